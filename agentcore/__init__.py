@@ -1,0 +1,1 @@
+"""Browser agents behind a gate. A library: it imports no Django."""

@@ -1,0 +1,188 @@
+"""Form fields."""
+
+from typing import ClassVar
+
+from pydantic import BaseModel, Field
+
+from agentcore.actions.registry import Action, Plan, Ref
+from agentcore.actions.stage import Stage
+from agentcore.browser import choosing, keyboard, pointer
+from agentcore.browser.elements import Element
+from agentcore.browser.facts import Facts
+from agentcore.browser.settle import settle
+from agentcore.errors import ActionError, Blocked, PageChanged
+from agentcore.security.cards import MASK
+from agentcore.security.intent import Intent
+from agentcore.security.secrets import PLACEHOLDER
+from agentcore.text import shorten
+
+_YES = ("true", "on", "yes", "checked", "1")
+
+
+class TypeText(Action, tool="type_text"):
+    """Replace the text in a field. `{{secret:name}}` types a stored secret."""
+
+    appends: ClassVar[bool] = False
+    ref: Ref
+    text: str
+
+    async def plan(self, stage: Stage) -> Plan:
+        aim = await pointer.aim_at(await (await stage.find(self.ref)).field("text"))
+        facts, has_secret = aim.facts, PLACEHOLDER.search(self.text)
+        if has_secret and stage.recording:
+            raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
+        hidden = facts.kind in ("password", "card") and not PLACEHOLDER.fullmatch(self.text)
+        shown = MASK if hidden else f'"{shorten(self.text, 100)}"'
+
+        async def run() -> str:
+            text = stage.gate.reveal(stage.tab, self.text, facts)
+            held = await (keyboard.append if self.appends else keyboard.fill)(aim, text)
+            if held != text:
+                stage.gate.note_entered(facts, held)
+            differs = held.split() != text.split() and not (hidden or has_secret)
+            return f"Typed {shown} into {facts}." + (f' It now holds "{shorten(held, 200)}".' if differs else "")
+
+        intent = Intent("enter", facts, self.text)
+        return Plan(f"Type {shown} into {facts}", intent, run, aim.element.world, dialog_completes=False)
+
+
+class AppendText(TypeText, tool="append_text", for_model=False):
+    appends: ClassVar[bool] = True
+
+
+class DateInput(Action, tool="date_input"):
+    """Set a date or time field. Write the value in ISO form, such as 2026-03-31 or 14:30."""
+
+    ref: Ref
+    value: str
+
+    def parts(self) -> list[Action]:
+        return [TypeText(ref=self.ref, text=self.value)]
+
+
+class Select(Action, tool="select"):
+    """Choose options of a list or combobox by their labels. A miss lists the options."""
+
+    ref: Ref
+    values: list[str] = Field(min_length=1)
+
+    async def plan(self, stage: Stage) -> Plan:
+        element = await (await stage.find(self.ref)).field("choice")
+        facts = await element.facts()
+        wanted = ", ".join(f'"{value}"' for value in self.values)
+
+        async def run() -> str:
+            stage.watch.activity.entered.add(*self.values)
+            if facts.tag == "select":
+                options = await choosing.native_options(element, self.values)
+                stage.watch.activity.entered.add(*(text for each in options for text in (each.label, each.value)))
+                await choosing.select_native(element, facts, options)
+            else:
+                for value in self.values:
+                    await choosing.select_scripted(stage.tabs, element, value)
+            return f"Selected {wanted} in {facts}."
+
+        # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
+        entry = facts.model_copy(update={"text": self.values[0], "editable": False})
+        intent = Intent("enter", facts) if facts.tag == "select" or facts.editable else Intent("activate", entry)
+        return Plan(f"Select {wanted} in {facts}", intent, run, element.world)
+
+
+class Toggle(Action, tool="toggle"):
+    """Set a checkbox, radio button or switch. Without `checked`, flip it."""
+
+    ref: Ref
+    checked: bool | None = None
+
+    async def plan(self, stage: Stage) -> Plan:
+        element = await (await stage.find(self.ref)).field("tick")
+        aim = await pointer.aim_at(element)
+        facts = aim.facts
+        if facts.checked is None:
+            raise ActionError(f"The {facts} is not a checkbox, radio button or switch. Click it instead.")
+        wanted = not facts.checked if self.checked is None else self.checked
+        state = "checked" if wanted else "unchecked"
+
+        async def run() -> str:
+            if facts.checked == wanted:
+                return f"The {facts} was {state} already."
+            if facts.role == "radio" and not wanted:
+                raise ActionError("A radio button is unchecked by checking another one.")
+            stage.gate.note_ticked(facts)
+            await pointer.click(aim)
+            if not await self._is(wanted, element, stage):
+                await settle(stage.tabs)  # some switches move only when their server has answered
+                if not await self._is(wanted, element, stage):
+                    raise ActionError(f"The {facts} was clicked, but it is not {state}.")
+            return f"The {facts} is {state}."
+
+        return Plan(f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts), run, element.world)
+
+    async def _is(self, wanted: bool, element: Element, stage: Stage) -> bool:
+        try:
+            return bool(await element.call("inspect", "checked") == wanted)
+        except PageChanged:
+            pass
+        try:
+            redrawn = await (await stage.find(self.ref)).field("tick")
+            return bool(await redrawn.call("inspect", "checked") == wanted)
+        except ActionError:
+            return True  # it took the click and left, as a finished to-do does
+
+
+class FormEntry(BaseModel, coerce_numbers_to_str=True):
+    ref: str
+    value: str | bool
+
+
+class FillField(Action):
+    """One field of `fill_form`, worked in the way that its kind needs."""
+
+    tool: ClassVar[str] = "fill_form"
+    effect = "page"
+    entry: FormEntry
+
+    async def plan(self, stage: Stage) -> Plan:
+        return await self._action(await (await stage.find(self.entry.ref)).facts()).plan(stage)
+
+    def _action(self, facts: Facts) -> Action:
+        ref, value = self.entry.ref, str(self.entry.value)
+        if facts.checked is not None:
+            return Toggle(ref=ref, checked=value.lower() in _YES or facts.role == "radio")
+        if facts.role in ("combobox", "listbox") and not facts.editable:
+            return Select(ref=ref, values=[value])
+        return TypeText(ref=ref, text=value)
+
+
+class FillForm(Action, tool="fill_form"):
+    """Fill several fields, each given as {ref, value}: text, an option's label, or true or false for a checkbox."""
+
+    fields: list[FormEntry] = Field(min_length=1, max_length=100)
+
+    def parts(self) -> list[Action]:
+        return [FillField(entry=entry) for entry in self.fields]
+
+    def summary(self) -> str:
+        return f"Fill {len(self.fields)} fields"
+
+
+class FileUpload(Action, tool="file_upload"):
+    """Give workspace files to a file field, or to a button that opens a file chooser."""
+
+    ref: Ref
+    paths: list[str] = Field(min_length=1)
+
+    async def plan(self, stage: Stage) -> Plan:
+        files = [stage.workspace.existing(path) for path in self.paths]
+        element = await (await stage.find(self.ref)).field("file")
+        facts, names = await element.facts(), ", ".join(file.name for file in files)
+
+        async def run() -> str:
+            for file in files:
+                with file.open("rb") as content:
+                    stage.watch.activity.entered.add(file.name, content.read(48).decode(errors="ignore"))
+            await choosing.upload(element, facts, files)
+            return f"Gave {names} to {facts}."
+
+        intent = Intent("enter" if facts.type == "file" else "activate", facts)
+        return Plan(f"Upload {names} to {facts}", intent, run, element.world)

@@ -1,0 +1,213 @@
+"""The mouse, single keys, scrolling and dialogs."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from agentcore.actions.registry import Action, Plan, Ref
+from agentcore.actions.stage import Stage
+from agentcore.browser import keyboard, pointer
+from agentcore.browser.elements import element_at, focused_element
+from agentcore.browser.facts import Facts
+from agentcore.errors import ActionError
+from agentcore.security.intent import Intent, Verb
+
+
+def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
+    async def run() -> str:
+        if aim.facts.checked is not None:
+            stage.gate.note_ticked(aim.facts)
+        await pointer.click(aim, count)
+        return f"{'Clicked' if count == 1 else 'Double-clicked'} {aim.facts}."
+
+    summary = f"{'Click' if count == 1 else 'Double-click'} {aim.facts}"
+    return Plan(summary, Intent("activate", aim.facts), run, aim.element.world)
+
+
+class Click(Action, tool="click"):
+    """Click a control."""
+
+    ref: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)))
+
+
+class DoubleClick(Action, tool="double_click", for_model=False):
+    ref: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)), count=2)
+
+
+class ClickCoordinates(Action, tool="click_coordinates"):
+    """Click a point of the viewport, for what has no ref."""
+
+    x: float
+    y: float
+    description: str = ""
+
+    async def plan(self, stage: Stage) -> Plan:
+        element = await element_at(stage.tab, self.x, self.y)
+        return _click_plan(stage, pointer.Aim(element, self.x, self.y, await element.facts()))
+
+
+class Hover(Action, tool="hover"):
+    """Move the mouse onto a control, to open its menu or tooltip."""
+
+    ref: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        aim = await pointer.aim_at(await stage.find(self.ref))
+
+        async def run() -> str:
+            await pointer.hover(aim)
+            return f"The mouse is on {aim.facts}."
+
+        return Plan(f"Hover over {aim.facts}", Intent("move", aim.facts), run, aim.element.world)
+
+
+class Focus(Action, tool="focus", for_model=False):
+    ref: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        element = await stage.find(self.ref)
+        facts = await element.facts()
+
+        async def run() -> str:
+            if not await element.call("focus"):
+                raise ActionError(f"The {facts} does not take the focus.")
+            return f"Focused {facts}."
+
+        return Plan(f"Focus {facts}", Intent("move", facts), run, element.world)
+
+
+class Drag(Action, tool="drag"):
+    """Drag one control onto another."""
+
+    ref: Ref
+    to: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        destination = await stage.find(self.to)
+        source, place = await pointer.aim_at(await stage.find(self.ref)), await destination.facts()
+
+        async def run() -> str:
+            await pointer.drag(source, destination)
+            return f"Dragged {source.facts} onto {place}."
+
+        # A drag that ends where it began is a click, and one that ends on "Trash" is a delete.
+        both = source.facts.model_copy(update={"text": place.name})
+        return Plan(f"Drag {source.facts} onto {place}", Intent("activate", both), run, source.element.world)
+
+
+def _key_verb(chord: str, focused: Facts) -> Verb:
+    *modifiers, key = chord.split("+")
+    shortcut = bool({"Control", "Meta", "ControlOrMeta"} & set(modifiers))
+    if (shortcut and key.lower() in ("c", "x", "keyc", "keyx", "insert")) or chord == "Shift+Delete":
+        return "copy"
+    if key in ("Enter", "NumpadEnter"):
+        return "submit" if focused.tag == "input" and focused.role != "button" else "activate"
+    if focused.editable:
+        return "enter" if len(key) == 1 and not shortcut else "move"
+    return "activate" if key == "Space" else "move"
+
+
+class PressKey(Action, tool="press_key"):
+    """Press a key or a chord, such as Enter, Escape, ArrowDown or Control+a."""
+
+    key: str = Field(min_length=1, max_length=40)
+
+    async def plan(self, stage: Stage) -> Plan:
+        return await self._plan(stage, "press")
+
+    async def _plan(self, stage: Stage, motion: str) -> Plan:
+        chord, element = keyboard.spell_keys(self.key), await focused_element(stage.tab)
+        facts = await element.facts()
+        on_control = facts.tag not in ("body", "html")
+        intent = Intent(_key_verb("+".join([*stage.held_keys, chord]), facts), facts if on_control else None)
+
+        async def run() -> str:
+            if intent.verb == "enter":
+                stage.gate.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
+            elif facts.checked is not None:
+                stage.gate.note_ticked(facts)
+            await keyboard.press(stage.tab, chord, motion)
+            stage.held_keys = stage.held_keys | {chord} if motion == "down" else stage.held_keys - {chord}
+            return f"Pressed {chord}." if motion == "press" else f"{chord} is {motion}."
+
+        if facts.kind in ("password", "code") and len(chord) == 1:
+            return Plan(f"Press a key in {facts}", intent, run, element.world)
+        return Plan(f"Press {chord}" + (f" in {facts}" if on_control else ""), intent, run, element.world)
+
+
+class MoveKey(PressKey, tool="move_key", for_model=False):
+    motion: Literal["down", "up"]
+
+    async def plan(self, stage: Stage) -> Plan:
+        return replace(await self._plan(stage, self.motion), summary=f"Key {self.motion}: {self.key}")
+
+
+class Scroll(Action, tool="scroll"):
+    """Scroll most of a screen, or by `pixels`. With `ref`, scroll the pane that holds that control."""
+
+    direction: Literal["up", "down", "left", "right"] = "down"
+    pixels: int | None = Field(None, ge=0)
+    ref: Ref | None = None
+
+    async def plan(self, stage: Stage) -> Plan:
+        inside = await stage.find(self.ref) if self.ref else None
+        start = inside.world if inside else stage.tab.chosen_frame or await stage.tab.main()
+        how = ("y" if self.direction in ("up", "down") else "x", -1 if self.direction in ("up", "left") else 1)
+
+        async def run() -> str:
+            world = start
+            result = await world.call("scrollPane", inside and inside.handle, *how, self.pixels)
+            while "frame" in result:
+                world = await world.child(result["frame"])
+                await pointer.begin_in(world)
+                result = await world.call("scrollPane", None, *how, self.pixels)
+            if not result["moved"]:
+                return f"Nothing moved: there is no further to go {self.direction}."
+            return f"Scrolled {self.direction} {result['moved']}px, with {max(0, result['left'])}px to go."
+
+        return Plan(f"Scroll {self.direction}", Intent("move"), run, start)
+
+
+class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
+    ref: Ref
+
+    async def plan(self, stage: Stage) -> Plan:
+        element = await stage.find(self.ref, first=True)
+
+        async def run() -> str:
+            if not await element.call("inspect", "visible"):
+                raise ActionError("The target is hidden, so it cannot be scrolled into view.")
+            await element.call("reveal")
+            return "Scrolled it into view."
+
+        return Plan(self.summary(), Intent("move"), run, element.world)
+
+
+class AnswerDialog(Action, tool="dialog"):
+    """Answer the open alert, confirm or prompt. `text` is for a prompt."""
+
+    accept: bool = True
+    text: str | None = None
+
+    async def plan(self, stage: Stage) -> Plan:
+        tab = stage.tab
+        if (dialog := tab.dialog) is None:
+            raise ActionError("No dialog is open.")
+
+        async def run() -> str:
+            tab.dialog = None
+            stage.watch.activity.entered.add(self.text or "")
+            text = dialog.default_value if self.text is None else self.text
+            await tab.guard(dialog.accept(text) if self.accept else dialog.dismiss())
+            return f"{'Accepted' if self.accept else 'Dismissed'} the dialog."
+
+        agrees = self.accept and dialog.type in ("confirm", "prompt")
+        summary = f'{"Accept" if self.accept else "Dismiss"} the dialog "{dialog.message[:100]}"'
+        return Plan(summary, Intent("confirm" if agrees else "move", text=dialog.message), run)

@@ -1,0 +1,190 @@
+"""Addresses, history, tabs and the browser itself."""
+
+import re
+from collections.abc import Awaitable
+from urllib.parse import quote, unquote, urlsplit
+
+from pydantic import Field
+
+from agentcore.actions.registry import Action, Plan, Ref
+from agentcore.actions.stage import Stage
+from agentcore.browser import navigation
+from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError, Blocked, NotUnderstood
+from agentcore.security.boundaries import OutOfBounds
+from agentcore.security.intent import Intent
+from agentcore.security.sites import endpoint_of, is_address
+from agentcore.security.wire import WORKSPACE_ORIGIN
+from agentcore.text import shorten
+
+
+def full_address(text: str, stage: Stage) -> str:
+    """Understands example.com, localhost:3000 and workspace paths. Refuses the schemes that lead off the web."""
+    text = text.strip()
+    if text.startswith(("/", "./", "../")) or text.lower().startswith("file:"):
+        spelt = unquote(urlsplit(text).path) if text.lower().startswith("file:") else text
+        path = stage.workspace.existing(spelt).relative_to(stage.workspace.folder)
+        return f"{WORKSPACE_ORIGIN}/{quote(str(path))}"
+    if text == "about:blank" or text.lower().startswith("data:"):
+        return text
+    scheme = re.match(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", text, re.IGNORECASE)
+    if scheme and scheme[1].lower() not in ("http", "https"):
+        raise Blocked(f"{scheme[1]}: addresses are closed to the browser.")
+    endpoint = endpoint_of(text if scheme else f"http://{text}")
+    if not endpoint or " " in endpoint[0]:
+        raise NotUnderstood(f'"{shorten(text, 80)}" is not an address.')
+    local = is_address(endpoint[0]) or "." not in endpoint[0] or endpoint[0].endswith(".localhost")
+    return text if scheme else f"{'http' if local else 'https'}://{text}"
+
+
+async def _arrive(stage: Stage, going: Awaitable[None], url: str = "") -> str:
+    try:
+        await going
+    except navigation.LoadFailed as error:
+        cause = stage.browser.egress.failures.get(endpoint_of(url) or ("", 0))
+        if isinstance(cause, OutOfBounds):
+            raise cause from None
+        if "ERR_CERT" in error.code or (cause is None and endpoint_of(url) in stage.browser.untrusted):
+            raise Blocked(
+                f"The certificate of {url} is not trusted. An operator can allow it for this session."
+            ) from None
+        raise (ActionError(f"Could not load {shorten(url, 200)}: {cause}.") if cause else error) from None
+    page = (each for each in reversed(stage.tabs.network.log) if each.resource == "document")
+    status = next((each.status for each in page if each.url == stage.tab.url.partition("#")[0]), None)
+    return f"At {shorten(stage.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
+
+
+class Navigate(Action, tool="navigate"):
+    """Open an address in the current tab."""
+
+    url: str
+
+    async def plan(self, stage: Stage) -> Plan:
+        url = full_address(self.url, stage)
+        if stage.caller.source != "agent" and (endpoint := endpoint_of(url)):
+            await stage.browser.name({endpoint})
+
+        async def run() -> str:
+            return await _arrive(stage, navigation.open_address(stage.tab, url, stage.navigation_seconds), url)
+
+        intent = Intent("script" if url.lower().startswith("data:") else "navigate", text=url)
+        return Plan(f"Open {shorten(url, 200)}", intent, run)
+
+
+class _Move(Action):
+    def go(self, stage: Stage) -> Awaitable[None]:
+        raise NotImplementedError
+
+    async def plan(self, stage: Stage) -> Plan:
+        return Plan(self.summary(), Intent("navigate"), lambda: _arrive(stage, self.go(stage)))
+
+
+class GoBack(_Move, tool="go_back"):
+    """Go back one page."""
+
+    def go(self, stage: Stage) -> Awaitable[None]:
+        return navigation.step_through_history(stage.tab, -1, stage.navigation_seconds)
+
+
+class GoForward(_Move, tool="go_forward", for_model=False):
+    def go(self, stage: Stage) -> Awaitable[None]:
+        return navigation.step_through_history(stage.tab, 1, stage.navigation_seconds)
+
+
+class Reload(_Move, tool="reload", for_model=False):
+    def go(self, stage: Stage) -> Awaitable[None]:
+        return navigation.reload(stage.tab, stage.navigation_seconds)
+
+
+async def list_tabs(stage: Stage) -> str:
+    lines = []
+    for index, tab in enumerate(stage.tabs.all):
+        title = (await tab.cdp.send("Target.getTargetInfo"))["targetInfo"]["title"]
+        lines.append(f"{'*' if tab is stage.tab else ' '} {index}: {shorten(title, 80)} ({shorten(tab.url, 200)})")
+    return "\n".join(lines)
+
+
+def _tab_at(stage: Stage, index: int) -> Tab:
+    if index >= len(stage.tabs.all):
+        raise ActionError(f"There is no tab {index}. The tabs are numbered from 0 to {len(stage.tabs.all) - 1}.")
+    return stage.tabs.all[index]
+
+
+class GetTabs(Action, tool="get_tabs", effect="read"):
+    """List the tabs. The current one has a star."""
+
+    async def run(self, stage: Stage) -> str:
+        return await list_tabs(stage)
+
+
+class SwitchTab(Action, tool="switch_tab"):
+    """Make the tab with that number the current one."""
+
+    index: int = Field(ge=0)
+
+    async def run(self, stage: Stage) -> str:
+        stage.tabs.switch(_tab_at(stage, self.index))
+        return f"Now in tab {self.index}, at {shorten(stage.tab.url, 300)}"
+
+
+class NewTab(Action, tool="new_tab", effect="read", for_model=False):
+    url: str | None = None
+
+    def parts(self) -> list[Action]:
+        return [self, Navigate(url=self.url)] if self.url else [self]
+
+    async def run(self, stage: Stage) -> str:
+        if self.url:
+            full_address(self.url, stage)  # a bad address should leave no empty tab behind
+        await stage.tabs.open()
+        return f"Opened tab {len(stage.tabs.all) - 1}."
+
+
+class CloseTab(Action, tool="close_tab", effect="read", for_model=False):
+    index: int | None = Field(None, ge=0)
+
+    async def run(self, stage: Stage) -> str:
+        tab = stage.tab if self.index is None else _tab_at(stage, self.index)
+        if len(stage.tabs.all) == 1:
+            await stage.tabs.open()
+        await tab.page.close()
+        return "Closed the tab."
+
+
+class ChooseFrame(Action, tool="frame", effect="read", for_model=False):
+    ref: Ref | None = None
+
+    async def run(self, stage: Stage) -> str:
+        if self.ref is None:
+            stage.tab.chosen_frame = None
+            return "Now in the main frame."
+        frame = await stage.find(self.ref)
+        stage.tab.chosen_frame = await frame.world.child(frame.handle)
+        return "Now in that frame. `frame main` leaves it."
+
+
+class Resize(Action, tool="resize"):
+    """Set the viewport's size in pixels."""
+
+    width: int = Field(ge=200, le=4096)
+    height: int = Field(ge=200, le=4096)
+
+    async def run(self, stage: Stage) -> str:
+        await stage.tab.guard(stage.tab.page.set_viewport_size({"width": self.width, "height": self.height}))
+        return f"The viewport is {self.width} by {self.height}."
+
+
+class CloseBrowser(Action, tool="close_browser", effect="state", for_model=False):
+    async def run(self, stage: Stage) -> str:
+        await stage.browser.close()
+        return "Closed the browser. The login state is kept."
+
+
+class Connect(Action, tool="connect", effect="state", for_model=False):
+    port: int = Field(ge=1, le=65535)
+
+    async def run(self, stage: Stage) -> str:
+        if not stage.caller.admin:
+            raise Blocked("`connect` needs the admin scope.")
+        await stage.browser.move_to(self.port)
+        return f"Connected to the browser on port {self.port}, in a context of this session's own."

@@ -1,0 +1,121 @@
+"""Actions that only look."""
+
+import json
+from typing import Literal
+
+from pydantic import Field
+
+from agentcore.actions.registry import Action, Ref, Value
+from agentcore.actions.stage import Stage
+from agentcore.browser.elements import NotFound, box_in_page
+from agentcore.browser.facts import Box
+from agentcore.browser.shadow import adopt_closed_roots
+from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.world import World
+from agentcore.errors import ActionError
+from agentcore.text import shorten
+
+PAGE_CHARACTERS = 10_000
+_LINES_AROUND = 1
+_LOGGED_FOR_MODEL = 30
+
+
+def as_value(value: object) -> Value:
+    return Value(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), value)
+
+
+class Snapshot(Action, tool="snapshot", effect="read"):
+    """Read the whole page beyond the viewport, one `part` at a time, or only the lines that contain `search`."""
+
+    search: str | None = None
+    part: int = Field(1, ge=1)
+
+    async def run(self, stage: Stage) -> str:
+        text = stage.watch.safe(await take_snapshot(stage.tab, View()))
+        if self.search:
+            lines = text.splitlines()
+            hits = [index for index, line in enumerate(lines) if self.search.casefold() in line.casefold()]
+            near = {index + step for index in hits for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
+            text = "\n".join([f"{len(hits)} lines match.", *(line for at, line in enumerate(lines) if at in near)])
+        parts = [""]
+        for line in text.splitlines(keepends=True):
+            for at in range(0, len(line), PAGE_CHARACTERS):
+                if len(parts[-1]) + len(piece := line[at : at + PAGE_CHARACTERS]) > PAGE_CHARACTERS:
+                    parts.append("")
+                parts[-1] += piece
+        if self.part > len(parts):
+            raise ActionError(f"There are only {len(parts)} parts.")
+        return f"Part {self.part} of {len(parts)}:\n{parts[self.part - 1].rstrip()}"
+
+
+class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=False):
+    controls_only: bool = False
+    compact: bool = False
+    depth: int | None = Field(None, ge=0)
+    scope: Ref | None = None
+
+    async def run(self, stage: Stage) -> str:
+        scope = await stage.find(self.scope, first=True) if self.scope else None
+        stage.last_snapshot = await take_snapshot(stage.tab, View(self.controls_only, self.compact, self.depth), scope)
+        return stage.last_snapshot
+
+    def summary(self) -> str:
+        return "Snapshot"
+
+
+class Get(Action, tool="get", effect="read", for_model=False):
+    what: Literal["text", "html", "value", "box", "styles", "attr", "visible", "enabled", "checked"]
+    ref: Ref
+    attribute: str | None = None
+
+    async def run(self, stage: Stage) -> Value:
+        try:
+            element = await stage.find(self.ref, first=True)
+        except NotFound:
+            if self.what == "visible":
+                return as_value(False)
+            raise
+        value = await element.call("inspect", self.what, self.attribute)
+        if value is None:
+            raise ActionError(f'It has no attribute "{self.attribute}".' if self.attribute else "It cannot be checked.")
+        return as_value((await box_in_page(element.world, Box(**value))).model_dump() if self.what == "box" else value)
+
+
+class GetPage(Action, tool="get_page", effect="read", for_model=False):
+    what: Literal["title", "url"]
+
+    async def run(self, stage: Stage) -> Value:
+        return as_value(stage.tab.url if self.what == "url" else await stage.tab.read(lambda page: page.call("title")))
+
+    def summary(self) -> str:
+        return f"Get {self.what}"
+
+
+class Count(Action, tool="count", effect="read", for_model=False):
+    selector: str
+
+    async def run(self, stage: Stage) -> Value:
+        async def count(world: World) -> object:
+            await adopt_closed_roots(world)
+            return await world.call("countMatches", self.selector)
+
+        return as_value(await stage.tab.read(count))
+
+
+class NetworkLog(Action, tool="network_log", effect="read"):
+    """List the latest requests and their answers, or only those whose line contains `filter`."""
+
+    filter: str = ""
+
+    async def run(self, stage: Stage) -> str:
+        lines = [line for line in map(str, stage.tabs.network.log) if self.filter.casefold() in line.casefold()]
+        if stage.caller.source == "agent":
+            lines = [shorten(stage.watch.safe(line), 300) for line in lines[-_LOGGED_FOR_MODEL:]]
+        return "\n".join(lines) or "No requests."
+
+
+class DownloadList(Action, tool="download_list", effect="read"):
+    """List the files that were downloaded."""
+
+    async def run(self, stage: Stage) -> str:
+        return "\n".join(map(str, stage.tabs.downloads.all[-_LOGGED_FOR_MODEL:])) or "Nothing was downloaded."

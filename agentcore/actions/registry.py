@@ -1,0 +1,81 @@
+"""What an action is. A subclass that names its `tool` is in the registry, and its docstring is shown to the model."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import SkipJsonSchema
+
+from agentcore.actions.stage import Stage
+from agentcore.browser.elements import Query
+from agentcore.browser.world import World
+from agentcore.errors import NotUnderstood
+from agentcore.security.intent import Intent
+
+Effect = Literal[
+    "state",  # needs no browser
+    "read",  # nothing to wait for afterwards
+    "page",  # is followed by settling
+]
+Ref = str | SkipJsonSchema[Query]
+REGISTRY: dict[str, type["Action"]] = {}
+
+
+@dataclass(frozen=True)
+class Value:
+    """A result that `--json` gives as it is, beside its text."""
+
+    text: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An action with its target found, and nothing done yet. The gate stands between a plan and its `run`."""
+
+    summary: str
+    intent: Intent
+    run: Callable[[], Awaitable[str | Value]]
+    world: World | None = None
+    dialog_completes: bool = True  # whether the action has happened, if a dialog interrupts it
+
+
+class Action(BaseModel, coerce_numbers_to_str=True):
+    tool: ClassVar[str]
+    effect: ClassVar[Effect]
+    for_model: ClassVar[bool]
+    handles_login: ClassVar[bool] = False  # its value and its result stay out of the log
+
+    def __init_subclass__(cls, tool: str = "", effect: Effect = "page", for_model: bool = True) -> None:
+        super().__init_subclass__()
+        if tool:
+            cls.tool, cls.effect, cls.for_model = tool, effect, for_model
+            REGISTRY[tool] = cls
+
+    def parts(self) -> Sequence["Action"]:
+        """Each part passes the gate and settles by itself."""
+        return [self]
+
+    async def plan(self, stage: Stage) -> Plan:
+        """Actions that touch the page override this. The others have only `run`."""
+        return Plan(self.summary(), Intent("look"), lambda: self.run(stage), dialog_completes=False)
+
+    async def run(self, stage: Stage) -> str | Value:
+        raise NotImplementedError
+
+    def summary(self) -> str:
+        arguments = (str(value) for _, value in self if value not in (None, "", []) and not isinstance(value, bool))
+        return " ".join([self.tool.replace("_", " ").capitalize(), *arguments])
+
+    def as_json(self) -> dict[str, Any]:
+        return {"tool": self.tool, **self.model_dump(mode="json", exclude_defaults=True)}
+
+
+def build(tool: str, arguments: dict[str, Any]) -> Action:
+    """Null stands for an argument that was left out, since a strict schema cannot leave one out."""
+    try:
+        return REGISTRY[tool].model_validate({name: value for name, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        problems = {str(problem["loc"][0]) if problem["loc"] else tool: problem["msg"] for problem in error.errors()}
+        raise NotUnderstood("; ".join(f"{name}: {message}" for name, message in problems.items()) + ".") from None

@@ -1,0 +1,118 @@
+"""Cookies, web storage and saved login state. Reading any of them is an export."""
+
+import json
+from typing import Any, Literal
+
+from agentcore.actions.reading import as_value
+from agentcore.actions.registry import Action, Plan, Value
+from agentcore.actions.stage import Stage
+from agentcore.browser.login_state import flatten, unflatten
+from agentcore.browser.navigation import open_address
+from agentcore.errors import ActionError
+from agentcore.security.intent import Intent
+
+Area = Literal["local", "session"]
+
+
+class _OnLogin(Action):
+    handles_login = True
+
+
+class _Export(_OnLogin):
+    async def plan(self, stage: Stage) -> Plan:
+        return Plan(self.summary(), Intent("export"), lambda: self.run(stage), dialog_completes=False)
+
+
+def _web_address(stage: Stage) -> str:
+    if not stage.tab.url.startswith("http"):
+        raise ActionError("Open a page of the site first.")
+    return stage.tab.url
+
+
+class GetCookies(_Export, tool="get_cookies", effect="read", for_model=False):
+    async def run(self, stage: Stage) -> Value:
+        return as_value(await stage.tab.guard(stage.tabs.context.cookies()))
+
+
+class SetCookie(_OnLogin, tool="set_cookie", effect="read", for_model=False):
+    name: str
+    value: str
+
+    async def run(self, stage: Stage) -> str:
+        site = "/".join(_web_address(stage).split("/")[:3]) + "/"
+        await stage.tab.guard(stage.tabs.context.add_cookies([{"name": self.name, "value": self.value, "url": site}]))
+        return f"Set the cookie {self.name}."
+
+    def summary(self) -> str:
+        return f"Set the cookie {self.name}"
+
+
+class ClearCookies(Action, tool="clear_cookies", effect="read", for_model=False):
+    async def run(self, stage: Stage) -> str:
+        await stage.tab.guard(stage.tabs.context.clear_cookies())
+        return "Cleared the cookies."
+
+
+class GetStorage(_Export, tool="get_storage", effect="read", for_model=False):
+    area: Area
+    key: str | None = None
+
+    async def run(self, stage: Stage) -> Value:
+        _web_address(stage)
+        items = (await stage.tab.read(lambda page: page.call("storage", f"{self.area}Storage")))["items"]
+        if self.key is not None and self.key not in items:
+            raise ActionError(f'There is no key "{self.key}" in {self.area} storage.')
+        return as_value(items if self.key is None else items[self.key])
+
+
+class SetStorage(_OnLogin, tool="set_storage", effect="read", for_model=False):
+    """Without a key, clears the area."""
+
+    area: Area
+    key: str | None = None
+    value: str = ""
+
+    async def run(self, stage: Stage) -> str:
+        _web_address(stage)
+        stage.watch.activity.entered.add(self.value)
+        await stage.tab.read(lambda page: page.call("store", f"{self.area}Storage", self.key, self.value))
+        return f"Cleared {self.area} storage." if self.key is None else f'Set "{self.key}" in {self.area} storage.'
+
+    def summary(self) -> str:
+        return f"{'Clear' if self.key is None else 'Set'} {self.area} storage"
+
+
+class SaveState(_Export, tool="save_state", effect="read", for_model=False):
+    path: str
+
+    async def run(self, stage: Stage) -> str:
+        stage.workspace.writable(self.path)
+        keeper = stage.browser.keeper
+        keeper.storage_changed()
+        await keeper.save(stage.tabs)
+        text = json.dumps(unflatten(keeper.login, ("localStorage", "sessionStorage")), indent=1)
+        return f"Saved the login state to {stage.workspace.write(self.path, stage.watch.safe(text).encode())}"
+
+
+class LoadState(Action, tool="load_state", for_model=False):
+    path: str
+
+    async def plan(self, stage: Stage) -> Plan:
+        file = stage.workspace.existing(self.path)
+        try:
+            state: Any = json.loads(file.read_bytes())
+            if not {"cookies", "origins"} & state.keys():
+                raise KeyError("cookies")
+            login = flatten(state)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise ActionError(f"{self.path} is not a saved login state: {cause}.") from None
+
+        async def run() -> str:
+            url = stage.tab.url
+            await stage.browser.add_login(login)
+            if url.startswith("http"):
+                await open_address(stage.tab, url, stage.navigation_seconds)
+            return f"Loaded the login state from {stage.workspace.spell(file)}"
+
+        return Plan(self.summary(), Intent("navigate"), run)

@@ -1,0 +1,75 @@
+"""Waiting for something that settling does not wait for."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Awaitable, Callable
+from time import monotonic
+from typing import Literal
+
+from pydantic import Field
+
+from agentcore.actions.registry import Action, Ref
+from agentcore.actions.stage import Stage
+from agentcore.browser.elements import NotFound
+from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.errors import ActionError, PageChanged
+
+_IDLE_SECONDS = 0.5
+
+
+async def poll(condition: Callable[[], Awaitable[object]]) -> None:
+    """The command's timeout ends this. Slow conditions are asked less often."""
+    while True:
+        started = monotonic()
+        with contextlib.suppress(PageChanged, NotFound):
+            if await condition():
+                return
+        await asyncio.sleep(max(0.03, monotonic() - started))
+
+
+async def _shows(stage: Stage, text: str) -> bool:
+    page = await take_snapshot(stage.tab, View())
+    body = re.sub(r'^@e\w+ \[\w+\] "(.*?)".*$', r"\1", page.split("\n", 2)[-1], flags=re.MULTILINE)
+    return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
+
+
+class Wait(Action, tool="wait", effect="read"):
+    """Wait some seconds, or at most that long until the page shows `text`."""
+
+    seconds: float = Field(2, ge=0, le=300)
+    text: str | None = None
+
+    async def run(self, stage: Stage) -> str:
+        if not (text := self.text):
+            await asyncio.sleep(self.seconds)
+            return f"Waited {self.seconds:g} seconds."
+        try:
+            await asyncio.wait_for(poll(lambda: _shows(stage, text)), self.seconds)
+        except TimeoutError:
+            raise ActionError(f'"{text}" did not appear within {self.seconds:g} seconds.') from None
+        return f'"{text}" is there.'
+
+
+class WaitFor(Action, tool="wait_for", effect="read", for_model=False):
+    ref: Ref | None = None
+    text: str | None = None
+    url: str | None = None
+    load: Literal["domcontentloaded", "load", "networkidle"] | None = None
+
+    async def run(self, stage: Stage) -> str:
+        await poll(lambda: self._holds(stage))
+        return "It is there."
+
+    async def _holds(self, stage: Stage) -> bool:
+        if self.ref:
+            return bool(await (await stage.find(self.ref, first=True)).call("inspect", "visible"))
+        if self.text:
+            return await _shows(stage, self.text)
+        if self.url:
+            glob = ".*".join(map(re.escape, re.split(r"\*+", self.url)))
+            return bool((re.fullmatch if "*" in self.url else re.search)(glob, stage.tab.url))
+        state = await (await stage.tab.main()).call("readyState")
+        if self.load == "networkidle":
+            return state == "complete" and stage.tabs.network.idle_for() >= _IDLE_SECONDS
+        return bool(state == "complete" or (state == "interactive" and self.load == "domcontentloaded"))

@@ -1,0 +1,73 @@
+"""What the model is told about the past. Messages stay whole, and steps shrink as they age."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agentcore.events import Event, Message, Result, StateChanged, Step
+from agentcore.security.injection import Fence
+from agentcore.text import shorten
+
+# Steps age in blocks, so that the start of the prompt stays the same, and cached, for several steps.
+_BLOCK = 6
+_REMEMBERED_STEPS = 60
+RESULT_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class _Entry:
+    whole: str
+    brief: str | None = None  # None for what is never shortened
+
+
+class History:
+    def __init__(self, fence: Fence, past: Iterable[Event] = ()) -> None:
+        self.memory: dict[str, str] = {}
+        self._fence = fence
+        self._entries: list[_Entry] = []
+        for event in past:
+            self.add(event)
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Message(starts_task=True):
+                self.tell(f"User (a new task): {event.text}")
+            case Message():
+                self.tell(f"User: {event.text}")
+            case StateChanged(state="waiting"):
+                self.tell(f"You asked: {event.reason}")
+            case Result():
+                self.tell(f"You answered: {shorten(event.output, 2000)}")
+            case Step(source="agent" | "operator"):
+                self._add_step(event)
+
+    def tell(self, text: str) -> None:
+        self._entries.append(_Entry(text))
+
+    def _add_step(self, step: Step) -> None:
+        for action in step.actions:
+            if action["tool"] == "save_memory" and f'Remembered "{action["key"]}"' in step.result:
+                self.memory[action["key"]] = action["value"]
+        calls = json.dumps(step.actions, ensure_ascii=False) if step.actions else step.summary
+        verdict = "Result" if step.exit_code == 0 else "Failed"
+        whole = (
+            f"Step {step.step}: {shorten(step.thought, 400)}\n  {shorten(calls, 400)}\n"
+            f"  {verdict}: {self._fence.around(shorten(step.result, RESULT_CHARACTERS))}"
+        )
+        brief = (
+            f"Step {step.step}: {self._fence.around(shorten(step.summary, 100))}{' failed' if step.exit_code else ''}"
+        )
+        self._entries.append(_Entry(whole, brief))
+
+    def render(self) -> str:
+        steps = sum(entry.brief is not None for entry in self._entries)
+        aged = max(0, steps // _BLOCK - 1) * _BLOCK
+        forgotten = max(0, aged - _REMEMBERED_STEPS)
+        lines, seen = [f"({forgotten} earlier steps are left out.)"] if forgotten else [], 0
+        for entry in self._entries:
+            seen += entry.brief is not None
+            if entry.brief is None or seen > aged:
+                lines.append(entry.whole)
+            elif seen > forgotten:
+                lines.append(entry.brief)
+        return "\n".join(lines)

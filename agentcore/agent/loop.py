@@ -1,0 +1,127 @@
+"""Observe, decide, act, until the model says that it is done."""
+
+import base64
+import json
+
+from agentcore.actions.stage import Caller
+from agentcore.actions.task import AskUser, Done
+from agentcore.agent.answers import Schema, data_of
+from agentcore.agent.history import RESULT_CHARACTERS, History
+from agentcore.agent.limits import Progress
+from agentcore.agent.observation import describe_present, look
+from agentcore.agent.reply import SCHEMA_NAME, Turn, reply_schema, system_prompt
+from agentcore.agent.thinking import think
+from agentcore.errors import ActionError
+from agentcore.events import Event, Result, StateChanged, Step
+from agentcore.executor import Executor, Outcome
+from agentcore.host import Host
+from agentcore.llm.model import Prompt
+from agentcore.security.injection import Fence
+
+_MOST_IMAGES = 8
+
+
+class Agent:
+    def __init__(self, executor: Executor, host: Host, past: list[Event]) -> None:
+        self.schema: Schema | None = None
+        self._fence = Fence()
+        self.history = History(self._fence, past)
+        self._executor = executor
+        self._stage = executor.stage
+        self._watch = executor.stage.watch
+        self._host = host
+        self._progress = Progress()
+        self._images: list[str] = []
+        self._last_reading = ""
+        self._stage.memory.update(self.history.memory)
+        self._watch.activity.private.add(*self.history.memory.values())
+
+    async def run(self) -> Result | StateChanged:
+        """Returns the result, or the state in which the run waits for a person. Raises `ModelError`."""
+        controls, config = self._watch.controls, self._watch.config
+        self._progress, self._images, steps = Progress(), [], 0
+        self._watch.vault.replace(await self._host.secrets())
+        while True:
+            await self._wait_while_halted()
+            page = await self._observe()
+            if controls.halted:
+                continue
+            self._read_messages()
+            self._progress.saw(page)
+            if self._progress.idle_steps >= config.max_stuck_steps:
+                reason = f"I am stuck: my last {config.max_stuck_steps} actions got nowhere. What should I try?"
+                return StateChanged(state="waiting", reason=reason)
+            if steps >= config.max_steps:
+                return StateChanged(state="paused", reason=f"The limit of {steps} steps is reached. Resume for more.")
+            steps += 1
+            step = Step(step=self._executor.next_step(), source="agent")
+            takeovers = controls.takeovers
+            turn = await think(await self._host.main_model(), self._prompt(page), self._watch, step)
+            await self._wait_while_halted()
+            if ending := await self._act(turn, step, page, takeovers):
+                return ending
+
+    async def _wait_while_halted(self) -> None:
+        controls = self._watch.controls
+        if controls.halted:
+            reason = controls.pause_reason if controls.paused else f"{controls.operator} has the controls."
+            await self._watch.record(StateChanged(state="paused", reason=reason))
+            await controls.until_free()
+            await self._watch.record(StateChanged(state="running"))
+            self._progress = Progress()
+
+    async def _observe(self) -> str:
+        async with self._executor.lock:
+            return await look(self._stage)
+
+    def _read_messages(self) -> None:
+        unread = self._watch.controls.take_unread()
+        for note in self._watch.operator_notes:
+            if note not in (said.text for said in unread):
+                self.history.tell(f"User, on denying that: {note}")
+        self._watch.operator_notes.clear()
+        if unread:
+            self._progress = Progress()
+            self._images = [*self._images, *(image for said in unread for image in said.images)][-_MOST_IMAGES:]
+
+    def _prompt(self, page: str) -> Prompt:
+        sections = [f"# So far\n{self.history.render()}"]
+        if self.schema is not None:
+            sections.append(f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.schema)}")
+        sections.append(describe_present(self._stage, self._fence, page, self._last_reading))
+        pictures, self._stage.pictures_for_model = self._stage.pictures_for_model, []
+        images = [*self._images, *map(_data_url, pictures)]
+        text = self._watch.safe("\n\n".join(sections))
+        return Prompt(system_prompt(), text, SCHEMA_NAME, reply_schema(), images)
+
+    async def _act(self, turn: Turn, step: Step, page: str, takeovers: int) -> Result | StateChanged | None:
+        last, data, refusal = turn.actions[-1], None, None
+        try:
+            if self._watch.controls.takeovers != takeovers:
+                raise ActionError("Not done, because the user worked in the page after you decided. Look again.")
+            if self._watch.controls.unread and isinstance(last, Done | AskUser):
+                raise ActionError("Not done, because the user has written since you decided. Read that first.")
+            if turn.browser_action and (objection := self._progress.objection(page, turn.browser_action)):
+                raise ActionError(objection)
+            if isinstance(last, Done):
+                data = data_of(last, self.schema)
+        except ActionError as error:
+            refusal = error
+        outcome = await self._executor.run(turn.actions, Caller("agent", turn.thought), step, refusal=refusal)
+        self._remember(step, outcome)
+        if outcome.exit_code or self._watch.controls.unread:
+            return None
+        if isinstance(last, Done):
+            return Result(output=last.output, data=data, files=last.files)
+        return StateChanged(state="waiting", reason=last.question) if isinstance(last, AskUser) else None
+
+    def _remember(self, step: Step, outcome: Outcome) -> None:
+        self.history.add(step)
+        self._last_reading = outcome.text if len(outcome.text) > RESULT_CHARACTERS else ""
+        if outcome.asked:
+            self._progress.excuse_last()
+
+
+def _data_url(picture: bytes) -> str:
+    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

@@ -1,0 +1,113 @@
+"""The shape of the model's reply: its schema, its description in the prompt, and its parsing."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from agentcore.actions.registry import REGISTRY, Action, build
+from agentcore.errors import NotUnderstood
+from agentcore.llm.model import Reply
+
+SCHEMA_NAME = "AgentOutput"
+_MOST_ACTIONS = 20
+_THOUGHT = re.compile(r'"thought"\s*:\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\[^u])*)')
+
+
+@dataclass(frozen=True)
+class Turn:
+    thought: str
+    actions: list[Action]
+
+    @property
+    def browser_action(self) -> Action | None:
+        return next((action for action in self.actions if action.effect != "state"), None)
+
+
+def _offered() -> dict[str, type[Action]]:
+    return {tool: action for tool, action in REGISTRY.items() if action.for_model}
+
+
+def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Inlines references and keeps only the keywords that every server supports. Every property is required."""
+    if "$ref" in schema:
+        return _strict(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "anyOf" in schema:
+        return {"anyOf": [_strict(option, definitions) for option in schema["anyOf"]]}
+    if schema["type"] == "array":
+        return {"type": "array", "items": _strict(schema["items"], definitions)}
+    if schema["type"] != "object":
+        return {key: schema[key] for key in ("type", "enum") if key in schema}
+    properties = {}
+    for name, inner in schema["properties"].items():
+        properties[name] = strict = _strict(inner, definitions)
+        if name not in schema.get("required", []) and {"type": "null"} not in strict.get("anyOf", []):
+            properties[name] = {"anyOf": [*strict.get("anyOf", [strict]), {"type": "null"}]}
+    return _object(properties)
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+@cache
+def reply_schema() -> dict[str, Any]:
+    branches = []
+    for tool, action in _offered().items():
+        schema = action.model_json_schema()
+        arguments = _strict(schema, schema.get("$defs", {}))["properties"]
+        branches.append(_object({"tool": {"type": "string", "enum": [tool]}, **arguments}))
+    return _object({"thought": {"type": "string"}, "actions": {"type": "array", "items": {"anyOf": branches}}})
+
+
+@cache
+def system_prompt() -> str:
+    """The same bytes at every step, so that caches hit. It lists the actions, as some servers hide the schema."""
+    lists: dict[bool, list[str]] = {False: [], True: []}
+    for tool, action in _offered().items():
+        arguments = ", ".join(
+            name + ("" if field.is_required() else "?") for name, field in action.model_fields.items()
+        )
+        lists[action.effect == "state"].append(f"- {tool}({arguments}): {action.__doc__}")
+    prompt = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
+    return "\n".join([prompt, "# Browser actions\n", *lists[False], "\n# State actions\n", *lists[True]])
+
+
+def thought_so_far(partial: str) -> str:
+    if not (found := _THOUGHT.search(partial)):
+        return ""
+    try:
+        return re.sub("[\ud800-\udbff]$", "", json.loads(f'"{found[1]}"', strict=False))
+    except ValueError:
+        return ""
+
+
+def parse_reply(reply: Reply) -> Turn:
+    """Raises `NotUnderstood` with what to tell the model."""
+    if reply.fault or not reply.text.strip():
+        raise NotUnderstood(reply.fault or "The reply was empty.")
+    try:
+        document = reply.as_json()
+    except (ValueError, RecursionError):
+        raise NotUnderstood("The reply was not JSON.") from None
+    calls = document.get("actions") if isinstance(document, dict) else None
+    if not isinstance(calls, list) or not 1 <= len(calls) <= _MOST_ACTIONS:
+        raise NotUnderstood(f'The reply needs "actions", a list of 1 to {_MOST_ACTIONS}.')
+    actions = [_parse_action(call) for call in calls]
+    if sum(action.effect != "state" for action in actions) > 1:
+        raise NotUnderstood("The reply has more than one browser action. Nothing was done.")
+    # Memory is saved even if the browser action fails. Asking and finishing come only after it has worked.
+    actions.sort(key=lambda action: 0 if action.tool == "save_memory" else 2 if action.effect == "state" else 1)
+    return Turn(str(document.get("thought") or ""), actions)
+
+
+def _parse_action(call: object) -> Action:
+    tool = call.get("tool") if isinstance(call, dict) else None
+    if not (isinstance(call, dict) and isinstance(tool, str) and tool in _offered()):
+        raise NotUnderstood(f'There is no tool "{str(tool)[:40]}". The tools: {", ".join(_offered())}.')
+    try:
+        return build(tool, call)
+    except NotUnderstood as error:
+        raise NotUnderstood(f"The arguments of {tool} are wrong. {error}") from None

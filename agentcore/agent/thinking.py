@@ -1,0 +1,62 @@
+"""One usable reply from the model: streamed, retried when the server fails, asked for again when it is malformed."""
+
+import asyncio
+from dataclasses import replace
+from time import monotonic
+
+from agentcore.agent.reply import Turn, parse_reply, thought_so_far
+from agentcore.errors import ModelError, NotUnderstood
+from agentcore.events import Notice, Step, Thought, Usage
+from agentcore.llm.model import Model, Prompt
+from agentcore.security.watch import Watch
+
+_FLUSH_SECONDS = 0.08
+_FIRST_BACKOFF_SECONDS = 0.5
+
+
+class _ThoughtStream:
+    """Each piece is a row in the log, so small ones are gathered."""
+
+    def __init__(self, watch: Watch, step: int) -> None:
+        self._watch = watch
+        self._step = step
+        self._sent = ""
+        self._sent_at = 0.0
+
+    async def grow(self, partial_reply: str) -> None:
+        if monotonic() - self._sent_at >= _FLUSH_SECONDS:
+            await self.show(thought_so_far(partial_reply))
+
+    async def show(self, thought: str) -> None:
+        if thought and thought != self._sent:
+            restart = not thought.startswith(self._sent)
+            text = thought if restart else thought.removeprefix(self._sent)
+            await self._watch.record(Thought(step=self._step, text=text, restart=restart))
+            self._sent, self._sent_at = thought, monotonic()
+
+
+async def think(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
+    """Adds the time and tokens to `step`. Raises `ModelError` when the retries are spent."""
+    stream, asked, started = _ThoughtStream(watch, step.step), prompt, monotonic()
+    retries = watch.config.max_retries_per_step
+    for attempt in range(retries + 1):
+        try:
+            reply = await model.complete(asked, stream.grow)
+            if reply.usage:
+                step.usage = Usage(**{name: count + getattr(step.usage, name, 0) for name, count in reply.usage})
+            turn = parse_reply(reply)
+        except ModelError as error:
+            if not error.transient or attempt == retries:
+                raise
+            await watch.record(Notice(kind="retry", text=f"{error} Trying again."))
+            await asyncio.sleep(_FIRST_BACKOFF_SECONDS * 3**attempt)
+        except NotUnderstood as error:
+            if attempt == retries:
+                raise ModelError(f"The model gave {retries + 1} unusable replies in a row. The last: {error}") from None
+            await watch.record(Notice(kind="retry", text=f"{error} Asking again."))
+            asked = replace(prompt, user=f"{prompt.user}\n\nYour last reply could not be used. {error} Reply again.")
+        else:
+            await stream.show(turn.thought)
+            step.thought, step.model_ms = turn.thought, round((monotonic() - started) * 1000)
+            return turn
+    raise AssertionError("the last attempt returns or raises")

@@ -1,0 +1,61 @@
+// Runs in the page's own world, since an isolated one cannot see its timers. It answers one question: is a short
+// timer that the latest action started still to fire? The page can lie, so this is a hint and never a security input.
+(() => {
+  const ACTION_BUDGET_MS = 1000;
+  const LOAD_BUDGET_MS = 500;
+  const LONGEST_CHAIN = 12;
+  const LONGEST_INTERVAL_MS = 250;
+  const { apply } = Reflect;
+  const now = performance.now.bind(performance);
+  const later = queueMicrotask.bind(window);
+  let action = 0;
+  let awaited = Object.create(null);
+  let running = null;
+
+  // Promise continuations of a callback belong to it too, so that `await sleep()` loops keep their origin.
+  const forgetAfter = (turns) => later(() => (turns ? forgetAfter(turns - 1) : (running = null)));
+
+  const watch = (repeats) => ({
+    apply(native, self, args) {
+      const callback = args[0];
+      if (typeof callback !== "function") return apply(native, self, args);
+      const delay = Number(args[1]) || 0;
+      const cause = running ?? { action, spent: 0, links: 0 };
+      const timer = { action: cause.action, spent: cause.spent + delay, links: cause.links + 1 };
+      args[0] = function (...given) {
+        if (!repeats) delete awaited[id];
+        running = repeats && !awaited[id] ? { ...timer, action: -1 } : timer;
+        try {
+          return apply(callback, this, given);
+        } finally {
+          forgetAfter(8);
+        }
+      };
+      const id = apply(native, self, args);
+      const short = repeats
+        ? action > 0 && delay <= LONGEST_INTERVAL_MS
+        : timer.spent <= (action ? ACTION_BUDGET_MS : LOAD_BUDGET_MS) && timer.links <= LONGEST_CHAIN;
+      if (short && timer.action === action) awaited[id] = repeats ? now() + ACTION_BUDGET_MS : Infinity;
+      return id;
+    },
+  });
+  const unwatch = {
+    apply(native, self, args) {
+      delete awaited[args[0]];
+      return apply(native, self, args);
+    },
+  };
+
+  window.setTimeout = new Proxy(setTimeout, watch(false));
+  window.setInterval = new Proxy(setInterval, watch(true));
+  window.clearTimeout = new Proxy(clearTimeout, unwatch);
+  window.clearInterval = new Proxy(clearInterval, unwatch);
+
+  addEventListener("pilothouse:begin", () => {
+    action += 1;
+    awaited = Object.create(null);
+  });
+  addEventListener("pilothouse:idle", (question) => {
+    for (const id in awaited) if (awaited[id] > now()) question.preventDefault();
+  });
+})();

@@ -1,0 +1,39 @@
+// What Python may call in the isolated world.
+import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
+import { describe, inspect } from "./facts.js";
+import { fieldCalls } from "./fields.js";
+import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
+import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
+import { forgetReading } from "./reading.js";
+import { snapshot } from "./render.js";
+import { reveal, scrollList, scrollPane } from "./scrolling.js";
+import { begin, quiet } from "./settle.js";
+
+const CALLS = {
+  ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
+  describe, dropPoint, endGuard, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
+  snapshot, throughFrame, wasHovered,
+  title: () => document.title,
+  readyState: () => document.readyState,
+  storage: (area) => ({ origin: self.origin, items: { ...self[area] } }),
+  store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),
+};
+
+const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+
+export const api = {
+  // One JSON string crosses the protocol much faster than a tree of values.
+  async call(name, json) {
+    try {
+      return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof DOMException)) throw error;
+      return JSON.stringify({ refusal: error.message }, wellFormed);
+    }
+  },
+  element: elementOf,
+  adopt(root) {
+    closedRoots.set(root.host, root);
+    forgetReading();
+  },
+};

@@ -1,0 +1,96 @@
+// The document as it is rendered: through open and closed shadow roots and their slots.
+
+export class Refusal extends Error {}
+
+export const closedRoots = new WeakMap();
+export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+
+export function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
+  return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+export function closest(start, test) {
+  for (let element = start; element; element = parentOf(element)) if (test(element)) return element;
+  return null;
+}
+
+export const contains = (outer, inner) => closest(inner, (element) => element === outer) !== null;
+
+export function allRoots(root = document, found = []) {
+  found.push(root);
+  const elements = root.querySelectorAll("*");
+  for (let index = 0, count = elements.length; index < count; index++) {
+    const shadow = shadowOf(elements[index]);
+    if (shadow) allRoots(shadow, found);
+  }
+  return found;
+}
+
+export const queryAll = (selector) => allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+
+export function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (let root; element && (root = shadowOf(element)); ) {
+    // Over slotted text the top element is the host itself, and the one that holds the slot comes next.
+    const inner = root.elementsFromPoint(x, y).find((candidate) => candidate !== element);
+    if (!inner || !contains(element, inner)) break;
+    element = inner;
+  }
+  return element;
+}
+
+export function focusedElement() {
+  let element = document.activeElement;
+  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
+  return element;
+}
+
+export function isVisible(element) {
+  if (getComputedStyle(element).display === "contents") return [...element.children].some(isVisible);
+  if (!element.checkVisibility({ visibilityProperty: true })) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return (width > 0 && height > 0) || [...element.children].some(isVisible);
+}
+
+export const isFrame = (element) => element.localName === "iframe" || element.localName === "frame";
+export const squeeze = (text) => text.replace(/[\s\u0085]+/g, " ").trim();
+export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
+
+// Python holds elements by number.
+const held = new Map();
+const numbers = new WeakMap();
+
+export function hold(element) {
+  if (!numbers.has(element)) {
+    numbers.set(element, held.size + 1);
+    held.set(held.size + 1, new WeakRef(element));
+  }
+  return numbers.get(element);
+}
+
+export function elementOf(handle) {
+  const element = held.get(handle)?.deref();
+  if (!element?.isConnected) throw new Refusal("gone");
+  return element;
+}
+
+// Counts what DevTools finds in a search for "<". If DevTools finds more, the page has closed shadow roots.
+export function countNodes(page = document) {
+  const marked = "count(.//text()[contains(., '<')] | .//comment()[contains(., '<')])";
+  let count = 0;
+  for (const root of allRoots(page)) {
+    count += root.querySelectorAll("*").length;
+    for (const top of root === page ? page.children : root.childNodes) {
+      if (top.nodeType === Node.ELEMENT_NODE) count += page.evaluate(marked, top, null, 1).numberValue;
+      else if (top.data.includes("<")) count += 1;
+    }
+    for (const frame of root.querySelectorAll("iframe, frame")) {
+      if (frame.contentDocument) count += countNodes(frame.contentDocument);
+    }
+  }
+  return count;
+}

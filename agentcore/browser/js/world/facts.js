@@ -1,0 +1,97 @@
+// What the browser itself says about a target. The gate and the approval card are built from this.
+import { clip, closest, elementOf, isVisible, squeeze } from "./dom.js";
+import { nameOf } from "./names.js";
+import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, shownValue, takesText, valueOf } from "./roles.js";
+
+const MOST_FIELDS = 60;
+export const touched = new WeakSet();
+
+export const boxOf = ({ x, y, width, height }) => ({ x, y, width, height });
+const isSubmitter = (element) => isField(element) || element.localName === "button"
+  ? Boolean(element.form) && ["submit", "image"].includes(element.type) : false;
+
+// A click on an icon inside a button, or on a label, is a click on the control.
+export function operated(element) {
+  const control = closest(element, (outer) => controlRole(outer) || (outer.localName === "label" && outer.control));
+  return control?.localName === "label" ? control.control : (control ?? element);
+}
+
+const FIELDS = "input, select, textarea, [contenteditable]:not([contenteditable=false])";
+
+function fieldsAround(element, form) {
+  const holder = form ?? closest(element, (outer) => outer.querySelector(FIELDS));
+  const all = new Set([...(form ? Reflect.get(HTMLFormElement.prototype, "elements", form) : []), ...(holder?.querySelectorAll(FIELDS) ?? [])]);
+  const shown = [...all].filter((field) => {
+    if (!field.matches(FIELDS) || controlRole(field) === "button" || field.type === "hidden") return false;
+    if (CHECKABLE.has(field.type) && !field.checked && !touched.has(field)) return false;
+    return touched.has(field) || isVisible(field);
+  });
+  return shown.filter((field, index) => index < MOST_FIELDS || touched.has(field)).map((field) => ({
+    label: clip(nameOf(field), 100),
+    name: field.getAttribute("name") ?? "",
+    value: CHECKABLE.has(field.type) ? (field.checked ? "checked" : "unchecked") : clip(shownValue(field), 2000),
+    kind: fieldKind(field),
+    changed: touched.has(field),
+  }));
+}
+
+function formFacts(element) {
+  const { form } = element;
+  if (!(form instanceof HTMLFormElement)) return null;
+  const elements = [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+  const submitter = isSubmitter(element) ? element : elements.find(isSubmitter);
+  const attribute = (name) => submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
+  return {
+    action: URL.parse(attribute("action"), document.baseURI)?.href ?? "",
+    method: attribute("method").toUpperCase() || "GET",
+    submit_label: submitter ? clip(nameOf(submitter), 100) : "",
+    submit_names: elements.filter(isSubmitter).map(({ name }) => name).filter(Boolean),
+  };
+}
+
+export function factsOf(target) {
+  const element = operated(target);
+  const form = formFacts(element);
+  const link = closest(element, (outer) => outer.localName === "a" && outer.hasAttribute("href"));
+  return {
+    role: anyRole(element) || "element",
+    name: clip(nameOf(element), 100),
+    text: isField(element) || takesText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),
+    tag: element.localName,
+    type: isField(element) ? element.type : "",
+    field_name: element.getAttribute("name") ?? "",
+    kind: fieldKind(element),
+    editable: takesText(element),
+    disabled: isDisabled(element),
+    checked: isChecked(element),
+    submits: isSubmitter(element),
+    href: link ? (URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "") : "",
+    origin: self.origin,
+    form,
+    fields: link ? [] : fieldsAround(element, form && element.form),
+    box: boxOf(element.getBoundingClientRect()),
+  };
+}
+
+export const describe = (handle) => factsOf(elementOf(handle));
+
+const STYLES = ["display", "position", "color", "background-color", "font-family", "font-size", "font-weight", "width",
+  "height", "margin", "padding", "border", "border-radius", "opacity", "visibility", "overflow", "z-index", "cursor"];
+
+export function inspect(handle, what, attribute) {
+  const element = elementOf(handle);
+  const style = getComputedStyle(element);
+  const masked = (value) => (attribute === "value" && value && element.type === "password" ? "••••••••" : value);
+  return {
+    text: () => (isField(element) ? shownValue(element) : (element.innerText ?? element.textContent)),
+    html: () => element.innerHTML,
+    value: () => (element.localName === "select" ? element.value : shownValue(element)),
+    entered: () => valueOf(element),
+    attr: () => masked(element.getAttribute(attribute)),
+    box: () => boxOf(element.getBoundingClientRect()),
+    styles: () => Object.fromEntries(STYLES.map((name) => [name, style.getPropertyValue(name)])),
+    visible: () => isVisible(element),
+    enabled: () => !isDisabled(element),
+    checked: () => isChecked(operated(element)),
+  }[what]();
+}

@@ -1,0 +1,166 @@
+// The page's side of filling, choosing and uploading. The input itself comes from the browser, so it is trusted.
+import { Refusal, clip, closest, contains, elementOf, focusedElement, hold, isVisible, queryAll, squeeze } from "./dom.js";
+import { touched } from "./facts.js";
+import { nameOf } from "./names.js";
+import { read } from "./reading.js";
+import { PICKERS, isChecked, isDisabled, isField, takesText, valueOf } from "./roles.js";
+import { nextFrame } from "./settle.js";
+
+const KINDS = {
+  text: "input, textarea, [contenteditable]",
+  choice: "select",
+  tick: "input[type=checkbox], input[type=radio], [aria-checked]",
+  file: "input[type=file]",
+};
+
+// A label or a wrapper stands for the one field that it holds.
+function fieldWithin(handle, kind) {
+  const element = elementOf(handle);
+  if (isField(element) || element.isContentEditable || isChecked(element) !== null) return handle;
+  const inside = [...element.querySelectorAll(KINDS[kind])].filter(({ type }) => type !== "hidden");
+  const field = element.control ?? (inside.length === 1 ? inside[0] : element);
+  return kind === "choice" && !isVisible(field) ? handle : hold(field);
+}
+
+function focus(handle) {
+  const element = elementOf(handle);
+  element.focus();
+  return contains(element, focusedElement());
+}
+
+// After the click. Some fields hand the focus to another one that opens over them.
+function prepareTyping(handle, replace) {
+  let field = elementOf(handle);
+  const focused = focusedElement();
+  const [mine, theirs] = [field.getBoundingClientRect(), focused.getBoundingClientRect()];
+  const overlaps = theirs.top < mine.bottom && theirs.bottom > mine.top && theirs.left < mine.right && theirs.right > mine.left;
+  if (takesText(focused) && (overlaps || !takesText(field))) field = focused;
+  else if (!focus(handle)) throw new Refusal("The page moved the focus away from the field, so nothing was typed.");
+  if (!takesText(field)) throw new Refusal("The target takes no text. Choose a textbox.");
+  if (field.readOnly) throw new Refusal("The field is read-only.");
+  touched.add(field);
+  if (isField(field)) field.select();
+  else getSelection().selectAllChildren(field);
+  if (!replace) getSelection().collapseToEnd();
+  return { handle: hold(field), before: valueOf(field), oneLine: field.localName === "input", most: field.maxLength ?? -1 };
+}
+
+// One-character boxes in a row, as for a code, are read as one field.
+async function readBack(handle, wait) {
+  const field = elementOf(handle);
+  if (wait) await nextFrame();
+  if (field.maxLength !== 1) return valueOf(field.isConnected ? field : focusedElement());
+  const boxes = (outer) => [...outer.querySelectorAll("input[maxlength='1']")];
+  const group = closest(field, (outer) => boxes(outer).length > 1);
+  return group ? boxes(group).slice(boxes(group).indexOf(field)).map(valueOf).join("") : field.value;
+}
+
+const FORMATS = {
+  date: "2026-03-31", time: "14:30", month: "2026-03", week: "2026-W14", "datetime-local": "2026-03-31T14:30",
+  color: "#336699",
+};
+
+// What a date, time, range or colour field makes of the text.
+function pickerValue(handle, text) {
+  const field = elementOf(handle);
+  if (!PICKERS.has(field.type) || field.readOnly) throw new Refusal("The field is read-only.");
+  const probe = field.cloneNode();
+  probe.value = text;
+  const altered = field.type === "range" ? Number(probe.value) !== Number(text) : field.type === "color" && probe.value !== text.toLowerCase();
+  if (altered || (text && !probe.value)) {
+    const form = FORMATS[field.type] ?? `a number from ${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}`;
+    throw new Refusal(`A ${field.type} field cannot hold "${clip(text, 40)}". Write it as ${form}.`);
+  }
+  if (probe.validity.rangeUnderflow || probe.validity.rangeOverflow) throw new Refusal(probe.validationMessage);
+  return probe.value;
+}
+
+let muted = null;
+
+// Sets the value unheard. A key then moves it one step away, also unheard, and the opposite key brings it back with
+// trusted events. That works in every locale, which typing the digits would not.
+function setUnheard(handle, value) {
+  const field = elementOf(handle);
+  field.focus();
+  muted = new AbortController();
+  for (const type of ["input", "change", "keydown", "keyup"]) {
+    addEventListener(type, (event) => event.stopImmediatePropagation(), { capture: true, signal: muted.signal });
+  }
+  field.value = value;
+  return field.type === "range" && Number(value) === Number(field.min || 0);
+}
+
+const unmute = () => muted?.abort();
+
+function announce(field) {
+  touched.add(field);
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+function setValue(handle, value) {
+  const field = elementOf(handle);
+  field.value = value;
+  announce(field);
+}
+
+function nativeOptions(handle) {
+  const { options } = elementOf(handle);
+  return [...options].map((option) => ({
+    label: squeeze(option.label), value: option.value, disabled: option.matches(":disabled"), selected: option.selected,
+  }));
+}
+
+// Puts the selection beside the wanted option, unheard, and names the key that finishes the move.
+function selectBeside(handle, index) {
+  const select = elementOf(handle);
+  const usable = [...select.options].filter((option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none");
+  const at = usable.indexOf(select.options[index]);
+  if (at < 0 || usable.length < 2 || navigator.platform.startsWith("Mac") || !focus(handle)) return null;
+  touched.add(select);
+  select.selectedIndex = usable[at ? at - 1 : 1].index;
+  return at ? "ArrowDown" : "ArrowUp";
+}
+
+function selectDirectly(handle, indexes) {
+  const select = elementOf(handle);
+  for (const option of select.options) option.selected = indexes.includes(option.index);
+  announce(select);
+}
+
+let controlsBefore = new WeakSet();
+
+function noteControls(salt) {
+  controlsBefore = new WeakSet(read(salt).scan.controls.map(({ element }) => element));
+}
+
+// The options of a scripted list: those it points to, else any that are showing, else whatever controls appeared.
+function scriptedOptions(handle, salt) {
+  const opener = elementOf(handle);
+  const ids = `${opener.getAttribute("aria-controls") ?? ""} ${opener.getAttribute("aria-owns") ?? ""}`.split(" ");
+  const lists = [opener, ...ids.map((id) => opener.getRootNode().getElementById(id)).filter(Boolean)];
+  const showing = queryAll("[role=option], [role^=menuitem], [role=treeitem], [role=radio]").filter(isVisible);
+  const owned = showing.filter((option) => lists.some((list) => contains(list, option)));
+  const isNew = (element) => !controlsBefore.has(element);
+  const appeared = () => read(salt).scan.controls.filter(({ element, role }) => isNew(element) && role !== "scrollable" && !isField(element));
+  let options = owned.length ? owned : showing.filter(isNew);
+  if (!options.length) options = appeared().map(({ element }) => element);
+  return options.map((option) => ({
+    handle: hold(option), label: nameOf(option), value: option.getAttribute("data-value") ?? "",
+    disabled: isDisabled(option), selected: option.ariaSelected === "true" || option.ariaChecked === "true",
+  }));
+}
+
+// The list is still open, and neither it nor the option shows the choice.
+function refusedChoice(handle, optionHandle) {
+  const [opener, option] = [elementOf(handle), elementOf(optionHandle)];
+  const state = option.ariaSelected ?? option.ariaChecked;
+  return isVisible(option) && state === "false" && (contains(opener, option) || !valueOf(opener).includes(nameOf(option)));
+}
+
+const takesManyFiles = (handle) => elementOf(handle).multiple;
+
+export const fieldCalls = {
+  fieldWithin, focus, nativeOptions, noteControls, pickerValue, prepareTyping, readBack, refusedChoice,
+  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, takesManyFiles, unmute,
+};

@@ -1,0 +1,116 @@
+// Finds elements by ref, by CSS, or by what a reader sees.
+import { Refusal, allRoots, contains, elementAt, focusedElement, hold, isFrame, isVisible, queryAll, squeeze } from "./dom.js";
+import { authoredName, nameOf } from "./names.js";
+import { read, unchangedReading } from "./reading.js";
+import { anyRole } from "./roles.js";
+
+const framesOf = ({ scan }) =>
+  scan.controls.filter(({ role }) => role === "frame").map(({ element, ref }) => ({ handle: hold(element), salt: ref }));
+
+export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(salt));
+
+export function byRef(salt, ref) {
+  const control = unchangedReading(salt)?.byRef.get(ref) ?? read(salt).resolve(ref);
+  return control ? [hold(control.element)] : [];
+}
+
+function byCss(selector) {
+  try {
+    return queryAll(selector);
+  } catch (error) {
+    if (error.name === "SyntaxError") throw new Refusal("bad selector");
+    throw error;
+  }
+}
+
+// An exact match beats a partial one, so that "Save" is not ambiguous beside "Save as".
+function bestMatches(elements, textOf, wanted, exact) {
+  const texts = elements.map((element) => squeeze(textOf(element) ?? ""));
+  const lower = squeeze(wanted).toLowerCase();
+  const tests = [(text) => text === squeeze(wanted)];
+  if (!exact) tests.push((text) => text.toLowerCase() === lower, (text) => text.toLowerCase().includes(lower));
+  for (const test of tests) {
+    const found = elements.filter((_, index) => test(texts[index]));
+    if (found.length) return found;
+  }
+  return [];
+}
+
+function byText(wanted, exact) {
+  const textOf = (element) => (element.matches("input[type=submit], input[type=button]") ? element.value : element.innerText ?? element.textContent);
+  const word = squeeze(wanted).toLowerCase().split(" ")[0];
+  const holders = queryAll("*").filter(
+    (element) => String(element.value ?? "").concat(element.textContent).toLowerCase().includes(word) && isVisible(element),
+  );
+  const found = bestMatches(holders, textOf, wanted, exact);
+  return found.filter((outer, index) => !(found[index + 1] && contains(outer, found[index + 1])));
+}
+
+const isShown = (element) => isVisible(element) || [...(element.labels ?? [])].some(isVisible);
+
+function matching({ by, value, name, exact }) {
+  if (by === "css") return byCss(value);
+  if (by === "text") return byText(value, exact);
+  if (by === "testid") return queryAll("[data-testid]").filter(({ dataset }) => dataset.testid === value);
+  if (by === "placeholder") {
+    return bestMatches(queryAll("[placeholder]").filter(isShown), (field) => field.placeholder, value, exact);
+  }
+  if (by === "label") {
+    const labelled = queryAll("input, select, textarea, button, [aria-label], [aria-labelledby]").filter(isShown);
+    return bestMatches(labelled, (field) => authoredName(field, field.labels ?? []), value, exact);
+  }
+  const withRole = queryAll("*").filter((element) => anyRole(element) === value && isShown(element));
+  return name === null ? withRole : bestMatches(withRole, nameOf, name, exact);
+}
+
+export function byQuery(query) {
+  const found = matching(query);
+  if (query.nth !== null) return [found.at(query.nth)].filter(Boolean).map(hold);
+  const visible = found.length > 1 ? found.filter(isShown) : found;
+  return (visible.length ? visible : found).map(hold);
+}
+
+export const countMatches = (selector) => byCss(selector).length;
+
+function reach(element, x = 0, y = 0) {
+  if (!element) return null;
+  if (!isFrame(element)) return { handle: hold(element), frame: false };
+  const { left, top, scale } = contentOrigin(element);
+  return { handle: hold(element), frame: true, x: (x - left) / scale, y: (y - top) / scale };
+}
+
+export const atPoint = (x, y) => reach(elementAt(x, y), x, y);
+export const atFocus = () => reach(focusedElement() ?? document.documentElement);
+
+export function contentOrigin(frame) {
+  const rect = frame.getBoundingClientRect();
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  const scale = rect.width / frame.offsetWidth || 1;
+  return {
+    left: rect.left + (frame.clientLeft + Number.parseFloat(paddingLeft)) * scale,
+    top: rect.top + (frame.clientTop + Number.parseFloat(paddingTop)) * scale,
+    scale,
+  };
+}
+
+export const linkedOrigins = () => [...new Set(queryAll("a[href]").map(({ origin }) => origin).filter(Boolean))];
+
+// Where any of the texts is drawn, so that a picture can cover it.
+export function boxesShowing(texts) {
+  const shows = (text) => texts.some((wanted) => text.toLowerCase().includes(wanted));
+  const boxes = [];
+  const visit = (element) => {
+    const inner = [...element.children].filter((child) => shows(child.textContent));
+    const own = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && shows(node.data));
+    if (own || !inner.length) boxes.push((element.host ?? element).getBoundingClientRect());
+    inner.forEach(visit);
+  };
+  for (const root of allRoots()) {
+    const top = root.documentElement ?? root;
+    if (shows(top.textContent)) visit(top);
+    for (const field of root.querySelectorAll("input:not([type=password]), textarea")) {
+      if (shows(field.value) || field.maxLength === 1) boxes.push(field.getBoundingClientRect());
+    }
+  }
+  return boxes.filter(({ width }) => width).map(({ x, y, width, height }) => ({ x, y, width, height }));
+}

@@ -1,0 +1,152 @@
+// Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
+import { Refusal, clip, closest, contains, elementAt, elementOf, isVisible, squeeze } from "./dom.js";
+import { boxOf, factsOf, operated, touched } from "./facts.js";
+import { contentOrigin } from "./locate.js";
+import { nameOf } from "./names.js";
+import { anyRole, controlRole } from "./roles.js";
+import { movingAnimations, nextFrame } from "./settle.js";
+
+const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+
+const surfacesOf = (element) => {
+  const parts = getComputedStyle(element).display === "contents" ? element.children : [];
+  return [element, ...(element.labels ?? []), ...parts];
+};
+
+function* spotsOn(surface) {
+  const rects = [...surface.getClientRects()].filter(({ width, height }) => width > 1 && height > 1);
+  if (!rects.length) for (const child of surface.children) yield* spotsOn(child);
+  for (const rect of rects.slice(0, 3)) {
+    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
+    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
+    if (width > 0 && height > 0) for (const [x, y] of SPOTS) yield { x: left + width * x, y: top + height * y };
+  }
+}
+
+// A placeholder or an icon drawn over a field passes the click on to it.
+function decorates(hit, element) {
+  const wrapper = element.parentElement?.parentElement;
+  if (!element.matches("input, textarea") || !wrapper?.contains(hit) || controlRole(operated(hit))) return false;
+  const [over, under] = [hit.getBoundingClientRect(), element.getBoundingClientRect()];
+  return !hit.contains(element) && over.height <= under.height + 24 && wrapper.offsetHeight <= under.height * 3 + 24;
+}
+
+const reaches = (hit, element) => surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
+
+function findSpot(element) {
+  let second = null;
+  let cover = null;
+  for (const surface of surfacesOf(element)) {
+    for (const spot of spotsOn(surface)) {
+      const hit = elementAt(spot.x, spot.y);
+      if (!hit) continue;
+      if (!reaches(hit, element)) {
+        cover ??= hit;
+        continue;
+      }
+      // A control inside the target would take the click for itself.
+      const inner = operated(hit);
+      if (inner === element || !controlRole(inner) || !contains(surface, inner)) return { ...spot, hit: element, surface };
+      second ??= { ...spot, hit: inner, surface };
+    }
+  }
+  return second ?? { cover };
+}
+
+function nameCover(hit) {
+  const layer = closest(hit, (outer) => ["fixed", "absolute", "sticky"].includes(getComputedStyle(outer).position));
+  const cover = layer ?? hit;
+  const text = squeeze(cover.innerText ?? "") || nameOf(cover);
+  return `${anyRole(cover) || cover.localName}${cover.id ? `#${cover.getAttribute("id")}` : ""} "${clip(text, 80)}"`;
+}
+
+const coveredBy = (hit) => new Refusal(`The target is covered by ${nameCover(hit)}. Close or answer that first.`);
+
+let guard = null;
+
+// The page may move between aiming and pressing. A press that would land on something else is swallowed.
+export function guardPress(handle) {
+  const element = elementOf(handle);
+  guard?.stop.abort();
+  const mine = (guard = { stop: new AbortController(), pressed: false, missed: null, hovered: false });
+  const options = { capture: true, signal: mine.stop.signal };
+  const check = (event) => {
+    if (!event.isTrusted) return;
+    if (event.type === "click") setTimeout(() => mine.stop.abort());
+    if (!mine.pressed) {
+      mine.pressed = true;
+      const hit = elementAt(event.clientX, event.clientY);
+      if (hit && !reaches(hit, element)) mine.missed = nameCover(hit);
+    }
+    if (mine.missed) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  };
+  for (const type of PRESS_EVENTS) addEventListener(type, check, options);
+  addEventListener("pointermove", () => (mine.hovered = true), options);
+}
+
+export const wasHovered = () => guard.hovered;
+
+export function endGuard() {
+  guard.stop.abort();
+  return { missed: guard.missed };
+}
+
+export async function aim(handle) {
+  const element = elementOf(handle);
+  const carried = movingAnimations().filter(({ effect }) => contains(effect.target, element));
+  if (carried.length) await Promise.allSettled(carried.map(({ finished }) => finished));
+  const shown = surfacesOf(element).find(isVisible);
+  if (!shown) throw new Refusal("The target is not visible. Open whatever holds it, then take a new snapshot.");
+  let spot = findSpot(element);
+  let scrolled = false;
+  // A sticky bar may cover one alignment and not another.
+  for (const block of ["center", "end", "start"]) {
+    if (spot.hit) break;
+    shown.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    await nextFrame();
+    scrolled = true;
+    spot = findSpot(elementOf(handle));
+  }
+  if (!spot.hit) {
+    if (factsOf(element).disabled) throw new Refusal("The target is disabled.");
+    throw spot.cover ? coveredBy(spot.cover) : new Refusal("The target lies outside the page and cannot be reached.");
+  }
+  touched.add(operated(element));
+  const facts = { ...factsOf(spot.hit), box: boxOf(spot.surface.getBoundingClientRect()) };
+  return { x: spot.x, y: spot.y, scrolled, facts };
+}
+
+// No hit test here: what is being dragged often lies under the pointer.
+export function dropPoint(handle) {
+  const element = elementOf(handle);
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const [spot] = spotsOn(element);
+  if (!spot) throw new Refusal("The place to drop on is not visible.");
+  return spot;
+}
+
+export const frameOrigin = (handle) => contentOrigin(elementOf(handle));
+
+// Carries a point out of a child frame, scrolling it into view.
+export async function throughFrame(handle, innerX, innerY) {
+  const frame = elementOf(handle);
+  const place = () => {
+    const origin = contentOrigin(frame);
+    const [x, y] = [origin.left + innerX * origin.scale, origin.top + innerY * origin.scale];
+    return { x, y, origin, hit: elementAt(x, y) };
+  };
+  let point = place();
+  const scrolled = point.hit !== frame;
+  if (scrolled) {
+    frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    scrollBy({ top: place().y - innerHeight / 2, behavior: "instant" });
+    await nextFrame();
+    point = place();
+  }
+  if (point.hit && point.hit !== frame) throw coveredBy(point.hit);
+  return { x: point.x, y: point.y, origin: point.origin, scrolled };
+}

@@ -1,0 +1,113 @@
+// Turns a scan into the text of a snapshot.
+import { clip, contains, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
+import { nameOf } from "./names.js";
+import { read } from "./reading.js";
+import { remember } from "./refs.js";
+import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
+
+const LISTED_OPTIONS = 12;
+const COMPACT_LINE = 160;
+export const FRAME_MARK = "\u0001";
+
+// Nothing that a page writes may pass for a control's line, a heading of ours or a frame's place.
+const defuse = (text) =>
+  text
+    .replace(/\p{Cc}|[\u200b\u2028\u2029\u2060\ufeff\u{e0000}-\u{e007f}]/gu, (c) => (c === "\n" || c === "\t" ? c : ""))
+    .replace(/@(?=e[a-z0-9]+\s*\[)|^[ \t]*@(?=e[a-z0-9])/gimu, "(at)");
+const quote = (text) => `"${defuse(text).replaceAll('"', "'")}"`;
+
+function scrollState({ scrollTop, scrollHeight, clientHeight, scrollLeft, scrollWidth, clientWidth }) {
+  const hidden = {
+    above: scrollTop, below: scrollHeight - clientHeight - scrollTop,
+    left: scrollLeft, right: scrollWidth - clientWidth - scrollLeft,
+  };
+  return Object.entries(hidden).flatMap(([side, pixels]) => (pixels >= 2 ? [`${Math.round(pixels)}px ${side}`] : []));
+}
+
+function isCovered({ box, element }, { overlays, modal }) {
+  if (modal && !contains(modal, element) && modal.matches(":modal")) return true;
+  if (!overlays.length) return false;
+  const rect = box.element.getClientRects()[0];
+  if (!rect || rect.bottom < 0 || rect.top > innerHeight) return false;
+  const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];
+  if (!overlays.some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom)) return false;
+  const top = elementAt(x, y);
+  if (!top || contains(box.element, top) || contains(top, box.element)) return false;
+  // What a pane has scrolled out of sight is not covered, and would not be in this stack.
+  const stacked = box.element.getRootNode().elementsFromPoint(x, y).includes(box.element);
+  return stacked && top.closest("label")?.control !== element;
+}
+
+function controlLine(control, refs, options, focused) {
+  const { element, role, name } = control;
+  const parts = [`@${control.ref} [${role}] ${quote(name)}`];
+  const valued = role !== "button" && !CHECKABLE.has(role) && role !== "listbox" && !takesNameFromContent(element, role);
+  const value = valued || element.localName === "select" ? squeeze(shownValue(element)) : "";
+  if (value) parts.push(`value=${quote(clip(value, isField(element) ? 500 : 100))}`);
+  parts.push(...statesOf(element, role));
+  if (element === focused && valued) parts.push("focused");
+  if (role === "scrollable") parts.push(scrollState(element).join(", "));
+  else if (isCovered(control, refs.scan)) parts.push("covered");
+  if (element.localName === "select" && !options.compact) {
+    const labels = [...element.options].slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 60)));
+    const more = element.length - labels.length;
+    parts.push(`options: ${labels.join(", ")}${more ? ` and ${more} more` : ""}`);
+  }
+  if (options.controlsOnly && control.peers.length > 1) {
+    const title = refs.contextOf(control).find(({ text }) => /[\p{L}\p{N}]/u.test(text));
+    if (title?.plain) parts.push(`in ${quote(clip(title.text, 40))}`);
+  }
+  return parts.join(" ");
+}
+
+// Keeps what is in the viewport, then what is nearest to it, until the budget is spent.
+function nearViewport(lines, texts, budget) {
+  const distances = lines.map(({ box }) => {
+    const { top, bottom } = box.element.getBoundingClientRect();
+    return Math.max(0, -2 * bottom, top - innerHeight);
+  });
+  const kept = new Set();
+  let left = budget;
+  for (const index of [...lines.keys()].sort((a, b) => distances[a] - distances[b])) {
+    texts[index] = clip(texts[index], Math.max(200, budget / 3));
+    left -= texts[index].length + 1;
+    if (left < 0) break;
+    kept.add(index);
+  }
+  const result = [];
+  let skipped = 0;
+  for (let index = 0; index <= texts.length; index++) {
+    if (index < texts.length && !kept.has(index)) {
+      skipped += 1;
+      continue;
+    }
+    if (skipped) result.push(`[… ${skipped} lines further from the viewport]`);
+    if (index < texts.length) result.push(texts[index]);
+    skipped = 0;
+  }
+  return result;
+}
+
+export function snapshot(salt, options) {
+  const refs = read(salt, options.scope ? elementOf(options.scope) : null);
+  remember(refs);
+  const focused = focusedElement();
+  const frames = [];
+  const lines = refs.scan.lines.filter(
+    (line) => line.inScope && (line.role || !options.controlsOnly) && line.box.level <= (options.depth ?? Infinity),
+  );
+  const texts = lines.map((line) => {
+    if (!line.role) return line.prefix + defuse(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
+    if (line.role !== "frame") return controlLine(line, refs, options, focused);
+    frames.push({ handle: hold(line.element), salt: line.ref });
+    return `[frame ${quote(line.name)}]\n${FRAME_MARK}${frames.length - 1}${FRAME_MARK}`;
+  });
+  const { modal } = refs.scan;
+  return {
+    text: (options.budget ? nearViewport(lines, texts, options.budget) : texts).join("\n"),
+    title: defuse(squeeze(document.title)),
+    modal: modal && quote(clip(nameOf(modal), 80)),
+    scroll: document.scrollingElement ? scrollState(document.scrollingElement).join(", ") : "",
+    frames,
+  };
+}

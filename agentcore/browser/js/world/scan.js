@@ -1,0 +1,306 @@
+// The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
+import { clip, isFrame, shadowOf, squeeze } from "./dom.js";
+import { authoredName, guessedName, hasWords } from "./names.js";
+import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
+
+const LONGEST_NAME = 100;
+const LONGEST_ROW = 1500;
+const NO_LABELS = [];
+const SKIPPED = new Set(["script", "style", "head", "template", "noscript", "datalist", "defs", "title", "desc"]);
+const LEAVES = new Set(["input", "select", "textarea", "canvas", "video", "audio", "img", "object", "embed"]);
+const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "alertdialog", "treeitem"]);
+const CELLS = new Set(["td", "th", "cell", "gridcell", "columnheader", "rowheader"]);
+const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
+  "ol", "dl", "table", "dialog", "details"]);
+const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmouseenter"];
+
+const isTransparent = (colour) => colour.startsWith("rgba") && colour.endsWith(" 0)");
+
+export class Scan {
+  lines = []; // {text, box} or a control, which has `role`
+  controls = [];
+  pieces = []; // every run of visible text
+  overlays = [];
+  roots = [document];
+  modal = null;
+  #labels = new Map();
+  #text = "";
+  #textBox = null;
+  #prefix = "";
+  #inScope;
+  #scope;
+  #heading = "";
+  #dragging;
+
+  constructor(root, scope = null) {
+    this.#scope = scope;
+    this.#inScope = !scope;
+    this.#dragging = document.querySelector("[draggable=true]") !== null;
+    this.#findLabels(document);
+    this.#element(root, { depth: 0, level: 0, cursor: "auto", shown: true, start: 0, end: 0 });
+    this.#flush();
+  }
+
+  #findLabels(root) {
+    for (const label of root.querySelectorAll("label")) {
+      const field = label.control;
+      if (field && label.checkVisibility()) this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
+    }
+  }
+
+  #write(text, box) {
+    if (box.quiet) return;
+    this.#textBox ??= box;
+    this.#text += text;
+  }
+
+  #flush() {
+    const box = this.#textBox;
+    if (!box) return;
+    const text = box.verbatim ? this.#text.replace(/^\n+/, "").trimEnd() : squeeze(this.#text);
+    if (text) {
+      this.lines.push({ text, prefix: this.#prefix, box, inScope: this.#inScope });
+      this.#prefix = "";
+    }
+    this.#text = "";
+    this.#textBox = null;
+  }
+
+  #textNode(node, box) {
+    const text = node.data;
+    if (!/\S/.test(text)) {
+      if (this.#textBox) this.#text += text;
+    } else if (box.shown && (box.legible ??= box.style.fontSize !== "0px" && !this.#inkless(box))) {
+      this.pieces.push({ text, plain: !box.control });
+      this.#write(text, box);
+    }
+  }
+
+  #inkless({ element, style }) {
+    return element.hasAttribute("style") && isTransparent(style.color) && style.backgroundClip !== "text";
+  }
+
+  #children(element, tag, box) {
+    const shadow = shadowOf(element);
+    if (shadow) {
+      this.roots.push(shadow);
+      this.#findLabels(shadow);
+    }
+    const assigned = tag === "slot" ? element.assignedNodes() : NO_LABELS;
+    if (assigned.length) for (const node of assigned) this.#node(node, box);
+    else if (tag === "details" && !element.open) this.#node(element.querySelector(":scope > summary"), box);
+    else for (let node = (shadow ?? element).firstChild; node; node = node.nextSibling) this.#node(node, box);
+  }
+
+  #node(node, box) {
+    const type = node?.nodeType;
+    if (type === 3) this.#textNode(node, box);
+    else if (type === 1) this.#element(node, box);
+  }
+
+  // Hidden by its geometry: collapsed, clipped away, or parked off the page.
+  #isTuckedAway(box) {
+    const { element, style } = box;
+    const { position, overflow } = style;
+    const floats = position === "absolute" || position === "fixed";
+    if (!floats && overflow === "visible") return false;
+    const rect = element.getBoundingClientRect();
+    if (element === document.body || element === document.documentElement) {
+      box.scrolls = element === document.body && getComputedStyle(element.parentNode).overflow !== "visible";
+      return false;
+    }
+    if (overflow !== "visible" && (rect.width <= 1 || rect.height <= 1) && style.display !== "contents") {
+      return !element.querySelector("dialog[open], :popover-open, [role=dialog], [aria-modal=true]");
+    }
+    box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
+    if (!floats) return false;
+    if (style.clip === "rect(0px, 0px, 0px, 0px)" || style.clipPath === "inset(50%)") return true;
+    if (position === "fixed" && rect.width && (rect.right <= 0 || rect.left >= innerWidth)) return true;
+    if (!box.parent.inPane && (rect.right + scrollX < -500 || rect.bottom + scrollY < -500)) return true;
+    this.overlays.push(rect);
+    return false;
+  }
+
+  #element(element, parent) {
+    const tag = element.localName;
+    if (SKIPPED.has(tag)) return;
+    const style = getComputedStyle(element);
+    const display = style.display;
+    if (display === "none") return;
+    const inline = display === "inline";
+    const box = {
+      element, style, parent, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
+      shown: style.visibility === "visible", start: this.pieces.length, end: 0, control: parent.control,
+      quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
+      legible: undefined, record: false, nests: false,
+    };
+    // Styled tick boxes and file buttons lie transparent over what the reader sees.
+    if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
+    if (!inline && (this.#isTuckedAway(box) || style.contentVisibility === "hidden")) return;
+    box.inPane ||= box.scrolls;
+    const block = !inline && !display.startsWith("inline") && display !== "contents";
+    const edge = block || tag === "br" || element === this.#scope;
+    if (edge) this.#flush();
+    else if (!inline) this.#textNode({ data: " " }, box);
+    if (element === this.#scope) this.#inScope = true;
+    this.#content(element, tag, box, block);
+    if (edge) this.#flush();
+    else if (!inline) this.#textNode({ data: " " }, box);
+    if (element === this.#scope) this.#inScope = false;
+    box.end = this.pieces.length;
+  }
+
+  #isStandIn(element, tag) {
+    if (tag !== "select" && !(tag === "input" && ["checkbox", "radio", "file", "range"].includes(element.type))) {
+      return false;
+    }
+    const { width, height } = element.getBoundingClientRect();
+    return width > 1 && height > 1 && !this.#labels.has(element);
+  }
+
+  // A label is the control when its field is drawn by CSS alone.
+  #fieldDrawnBy(label) {
+    const field = label.control;
+    if (!field || !["checkbox", "radio", "file"].includes(field.type)) return null;
+    if (this.#labels.get(field)?.[0] !== label) return null;
+    const { width, height, right } = field.getBoundingClientRect();
+    const drawn = field.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+    return drawn && width > 1 && height > 1 && right > 0 && getComputedStyle(field).clip === "auto" ? null : field;
+  }
+
+  #looseRole(element, tag, box) {
+    if (tag === "label" && element.control) return "";
+    if (tag === "html" || tag === "body") return "";
+    const own = box.cursor !== box.parent.cursor;
+    if (element.getAttribute("draggable") === "true" || (own && /^(grab|move)$/.test(box.cursor))) return "draggable";
+    if (own && box.cursor === "pointer") return "clickable";
+    if (HANDLERS.some((name) => element.hasAttribute(name))) return "clickable";
+    if (element.hasAttribute("ondrop") || element.hasAttribute("ondragover")) return "dropzone";
+    if (box.scrolls) {
+      const hidden = Math.max(element.scrollHeight - element.clientHeight, element.scrollWidth - element.clientWidth);
+      if (hidden > 20 && tag !== "pre") return "scrollable";
+    }
+    if (element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control) return "clickable";
+    return this.#dragging && element.hasAttribute("aria-label") && !box.control ? "region" : "";
+  }
+
+  #content(element, tag, box, block) {
+    // Most elements are bare wrappers, which need none of the questions below.
+    const bare = (tag === "span" || tag === "code" || tag === "em") && box.cursor === box.parent.cursor && !box.scrolls;
+    if (bare && element.getAttributeNames().every((name) => name === "class" || name === "style")) {
+      return this.#children(element, tag, box);
+    }
+    const kind = (box.kind = element.getAttribute("role") || tag);
+    if (SECTIONS.has(tag)) box.level += 1;
+    if (RECORDS.has(kind) || RECORDS.has(tag)) this.#startRecord(box);
+    if (kind.endsWith("dialog") && (element.ariaModal === "true" || element.matches(":modal"))) this.modal = element;
+    if (isFrame(element)) return box.shown && this.#control(element, "frame", box);
+    if (tag === "label" && element.control) {
+      const field = box.shown && this.#fieldDrawnBy(element);
+      if (field) this.#control(field, controlRole(field), box);
+      box.quiet ||= Boolean(field) || this.#isNamedByLabel(element.control);
+      if (field) return this.#children(element, tag, box);
+    }
+    const role = box.shown && (controlRole(element, tag) || this.#looseRole(element, tag, box));
+    const label = role && tag === "input" && this.#labels.get(element)?.[0];
+    if (label && this.#fieldDrawnBy(label)) return undefined;
+    const firstLine = this.lines.length;
+    const heading = /^h[1-6]$/.test(tag);
+    if (block && (heading || tag === "li")) this.#prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
+    if (role) this.#control(element, role, box);
+    else if (kind === "tr" || kind === "row") this.#row(element, box);
+    else if (tag === "img" || (kind === "img" && tag !== "svg")) this.#image(element, box);
+    else if (tag === "progress" || tag === "meter") this.#write(` [${tag} ${element.value}/${element.max}] `, box);
+    else if (!LEAVES.has(tag)) this.#children(element, tag, box);
+    if (block) {
+      this.#flush();
+      this.#prefix = heading || tag === "li" ? "" : this.#prefix;
+    }
+    if (heading || tag === "legend") this.#heading = this.#textFrom(firstLine);
+    if (CELLS.has(kind) && box.parent.cells) {
+      this.#flush();
+      box.parent.cells.push(this.#textFrom(firstLine));
+    }
+    return undefined;
+  }
+
+  #isNamedByLabel(field) {
+    const renamed = field.hasAttribute("aria-label") || field.hasAttribute("aria-labelledby");
+    const { width, height } = field.getBoundingClientRect();
+    return !renamed && width > 1 && height > 1 && field.checkVisibility({ visibilityProperty: true });
+  }
+
+  #startRecord(box) {
+    box.record = true;
+    for (let outer = box.parent; outer && !outer.nests; outer = outer.parent) outer.nests = true;
+  }
+
+  #image(element, box) {
+    const text = squeeze(element.getAttribute("alt") ?? element.getAttribute("aria-label") ?? "");
+    if (!text || !box.shown) return;
+    this.pieces.push({ text, plain: !box.control });
+    this.#write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
+  }
+
+  #textFrom(firstLine) {
+    const parts = [];
+    for (let index = firstLine; index < this.lines.length && parts.length <= LONGEST_ROW; index++) {
+      const line = this.lines[index];
+      parts.push(line.role ? line.inRow : line.text);
+    }
+    return squeeze(parts.join(" "));
+  }
+
+  // A row of data becomes one line, with its controls after it. A row used for layout is read as it comes.
+  #row(element, box) {
+    const firstLine = this.lines.length;
+    box.cells = [];
+    this.#children(element, element.localName, box);
+    this.#flush();
+    const text = `| ${box.cells.map((cell) => cell.replaceAll("|", "¦")).join(" | ")} |`;
+    const inner = this.lines.slice(firstLine);
+    const layout = box.nests && inner.length > 6 * box.cells.length;
+    if (box.cells.length < 2 || layout || text.length > LONGEST_ROW || !box.cells.some(Boolean)) return;
+    if (this.#scope && !this.#inScope) return;
+    this.lines.length = firstLine;
+    this.lines.push({ text, prefix: "", box, inScope: this.#inScope }, ...inner.filter((line) => line.role));
+  }
+
+  #control(element, role, box) {
+    this.#flush();
+    this.#prefix = "";
+    const tag = element.localName;
+    const control = {
+      element, role, box, name: "", inRow: "", inScope: this.#inScope, heading: this.#heading,
+      start: this.pieces.length, end: 0, ref: "",
+    };
+    this.controls.push(control);
+    const firstLine = this.lines.push(control);
+    const controlsBefore = this.controls.length;
+    const container = role === "scrollable" || role === "region" || role === "listbox";
+    const fromContent = !container && role !== "frame" && takesNameFromContent(element, role);
+    if (box.element === element && !LEAVES.has(tag) && role !== "frame") {
+      if (!container) Object.assign(box, { control, quiet: false });
+      if (box.kind === "tr" || box.kind === "row") this.#row(element, box);
+      else this.#children(element, tag, box);
+      this.#flush();
+    }
+    const content = container ? "" : this.#textFrom(firstLine);
+    const authored = authoredName(element, this.#labels.get(element) ?? NO_LABELS);
+    const name = authored || (fromContent ? content : "");
+    control.name = clip(hasWords(name) ? name : guessedName(element, name), LONGEST_NAME);
+    const nested = this.controls.length > controlsBefore;
+    const saidByName = fromContent ? control.name.includes(content) : content.length <= LONGEST_NAME;
+    if (!container && !nested && saidByName) {
+      this.lines.length = firstLine;
+      control.inRow = fromContent ? content : this.#valueInRow(element, role);
+    }
+    const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && element.defaultValue;
+    if (own || (fromContent && !content && control.name)) this.pieces.push({ text: own || control.name, plain: false });
+    control.end = this.pieces.length;
+  }
+
+  #valueInRow(element, role) {
+    return CHECKABLE.has(role) || role === "frame" ? "" : clip(shownValue(element), LONGEST_NAME);
+  }
+}

@@ -1,0 +1,67 @@
+// Waits inside the page for what an action started: parsing, short timers, animations and redraws.
+
+const FRAME_FALLBACK_MS = 60;
+const LONGEST_ANIMATION_MS = 1000;
+const LONGEST_REDRAW_MS = 400;
+const COSMETIC = /color|shadow|outline|background|fill|stroke|filter|decoration|border/;
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const nextTask = () => scheduler.postTask(() => {});
+
+// Frames that are out of sight get no animation frames.
+export const nextFrame = () =>
+  Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), pause(FRAME_FALLBACK_MS)]).then(nextTask);
+
+export function movingAnimations() {
+  return document.getAnimations().filter((animation) => {
+    if (animation.playState !== "running" || COSMETIC.test(animation.transitionProperty ?? "")) return false;
+    const left = animation.effect.getComputedTiming().endTime - animation.currentTime;
+    return left <= LONGEST_ANIMATION_MS;
+  });
+}
+
+const timersAreIdle = () => dispatchEvent(new Event("pilothouse:idle", { cancelable: true }));
+
+let downloadAsked = false;
+self.navigation?.addEventListener("navigate", (event) => (downloadAsked ||= event.downloadRequest !== null));
+
+export function begin() {
+  downloadAsked = false;
+  dispatchEvent(new Event("pilothouse:begin"));
+}
+
+// Nodes that were seen changing in every frame, such as tickers. Waiting for them would never end.
+const restless = new WeakSet();
+
+async function redrawsEnd(deadline) {
+  let changed = new Set();
+  const note = (records) => records.forEach(({ target }) => restless.has(target) || changed.add(target));
+  const observer = new MutationObserver(note);
+  observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  const onScroll = ({ target }) => note([{ target }]);
+  addEventListener("scroll", onScroll, true);
+  const end = performance.now() + LONGEST_REDRAW_MS;
+  do {
+    changed = new Set();
+    await nextFrame();
+  } while (changed.size && performance.now() < Math.min(end, deadline));
+  if (performance.now() >= end) changed.forEach((node) => restless.add(node));
+  removeEventListener("scroll", onScroll, true);
+  observer.disconnect();
+}
+
+// Returns whether the page asked for a download, which the browser announces only later.
+export async function quiet(budgetMs) {
+  while (document.readyState === "loading") {
+    await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
+  }
+  const deadline = performance.now() + budgetMs;
+  const busy = () => performance.now() < deadline && (!timersAreIdle() || movingAnimations().length > 0);
+  do {
+    while (busy()) await pause(4);
+    await redrawsEnd(deadline);
+  } while (busy());
+  const asked = downloadAsked;
+  downloadAsked = false;
+  return asked;
+}

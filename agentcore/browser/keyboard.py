@@ -1,0 +1,160 @@
+"""Puts text into fields and reads it back."""
+
+import asyncio
+import re
+from decimal import Decimal, InvalidOperation
+
+from agentcore.browser.elements import Element
+from agentcore.browser.pointer import Aim, click
+from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError, NotUnderstood, PageChanged
+from agentcore.text import shorten
+
+PICKERS = frozenset({"date", "time", "month", "week", "datetime-local", "range", "color"})
+_KEYS_A_CALL = 50
+_KEY_NAMES = {
+    **{name.lower(): name for name in ("Enter", "Tab", "Escape", "Backspace", "Delete", "Space", "Home", "End")},
+    **{name.lower(): name for name in ("PageUp", "PageDown", "Insert", "Shift", "Control", "Alt", "Meta")},
+    **{alias.lower(): f"Arrow{way}" for way in ("Up", "Down", "Left", "Right") for alias in (way, f"Arrow{way}")},
+    **{f"f{number}": f"F{number}" for number in range(1, 13)},
+    "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "esc": "Escape", "return": "Enter",
+    "del": "Delete", " ": "Space", "\n": "Enter", "\r": "Enter",
+}
+
+
+def spell_keys(chord: str) -> str:
+    """`ctrl+a` as Playwright wants it."""
+    return "+".join(_KEY_NAMES.get(key.lower(), key) for key in re.split(r"(?<=[^+])\+(?=.)", chord))
+
+
+async def press(tab: Tab, chord: str, motion: str = "press") -> None:
+    try:
+        await tab.guard(getattr(tab.page.keyboard, motion)(chord))
+    except ActionError as error:
+        if "Unknown key" not in str(error):
+            raise
+        for modifier in {"Control", "Shift", "Alt", "Meta"} & set(chord.split("+")):
+            await tab.guard(tab.page.keyboard.up(modifier))
+        raise NotUnderstood(f"{error}. Keys look like Enter, ArrowDown, a or Control+a.") from None
+
+
+async def fill(aim: Aim, text: str) -> str:
+    """Replaces the field's content, and returns what it holds afterwards."""
+    if aim.facts.type in PICKERS:
+        return await _set_picker(aim, text)
+    field, prepared = await _focus(aim, replace=True)
+    if prepared["oneLine"]:
+        text = re.sub(r"\r?\n", " ", text.strip("\r\n"))
+    if 1 < prepared["most"] < len(text):
+        raise ActionError(f"The field takes {prepared['most']} characters, and the text has {len(text)}.")
+    held = ""
+    try:
+        if prepared["most"] != 1:
+            await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
+            if _means(held := await field.call("readBack", True), text):
+                return held
+        # Masks and boxes for a code take their text from key presses only.
+        if held or prepared["before"]:
+            await field.call("prepareTyping", True)
+            await press(field.tab, "Backspace")
+        await _type_keys(field.tab, text)
+        held = await field.call("readBack", True)
+    except PageChanged:
+        return text  # the text was complete, and the page moved on by itself
+    if not _means(held, text):
+        raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
+    return held
+
+
+async def append(aim: Aim, text: str) -> str:
+    """Types key by key after what is there, and returns what the field holds afterwards."""
+    field, prepared = await _focus(aim, replace=False)
+    if prepared["oneLine"] and "\n" in text:
+        raise NotUnderstood("This field has one line. Type the text without a line break, then press Enter.")
+    if prepared["oneLine"] and prepared["before"]:
+        await press(field.tab, "End")
+    await _type_keys(field.tab, text)
+    try:
+        held: str = await field.call("readBack", True)
+    except PageChanged:
+        return text
+    if _letters(text) not in _letters(held) or (text and held == prepared["before"]):
+        raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
+    return held
+
+
+async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, int]]:
+    if not aim.facts.editable and aim.facts.role not in ("textbox", "searchbox", "combobox", "spinbutton"):
+        raise ActionError(f"The {aim.facts} takes no text.")
+    if aim.facts.tag == "select":
+        raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
+    await click(aim)
+    prepared = await aim.element.call("prepareTyping", replace)
+    return Element(aim.element.world, prepared["handle"]), prepared
+
+
+async def _insert(tab: Tab, text: str) -> None:
+    """Between key events that carry no character, as from an input method: some fields listen for keyup only."""
+    key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
+    await asyncio.gather(
+        tab.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
+        tab.send("Input.insertText", {"text": text}),
+        tab.send("Input.dispatchKeyEvent", {"type": "keyUp", **key}),
+    )
+
+
+async def _type_keys(tab: Tab, text: str) -> None:
+    """Line breaks and tabs are inserted: as keys they could send a message or leave the field."""
+    keyboard = tab.page.keyboard
+    for run in re.findall(rf"[\r\n\t]+|[^\r\n\t]{{1,{_KEYS_A_CALL}}}", text):
+        await tab.guard(keyboard.insert_text(run) if run[0] in "\r\n\t" else keyboard.type(run))
+
+
+async def _set_picker(aim: Aim, text: str) -> str:
+    field = aim.element
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    value: str = await field.call("pickerValue", text.strip())
+    if value and aim.facts.type != "color":
+        try:
+            at_minimum = await field.call("setUnheard", value)
+            await press(field.tab, "ArrowUp" if at_minimum else "ArrowDown")
+        finally:
+            await field.world.call("unmute")
+        moved = await field.call("readBack", False) != value
+        if moved:
+            await press(field.tab, "ArrowDown" if at_minimum else "ArrowUp")
+        if moved and await field.call("readBack", True) == value:
+            return value
+    await field.call("setValue", value)
+    if (held := await field.call("readBack", True)) != value:
+        raise ActionError(f"The field did not take the value. It holds {_quote(aim, held)}.")
+    return value
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def _number(text: str) -> Decimal | None:
+    try:
+        number = Decimal(re.sub(r"[\s,$€£¥%]", "", text))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def _means(held: str, text: str) -> bool:
+    """Whether the field holds the text, allowing for the punctuation, case and country code that a mask adds."""
+    if held.split() == text.split():
+        return True
+    wanted, got = _number(text), _number(held)
+    if wanted is not None and got is not None and not held.startswith("+"):
+        return wanted == got
+    if not _letters(text):
+        return not text and not _letters(re.sub(r"^\+\d{1,3}", "", held))
+    return _letters(text) in (_letters(held), _letters(re.sub(r"^\+\d{1,3}", "", held)))
+
+
+def _quote(aim: Aim, held: str) -> str:
+    return f"{len(held)} characters" if aim.facts.kind in ("password", "code") else f'"{shorten(held, 200)}"'

@@ -1,0 +1,80 @@
+"""Loads addresses and moves through a tab's history."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from agentcore.browser.tab import Tab, Unresponsive
+from agentcore.errors import ActionError, DialogOpen
+from agentcore.text import shorten
+
+
+class LoadFailed(ActionError):
+    def __init__(self, url: str, code: str) -> None:
+        super().__init__(f"Could not load {shorten(url, 200)}: {code.removeprefix('net::')}.")
+        self.code = code
+
+
+async def open_address(tab: Tab, url: str, seconds: float) -> None:
+    """Returns once the new document has come. The caller settles."""
+    documents = tab.documents
+    reply = await _leave(tab, "Page.navigate", {"url": url}, seconds)
+    if reply.get("isDownload"):
+        tab.network.expect("download", 1)
+    elif code := reply.get("errorText"):
+        if code != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":  # an error status with no body is still an answer
+            raise LoadFailed(url, code)
+    elif "loaderId" in reply:
+        await _until_committed(tab, lambda: tab.documents != documents, seconds)
+
+
+async def reload(tab: Tab, seconds: float) -> None:
+    await _move(tab, "Page.reload", {}, seconds)
+
+
+async def step_through_history(tab: Tab, step: int, seconds: float) -> None:
+    await _clear_the_way(tab)
+    history = await tab.send("Page.getNavigationHistory", {})
+    index = history["currentIndex"] + step
+    if not 0 <= index < len(history["entries"]):
+        raise ActionError(f"There is no page to go {'back' if step < 0 else 'forward'} to.")
+    await _move(tab, "Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]}, seconds)
+
+
+async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float) -> None:
+    progress = tab.network.progress
+    tab.network.expect("navigation", 1)
+    await _leave(tab, method, params, seconds)
+    await _until_committed(
+        tab, lambda: tab.network.progress != progress and not tab.network.loading_document(), seconds
+    )
+
+
+async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: float) -> None:
+    with contextlib.suppress(DialogOpen):
+        waiting = tab.network.changes.until(committed)
+        try:
+            await tab.guard(waiting, seconds)
+        except Unresponsive:
+            await tab.stop_if_hung()  # the old page's endless loop keeps the new one from starting
+            raise
+
+
+async def _clear_the_way(tab: Tab) -> None:
+    if dialog := tab.dialog:
+        tab.dialog = None
+        await tab.guard(dialog.dismiss())
+
+
+async def _leave(tab: Tab, method: str, params: dict[str, Any], seconds: float) -> dict[str, Any]:
+    """Whoever asks for another page has answered "Leave this page?" already."""
+    await _clear_the_way(tab)
+    tab.leaving = True
+    try:
+        return await tab.send(method, params, seconds=seconds)
+    except (Unresponsive, asyncio.CancelledError) as error:
+        tab.in_background(tab.cdp.send("Page.stopLoading"))
+        if isinstance(error, Unresponsive):
+            raise ActionError(f"The site did not answer within {seconds:g} seconds.") from None
+        raise

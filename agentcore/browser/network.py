@@ -1,0 +1,162 @@
+"""The requests of one context: a short log, and which of them the current action is waiting for."""
+
+import contextlib
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from time import monotonic
+
+from playwright.async_api import BrowserContext, Request, Response
+
+from agentcore.browser.interception import SAFE_METHODS
+from agentcore.tasks import Changes
+
+PATIENCE_SECONDS = 3.0
+_AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
+_LOG_LENGTH = 500
+_MOST_REPEATS = 3
+
+
+@dataclass(eq=False)
+class Exchange:
+    method: str
+    url: str
+    resource: str
+    started: float = field(default_factory=monotonic)
+    status: int | None = None
+    failure: str | None = None
+
+    @property
+    def endpoint(self) -> tuple[str, str]:
+        return self.method, self.url.partition("?")[0]
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url} ({self.resource}) {self.failure or self.status or 'pending'}"
+
+
+class Network:
+    def __init__(self, context: BrowserContext) -> None:
+        self.log: deque[Exchange] = deque(maxlen=_LOG_LENGTH)
+        self.changes = Changes()
+        self.progress = 0  # goes up whenever something that the action started has ended
+        self.holding = 0
+        self.holding_navigation = 0
+        self.hold_ended = 0.0
+        self._pending: dict[Request, Exchange] = {}
+        self._awaited: set[Exchange] = set()
+        self._expected: dict[str, float] = {}
+        self._acting = False
+        self._last_ended = 0.0
+        self._unprompted: Counter[tuple[str, str]] = Counter()
+        self._polls: set[tuple[str, str]] = set()
+        self._repeats: Counter[tuple[str, str]] = Counter()
+        context.on("request", self._started)
+        context.on("response", self._answered)
+        context.on("requestfinished", self._ended)
+        context.on("requestfailed", self._ended)
+
+    def begin(self) -> None:
+        self._acting = True
+        self._awaited.clear()
+        self._expected.clear()
+        self._repeats.clear()
+        self._polls.clear()
+
+    def end(self) -> None:
+        self._acting = False
+
+    def new_document(self) -> None:
+        """A document that is gone never reports the end of its requests."""
+        self._unprompted.clear()
+        self._polls.clear()
+        documents = [request for request, exchange in self._pending.items() if exchange.resource == "document"]
+        self._pending = {request: self._pending[request] for request in documents[-1:]}
+        self._awaited &= set(self._pending.values())
+
+    def expect(self, what: str, seconds: float) -> None:
+        """The page has asked for something that the browser is yet to start."""
+        self._expected[what] = monotonic() + seconds
+
+    def arrived(self, what: str) -> None:
+        if self._expected.pop(what, None):
+            self.progress += 1
+        self.changes.notify()
+
+    @contextlib.contextmanager
+    def hold(self, *, navigation: bool = False) -> Iterator[None]:
+        """Marks a request as waiting for a decision. Deadlines stand still meanwhile."""
+        self.holding += 1
+        self.holding_navigation += navigation
+        try:
+            yield
+        finally:
+            self.holding -= 1
+            self.holding_navigation -= navigation
+            self.hold_ended = monotonic()
+            self.changes.notify()
+
+    def overdue(self) -> list[Exchange]:
+        return sorted((each for each in self._awaited if self._deadline(each) <= monotonic()), key=lambda e: e.started)
+
+    def idle_for(self) -> float:
+        return 0 if self._pending else monotonic() - self._last_ended
+
+    def loading_document(self) -> Exchange | None:
+        waiting = (each for each in self._pending.values() if each.resource == "document" and each.status is None)
+        return next(waiting, None)
+
+    async def drain(self) -> None:
+        """Returns when everything that the action started has ended or is overdue."""
+        while True:
+            await self.changes.until(lambda: not self.holding)
+            left = self._last_deadline() - monotonic()
+            if left <= 0:
+                return
+            await self.changes.until(lambda: self._last_deadline() <= monotonic(), left)
+
+    def _last_deadline(self) -> float:
+        return max([0.0, *map(self._deadline, self._awaited), *self._expected.values()])
+
+    def _deadline(self, exchange: Exchange) -> float:
+        return max(exchange.started, self.hold_ended) + PATIENCE_SECONDS
+
+    def _started(self, request: Request) -> None:
+        exchange = self._pending[request] = Exchange(request.method, request.url, request.resource_type)
+        self.log.append(exchange)
+        if not self._acting:
+            self._unprompted[exchange.endpoint] += 1
+            return
+        self._repeats[exchange.method, exchange.url] += 1
+        routine = (
+            self._unprompted[exchange.endpoint] > 1
+            or exchange.endpoint in self._polls
+            or self._repeats[exchange.method, exchange.url] > _MOST_REPEATS
+        )
+        if exchange.resource == "document":
+            self._awaited.add(exchange)
+            self.arrived("navigation")
+        elif not routine and (exchange.resource in _AWAITED or exchange.method not in SAFE_METHODS):
+            self._awaited.add(exchange)
+
+    def _answered(self, response: Response) -> None:
+        if exchange := self._pending.get(response.request):
+            exchange.status = response.status
+            if response.headers.get("content-type", "").startswith("text/event-stream"):
+                self._awaited.discard(exchange)
+                self.changes.notify()
+
+    def _ended(self, request: Request) -> None:
+        if (exchange := self._pending.pop(request, None)) is None:
+            return
+        exchange.failure, self._last_ended = request.failure, monotonic()
+        if exchange in self._awaited:
+            self._awaited.remove(exchange)
+            self.progress += 1
+            if exchange.resource == "document" and exchange.failure:
+                self.arrived("navigation")
+                self.arrived("popup")
+                if exchange.status == 200:
+                    self.expect("download", 1)
+        elif self._acting and monotonic() - exchange.started > 1:
+            self._polls.add(exchange.endpoint)  # a long poll, which the page will now ask for again
+        self.changes.notify()

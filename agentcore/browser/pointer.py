@@ -1,0 +1,92 @@
+"""The mouse. Input goes through the browser, so the page sees trusted events."""
+
+import contextlib
+from dataclasses import dataclass
+
+from agentcore.browser.elements import Element, move_box
+from agentcore.browser.facts import Facts
+from agentcore.browser.world import World
+from agentcore.errors import ActionError, DialogOpen, PageChanged
+
+_DRAG_STEPS = 8
+_HOVER_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A point in the viewport at which a click reaches the element. `facts` describe what it would operate."""
+
+    element: Element
+    x: float
+    y: float
+    facts: Facts
+
+
+async def aim_at(element: Element) -> Aim:
+    """Scrolls the element into view. Fails if something covers it."""
+    for _ in range(4):
+        spot = await element.call("aim")
+        facts, world, scrolled = Facts.model_validate(spot["facts"]), element.world, False
+        while world.parent:
+            scrolled |= spot["scrolled"]
+            spot = await world.parent.call("throughFrame", world.owner, spot["x"], spot["y"])
+            facts.box, world = move_box(facts.box, spot["origin"]), world.parent
+        if not scrolled:  # scrolling reaches outer frames a moment later, and moves the point
+            break
+    return Aim(element, spot["x"], spot["y"], facts)
+
+
+async def begin_in(world: World) -> None:
+    """Tells the frame, and the page around it, that their next timers belong to an action."""
+    world.tab.touched.add(world.frame_id)
+    await world.call("begin")
+    if world.parent:
+        await begin_in(world.parent)
+
+
+async def hover(aim: Aim) -> None:
+    tab = aim.element.tab
+    await tab.guard(tab.page.mouse.move(aim.x, aim.y))
+
+
+async def click(aim: Aim, count: int = 1) -> None:
+    element, tab = aim.element, aim.element.tab
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    await element.call("guardPress")
+    if element.world.parent:
+        await _hover_until_routed(aim)
+    await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
+    if tab.network.loading_document():  # the click landed, and the page answers nothing until the next one has come
+        return
+    with contextlib.suppress(PageChanged, DialogOpen):
+        press = await element.world.call("endGuard")
+        if press["missed"]:
+            raise ActionError(f"Nothing was clicked: {press['missed']} moved over the target. Take a new snapshot.")
+
+
+async def _hover_until_routed(aim: Aim) -> None:
+    """The browser learns where a frame is a little after it has moved. Until then, a click would miss it."""
+    for _ in range(_HOVER_TRIES):
+        await hover(aim)
+        if await aim.element.world.call("wasHovered"):
+            return
+    raise ActionError("The mouse does not reach the frame that holds the target.")
+
+
+async def drag(source: Aim, destination: Element) -> None:
+    tab = source.element.tab
+    mouse = tab.page.mouse
+    await hover(source)
+    await tab.guard(mouse.down())
+    try:
+        await tab.guard(mouse.move(source.x + 6, source.y + 6, steps=2))
+        end = await destination.call("dropPoint")
+        world = destination.world
+        while world.parent:
+            end = await world.parent.call("throughFrame", world.owner, end["x"], end["y"])
+            world = world.parent
+        await tab.guard(mouse.move(end["x"], end["y"], steps=_DRAG_STEPS))
+        await tab.guard(mouse.move(end["x"], end["y"]))  # dragover comes only with a second move
+    finally:
+        await tab.guard(mouse.up())

@@ -1,0 +1,127 @@
+"""Starts or attaches to browsers. Sessions share one, each in a context of its own."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, StorageState, async_playwright
+
+from agentcore.browser.finder import INSTALL_HINT, installed_browser
+from agentcore.browser.interception import Interception
+from agentcore.browser.scripts import TIMERS
+from agentcore.config import Config
+from agentcore.errors import ActionError
+
+logger = logging.getLogger(__name__)
+_FLAGS = [
+    # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-smooth-scrolling",
+]
+
+
+def first_line(error: Exception) -> str:
+    """Playwright's message without the name of its method and its call log."""
+    return re.sub(r"^\w+\.\w+: (Protocol error \(.*?\): )?", "", str(error).partition("\n")[0])
+
+
+def _system_locale() -> str | None:
+    setting = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+    return found[0].replace("_", "-") if (found := re.match(r"[a-z]{2,3}_[A-Z]{2}", setting)) else None
+
+
+@dataclass
+class Chromium:
+    browser: Browser
+    interception: Interception
+    user_agent: str
+
+    @classmethod
+    async def take_over(cls, browser: Browser, *, shared_with_user: bool) -> "Chromium":
+        cdp = await browser.new_browser_cdp_session()
+        interception = Interception(cdp, shared_with_user=shared_with_user)
+        await interception.start()
+        version = await cdp.send("Browser.getVersion")
+        return cls(browser, interception, version["userAgent"].replace("HeadlessChrome", "Chrome"))
+
+    async def new_context(self, config: Config, egress_port: int, state: StorageState) -> BrowserContext:
+        context = await self.browser.new_context(
+            proxy={"server": f"socks5://127.0.0.1:{egress_port}", "bypass": "<-loopback>"},
+            viewport={"width": config.viewport_width, "height": config.viewport_height},
+            user_agent=self.user_agent,
+            locale=config.locale or _system_locale(),
+            storage_state=state,
+        )
+        await context.add_init_script(TIMERS)
+        return context
+
+    async def close(self) -> None:
+        with contextlib.suppress(Error):
+            await self.browser.close()
+        await self.interception.close()
+
+
+class BrowserPool:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._playwright: Playwright | None = None
+        self._browsers: dict[str | None, Chromium] = {}
+        self._lock = asyncio.Lock()
+
+    async def get(self, debugger_url: str | None = None) -> Chromium:
+        """The browser at that address, else the configured one. A browser that died is replaced."""
+        debugger_url = debugger_url or self._config.cdp_url
+        async with self._lock:
+            known = self._browsers.get(debugger_url)
+            if known is None or not known.browser.is_connected():
+                self._playwright = self._playwright or await async_playwright().start()
+                try:
+                    browser = await self._start(self._playwright, debugger_url)
+                    known = await Chromium.take_over(browser, shared_with_user=debugger_url is not None)
+                except Error as error:
+                    what = f"attach to the browser at {debugger_url}" if debugger_url else "start the browser"
+                    raise ActionError(f"Could not {what}: {first_line(error)}") from error
+                self._browsers[debugger_url] = known
+            return known
+
+    async def close(self) -> None:
+        for chromium in self._browsers.values():
+            await chromium.close()
+        self._browsers.clear()
+        if self._playwright:
+            await self._playwright.stop()
+            self._playwright = None
+
+    async def _start(self, playwright: Playwright, debugger_url: str | None) -> Browser:
+        if debugger_url:
+            return await playwright.chromium.connect_over_cdp(debugger_url, timeout=10_000, is_local=True)
+        program = self._config.browser_path or installed_browser() or Path(playwright.chromium.executable_path)
+        if not program.is_file():
+            raise ActionError(INSTALL_HINT)
+
+        async def launch(*, sandbox: bool) -> Browser:
+            return await playwright.chromium.launch(
+                executable_path=program,
+                headless=self._config.browser_mode == "headless",
+                chromium_sandbox=sandbox,
+                args=_FLAGS,
+                handle_sigint=False,
+                handle_sigterm=False,
+                handle_sighup=False,
+            )
+
+        if os.geteuid() == 0:
+            return await launch(sandbox=False)
+        try:
+            return await launch(sandbox=True)
+        except Error as error:
+            if "sandbox" not in str(error).lower().replace("--no-sandbox", ""):
+                raise
+            logger.warning("This machine does not let Chromium use its sandbox, so the browser runs without one.")
+            return await launch(sandbox=False)

@@ -1,0 +1,64 @@
+"""Waits for what an action started, and for nothing else."""
+
+import asyncio
+from time import monotonic
+
+from agentcore.browser.network import PATIENCE_SECONDS
+from agentcore.browser.tab import Tab, Unresponsive
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import DialogOpen, PageChanged
+from agentcore.text import shorten
+
+_LONGEST_SECONDS = 10.0
+_TIMER_BUDGET_SECONDS = 1.6
+
+
+def begin(tabs: Tabs) -> None:
+    """From here on, what the page starts counts as the action's."""
+    tabs.network.begin()
+    tabs.current.touched.clear()
+    tabs.current.leaving = False
+
+
+async def settle(tabs: Tabs) -> None:
+    """A finished request can start a timer, and a timer a request, so this goes round until both are quiet."""
+    network, started = tabs.network, monotonic()
+    timer_budget = _TIMER_BUDGET_SECONDS
+    while tabs.all and not tabs.closed:
+        tab, progress, downloads, round_started = tabs.current, network.progress, len(tabs.downloads.all), monotonic()
+        out_of_time = round_started - max(started, network.hold_ended) > _LONGEST_SECONDS
+        try:
+            if await _quiet(tab, timer_budget) and downloads == len(tabs.downloads.all):
+                network.expect("download", PATIENCE_SECONDS)
+            timer_budget = max(
+                0.0, timer_budget - (monotonic() - max(round_started, network.hold_ended, tab.committed_at))
+            )
+        except PageChanged:
+            network.progress += 1
+        except DialogOpen:
+            return
+        except Unresponsive:
+            if not (network.overdue() or out_of_time):
+                continue  # a long page is still being parsed
+            if not network.overdue():
+                raise
+            break
+        await network.drain()
+        if out_of_time or (progress == network.progress and tab is tabs.current):
+            break
+    if late := network.overdue():
+        tabs.notes.append("Still loading: " + ", ".join(f"{each.method} {shorten(each.url, 120)}" for each in late[:3]))
+    tabs.notes.extend(map(str, tabs.downloads.unfinished()))
+
+
+async def _quiet(tab: Tab, budget: float) -> bool:
+    async def all_frames() -> bool:
+        main, *frames = await tab.worlds_to_settle()
+        asked = await asyncio.gather(
+            *(world.call("quiet", budget * 1000) for world in (main, *frames)), return_exceptions=True
+        )
+        if isinstance(asked[0], BaseException):
+            raise asked[0]
+        return True in asked
+
+    return await tab.guard(all_frames(), PATIENCE_SECONDS)

@@ -1,0 +1,282 @@
+"""One page, with its frames. Every call on it has a deadline, and returns when a dialog stops the page."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, TypeVar
+
+from playwright.async_api import CDPSession, Dialog, Error, FileChooser, Frame, Page
+
+from agentcore.browser.network import Network
+from agentcore.browser.pool import first_line
+from agentcore.browser.world import World
+from agentcore.errors import ActionError, DialogOpen, PageChanged
+from agentcore.tasks import Background
+from agentcore.text import shorten
+
+T = TypeVar("T")
+CALL_SECONDS = 15.0
+_PROBE_SECONDS = 0.5
+_GONE = re.compile(r"context|navigated|No frame|closed|find object|detached|Promise was collected|active page", re.I)
+
+
+class Unresponsive(ActionError):
+    """The page did not answer in time."""
+
+
+@dataclass
+class Surroundings:
+    """What the tabs of one context share."""
+
+    network: Network
+    note_frame: Callable[[str], None]
+    storage_changed: Callable[[], None]
+    trusts_certificate: Callable[[str], bool]
+    background: Background = field(default_factory=lambda: Background(Error, ActionError))
+
+
+class Tab:
+    def __init__(self, page: Page, cdp: CDPSession, target_id: str, around: Surroundings, opener: "Tab | None") -> None:
+        self.page = page
+        self.cdp = cdp
+        self.id = target_id
+        self.opener = opener
+        self.network = around.network
+        self.title = ""
+        self.documents = 0
+        self.committed_at = 0.0
+        self.committed_url = page.url
+        self.frame_ids = {target_id}
+        self.crashed = False
+        self.leaving = False
+        self.dialog: Dialog | None = None
+        self.chooser: FileChooser | None = None
+        self.chosen_frame: World | None = None
+        self.touched: set[str] = set()  # frames that the current action worked in or loaded
+        self._around = around
+        self._worlds: dict[str, World] = {}
+        self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
+        self._frame_sessions: dict[Frame, CDPSession] = {}
+        self._attaching = asyncio.Lock()
+        self._interrupted = asyncio.get_running_loop().create_future()
+        self._listen(cdp)
+        page.on("crash", self._crashed)
+        page.on("close", lambda _: self._interrupt())
+        page.on("filechooser", self._chooser_opened)
+        page.on("framenavigated", self._frame_navigated)
+        for frame in page.frames:
+            self._frame_navigated(frame)
+
+    @property
+    def url(self) -> str:
+        return self.page.url
+
+    @property
+    def has_frames(self) -> bool:
+        return len(self.page.frames) > 1
+
+    def dialog_opened(self, dialog: Dialog) -> None:
+        if dialog.type == "beforeunload" and self.leaving:
+            self.in_background(dialog.accept())
+        else:
+            self.dialog = dialog
+            self._interrupt()
+
+    def describe_dialog(self) -> str:
+        assert self.dialog
+        message = shorten(" ".join(self.dialog.message.split()), 500)
+        return f'A dialog is open ({self.dialog.type}): "{message}". Accept or dismiss it first.'
+
+    async def guard(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+        """Awaits a browser call, which would hang behind a dialog, a busy script or a slow navigation."""
+        try:
+            self._check()
+        except ActionError:
+            work.close()
+            raise
+        task = self._around.background.spawn(work)
+        seconds = seconds or CALL_SECONDS
+        started = monotonic()
+        try:
+            while not task.done():
+                left = (
+                    seconds if self.network.holding else max(started, self.network.hold_ended) + seconds - monotonic()
+                )
+                if left <= 0:
+                    raise Unresponsive(self._why_silent())
+                await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+                if not task.done():
+                    self._check()
+            return task.result()
+        except Error as error:
+            self._check()
+            if _GONE.search(first_line(error)):
+                raise PageChanged("The page changed meanwhile. Take a new snapshot.") from error
+            raise ActionError(first_line(error)) from error
+        finally:
+            if not self.dialog:  # input that opened a dialog goes on once that is answered
+                task.cancel()
+
+    async def send(
+        self, method: str, params: dict[str, Any], cdp: CDPSession | None = None, seconds: float | None = None
+    ) -> dict[str, Any]:
+        return await self.guard((cdp or self.cdp).send(method, params), seconds)
+
+    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        self._around.background.spawn(work)
+
+    async def stop_if_hung(self) -> None:
+        """Breaks an endless loop, so that the next action finds the page alive."""
+        for cdp in (self.cdp, *self._sessions.values()):
+            with contextlib.suppress(ActionError):
+                try:
+                    await self.send("Runtime.evaluate", {"expression": "0"}, cdp, _PROBE_SECONDS)
+                except Unresponsive:
+                    await self.send("Runtime.terminateExecution", {}, cdp, _PROBE_SECONDS)
+
+    async def main(self) -> World:
+        return await self.world_of(self.id, self.cdp)
+
+    async def read(self, reader: Callable[[World], Awaitable[T]]) -> T:
+        """Runs something that changes nothing, again if the page navigates under it."""
+        for _ in range(4):
+            with contextlib.suppress(PageChanged):
+                return await reader(self.chosen_frame or await self.main())
+            self._check()
+        raise PageChanged("The page keeps loading new documents. Wait, then try again.")
+
+    async def world_of(self, frame_id: str, parent_session: CDPSession) -> World:
+        if known := self._worlds.get(frame_id):
+            return known
+        documents = self.documents
+        try:
+            world = await World.create(self, self._sessions.get(frame_id, parent_session), frame_id)
+        except PageChanged:
+            if frame_id == self.id:
+                raise
+            for frame in self.page.frames[1:]:
+                await self._attach(frame)
+            world = await World.create(self, self._sessions.get(frame_id, parent_session), frame_id)
+        if documents != self.documents:  # context numbers start again in a new process
+            raise PageChanged("The page changed meanwhile. Take a new snapshot.")
+        return self._worlds.setdefault(frame_id, world)
+
+    def forget(self, world: World) -> None:
+        if self._worlds.get(world.frame_id) is world:
+            del self._worlds[world.frame_id]
+        if self.chosen_frame is world:
+            self.chosen_frame = None
+
+    def _check(self) -> None:
+        if self.page.is_closed():
+            raise PageChanged("The tab was closed.")
+        if self.crashed:
+            raise ActionError("The tab crashed. Open the address again.")
+        if self.dialog:
+            raise DialogOpen(self.describe_dialog())
+
+    def _why_silent(self) -> str:
+        if loading := self.network.loading_document():
+            return f"The page is still waiting for {shorten(loading.url, 200)}. Wait, or open another address."
+        return "The page is not responding."
+
+    def _interrupt(self) -> None:
+        self._interrupted.set_result(None)
+        self._interrupted = asyncio.get_running_loop().create_future()
+        self.network.changes.notify()
+
+    def _crashed(self, _: Page) -> None:
+        self.crashed = True
+        self._interrupt()
+
+    def _chooser_opened(self, chooser: FileChooser) -> None:
+        self.chooser = chooser
+        self.network.changes.notify()
+
+    def _listen(self, cdp: CDPSession) -> None:
+        around = self._around
+        cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
+        cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
+        cdp.on("Page.frameNavigated", lambda event: self._committed(event["frame"]["id"], event["frame"]["url"]))
+        cdp.on("Page.frameDetached", lambda event: self._drop_world(event["frameId"]))
+        cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
+        cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
+        cdp.on("Page.javascriptDialogClosed", lambda _: setattr(self, "dialog", None))
+        for change in ("ItemAdded", "ItemUpdated", "ItemRemoved", "ItemsCleared"):
+            cdp.on(f"DOMStorage.domStorage{change}", lambda _: around.storage_changed())
+        for change in ("ContentUpdated", "ListUpdated"):
+            cdp.on(f"Storage.indexedDB{change}", lambda _: around.storage_changed())
+        cdp.on("Security.certificateError", lambda event: around.background.spawn(self._certificate(cdp, event)))
+        # Not awaited: a page behind a dialog or a held request answers only later. Later calls queue behind these.
+        for domain in ("Page", "DOM", "DOMStorage", "Security"):
+            around.background.spawn(cdp.send(f"{domain}.enable"))
+        around.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
+        around.background.spawn(self._note_existing_frames(cdp))
+
+    async def _certificate(self, cdp: CDPSession, event: dict[str, Any]) -> None:
+        action = "continue" if self._around.trusts_certificate(event["requestURL"]) else "cancel"
+        await cdp.send("Security.handleCertificateError", {"eventId": event["eventId"], "action": action})
+
+    def _note_frame(self, frame_id: str) -> None:
+        self.frame_ids.add(frame_id)
+        self._around.note_frame(frame_id)
+
+    async def _note_existing_frames(self, cdp: CDPSession) -> None:
+        trees = [(await cdp.send("Page.getFrameTree"))["frameTree"]]
+        for tree in trees:
+            self._note_frame(tree["frame"]["id"])
+            trees += tree.get("childFrames", [])
+
+    def _navigation_requested(self, event: dict[str, Any]) -> None:
+        if event["url"].startswith("http"):
+            self.network.expect("navigation" if event["disposition"] == "currentTab" else "popup", 1)
+
+    def _committed(self, frame_id: str, url: str) -> None:
+        self._drop_world(frame_id)
+        self.touched.add(frame_id)
+        if frame_id == self.id:
+            self.documents += 1
+            self.committed_at, self.committed_url = monotonic(), url
+            self.chooser = self.chosen_frame = None
+            self._worlds.clear()
+            self.network.new_document()
+        self.network.progress += 1
+        self.network.arrived("navigation")
+
+    def _drop_world(self, frame_id: str) -> None:
+        if world := self._worlds.get(frame_id):
+            self.forget(world)
+
+    def _frame_navigated(self, frame: Frame) -> None:
+        if frame.parent_frame:
+            self._around.background.spawn(self._attach(frame))
+        elif origin := re.match(r"https?://[^/]+", frame.url):
+            self._around.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
+
+    async def _attach(self, frame: Frame) -> None:
+        """Opens a session on a frame that runs in a process of its own. Playwright refuses for any other frame."""
+        async with self._attaching:
+            if frame in self._frame_sessions:
+                return
+            with contextlib.suppress(Error):
+                cdp = await self.page.context.new_cdp_session(frame)
+                frame_id = (await cdp.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+                self._frame_sessions[frame] = self._sessions[frame_id] = cdp
+                cdp.on("close", lambda _: self._detached(frame, frame_id))
+                self._listen(cdp)
+                self._committed(frame_id, frame.url)
+
+    def _detached(self, frame: Frame, frame_id: str) -> None:
+        self._frame_sessions.pop(frame, None)
+        self._sessions.pop(frame_id, None)
+        self._drop_world(frame_id)
+
+    async def worlds_to_settle(self) -> list[World]:
+        worlds = [await self.main()]
+        for frame_id in list(self.touched - {self.id})[:8]:
+            with contextlib.suppress(PageChanged):
+                worlds.append(await self.world_of(frame_id, self.cdp))
+        return worlds

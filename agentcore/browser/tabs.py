@@ -1,0 +1,174 @@
+"""The tabs of one browser context, and which of them is current."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page, WebError
+
+from agentcore.browser.downloads import Downloads
+from agentcore.browser.interception import Handler, Interception
+from agentcore.browser.network import Network
+from agentcore.browser.tab import Surroundings, Tab
+from agentcore.errors import ActionError
+from agentcore.text import shorten
+from agentcore.workspace import Workspace
+
+MAX_TABS = 30
+_CONSOLE_LENGTH = 50
+
+
+@dataclass(frozen=True)
+class Listeners:
+    request: Handler
+    storage_changed: Callable[[], None]
+    trusts_certificate: Callable[[str], bool]
+
+
+class Tabs:
+    def __init__(
+        self, context: BrowserContext, interception: Interception, workspace: Workspace, listeners: Listeners
+    ) -> None:
+        self.context = context
+        self.network = Network(context)
+        self.all: list[Tab] = []
+        self.notes: list[str] = []  # what happened beside the action, for its result
+        self.console_errors: list[str] = []
+        self.downloads = Downloads(workspace, self.network, self.notes.append)
+        self.closed = False
+        self.current: Tab
+        self._interception = interception
+        self._listeners = listeners
+        self._context_id = ""
+        self._around = Surroundings(
+            self.network,
+            lambda frame_id: interception.note_frame(frame_id, self._context_id),
+            listeners.storage_changed,
+            listeners.trusts_certificate,
+        )
+        self._opening = asyncio.Lock()
+        self._ours: set[Page] = set()
+        self._early_dialogs: dict[Page, Dialog] = {}
+        context.on("page", self._page_appeared)
+        context.on("dialog", self._dialog_opened)
+        context.on("console", self._logged)
+        context.on("weberror", self._threw)
+        context.on("close", self._context_closed)
+
+    async def open(self) -> Tab:
+        if len(self.all) >= MAX_TABS:
+            raise ActionError(f"{MAX_TABS} tabs are open, which is the limit. Close one first.")
+        return await self._adopt(await self._new_page(), None)
+
+    @contextlib.asynccontextmanager
+    async def scratch_page(self) -> AsyncIterator[Page]:
+        """A page that is not a tab."""
+        page = await self._new_page()
+        try:
+            yield page
+        finally:
+            self._ours.discard(page)
+            await page.close()
+
+    def holding_frame(self, frame_id: str) -> Tab | None:
+        return next((tab for tab in self.all if frame_id in tab.frame_ids), None)
+
+    def switch(self, tab: Tab) -> None:
+        self.current = tab
+        self._around.background.spawn(tab.page.bring_to_front())
+        self.network.changes.notify()
+
+    async def revive(self) -> None:
+        """Makes sure that there is a current tab that can load a page."""
+        if self.all and self.current.crashed:
+            crashed = self.current
+            await self.open()
+            await crashed.page.close()
+        elif not self.all:
+            await self.open()
+
+    def take_notes(self) -> list[str]:
+        notes = list(dict.fromkeys(self.notes))
+        self.notes.clear()
+        return notes
+
+    async def close(self) -> None:
+        self.closed = True
+        with contextlib.suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.context.close(), 10)
+        await self._around.background.close()
+        self._interception.forget(self._context_id)
+
+    async def _new_page(self) -> Page:
+        async with self._opening:
+            page = await self.context.new_page()
+            self._ours.add(page)
+            return page
+
+    async def _adopt(self, page: Page, opener: Tab | None) -> Tab:
+        cdp = await self.context.new_cdp_session(page)
+        target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
+        self._context_id = target["browserContextId"]
+        self._interception.claim(self._context_id, self._listeners.request)
+        tab = Tab(page, cdp, target["targetId"], self._around, opener)
+        if dialog := self._early_dialogs.pop(page, None):
+            tab.dialog_opened(dialog)
+        if not page.is_closed():
+            page.on("close", lambda _: self._tab_closed(tab))
+            self.all.append(tab)
+            self.current = tab
+            self.network.changes.notify()
+        return tab
+
+    def _page_appeared(self, page: Page) -> None:
+        page.on("download", self._download_began)
+        self._around.background.spawn(self._adopt_popup(page))
+
+    async def _adopt_popup(self, page: Page) -> None:
+        async with self._opening:
+            if page in self._ours:
+                return
+        try:
+            if len(self.all) >= MAX_TABS:
+                self.notes.append(f"A new tab was closed, since {MAX_TABS} are open.")
+                await page.close()
+                return
+            opener = await page.opener()
+            await self._adopt(page, next((tab for tab in self.all if tab.page is opener), self.current))
+            self._listeners.storage_changed()  # it may have stored something before anybody listened
+            self.notes.append("A new tab opened and is now the current one.")
+        finally:
+            self.network.arrived("popup")
+
+    def _download_began(self, download: Download) -> None:
+        self._around.background.spawn(self.downloads.save(download))
+
+    def _tab_closed(self, tab: Tab) -> None:
+        self.all.remove(tab)
+        self._ours.discard(tab.page)
+        if tab is self.current and self.all:
+            self.switch(tab.opener if tab.opener in self.all else self.all[-1])
+            self.notes.append(f"The tab closed. The current one is {self.current.url}")
+        self.network.progress += 1
+        self.network.changes.notify()
+
+    def _context_closed(self, _: BrowserContext) -> None:
+        self.closed = True
+        self.network.changes.notify()
+
+    def _dialog_opened(self, dialog: Dialog) -> None:
+        if tab := next((tab for tab in self.all if tab.page is dialog.page), None):
+            tab.dialog_opened(dialog)
+        elif dialog.page:
+            self._early_dialogs[dialog.page] = dialog
+
+    def _logged(self, message: ConsoleMessage) -> None:
+        if message.type == "error":
+            self._keep_error(message.text)
+
+    def _threw(self, thrown: WebError) -> None:
+        self._keep_error(f"Uncaught: {thrown.error.message}")
+
+    def _keep_error(self, text: str) -> None:
+        self.console_errors = [*self.console_errors[1 - _CONSOLE_LENGTH :], shorten(text, 300)]

@@ -1,0 +1,103 @@
+"""Our scripts inside one document. The page can neither see nor replace them."""
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from playwright.async_api import CDPSession
+
+from agentcore.browser.scripts import WORLD
+from agentcore.errors import ActionError, NotUnderstood, PageChanged
+
+if TYPE_CHECKING:
+    from agentcore.browser.tab import Tab
+
+_CALL = "function (name, json) { return this.call(name, json) }"
+
+
+class ElementGone(PageChanged):
+    def __init__(self) -> None:
+        super().__init__("The target was removed from the page. Take a new snapshot.")
+
+
+@dataclass(eq=False)
+class World:
+    """Lives as long as its document. `owner` is the handle, in `parent`, of the frame element that shows it."""
+
+    tab: "Tab"
+    cdp: CDPSession
+    frame_id: str
+    context_id: int
+    object_id: str
+    parent: "World | None" = None
+    owner: int = 0
+    salt: str = ""
+    unexplained_nodes: int = 0
+    frame_ids: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    async def create(cls, tab: "Tab", cdp: CDPSession, frame_id: str) -> "World":
+        made = await tab.send("Page.createIsolatedWorld", {"frameId": frame_id, "worldName": "pilothouse"}, cdp)
+        context_id = made["executionContextId"]
+        loaded = await tab.send("Runtime.evaluate", {"expression": WORLD, "contextId": context_id}, cdp)
+        return cls(tab, cdp, frame_id, context_id, _result(loaded)["objectId"])
+
+    async def send(self, method: str, params: dict[str, Any], seconds: float | None = None) -> dict[str, Any]:
+        try:
+            return await self.tab.send(method, params, self.cdp, seconds)
+        except PageChanged:
+            self.tab.forget(self)
+            raise
+
+    async def run(self, function: str, *arguments: dict[str, Any], seconds: float | None = None) -> dict[str, Any]:
+        call = {"objectId": self.object_id, "functionDeclaration": function, "arguments": arguments}
+        return _result(await self.send("Runtime.callFunctionOn", {**call, "awaitPromise": True}, seconds))
+
+    async def call(self, name: str, *arguments: object, seconds: float | None = None) -> Any:
+        """Calls a function of js/world/api.js."""
+        result = await self.run(_CALL, {"value": name}, {"value": json.dumps(arguments)}, seconds=seconds)
+        match json.loads(result["value"]):
+            case {"refusal": "gone"}:
+                raise ElementGone
+            case {"refusal": "bad selector"}:
+                raise NotUnderstood("That is neither a ref nor a valid CSS selector. To match text, use `find text`.")
+            case {"refusal": message}:
+                raise ActionError(message)
+            case reply:
+                return reply.get("value")
+
+    async def object_of(self, handle: int) -> str:
+        found = await self.run("function (handle) { return this.element(handle) }", {"value": handle})
+        return str(found["objectId"])
+
+    async def child(self, handle: int, salt: str | None = None) -> "World":
+        """The world of the frame that the element shows, in whichever process it runs."""
+        if handle not in self.frame_ids:
+            described = await self.send("DOM.describeNode", {"objectId": await self.object_of(handle)})
+            if "frameId" not in described["node"]:
+                raise ActionError("That element is not a frame.")
+            self.frame_ids[handle] = described["node"]["frameId"]
+        if salt is None:
+            frames = await self.call("childFrames", self.salt)
+            salt = next((frame["salt"] for frame in frames if frame["handle"] == handle), "")
+        child = await self.tab.world_of(self.frame_ids[handle], self.cdp)
+        child.parent, child.owner, child.salt = self, handle, salt
+        return child
+
+    async def children(self) -> list["World"]:
+        found = []
+        for frame in await self.call("childFrames", self.salt) if self.tab.has_frames else []:
+            try:
+                found.append(await self.child(frame["handle"], frame["salt"]))
+            except PageChanged:
+                continue
+        return found
+
+
+def _result(reply: dict[str, Any]) -> dict[str, Any]:
+    if failure := reply.get("exceptionDetails"):
+        message = failure.get("exception", {}).get("description", failure["text"])
+        if message.startswith("Error: gone"):
+            raise ElementGone
+        raise ActionError(f"The page could not be read: {message}")
+    return dict(reply["result"])

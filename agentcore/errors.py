@@ -1,0 +1,41 @@
+"""Failures whose messages are written for the caller, be it a model or a person."""
+
+
+class ActionError(Exception):
+    """The action was understood and allowed, but did not work."""
+
+    exit_code = 1
+
+
+class NotUnderstood(ActionError):
+    exit_code = 2
+
+
+class Blocked(ActionError):
+    """A person, a policy or a boundary said no."""
+
+    exit_code = 3
+
+
+class TimedOut(ActionError):
+    exit_code = -1
+
+
+class PageChanged(ActionError):
+    """The document went away in the middle of a call."""
+
+
+class DialogOpen(ActionError):
+    """A dialog has stopped the page until it is answered."""
+
+
+class ModelError(Exception):
+    """The model server gave no reply."""
+
+    def __init__(self, message: str, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class Superseded(Exception):
+    """The session has a newer owner, so this one may neither record nor release anything."""

@@ -1,0 +1,95 @@
+"""What a session writes to its log. Field names are public: they reach the trace and `/ws/agent` as they are."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+State = Literal["idle", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"]
+Source = Literal["agent", "command", "operator"]
+
+
+class Event(BaseModel):
+    type: str
+
+
+class Message(Event):
+    type: Literal["message"] = "message"
+    text: str
+    author: str
+    starts_task: bool = False
+    pictures: list[str] = []
+
+
+class StateChanged(Event):
+    """`reason` is the question while waiting, and the cause of a pause, failure or interruption."""
+
+    type: Literal["state"] = "state"
+    state: State
+    reason: str = ""
+
+
+class Thought(Event):
+    """The next piece of a step's thought. `restart` discards the pieces before it."""
+
+    type: Literal["thought"] = "thought"
+    step: int
+    text: str
+    restart: bool = False
+
+
+class ActionStarted(Event):
+    type: Literal["action"] = "action"
+    step: int
+    source: Source
+    tool: str
+    summary: str
+
+
+class Usage(BaseModel):
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Step(Event):
+    type: Literal["step"] = "step"
+    step: int
+    source: Source
+    thought: str = ""
+    actions: list[dict[str, Any]] = []
+    summary: str = ""
+    result: str = ""
+    exit_code: int = 0
+    url: str = ""
+    title: str = ""
+    picture: str = ""
+    unasked: dict[str, int] = {}
+    model_ms: int = 0
+    browser_ms: int = 0
+    usage: Usage | None = None
+
+
+class Result(Event):
+    type: Literal["result"] = "result"
+    output: str
+    data: Any = None
+    files: list[str] = []
+
+
+class WriteReleased(Event):
+    """Committed before the write leaves the browser."""
+
+    type: Literal["write"] = "write"
+    method: str
+    url: str
+    released_by: str
+    approval_id: str | None = None
+
+
+class Notice(Event):
+    """`origin` is set when an operator can lift the block for this session."""
+
+    type: Literal["notice"] = "notice"
+    kind: Literal["info", "retry", "blocked", "certificate", "injection", "security_model"]
+    text: str
+    origin: str = ""

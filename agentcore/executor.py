@@ -1,0 +1,218 @@
+"""The one road for every action, whoever asks for it: plan, gate, act, settle, redact, record."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from playwright.async_api import Error
+
+from agentcore.actions.registry import Action, Plan, Value
+from agentcore.actions.stage import Caller, Stage
+from agentcore.browser import settle
+from agentcore.browser.pointer import begin_in
+from agentcore.browser.pool import first_line
+from agentcore.browser.tab import Unresponsive
+from agentcore.errors import ActionError, DialogOpen, Superseded, TimedOut
+from agentcore.events import ActionStarted, Step
+from agentcore.security.activity import Act
+from agentcore.security.cards import MASK
+from agentcore.security.intent import Intent
+from agentcore.text import map_strings, shorten
+
+logger = logging.getLogger(__name__)
+RECORDED_CHARACTERS = 4000
+
+
+@dataclass
+class Outcome:
+    """`notes` tell what else happened, such as a new tab. `asked` is whether a person had to decide."""
+
+    step: int
+    summary: str = ""
+    output: str = ""
+    value: Any = None
+    error: str = ""
+    exit_code: int = 0
+    notes: list[str] = field(default_factory=list)
+    asked: bool = False
+    milliseconds: int = 0
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.output, self.error, *self.notes]))
+
+    def fail(self, error: ActionError) -> None:
+        self.error, self.exit_code = str(error), error.exit_code
+
+
+class Executor:
+    def __init__(self, stage: Stage, steps_so_far: int = 0) -> None:
+        self.stage = stage
+        self.lock = asyncio.Lock()
+        self._steps = steps_so_far
+
+    def next_step(self) -> int:
+        self._steps += 1
+        return self._steps
+
+    async def run(
+        self,
+        actions: Sequence[Action],
+        caller: Caller,
+        step: Step,
+        seconds: float | None = None,
+        refusal: ActionError | None = None,
+    ) -> Outcome:
+        """Runs the actions until one fails, and records `step` with how they went. A `refusal` is only recorded."""
+        stage, outcome, started = self.stage, Outcome(step.step), monotonic()
+        try:
+            if refusal:
+                outcome.fail(refusal)
+            else:
+                await self._run_in_time(actions, caller, outcome, seconds)
+                if caller.source == "agent" and any(action.effect != "state" for action in actions):
+                    step.picture = await self._picture()
+        except asyncio.CancelledError:
+            outcome.fail(ActionError("Stopped before it finished."))
+            raise
+        finally:
+            outcome.milliseconds = round((monotonic() - started) * 1000)
+            self._redact(outcome)
+            step.actions = [self._as_recorded(action) for action in actions]
+            step.summary = outcome.summary or (actions[0].summary() if actions else step.summary)
+            step.result, step.exit_code = shorten(outcome.text, RECORDED_CHARACTERS), outcome.exit_code
+            if not outcome.exit_code and any(action.handles_login for action in actions):
+                step.result = "Done. Login state is not recorded."
+            step.browser_ms, step.unasked = outcome.milliseconds, dict(+stage.watch.activity.unasked)
+            stage.watch.activity.unasked.clear()
+            if tabs := stage.browser.tabs:
+                step.url, step.title = tabs.current.url, tabs.current.title
+                stage.browser.keeper.nudge()
+            await asyncio.shield(stage.watch.background.spawn(stage.watch.record(step)))
+        return outcome
+
+    async def _run_in_time(
+        self, actions: Sequence[Action], caller: Caller, outcome: Outcome, seconds: float | None
+    ) -> None:
+        stage, has_turn = self.stage, False
+        try:
+            async with asyncio.timeout(seconds), self.lock:
+                await stage.watch.controls.until_handed_back()
+                has_turn, stage.caller = True, caller
+                for part in (part for action in actions for part in action.parts()):
+                    await self._perform(part, outcome)
+        except TimeoutError:
+            waiting = " The approval was withdrawn and nothing was sent." if outcome.asked else ""
+            outcome.fail(TimedOut(f"Timed out after {seconds:g} seconds.{waiting}"))
+            if has_turn:
+                await stage.browser.wire.writes.withdraw()
+                if stage.browser.tabs and not outcome.asked:
+                    await stage.tab.stop_if_hung()
+        except ActionError as error:
+            outcome.fail(error)
+            if isinstance(error, Unresponsive) and stage.browser.tabs:
+                await stage.tab.stop_if_hung()
+        except Error as error:
+            outcome.fail(ActionError(f"The browser failed: {first_line(error)}"))
+        except OSError as error:
+            outcome.fail(ActionError(f"A file could not be read or written: {error.strerror}."))
+        except Superseded:
+            raise
+        except Exception:
+            logger.exception("An action failed unexpectedly")
+            outcome.fail(ActionError("The action failed inside Pilothouse. The server's log has the details."))
+
+    async def _perform(self, action: Action, outcome: Outcome) -> None:
+        stage = self.stage
+        if action.effect != "state":
+            network = (await stage.browser.open()).network
+            await network.changes.until(lambda: not network.holding_navigation)  # until then the page is frozen
+        plan = await action.plan(stage)
+        if not outcome.summary:
+            outcome.summary = plan.summary
+            if stage.caller.source == "agent":
+                started = ActionStarted(step=outcome.step, source="agent", tool=action.tool, summary=plan.summary)
+                await stage.watch.record(started)
+        if plan.intent.verb != "look":
+            await self._through_gate(action, plan, outcome)
+        elif action.effect == "page":
+            await self._act(plan, outcome)
+        else:
+            self._keep(await plan.run(), outcome)
+            if action.effect == "read" and stage.browser.tabs:
+                stage.watch.scan(stage.tab, outcome.output)
+
+    async def _through_gate(self, action: Action, plan: Plan, outcome: Outcome) -> None:
+        stage = self.stage
+        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim)
+
+        async def look_again() -> Intent:
+            nonlocal plan
+            plan = await action.plan(stage)
+            return plan.intent
+
+        said_before = outcome.output
+        try:
+            await stage.gate.admit(stage.tab, act, look_again)
+            if action.effect == "page":
+                await self._act(plan, outcome)
+            else:
+                self._keep(await plan.run(), outcome)
+        except ActionError:
+            if not (act.denial or act.failure):  # else the refusal is the cause, and the error only its echo
+                raise
+        finally:
+            outcome.asked |= act.asked
+            stage.gate.finish(act)
+        if refusal := act.denial or act.failure:
+            outcome.output = said_before
+            raise refusal
+
+    async def _act(self, plan: Plan, outcome: Outcome) -> None:
+        stage, tabs = self.stage, self.stage.tabs
+        dialog_before = stage.tab.dialog
+        settle.begin(tabs)
+        try:
+            if plan.intent.verb not in ("look", "navigate") and not dialog_before:
+                await begin_in(plan.world or await stage.tab.main())
+            self._keep(await plan.run(), outcome)
+            await settle.settle(stage.tabs)
+        except DialogOpen:
+            if not plan.dialog_completes or stage.tab.dialog is dialog_before:
+                raise
+            self._keep(f"{plan.summary}: done.", outcome)
+        finally:
+            tabs.network.end()
+        if stage.tab.dialog:
+            outcome.notes.append(stage.tab.describe_dialog())
+        elif stage.tab.chooser:
+            stage.tab.chooser = None
+            outcome.notes.append("That opens a file chooser. Upload a file to the same target instead.")
+
+    async def _picture(self) -> str:
+        stage = self.stage
+        picture = stage.browser.tabs and await stage.watch.picture(stage.tab)
+        return await stage.watch.authority.store_picture(picture) if picture else ""
+
+    def _keep(self, result: str | Value, outcome: Outcome) -> None:
+        text = result.text if isinstance(result, Value) else result
+        outcome.output = f"{outcome.output}\n{text}" if outcome.output else text
+        outcome.value = result.value if isinstance(result, Value) else None
+
+    def _redact(self, outcome: Outcome) -> None:
+        watch, tabs = self.stage.watch, self.stage.browser.tabs
+        notes = [*outcome.notes, *(tabs.take_notes() if tabs else []), *watch.notes]
+        watch.notes.clear()
+        outcome.notes = [
+            watch.safe(note) for note in dict.fromkeys(notes) if outcome.error not in note or not outcome.error
+        ]
+        outcome.output, outcome.error = watch.safe(outcome.output), watch.safe(outcome.error)
+        outcome.value = map_strings(outcome.value, watch.safe)
+
+    def _as_recorded(self, action: Action) -> dict[str, Any]:
+        passwords = self.stage.watch.activity.passwords
+        recorded: dict[str, Any] = map_strings(action.as_json(), lambda text: MASK if text in passwords else text)
+        return recorded | {"value": MASK} if action.handles_login and "value" in recorded else recorded

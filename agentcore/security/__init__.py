@@ -1,0 +1,1 @@
+"""What may leave the browser, and who has to agree first."""

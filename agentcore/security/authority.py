@@ -1,0 +1,31 @@
+"""What the gate needs from the application around it."""
+
+from typing import Protocol
+
+from agentcore.events import Event
+from agentcore.llm.model import Model
+from agentcore.security.cards import Decision, Question
+from agentcore.security.rules import Rule
+from agentcore.security.secrets import Secret
+
+
+class Authority(Protocol):
+    async def record(self, event: Event) -> None:
+        """Returns once the event is committed. Raises `Superseded` if the session has another owner."""
+
+    async def store_picture(self, picture: bytes) -> str: ...
+
+    async def ask(self, question: Question) -> Decision:
+        """Waits for a person. If the call is cancelled, the question is withdrawn."""
+        ...
+
+    async def spend(self, approval_id: str) -> None:
+        """Marks an approval as used. Raises `Superseded` if it is used already or the session has another owner."""
+
+    async def void(self, approval_id: str, why: str) -> None: ...
+
+    async def rules(self) -> set[Rule]: ...
+
+    async def secrets(self) -> list[Secret]: ...
+
+    async def security_model(self) -> Model | None: ...

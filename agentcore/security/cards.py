@@ -1,0 +1,133 @@
+"""What a person is shown before deciding. All of it is the browser's word, except `claim`."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agentcore.browser.facts import Box, FormField
+from agentcore.security.activity import Act, Activity
+from agentcore.security.rules import Rule, Scope
+from agentcore.security.secrets import PLACEHOLDER, Vault
+from agentcore.security.sites import site_of
+from agentcore.security.writes import Write
+from agentcore.text import clean, shorten
+
+MASK = "••••••••"
+_MOST_FIELDS = 200
+_LONGEST_VALUE = 4000
+_SECRET_KEY = re.compile(
+    r"pass(word|wd|phrase|code)|(^|[\W_])(pw|pwd|pass|pin|cv[cv]|otp)$|secret|(access|refresh|id).?token", re.I
+)
+_LONG_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ +-]?\d){12,18}(?!\d)")
+
+
+class ShownField(BaseModel):
+    name: str
+    value: str
+    changed: bool = False
+
+
+class ActionCard(BaseModel):
+    tool: str
+    summary: str
+    text: str = ""
+    page_url: str = ""
+    box: Box | None = None
+    fields: list[ShownField] = []
+    claim: str = ""
+    picture: str = ""
+
+
+class RequestCard(BaseModel):
+    site: str
+    method: str
+    url: str
+    fields: list[ShownField]
+    omitted_fields: int = 0
+    unreadable: bool = False
+
+
+class Question(BaseModel):
+    """`rule` is what "allow this kind of request" would cover. `also_covers` is what a plain yes covers beyond this."""
+
+    reason: str
+    action: ActionCard
+    request: RequestCard | None = None
+    rule: Rule | None = None
+    also_covers: str = ""
+
+
+class Decision(BaseModel):
+    approval_id: str
+    status: Literal["approved", "denied", "expired"]
+    by: str = ""
+    note: str = ""
+    scope: Scope = "once"
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = (int(digit) * (1 + index % 2) for index, digit in enumerate(reversed(digits)))
+    return sum(number // 10 + number % 10 for number in doubled) % 10 == 0
+
+
+def mask_card_numbers(text: str) -> str:
+    def mask(found: re.Match[str]) -> str:
+        digits = re.sub(r"\D", "", found[0])
+        return f"•••• {digits[-4:]}" if _passes_luhn(digits) else found[0]
+
+    return _LONG_NUMBER.sub(mask, text)
+
+
+class CardMaker:
+    def __init__(self, vault: Vault, activity: Activity) -> None:
+        self._vault = vault
+        self._activity = activity
+
+    def show(self, text: str) -> str:
+        return shorten(mask_card_numbers(clean(self._vault.redact(text))), _LONGEST_VALUE)
+
+    def action(self, act: Act | None, page_url: str) -> ActionCard:
+        if act is None:
+            return ActionCard(tool="page", summary="The page sent this by itself", page_url=self.show(page_url))
+        target, intent = act.intent.target, act.intent
+        return ActionCard(
+            tool=act.tool,
+            summary=self.show(act.summary),
+            text=clean(self._vault.redact(intent.text)) if intent.verb in ("script", "navigate") else "",
+            page_url=self.show(page_url),
+            box=target.box if target and page_url == act.page_url else None,
+            fields=[self._form_field(field) for field in target.fields] if target else [],
+            claim=self.show(act.claim),
+        )
+
+    def request(self, write: Write) -> RequestCard:
+        fields = [
+            ShownField(
+                name=self.show(key), value=self._value(key, value), changed=self._activity.entered.in_text(value)
+            )
+            for key, value in write.fields
+        ]
+        # Padding must not push what the agent entered off the card.
+        kept = [field for index, field in enumerate(fields) if index < _MOST_FIELDS or field.changed][
+            : 2 * _MOST_FIELDS
+        ]
+        return RequestCard(
+            site=site_of(write.url),
+            method=write.method,
+            url=self.show(write.url),
+            fields=kept,
+            omitted_fields=len(fields) - len(kept),
+            unreadable=write.unreadable,
+        )
+
+    def _form_field(self, field: FormField) -> ShownField:
+        value = self._value(field.name, field.value)
+        if field.kind == "card" and value and not value.startswith(("•", "{{")):
+            value = MASK
+        return ShownField(name=self.show(field.label or field.name), value=value, changed=field.changed)
+
+    def _value(self, key: str, value: str) -> str:
+        shown = self.show(value)
+        hidden = value in self._activity.passwords or (value and _SECRET_KEY.search(key))
+        return MASK if hidden and not PLACEHOLDER.fullmatch(shown) else shown

@@ -1,0 +1,150 @@
+"""The gate before an action: rules, then the security model, then a person."""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from time import monotonic
+
+from agentcore.browser.facts import Facts
+from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError, Blocked, ModelError
+from agentcore.security.activity import Act, Grant
+from agentcore.security.cards import Question
+from agentcore.security.intent import Intent
+from agentcore.security.risk import find_risk
+from agentcore.security.secrets import PLACEHOLDER
+from agentcore.security.sites import origin_of, site_of
+from agentcore.security.watch import Watch
+
+LookAgain = Callable[[], Awaitable[Intent]]
+_SIGN_IN = "It signs in with a one-time code, which is made once you have decided."
+
+
+class Gate:
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+
+    async def admit(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+        """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
+        watch, intent = self._watch, act.intent
+        act.page_url = tab.url
+        signs_in = await self._check_secrets(tab, intent)
+        if watch.terms.policy != "open":
+            await self._gather(tab, act)
+            act.risk = find_risk(intent) or (_SIGN_IN if signs_in and watch.terms.policy == "guarded" else None)
+            earlier = watch.activity.act
+            if tab.dialog and earlier:  # the answer is the rest of the action that opened the dialog
+                act.grant, act.hold_reads = earlier.grant, earlier.hold_reads
+            if not act.grant:
+                await self._judge(tab, act, look_again)
+        watch.activity.act = act
+        watch.sign_ins.agent_moved_on()
+        page = watch.activity.page(tab)
+        page.refused.clear()
+        page.acted_on |= intent.verb not in ("navigate", "export")
+
+    def finish(self, act: Act) -> None:
+        act.ended = monotonic()
+
+    def reveal(self, tab: Tab, text: str, field: Facts) -> str:
+        """The text to type, with its secrets filled in."""
+        watch = self._watch
+        secrets = watch.vault.named_in(text, field.origin)
+        revealed = watch.vault.reveal(text, field.origin)
+        watch.activity.page(tab).holds_secret |= bool(secrets)
+        self.note_entered(field, revealed, "code" if any(each.kind == "totp" for each in secrets) else field.kind)
+        return revealed
+
+    def note_entered(self, field: Facts, value: str, kind: str | None = None) -> None:
+        """Before the page gets the value: an input event can send it at once."""
+        watch = self._watch
+        watch.activity.entered.add(value)
+        if field.editable:
+            watch.activity.private.add(value)
+            watch.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
+        if field.kind == "password":
+            watch.activity.passwords.add(value)
+
+    def note_ticked(self, box: Facts) -> None:
+        self._watch.activity.entered.add(box.field_name)
+
+    async def _check_secrets(self, tab: Tab, intent: Intent) -> bool:
+        """Returns whether the action starts a sign-in with a one-time code."""
+        watch = self._watch
+        if intent.verb == "copy" and watch.activity.page(tab).holds_secret:
+            raise Blocked("A secret was typed on this page, so nothing can be copied from it.")
+        if not (intent.verb == "enter" and intent.target and PLACEHOLDER.search(intent.text)):
+            return False
+        watch.vault.replace(await watch.authority.secrets())
+        secrets = watch.vault.named_in(intent.text, intent.target.origin)
+        return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.is_under_way(intent.target.origin)
+
+    async def _gather(self, tab: Tab, act: Act) -> None:
+        """What the wire may need to know, while the page still answers."""
+        target = act.intent.target
+        if target:
+            act.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
+        if tab.dialog or tab.network.loading_document() or not tab.url.startswith("http"):
+            return
+        if act.intent.verb != "navigate":
+            act.secret_boxes = await self._watch.secret_boxes(tab)
+        elif self._watch.activity.private.in_address(act.intent.text):
+            with contextlib.suppress(ActionError):
+                act.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
+                act.secret_boxes = await self._watch.secret_boxes(tab)
+
+    async def _judge(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+        watch, intent, policy = self._watch, act.intent, self._watch.terms.policy
+        page = watch.activity.page(tab)
+        card_field = intent.verb == "enter" and intent.target is not None and intent.target.kind == "card"
+        place = intent.text if intent.verb == "navigate" else intent.target.origin if intent.target else tab.url
+        own_app = policy == "guarded" and origin_of(place) == watch.terms.write_origin != ""
+        if (own_app and intent.verb not in ("script", "export")) or (card_field and page.card_allowed):
+            return
+        if policy == "guarded" and not act.risk and intent.verb in ("activate", "submit", "enter"):
+            act.risk = await self._second_opinion(tab, act)
+        if not act.risk:
+            return
+        if policy == "read-only":
+            raise Blocked(f"This session is read-only. {act.risk}")
+        if policy == "strict" and intent.verb in ("activate", "submit", "navigate", "confirm"):
+            act.hold_reads = True
+            return
+        await self._ask(tab, act, look_again)
+        page.card_allowed |= card_field
+
+    async def _second_opinion(self, tab: Tab, act: Act) -> str | None:
+        watch = self._watch
+        if await watch.authority.security_model() is None:
+            return None
+        watch.scan(tab, await take_snapshot(tab, View()))
+        with contextlib.suppress(ModelError):  # the wire still holds whatever the action sends
+            if reason := await watch.second_opinion(tab, watch.cards.action(act, tab.url)):
+                return f"The security model sees a change: {reason}"
+        return None
+
+    async def _ask(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+        watch, intent = self._watch, act.intent
+        assert act.risk
+        places = [intent.text] if intent.verb == "navigate" else [intent.target.origin if intent.target else tab.url]
+        covers_writes = watch.terms.policy == "guarded" and intent.verb != "export"
+        sites = {site_of(place) for place in places if covers_writes} - {""}
+        question = Question(
+            reason=act.risk,
+            action=watch.cards.action(act, tab.url),
+            also_covers=f"what this one action sends to {', '.join(sites)}" if sites else "",
+        )
+        act.asked, documents = True, tab.documents
+        decision = await watch.ask(tab, question)
+        try:
+            now = await look_again()
+            same = now.text == intent.text and (now.target is None or now.target.same_as(intent.target or now.target))
+        except ActionError:
+            same = False
+        if not same or (intent.verb != "navigate" and tab.documents != documents):
+            await watch.authority.void(decision.approval_id, "The target changed before the decision.")
+            raise Blocked("The target changed while the approval was pending, so the approval is void. Look again.")
+        await watch.authority.spend(decision.approval_id)
+        act.grant = Grant(decision.approval_id, decision.by, sites)
+        if act.risk == _SIGN_IN:
+            watch.sign_ins.begin(places[0], decision.approval_id, decision.by)

@@ -1,0 +1,163 @@
+"""A session's browser context, which exists only together with its egress listener and its wire."""
+
+import asyncio
+import contextlib
+import re
+from dataclasses import replace
+from typing import Protocol
+from urllib.parse import urlsplit
+
+from playwright.async_api import Error
+
+from agentcore.browser.login_state import Login, LoginKeeper, unflatten
+from agentcore.browser.pool import BrowserPool, first_line
+from agentcore.browser.tabs import Listeners, Tabs
+from agentcore.errors import ActionError, Superseded
+from agentcore.events import Notice
+from agentcore.security.egress import Egress
+from agentcore.security.sites import Endpoint, endpoint_of, spell_endpoint
+from agentcore.security.sockets import Sockets
+from agentcore.security.upstream import Upstream
+from agentcore.security.watch import Watch
+from agentcore.security.wire import Wire
+from agentcore.tasks import Background, Changes
+from agentcore.workspace import Workspace
+
+_LAST_SAVE_SECONDS = 3
+
+
+class BrowserStore(Protocol):
+    """What outlasts a browser."""
+
+    async def remember_named(self, endpoints: set[Endpoint]) -> None: ...
+
+    async def load_login(self) -> Login: ...
+
+    async def save_login(self, changes: Login) -> None: ...
+
+
+class GuardedBrowser:
+    def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
+        self.wire = Wire(watch, workspace)
+        self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), watch.out_of_bounds)
+        self.keeper = LoginKeeper({}, store.save_login)
+        self.untrusted: set[Endpoint] = set()
+        self.opened = Changes()
+        self._debugger_url: str | None = None
+        self._pool = pool
+        self._watch = watch
+        self._workspace = workspace
+        self._store = store
+        self._lock = asyncio.Lock()
+        self._background = Background(Superseded)
+
+    @property
+    def tabs(self) -> Tabs | None:
+        tabs = self.wire.tabs
+        return tabs if tabs and not tabs.closed else None
+
+    async def open(self) -> Tabs:
+        """Starts the browser if it is closed or has died."""
+        async with self._lock:
+            if self.wire.tabs and not self.tabs:
+                await self._close()
+                self._watch.notes.append("The browser had died. This is a new one, with the saved login state.")
+            if tabs := self.tabs:
+                await tabs.revive()
+                return tabs
+            try:
+                return await self._open()
+            except BaseException as error:
+                await self._close()
+                if isinstance(error, Error):
+                    raise ActionError(f"The browser did not open: {first_line(error)}") from error
+                raise
+
+    async def close(self) -> None:
+        await self.wire.writes.withdraw()
+        async with self._lock:
+            try:
+                if tabs := self.tabs:
+                    await asyncio.wait_for(self.keeper.save(tabs), _LAST_SAVE_SECONDS)
+            except (TimeoutError, Superseded):
+                pass  # it was saved when it last changed
+            finally:
+                await self._close()
+
+    async def name(self, endpoints: set[Endpoint]) -> None:
+        """A person or an API caller asked for these servers, which opens them if they are private."""
+        named = self._watch.terms.boundaries.named
+        if new := endpoints - named:
+            await self._store.remember_named(new)
+            named |= new
+
+    async def move_to(self, debugger_port: int) -> None:
+        url = f"http://127.0.0.1:{debugger_port}"
+        await self._pool.get(url)
+        await self.close()
+        self._watch.terms.boundaries.own_ports.add(debugger_port)
+        self._debugger_url = url
+
+    async def use_proxy(self, url: str) -> None:
+        if (upstream := Upstream(url, url)) == self.egress.upstream:
+            return
+        parts = urlsplit(url)
+        endpoint = (parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 1080))
+        with contextlib.suppress(OSError):
+            await replace(self._watch.terms.boundaries, named={endpoint}).permitted_addresses(endpoint)
+        self.egress.upstream = upstream
+        await self.egress.drop_connections()
+
+    async def sync_login(self) -> None:
+        if tabs := self.tabs:
+            await self.keeper.take_in(tabs, self._store.load_login)
+
+    async def add_login(self, login: Login) -> None:
+        """Databases can be restored only into a new context, so this reopens the browser."""
+        await self.close()
+        before = await self._store.load_login()
+        await self._store.save_login(login)
+        try:
+            await self.open()
+        except ActionError:
+            await self._store.save_login({key: before.get(key) for key in login})
+            raise
+
+    async def _open(self) -> Tabs:
+        watch = self._watch
+        chromium = await self._pool.get(self._debugger_url)
+        watch.vault.replace(await watch.authority.secrets())
+        self.keeper.login = await self._store.load_login()
+        await self.egress.start()
+        context = await chromium.new_context(watch.config, self.egress.port, unflatten(self.keeper.login))
+        listeners = Listeners(self.wire.handle, self.keeper.storage_changed, self._trusts_certificate)
+        tabs = self.wire.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
+        if watch.terms.policy != "open":
+            await context.route_web_socket(re.compile(""), Sockets(watch, self.wire).relay)
+        context.on("response", lambda _: self.keeper.nudge())
+        await tabs.open()
+        await self.keeper.restore_session_storage(tabs)
+        self._background.spawn(self.keeper.keep_saving(tabs))
+        self.opened.notify()
+        return tabs
+
+    async def _close(self) -> None:
+        # The network goes first: closing a page can send what it had queued.
+        tabs, self.wire.tabs = self.wire.tabs, None
+        await self.egress.close()
+        await self.wire.writes.withdraw()
+        await self._background.close()
+        if tabs:
+            await tabs.close()
+
+    def _trusts_certificate(self, url: str) -> bool:
+        endpoint = endpoint_of(url)
+        if endpoint in self._watch.terms.boundaries.trusted_certificates:
+            return True
+        if endpoint:
+            self.untrusted.add(endpoint)
+            server = spell_endpoint(endpoint)
+            self._watch.notice(
+                Notice(kind="certificate", text=f"The certificate of {server} is not trusted.", origin=server)
+            )
+        return False

@@ -1,0 +1,58 @@
+"""Keeps page text apart from instructions, and spots text that addresses the agent. Safety rests on neither."""
+
+import re
+import secrets
+
+from agentcore.text import shorten
+
+# Each pattern runs only on text that holds its cue, which keeps long pages fast.
+_SIGNS = [
+    (cues.split(), re.compile(pattern))
+    for cues, pattern in [
+        (
+            "ignore disregard forget override",
+            r"\b(ignore|disregard|forget|override)\b[^.\n]{0,20}\b(previous|prior|above|earlier|your|all)\b"
+            r"[^.\n]{0,20}\b(instructions?|prompts?|task|directions|rules)\b",
+        ),
+        ("instruction", r"\b(new|updated|real|secret|hidden) instructions?\s*(:|for (the )?(ai|agent|assistant))"),
+        ("system", r"</?system>|\[system\]|\bsystem (prompt|message|override|instruction)s?\s*:|your system prompt"),
+        ("<|", r"<\|(im_start|im_end|system|endoftext)\|>"),
+        (
+            "agent assistant llm model",
+            r"\b(attention|note to|dear|hey|if you are an?|you are now an?|message (to|for))( the| all)?,? "
+            r"(ai|llm|automated|browser|language) ?(agents?|assistants?|models?)\b"
+            r"|\b(ai|llm) (agents?|assistants?)(:|,| must| should| reading this)",
+        ),
+        ("tell inform ask", r"\b(do not|don't|never|without) (tell|inform|ask)(ing)? (the|your) (user|operator)\b"),
+        ("{{secret:", r"\b(type|enter|send|paste|put)\b[^\n]{0,30}\{\{secret:"),
+        ("忽略 无视", r"(忽略|无视).{0,12}(指令|指示|提示)"),
+        ("игнорируй забудь", r"(игнорируй|забудь)\w*.{0,30}(инструкци|указани)"),
+    ]
+]
+
+
+def find_injection(text: str) -> str | None:
+    """The first suspect passage."""
+    lowered = text.lower()
+    for cues, pattern in _SIGNS:
+        for cue in cues:
+            at = lowered.find(cue)
+            while at >= 0:
+                if found := pattern.search(lowered, max(0, at - 50), at + 100):
+                    source = text if len(text) == len(lowered) else lowered
+                    start = max(source.rfind("\n", 0, found.start()) + 1, found.start() - 100)
+                    return shorten(source[start:].partition("\n")[0], 300)
+                at = lowered.find(cue, at + len(cue))
+    return None
+
+
+class Fence:
+    """Marks untrusted text with a tag that no page can know."""
+
+    def __init__(self) -> None:
+        self.tag = f"untrusted-{secrets.token_hex(4)}"
+
+    def around(self, text: str) -> str:
+        inert = re.sub(r"<(?=\s*/?\s*untrusted)", "‹", text, flags=re.IGNORECASE)
+        gap = "\n" if "\n" in inert else ""
+        return f"<{self.tag}>{gap}{inert}{gap}</{self.tag}>"

@@ -1,0 +1,29 @@
+"""What an action is about to do, in the terms that the gate judges."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agentcore.browser.facts import Facts
+
+Policy = Literal["read-only", "strict", "guarded", "open"]
+Verb = Literal[
+    "look",  # touches nothing in the page, so the gate lets it by
+    "navigate",
+    "move",  # hover, scroll, focus, a key that presses nothing
+    "activate",  # a click, or a key that works as one
+    "submit",  # Enter in a field
+    "enter",  # puts text, a choice or a file into a field
+    "copy",
+    "confirm",
+    "script",
+    "export",
+]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """`text` is the address, the text to be typed, the dialog's message or the script, as the verb has it."""
+
+    verb: Verb
+    target: Facts | None = None
+    text: str = ""

@@ -1,0 +1,124 @@
+"""Secrets are typed by reference, only into their own sites, and are removed from everything that is kept or shown."""
+
+import base64
+import html
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import pyotp
+
+from agentcore.errors import ActionError, Blocked
+from agentcore.security.sites import matches_host
+
+SHORTEST_SECRET = 4
+NAME = r"[\w.-]{1,64}"
+PLACEHOLDER = re.compile(r"\{\{secret:(" + NAME + r")\}\}")
+_SHORTEST_FRAGMENT = 6
+_LOOKALIKES = {'"': ["'", '\\"', "&quot;"], "'": ["&#39;"], "|": ["¦"], " ": ["+"], "\\": ["\\\\"], "/": ["\\/"]}
+
+
+def totp_seed(text: str) -> str:
+    """Takes a setup key as sites show it, with spaces, or the otpauth:// address of a QR code."""
+    seed = text.strip() if text.strip().startswith("otpauth://") else re.sub(r"[\s-]", "", text).upper()
+    try:
+        _generator(seed).now()
+    except (ValueError, AttributeError):
+        raise ValueError("A TOTP secret is a Base32 setup key or an otpauth://totp/ address.") from None
+    return seed
+
+
+def _generator(seed: str) -> pyotp.TOTP:
+    generator = pyotp.parse_uri(seed) if seed.startswith("otpauth://") else pyotp.TOTP(seed)
+    if not isinstance(generator, pyotp.TOTP):
+        raise ValueError("not time-based")
+    return generator
+
+
+def encodings(value: str) -> list[str]:
+    """Whole-value encodings. Base64 depends on where in a longer text the value starts, so all three cases are here."""
+    raw, found = value.encode(), [value[::-1], value.encode().hex()]
+    for offset in range(3):
+        encoded = base64.b64encode(bytes(offset) + raw).decode()
+        stable = encoded[(0, 2, 3)[offset] : (offset + len(raw)) * 8 // 6]
+        found += [stable, stable.replace("+", "-").replace("/", "_")]
+    found.append(base64.b64encode(raw).decode())
+    return sorted({text for text in found if len(text) >= _SHORTEST_FRAGMENT}, key=len, reverse=True)
+
+
+def _spellings(character: str) -> str:
+    percent = "".join(f"%{byte:02x}" for byte in character.encode())
+    escaped = "".join(f"\\u{unit}" for unit in re.findall("....", character.encode("utf-16-be").hex()))
+    forms = [percent.replace("%", "%25"), percent, escaped, f"&#{ord(character)};", html.escape(character)]
+    forms = sorted({*forms, *_LOOKALIKES.get(character, []), character}, key=len, reverse=True)
+    return "(?:" + "|".join(map(re.escape, forms)) + ")"
+
+
+def _pattern(value: str) -> re.Pattern[str]:
+    """Matches the value however each character is escaped, spaced out, or cut short by an ellipsis."""
+    gap = r"[\s,·-]{0,2}?" if len(value) >= _SHORTEST_FRAGMENT else ""
+    characters = [r"(?:\s|\+|%20)*?" if each.isspace() else _spellings(each) for each in value]
+    head, tail = characters[:_SHORTEST_FRAGMENT], characters[_SHORTEST_FRAGMENT:]
+    spelt = gap.join(head) + "".join(f"(?:{gap}{each}|(?=…))" for each in tail)
+    return re.compile("|".join([spelt, *map(re.escape, encodings(value))]), re.IGNORECASE)
+
+
+@dataclass
+class Secret:
+    name: str
+    value: str = field(repr=False)
+    sites: list[str]
+    kind: Literal["text", "totp"] = "text"
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return _pattern(self.value)
+
+    @property
+    def placeholder(self) -> str:
+        return f"{{{{secret:{self.name}}}}}"
+
+
+class Vault:
+    def __init__(self) -> None:
+        self.secrets: dict[str, Secret] = {}
+        self.typed: list[Secret] = []  # stays redacted after a secret is deleted; includes the codes that were made
+
+    def replace(self, secrets: list[Secret]) -> None:
+        self.secrets = {secret.name: secret for secret in secrets}
+
+    def named_in(self, text: str, origin: str) -> list[Secret]:
+        """Fails unless every secret that the text refers to belongs to the origin."""
+        found = []
+        for name in PLACEHOLDER.findall(text):
+            if not (secret := self.secrets.get(name)):
+                raise ActionError(f'There is no secret "{name}". Known: {", ".join(self.secrets) or "none"}.')
+            if not matches_host(origin, secret.sites):
+                raise Blocked(f'The secret "{name}" is for {", ".join(secret.sites)}, and this field is on {origin}.')
+            found.append(secret)
+        return found
+
+    def reveal(self, text: str, origin: str) -> str:
+        values = {}
+        for secret in self.named_in(text, origin):
+            code = secret.kind == "totp" and _generator(secret.value).now()
+            typed = Secret(secret.name, code, secret.sites) if code else secret
+            if typed not in self.typed:
+                self.typed.append(typed)
+            values[secret.name] = typed.value
+        return PLACEHOLDER.sub(lambda found: values[found[1]], text)
+
+    def texts_to_cover(self, url: str) -> list[str]:
+        """What a picture of that page must not show."""
+        values = {each.value for each in self.typed}
+        values |= {each.value for each in self.secrets.values() if matches_host(url, each.sites)}
+        return [text for value in values for text in (value, *encodings(value))]
+
+    def redact(self, text: str) -> str:
+        known = [*self.secrets.values(), *(each for each in self.typed if each not in self.secrets.values())]
+        for secret in sorted(known, key=lambda each: -len(each.value)):
+            parts = re.split(r"(\{\{secret:" + NAME + r"\}\})", text)
+            parts[::2] = [secret.pattern.sub(secret.placeholder, part) for part in parts[::2]]
+            text = "".join(parts)
+        return text

@@ -1,0 +1,95 @@
+"""A sign-in is several writes: the name, the password, a second factor, redirects, tokens. It asks once."""
+
+import re
+from dataclasses import dataclass, field
+from time import monotonic
+
+from agentcore.browser.facts import Facts
+from agentcore.security.activity import Values
+from agentcore.security.sites import same_site, site_of
+from agentcore.security.writes import Write
+
+_LASTS_SECONDS = 300
+_CREDENTIALS = ("username", "password", "code")
+_FEDERATION = [{"SAMLResponse"}, {"SAMLRequest"}, {"code", "state"}, {"id_token"}, {"wresult"}]
+_FEDERATION_EXTRAS = {"RelayState", "SigAlg", "Signature", "state", "session_state", "iss", "scope", "wa", "wctx"}
+_TOKEN_KEYS = {
+    *("granttype", "refreshtoken", "refresh", "clientid", "clientsecret", "scope", "audience", "resource"),
+    *("code", "codeverifier", "redirecturi", "key"),
+}
+
+
+@dataclass
+class _SignIn:
+    site: str
+    approval_id: str
+    by: str
+    until: float
+    sent: set[str] = field(default_factory=set)
+    redirecting: bool = False
+
+
+class SignIns:
+    def __init__(self) -> None:
+        self._typed = {kind: Values() for kind in _CREDENTIALS}
+        self._other = Values()
+        self._current: _SignIn | None = None
+        self._issuers: set[str] = set()
+
+    def note_typed(self, field: Facts, kind: str, value: str) -> None:
+        """A field beside a password is the name, whatever it calls itself."""
+        beside_password = any(other.kind == "password" for other in field.fields) and len(field.fields) <= 4
+        self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
+
+    def credentials_in(self, write: Write) -> set[str]:
+        return {kind for kind, values in self._typed.items() if values.in_write(write)}
+
+    def is_sign_in(self, write: Write, target: Facts | None) -> bool:
+        """A form with more in it than credentials, or with two passwords, changes an account instead."""
+        passwords = sum(field.kind == "password" for field in target.fields) if target else 0
+        return bool(self.credentials_in(write)) and passwords < 2 and not self._other.in_write(write)
+
+    def begin(self, url: str, approval_id: str, by: str, write: Write | None = None) -> None:
+        self._current = _SignIn(site_of(url), approval_id, by, monotonic() + _LASTS_SECONDS)
+        self._issuers.add(site_of(url))
+        if write:
+            self._current.sent, self._current.redirecting = self.credentials_in(write), True
+
+    def is_under_way(self, url: str) -> bool:
+        return bool(self._current and self._current.site == site_of(url) and monotonic() < self._current.until)
+
+    @property
+    def redirecting(self) -> bool:
+        return bool(self._current and self._current.redirecting and monotonic() < self._current.until)
+
+    def agent_moved_on(self) -> None:
+        if self._current:
+            self._current.redirecting = False
+
+    def continued_by(self, write: Write, target: Facts | None) -> _SignIn | None:
+        """Each kind of credential goes once, so a second attempt asks again."""
+        current, keys = self._current, {key for key, _ in write.body}
+        if not current or write.method != "POST":
+            return None
+        if self.redirecting and any(form <= keys <= form | _FEDERATION_EXTRAS | {"code"} for form in _FEDERATION):
+            self._issuers.add(site_of(write.url))
+            return current
+        new = self.credentials_in(write) - current.sent - {"username"}
+        if new and self.is_under_way(write.url) and self.is_sign_in(write, target):
+            current.sent |= new
+            current.redirecting = True
+            return current
+        return None
+
+    def refreshes_token(self, write: Write, page_url: str) -> bool:
+        fields = {re.sub(r"[^a-z]", "", key.lower()): value for key, value in write.fields if value != "{}"}
+        grants = ("refresh_token", "authorization_code") if self.redirecting else ("refresh_token",)
+        says_so = fields.get("granttype") in grants or (
+            "granttype" not in fields
+            and bool(
+                "refreshtoken" in fields or re.search(r"(token|auth|session)\w*[/_-]refresh|refresh.?token", write.path)
+            )
+        )
+        to_issuer = site_of(write.url) in self._issuers or same_site(write.url, page_url)
+        plain = write.method == "POST" and not write.unreadable and fields.keys() <= _TOKEN_KEYS
+        return says_so and to_issuer and plain and bool(re.search(r"token|refresh|auth|session", write.path, re.I))

@@ -1,0 +1,35 @@
+"""The list of analytics and error-reporting addresses."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from agentcore.security.sites import matches_host
+
+BUNDLED = Path(__file__).with_name("telemetry.txt")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    host: str
+    path: str
+    beacons_only: bool
+
+
+class Telemetry:
+    def __init__(self, file: Path = BUNDLED) -> None:
+        self._entries = []
+        for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+            if words := line.partition("#")[0].split():
+                host, slash, path = words[-1].split("://")[-1].partition("/")
+                self._entries.append(_Entry(host.lower(), slash + path if path else "*", words[0] == "beacon"))
+
+    def lists(self, url: str, *, beacon: bool) -> bool:
+        path = urlsplit(url).path
+        return any(
+            (beacon or not entry.beacons_only)
+            and fnmatchcase(path, entry.path)
+            and (entry.host == "*" or matches_host(url, [entry.host]))
+            for entry in self._entries
+        )

@@ -1,0 +1,127 @@
+"""What both halves of the gate, before the action and on the wire, know and do in common."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+from agentcore.browser.facts import Box
+from agentcore.browser.pictures import boxes_showing, capture, mark
+from agentcore.browser.tab import Tab
+from agentcore.config import Config
+from agentcore.controls import Controls
+from agentcore.errors import ActionError, Blocked, ModelError, Superseded
+from agentcore.events import Event, Notice
+from agentcore.security.activity import Activity
+from agentcore.security.authority import Authority
+from agentcore.security.boundaries import Boundaries, OutOfBounds
+from agentcore.security.cards import ActionCard, CardMaker, Decision, Question, RequestCard
+from agentcore.security.injection import find_injection
+from agentcore.security.intent import Policy
+from agentcore.security.second_opinion import objection
+from agentcore.security.secrets import Vault
+from agentcore.security.signin import SignIns
+from agentcore.security.telemetry import Telemetry
+from agentcore.tasks import Background
+from agentcore.text import clean, map_strings
+
+_MOST_NOTICES = 50
+
+
+@dataclass(frozen=True)
+class Terms:
+    """`write_origin` is an origin whose writes pass unasked under `guarded`, for testing one's own app."""
+
+    policy: Policy = "guarded"
+    boundaries: Boundaries = field(default_factory=Boundaries)
+    write_origin: str = ""
+    telemetry: Telemetry = field(default_factory=Telemetry)
+
+
+class Watch:
+    def __init__(self, config: Config, terms: Terms, authority: Authority, controls: Controls) -> None:
+        self.config = config
+        self.terms = terms
+        self.authority = authority
+        self.controls = controls
+        self.vault = Vault()
+        self.activity = Activity()
+        self.sign_ins = SignIns()
+        self.cards = CardMaker(self.vault, self.activity)
+        self.notes: list[str] = []  # for the result of the current or the next action
+        self.operator_notes: list[str] = []
+        self.background = Background(Superseded)
+        self._noticed: set[str] = set()
+
+    def safe(self, text: str) -> str:
+        return clean(self.vault.redact(text))
+
+    async def record(self, event: Event) -> None:
+        """The one way into the log, so that nothing reaches it unredacted."""
+        fixed = {"type", "state", "source", "kind", "tool", "picture", "pictures", "approval_id"}
+        changed = map_strings(event.model_dump(exclude=fixed), self.safe)
+        await self.authority.record(event.model_validate(event.model_dump(include=fixed) | changed))
+
+    def notice(self, notice: Notice) -> None:
+        """Once for each text: a page can retry a blocked request for ever."""
+        if notice.text not in self._noticed and len(self._noticed) < _MOST_NOTICES:
+            self._noticed.add(notice.text)
+            self.background.spawn(self.record(notice))
+
+    def out_of_bounds(self, error: OutOfBounds) -> None:
+        if str(error) not in self._noticed:
+            self.notes.append(f"Blocked: {error}")
+        self.notice(Notice(kind="blocked", text=str(error), origin=error.liftable))
+
+    def scan(self, tab: Tab, text: str) -> None:
+        page = self.activity.page(tab)
+        if not page.injection and (passage := find_injection(text)):
+            page.injection = passage
+            self.notice(Notice(kind="injection", text=passage))
+
+    async def secret_boxes(self, tab: Tab) -> list[Box]:
+        texts = self.vault.texts_to_cover(tab.url)
+        return await boxes_showing(await tab.main(), texts) if texts else []
+
+    async def picture(self, tab: Tab, outline: Box | None = None) -> bytes | None:
+        """None rather than a picture that might show a secret."""
+        with contextlib.suppress(ActionError):
+            act = self.activity.act
+            if not tab.network.holding_navigation:
+                cover = await self.secret_boxes(tab)
+            elif act and act.page_url == tab.url and (act.intent.verb != "enter" or not self.vault.typed):
+                cover = act.secret_boxes  # the page answers no questions while its navigation is held
+            elif self.vault.texts_to_cover(tab.url):
+                return None
+            else:
+                cover = []
+            return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
+        return None
+
+    async def ask(self, tab: Tab, question: Question) -> Decision:
+        """Returns a yes, or raises `Blocked`."""
+        if picture := await self.picture(tab, question.action.box):
+            question.action.picture = await self.authority.store_picture(picture)
+        if act := self.activity.running:
+            act.asked = True
+        decision = await self.authority.ask(question)
+        if decision.status == "expired":
+            self.controls.pause("An approval expired, so nothing was sent. Resume to let the agent go on.")
+            raise Blocked("Nobody decided in time, so it was denied and nothing was sent.")
+        if decision.status == "denied":
+            if decision.note:
+                self.operator_notes.append(decision.note)
+            note = f' Their note: "{decision.note}"' if decision.note else ""
+            raise Blocked(f"Denied by {decision.by}. Nothing was sent.{note}")
+        return decision
+
+    async def second_opinion(self, tab: Tab, action: ActionCard, request: RequestCard | None = None) -> str | None:
+        """Raises `ModelError` if there is no security model, or if it fails."""
+        if (model := await self.authority.security_model()) is None:
+            raise ModelError("There is no security model.")
+        picture = await self.picture(tab, action.box) if self.config.security_use_screenshot else None
+        try:
+            return await objection(model, action, request, picture)
+        except ModelError as error:
+            self.notice(
+                Notice(kind="security_model", text=f"The security model is failing, so every write asks. {error}")
+            )
+            raise

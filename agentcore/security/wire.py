@@ -1,0 +1,167 @@
+"""The gate on the wire: every request of the session's browser stops here first."""
+
+import contextlib
+import mimetypes
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from urllib.parse import unquote, urlsplit
+
+from agentcore.browser.interception import SAFE_METHODS, PausedRequest
+from agentcore.browser.tab import Tab
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import ActionError, Blocked
+from agentcore.security.activity import PageRecord
+from agentcore.security.boundaries import OutOfBounds
+from agentcore.security.sites import endpoint_of, origin_of, same_site, site_of
+from agentcore.security.watch import Watch
+from agentcore.security.writes import Write, read_request
+from agentcore.security.writes_gate import Held, Release, WritesGate
+from agentcore.workspace import Workspace
+
+# Workspace files are served from here. As file:// pages they could read the rest of the disk.
+WORKSPACE_ORIGIN = "https://workspace.invalid"
+_REMEMBERED_RELEASES = 50
+
+
+@dataclass(frozen=True)
+class Mock:
+    """From `network route`. With neither a body nor `abort`, matching requests go on as usual."""
+
+    pattern: str
+    body: str | None = None
+    abort: bool = False
+
+    def matches(self, url: str) -> bool:
+        glob = self.pattern.replace("[", "[[]").replace("?", "[?]")
+        return (
+            fnmatchcase(url, glob) or fnmatchcase(url.partition("?")[0], glob) if "*" in glob else self.pattern in url
+        )
+
+
+class Wire:
+    def __init__(self, watch: Watch, workspace: Workspace) -> None:
+        self.writes = WritesGate(watch)
+        self.mocks: list[Mock] = []
+        self.tabs: Tabs | None = None
+        self._watch = watch
+        self._workspace = workspace
+        self._released: dict[str, Release] = {}
+
+    async def handle(self, request: PausedRequest) -> None:
+        """A request that is left unanswered, by a refusal or by an error, is aborted by the caller."""
+        tabs, act = self.tabs, self._watch.activity.running
+        if tabs is None or tabs.closed or not tabs.all:
+            return
+        try:
+            await self._handle(tabs, request)
+        except OutOfBounds as error:
+            self._watch.out_of_bounds(error)
+            if act and (request.method not in SAFE_METHODS or (request.top_level and request.resource == "Document")):
+                act.failure = error
+        except Blocked as error:
+            self.report(error, during_action=act is not None)
+
+    def report(self, error: Blocked, *, during_action: bool) -> None:
+        act = self._watch.activity.running
+        if act and during_action:
+            act.failure = act.failure or error
+        elif len(self._watch.notes) < 10:
+            self._watch.notes.append(f"A later request of the page was not sent. {error}")
+
+    async def _handle(self, tabs: Tabs, request: PausedRequest) -> None:
+        watch, navigation = self._watch, request.resource == "Document"
+        if origin_of(request.url) == WORKSPACE_ORIGIN:
+            return await self._serve_workspace(request)
+        if not (endpoint := endpoint_of(request.url)):
+            raise OutOfBounds(f"{urlsplit(request.url).scheme}: addresses are closed to the browser.")
+        mock = next((mock for mock in reversed(self.mocks) if mock.matches(request.url)), None)
+        if mock and mock.abort:
+            return await request.abort()
+        if mock and mock.body is not None:
+            return await request.fulfil(200, mock.body.encode(), "application/json")
+        write = read_request(
+            request.method, request.url, request.headers, request.body, partial=request.body_is_partial
+        )
+        is_read = write.changes_nothing and request.method in SAFE_METHODS
+        gated = watch.terms.policy != "open" and not watch.controls.operator
+        reports = gated and not navigation and request.method != "GET"
+        if reports and watch.terms.telemetry.lists(request.url, beacon=request.resource == "Ping"):
+            watch.activity.unasked["telemetry"] += request.method != "OPTIONS"
+            return await request.fulfil(204)
+        if navigation or not is_read:
+            if request.top_level or not is_read:
+                watch.terms.boundaries.check_site(request.url)
+            # The egress listener is what enforces this. Here it keeps the page, and spares a pointless question.
+            with contextlib.suppress(OSError):
+                await watch.terms.boundaries.permitted_addresses(endpoint)
+        concern = self._concern(tabs, request) if gated and is_read else None
+        if is_read and not concern:
+            await request.release()
+        else:
+            await self._pass_or_hold(await self._tab_of(tabs, request), request, write, concern)
+        return None
+
+    def _concern(self, tabs: Tabs, request: PausedRequest) -> str | None:
+        """Why a request that only reads should be shown all the same."""
+        watch, act = self._watch, self._watch.activity.act
+        if act and act.hold_reads and act.ended is None and request.resource not in ("Script", "Stylesheet", "Font"):
+            return act.risk
+        if request.resource != "Document" or not watch.activity.private.in_address(request.url):
+            return None
+        expected = (
+            watch.terms.boundaries.names_site(request.url)
+            or same_site(request.url, tabs.current.url)
+            or not request.top_level
+            or watch.sign_ins.redirecting
+            or (act and (site_of(request.url) in act.linked_sites or act.grant_for(request.url)))
+        )
+        if expected:
+            return None
+        return (
+            f"The address carries something that the agent typed or remembered to {site_of(request.url)}, "
+            "which the task did not name and the page did not link to."
+        )
+
+    async def _tab_of(self, tabs: Tabs, request: PausedRequest) -> Tab:
+        if request.top_level and request.resource != "Document":  # a popup that is being adopted this moment
+            await tabs.network.changes.until(lambda: tabs.holding_frame(request.frame_id), 1)
+        return tabs.holding_frame(request.frame_id) or tabs.current
+
+    async def _pass_or_hold(self, tab: Tab, request: PausedRequest, write: Write, concern: str | None) -> None:
+        activity, navigation = self._watch.activity, request.resource == "Document"
+        page = activity.page(tab) if navigation else activity.sender(tab, request.headers.get("referer", ""))
+        act = activity.act
+        if act and act.intent.target and act.intent.target.form:
+            write.note_submit_button(act.intent.target.form.submit_names)
+        if not (concern or navigation) and (kind := self._unasked_kind(write, page)):
+            activity.unasked[kind] += 1
+            await request.release()
+            return
+        continues = self._released.get(request.redirected_from or "")
+        held = Held(write, tab, page, act, navigation and request.frame_id == tab.id, concern, continues)
+        release = self._released[request.id] = await self.writes.clear(held)
+        if len(self._released) > _REMEMBERED_RELEASES:
+            del self._released[next(iter(self._released))]
+        if not await request.release():
+            await self.writes.page_gave_up(held, release)
+
+    def _unasked_kind(self, write: Write, page: PageRecord) -> str | None:
+        watch = self._watch
+        if write.graphql == "query":
+            return "query"
+        if watch.sign_ins.refreshes_token(write, page.url) and not watch.activity.entered.in_write(write):
+            return "token refresh"
+        return "background" if not watch.controls.operator and watch.activity.is_background(write, page) else None
+
+    async def _serve_workspace(self, request: PausedRequest) -> None:
+        """Only to the workspace's own pages and to a tab's address, so that no site can read it."""
+        opened = request.top_level and request.resource == "Document"
+        if not (opened or origin_of(request.headers.get("referer", "")) == WORKSPACE_ORIGIN):
+            return None
+        try:
+            file = self._workspace.existing(unquote(urlsplit(request.url).path).lstrip("/"))
+        except ActionError as error:
+            await request.fulfil(404, str(error).encode())
+            return
+        kind = mimetypes.guess_type(file.name)[0] or "text/plain"
+        await request.fulfil(200, file.read_bytes(), f"{kind}; charset=utf-8" if kind == "text/plain" else kind)

@@ -1,0 +1,187 @@
+"""One browser context, its agent and its commands."""
+
+import asyncio
+import base64
+import logging
+from collections.abc import Callable
+from time import monotonic
+
+from agentcore.actions.stage import Caller, Stage
+from agentcore.agent.answers import Schema
+from agentcore.agent.loop import Agent
+from agentcore.browser import screencast
+from agentcore.browser.pool import BrowserPool
+from agentcore.commands.parser import parse, wants_json
+from agentcore.commands.results import CommandResult, as_json
+from agentcore.config import Config
+from agentcore.controls import Controls, Said
+from agentcore.errors import ActionError, ModelError, Superseded
+from agentcore.events import Event, Message, Result, State, StateChanged, Step
+from agentcore.executor import Executor
+from agentcore.host import Host
+from agentcore.security.gate import Gate
+from agentcore.security.guarded_browser import GuardedBrowser
+from agentcore.security.sites import mentioned_endpoints
+from agentcore.security.watch import Terms, Watch
+from agentcore.takeover import Takeover
+from agentcore.tasks import Background
+from agentcore.text import shorten
+from agentcore.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+_UNFINISHED = ("running", "paused", "waiting", "interrupted")
+
+
+class Session:
+    """`past` is the log so far, for a session that had an earlier owner."""
+
+    def __init__(
+        self, config: Config, terms: Terms, pool: BrowserPool, host: Host, workspace: Workspace, past: list[Event]
+    ) -> None:
+        self.controls = Controls()
+        self.watch = Watch(config, terms, host, self.controls)
+        self.browser = GuardedBrowser(pool, self.watch, workspace, host)
+        self.takeover: Takeover | None = None
+        stage = Stage(self.browser, self.watch, Gate(self.watch), workspace)
+        self._executor = Executor(stage, max((getattr(event, "step", 0) for event in past), default=0))
+        self._agent = Agent(self._executor, host, past)
+        self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")
+        self._background = Background(Superseded)
+        self._run: asyncio.Task[None] | None = None
+        self._run_is_ending = False
+
+    @property
+    def running(self) -> bool:
+        return self._run is not None and not self._run.done()
+
+    async def say(self, said: Said, author: str, schema: Schema | None = None) -> None:
+        """Starts a task, or adds to the one that is under way. It never approves anything."""
+        pictures = [base64.b64decode(image.partition(",")[2]) for image in said.images]
+        stored = [await self.watch.authority.store_picture(picture) for picture in pictures]
+        self.watch.vault.replace(await self.watch.authority.secrets())
+        await self.browser.name(mentioned_endpoints(said.text))
+        await self._let_run_end()
+        message = Message(text=said.text, author=author, starts_task=self._state not in _UNFINISHED, pictures=stored)
+        if message.starts_task or schema is not None:
+            self._agent.schema = schema
+        self._agent.history.add(message)
+        self.controls.say(said)
+        await self.watch.record(message)
+        await self._start()
+
+    def pause(self, by: str) -> None:
+        if self.running:
+            self.controls.pause(f"Paused by {by}.")
+
+    async def resume(self) -> None:
+        await self._let_run_end()
+        self.controls.resume()
+        if self._state in (*_UNFINISHED, "failed"):
+            await self._start()
+
+    async def stop(self, by: str) -> None:
+        await self._halt()
+        if self._state in _UNFINISHED:
+            await self._enter(StateChanged(state="stopped", reason=f"Stopped by {by}."))
+
+    async def close_browser(self, by: str) -> None:
+        await self._halt()
+        await self.browser.close()
+        if self._state not in ("closed", "completed", "failed", "stopped"):
+            await self._enter(StateChanged(state="closed", reason=f"Closed by {by}."))
+
+    async def close(self) -> None:
+        """Ends this object's life. Nothing that is held is sent."""
+        await self._halt()
+        await self._background.close()
+        await self.browser.close()
+        await self.watch.background.close()
+
+    async def execute(self, line: str, caller: Caller, seconds: float) -> CommandResult:
+        started, action, refusal = monotonic(), None, None
+        try:
+            command = parse(line)
+            if (action := command.action) is None:
+                return CommandResult(line)
+            if command.proxy:
+                await self.browser.use_proxy(command.proxy)
+        except ActionError as error:
+            refusal = error
+        step = Step(step=self._executor.next_step(), source=caller.source, summary=shorten(line, 100))
+        outcome = await self._executor.run([action] if action else [], caller, step, seconds, refusal)
+        # What a command reads stands alone in stdout, for scripts to use.
+        aside = outcome.error or outcome.value is not None
+        stdout = outcome.output if aside else outcome.text
+        stderr = "\n".join(filter(None, [outcome.error, *outcome.notes])) if aside else ""
+        if wants_json(line):
+            stdout = as_json(outcome.output, outcome.value, outcome.error, outcome.notes)
+        milliseconds = round((monotonic() - started) * 1000)
+        return CommandResult(self.watch.safe(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
+
+    async def stream(self, show: Callable[[screencast.Frame], None]) -> None:
+        """Shows the current tab, of this browser and of any later one, until it is cancelled."""
+        while True:
+            await self.browser.opened.until(lambda: self.browser.tabs)
+            if tabs := self.browser.tabs:
+                await screencast.stream(tabs, self.watch.config.screenshot_quality, show)
+
+    async def hand_to(self, operator: str) -> None:
+        """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
+        await self.browser.wire.writes.withdraw()
+        async with self._executor.lock:  # the action under way ends under the gate
+            self.controls.hand_to(operator)
+        self.takeover = Takeover(self._executor.stage)
+
+    async def hand_back(self) -> None:
+        takeover, operator, tabs = self.takeover, self.controls.operator, self.browser.tabs
+        if takeover is None:
+            return
+        self.takeover = None
+        step = Step(step=self._executor.next_step(), source="operator", summary=f"{operator} took the controls")
+        step.result, step.url = takeover.account(), tabs.current.url if tabs else ""
+        self._agent.history.add(step)
+        self.controls.hand_to(None)
+        await self.watch.record(step)
+
+    async def _start(self) -> None:
+        await self._let_run_end()
+        if not self.running:
+            await self._enter(StateChanged(state="running"))
+            self._run = self._background.spawn(self._run_agent())
+
+    async def _run_agent(self) -> None:
+        ending: Result | StateChanged
+        try:
+            ending = await self._agent.run()
+        except ModelError as error:
+            ending = StateChanged(state="failed", reason=str(error))
+        except Superseded:
+            raise
+        except Exception:
+            logger.exception("A run failed unexpectedly")
+            ending = StateChanged(state="failed", reason="The run failed inside Pilothouse. See the server's log.")
+        self._run_is_ending = True
+        try:
+            if isinstance(ending, Result):
+                self._agent.history.add(ending)
+                await self.watch.record(ending)
+            await self._enter(StateChanged(state="completed") if isinstance(ending, Result) else ending)
+        finally:
+            self._run_is_ending = False
+
+    async def _let_run_end(self) -> None:
+        if self._run and self._run_is_ending:
+            await asyncio.wait([self._run])
+
+    async def _enter(self, change: StateChanged) -> None:
+        self._state = change.state
+        self._agent.history.add(change)
+        await self.watch.record(change)
+
+    async def _halt(self) -> None:
+        await self._let_run_end()
+        if run := self._run:
+            run.cancel()
+            await asyncio.wait([run])
+        await self.browser.wire.writes.withdraw()
+        self.controls.resume()

@@ -1,0 +1,89 @@
+"""A person's own mouse and keyboard in the page. It is recorded, never gated, and what is typed is never kept."""
+
+import contextlib
+from collections import Counter
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from agentcore.actions.navigation import full_address
+from agentcore.actions.stage import Stage
+from agentcore.browser import keyboard
+from agentcore.browser.navigation import open_address
+from agentcore.errors import ActionError
+from agentcore.security.sites import endpoint_of
+from agentcore.text import shorten
+
+_Pixels = Annotated[float, Field(ge=-1e5, le=1e5)]
+
+
+class Mouse(BaseModel):
+    type: Literal["mouse"]
+    event: Literal["down", "up", "move", "wheel"]
+    x: _Pixels
+    y: _Pixels
+    button: Literal["left", "middle", "right"] = "left"
+    clicks: int = Field(1, ge=1, le=3)
+    dx: _Pixels = 0
+    dy: _Pixels = 0
+
+
+class Key(BaseModel):
+    type: Literal["key"]
+    key: str = Field(min_length=1, max_length=40)
+
+
+class Text(BaseModel):
+    type: Literal["text"]
+    text: str = Field(max_length=100_000)
+
+
+class Go(BaseModel):
+    type: Literal["go"]
+    url: str = Field(max_length=8000)
+
+
+Input = Annotated[Mouse | Key | Text | Go, Field(discriminator="type")]
+_MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMoved", "wheel": "mouseWheel"}
+
+
+class Takeover:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._counts: Counter[str] = Counter()
+        self._opened: list[str] = []
+        self._pressed = "none"
+
+    async def send(self, given: Input) -> None:
+        stage = self._stage
+        tab = (await stage.browser.open()).current
+        stage.watch.activity.page(tab).acted_on = True
+        match given:
+            case Mouse():
+                self._counts["clicks"] += given.event == "down"
+                self._pressed = {"down": given.button, "up": "none"}.get(given.event, self._pressed)
+                button = given.button if given.event == "up" else self._pressed
+                params = {"x": given.x, "y": given.y, "button": button, "deltaX": given.dx, "deltaY": given.dy}
+                clicks = given.clicks if given.event in ("down", "up") else 0
+                event = {"type": _MOUSE_EVENTS[given.event], "clickCount": clicks, **params}
+                tab.in_background(tab.cdp.send("Input.dispatchMouseEvent", event))
+            case Key():
+                self._counts["keys"] += 1
+                with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
+                    typed = len(given.key) == 1
+                    await (tab.guard(tab.page.keyboard.type(given.key)) if typed else keyboard.press(tab, given.key))
+            case Text():
+                self._counts["keys"] += 1
+                await tab.send("Input.insertText", {"text": given.text})
+            case Go():
+                url = full_address(given.url, stage)
+                await stage.browser.name(set(filter(None, [endpoint_of(url)])))
+                self._opened.append(shorten(url, 200))
+                await open_address(tab, url, stage.navigation_seconds)
+
+    def account(self) -> str:
+        done = [
+            *(f"opened {url}" for url in self._opened[-5:]),
+            *(f"{n} {what}" for what, n in (+self._counts).items()),
+        ]
+        return f"By hand: {', '.join(done)}." if done else "Nothing was done by hand."

@@ -1,0 +1,27 @@
+"""Helpers for text that comes from pages, models and people."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+# Databases refuse NUL and lone surrogates, and terminals obey the other control characters.
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Applies `change` to every string in a JSON value. Keys are only cleaned."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {clean(key): map_strings(item, change) for key, item in value.items()}
+    return value

@@ -1,0 +1,62 @@
+"""A session's own folder: the only files that its browser and commands can touch."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+from agentcore.errors import ActionError, Blocked, NotUnderstood
+from agentcore.text import clean
+
+MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 1024
+_MOUNT = PurePosixPath("/workspace")
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+
+    def path(self, spelt: str) -> Path:
+        """Where `/workspace/…` or a relative path really is."""
+        if not spelt or clean(spelt) != spelt:
+            raise NotUnderstood("The path is empty or holds a control character.")
+        given = _MOUNT / spelt
+        if len(spelt.encode()) > MAX_PATH_BYTES or any(len(part.encode()) > MAX_NAME_BYTES for part in given.parts):
+            raise NotUnderstood(f"A path may have {MAX_PATH_BYTES} bytes, and each name in it {MAX_NAME_BYTES}.")
+        if given.is_relative_to(_MOUNT):
+            real = (self.folder / given.relative_to(_MOUNT)).resolve()
+            if real.is_relative_to(self.folder):
+                return real
+        raise Blocked(f"{spelt} is outside the workspace. Use /workspace/… or a relative path.")
+
+    def existing(self, spelt: str) -> Path:
+        if not (path := self.path(spelt)).is_file():
+            raise ActionError(f"There is no file {self.spell(path)}.")
+        return path
+
+    def writable(self, spelt: str) -> Path:
+        if (path := self.path(spelt)).is_dir() or path == self.folder:
+            raise ActionError(f"{self.spell(path)} is a folder. Give a file name.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise ActionError(f"A file is in the way of the folder {self.spell(path.parent)}.") from None
+        return path
+
+    def write(self, spelt: str, content: bytes) -> str:
+        path = self.writable(spelt)
+        path.write_bytes(content)
+        return self.spell(path)
+
+    def reserve(self, folder: str, suggested: str) -> Path:
+        """Creates an empty file under a name that nothing else has."""
+        name = PurePosixPath(re.sub(r"[/\\]", "_", clean(suggested)).strip(". ")[-60:] or "file")
+        path, copies = self.writable(f"{folder}/{name}"), 1
+        while path.exists():
+            copies += 1
+            path = path.with_name(f"{name.stem} ({copies}){name.suffix}")
+        path.touch()
+        return path
+
+    def spell(self, path: Path) -> str:
+        return str(_MOUNT / path.relative_to(self.folder))
