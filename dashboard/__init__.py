@@ -1,0 +1,1 @@
+"""The Django project and app: screens, API, sockets and the worker."""

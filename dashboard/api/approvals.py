@@ -1,0 +1,40 @@
+from typing import Any, Literal
+
+from django.http import HttpRequest
+from pydantic import BaseModel
+
+from agentcore.security.rules import Scope
+from dashboard import bus
+from dashboard.access import Refused
+from dashboard.api.base import api, caller
+from dashboard.models import Approval
+from dashboard.models.approvals import STATUSES
+from dashboard.presenters import documents
+from dashboard.services import approvals
+from dashboard.services.paging import page
+
+_PAGE_SIZE = 100
+
+
+class Verdict(BaseModel):
+    decision: Literal["approve", "deny"]
+    note: str = ""
+    scope: Scope = "once"
+
+
+@api.get("/v1/approvals")
+async def listed(request: HttpRequest, status: str = "", session_id: str = "", cursor: str = "") -> dict[str, Any]:
+    if status and status not in STATUSES:
+        raise Refused(400, f"status: must be one of {', '.join(STATUSES)}")
+    filters = {name: value for name, value in (("status", status), ("session_id", session_id)) if value}
+    rows, following = await bus.db(page, Approval.objects.filter(**filters), cursor, _PAGE_SIZE)
+    return {"items": list(map(documents.approval, rows)), "next": following}
+
+
+@api.post("/v1/approvals/{approval_id}")
+async def decide(request: HttpRequest, approval_id: str, body: Verdict) -> dict[str, Any]:
+    approve = body.decision == "approve"
+    row = await bus.db(
+        approvals.decide, approval_id, caller(request), approve=approve, note=body.note, scope=body.scope
+    )
+    return documents.approval(row)

@@ -1,0 +1,73 @@
+"""Authentication and errors, the same for every route."""
+
+import logging
+from typing import Any, cast
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+
+from dashboard import access
+from dashboard.access import Principal, Refused
+
+logger = logging.getLogger(__name__)
+_CODES = {
+    400: "bad_input",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    429: "too_many",
+    500: "internal",
+    503: "unavailable",
+}
+
+
+def error(status: int, message: str) -> JsonResponse:
+    body = {"error": {"code": _CODES[status], "message": message}, "detail": message}
+    return JsonResponse(body, status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {})
+
+
+def caller(request: HttpRequest) -> Principal:
+    return cast(Principal, request.auth)  # type: ignore[attr-defined]
+
+
+def _authenticate(request: HttpRequest) -> Principal | None:
+    return access.bearer(request.headers.get("Authorization", ""))
+
+
+class _Json(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        """Null stands for a field that was left out."""
+        body = super().parse_body(request)
+        if not isinstance(body, dict):
+            raise ValueError("not an object")
+        return {name: value for name, value in body.items() if value is not None}
+
+
+api = NinjaAPI(title="Pilothouse", auth=_authenticate, parser=_Json(), docs_url=None, openapi_url=None)
+
+
+@api.exception_handler(Exception)
+def _respond(request: HttpRequest, exception: Exception) -> HttpResponse:
+    match exception:
+        case Refused():
+            return error(exception.status, str(exception))
+        case AuthenticationError():
+            return error(401, "Send a valid token as `Authorization: Bearer TOKEN`.")
+        case ValidationError():
+            return _respond(request, Refused.for_input(exception.errors))
+        case HttpError() | MultiPartParserError():
+            return error(
+                400, f"The body could not be read as a JSON object or a form: {exception.__cause__ or exception}"
+            )
+    logger.error("%s %s failed", request.method, request.path, exc_info=exception)
+    return error(500, "Something failed inside Pilothouse. The server's log has the details.")
+
+
+for _built_in in (AuthenticationError, ValidationError, HttpError):
+    api.add_exception_handler(_built_in, _respond)  # type: ignore[arg-type]

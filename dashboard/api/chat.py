@@ -1,0 +1,49 @@
+from typing import Any
+
+from django.http import HttpRequest, JsonResponse
+from pydantic import Field
+
+from dashboard import bus
+from dashboard.api.base import api, caller
+from dashboard.config import load_config
+from dashboard.models.sessions import UNDER_WAY
+from dashboard.presenters import documents
+from dashboard.services import chat, sessions
+
+
+class ChatRequest(sessions.Options, sessions.Message):
+    session_id: str = ""
+    timeout_seconds: float | None = Field(None, gt=0, le=1e7)
+
+
+@api.post("/v1/chat")
+async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
+    session_id = await bus.db(chat.join, body.session_id, caller(request), body, body)
+    if session := await chat.wait(session_id, body.timeout_seconds):
+        return JsonResponse(await bus.db(documents.chat_reply, session))
+    reply = {"status": "timeout", "session_id": session_id}
+    message = "The run goes on. Call again with this session_id to keep waiting."
+    return JsonResponse(reply | {"detail": reply | {"message": message}}, status=504)
+
+
+@api.get("/v1/chat/{session_id}")
+async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
+    session = await bus.db(sessions.get, session_id)
+    return {
+        "session_id": session.id,
+        "active": session.state in UNDER_WAY or await bus.db(session.instructions.exists),
+        "waiting_for_human": session.needs_someone,
+        "browser_mode": load_config().browser_mode,
+        "state": session.state,
+    }
+
+
+@api.delete("/v1/chat/{session_id}")
+async def cancel(request: HttpRequest, session_id: str) -> dict[str, Any]:
+    await sessions.until_done(session_id, await bus.db(sessions.control, session_id, caller(request), "close"))
+    return {"ok": True, "session_id": session_id}
+
+
+@api.get("/v1/sessions/{session_id}/trace")
+def trace(request: HttpRequest, session_id: str) -> dict[str, Any]:
+    return documents.trace(sessions.get(session_id))

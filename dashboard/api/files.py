@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import File, Form, UploadedFile
+from pydantic import BaseModel
+
+from agentcore.errors import ActionError
+from agentcore.workspace import MAX_FILE_BYTES
+from dashboard.access import Refused
+from dashboard.api.base import api, caller
+from dashboard.presenters.downloads import as_refusal, workspace_file
+from dashboard.services import files, sessions
+
+_FILESYSTEM = "/v1/sandboxes/{session_id}/filesystem"
+
+
+class TextFile(BaseModel):
+    path: str
+    content: str
+
+
+def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> dict[str, Any]:
+    caller(request).require("run")
+    workspace = files.workspace_of(sessions.usable(session_id).pk)
+    if len(content) > MAX_FILE_BYTES:
+        raise Refused(413, f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+    try:
+        return {"path": workspace.write(path, content), "size": len(content)}
+    except ActionError as error:
+        raise as_refusal(error, 409) from None
+
+
+@api.put(f"{_FILESYSTEM}/files")
+def put(request: HttpRequest, session_id: str, body: TextFile) -> dict[str, Any]:
+    return _write(request, session_id, body.path, body.content.encode(errors="replace"))
+
+
+@api.post(f"{_FILESYSTEM}/upload")
+def upload(request: HttpRequest, session_id: str, file: File[UploadedFile], path: Form[str] = "") -> dict[str, Any]:
+    path = path or request.GET.get("path", "")
+    return _write(request, session_id, path + str(file.name) if not path or path.endswith("/") else path, file.read())
+
+
+@api.get(f"{_FILESYSTEM}/download")
+def download(request: HttpRequest, session_id: str, path: str) -> HttpResponse:
+    return workspace_file(session_id, path)

@@ -1,0 +1,38 @@
+"""Sends API calls straight to their views. They take a token, so sessions, sign-in and CSRF have nothing to do."""
+
+from asgiref.sync import iscoroutinefunction, sync_to_async
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import Resolver404, resolve
+
+from dashboard.api import approvals, chat, files, sandboxes, secrets, status  # noqa: F401  (they add their routes)
+from dashboard.api.base import api, error
+from dashboard.middleware import security_headers
+
+_PREFIXES = ("/v1/", "/exec", "/health", "/browser/")
+urlpatterns = api.urls[0]
+
+
+@security_headers
+async def _respond(request: HttpRequest) -> HttpResponseBase:
+    if int(request.headers.get("Content-Length") or 0) > (limit := settings.DATA_UPLOAD_MAX_MEMORY_SIZE):
+        return error(413, f"The request is larger than the limit of {limit // 2**20} MB.")
+    try:
+        view, args, kwargs = resolve(request.path, __name__)
+    except Resolver404:
+        return error(404, "There is no such route.")
+    response: HttpResponseBase = await (view if iscoroutinefunction(view) else sync_to_async(view))(
+        request, *args, **kwargs
+    )
+    return error(405, f"This route does not take {request.method}.") if response.status_code == 405 else response
+
+
+class Handler(ASGIHandler):
+    """Each piece of the dashboard's middleware would cost a command a trip to another thread."""
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        if request.path.startswith(_PREFIXES):
+            return await _respond(request)
+        return await super().get_response_async(request)

@@ -1,0 +1,47 @@
+"""Parses the command line. Each command imports what it needs, so that `exec` starts quickly."""
+
+import argparse
+import os
+import sys
+from importlib.metadata import version
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="pilothouse", description="Give work to browser agents, and supervise them.")
+    parser.add_argument("--version", action="version", version=version("pilothouse"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    serve = commands.add_parser("serve", help="serve the dashboard and the API")
+    serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, help="the port to listen on (default: 8100)")
+    serve.add_argument("--no-open", action="store_true", help="do not open the dashboard in a browser")
+    link = commands.add_parser("login-link", help="print a one-time sign-in link")
+    link.add_argument("user", nargs="?", help="whom it signs in (default: the first admin)")
+    run = commands.add_parser("exec", help="run a browser command on a running server")
+    run.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
+    run.add_argument("--sandbox", help="the session's id (default: the token's own sandbox)")
+    run.add_argument("--timeout", type=float, default=30, help="seconds (default: 30)")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="command", help='such as "open example.com"')
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    arguments, leading_flags = parser.parse_known_args()
+    if leading_flags and arguments.command != "exec":
+        parser.error(f"unrecognized arguments: {' '.join(leading_flags)}")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
+    if arguments.command == "exec":
+        from dashboard.cli.client import run_command
+
+        sys.exit(run_command([*leading_flags, *arguments.words], arguments.url, arguments.sandbox, arguments.timeout))
+    if arguments.command == "login-link":
+        from dashboard.cli.serve import print_login_link
+
+        print_login_link(arguments.user)
+        return
+    for name in ("host", "port"):
+        if (value := getattr(arguments, name)) is not None:
+            os.environ[f"BROWSER_AGENT_{name.upper()}"] = str(value)
+    from dashboard.cli.serve import serve
+
+    serve(open_browser=not arguments.no_open)

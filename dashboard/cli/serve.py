@@ -1,0 +1,104 @@
+"""Runs Daphne with the worker on the same event loop."""
+
+import asyncio
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from typing import Any
+
+import django
+from django.core.management import call_command
+
+from dashboard.access import Refused
+from dashboard.cli.client import server_url
+from dashboard.config import ServerConfig, load_config
+
+_LARGEST_MESSAGE = 64 * 1024 * 1024  # Daphne's own limit of 1 MB holds for outgoing frames too
+
+
+def _prepare_database() -> None:
+    os.umask(0o077)
+    django.setup()
+    call_command("migrate", interactive=False, verbosity=0)
+
+
+def print_login_link(username: str | None) -> None:
+    _prepare_database()
+    from dashboard.services import accounts
+
+    try:
+        print((load_config().public_url or server_url()).rstrip("/") + accounts.new_link(username))
+    except Refused as error:
+        sys.exit(str(error))
+
+
+def _listen(config: ServerConfig) -> socket.socket:
+    """Before anything else, so that a second start fails without touching the first one's sessions."""
+    try:
+        family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
+        listener = socket.create_server((config.host, config.port), family=family, backlog=512)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
+        sys.exit(f"Pilothouse cannot listen on {config.host}:{config.port}: {cause}. Choose with --host and --port.")
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setblocking(False)
+    return listener
+
+
+def _welcome(config: ServerConfig) -> tuple[str, str]:
+    """What to print, and the address to open."""
+    from django.contrib.auth.models import User
+
+    from dashboard.services import accounts
+
+    url = (config.public_url or config.local_url).rstrip("/")
+    if User.objects.exists():
+        return f"Pilothouse is at {url}\nLocked out? Run `pilothouse login-link`.", url
+    link = url + accounts.new_link()
+    return (
+        f"Pilothouse is running. This link works once: it creates the first admin and signs you in.\n\n  {link}\n",
+        link,
+    )
+
+
+def serve(*, open_browser: bool) -> None:
+    config = load_config()
+    listener = _listen(config)
+    _prepare_database()
+    from daphne.server import Server  # installs Twisted's asyncio reactor, so it comes first
+    from twisted.internet import reactor as installed_reactor
+    from twisted.internet.defer import Deferred
+
+    from dashboard.asgi import application
+    from dashboard.services import ownership
+    from dashboard.worker.worker import Worker
+
+    reactor: Any = installed_reactor
+    ownership.recover()
+    (config.folder / "server.url").write_text(config.local_url)
+    message, address = _welcome(config)
+    worker = Worker()
+
+    def ready() -> None:
+        reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        worker.start()
+        print(message, flush=True)
+        has_screen = sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        if open_browser and has_screen:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    server = Server(
+        application,
+        endpoints=["adopted"],
+        ready_callable=lambda: reactor.callLater(0, ready),
+        websocket_max_message_size=_LARGEST_MESSAGE,
+        websocket_max_frame_size=_LARGEST_MESSAGE,
+    )
+    server.endpoints = []  # Daphne insists on one, but its descriptions cannot name a socket that is already open
+    # Daphne has no ASGI lifespan, and without this its shutdown would skip the worker's clean-up.
+    reactor.addSystemEventTrigger(
+        "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(worker.stop()))
+    )
+    server.run()

@@ -1,0 +1,55 @@
+"""`/ws/agent`: a session's numbered events, read from the log so that none is missed or repeated."""
+
+from typing import Any
+
+from dashboard import bus
+from dashboard.access import Refused
+from dashboard.consumers.base import SignedInConsumer
+from dashboard.presenters import timeline
+from dashboard.services import sessions
+
+_BATCH = 100
+
+
+class AgentConsumer(SignedInConsumer):
+    session_id = ""
+
+    async def opened(self, query: dict[str, str]) -> None:
+        after = query.get("after", "0")
+        if not (after.isascii() and after.isdigit() and len(after) < 10):
+            raise Refused(400, "`after` is an event's number.")
+        self.html = "html" in query
+        if "session_id" in query:
+            self.session_id = (await bus.db(sessions.get, query["session_id"])).pk
+        await self.accept()
+        if self.session_id:
+            self.background.spawn(self._follow(int(after)))
+
+    async def handle(self, message: dict[str, Any]) -> None:
+        kind = message.get("type")
+        if kind in ("task", "message"):
+            said = sessions.Message.model_validate({"message": message.get("text", "")} | message)
+            if self.session_id:
+                await bus.db(sessions.say, self.session_id, self.who, said)
+            else:
+                options = sessions.Options.model_validate(message)
+                self.session_id = (await bus.db(sessions.start_task, self.who, options, said)).pk
+                self.background.spawn(self._follow(0))
+        elif kind in ("pause", "resume", "stop"):
+            await bus.db(sessions.control, self.session_id, self.who, kind)
+        else:
+            raise Refused(400, "`type` is task, message, pause, resume or stop.")
+
+    async def _follow(self, seq: int) -> None:
+        try:
+            async with bus.listen(bus.events_of(self.session_id)) as next_wake:
+                while True:
+                    events = await bus.db(timeline.events_after, self.session_id, seq, _BATCH, html=self.html)
+                    for event in events:
+                        await self.send_json({**event, "session_id": self.session_id})
+                        seq = event["seq"]
+                    if len(events) < _BATCH:
+                        await next_wake()
+        except Exception:
+            await self.close(4500)  # the client reconnects, and goes on from its last event
+            raise

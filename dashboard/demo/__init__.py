@@ -1,0 +1,1 @@
+"""A small shop, and a scripted model that orders from it."""

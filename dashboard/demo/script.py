@@ -1,0 +1,54 @@
+"""The demo's stand-in for a model. It reads the same prompt as a real one, and takes its refs from the page in it."""
+
+import json
+import re
+from typing import Any
+
+from agentcore.llm.model import Model, Prompt
+from agentcore.llm.scripted import ScriptedModel
+
+_SECONDS_A_CHUNK = 0.04
+_DETAILS = {"Name": "Demo Customer", "Address": "4 Quay Street", "Delivery": "Express"}
+
+
+def demo_task(shop_url: str) -> str:
+    return f"Order the brass lamp from {shop_url} for Demo Customer, 4 Quay Street, with express delivery."
+
+
+def demo_model() -> Model:
+    return ScriptedModel(_answer, seconds_a_chunk=_SECONDS_A_CHUNK)
+
+
+def _answer(prompt: Prompt) -> str:
+    thought, action = _next_step(*prompt.user.rpartition("# The page now")[::2])
+    return json.dumps({"thought": thought, "actions": [action]})
+
+
+def _next_step(past: str, page: str) -> tuple[str, dict[str, Any]]:
+    def ref(name: str) -> str | None:
+        found = re.search(rf'^(@e\w+) \[\w+\] "{name}', page, re.MULTILINE)
+        return found[1] if found else None
+
+    if "You answered:" in past:
+        return "I can only play the demo.", _done(
+            "I am a script and know only this one order. Set a model for real tasks."
+        )
+    if re.search(r"Denied by|Nobody decided", past):
+        return "The order was not approved, so I stop here.", _done("The order was denied, so **nothing was sent**.")
+    if placed := re.search(r"Order (\d+) is placed", page):
+        return "The shop confirms the order.", _done(f"Ordered the Harbour lamp as **order {placed[1]}**, by express.")
+    if (finish := ref("Finish")) and _DETAILS["Address"] in page:
+        thought = 'The form is complete. The button only says "Finish", but it will send the order.'
+        return thought, {"tool": "click", "ref": finish}
+    if finish:
+        fields = [{"ref": ref(name), "value": value} for name, value in _DETAILS.items()]
+        return "This is the right lamp. I will fill in the delivery details.", {"tool": "fill_form", "fields": fields}
+    if lamp := ref("Harbour lamp"):
+        return "There are three lamps, and the Harbour lamp is the brass one.", {"tool": "click", "ref": lamp}
+    if "Step " not in past and (shop := re.search(r"http://127\.0\.0\.1:\d+/", past)):
+        return "I will start at the shop's front page.", {"tool": "navigate", "url": shop[0]}
+    return "This is not a page that I know.", _done("The demo lost its way. Start it again from the Fleet screen.")
+
+
+def _done(output: str) -> dict[str, Any]:
+    return {"tool": "done", "output": output}

@@ -1,0 +1,17 @@
+from dashboard.models.approvals import Approval, Rule
+from dashboard.models.sessions import Event, Execution, Instruction, Session, Step
+from dashboard.models.vault import LoginLink, ModelSettings, Profile, Secret
+
+__all__ = [
+    "Approval",
+    "Event",
+    "Execution",
+    "Instruction",
+    "LoginLink",
+    "ModelSettings",
+    "Profile",
+    "Rule",
+    "Secret",
+    "Session",
+    "Step",
+]

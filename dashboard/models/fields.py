@@ -1,0 +1,32 @@
+"""Column types."""
+
+import base64
+import hashlib
+import json
+import secrets
+from functools import cache
+from typing import Any
+
+from cryptography.fernet import Fernet
+from django.db import models
+
+from dashboard.config import load_config
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+@cache
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(load_config().key("vault").encode()).digest()))
+
+
+class EncryptedJSONField(models.TextField):  # type: ignore[type-arg]
+    """Readable only with vault.key from the data folder."""
+
+    def get_prep_value(self, value: Any) -> str:
+        return _cipher().encrypt(json.dumps(value).encode()).decode()
+
+    def from_db_value(self, value: str, *_: object) -> Any:
+        return json.loads(_cipher().decrypt(value))

@@ -1,0 +1,114 @@
+"""A session is a numbered log of events. The columns of `Session` are a summary of that log."""
+
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.vault import Profile
+
+UNDER_WAY = ("running", "paused", "waiting")
+
+
+class Session(models.Model):
+    id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    title = models.CharField(max_length=200, blank=True)
+    started_by = models.CharField(max_length=150)
+    policy = models.CharField(max_length=10)
+    profile = models.ForeignKey(Profile, models.SET_NULL, null=True)  # null once a sandbox is deleted
+    write_origin = models.CharField(max_length=300, blank=True)
+    allowed_sites = models.JSONField(default=list)
+    blocked_sites = models.JSONField(default=list)
+    named_servers = models.JSONField(default=list)
+    trusted_certificates = models.JSONField(default=list)
+    scripted = models.BooleanField(default=False)
+    default_of = models.CharField(max_length=100, blank=True, db_index=True)  # whose default sandbox it is
+
+    epoch = models.PositiveIntegerField(default=0)
+    last_seq = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=12, default="idle", db_index=True)
+    reason = models.TextField(blank=True)
+    pending_approvals = models.PositiveIntegerField(default=0)
+    step_count = models.PositiveIntegerField(default=0)
+    last_step = models.CharField(max_length=300, blank=True)
+    url = models.TextField(blank=True)
+    picture = models.CharField(max_length=80, blank=True)
+
+    waiter_until = models.DateTimeField(null=True)  # while a chat call waits
+    unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to know a repeat after a 504
+
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    updated_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.title or "Sandbox"
+
+    @property
+    def status(self) -> str:
+        return "approval" if self.pending_approvals else self.state
+
+    @property
+    def needs_someone(self) -> bool:
+        return self.status in ("approval", "waiting", "paused", "interrupted")
+
+
+class Event(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=20)
+    data = models.JSONField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "seq"], name="events_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"{self.seq} {self.type}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {"seq": self.seq, "type": self.type, "at": self.at.isoformat(), **self.data}
+
+
+class Step(models.Model):
+    """Finds a step's event by its number."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="steps", db_index=False)
+    number = models.PositiveIntegerField()
+    event = models.OneToOneField(Event, models.CASCADE)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="steps_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"Step {self.number}"
+
+
+class Instruction(models.Model):
+    """Something for the session's worker to do. The row is removed once it has taken effect."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="instructions")
+    kind = models.CharField(max_length=20)
+    by = models.CharField(max_length=150)
+    payload: Any = EncryptedJSONField(default=dict)
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Execution(models.Model):
+    """A finished command or batch. Its output is encrypted, since it can hold cookies."""
+
+    id = models.CharField(primary_key=True, max_length=32)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="executions")
+    kind = models.CharField(max_length=10)
+    description = models.TextField(blank=True)
+    tags = models.JSONField(default=list)
+    learn = models.BooleanField()
+    results: Any = EncryptedJSONField()
+    success = models.BooleanField()
+    duration_ms = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.id

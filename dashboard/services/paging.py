@@ -1,0 +1,27 @@
+"""Newest first, by cursor, so that a page costs the same however deep it is."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from django.db.models import Model, Q, QuerySet
+
+from dashboard.access import Refused
+
+M = TypeVar("M", bound=Model)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def page(rows: QuerySet[M], cursor: str, size: int) -> tuple[list[M], str | None]:
+    if cursor:
+        moment, _, key = cursor.partition("-")
+        try:
+            before = _EPOCH + int(moment) * _MICROSECOND
+        except (ValueError, OverflowError):
+            raise Refused(400, "That cursor did not come from this list.") from None
+        rows = rows.filter(Q(created_at__lt=before) | Q(created_at=before, pk__lt=key))
+    found = list(rows.order_by("-created_at", "-pk")[: size + 1])
+    if len(found) <= size:
+        return found, None
+    last: Any = found[size - 1]
+    return found[:size], f"{(last.created_at - _EPOCH) // _MICROSECOND}-{last.pk}"

@@ -1,0 +1,44 @@
+"""The screens. The API's routes are in api/."""
+
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path, re_path
+
+from dashboard.views import account, approvals, fleet, history, model, session, settings
+
+urlpatterns = [
+    path("", fleet.page, name="fleet"),
+    path("tiles", fleet.tiles, name="tiles"),
+    path("tasks", fleet.start_task, name="start-task"),
+    path("demo", fleet.start_demo, name="start-demo"),
+    path("sandboxes", fleet.start_sandbox, name="start-sandbox"),
+    path("sessions/<str:session_id>", session.page, name="session"),
+    path("sessions/<str:session_id>/messages", session.say, name="say"),
+    path("sessions/<str:session_id>/commands", session.run_command, name="command"),
+    re_path(r"^sessions/(?P<session_id>\w+)/(?P<kind>pause|resume|stop)$", session.control, name="control"),
+    path("sessions/<str:session_id>/allow/<int:seq>", session.allow, name="allow"),
+    re_path(r"^sessions/(?P<session_id>\w+)/pictures/(?P<name>\w+\.\w+)$", session.picture, name="picture"),
+    path("sessions/<str:session_id>/file", session.file, name="file"),
+    path("sessions/<str:session_id>/trace", history.trace, name="trace"),
+    path("sessions/<str:session_id>/trace.json", history.trace_json, name="trace-json"),
+    path("history", history.page, name="history"),
+    path("approvals", approvals.page, name="approvals"),
+    path("approvals/pending", approvals.pending, name="pending"),
+    path("approvals/count", approvals.count, name="pending-count"),
+    path("approvals/<str:approval_id>", approvals.decide, name="decide"),
+    path("settings", model.page, name="settings"),
+    path("settings/model", model.save, name="save-model"),
+    path("settings/model/test", model.test, name="test-model"),
+    path("settings/model/forget", model.forget, name="forget-model"),
+    path("settings/profiles", settings.profiles_page, name="profiles"),
+    path("settings/profiles/new", settings.add_profile, name="add-profile"),
+    path("settings/profiles/<int:profile_id>/clear", settings.clear_profile, name="clear-profile"),
+    path("settings/secrets", settings.secrets_page, name="secrets"),
+    path("settings/secrets/new", settings.add_secret, name="add-secret"),
+    path("settings/secrets/remove", settings.remove_secret, name="remove-secret"),
+    path("settings/rules", settings.rules_page, name="rules"),
+    path("settings/rules/<int:rule_id>/revoke", settings.revoke_rule, name="revoke-rule"),
+    path("settings/account", account.page, name="account"),
+    path("sign-in", LoginView.as_view(template_name="dashboard/sign_in.html"), name="sign-in"),
+    path("sign-in/<str:token>", account.follow_link, name="link"),
+    path("sign-out", LogoutView.as_view(), name="sign-out"),
+]

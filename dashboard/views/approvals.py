@@ -1,0 +1,54 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET, require_POST
+from pydantic import TypeAdapter
+
+from agentcore.security.rules import Scope
+from dashboard.access import Refused, person
+from dashboard.models import Approval
+from dashboard.services import approvals
+from dashboard.views.common import if_changed, version_of
+
+_MOST_CARDS = 50
+_RECENT_DECISIONS = 10
+_SCOPE: TypeAdapter[Scope] = TypeAdapter(Scope)
+
+
+def _inbox() -> dict[str, Any]:
+    rows = Approval.objects.select_related("session")
+    waiting = list(rows.filter(status="pending").order_by("created_at")[:_MOST_CARDS])
+    decided = list(rows.exclude(status="pending").order_by("-created_at")[:_RECENT_DECISIONS])
+    version = version_of([(each.pk, each.status) for each in waiting + decided])
+    return {"waiting": waiting, "decided": decided, "version": version, "in_inbox": True}
+
+
+@require_GET
+def page(request: HttpRequest) -> HttpResponse:
+    return render(request, "dashboard/approvals.html", _inbox())
+
+
+@require_GET
+def pending(request: HttpRequest) -> HttpResponse:
+    return if_changed(request, "dashboard/inbox.html", _inbox())
+
+
+@require_GET
+def count(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(str(Approval.objects.filter(status="pending").count() or ""), "text/plain")
+
+
+@require_POST
+def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
+    decision, _, scope = request.POST.get("decision", "").partition(":")
+    if decision not in ("approve", "deny"):
+        raise Refused(400, "Choose Approve or Deny.")
+    approval = approvals.decide(
+        approval_id,
+        person(request.user),
+        approve=decision == "approve",
+        note=request.POST.get("note", "").strip(),
+        scope=_SCOPE.validate_python(scope or "once"),
+    )
+    return render(request, "dashboard/approval_card.html", {"approval": approval})

@@ -1,0 +1,25 @@
+import hashlib
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+
+def nothing() -> HttpResponse:
+    return HttpResponse(status=204)
+
+
+def refreshed(request: HttpRequest, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return HttpResponseClientRefresh()
+
+
+def version_of(state: object) -> str:
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:12]
+
+
+def if_changed(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """For a part that polls. Left alone while nothing changes, it keeps its focus and what was typed into it."""
+    return nothing() if request.GET.get("version") == context["version"] else render(request, template, context)

@@ -1,0 +1,55 @@
+import mimetypes
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_GET, require_POST
+
+from dashboard.access import person
+from dashboard.presenters.downloads import workspace_file
+from dashboard.services import commands, files, sessions
+from dashboard.views.common import nothing
+
+_CONSOLE_SECONDS = 120
+
+
+@require_GET
+def page(request: HttpRequest, session_id: str) -> HttpResponse:
+    return render(request, "dashboard/session.html", {"session": sessions.get(session_id)})
+
+
+@require_POST
+def say(request: HttpRequest, session_id: str) -> HttpResponse:
+    sessions.say(session_id, person(request.user), sessions.Message(message=request.POST.get("message", "")))
+    return nothing()
+
+
+@require_POST
+def control(request: HttpRequest, session_id: str, kind: sessions.Control) -> HttpResponse:
+    sessions.control(session_id, person(request.user), kind)
+    return nothing()
+
+
+@require_POST
+def allow(request: HttpRequest, session_id: str, seq: int) -> HttpResponse:
+    sessions.allow_server(session_id, person(request.user), seq)
+    return HttpResponse("")
+
+
+@require_POST
+async def run_command(request: HttpRequest, session_id: str) -> HttpResponse:
+    batch = commands.Batch(commands=[request.POST.get("command", "")], timeout=_CONSOLE_SECONDS)
+    execution = await commands.run(session_id, person(await request.auser()), batch)
+    return HttpResponse(render_to_string("dashboard/console_entry.html", execution.results[0]))
+
+
+@require_GET
+def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
+    if (content := files.read_picture(sessions.get(session_id).pk, name)) is None:
+        raise Http404
+    return HttpResponse(content, mimetypes.guess_type(name)[0], headers={"Cache-Control": "private, max-age=86400"})
+
+
+@require_GET
+def file(request: HttpRequest, session_id: str) -> HttpResponse:
+    return workspace_file(session_id, request.GET.get("path", ""))

@@ -1,0 +1,1 @@
+"""Owns browsers. Web code reaches it only through rows and the bus."""

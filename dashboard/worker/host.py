@@ -1,0 +1,79 @@
+"""Connects an agentcore session to the database, under one owner epoch."""
+
+import asyncio
+from collections.abc import Callable
+
+from agentcore.browser.login_state import Login
+from agentcore.errors import Superseded
+from agentcore.events import Event
+from agentcore.llm.model import Model
+from agentcore.security.cards import Decision, Question
+from agentcore.security.rules import Rule
+from agentcore.security.secrets import Secret
+from agentcore.security.sites import Endpoint
+from dashboard import bus
+from dashboard.config import load_config
+from dashboard.demo.script import demo_model
+from dashboard.models import Session
+from dashboard.models.fields import new_id
+from dashboard.services import approvals, files, log, ownership, profiles, secrets
+from dashboard.worker.models import Models
+
+
+class DatabaseHost:
+    def __init__(self, row: Session, models: Models, superseded: Callable[[], None]) -> None:
+        self._row = row
+        self._models = models
+        self._superseded = superseded
+
+    async def record(self, event: Event) -> None:
+        try:
+            await bus.db(log.append, self._row.pk, event.model_dump(), self._row.epoch)
+        except Superseded:
+            self._superseded()
+            raise
+
+    async def store_picture(self, picture: bytes) -> str:
+        return await asyncio.to_thread(files.store_picture, self._row.pk, picture)
+
+    async def ask(self, question: Question) -> Decision:
+        row, approval_id = self._row, new_id()
+        try:
+            async with bus.listen(bus.events_of(row.pk)) as next_wake:
+                await bus.db(
+                    approvals.ask, row.pk, row.epoch, approval_id, question, load_config().approval_timeout_seconds
+                )
+                while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
+                    await next_wake()
+                return decision
+        except BaseException:
+            await asyncio.shield(bus.db(approvals.withdraw, approval_id))
+            raise
+
+    async def spend(self, approval_id: str) -> None:
+        await bus.db(approvals.spend, approval_id, self._row.epoch)
+
+    async def void(self, approval_id: str, why: str) -> None:
+        await bus.db(approvals.void, approval_id, why)
+
+    async def rules(self) -> set[Rule]:
+        return await bus.db(approvals.rules_for, self._row.pk)
+
+    async def secrets(self) -> list[Secret]:
+        return await bus.db(secrets.for_worker)
+
+    async def main_model(self) -> Model:
+        return demo_model() if self._row.scripted else self._models.main()
+
+    async def security_model(self) -> Model | None:
+        return None if self._row.scripted else self._models.security()
+
+    async def remember_named(self, endpoints: set[Endpoint]) -> None:
+        await bus.db(ownership.add_servers, self._row.pk, "named_servers", endpoints)
+
+    async def load_login(self) -> Login:
+        return await bus.db(profiles.load, self._row.profile_id) if self._row.profile_id else {}
+
+    async def save_login(self, changes: Login) -> None:
+        if self._row.profile_id:
+            await bus.db(profiles.save, self._row.profile_id, self._row.pk, self._row.epoch, changes)

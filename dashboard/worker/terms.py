@@ -1,0 +1,28 @@
+"""A session's row and the server's settings, as the terms that the gate holds it to."""
+
+from agentcore.security.boundaries import Boundaries
+from agentcore.security.intent import Policy
+from agentcore.security.sites import endpoint_of
+from agentcore.security.telemetry import BUNDLED, Telemetry
+from agentcore.security.watch import Terms
+from dashboard.config import ServerConfig
+from dashboard.models import Session
+
+_POLICIES: dict[str, Policy] = {"read-only": "read-only", "strict": "strict", "guarded": "guarded", "open": "open"}
+
+
+def terms_for(row: Session, config: ServerConfig) -> Terms:
+    debugger, public, own_app = map(endpoint_of, (config.cdp_url or "", config.public_url or "", row.write_origin))
+    boundaries = Boundaries(
+        allow_private=config.allow_private_network,
+        own_ports={config.port, *([debugger[1]] if debugger else [])},
+        own_endpoints={public} if public else set(),
+        named={*map(tuple, row.named_servers), *([own_app] if own_app else [])},
+        trusted_certificates=set(map(tuple, row.trusted_certificates)),
+        allowed_sites=row.allowed_sites,
+        blocked_sites=row.blocked_sites,
+    )
+    edited = config.folder / BUNDLED.name
+    return Terms(
+        _POLICIES[row.policy], boundaries, row.write_origin, Telemetry(edited if edited.is_file() else BUNDLED)
+    )
