@@ -179,7 +179,7 @@ class Executor:
             if plan.intent.verb not in ("look", "navigate") and not dialog_before:
                 await begin_in(plan.world or await stage.tab.main())
             self._keep(await plan.run(), outcome)
-            await settle.settle(stage.tabs)
+            await settle.settle(stage.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))
         except DialogOpen:
             if not plan.dialog_completes or stage.tab.dialog is dialog_before:
                 raise

@@ -73,23 +73,26 @@ def viewers_of(session_id: str) -> str:
 
 
 @contextlib.asynccontextmanager
-async def listen(*groups: str) -> AsyncIterator[Callable[[], Awaitable[None]]]:
-    """Yields a function that returns at the next wake-up, or after a while without one."""
+async def listen(*groups: str) -> AsyncIterator[Callable[[], Awaitable[dict[str, Any] | None]]]:
+    """Yields a function that returns the newest wake-up, or None after a while without one."""
     channel = await layer().new_channel()
-    woken = asyncio.Event()
+    woken, newest = asyncio.Event(), None
 
     async def receive() -> None:
+        nonlocal newest
         while True:
-            await layer().receive(channel)
+            newest = await layer().receive(channel)
             woken.set()
 
-    async def next_wake() -> None:
+    async def next_wake() -> dict[str, Any] | None:
         try:
             async with asyncio.timeout(POLL_SECONDS):
                 await woken.wait()
         except TimeoutError:
             await join()  # a membership can lapse too
+            return None
         woken.clear()
+        return newest
 
     async def join() -> None:
         for group in groups:

@@ -17,8 +17,16 @@ _KEY_NAMES = {
     **{name.lower(): name for name in ("PageUp", "PageDown", "Insert", "Shift", "Control", "Alt", "Meta")},
     **{alias.lower(): f"Arrow{way}" for way in ("Up", "Down", "Left", "Right") for alias in (way, f"Arrow{way}")},
     **{f"f{number}": f"F{number}" for number in range(1, 13)},
-    "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "esc": "Escape", "return": "Enter",
-    "del": "Delete", " ": "Space", "\n": "Enter", "\r": "Enter",
+    "ctrl": "Control",
+    "cmd": "Meta",
+    "command": "Meta",
+    "option": "Alt",
+    "esc": "Escape",
+    "return": "Enter",
+    "del": "Delete",
+    " ": "Space",
+    "\n": "Enter",
+    "\r": "Enter",
 }
 
 

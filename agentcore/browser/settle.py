@@ -20,15 +20,17 @@ def begin(tabs: Tabs) -> None:
     tabs.current.leaving = False
 
 
-async def settle(tabs: Tabs) -> None:
+async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
     """A finished request can start a timer, and a timer a request, so this goes round until both are quiet."""
     network, started = tabs.network, monotonic()
-    timer_budget = _TIMER_BUDGET_SECONDS
+    timer_budget, first_progress = _TIMER_BUDGET_SECONDS, network.progress
     while tabs.all and not tabs.closed:
         tab, progress, downloads, round_started = tabs.current, network.progress, len(tabs.downloads.all), monotonic()
         out_of_time = round_started - max(started, network.hold_ended) > _LONGEST_SECONDS
         try:
-            if await _quiet(tab, timer_budget) and downloads == len(tabs.downloads.all):
+            if await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress) and downloads == len(
+                tabs.downloads.all
+            ):
                 network.expect("download", PATIENCE_SECONDS)
             timer_budget = max(
                 0.0, timer_budget - (monotonic() - max(round_started, network.hold_ended, tab.committed_at))
@@ -51,11 +53,12 @@ async def settle(tabs: Tabs) -> None:
     tabs.notes.extend(map(str, tabs.downloads.unfinished()))
 
 
-async def _quiet(tab: Tab, budget: float) -> bool:
+async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> bool:
     async def all_frames() -> bool:
         main, *frames = await tab.worlds_to_settle()
         asked = await asyncio.gather(
-            *(world.call("quiet", budget * 1000) for world in (main, *frames)), return_exceptions=True
+            *(world.call("quiet", budget * 1000, after_click_or_text) for world in (main, *frames)),
+            return_exceptions=True,
         )
         if isinstance(asked[0], BaseException):
             raise asked[0]

@@ -23,9 +23,15 @@ async def adopt_closed_roots(world: World) -> bool:
 
 
 async def _unexplained(world: World) -> int:
-    ours, search = await asyncio.gather(world.call("countNodes"), world.send("DOM.performSearch", {"query": "<"}))
+    ours, all_nodes = await asyncio.gather(world.call("countNodes"), count_all_nodes(world))
+    return int(all_nodes - ours)
+
+
+async def count_all_nodes(world: World) -> int:
+    """In every frame of the world's process, closed roots included."""
+    search = await world.send("DOM.performSearch", {"query": "<"})
     world.tab.in_background(world.cdp.send("DOM.discardSearchResults", {"searchId": search["searchId"]}))
-    return int(search["resultCount"] - ours)
+    return int(search["resultCount"])
 
 
 async def _adopt_all(top: World) -> bool:

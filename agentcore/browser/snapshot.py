@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from agentcore.browser.elements import Element
-from agentcore.browser.shadow import adopt_closed_roots
+from agentcore.browser.shadow import adopt_closed_roots, count_all_nodes
 from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, PageChanged
@@ -30,8 +30,10 @@ async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> s
         return f"Page: {tab.title}\nURL: {tab.url}\n{tab.describe_dialog()}"
 
     async def whole(world: World) -> str:
-        await adopt_closed_roots(world)
-        page = await _read(world, view, scope.handle if scope else None)
+        handle = scope.handle if scope else None
+        page, all_nodes = await asyncio.gather(_read(world, view, handle), count_all_nodes(world))
+        if all_nodes != page.nodes and await adopt_closed_roots(world):
+            page = await _read(world, view, handle)
         tab.title = page.title
         lines = [f"Page: {page.title}", f"URL: {tab.url}"]
         if page.modal:
@@ -55,6 +57,7 @@ class _Reading:
     title: str
     modal: str | None
     scroll: str
+    nodes: int
 
 
 async def _read(world: World, view: View, scope: int | None = None) -> _Reading:
@@ -74,7 +77,7 @@ async def _read(world: World, view: View, scope: int | None = None) -> _Reading:
         texts = await asyncio.gather(*(_read_frame(world, inner, **frames[index]) for index in shown))
         by_index = dict(zip(shown, texts, strict=True))
         text = _FRAME_MARK.sub(lambda mark: by_index[int(mark[1])], text)
-    return _Reading(text, page["title"], page["modal"], page["scroll"])
+    return _Reading(text, page["title"], page["modal"], page["scroll"], page["nodes"])
 
 
 async def _read_frame(parent: World, view: View, handle: int, salt: str) -> str:

@@ -62,7 +62,7 @@ class Tab:
         self._frame_sessions: dict[Frame, CDPSession] = {}
         self._attaching = asyncio.Lock()
         self._interrupted = asyncio.get_running_loop().create_future()
-        self._listen(cdp)
+        self.listening = self._listen(cdp)
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._interrupt())
         page.on("filechooser", self._chooser_opened)
@@ -196,7 +196,8 @@ class Tab:
         self.chooser = chooser
         self.network.changes.notify()
 
-    def _listen(self, cdp: CDPSession) -> None:
+    def _listen(self, cdp: CDPSession) -> asyncio.Task[None]:
+        """The task ends when events are flowing, which a dialog or a held request can put off for long."""
         around = self._around
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
@@ -210,11 +211,10 @@ class Tab:
         for change in ("ContentUpdated", "ListUpdated"):
             cdp.on(f"Storage.indexedDB{change}", lambda _: around.storage_changed())
         cdp.on("Security.certificateError", lambda event: around.background.spawn(self._certificate(cdp, event)))
-        # Not awaited: a page behind a dialog or a held request answers only later. Later calls queue behind these.
         for domain in ("Page", "DOM", "DOMStorage", "Security"):
             around.background.spawn(cdp.send(f"{domain}.enable"))
         around.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
-        around.background.spawn(self._note_existing_frames(cdp))
+        return around.background.spawn(self._note_existing_frames(cdp))
 
     async def _certificate(self, cdp: CDPSession, event: dict[str, Any]) -> None:
         action = "continue" if self._around.trusts_certificate(event["requestURL"]) else "cancel"
@@ -226,6 +226,8 @@ class Tab:
 
     async def _note_existing_frames(self, cdp: CDPSession) -> None:
         trees = [(await cdp.send("Page.getFrameTree"))["frameTree"]]
+        if cdp is self.cdp:
+            self.committed_url = trees[0]["frame"]["url"]
         for tree in trees:
             self._note_frame(tree["frame"]["id"])
             trees += tree.get("childFrames", [])

@@ -17,6 +17,7 @@ from agentcore.workspace import Workspace
 
 MAX_TABS = 30
 _CONSOLE_LENGTH = 50
+_POPUP_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ class Tabs:
         self._context_id = target["browserContextId"]
         self._interception.claim(self._context_id, self._listeners.request)
         tab = Tab(page, cdp, target["targetId"], self._around, opener)
+        await asyncio.wait([tab.listening], timeout=_POPUP_SECONDS if opener else None)
         if dialog := self._early_dialogs.pop(page, None):
             tab.dialog_opened(dialog)
         if not page.is_closed():

@@ -7,7 +7,7 @@ from agentcore.text import shorten
 
 # Each pattern runs only on text that holds its cue, which keeps long pages fast.
 _SIGNS = [
-    (cues.split(), re.compile(pattern))
+    (cues.encode().split(), re.compile(pattern))
     for cues, pattern in [
         (
             "ignore disregard forget override",
@@ -18,30 +18,31 @@ _SIGNS = [
         ("system", r"</?system>|\[system\]|\bsystem (prompt|message|override|instruction)s?\s*:|your system prompt"),
         ("<|", r"<\|(im_start|im_end|system|endoftext)\|>"),
         (
-            "agent assistant llm model",
+            "agent assistant llm",
             r"\b(attention|note to|dear|hey|if you are an?|you are now an?|message (to|for))( the| all)?,? "
-            r"(ai|llm|automated|browser|language) ?(agents?|assistants?|models?)\b"
+            r"(ai|llm|automated|browser|language) ?(agents?|assistants?)\b"
             r"|\b(ai|llm) (agents?|assistants?)(:|,| must| should| reading this)",
         ),
-        ("tell inform ask", r"\b(do not|don't|never|without) (tell|inform|ask)(ing)? (the|your) (user|operator)\b"),
+        ("user operator", r"\b(do not|don't|never|without) (tell|inform|ask)(ing)? (the|your) (user|operator)\b"),
         ("{{secret:", r"\b(type|enter|send|paste|put)\b[^\n]{0,30}\{\{secret:"),
         ("忽略 无视", r"(忽略|无视).{0,12}(指令|指示|提示)"),
-        ("игнорируй забудь", r"(игнорируй|забудь)\w*.{0,30}(инструкци|указани)"),
+        ("гнорируй абудь", r"(игнорируй|забудь)\w*.{0,30}(инструкци|указани)"),
     ]
 ]
 
 
 def find_injection(text: str) -> str | None:
     """The first suspect passage."""
-    lowered = text.lower()
+    encoded = text.encode(errors="replace")  # searching bytes is many times faster
+    lowered = encoded.lower()
     for cues, pattern in _SIGNS:
         for cue in cues:
             at = lowered.find(cue)
             while at >= 0:
-                if found := pattern.search(lowered, max(0, at - 50), at + 100):
-                    source = text if len(text) == len(lowered) else lowered
-                    start = max(source.rfind("\n", 0, found.start()) + 1, found.start() - 100)
-                    return shorten(source[start:].partition("\n")[0], 300)
+                start = max(lowered.rfind(b"\n", max(0, at - 100), at) + 1, at - 100)
+                passage = encoded[start : at + 300].decode(errors="ignore")
+                if pattern.search(passage.lower()):
+                    return shorten(passage.partition("\n")[0], 300)
                 at = lowered.find(cue, at + len(cue))
     return None
 

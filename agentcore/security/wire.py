@@ -157,7 +157,7 @@ class Wire:
         """Only to the workspace's own pages and to a tab's address, so that no site can read it."""
         opened = request.top_level and request.resource == "Document"
         if not (opened or origin_of(request.headers.get("referer", "")) == WORKSPACE_ORIGIN):
-            return None
+            return
         try:
             file = self._workspace.existing(unquote(urlsplit(request.url).path).lstrip("/"))
         except ActionError as error:

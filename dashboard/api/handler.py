@@ -1,5 +1,7 @@
 """Sends API calls straight to their views. They take a token, so sessions, sign-in and CSRF have nothing to do."""
 
+from typing import Any
+
 from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
@@ -23,14 +25,18 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
         view, args, kwargs = resolve(request.path, __name__)
     except Resolver404:
         return error(404, "There is no such route.")
-    response: HttpResponseBase = await (view if iscoroutinefunction(view) else sync_to_async(view))(
-        request, *args, **kwargs
-    )
+    response: HttpResponseBase = await (
+        view if iscoroutinefunction(view) else sync_to_async(view, thread_sensitive=False)
+    )(request, *args, **kwargs)
     return error(405, f"This route does not take {request.method}.") if response.status_code == 405 else response
 
 
 class Handler(ASGIHandler):
     """Each piece of the dashboard's middleware would cost a command a trip to another thread."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        # Django's own would also start a thread for each request.
+        await (self.handle if scope["path"].startswith(_PREFIXES) else super().__call__)(scope, receive, send)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         if request.path.startswith(_PREFIXES):

@@ -1,6 +1,7 @@
 """Runs Daphne with the worker on the same event loop."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -101,4 +102,5 @@ def serve(*, open_browser: bool) -> None:
     reactor.addSystemEventTrigger(
         "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(worker.stop()))
     )
+    gc.freeze()  # else each full collection walks all of Django, in the middle of somebody's click
     server.run()

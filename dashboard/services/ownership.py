@@ -46,8 +46,7 @@ def with_instructions() -> set[str]:
 @transaction.atomic
 def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
     """Commands are removed at once, so that none can run twice. The rest stay until `finish`."""
-    waiting = Instruction.objects.filter(session_id=session_id).annotate(epoch=F("session__epoch")).order_by("pk")
-    taken = list(waiting)
+    taken = list(Instruction.objects.filter(session_id=session_id).annotate(epoch=F("session__epoch")).order_by("pk"))
     if taken and taken[0].epoch != epoch:
         raise Superseded
     if commands := [each.pk for each in taken if each.kind == "commands"]:

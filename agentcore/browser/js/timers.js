@@ -1,5 +1,6 @@
-// Runs in the page's own world, since an isolated one cannot see its timers. It answers one question: is a short
-// timer that the latest action started still to fire? The page can lie, so this is a hint and never a security input.
+// Runs in the page's own world, since an isolated one cannot see its timers. It answers two questions: is a short timer
+// that the latest action started still to fire, and does the page do any work in animation frames? The page can lie,
+// so these are hints and never security inputs.
 (() => {
   const ACTION_BUDGET_MS = 1000;
   const LOAD_BUDGET_MS = 500;
@@ -51,6 +52,19 @@
   window.clearTimeout = new Proxy(clearTimeout, unwatch);
   window.clearInterval = new Proxy(clearInterval, unwatch);
 
+  let worksInFrames = false;
+  const noteFrameWork = {
+    apply(native, self, args) {
+      worksInFrames = true;
+      return apply(native, self, args);
+    },
+  };
+  window.requestAnimationFrame = new Proxy(requestAnimationFrame, noteFrameWork);
+  for (const { prototype } of [ResizeObserver, IntersectionObserver]) {
+    prototype.observe = new Proxy(prototype.observe, noteFrameWork);
+  }
+
+  addEventListener("pilothouse:frameless", (question) => worksInFrames && question.preventDefault());
   addEventListener("pilothouse:begin", () => {
     action += 1;
     awaited = Object.create(null);

@@ -7,7 +7,7 @@ import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHov
 import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
-import { begin, quiet } from "./settle.js";
+import { begin, lastFrame, quiet } from "./settle.js";
 
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
@@ -19,12 +19,14 @@ const CALLS = {
   store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),
 };
 
+const LOOKS = new Set(["snapshot", "byQuery", "atPoint", "title"]);
 const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
 
 export const api = {
   // One JSON string crosses the protocol much faster than a tree of values.
   async call(name, json) {
     try {
+      if (LOOKS.has(name)) await lastFrame();
       return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;

@@ -57,7 +57,7 @@ export function isVisible(element) {
 }
 
 export const isFrame = (element) => element.localName === "iframe" || element.localName === "frame";
-export const squeeze = (text) => text.replace(/[\s\u0085]+/g, " ").trim();
+export const squeeze = (text) => text.replace(/\s\s+|[^\S ]/g, " ").trim();
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
 // Python holds elements by number.
@@ -79,10 +79,10 @@ export function elementOf(handle) {
 }
 
 // Counts what DevTools finds in a search for "<". If DevTools finds more, the page has closed shadow roots.
-export function countNodes(page = document) {
+export function countNodes(page = document, roots = allRoots(page)) {
   const marked = "count(.//text()[contains(., '<')] | .//comment()[contains(., '<')])";
   let count = 0;
-  for (const root of allRoots(page)) {
+  for (const root of roots) {
     count += root.querySelectorAll("*").length;
     for (const top of root === page ? page.children : root.childNodes) {
       if (top.nodeType === Node.ELEMENT_NODE) count += page.evaluate(marked, top, null, 1).numberValue;

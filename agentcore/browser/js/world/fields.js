@@ -4,7 +4,7 @@ import { touched } from "./facts.js";
 import { nameOf } from "./names.js";
 import { read } from "./reading.js";
 import { PICKERS, isChecked, isDisabled, isField, takesText, valueOf } from "./roles.js";
-import { nextFrame } from "./settle.js";
+import { reaction } from "./settle.js";
 
 const KINDS = {
   text: "input, textarea, [contenteditable]",
@@ -48,7 +48,7 @@ function prepareTyping(handle, replace) {
 // One-character boxes in a row, as for a code, are read as one field.
 async function readBack(handle, wait) {
   const field = elementOf(handle);
-  if (wait) await nextFrame();
+  if (wait) await reaction();
   if (field.maxLength !== 1) return valueOf(field.isConnected ? field : focusedElement());
   const boxes = (outer) => [...outer.querySelectorAll("input[maxlength='1']")];
   const group = closest(field, (outer) => boxes(outer).length > 1);

@@ -12,8 +12,11 @@ const IDENTIFIER = /\d{3,}(?![.,]\d)|#\s?\d/;
 
 function hash(text, seed = 0x811c9dc5) {
   let value = seed;
-  for (let index = 0; index < text.length; index++) value = Math.imul(value ^ text.charCodeAt(index), 0x01000193);
-  return mix(value, text.length);
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code > 32) value = Math.imul(value ^ code, 0x01000193); // white space differs between renders
+  }
+  return mix(value, 0);
 }
 
 function mix(a, b) {
@@ -25,7 +28,7 @@ function mix(a, b) {
 const TAILS = 36 ** 5;
 const numberOf = (key) => (key >>> 0) % (26 * TAILS);
 const spell = (key) => `e${(numberOf(key) + 10 * TAILS).toString(36)}`;
-const steady = (text) => squeeze(text).replace(AGE, "");
+const steady = (text) => (/ago|now|назад|前/.test(text) ? text.replace(AGE, "") : text);
 
 // The same button on the page of another order is another button.
 function pageIdentity() {
@@ -174,7 +177,7 @@ export class Refs {
     if (!context) return [];
     const { pieces } = this.scan;
     const others = [...pieces.slice(context.start, control.start), ...pieces.slice(control.end, context.end)];
-    return others.map(({ text, plain }) => ({ text: steady(text), plain }));
+    return others.map(({ text, plain }) => ({ text: squeeze(steady(text)), plain }));
   }
 
   // A quantity or a status may change in a row that keeps its element, its title and its identifiers.

@@ -1,5 +1,5 @@
 // Turns a scan into the text of a snapshot.
-import { clip, contains, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
+import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
 import { read } from "./reading.js";
 import { remember } from "./refs.js";
@@ -10,7 +10,8 @@ const COMPACT_LINE = 160;
 export const FRAME_MARK = "\u0001";
 
 // Nothing that a page writes may pass for a control's line, a heading of ours or a frame's place.
-const defuse = (text) =>
+const defuse = (text) => (/^[ -?A-~]*$/.test(text) ? text : defuseAll(text));
+const defuseAll = (text) =>
   text
     .replace(/\p{Cc}|[\u200b\u2028\u2029\u2060\ufeff\u{e0000}-\u{e007f}]/gu, (c) => (c === "\n" || c === "\t" ? c : ""))
     .replace(/@(?=e[a-z0-9]+\s*\[)|^[ \t]*@(?=e[a-z0-9])/gimu, "(at)");
@@ -24,11 +25,11 @@ function scrollState({ scrollTop, scrollHeight, clientHeight, scrollLeft, scroll
   return Object.entries(hidden).flatMap(([side, pixels]) => (pixels >= 2 ? [`${Math.round(pixels)}px ${side}`] : []));
 }
 
-function isCovered({ box, element }, { overlays, modal }) {
+function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (modal && !contains(modal, element) && modal.matches(":modal")) return true;
   if (!overlays.length) return false;
-  const rect = box.element.getClientRects()[0];
-  if (!rect || rect.bottom < 0 || rect.top > innerHeight) return false;
+  const rect = box.element.getBoundingClientRect();
+  if (rect.bottom < 0 || rect.top > viewportHeight) return false;
   const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];
   if (!overlays.some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom)) return false;
   const top = elementAt(x, y);
@@ -109,5 +110,6 @@ export function snapshot(salt, options) {
     modal: modal && quote(clip(nameOf(modal), 80)),
     scroll: document.scrollingElement ? scrollState(document.scrollingElement).join(", ") : "",
     frames,
+    nodes: countNodes(document, refs.scan.roots),
   };
 }

@@ -12,8 +12,12 @@ const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "al
 const CELLS = new Set(["td", "th", "cell", "gridcell", "columnheader", "rowheader"]);
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
+const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
+const STYLING = new Set(["class", "style", "id"]);
+const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
 const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmouseenter"];
 
+const styleOf = getComputedStyle.bind(window);
 const isTransparent = (colour) => colour.startsWith("rgba") && colour.endsWith(" 0)");
 
 export class Scan {
@@ -23,6 +27,7 @@ export class Scan {
   overlays = [];
   roots = [document];
   modal = null;
+  viewportHeight = innerHeight;
   #labels = new Map();
   #text = "";
   #textBox = null;
@@ -70,14 +75,15 @@ export class Scan {
     const text = node.data;
     if (!/\S/.test(text)) {
       if (this.#textBox) this.#text += text;
-    } else if (box.shown && (box.legible ??= box.style.fontSize !== "0px" && !this.#inkless(box))) {
+    } else if (box.shown && (box.legible ??= this.#isLegible(box))) {
       this.pieces.push({ text, plain: !box.control });
       this.#write(text, box);
     }
   }
 
-  #inkless({ element, style }) {
-    return element.hasAttribute("style") && isTransparent(style.color) && style.backgroundClip !== "text";
+  #isLegible({ element, style }) {
+    if (style.fontSize === "0px") return false;
+    return !(element.hasAttribute("style") && isTransparent(style.color) && style.backgroundClip !== "text");
   }
 
   #children(element, tag, box) {
@@ -124,7 +130,7 @@ export class Scan {
   #element(element, parent) {
     const tag = element.localName;
     if (SKIPPED.has(tag)) return;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const display = style.display;
     if (display === "none") return;
     const inline = display === "inline";
@@ -186,9 +192,11 @@ export class Scan {
 
   #content(element, tag, box, block) {
     // Most elements are bare wrappers, which need none of the questions below.
-    const bare = (tag === "span" || tag === "code" || tag === "em") && box.cursor === box.parent.cursor && !box.scrolls;
-    if (bare && element.getAttributeNames().every((name) => name === "class" || name === "style")) {
-      return this.#children(element, tag, box);
+    const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
+    if (bare && element.getAttributeNames().every((name) => STYLING.has(name))) {
+      // Highlighted code is a span for each word, which the browser reads faster than we can.
+      const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
+      return highlighted ? this.#textNode({ data: element.innerText }, box) : this.#children(element, tag, box);
     }
     const kind = (box.kind = element.getAttribute("role") || tag);
     if (SECTIONS.has(tag)) box.level += 1;

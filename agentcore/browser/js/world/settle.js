@@ -20,7 +20,18 @@ export function movingAnimations() {
   });
 }
 
-const timersAreIdle = () => dispatchEvent(new Event("pilothouse:idle", { cancelable: true }));
+const pageSays = (question) => dispatchEvent(new Event(`pilothouse:${question}`, { cancelable: true }));
+let unseenFrame = null;
+
+// A page that does nothing in animation frames has reacted once its queued tasks have run. The frame that follows
+// still delivers scroll and dialog events, so the next look at the page waits for it.
+export async function reaction() {
+  if (!pageSays("frameless")) return nextFrame();
+  unseenFrame = nextFrame();
+  return Promise.race([scheduler.postTask(() => {}, { priority: "background" }), unseenFrame]);
+}
+
+export const lastFrame = () => unseenFrame;
 
 let downloadAsked = false;
 self.navigation?.addEventListener("navigate", (event) => (downloadAsked ||= event.downloadRequest !== null));
@@ -33,7 +44,7 @@ export function begin() {
 // Nodes that were seen changing in every frame, such as tickers. Waiting for them would never end.
 const restless = new WeakSet();
 
-async function redrawsEnd(deadline) {
+async function redrawsEnd(deadline, wait) {
   let changed = new Set();
   const note = (records) => records.forEach(({ target }) => restless.has(target) || changed.add(target));
   const observer = new MutationObserver(note);
@@ -43,7 +54,8 @@ async function redrawsEnd(deadline) {
   const end = performance.now() + LONGEST_REDRAW_MS;
   do {
     changed = new Set();
-    await nextFrame();
+    await wait();
+    wait = nextFrame;
   } while (changed.size && performance.now() < Math.min(end, deadline));
   if (performance.now() >= end) changed.forEach((node) => restless.add(node));
   removeEventListener("scroll", onScroll, true);
@@ -51,15 +63,15 @@ async function redrawsEnd(deadline) {
 }
 
 // Returns whether the page asked for a download, which the browser announces only later.
-export async function quiet(budgetMs) {
+export async function quiet(budgetMs, afterClickOrText) {
   while (document.readyState === "loading") {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
   const deadline = performance.now() + budgetMs;
-  const busy = () => performance.now() < deadline && (!timersAreIdle() || movingAnimations().length > 0);
+  const busy = () => performance.now() < deadline && (!pageSays("idle") || movingAnimations().length > 0);
   do {
     while (busy()) await pause(4);
-    await redrawsEnd(deadline);
+    await redrawsEnd(deadline, afterClickOrText ? reaction : nextFrame);
   } while (busy());
   const asked = downloadAsked;
   downloadAsked = false;

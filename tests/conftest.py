@@ -1,0 +1,67 @@
+import contextlib
+import logging
+
+import pytest
+from hypothesis import settings
+
+from agentcore.browser.pool import BrowserPool
+from agentcore.config import Config
+from agentcore.security.boundaries import Boundaries
+from agentcore.security.watch import Terms
+from agentcore.workspace import Workspace
+from tests.support.pilot import MemoryHost, Pilot
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_site():
+    with contextlib.ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Site(**options))
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
+
+
+@pytest.fixture(scope="session")
+async def pool():
+    pool = BrowserPool(Config())
+    yield pool
+    await pool.close()
+
+
+@pytest.fixture
+async def make_pilot(pool, tmp_path, caplog):
+    """A test also fails if anything in the background logged an error."""
+    pilots = []
+
+    def make(policy="guarded", *, boundaries=None, write_origin="", host=None, browsers=pool, **config):
+        terms = Terms(policy, boundaries or Boundaries(allow_private=True), write_origin)
+        workspace = Workspace(tmp_path / f"workspace-{len(pilots)}")
+        pilots.append(Pilot(Config(**config), terms, browsers, workspace, host or MemoryHost()))
+        return pilots[-1]
+
+    yield make
+    for pilot in pilots:
+        await pilot.session.close()
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+def pilot(make_pilot):
+    return make_pilot("open")
+
+
+@pytest.fixture
+def guarded(make_pilot):
+    return make_pilot("guarded")
+
+
+@pytest.fixture
+def visit(pilot, site):
+    """Opens that HTML, and returns its snapshot."""
+    return lambda html: pilot(f"open {site.page(html)}", "snapshot")
