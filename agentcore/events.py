@@ -18,6 +18,7 @@ class Message(Event):
     author: str
     starts_task: bool = False
     pictures: list[str] = []
+    output_schema: dict[str, Any] | None = None
 
 
 class StateChanged(Event):

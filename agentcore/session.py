@@ -16,7 +16,7 @@ from agentcore.commands.results import CommandResult, as_json
 from agentcore.config import Config
 from agentcore.controls import Controls, Said
 from agentcore.errors import ActionError, ModelError, Superseded
-from agentcore.events import Event, Message, Result, State, StateChanged, Step
+from agentcore.events import Event, Message, Notice, Result, State, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.host import Host
 from agentcore.security.gate import Gate
@@ -61,17 +61,17 @@ class Session:
         self.watch.vault.replace(await self.watch.authority.secrets())
         await self.browser.name(mentioned_endpoints(said.text))
         await self._let_run_end()
-        message = Message(text=said.text, author=author, starts_task=self._state not in _UNFINISHED, pictures=stored)
-        if message.starts_task or schema is not None:
-            self._agent.schema = schema
+        is_new = self._state not in _UNFINISHED
+        message = Message(text=said.text, author=author, starts_task=is_new, pictures=stored, output_schema=schema)
         self._agent.history.add(message)
         self.controls.say(said)
         await self.watch.record(message)
         await self._start()
 
-    def pause(self, by: str) -> None:
-        if self.running:
+    async def pause(self, by: str) -> None:
+        if self.running and not self.controls.paused:
             self.controls.pause(f"Paused by {by}.")
+            await self.watch.record(Notice(kind="info", text="Pausing before the next action."))
 
     async def resume(self) -> None:
         await self._let_run_end()

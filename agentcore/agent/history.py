@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from agentcore.agent.answers import Schema
 from agentcore.events import Event, Message, Result, StateChanged, Step
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
@@ -23,6 +24,7 @@ class _Entry:
 class History:
     def __init__(self, fence: Fence, past: Iterable[Event] = ()) -> None:
         self.memory: dict[str, str] = {}
+        self.schema: Schema | None = None
         self._fence = fence
         self._entries: list[_Entry] = []
         for event in past:
@@ -31,8 +33,10 @@ class History:
     def add(self, event: Event) -> None:
         match event:
             case Message(starts_task=True):
+                self.schema = event.output_schema
                 self.tell(f"User (a new task): {event.text}")
             case Message():
+                self.schema = event.output_schema or self.schema
                 self.tell(f"User: {event.text}")
             case StateChanged(state="waiting"):
                 self.tell(f"You asked: {event.reason}")

@@ -5,7 +5,7 @@ import json
 
 from agentcore.actions.stage import Caller
 from agentcore.actions.task import AskUser, Done
-from agentcore.agent.answers import Schema, data_of
+from agentcore.agent.answers import data_of
 from agentcore.agent.history import RESULT_CHARACTERS, History
 from agentcore.agent.limits import Progress
 from agentcore.agent.observation import describe_present, look
@@ -23,7 +23,6 @@ _MOST_IMAGES = 8
 
 class Agent:
     def __init__(self, executor: Executor, host: Host, past: list[Event]) -> None:
-        self.schema: Schema | None = None
         self._fence = Fence()
         self.history = History(self._fence, past)
         self._executor = executor
@@ -86,8 +85,10 @@ class Agent:
 
     def _prompt(self, page: str) -> Prompt:
         sections = [f"# So far\n{self.history.render()}"]
-        if self.schema is not None:
-            sections.append(f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.schema)}")
+        if self.history.schema is not None:
+            sections.append(
+                f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.history.schema)}"
+            )
         sections.append(describe_present(self._stage, self._fence, page, self._last_reading))
         pictures, self._stage.pictures_for_model = self._stage.pictures_for_model, []
         images = [*self._images, *map(_data_url, pictures)]
@@ -104,7 +105,7 @@ class Agent:
             if turn.browser_action and (objection := self._progress.objection(page, turn.browser_action)):
                 raise ActionError(objection)
             if isinstance(last, Done):
-                data = data_of(last, self.schema)
+                data = data_of(last, self.history.schema)
         except ActionError as error:
             refusal = error
         outcome = await self._executor.run(turn.actions, Caller("agent", turn.thought), step, refusal=refusal)

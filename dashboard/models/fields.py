@@ -22,7 +22,7 @@ def _cipher() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(hashlib.sha256(load_config().key("vault").encode()).digest()))
 
 
-class EncryptedJSONField(models.TextField):  # type: ignore[type-arg]
+class EncryptedJSONField(models.TextField):
     """Readable only with vault.key from the data folder."""
 
     def get_prep_value(self, value: Any) -> str:

@@ -37,6 +37,8 @@ def _summarise(kind: str, data: dict[str, Any], *, titled: bool) -> dict[str, An
         return {"state": data["state"], "reason": data["reason"]}
     if kind == "message" and not titled:
         return {"title": shorten(" ".join(data["text"].split()), 200)}
+    if kind == "result":
+        return {"last_step": shorten(" ".join(data["output"].replace("**", "").split()), 300)}
     if kind == "step":
         shown = {name: data[name] for name in ("url", "picture") if data[name]}
         return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown}

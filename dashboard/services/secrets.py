@@ -59,4 +59,5 @@ def listed() -> list[Secret]:
 
 
 def for_worker() -> list[secrets.Secret]:
-    return [secrets.Secret(**each) for each in Secret.objects.order_by("name").values("name", "value", "sites", "kind")]
+    rows = Secret.objects.order_by("name")
+    return [secrets.Secret(row.name, row.value, row.sites, "totp" if row.kind == "totp" else "text") for row in rows]

@@ -106,7 +106,7 @@ class Tenancy:
             case "demo":
                 await session.say(Said(demo_task(self._shared.shop.open())), by)
             case "pause":
-                session.pause(by)
+                await session.pause(by)
             case "resume":
                 await session.resume()
             case "stop":

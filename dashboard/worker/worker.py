@@ -34,6 +34,8 @@ class Worker:
         self._loops.spawn(self._sweep())
 
     async def stop(self) -> None:
+        # A signal to the process group ends Playwright's driver first, which it reports as a failure.
+        asyncio.get_running_loop().set_exception_handler(lambda _, context: logger.debug("%s", context["message"]))
         await self._loops.close()
         tenancies, self._tenancies = list(self._tenancies.values()), {}
         reason = "The server was shut down during this run. Nothing that was waiting for approval was sent."

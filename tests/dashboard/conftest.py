@@ -1,0 +1,34 @@
+import pytest
+
+from agentcore.security.cards import ActionCard, Question, RequestCard, ShownField
+from agentcore.security.rules import Rule
+from dashboard.access import person
+from dashboard.models import Approval
+from dashboard.models.fields import new_id
+from dashboard.services import approvals, ownership, sessions
+
+
+@pytest.fixture
+def who(admin_user):
+    return person(admin_user)
+
+
+@pytest.fixture
+def session(who):
+    return ownership.claim(sessions.create(who, sessions.Options(), own_profile=False).pk)
+
+
+@pytest.fixture
+def ask(session):
+    def ask(text="lamp", seconds=60):
+        fields = [ShownField(name=text, value=text)]
+        question = Question(
+            reason=text,
+            action=ActionCard(tool="click", summary=text, claim=text, page_url=text, text=text, fields=fields),
+            request=RequestCard(site=text, method="POST", url=text, fields=fields),
+            rule=Rule(origin="https://shop.example", method="POST", path="/orders/*", operation=text),
+        )
+        approvals.ask(session.pk, session.epoch, approval_id := new_id(), question, seconds)
+        return Approval.objects.get(pk=approval_id)
+
+    return ask

@@ -1,0 +1,64 @@
+"""The real server in its own process, with a scripted model, and a second Chromium as the operator's browser."""
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from agentcore.browser.finder import installed_browser
+from agentcore.config import Config
+from tests.support.model_server import ModelServer
+from tests.support.pilot import act
+from tests.support.server import Server
+
+expect.set_options(timeout=40_000)
+
+
+@pytest.fixture(scope="session")
+def model():
+    with ModelServer() as model:
+        yield model
+
+
+@pytest.fixture(scope="session")
+async def server(tmp_path_factory, model):
+    async with Server(tmp_path_factory.mktemp("server") / "data", model) as server:
+        yield server
+
+
+@pytest.fixture
+def ordering(site):
+    """A task that names the site, and the steps up to the click that sends the form."""
+    url = site.page("<form method=post action=/effect><input name=item aria-label=Item><button>Next</button></form>")
+    steps = act("navigate", url=url), act("type_text", ref="Item", text="lamp"), act("click", ref="Next")
+    return f"Order a lamp at {site.url}.", steps
+
+
+@pytest.fixture(scope="session")
+async def operators_browser():
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=Config().browser_path or installed_browser())
+        yield browser
+        await browser.close()
+
+
+@pytest.fixture
+async def sign_in(operators_browser):
+    """Gives a signed-in page. A script error or a breach of the CSP fails the test."""
+    context = await operators_browser.new_context(viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(40_000)
+    problems = []
+    context.on("weberror", lambda thrown: problems.append(thrown.error))
+    context.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+
+    async def sign_in(server, link=None):
+        page = await context.new_page()
+        await page.goto(link or (await server.cli("login-link")).stdout.strip())
+        return page
+
+    yield sign_in
+    await context.close()
+    assert not problems
+
+
+@pytest.fixture
+async def page(server, sign_in):
+    return await sign_in(server)

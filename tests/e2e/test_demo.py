@@ -1,0 +1,68 @@
+"""A first start, with no model."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.demo import printed_link, run_demo_until_it_asks
+from tests.support.model_server import Failure
+from tests.support.pilot import act
+from tests.support.server import Server
+
+
+@pytest.fixture
+async def fresh(tmp_path):
+    async with Server(tmp_path / "data") as server:
+        yield server
+
+
+async def test_the_demo_denied_then_approved(fresh, sign_in):
+    page = await sign_in(fresh, printed_link(fresh))
+    card, orders = await run_demo_until_it_asks(page)
+    await card.get_by_label("Note for the agent").fill("Not today")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".answer")).to_contain_text("nothing was sent")
+    await expect(page.locator(".call.failed")).to_contain_text('Their note: "Not today"')
+    assert await orders() == []
+
+    await page.get_by_role("link", name="Fleet").click()
+    card, orders = await run_demo_until_it_asks(page)
+    await expect(page.get_by_text("Scripted", exact=True)).to_be_visible()
+    await expect(page.get_by_role("img", name="The agent's browser")).to_be_visible()
+    await expect(card.get_by_role("img", name="target outlined")).to_have_js_property("naturalWidth", 1280)
+    for shown in ('Click button "Finish"', "POST", "/orders", "4 Quay Street", "by the agent"):
+        await expect(card).to_contain_text(shown)
+    assert await orders() == []
+    await card.get_by_role("button", name="Approve").click()
+    await expect(page.locator(".answer")).to_contain_text("order 1001")
+    assert await orders() == ["harbour | Demo Customer | 4 Quay Street | Express"]
+
+    await page.get_by_role("link", name="History").click()
+    await page.get_by_role("link", name="Demo: order a lamp").first.click()
+    await expect(page.locator(".trace-step")).to_have_count(5)
+    await expect(page.get_by_text("Approved by admin")).to_be_visible()
+
+
+async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_in, model):
+    assert "No model is set" in (await fresh.call("POST", "/v1/chat", 503, message="Hello"))["detail"]
+    page = await sign_in(fresh, printed_link(fresh))
+    await page.get_by_label("Task").fill("Say hello")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert").filter(has_text="No model is set")).to_be_visible()
+    await expect(page.get_by_label("Task")).to_have_value("Say hello")
+
+    await page.get_by_role("link", name="Set up a model").click()
+    await page.get_by_role("button", name="Ollama").click()
+    await expect(page.get_by_label("Address")).to_have_value("http://127.0.0.1:11434/v1")
+    form = {"Address": model.url, "API key": "sk-typed-in-the-form", "Main model": "big", "Security model": "small"}
+    for label, value in form.items():
+        await page.get_by_label(label).fill(value)
+    model.play(act("done", output="Hello"), Failure(404), act("done", output="Hello from the saved model"))
+    await page.get_by_role("button", name="Test").click()
+    await expect(page.get_by_text("Main model: gave a usable reply")).to_be_visible()
+    await expect(page.get_by_text('does not know the model "small"')).to_be_visible()
+    await page.get_by_role("button", name="Save").click()
+    await expect(page.get_by_text("The model is saved.")).to_be_visible()
+
+    assert (await fresh.chat("completed", message="Hello"))["output"] == "Hello from the saved model"
+    assert set(model.keys) == {"Bearer sk-typed-in-the-form"}
+    assert not any(b"sk-typed" in file.read_bytes() for file in fresh.folder.rglob("*") if file.is_file())

@@ -1,0 +1,119 @@
+"""`pilothouse serve` in a process of its own, used from outside."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx2
+from websockets.asyncio.client import connect
+
+from tests.support.waiting import until
+
+TOKEN = "test-token"
+PILOTHOUSE = [sys.executable, "-m", "dashboard"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, folder, model=None, command=PILOTHOUSE, port=None, **env):
+        self.folder = folder
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = command
+        self.log = folder.parent / f"{folder.name}-{self.port}.log"
+        self.env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "BROWSER_AGENT_API_TOKEN": TOKEN} | env
+        if model:
+            self.env |= {"OPENAI_BASE_URL": model.url, "BROWSER_AGENT_SECURITY_MODEL": ""}
+        self.http = httpx2.AsyncClient(
+            base_url=self.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=90, trust_env=False
+        )
+
+    async def __aenter__(self):
+        await self.start()
+        return self
+
+    async def __aexit__(self, *error):
+        await self.stop()
+        await self.http.aclose()
+        assert error[0] or "Traceback" not in self.log.read_text(), self.log.read_text()
+
+    async def start(self):
+        self.process = self._spawn()
+        await until(lambda: "Pilothouse is" in self.log.read_text() or self.process.poll() is not None, 120)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def _spawn(self):
+        with self.log.open("w") as log:
+            arguments = [*self.command, "serve", "--port", str(self.port), "--no-open"]
+            options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
+            return subprocess.Popen(arguments, env=self.env, **options)
+
+    async def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            await until(lambda: self.process.poll() is not None, 40)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if how != signal.SIGKILL:  # after a kill, the test wants to see what the orphans do
+                    os.killpg(self.process.pid, signal.SIGKILL)
+
+    async def cli(self, *arguments, **env):
+        options = {"capture_output": True, "text": True, "env": self.env | env, "cwd": self.folder.parent}
+        return await asyncio.to_thread(subprocess.run, [*self.command, *arguments], **options)
+
+    async def call(self, method, path, expect=200, /, **body):
+        response = await self.http.request(method, path, json=None if method in ("GET", "DELETE") else body)
+        assert response.status_code == expect, response.text
+        return response.json()
+
+    async def chat(self, expect, **body):
+        reply = (await self.http.post("/v1/chat", json=body)).json()
+        assert reply.get("status") == expect, str(reply)[:500]
+        return reply
+
+    async def sandbox(self, **options):
+        return Sandbox(self, (await self.call("POST", "/v1/sandboxes", 201, **options))["id"])
+
+    async def trace(self, session_id):
+        return await self.call("GET", f"/v1/sessions/{session_id}/trace")
+
+    async def pending(self, session_id):
+        """Waits for an approval."""
+
+        async def listed():
+            return (await self.call("GET", f"/v1/approvals?status=pending&session_id={session_id}"))["items"]
+
+        return (await until(listed, 40))[0]
+
+    async def decide(self, approval_id, decision, expect=200, **more):
+        return await self.call("POST", f"/v1/approvals/{approval_id}", expect, decision=decision, **more)
+
+    def socket(self, path, headers=None, **options):
+        headers = {"Authorization": f"Bearer {TOKEN}"} if headers is None else headers
+        return connect(
+            f"ws://127.0.0.1:{self.port}{path}", additional_headers=headers, max_size=None, proxy=None, **options
+        )
+
+
+class Sandbox:
+    def __init__(self, server, session_id):
+        self.server = server
+        self.id = session_id
+        self.path = f"/v1/sandboxes/{session_id}"
+
+    async def run(self, command, **options):
+        return await self.server.call("POST", f"{self.path}/browser/exec", cmd=command, **options)
+
+    async def __call__(self, *commands):
+        for command in commands:
+            result = await self.run(command)
+            assert result["exit_code"] == 0, result
+        return result["stdout"]
