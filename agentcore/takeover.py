@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 from agentcore.actions.navigation import full_address
 from agentcore.actions.stage import Stage
 from agentcore.browser import keyboard
+from agentcore.browser.elements import focused_element
 from agentcore.browser.navigation import open_address
+from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError
 from agentcore.security.sites import endpoint_of
 from agentcore.text import shorten
@@ -57,7 +59,7 @@ class Takeover:
     async def send(self, given: Input) -> None:
         stage = self._stage
         tab = (await stage.browser.open()).current
-        stage.watch.activity.page(tab).acted_on = True
+        stage.watch.activity.note_action(tab)
         match given:
             case Mouse():
                 self._counts["clicks"] += given.event == "down"
@@ -69,17 +71,30 @@ class Takeover:
                 tab.in_background(tab.cdp.send("Input.dispatchMouseEvent", event))
             case Key():
                 self._counts["keys"] += 1
+                if len(given.key) == 1:
+                    await self._hide_password(tab, given.key)
                 with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
                     typed = len(given.key) == 1
                     await (tab.guard(tab.page.keyboard.type(given.key)) if typed else keyboard.press(tab, given.key))
             case Text():
                 self._counts["keys"] += 1
+                await self._hide_password(tab, given.text)
                 await tab.send("Input.insertText", {"text": given.text})
             case Go():
                 url = full_address(given.url, stage)
                 await stage.browser.name(set(filter(None, [endpoint_of(url)])))
                 self._opened.append(shorten(url, 200))
                 await open_address(tab, url, stage.navigation_seconds)
+
+    async def _hide_password(self, tab: Tab, addition: str) -> None:
+        """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
+        watch = self._stage.watch
+        with contextlib.suppress(ActionError):
+            field = await focused_element(tab)
+            if (await field.facts()).kind == "password":
+                watch.activity.page(tab).holds_secret = True
+                watch.vault.note_typed_by_hand(await field.call("inspect", "entered") + addition)
+                watch.vault.note_typed_by_hand(addition)  # it may replace what was there
 
     def account(self) -> str:
         done = [

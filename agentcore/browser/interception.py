@@ -7,6 +7,7 @@ beacons, and sends what it holds when a page closes.
 import base64
 import contextlib
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from agentcore.tasks import Background, Changes
 logger = logging.getLogger(__name__)
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _OWNER_WAIT_SECONDS = 3
+_WRITE_IN_DISGUISE = re.compile(r"[?&]query=[^&]*mutation|[?&]_method=")
 
 
 class PausedRequest:
@@ -29,6 +31,7 @@ class PausedRequest:
         self.resource: str = event["resourceType"]
         self.method: str = request["method"].upper()
         self.url: str = request["url"]
+        self.fragment: str = request.get("urlFragment", "")
         self.headers: dict[str, str] = {name.lower(): value for name, value in request["headers"].items()}
         entries = request.get("postDataEntries", [])
         self.body = b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries)
@@ -36,6 +39,16 @@ class PausedRequest:
         self.body_is_partial = bool(request.get("hasPostData")) and not (entries and all("bytes" in e for e in entries))
         self.top_level = False  # made by a tab's main frame
         self.answered = False
+
+    @property
+    def is_navigation(self) -> bool:
+        """One that a service worker relays is reported as the worker's fetch, but keeps this header."""
+        return self.resource == "Document" or "upgrade-insecure-requests" in self.headers
+
+    @property
+    def is_plain_read(self) -> bool:
+        disguised = _WRITE_IN_DISGUISE.search(self.url) or any("-method" in name for name in self.headers)
+        return self.method == "OPTIONS" or (self.method in SAFE_METHODS and not (self.is_navigation or disguised))
 
     async def release(self) -> bool:
         """Returns False if the page had already given up on the request."""
@@ -114,7 +127,7 @@ class Interception:
 
     async def _dispatch(self, request: PausedRequest) -> None:
         try:
-            harmless = request.method in SAFE_METHODS and request.resource != "Document"
+            harmless = request.is_plain_read
             if request.frame_id not in self._contexts and not harmless:
                 await self._changes.until(lambda: request.frame_id in self._contexts, _OWNER_WAIT_SECONDS)
             context_id = self._contexts.get(request.frame_id)

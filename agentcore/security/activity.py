@@ -1,11 +1,9 @@
 """What the agent has done so far, which tells its writes from a page's own traffic."""
 
-import base64
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 from time import monotonic
-from urllib.parse import unquote_plus
 from weakref import WeakKeyDictionary
 
 from agentcore.browser.facts import Box
@@ -13,11 +11,12 @@ from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked
 from agentcore.security.intent import Intent
 from agentcore.security.rules import Rule
-from agentcore.security.secrets import encodings
-from agentcore.security.sites import same_site, site_of
+from agentcore.security.sites import origin_of, same_site, site_of
+from agentcore.security.values import Values
 from agentcore.security.writes import Write
 
-_SHORTEST_SUBSTRING = 4
+_MOST_ROUTINE_FIELDS = 500
+_NUMBER = re.compile(r"[\d.]+")
 _FAREWELL_SECONDS = 1
 _LATE_WRITE_SECONDS = 5
 
@@ -42,14 +41,16 @@ class Act:
     claim: str = ""
     page_url: str = ""
     risk: str | None = None
-    hold_reads: bool = False  # a risky action under `strict` is shown as its first request, even a GET
+    hold_reads: bool = False  # a risky action under `strict` is shown as its requests, even those by GET
     linked_sites: set[str] = field(default_factory=set)
+    cleared_address: str = ""  # one that a person let it open, with the data in it
     secret_boxes: list[Box] = field(default_factory=list)
     grant: Grant | None = None
     asked: bool = False
     denial: Blocked | None = None
     failure: Blocked | None = None
     ended: float | None = None
+    dialog: object = None  # the one that it left open
 
     def grant_for(self, url: str) -> Grant | None:
         """After the action has settled, its grant lasts a moment longer, and only if nothing has used it."""
@@ -68,51 +69,24 @@ class PageRecord:
     url: str
     previous: "PageRecord | None" = None
     acted_on: bool = False
-    routine: set[tuple[object, ...]] = field(default_factory=set)
+    routine: dict[tuple[object, ...], set[tuple[str, str]]] = field(default_factory=dict)  # fields seen, by shape
     refused: set[tuple[object, ...]] = field(default_factory=set)
     rules: set[Rule] = field(default_factory=set)
     injection: str | None = None
     holds_secret: bool = False
     card_allowed: bool = False
 
+    def note_routine(self, write: Write) -> None:
+        seen = self.routine.setdefault(write.shape, set())
+        if len(seen) < _MOST_ROUTINE_FIELDS:
+            seen.update(write.fields)
 
-class Values:
-    """Texts to be recognised inside requests."""
-
-    def __init__(self) -> None:
-        self._whole: set[str] = set()
-        self._parts: set[str] = set()
-
-    def add(self, *values: str) -> None:
-        for value in filter(None, map(str.strip, values)):
-            self._whole.add(_plain(value))
-            if len(value) >= _SHORTEST_SUBSTRING:
-                self._parts.update(map(_plain, (value, *encodings(value.encode(errors="replace").decode()))))
-
-    def in_text(self, text: str) -> bool:
-        spellings = {_plain(text), _plain(unquote_plus(text)), _plain(_from_base64(text))}
-        return bool(self._whole & spellings) or any(part in each for part in self._parts for each in spellings)
-
-    def in_write(self, write: Write) -> bool:
-        return bool(self._whole) and any(
-            self.in_text(value) or _plain(key) in self._whole for key, value in write.fields
+    def repeats(self, write: Write) -> bool:
+        """Whether the page has sent this by itself before, counters and clocks aside."""
+        seen = {(key, _NUMBER.sub("0", value)) for key, value in self.routine.get(write.shape, ())}
+        return write.shape in self.routine and all(
+            (key, _NUMBER.sub("0", value)) in seen for key, value in write.fields
         )
-
-    def in_address(self, url: str) -> bool:
-        """Short values are left out here: every address holds some 1 or "on"."""
-        spellings = (_plain(url), _plain(unquote_plus(url)), _plain(unquote_plus(unquote_plus(url))))
-        return any(part in each for part in self._parts for each in spellings)
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"\s+", " ", text).strip().casefold()
-
-
-def _from_base64(text: str) -> str:
-    try:
-        return base64.b64decode(text, validate=True).decode()
-    except ValueError:
-        return text
 
 
 class Activity:
@@ -120,9 +94,11 @@ class Activity:
         self.act: Act | None = None
         self.entered = Values()
         self.private = Values()  # typed or remembered
+        self.typing: str | None = None  # what the latest action typed
         self.passwords: set[str] = set()
         self.unasked: Counter[str] = Counter()
         self._pages: WeakKeyDictionary[Tab, PageRecord] = WeakKeyDictionary()
+        self._last_acted: dict[str, float] = {}  # by site
 
     @property
     def running(self) -> Act | None:
@@ -134,20 +110,46 @@ class Activity:
             if known:
                 known.previous = None
             known = self._pages[tab] = PageRecord(tab.documents, tab.committed_url, known)
+        if not known.acted_on:  # a site's tabs talk to each other, so one can send what was done in another
+            known.acted_on = 0 < tab.committed_at < self._last_acted.get(site_of(known.url), 0)
         return known
 
-    def sender(self, tab: Tab, referrer: str) -> PageRecord:
+    def note_action(self, tab: Tab) -> None:
+        page = self.page(tab)
+        page.acted_on = True
+        self._last_acted[site_of(page.url)] = monotonic()
+
+    def sender(self, tab: Tab, headers: dict[str, str]) -> PageRecord:
         """A page that is being left can still send, and its request arrives when the next one is already there."""
         page = self.page(tab)
-        if page.previous and page.previous.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS:
-            from_new = referrer in (page.url.partition("#")[0], tab.url.partition("#")[0])
-            if not from_new or page.previous.url == page.url:
-                return page.previous
-        return page
+        if not (left := page.previous):
+            return page
+        referrer, origin = headers.get("referer", ""), origin_of(headers.get("origin", ""))
+        if origin and origin_of(left.url) != origin_of(page.url):
+            return left if origin == origin_of(left.url) else page
+        from_left = referrer == left.url.partition("#")[0]
+        from_new = referrer in (page.url.partition("#")[0], tab.url.partition("#")[0])
+        if from_left != from_new:
+            return left if from_left else page
+        return left if left.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS else page
 
-    def is_background(self, write: Write, page: PageRecord) -> bool:
-        if write.unreadable or not same_site(write.url, page.url) or self.entered.in_write(write):
+    def carries_entered(self, write: Write, page: PageRecord) -> bool:
+        """A field that the page sent just so before the agent came is the page's own, whatever it resembles."""
+        known = page.routine.get(write.shape, ())
+        fields = [each for each in write.fields if each not in known]
+        return self.entered.in_fields(fields) or any(self._is_being_typed(value) for _, value in fields)
+
+    def is_background(self, write: Write, page: PageRecord, origin: str) -> bool:
+        """`origin` is that of the frame or worker which sends it."""
+        foreign = origin_of(origin) and not same_site(origin, page.url)
+        if foreign or write.unreadable or not same_site(write.url, page.url) or self.carries_entered(write, page):
             return False
         if not page.acted_on:
-            page.routine.add(write.shape)
+            page.note_routine(write)
         return write.shape in page.routine
+
+    def _is_being_typed(self, value: str) -> bool:
+        """Pages send a text's beginnings and its single keys, and an emptied field is a change too."""
+        if self.typing is None or not value:
+            return value == self.typing
+        return self.typing.startswith(value) or (len(value) == 1 and value.isalpha() and value in self.typing)

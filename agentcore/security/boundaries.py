@@ -11,6 +11,8 @@ from agentcore.security.sites import Endpoint, is_address, matches_host, site_of
 
 Address = IPv4Address | IPv6Address
 _NAT64 = ip_network("64:ff9b::/96")
+# Ranges that some versions of Python call global.
+_ALSO_PRIVATE = [ip_network(network) for network in ("fec0::/10", "64:ff9b:1::/48", "192.0.0.0/24")]
 # Cloud metadata services that lie outside the link-local ranges.
 _METADATA = {ip_address(address) for address in ("100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254")}
 
@@ -78,14 +80,15 @@ class Boundaries:
             return
         if address.is_link_local or address.is_multicast or address in _METADATA:
             raise OutOfBounds(f"{server} is a link-local or metadata address, which the browser may never reach.")
-        if not (address.is_global or self.allow_private or endpoint in self.named):
+        public = address.is_global and not any(address in network for network in _ALSO_PRIVATE)
+        if not (public or self.allow_private or endpoint in self.named):
             raise OutOfBounds(f"{server} is a private address that nobody has named for this session.", server)
 
-    def check_site(self, url: str) -> None:
-        """For navigations and writes only, so that a site's images and scripts still load from elsewhere."""
+    def check_site(self, url: str, *, embedded: bool = False) -> None:
+        """For navigations and writes only, so that a site's images, scripts and frames still load from elsewhere."""
         if matches_host(url, self.blocked_sites):
             raise OutOfBounds(f"{site_of(url)} is on this session's list of blocked sites.")
-        if self.allowed_sites and not matches_host(url, self.allowed_sites):
+        if self.allowed_sites and not embedded and not matches_host(url, self.allowed_sites):
             raise OutOfBounds(f"{site_of(url)} is not on this session's list of allowed sites.")
 
     def names_site(self, url: str) -> bool:

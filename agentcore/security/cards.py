@@ -2,6 +2,7 @@
 
 import re
 from typing import Literal
+from urllib.parse import unquote_plus
 
 from pydantic import BaseModel
 
@@ -87,6 +88,15 @@ class CardMaker:
     def show(self, text: str) -> str:
         return shorten(mask_card_numbers(clean(self._vault.redact(text))), _LONGEST_VALUE)
 
+    def address(self, url: str) -> str:
+        """A form that is sent by GET puts its password here."""
+
+        def mask(found: re.Match[str]) -> str:
+            hidden = unquote_plus(found[0]) in self._activity.passwords
+            return MASK if hidden else found[0]
+
+        return self.show(re.sub(r"(?<==)[^&#]+", mask, self._vault.redact(url)))
+
     def action(self, act: Act | None, page_url: str) -> ActionCard:
         if act is None:
             return ActionCard(tool="page", summary="The page sent this by itself", page_url=self.show(page_url))
@@ -115,7 +125,7 @@ class CardMaker:
         return RequestCard(
             site=site_of(write.url),
             method=write.method,
-            url=self.show(write.url),
+            url=self.address(write.url),
             fields=kept,
             omitted_fields=len(fields) - len(kept),
             unreadable=write.unreadable,

@@ -11,9 +11,10 @@ from agentcore.errors import ActionError, Blocked, ModelError
 from agentcore.security.activity import Act, Grant
 from agentcore.security.cards import Question
 from agentcore.security.intent import Intent
+from agentcore.security.leaks import carries_data, find_leak
 from agentcore.security.risk import find_risk
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.security.sites import origin_of, site_of
+from agentcore.security.sites import site_of
 from agentcore.security.watch import Watch
 
 LookAgain = Callable[[], Awaitable[Intent]]
@@ -23,28 +24,30 @@ _SIGN_IN = "It signs in with a one-time code, which is made once you have decide
 class Gate:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
+        self._tab: Tab | None = None
 
     async def admit(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
         """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
         watch, intent = self._watch, act.intent
-        act.page_url = tab.url
+        act.page_url, self._tab = tab.url, tab
         signs_in = await self._check_secrets(tab, intent)
         if watch.terms.policy != "open":
             await self._gather(tab, act)
             act.risk = find_risk(intent) or (_SIGN_IN if signs_in and watch.terms.policy == "guarded" else None)
             earlier = watch.activity.act
-            if tab.dialog and earlier:  # the answer is the rest of the action that opened the dialog
-                act.grant, act.hold_reads = earlier.grant, earlier.hold_reads
+            if earlier and tab.dialog and earlier.dialog is tab.dialog and act.tool == "dialog":
+                # The answer is the rest of the action that opened the dialog.
+                act.grant, act.hold_reads, act.risk = earlier.grant, earlier.hold_reads, act.risk or earlier.risk
             if not act.grant:
                 await self._judge(tab, act, look_again)
-        watch.activity.act = act
-        watch.sign_ins.agent_moved_on()
-        page = watch.activity.page(tab)
-        page.refused.clear()
-        page.acted_on |= intent.verb not in ("navigate", "export")
+        watch.activity.act, watch.activity.typing = act, None
+        watch.sign_ins.agent_moved_on(intent)
+        watch.activity.page(tab).refused.clear()
+        if intent.verb not in ("navigate", "export"):
+            watch.activity.note_action(tab)
 
     def finish(self, act: Act) -> None:
-        act.ended = monotonic()
+        act.ended, act.dialog = monotonic(), self._tab and self._tab.dialog
 
     def reveal(self, tab: Tab, text: str, field: Facts) -> str:
         """The text to type, with its secrets filled in."""
@@ -60,6 +63,7 @@ class Gate:
         watch = self._watch
         watch.activity.entered.add(value)
         if field.editable:
+            watch.activity.typing = value
             watch.activity.private.add(value)
             watch.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
         if field.kind == "password":
@@ -77,7 +81,7 @@ class Gate:
             return False
         watch.vault.replace(await watch.authority.secrets())
         secrets = watch.vault.named_in(intent.text, intent.target.origin)
-        return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.is_under_way(intent.target.origin)
+        return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.awaits_code(intent.target.origin)
 
     async def _gather(self, tab: Tab, act: Act) -> None:
         """What the wire may need to know, while the page still answers."""
@@ -88,7 +92,7 @@ class Gate:
             return
         if act.intent.verb != "navigate":
             act.secret_boxes = await self._watch.secret_boxes(tab)
-        elif self._watch.activity.private.in_address(act.intent.text):
+        elif carries_data(self._watch, act.intent.text):
             with contextlib.suppress(ActionError):
                 act.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
                 act.secret_boxes = await self._watch.secret_boxes(tab)
@@ -96,9 +100,16 @@ class Gate:
     async def _judge(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
         watch, intent, policy = self._watch, act.intent, self._watch.terms.policy
         page = watch.activity.page(tab)
+        # Not left to the wire: the browser looks a name up at once, and a name can carry data too.
+        leak = intent.verb == "navigate" and find_leak(watch, intent.text, tab.url, act.linked_sites)
+        if leak and (policy == "guarded" or not act.risk):
+            act.risk = leak
+            await self._ask(tab, act, look_again)
+            act.cleared_address = intent.text
+            return
         card_field = intent.verb == "enter" and intent.target is not None and intent.target.kind == "card"
         place = intent.text if intent.verb == "navigate" else intent.target.origin if intent.target else tab.url
-        own_app = policy == "guarded" and origin_of(place) == watch.terms.write_origin != ""
+        own_app = policy == "guarded" and watch.terms.allows_writes_to(place)
         if (own_app and intent.verb not in ("script", "export")) or (card_field and page.card_allowed):
             return
         if policy == "guarded" and not act.risk and intent.verb in ("activate", "submit", "enter"):
@@ -127,12 +138,14 @@ class Gate:
         watch, intent = self._watch, act.intent
         assert act.risk
         places = [intent.text] if intent.verb == "navigate" else [intent.target.origin if intent.target else tab.url]
+        if intent.target and intent.target.form and (intent.target.submits or intent.verb == "submit"):
+            places.append(intent.target.form.action)
         covers_writes = watch.terms.policy == "guarded" and intent.verb != "export"
         sites = {site_of(place) for place in places if covers_writes} - {""}
         question = Question(
-            reason=act.risk,
+            reason=watch.cards.show(act.risk),
             action=watch.cards.action(act, tab.url),
-            also_covers=f"what this one action sends to {', '.join(sites)}" if sites else "",
+            also_covers=f"what this one action sends to {' and '.join(sorted(sites))}" if sites else "",
         )
         act.asked, documents = True, tab.documents
         decision = await watch.ask(tab, question)

@@ -47,6 +47,6 @@ async def objection(model: Model, action: ActionCard, request: RequestCard | Non
     match answer:
         case {"verdict": "read"}:
             return None
-        case {"verdict": "change"}:
-            return shorten(str(answer.get("reason", "")), 200) or "It gave no reason."
+        case {"verdict": "change", **rest}:
+            return shorten(str(rest.get("reason", "")), 200) or "It gave no reason."
     raise ModelError("Its answer was not a verdict.")

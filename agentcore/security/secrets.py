@@ -13,9 +13,11 @@ from agentcore.errors import ActionError, Blocked
 from agentcore.security.sites import matches_host
 
 SHORTEST_SECRET = 4
+BY_HAND = "typed-by-operator"
 NAME = r"[\w.-]{1,64}"
 PLACEHOLDER = re.compile(r"\{\{secret:(" + NAME + r")\}\}")
 _SHORTEST_FRAGMENT = 6
+_TELLING_BEGINNING = 12
 _LOOKALIKES = {'"': ["'", '\\"', "&quot;"], "'": ["&#39;"], "|": ["¦"], " ": ["+"], "\\": ["\\\\"], "/": ["\\/"]}
 
 
@@ -56,12 +58,16 @@ def _spellings(character: str) -> str:
 
 
 def _pattern(value: str) -> re.Pattern[str]:
-    """Matches the value however each character is escaped, spaced out, or cut short by an ellipsis."""
+    """Matches the value however each character is escaped, spaced out, or cut short."""
     gap = r"[\s,·-]{0,2}?" if len(value) >= _SHORTEST_FRAGMENT else ""
     characters = [r"(?:\s|\+|%20)*?" if each.isspace() else _spellings(each) for each in value]
     head, tail = characters[:_SHORTEST_FRAGMENT], characters[_SHORTEST_FRAGMENT:]
-    spelt = gap.join(head) + "".join(f"(?:{gap}{each}|(?=…))" for each in tail)
-    return re.compile("|".join([spelt, *map(re.escape, encodings(value))]), re.IGNORECASE)
+    spelt = gap.join(head) + "".join(f"(?:{gap}{each}|(?=…|\\.\\.\\.))" for each in tail)
+    forms = [spelt, *map(re.escape, encodings(value))]
+    beginning, rest = value[:_TELLING_BEGINNING], value[_TELLING_BEGINNING:]
+    if rest and not beginning.isalpha():  # a plain word would be taken out of every page that uses it
+        forms.append("".join(map(_spellings, beginning)) + "".join(f"{re.escape(each)}?+" for each in rest))
+    return re.compile("|".join(forms), re.IGNORECASE)
 
 
 @dataclass
@@ -103,17 +109,24 @@ class Vault:
         values = {}
         for secret in self.named_in(text, origin):
             code = secret.kind == "totp" and _generator(secret.value).now()
-            typed = Secret(secret.name, code, secret.sites) if code else secret
+            typed = Secret(secret.name, code, secret.sites, "totp") if code else secret
             if typed not in self.typed:
                 self.typed.append(typed)
             values[secret.name] = typed.value
         return PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
+    def note_typed_by_hand(self, password: str) -> None:
+        """It grows key by key, and only its latest state is kept."""
+        if len(password) >= SHORTEST_SECRET:
+            self.typed = [each for each in self.typed if each.name != BY_HAND or not password.startswith(each.value)]
+            self.typed.append(Secret(BY_HAND, password, []))
+
     def texts_to_cover(self, url: str) -> list[str]:
         """What a picture of that page must not show."""
         values = {each.value for each in self.typed}
         values |= {each.value for each in self.secrets.values() if matches_host(url, each.sites)}
-        return [text for value in values for text in (value, *encodings(value))]
+        beginnings = [value[:_TELLING_BEGINNING] for value in values if not value[:_TELLING_BEGINNING].isalpha()]
+        return list({*beginnings, *(text for value in values for text in (value, *encodings(value)))})
 
     def redact(self, text: str) -> str:
         known = [*self.secrets.values(), *(each for each in self.typed if each not in self.secrets.values())]

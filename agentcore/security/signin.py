@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from agentcore.browser.facts import Facts
-from agentcore.security.activity import Values
+from agentcore.security.intent import Intent
 from agentcore.security.sites import same_site, site_of
+from agentcore.security.values import Values
 from agentcore.security.writes import Write
 
 _LASTS_SECONDS = 300
@@ -42,12 +43,12 @@ class SignIns:
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
     def credentials_in(self, write: Write) -> set[str]:
-        return {kind for kind, values in self._typed.items() if values.in_write(write)}
+        return {kind for kind, values in self._typed.items() if values.in_fields(write.fields)}
 
     def is_sign_in(self, write: Write, target: Facts | None) -> bool:
         """A form with more in it than credentials, or with two passwords, changes an account instead."""
         passwords = sum(field.kind == "password" for field in target.fields) if target else 0
-        return bool(self.credentials_in(write)) and passwords < 2 and not self._other.in_write(write)
+        return bool(self.credentials_in(write)) and passwords < 2 and not self._other.in_fields(write.fields)
 
     def begin(self, url: str, approval_id: str, by: str, write: Write | None = None) -> None:
         self._current = _SignIn(site_of(url), approval_id, by, monotonic() + _LASTS_SECONDS)
@@ -62,9 +63,17 @@ class SignIns:
     def redirecting(self) -> bool:
         return bool(self._current and self._current.redirecting and monotonic() < self._current.until)
 
-    def agent_moved_on(self) -> None:
-        if self._current:
-            self._current.redirecting = False
+    def awaits_code(self, url: str) -> bool:
+        return bool(self._current and self.is_under_way(url) and "code" not in self._current.sent)
+
+    def agent_moved_on(self, intent: Intent) -> None:
+        """Work away from the credentials ends it, or a code that confirms a payment would pass as a second factor."""
+        if not self._current:
+            return
+        self._current.redirecting = False
+        kinds = {intent.target.kind, *(each.kind for each in intent.target.fields)} if intent.target else set()
+        if intent.verb in ("navigate", "script") or (intent.verb == "activate" and kinds.isdisjoint(_CREDENTIALS)):
+            self._current = None
 
     def continued_by(self, write: Write, target: Facts | None) -> _SignIn | None:
         """Each kind of credential goes once, so a second attempt asks again."""

@@ -1,11 +1,14 @@
 """The gate for what a page sends over a WebSocket, which DevTools cannot pause."""
 
 import asyncio
+import contextlib
+import json
 import re
 from dataclasses import replace
 
 from playwright.async_api import WebSocketRoute
 
+from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked
 from agentcore.security.watch import Watch
 from agentcore.security.wire import Wire
@@ -36,18 +39,36 @@ class Sockets:
             except Blocked as error:
                 self._wire.report(error, during_action=during_action)
 
-        route.on_message(lambda message: self._watch.background.spawn(forward(message, self._hold(route.url, message))))
+        def take(message: str | bytes) -> None:
+            if tabs := self._wire.tabs:
+                self._watch.background.spawn(forward(message, self._hold(tabs.current, route.url, message)))
 
-    def _hold(self, url: str, message: str | bytes) -> Held | None:
-        watch, tabs = self._watch, self._wire.tabs
-        assert tabs
+        route.on_message(take)
+
+    def _hold(self, tab: Tab, url: str, message: str | bytes) -> Held | None:
+        watch, activity = self._watch, self._watch.activity
         body = message if isinstance(message, bytes) else message.encode(errors="replace")
-        write = replace(read_request("POST", url, {}, body), method=METHOD, query=[])
-        page, act = watch.activity.page(tabs.current), watch.activity.act
-        typed = watch.activity.private.in_write(write) or watch.activity.private.in_text(body.decode(errors="ignore"))
-        if not page.acted_on and not typed:
-            page.routine.add(write.shape)
-        follows_action = watch.terms.policy != "guarded" and page.acted_on and write.shape not in page.routine
-        if write.graphql == "query" or _KEEPALIVE.fullmatch(body) or not (typed or follows_action):
+        if _KEEPALIVE.fullmatch(body):
             return None
-        return Held(write, tabs.current, page, act)
+        write = replace(read_request("POST", url, {}, _unwrap(body)), method=METHOD, query=[])
+        page = activity.page(tab)
+        if write.graphql == "query" and not any(map(activity.entered.is_one, write.graphql_sources)):
+            return None
+        typed = activity.carries_entered(write, page) or (
+            write.unreadable and (activity.typing is not None or activity.entered.in_text(body.decode(errors="ignore")))
+        )
+        if not page.acted_on and not typed:
+            page.note_routine(write)
+        watched = watch.terms.policy != "guarded" or write.graphql == "mutation"
+        if typed or (watched and page.acted_on and (write.unreadable or not page.repeats(write))):
+            return Held(write, tab, page, activity.act, watch.controls.operator)
+        return None
+
+
+def _unwrap(message: bytes) -> bytes:
+    """Takes off the envelopes of Socket.IO and of GraphQL's two socket protocols."""
+    with contextlib.suppress(ValueError, RecursionError):
+        match json.loads(message):
+            case {"type": "subscribe" | "start", "payload": {"query": str()} as call}:
+                return json.dumps(call).encode()
+    return re.sub(rb"^\d+(?=\[)", b"", message)

@@ -19,6 +19,7 @@ from agentcore.security.intent import Policy
 from agentcore.security.second_opinion import objection
 from agentcore.security.secrets import Vault
 from agentcore.security.signin import SignIns
+from agentcore.security.sites import origin_of
 from agentcore.security.telemetry import Telemetry
 from agentcore.tasks import Background
 from agentcore.text import clean, map_strings
@@ -34,6 +35,9 @@ class Terms:
     boundaries: Boundaries = field(default_factory=Boundaries)
     write_origin: str = ""
     telemetry: Telemetry = field(default_factory=Telemetry)
+
+    def allows_writes_to(self, url: str) -> bool:
+        return bool(self.write_origin) and origin_of(url) == origin_of(self.write_origin) != ""
 
 
 class Watch:

@@ -2,6 +2,7 @@
 
 import contextlib
 import mimetypes
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
@@ -9,10 +10,11 @@ from urllib.parse import unquote, urlsplit
 from agentcore.browser.interception import SAFE_METHODS, PausedRequest
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError, Blocked
-from agentcore.security.activity import PageRecord
+from agentcore.errors import ActionError, Blocked, Superseded
+from agentcore.security.activity import Act, PageRecord
 from agentcore.security.boundaries import OutOfBounds
-from agentcore.security.sites import endpoint_of, origin_of, same_site, site_of
+from agentcore.security.leaks import find_leak
+from agentcore.security.sites import endpoint_of, origin_of, same_site
 from agentcore.security.watch import Watch
 from agentcore.security.writes import Write, read_request
 from agentcore.security.writes_gate import Held, Release, WritesGate
@@ -21,6 +23,7 @@ from agentcore.workspace import Workspace
 # Workspace files are served from here. As file:// pages they could read the rest of the disk.
 WORKSPACE_ORIGIN = "https://workspace.invalid"
 _REMEMBERED_RELEASES = 50
+_ASSET = re.compile(r"\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|mp[34]|webm)$")
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,11 @@ class Wire:
                 act.failure = error
         except Blocked as error:
             self.report(error, during_action=act is not None)
+        except Superseded:
+            pass
+        except Exception:
+            self.report(Blocked("The gate failed, so the request was not sent."), during_action=act is not None)
+            raise
 
     def report(self, error: Blocked, *, during_action: bool) -> None:
         act = self._watch.activity.running
@@ -69,7 +77,7 @@ class Wire:
             self._watch.notes.append(f"A later request of the page was not sent. {error}")
 
     async def _handle(self, tabs: Tabs, request: PausedRequest) -> None:
-        watch, navigation = self._watch, request.resource == "Document"
+        watch, navigation = self._watch, request.is_navigation
         if origin_of(request.url) == WORKSPACE_ORIGIN:
             return await self._serve_workspace(request)
         if not (endpoint := endpoint_of(request.url)):
@@ -85,42 +93,46 @@ class Wire:
         is_read = write.changes_nothing and request.method in SAFE_METHODS
         gated = watch.terms.policy != "open" and not watch.controls.operator
         reports = gated and not navigation and request.method != "GET"
-        if reports and watch.terms.telemetry.lists(request.url, beacon=request.resource == "Ping"):
+        if reports and (
+            request.resource == "CSPViolationReport"
+            or watch.terms.telemetry.lists(request.url, beacon=request.resource == "Ping")
+        ):
             watch.activity.unasked["telemetry"] += request.method != "OPTIONS"
             return await request.fulfil(204)
         if navigation or not is_read:
-            if request.top_level or not is_read:
-                watch.terms.boundaries.check_site(request.url)
+            watch.terms.boundaries.check_site(request.url, embedded=is_read and not request.top_level)
             # The egress listener is what enforces this. Here it keeps the page, and spares a pointless question.
             with contextlib.suppress(OSError):
                 await watch.terms.boundaries.permitted_addresses(endpoint)
-        concern = self._concern(tabs, request) if gated and is_read else None
+        concern = self._concern(tabs, request, write) if gated and is_read else None
         if is_read and not concern:
             await request.release()
         else:
             await self._pass_or_hold(await self._tab_of(tabs, request), request, write, concern)
         return None
 
-    def _concern(self, tabs: Tabs, request: PausedRequest) -> str | None:
+    def _concern(self, tabs: Tabs, request: PausedRequest, write: Write) -> str | None:
         """Why a request that only reads should be shown all the same."""
         watch, act = self._watch, self._watch.activity.act
-        if act and act.hold_reads and act.ended is None and request.resource not in ("Script", "Stylesheet", "Font"):
-            return act.risk
-        if request.resource != "Document" or not watch.activity.private.in_address(request.url):
+        if watch.terms.policy == "strict" and self._may_be_the_change(tabs.current, request, write, act):
+            return act.risk if act else None
+        if not (request.is_navigation and request.top_level) or watch.sign_ins.redirecting:
             return None
-        expected = (
-            watch.terms.boundaries.names_site(request.url)
-            or same_site(request.url, tabs.current.url)
-            or not request.top_level
-            or watch.sign_ins.redirecting
-            or (act and (site_of(request.url) in act.linked_sites or act.grant_for(request.url)))
-        )
-        if expected:
+        if act and (act.grant_for(request.url) or same_site(request.url, act.cleared_address)):
             return None
-        return (
-            f"The address carries something that the agent typed or remembered to {site_of(request.url)}, "
-            "which the task did not name and the page did not link to."
-        )
+        return find_leak(watch, request.url + request.fragment, tabs.current.url, act.linked_sites if act else set())
+
+    def _may_be_the_change(self, tab: Tab, request: PausedRequest, write: Write, act: Act | None) -> bool:
+        """After a risky action, that is any read but a plain asset or one that the page makes anyway."""
+        if request.is_navigation:
+            return bool(act and act.hold_reads)
+        if request.method == "OPTIONS" or (request.resource not in ("XHR", "Fetch") and _ASSET.search(write.path)):
+            return False
+        page = self._watch.activity.page(tab)
+        if act and act.hold_reads:
+            return not page.repeats(write)
+        page.note_routine(write)
+        return False
 
     async def _tab_of(self, tabs: Tabs, request: PausedRequest) -> Tab:
         if request.top_level and request.resource != "Document":  # a popup that is being adopted this moment
@@ -128,30 +140,40 @@ class Wire:
         return tabs.holding_frame(request.frame_id) or tabs.current
 
     async def _pass_or_hold(self, tab: Tab, request: PausedRequest, write: Write, concern: str | None) -> None:
-        activity, navigation = self._watch.activity, request.resource == "Document"
-        page = activity.page(tab) if navigation else activity.sender(tab, request.headers.get("referer", ""))
+        activity, navigation = self._watch.activity, request.is_navigation
+        page = activity.page(tab) if navigation else activity.sender(tab, request.headers)
         act = activity.act
         if act and act.intent.target and act.intent.target.form:
             write.note_submit_button(act.intent.target.form.submit_names)
-        if not (concern or navigation) and (kind := self._unasked_kind(write, page)):
+        if not (concern or navigation) and (kind := self._unasked_kind(tab, request, write, page)):
             activity.unasked[kind] += 1
             await request.release()
             return
         continues = self._released.get(request.redirected_from or "")
-        held = Held(write, tab, page, act, navigation and request.frame_id == tab.id, concern, continues)
+        freezes_page = navigation and (request.frame_id == tab.id or request.resource != "Document")
+        held = Held(write, tab, page, act, self._watch.controls.operator, freezes_page, concern, continues)
         release = self._released[request.id] = await self.writes.clear(held)
         if len(self._released) > _REMEMBERED_RELEASES:
             del self._released[next(iter(self._released))]
         if not await request.release():
-            await self.writes.page_gave_up(held, release)
+            self.writes.page_gave_up(held, release)
 
-    def _unasked_kind(self, write: Write, page: PageRecord) -> str | None:
-        watch = self._watch
-        if write.graphql == "query":
+    def _unasked_kind(self, tab: Tab, request: PausedRequest, write: Write, page: PageRecord) -> str | None:
+        watch, activity = self._watch, self._watch.activity
+        # Text that the agent typed can parse as a query too, in a field that happens to be called so.
+        if write.graphql == "query" and not any(activity.entered.is_one(value) for value in write.graphql_sources):
             return "query"
-        if watch.sign_ins.refreshes_token(write, page.url) and not watch.activity.entered.in_write(write):
+        if watch.sign_ins.refreshes_token(write, page.url) and not activity.carries_entered(write, page):
             return "token refresh"
-        return "background" if not watch.controls.operator and watch.activity.is_background(write, page) else None
+        # What an operator or a risky action sends is passed over only if it is the very same again.
+        watched = (watch.controls.operator and page.acted_on) or (activity.act and activity.act.hold_reads)
+        if watched and not page.repeats(write):
+            return None
+        if not activity.is_background(write, page, request.headers.get("origin", "")):
+            return None
+        if not (shown := activity.page(tab)).acted_on:  # after a reload, either document may be the sender
+            shown.note_routine(write)
+        return "background"
 
     async def _serve_workspace(self, request: PausedRequest) -> None:
         """Only to the workspace's own pages and to a tab's address, so that no site can read it."""

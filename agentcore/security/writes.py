@@ -20,9 +20,13 @@ _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 _OVERRIDE_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 _OPERATION_HEADERS = ("soapaction", "x-amz-target", "next-action")
 _OPERATION_KEY = re.compile(
-    r"(\[\]\.)?([@_]{0,2}(action|method|op|operation|cmd|command|do|intent|mode|type|eventtarget)|operationName|doc_id"
+    r"(\[\]\.)?(params\.|payload\.)?([@_]{0,2}(action|method|op|operation|cmd|command|do|intent|mode|type|eventtarget)|operationName|doc_id"
     r"|extensions\.persistedQuery\.sha256Hash)",
     re.IGNORECASE,
+)
+_DESTRUCTIVE = re.compile(
+    r"(?:[A-Za-z]+[_./:-])?(?i:delete|remove|destroy|purge|erase|cancel|revoke|pay|buy|purchase|transfer)"
+    r"(?:[A-Z_./:-][A-Za-z_]*)?"
 )
 _VOLATILE_KEY = re.compile(r"csrf|xsrf|authenticity|verificationtoken|nonce|^_token$|timestamp|^(_|t|ts)$", re.I)
 _MOMENT = re.compile(r"1\d{9}(\d{3}|\.\d+)?|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z")
@@ -49,6 +53,10 @@ class Write:
     @property
     def operation(self) -> str:
         return ", ".join(sorted(set(self.names)))
+
+    @property
+    def graphql_sources(self) -> list[str]:
+        return [value for key, value in self.body if key in ("query", "[].query")]
 
     @property
     def changes_nothing(self) -> bool:
@@ -80,12 +88,17 @@ def read_request(method: str, url: str, headers: dict[str, str], body: bytes, *,
     write.method = next((name.upper()[:10] for name in overrides if name.upper() not in SAFE_METHODS), method)
     write.names += [headers[name] for name in _OPERATION_HEADERS if name in headers]
     write.names += [f"{key}={value[:80]}" for key, value in write.fields if _OPERATION_KEY.fullmatch(key)]
+    # Where no key names the operation, a search and a delete on one path must still differ.
+    write.names += [word for key, value in write.fields for word in (key, value[:80]) if _DESTRUCTIVE.fullmatch(word)]
+    if write.unreadable:
+        write.names.append("with a file or binary data")
     in_address = [_graphql_kind(write, {"query": value}) for key, value in write.query if key == "query"]
     in_body = [_graphql_kind(write, call) for call in (document if isinstance(document, list) else [document])]
     if "mutation" in in_address + in_body:
         write.graphql = "mutation"
     elif set(in_body) == {"query"} and write.method == "POST" and not write.unreadable:
-        write.graphql = "query"
+        in_doubt = any(map(_DESTRUCTIVE.fullmatch, [*write.path.split("/"), *(value for _, value in write.query)]))
+        write.graphql = "" if in_doubt else "query"
     return write
 
 
@@ -98,7 +111,7 @@ def _read_body(write: Write, content_type: str, body: bytes) -> Any:
         return None
     if content_type.lower().startswith("multipart/form-data"):
         write.body = list(_parts(write, content_type, body))
-        return None
+        return _as_call(write.body)
     try:
         text = body.decode()
     except UnicodeDecodeError:
@@ -115,10 +128,15 @@ def _read_body(write: Write, content_type: str, body: bytes) -> Any:
         pass
     if "x-www-form-urlencoded" in content_type.lower() or re.fullmatch(r"[\w.%\[\]-]+=[^\n]*", text):
         write.body = parse_qsl(text, keep_blank_values=True)
-    else:  # with no keys to tell one message from another, its words have to
-        write.body = [("body", text)]
-        write.names.append(re.sub(r"\d+", "0", text[:200]))
+        return _as_call(write.body)
+    write.body = [("body", text)]
+    write.names.append(re.sub(r"\d+", "0", text[:200]))  # with no keys to tell messages apart, their words have to
     return None
+
+
+def _as_call(fields: Fields) -> list[dict[str, str]]:
+    """The extra key keeps it from passing as a query: in a form, that is too likely to be a person's text."""
+    return [{"query": value, "form": ""} for key, value in fields if key == "query"]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -161,7 +179,9 @@ def _graphql_kind(write: Write, call: Any) -> str:
     except (GraphQLError, RecursionError):
         return ""
     operations = [each for each in definitions if isinstance(each, OperationDefinitionNode)]
-    chosen = [each for each in operations if each.name and each.name.value == call.get("operationName")] or operations
+    wanted = [call.get("operationName"), *(value for key, value in write.query if key == "operationName")]
+    chosen = [each for each in operations if each.name and each.name.value in wanted] if wanted[0] else []
+    chosen = chosen or operations
     for each in chosen:
         selected = sorted(
             getattr(getattr(field, "name", None), "value", "…") for field in each.selection_set.selections

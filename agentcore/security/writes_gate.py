@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass
+from time import monotonic
 
 from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked, ModelError
@@ -11,7 +12,7 @@ from agentcore.security.activity import Act, Grant, PageRecord
 from agentcore.security.cards import Question
 from agentcore.security.risk import risky_address, risky_label
 from agentcore.security.rules import Rule
-from agentcore.security.sites import origin_of, site_of
+from agentcore.security.sites import site_of
 from agentcore.security.watch import Watch
 from agentcore.security.writes import Write
 from agentcore.tasks import Background
@@ -27,6 +28,7 @@ class Held:
     tab: Tab
     page: PageRecord
     act: Act | None
+    operator: str | None  # who held the controls when it was made
     navigation: bool = False
     concern: str | None = None
     continues: "Release | None" = None  # what released the request that was redirected here
@@ -43,8 +45,8 @@ class WritesGate:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._one_card_at_a_time = asyncio.Lock()
-        self._redos: dict[tuple[object, ...], Release] = {}
-        self._deciding = Background(Blocked)
+        self._redos: dict[tuple[object, ...], tuple[Release, float]] = {}  # each with its deadline
+        self._deciding = Background(Exception)  # `clear` hands every failure to its caller
 
     async def clear(self, held: Held) -> Release:
         """Returns once the release is on record. Anything else, an error included, means that nothing may be sent."""
@@ -68,9 +70,9 @@ class WritesGate:
             act.grant = None
         await self._deciding.close()
 
-    async def page_gave_up(self, held: Held, release: Release) -> None:
+    def page_gave_up(self, held: Held, release: Release) -> None:
         if release.approval_id and not held.write.unreadable:
-            self._redos[held.write.content] = release
+            self._redos[held.write.content] = release, monotonic() + self._watch.config.approval_timeout_seconds
             self._watch.notes.append(
                 "The request was approved, but the page had given up on it, so it was not sent. "
                 "Repeat the action: the approval covers one redo."
@@ -83,7 +85,7 @@ class WritesGate:
                 release = (
                     await self._without_asking(held) or await self._if_it_only_reads(held) or await self._ask(held)
                 )
-        url = watch.cards.show(held.write.url)
+        url = watch.cards.address(held.write.url)
         await watch.record(
             WriteReleased(method=held.write.method, url=url, released_by=release.by, approval_id=release.approval_id)
         )
@@ -91,13 +93,16 @@ class WritesGate:
 
     async def _without_asking(self, held: Held) -> Release | None:
         watch, write, act, policy = self._watch, held.write, held.act, self._watch.terms.policy
-        if operator := watch.controls.operator:
-            return Release(f"{operator}, holding the controls")
+        if held.operator:
+            return Release(f"{held.operator}, holding the controls")
         if policy == "open":
             return Release("the open policy")
-        if policy == "read-only":
-            raise Blocked(f"This session is read-only, so {write.method} {watch.cards.show(write.url)} was not sent.")
-        if redo := self._redos.pop(write.content, None):
+        if policy == "read-only" and not held.concern:
+            raise Blocked(
+                f"This session is read-only, so {write.method} {watch.cards.address(write.url)} was not sent."
+            )
+        redo, deadline = self._redos.pop(write.content, (None, 0.0))
+        if redo and monotonic() < deadline:
             return Release(f"{redo.by}, as a redo", redo.approval_id)
         if policy == "guarded" and (release := await self._allowed(held)):
             return release
@@ -116,7 +121,7 @@ class WritesGate:
             return Release(grant.by, grant.approval_id)
         if held.continues and (site_of(held.continues.url) == site_of(write.url)) and held.continues.approval_id:
             return held.continues
-        if origin_of(write.url) == watch.terms.write_origin:
+        if watch.terms.allows_writes_to(write.url):
             return Release("the task's allowed origin")
         if sign_in := watch.sign_ins.continued_by(write, act.intent.target if act else None):
             return Release(f"{sign_in.by}, as part of a sign-in", sign_in.approval_id)
@@ -172,7 +177,8 @@ class WritesGate:
             raise
         await watch.authority.spend(decision.approval_id)
         if act:
-            act.hold_reads = False
+            # A read may have been the page's own, with the change still to come.
+            act.hold_reads &= write.changes_nothing and not held.navigation
             if covers_action:
                 sites = {site_of(write.url), *(act.grant.sites if act.grant else ())}
                 act.grant = Grant(decision.approval_id, decision.by, sites, used=True)

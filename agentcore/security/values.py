@@ -1,0 +1,50 @@
+"""Recognises what the agent entered or remembered, however a request spells it."""
+
+import base64
+import re
+from urllib.parse import unquote_plus
+
+from agentcore.security.secrets import encodings
+from agentcore.security.writes import Fields
+
+_SHORTEST_SUBSTRING = 4
+_TELLING_WORD = re.compile(r"(?=[\w@.+-]*[\d@])\w[\w@.+-]{4,}\w")  # a code or an address inside a longer note
+
+
+class Values:
+    def __init__(self) -> None:
+        self._whole: set[str] = set()
+        self._parts: set[str] = set()
+
+    def add(self, *values: str) -> None:
+        for value in filter(None, map(str.strip, values)):
+            self._whole.add(_plain(value))
+            if len(value) >= _SHORTEST_SUBSTRING:
+                for part in {value, *filter(_TELLING_WORD.fullmatch, re.findall(r"\w[\w@.+-]*\w", value))}:
+                    self._parts.update(map(_plain, (part, *encodings(part.encode(errors="replace").decode()))))
+
+    def is_one(self, text: str) -> bool:
+        return _plain(text) in self._whole
+
+    def in_text(self, text: str) -> bool:
+        spellings = {_plain(text), _plain(unquote_plus(text)), _plain(_from_base64(text))}
+        return bool(self._whole & spellings) or any(part in each for part in self._parts for each in spellings)
+
+    def in_fields(self, fields: Fields) -> bool:
+        return bool(self._whole) and any(self.in_text(value) or _plain(key) in self._whole for key, value in fields)
+
+    def in_address(self, url: str) -> bool:
+        """Short values are left out here: every address holds some 1 or "on"."""
+        spellings = (_plain(url), _plain(unquote_plus(url)), _plain(unquote_plus(unquote_plus(url))))
+        return any(part in each for part in self._parts for each in spellings)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\s+", " ", text).strip().casefold()
+
+
+def _from_base64(text: str) -> str:
+    try:
+        return base64.b64decode(text, validate=True).decode()
+    except ValueError:
+        return text
