@@ -59,7 +59,8 @@ def reply_schema() -> dict[str, Any]:
         schema = action.model_json_schema()
         arguments = _strict(schema, schema.get("$defs", {}))["properties"]
         branches.append(_object({"tool": {"type": "string", "enum": [tool]}, **arguments}))
-    return _object({"thought": {"type": "string"}, "actions": {"type": "array", "items": {"anyOf": branches}}})
+    actions = {"type": "array", "items": {"anyOf": branches}, "minItems": 1}
+    return _object({"thought": {"type": "string"}, "actions": actions})
 
 
 @cache

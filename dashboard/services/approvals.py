@@ -93,6 +93,10 @@ def close_pending(approvals: QuerySet[Approval], status: str, by: str, note: str
         _close(approval, status, by, note)
 
 
+def deny_all(session_id: str, by: str, note: str) -> None:
+    close_pending(Approval.objects.filter(session_id=session_id), "denied", by, note)
+
+
 def withdraw(approval_id: str) -> None:
     close_pending(Approval.objects.filter(pk=approval_id), "withdrawn", "", "It was no longer waiting.")
     void(approval_id, "The action was stopped before the approval was used.")

@@ -119,7 +119,7 @@ def say(session_id: str, who: Principal, message: Message) -> None:
         raise Refused(503, model_choice.NO_MODEL)
     _check_room(session)
     instruct(session.pk, who, "message", message.model_dump(include=set(Message.model_fields)))
-    approvals.close_pending(session.approvals.all(), "denied", who.name, message.message)
+    approvals.deny_all(session.pk, who.name, message.message)
 
 
 @transaction.atomic
@@ -143,7 +143,7 @@ def control(session_id: str, who: Principal, kind: Control) -> int:
     session = usable(session_id) if kind == "erase" else get(session_id)
     instruction_id = instruct(session.pk, who, kind)
     if kind not in ("pause", "resume"):
-        approvals.close_pending(session.approvals.all(), "denied", who.name, "The session was stopped.")
+        approvals.deny_all(session.pk, who.name, "The session was stopped.")
     return instruction_id
 
 

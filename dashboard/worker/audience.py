@@ -13,6 +13,7 @@ from agentcore.session import Session
 from agentcore.takeover import Input
 from agentcore.tasks import Background
 from dashboard import bus
+from dashboard.services import approvals
 
 LEASE_SECONDS = 15
 _MOST_WAITING_INPUT = 500
@@ -21,6 +22,7 @@ _INPUT: TypeAdapter[Input] = TypeAdapter(Input)
 
 class Audience:
     def __init__(self, session_id: str, session: Session) -> None:
+        self._session_id = session_id
         self._group = bus.viewers_of(session_id)
         self._session = session
         self._leases: dict[str, float] = {}
@@ -36,6 +38,9 @@ class Audience:
         return bool(self._leases)
 
     def receive(self, message: dict[str, Any]) -> None:
+        if message["kind"] == "watch" and message["viewer"] in self._leases:
+            # Here, since the queue can stand still behind a slow address.
+            self._leases[message["viewer"]] = monotonic() + LEASE_SECONDS
         if message["kind"] != "input" or self._requests.qsize() < _MOST_WAITING_INPUT:
             self._requests.put_nowait(message)
 
@@ -70,6 +75,7 @@ class Audience:
             case "take" if self._holder not in (None, viewer):
                 raise ActionError(f"{session.controls.operator} has the controls.")
             case "take" if self._holder is None:
+                await bus.db(approvals.deny_all, self._session_id, message["by"], "They took the controls.")
                 await session.hand_to(message["by"])
                 self._holder = viewer
             case "release" | "leave" as kind:

@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 
@@ -117,3 +118,14 @@ async def test_only_the_holder_of_the_controls_is_obeyed(server, site):
         return (await sandbox("get title")).removesuffix("Page")
 
     assert await until(title) == "70,"
+
+
+async def test_taking_the_controls_denies_what_is_pending(server, site):
+    sandbox = await server.sandbox()
+    await sandbox(f"open {site.page('<a href=/effect>Delete account</a>')}")
+    clicking = asyncio.create_task(sandbox.run("click a"))
+    await server.pending(sandbox.id)
+    async with server.socket(f"/ws/sessions/{sandbox.id}/view") as socket:
+        await socket.send(json.dumps({"type": "control", "take": True}))
+        assert "took the controls" in (await clicking)["stderr"]
+    assert not site.effects

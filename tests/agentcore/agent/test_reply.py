@@ -14,6 +14,7 @@ from agentcore.security.injection import Fence
 
 BRANCHES = reply_schema()["properties"]["actions"]["items"]["anyOf"]
 TOOLS = [branch["properties"]["tool"]["enum"][0] for branch in BRANCHES]
+STRICT_KEYWORDS = {"type", "enum", "anyOf", "items", "minItems", "properties", "required", "additionalProperties"}
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -24,7 +25,7 @@ JSON = st.recursive(
 def test_the_schema_keeps_to_what_strict_mode_allows():
     nodes = [reply_schema()]
     for node in nodes:
-        assert node.keys() <= {"type", "enum", "anyOf", "items", "properties", "required", "additionalProperties"}
+        assert node.keys() <= STRICT_KEYWORDS
         if node.get("type") == "object":
             assert node["required"] == list(node["properties"])
             assert node["additionalProperties"] is False
