@@ -39,10 +39,15 @@ class Config(BaseSettings):
     openai_api_key: str | None = _unprefixed("OPENAI_API_KEY")
     openai_base_url: WebUrl | None = _unprefixed("OPENAI_BASE_URL")
     main_model: str | None = None
+    main_use_screenshot: bool = True
     security_model: str | None = None
     security_use_screenshot: bool = False
 
+    observation_tokens: int = Field(4000, ge=200)
     max_steps: int = Field(50, ge=1)
+    max_minutes: float | None = Field(60, gt=0)
+    max_tokens: int | None = Field(None, ge=1)
+    max_cost: float | None = Field(None, gt=0)
     max_retries_per_step: int = Field(3, ge=0)
     max_stuck_steps: int = Field(4, ge=1)
     approval_timeout_seconds: float = Field(900, gt=0)

@@ -9,6 +9,7 @@ from agentcore.tasks import Changes
 class Said:
     text: str
     images: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # in the workspace
 
 
 class Controls:

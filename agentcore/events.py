@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 State = Literal["idle", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"]
-Source = Literal["agent", "command", "operator"]
+Source = Literal["agent", "command", "mcp", "operator"]
 
 
 class Event(BaseModel):
@@ -18,6 +18,7 @@ class Message(Event):
     author: str
     starts_task: bool = False
     pictures: list[str] = []
+    files: list[str] = []
     output_schema: dict[str, Any] | None = None
 
 
@@ -68,6 +69,7 @@ class Step(Event):
     model_ms: int = 0
     browser_ms: int = 0
     usage: Usage | None = None
+    cost: float | None = None  # in dollars; None if the price or the usage is unknown
 
 
 class Result(Event):

@@ -91,6 +91,7 @@ class Executor:
             if tabs := stage.browser.tabs:
                 step.url, step.title = tabs.current.url, tabs.current.title
                 stage.browser.keeper.nudge()
+            stage.recent_steps.append(step)
             await asyncio.shield(stage.watch.background.spawn(stage.watch.record(step)))
         return outcome
 

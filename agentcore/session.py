@@ -5,10 +5,13 @@ import base64
 import logging
 from collections.abc import Callable
 from time import monotonic
+from typing import Any
 
+from agentcore.actions.registry import build
 from agentcore.actions.stage import Caller, Stage
 from agentcore.agent.answers import Schema
 from agentcore.agent.loop import Agent
+from agentcore.agent.observation import look
 from agentcore.browser import screencast
 from agentcore.browser.pool import BrowserPool
 from agentcore.commands.parser import parse, wants_json
@@ -19,8 +22,10 @@ from agentcore.errors import ActionError, ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Result, State, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.host import Host
+from agentcore.llm.model import data_url
 from agentcore.security.gate import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
+from agentcore.security.injection import Fence
 from agentcore.security.sites import mentioned_endpoints
 from agentcore.security.watch import Terms, Watch
 from agentcore.takeover import Takeover
@@ -62,7 +67,9 @@ class Session:
         await self.browser.name(mentioned_endpoints(said.text))
         await self._let_run_end()
         is_new = self._state not in _UNFINISHED
-        message = Message(text=said.text, author=author, starts_task=is_new, pictures=stored, output_schema=schema)
+        message = Message(
+            text=said.text, author=author, starts_task=is_new, pictures=stored, files=said.files, output_schema=schema
+        )
         self._agent.history.add(message)
         self.controls.say(said)
         await self.watch.record(message)
@@ -117,6 +124,20 @@ class Session:
             stdout = as_json(outcome.output, outcome.value, outcome.error, outcome.notes)
         milliseconds = round((monotonic() - started) * 1000)
         return CommandResult(self.watch.safe(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
+
+    async def call_tool(self, tool: str, arguments: dict[str, Any], seconds: float) -> CommandResult:
+        """For an outside agent. It is a model too, so its addresses name nothing and page text is fenced."""
+        stage, actions, refusal = self._executor.stage, [], None
+        try:
+            actions = [build(tool, arguments)]
+        except ActionError as error:
+            refusal = error
+        step = Step(step=self._executor.next_step(), source="mcp", summary=tool)
+        outcome = await self._executor.run(actions, Caller("agent"), step, seconds, refusal)
+        pictures, stage.pictures_for_model = list(map(data_url, stage.pictures_for_model)), []
+        page = [await look(stage)] if actions and actions[0].effect == "page" else []
+        text = Fence().around("\n\n".join([outcome.text, *page]))
+        return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
 
     async def stream(self, show: Callable[[screencast.Frame], None]) -> None:
         """Shows the current tab, of this browser and of any later one, until it is cancelled."""

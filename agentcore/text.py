@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+PART_CHARACTERS = 10_000
 # Databases refuse NUL and lone surrogates, and terminals obey the other control characters.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _CONTROLS = bytes(code for code in range(128) if _UNSTORABLE.match(chr(code)))
@@ -19,6 +20,17 @@ def clean(text: str) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def in_parts(text: str) -> list[str]:
+    """Cuts text into parts that a model can take in one step, between lines where it can."""
+    parts = [""]
+    for line in text.splitlines(keepends=True):
+        for at in range(0, len(line), PART_CHARACTERS):
+            if len(parts[-1]) + len(piece := line[at : at + PART_CHARACTERS]) > PART_CHARACTERS:
+                parts.append("")
+            parts[-1] += piece
+    return parts
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

@@ -43,16 +43,17 @@ class Pilothouse:
         )
         assert self.process.stdout
         self.process.stdout.readline()
-        self._sandbox = self._post("/v1/sandboxes", {})["id"]
+        self._sandbox = self.call("/v1/sandboxes", {})["id"]
 
-    def _post(self, path: str, body: dict[str, str]) -> Any:
+    def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self._token}"}
-        request = urllib.request.Request(f"http://127.0.0.1:{self._port}{path}", json.dumps(body).encode(), headers)
+        request = urllib.request.Request(f"http://127.0.0.1:{self._port}{path}", data, headers)
         with urllib.request.urlopen(request) as response:
             return json.load(response)
 
-    def run(self, command: str) -> tuple[int, str]:
-        reply = self._post(f"/v1/sandboxes/{self._sandbox}/browser/exec", {"cmd": command})
+    def run(self, command: str, session_id: str = "") -> tuple[int, str]:
+        reply = self.call(f"/v1/sandboxes/{session_id or self._sandbox}/browser/exec", {"cmd": command})
         return reply["exit_code"], reply["stdout"] + reply["stderr"]
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, re_path
 
+from dashboard.api import docs
 from dashboard.views import account, approvals, fleet, history, model, session, settings
 
 urlpatterns = [
@@ -29,6 +30,11 @@ urlpatterns = [
     path("settings/model", model.save, name="save-model"),
     path("settings/model/test", model.test, name="test-model"),
     path("settings/model/forget", model.forget, name="forget-model"),
+    path("settings/prices", model.prices_page, name="prices"),
+    path("settings/prices/new", model.add_price, name="add-price"),
+    path("settings/prices/remove", model.remove_price, name="remove-price"),
+    path("docs", docs.page, name="api-docs"),
+    path("docs/openapi.json", docs.schema, name="api-schema"),
     path("settings/profiles", settings.profiles_page, name="profiles"),
     path("settings/profiles/new", settings.add_profile, name="add-profile"),
     path("settings/profiles/<int:profile_id>/clear", settings.clear_profile, name="clear-profile"),

@@ -13,9 +13,8 @@ from agentcore.browser.shadow import adopt_closed_roots
 from agentcore.browser.snapshot import View, take_snapshot
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
-from agentcore.text import shorten
+from agentcore.text import in_parts, shorten
 
-PAGE_CHARACTERS = 10_000
 _LINES_AROUND = 1
 _LOGGED_FOR_MODEL = 30
 
@@ -37,12 +36,7 @@ class Snapshot(Action, tool="snapshot", effect="read"):
             hits = [index for index, line in enumerate(lines) if self.search.casefold() in line.casefold()]
             near = {index + step for index in hits for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
             text = "\n".join([f"{len(hits)} lines match.", *(line for at, line in enumerate(lines) if at in near)])
-        parts = [""]
-        for line in text.splitlines(keepends=True):
-            for at in range(0, len(line), PAGE_CHARACTERS):
-                if len(parts[-1]) + len(piece := line[at : at + PAGE_CHARACTERS]) > PAGE_CHARACTERS:
-                    parts.append("")
-                parts[-1] += piece
+        parts = in_parts(text)
         if self.part > len(parts):
             raise ActionError(f"There are only {len(parts)} parts.")
         return f"Part {self.part} of {len(parts)}:\n{parts[self.part - 1].rstrip()}"

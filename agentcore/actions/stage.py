@@ -1,6 +1,7 @@
 """What actions work with."""
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from agentcore.browser.elements import Element, Target, locate
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, PageChanged
-from agentcore.events import Source
+from agentcore.events import Source, Step
 from agentcore.security.gate import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.watch import Watch
@@ -33,6 +34,7 @@ class Stage:
     last_snapshot: str = ""
     held_keys: frozenset[str] = frozenset()
     recording: tuple[Tab, Path] | None = None
+    recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
     pictures_for_model: list[bytes] = field(default_factory=list)
 
     @property

@@ -21,6 +21,10 @@ class _Entry:
     brief: str | None = None  # None for what is never shortened
 
 
+def _said(message: Message) -> str:
+    return message.text + (f"\n(Attached: {', '.join(message.files)})" if message.files else "")
+
+
 class History:
     def __init__(self, fence: Fence, past: Iterable[Event] = ()) -> None:
         self.memory: dict[str, str] = {}
@@ -34,10 +38,10 @@ class History:
         match event:
             case Message(starts_task=True):
                 self.schema = event.output_schema
-                self.tell(f"User (a new task): {event.text}")
+                self.tell(f"User (a new task): {_said(event)}")
             case Message():
                 self.schema = event.output_schema or self.schema
-                self.tell(f"User: {event.text}")
+                self.tell(f"User: {_said(event)}")
             case StateChanged(state="waiting"):
                 self.tell(f"You asked: {event.reason}")
             case Result():

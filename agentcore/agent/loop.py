@@ -1,21 +1,21 @@
 """Observe, decide, act, until the model says that it is done."""
 
-import base64
 import json
 
 from agentcore.actions.stage import Caller
 from agentcore.actions.task import AskUser, Done
 from agentcore.agent.answers import data_of
+from agentcore.agent.budget import Budget
 from agentcore.agent.history import RESULT_CHARACTERS, History
-from agentcore.agent.limits import Progress
-from agentcore.agent.observation import describe_present, look
+from agentcore.agent.observation import describe_present, look, marked_picture, what_changed
+from agentcore.agent.progress import Progress
 from agentcore.agent.reply import SCHEMA_NAME, Turn, reply_schema, system_prompt
 from agentcore.agent.thinking import think
-from agentcore.errors import ActionError
-from agentcore.events import Event, Result, StateChanged, Step
+from agentcore.errors import ActionError, ModelError
+from agentcore.events import Event, Notice, Result, StateChanged, Step
 from agentcore.executor import Executor, Outcome
 from agentcore.host import Host
-from agentcore.llm.model import Prompt
+from agentcore.llm.model import Prompt, data_url
 from agentcore.security.injection import Fence
 
 _MOST_IMAGES = 8
@@ -30,7 +30,9 @@ class Agent:
         self._watch = executor.stage.watch
         self._host = host
         self._progress = Progress()
+        self._budget = Budget(self._watch.config)
         self._images: list[str] = []
+        self._page_before: str | None = None  # as it was before the last action on it
         self._last_reading = ""
         self._stage.memory.update(self.history.memory)
         self._watch.activity.private.add(*self.history.memory.values())
@@ -38,7 +40,7 @@ class Agent:
     async def run(self) -> Result | StateChanged:
         """Returns the result, or the state in which the run waits for a person. Raises `ModelError`."""
         controls, config = self._watch.controls, self._watch.config
-        self._progress, self._images, steps = Progress(), [], 0
+        self._progress, self._budget, self._images = Progress(), Budget(config), []
         self._watch.vault.replace(await self._host.secrets())
         while True:
             await self._wait_while_halted()
@@ -50,12 +52,11 @@ class Agent:
             if self._progress.idle_steps >= config.max_stuck_steps:
                 reason = f"I am stuck: my last {config.max_stuck_steps} actions got nowhere. What should I try?"
                 return StateChanged(state="waiting", reason=reason)
-            if steps >= config.max_steps:
-                return StateChanged(state="paused", reason=f"The limit of {steps} steps is reached. Resume for more.")
-            steps += 1
+            if limit := self._budget.exhausted():
+                return StateChanged(state="paused", reason=limit)
             step = Step(step=self._executor.next_step(), source="agent")
             takeovers = controls.takeovers
-            turn = await think(await self._host.main_model(), self._prompt(page), self._watch, step)
+            turn = await self._decide(page, step)
             await self._wait_while_halted()
             if ending := await self._act(turn, step, page, takeovers):
                 return ending
@@ -83,15 +84,35 @@ class Agent:
             self._progress = Progress()
             self._images = [*self._images, *(image for said in unread for image in said.images)][-_MOST_IMAGES:]
 
+    async def _decide(self, page: str, step: Step) -> Turn:
+        model, price, config = await self._host.main_model(), await self._host.main_price(), self._watch.config
+        if config.max_cost and not price:
+            self._watch.notice(
+                Notice(kind="info", text="The cost limit cannot hold: this model has no price in Settings.")
+            )
+        if config.main_use_screenshot and model.takes_images and (picture := await marked_picture(self._stage)):
+            self._stage.pictures_for_model.append(picture)
+        try:
+            return await think(model, self._prompt(page), self._watch, step)
+        except ModelError as error:
+            if step.usage:  # what the unusable replies cost belongs in the trace too
+                step.summary, step.result, step.exit_code = "No usable reply", str(error), 1
+                step.cost = price.of(step.usage) if price else None
+                await self._watch.record(step)
+            raise
+        finally:
+            step.cost = price.of(step.usage) if price and step.usage else None
+
     def _prompt(self, page: str) -> Prompt:
         sections = [f"# So far\n{self.history.render()}"]
         if self.history.schema is not None:
             sections.append(
                 f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.history.schema)}"
             )
-        sections.append(describe_present(self._stage, self._fence, page, self._last_reading))
+        change = "" if self._page_before is None else what_changed(self._page_before, page)
+        sections.append(describe_present(self._stage, self._fence, page, self._last_reading, change))
         pictures, self._stage.pictures_for_model = self._stage.pictures_for_model, []
-        images = [*self._images, *map(_data_url, pictures)]
+        images = [*self._images, *map(data_url, pictures)]
         text = self._watch.safe("\n\n".join(sections))
         return Prompt(system_prompt(), text, SCHEMA_NAME, reply_schema(), images)
 
@@ -110,6 +131,7 @@ class Agent:
             refusal = error
         outcome = await self._executor.run(turn.actions, Caller("agent", turn.thought), step, refusal=refusal)
         self._remember(step, outcome)
+        self._page_before = page if turn.browser_action and turn.browser_action.effect == "page" else None
         if outcome.exit_code or self._watch.controls.unread:
             return None
         if isinstance(last, Done):
@@ -118,11 +140,7 @@ class Agent:
 
     def _remember(self, step: Step, outcome: Outcome) -> None:
         self.history.add(step)
+        self._budget.spend(step, waited_for_a_person=outcome.asked)
         self._last_reading = outcome.text if len(outcome.text) > RESULT_CHARACTERS else ""
         if outcome.asked:
             self._progress.excuse_last()
-
-
-def _data_url(picture: bytes) -> str:
-    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"

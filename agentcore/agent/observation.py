@@ -1,13 +1,19 @@
 """What the model is told about the present."""
 
+import contextlib
+import re
+from collections import Counter
+
 from agentcore.actions.navigation import list_tabs
 from agentcore.actions.stage import Stage
+from agentcore.browser.marks import ref_boxes, with_refs
 from agentcore.browser.snapshot import View, take_snapshot
 from agentcore.errors import ActionError
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
 
-PAGE_BUDGET = 14_000  # characters, about 4,000 tokens
+_CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
+_CHANGED_LINES = 5
 _NO_PAGE = "No page is open yet."
 
 
@@ -16,18 +22,44 @@ async def look(stage: Stage) -> str:
     if not (tabs := stage.browser.tabs) or not tabs.all:
         return _NO_PAGE
     await tabs.network.changes.until(lambda: not tabs.network.holding)
+    budget = stage.watch.config.observation_tokens * _CHARACTERS_A_TOKEN
     try:
-        page = await take_snapshot(tabs.current, View(budget=PAGE_BUDGET))
+        page = await take_snapshot(tabs.current, View(budget=budget))
         if len(tabs.all) > 1:
             page = f"Tabs:\n{await list_tabs(stage)}\n{page}"
     except ActionError as error:
         return f"The page could not be read. {error}"
-    page = shorten(stage.watch.safe(page), 2 * PAGE_BUDGET)
+    page = shorten(stage.watch.safe(page), 2 * budget)
     stage.watch.scan(tabs.current, page)
     return page
 
 
-def describe_present(stage: Stage, fence: Fence, page: str, last_reading: str) -> str:
+async def marked_picture(stage: Stage) -> bytes | None:
+    """The viewport with its refs drawn on it."""
+    if not (tabs := stage.browser.tabs) or not tabs.all or tabs.current.url == "about:blank":
+        return None
+    with contextlib.suppress(ActionError):
+        boxes = await ref_boxes(await tabs.current.main())
+        if picture := await stage.watch.picture(tabs.current):
+            return await with_refs(picture, boxes)
+    return None
+
+
+def what_changed(before: str, after: str) -> str:
+    if before == after:
+        return "Nothing that is shown here."
+    old, new = (Counter(line for line in page.splitlines() if not line.startswith("[…")) for page in (before, after))
+    if any(line.startswith("URL: ") for line in new - old) or before == _NO_PAGE:
+        return "This is another address."
+    lines = []
+    for sign, changed in (("-", list(old - new)), ("+", list(new - old))):
+        # Without refs, so that the only ones in the prompt are those of the page as it is.
+        lines += [f"{sign} {shorten(re.sub(r'^@e[a-z0-9]+ ', '', line), 120)}" for line in changed[:_CHANGED_LINES]]
+        lines += [f"{sign} and {len(changed) - _CHANGED_LINES} more lines"] if len(changed) > _CHANGED_LINES else []
+    return "\n".join(lines) or "The order of lines."
+
+
+def describe_present(stage: Stage, fence: Fence, page: str, last_reading: str, change: str) -> str:
     watch, sections = stage.watch, []
     if stage.memory:
         sections.append("# Memory\n" + "\n".join(f"{key}: {value}" for key, value in stage.memory.items()))
@@ -38,6 +70,8 @@ def describe_present(stage: Stage, fence: Fence, page: str, last_reading: str) -
         sections.append("This session is read-only: nothing can be changed on any site.")
     if last_reading:
         sections.append(f"# What your last action read\n{fence.around(last_reading)}")
+    if change:
+        sections.append(f"# What your last action changed\n{fence.around(change)}")
     if watch.notes:
         sections.append("# Meanwhile\n" + fence.around(watch.safe("\n".join(watch.notes))))
         watch.notes.clear()

@@ -37,7 +37,17 @@ class _ThoughtStream:
 
 async def think(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
     """Adds the time and tokens to `step`. Raises `ModelError` when the retries are spent."""
-    stream, asked, started = _ThoughtStream(watch, step.step), prompt, monotonic()
+    started = monotonic()
+    try:
+        turn = await _usable_reply(model, prompt, watch, step)
+    finally:
+        step.model_ms = round((monotonic() - started) * 1000)
+    step.thought = turn.thought
+    return turn
+
+
+async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
+    stream, asked = _ThoughtStream(watch, step.step), prompt
     retries = watch.config.max_retries_per_step
     for attempt in range(retries + 1):
         try:
@@ -57,6 +67,5 @@ async def think(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
             asked = replace(prompt, user=f"{prompt.user}\n\nYour last reply could not be used. {error} Reply again.")
         else:
             await stream.show(turn.thought)
-            step.thought, step.model_ms = turn.thought, round((monotonic() - started) * 1000)
             return turn
     raise AssertionError("the last attempt returns or raises")

@@ -1,7 +1,7 @@
 """How a command's outcome is printed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class CommandResult:
     exit_code: int = 0
     duration_ms: int = 0
     step: int | None = None
+    pictures: list[str] = field(default_factory=list)  # data URLs, for an outside agent
 
 
 def as_json(output: str, value: object, error: str, notes: list[str]) -> str:

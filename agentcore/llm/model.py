@@ -1,5 +1,6 @@
 """What the agent and the gate need from a model."""
 
+import base64
 import json
 import re
 from collections.abc import Awaitable, Callable
@@ -33,10 +34,31 @@ class Reply:
         return json.loads(fenced[1] if fenced else text, strict=False)
 
 
+def data_url(picture: bytes) -> str:
+    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
 OnText = Callable[[str], Awaitable[None]]
 
 
+@dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens."""
+
+    input: float
+    cached: float
+    output: float
+
+    def of(self, usage: Usage) -> float:
+        fresh = usage.input_tokens - usage.cached_tokens
+        return (fresh * self.input + usage.cached_tokens * self.cached + usage.output_tokens * self.output) / 1e6
+
+
 class Model(Protocol):
+    @property
+    def takes_images(self) -> bool: ...
+
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         """`on_text` gets all the text so far, as it grows. Raises `ModelError`."""
         ...

@@ -40,6 +40,11 @@ class OpenAIModel:
             http_client=openai.DefaultAsyncHttpx2Client(trust_env=not local),
         )
 
+    @property
+    def takes_images(self) -> bool:
+        """Until the server has refused one."""
+        return "images" not in self._unsupported
+
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         while True:
             try:

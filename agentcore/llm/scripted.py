@@ -9,7 +9,10 @@ _CHUNK = 8
 
 
 class ScriptedModel:
-    def __init__(self, answer: Callable[[Prompt], str], *, seconds_a_chunk: float = 0) -> None:
+    def __init__(
+        self, answer: Callable[[Prompt], str], *, seconds_a_chunk: float = 0, takes_images: bool = False
+    ) -> None:
+        self.takes_images = takes_images
         self._answer = answer
         self._pace = seconds_a_chunk
 

@@ -22,7 +22,7 @@ class Verdict(BaseModel):
     scope: Scope = "once"
 
 
-@api.get("/v1/approvals")
+@api.get("/v1/approvals", summary="List approvals", tags=["approvals"])
 async def listed(request: HttpRequest, status: str = "", session_id: str = "", cursor: str = "") -> dict[str, Any]:
     if status and status not in STATUSES:
         raise Refused(400, f"status: must be one of {', '.join(STATUSES)}")
@@ -31,7 +31,7 @@ async def listed(request: HttpRequest, status: str = "", session_id: str = "", c
     return {"items": list(map(documents.approval, rows)), "next": following}
 
 
-@api.post("/v1/approvals/{approval_id}")
+@api.post("/v1/approvals/{approval_id}", summary="Approve or deny", tags=["approvals"])
 async def decide(request: HttpRequest, approval_id: str, body: Verdict) -> dict[str, Any]:
     approve = body.decision == "approve"
     row = await bus.db(

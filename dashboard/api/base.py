@@ -1,6 +1,7 @@
 """Authentication and errors, the same for every route."""
 
 import logging
+from importlib.metadata import version
 from typing import Any, cast
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,11 +9,13 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
+from ninja.security import HttpBearer
 
 from dashboard import access
 from dashboard.access import Principal, Refused
 
 logger = logging.getLogger(__name__)
+NO_TOKEN = "Send a valid token as `Authorization: Bearer TOKEN`."
 _CODES = {
     400: "bad_input",
     401: "unauthorized",
@@ -36,8 +39,9 @@ def caller(request: HttpRequest) -> Principal:
     return cast(Principal, request.auth)  # type: ignore[attr-defined]
 
 
-def _authenticate(request: HttpRequest) -> Principal | None:
-    return access.bearer(request.headers.get("Authorization", ""))
+class Token(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Principal | None:
+        return access.bearer(f"Bearer {token}")
 
 
 class _Json(Parser):
@@ -49,7 +53,13 @@ class _Json(Parser):
         return {name: value for name, value in body.items() if value is not None}
 
 
-api = NinjaAPI(title="Pilothouse", auth=_authenticate, parser=_Json(), docs_url=None, openapi_url=None)
+api = NinjaAPI(
+    title="Pilothouse", version=version("pilothouse"), auth=Token(), parser=_Json(), docs_url=None, openapi_url=None
+)
+
+
+def describe_api() -> dict[str, Any]:
+    return api.get_openapi_schema(path_prefix="/")
 
 
 @api.exception_handler(Exception)
@@ -58,7 +68,7 @@ def _respond(request: HttpRequest, exception: Exception) -> HttpResponse:
         case Refused():
             return error(exception.status, str(exception))
         case AuthenticationError():
-            return error(401, "Send a valid token as `Authorization: Bearer TOKEN`.")
+            return error(401, NO_TOKEN)
         case ValidationError():
             return _respond(request, Refused.for_input(exception.errors))
         case HttpError() | MultiPartParserError():

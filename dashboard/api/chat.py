@@ -16,7 +16,7 @@ class ChatRequest(sessions.Options, sessions.Message):
     timeout_seconds: float | None = Field(None, gt=0, le=1e7)
 
 
-@api.post("/v1/chat")
+@api.post("/v1/chat", summary="Give a task or a message, and wait for what comes of it", tags=["chat"])
 async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
     session_id = await bus.db(chat.join, body.session_id, caller(request), body, body)
     if session := await chat.wait(session_id, body.timeout_seconds):
@@ -26,7 +26,7 @@ async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
     return JsonResponse(reply | {"detail": reply | {"message": message}}, status=504)
 
 
-@api.get("/v1/chat/{session_id}")
+@api.get("/v1/chat/{session_id}", summary="A session's state", tags=["chat"])
 async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
     session = await bus.db(sessions.get, session_id)
     return {
@@ -38,12 +38,12 @@ async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
     }
 
 
-@api.delete("/v1/chat/{session_id}")
+@api.delete("/v1/chat/{session_id}", summary="Cancel the run and close its tabs", tags=["chat"])
 async def cancel(request: HttpRequest, session_id: str) -> dict[str, Any]:
     await sessions.until_done(session_id, await bus.db(sessions.control, session_id, caller(request), "close"))
     return {"ok": True, "session_id": session_id}
 
 
-@api.get("/v1/sessions/{session_id}/trace")
+@api.get("/v1/sessions/{session_id}/trace", summary="The whole trace", tags=["chat"])
 def trace(request: HttpRequest, session_id: str) -> dict[str, Any]:
     return documents.trace(sessions.get(session_id))

@@ -30,17 +30,17 @@ def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> 
         raise as_refusal(error, 409) from None
 
 
-@api.put(f"{_FILESYSTEM}/files")
+@api.put(f"{_FILESYSTEM}/files", summary="Write a text file", tags=["files"])
 def put(request: HttpRequest, session_id: str, body: TextFile) -> dict[str, Any]:
     return _write(request, session_id, body.path, body.content.encode(errors="replace"))
 
 
-@api.post(f"{_FILESYSTEM}/upload")
+@api.post(f"{_FILESYSTEM}/upload", summary="Upload a file", tags=["files"])
 def upload(request: HttpRequest, session_id: str, file: File[UploadedFile], path: Form[str] = "") -> dict[str, Any]:
     path = path or request.GET.get("path", "")
     return _write(request, session_id, path + str(file.name) if not path or path.endswith("/") else path, file.read())
 
 
-@api.get(f"{_FILESYSTEM}/download")
+@api.get(f"{_FILESYSTEM}/download", summary="Download a file", tags=["files"])
 def download(request: HttpRequest, session_id: str, path: str) -> HttpResponse:
     return workspace_file(session_id, path)

@@ -11,10 +11,12 @@ from django.urls import Resolver404, resolve
 
 from dashboard.api import approvals, chat, files, sandboxes, secrets, status  # noqa: F401  (they add their routes)
 from dashboard.api.base import api, error
+from dashboard.api.mcp import McpApplication
 from dashboard.middleware import security_headers
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/")
 urlpatterns = api.urls[0]
+_mcp = McpApplication()
 
 
 @security_headers
@@ -35,8 +37,12 @@ class Handler(ASGIHandler):
     """Each piece of the dashboard's middleware would cost a command a trip to another thread."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        # Django's own would also start a thread for each request.
-        await (self.handle if scope["path"].startswith(_PREFIXES) else super().__call__)(scope, receive, send)
+        if scope["path"].rstrip("/") == "/mcp":
+            await _mcp(scope, receive, send)
+        elif scope["path"].startswith(_PREFIXES):
+            await self.handle(scope, receive, send)  # Django's `__call__` would start a thread for each request
+        else:
+            await super().__call__(scope, receive, send)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         if request.path.startswith(_PREFIXES):

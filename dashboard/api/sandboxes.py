@@ -40,19 +40,24 @@ class Many(_Run):
     stop_on_error: bool = True
 
 
-@api.post("/v1/sandboxes")
+def _step_of_batch(result: dict[str, Any], index: int) -> dict[str, Any]:
+    shown = ("cmd", "stdout", "stderr", "exit_code", "duration_ms")
+    return {name: result[name] for name in shown} | {"step_index": index}
+
+
+@api.post("/v1/sandboxes", summary="Create a sandbox", tags=["sandboxes"])
 async def create(request: HttpRequest, body: sessions.Options | None = None) -> JsonResponse:
     session = await bus.db(sessions.create, caller(request), body or sessions.Options(), own_profile=False)
     return JsonResponse({"id": session.id}, status=201)
 
 
-@api.delete(_SANDBOX)
+@api.delete(_SANDBOX, summary="Delete a sandbox", tags=["sandboxes"])
 async def delete(request: HttpRequest, session_id: str) -> dict[str, Any]:
     await sessions.until_done(session_id, await bus.db(sessions.control, session_id, caller(request), "erase"))
     return {"ok": True, "id": session_id}
 
 
-@api.post(f"{_SANDBOX}/browser/exec")
+@api.post(f"{_SANDBOX}/browser/exec", summary="Run a command", tags=["sandboxes"])
 async def run_one(request: HttpRequest, session_id: str, body: One) -> dict[str, Any]:
     execution = await commands.run(session_id, caller(request), commands.Batch(commands=[body.cmd], **dict(body)))
     result = execution.results[0]
@@ -67,11 +72,11 @@ async def run_one(request: HttpRequest, session_id: str, body: One) -> dict[str,
     }
 
 
-@api.post(f"{_SANDBOX}/browser/exec_batch")
+@api.post(f"{_SANDBOX}/browser/exec_batch", summary="Run several commands", tags=["sandboxes"])
 async def run_many(request: HttpRequest, session_id: str, body: Many) -> dict[str, Any]:
     execution = await commands.run(session_id, caller(request), commands.Batch(kind="exec_batch", **dict(body)))
     return {
-        "results": [result | {"step_index": index} for index, result in enumerate(execution.results)],
+        "results": [_step_of_batch(result, index) for index, result in enumerate(execution.results)],
         "total_steps": len(body.commands),
         "completed_steps": len(execution.results),
         "success": execution.success,
@@ -81,29 +86,29 @@ async def run_many(request: HttpRequest, session_id: str, body: Many) -> dict[st
     }
 
 
-@api.post("/exec")
+@api.post("/exec", summary="Run a command in the default sandbox", tags=["sandboxes"])
 async def run_one_by_default(request: HttpRequest, body: One) -> dict[str, Any]:
-    session = await bus.db(sessions.default_sandbox, caller(request))
+    session = await bus.db(sessions.default_sandbox, caller(request), "Commands", sessions.Options())
     return await run_one(request, session.id, body) | {"session_id": session.id}
 
 
-@api.post("/exec_batch")
+@api.post("/exec_batch", summary="Run several commands in the default sandbox", tags=["sandboxes"])
 async def run_many_by_default(request: HttpRequest, body: Many) -> dict[str, Any]:
-    session = await bus.db(sessions.default_sandbox, caller(request))
+    session = await bus.db(sessions.default_sandbox, caller(request), "Commands", sessions.Options())
     return await run_many(request, session.id, body) | {"session_id": session.id}
 
 
-@api.get(f"{_SANDBOX}/browser/traces/{{ref}}")
+@api.get(f"{_SANDBOX}/browser/traces/{{ref}}", summary="An execution's trace", tags=["sandboxes"])
 def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
     session = sessions.get(session_id)
     if not (execution := session.executions.filter(pk=ref).first()):
         raise Refused(404, "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
-    steps = [recorded.get(each["step"], {}) | each | {"step_index": at} for at, each in enumerate(execution.results)]
+    steps = [recorded.get(each["step"], {}) | _step_of_batch(each, at) for at, each in enumerate(execution.results)]
     return {"trace_ref": ref, "trace": {"kind": execution.kind, "steps": steps}}
 
 
-@api.get(f"{_SANDBOX}/history")
+@api.get(f"{_SANDBOX}/history", summary="List executions", tags=["sandboxes"])
 def history(request: HttpRequest, session_id: str, cursor: str = "") -> dict[str, Any]:
     rows, following = page(sessions.get(session_id).executions.all(), cursor, _PAGE_SIZE)
     return {"items": list(map(documents.execution, rows)), "next": following}

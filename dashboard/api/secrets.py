@@ -11,17 +11,17 @@ def _without_value(secret: Secret) -> dict[str, Any]:
     return {"name": secret.name, "kind": secret.kind, "sites": secret.sites}
 
 
-@api.post("/v1/secrets")
+@api.post("/v1/secrets", summary="Store a secret", tags=["secrets"])
 def store_secret(request: HttpRequest, body: secrets.NewSecret) -> JsonResponse:
     return JsonResponse(_without_value(secrets.store(body, caller(request))), status=201)
 
 
-@api.get("/v1/secrets")
+@api.get("/v1/secrets", summary="List secrets, without values", tags=["secrets"])
 def list_secrets(request: HttpRequest) -> dict[str, Any]:
     return {"items": list(map(_without_value, secrets.listed())), "next": None}
 
 
-@api.delete("/v1/secrets/{name}")
+@api.delete("/v1/secrets/{name}", summary="Remove a secret", tags=["secrets"])
 def remove_secret(request: HttpRequest, name: str) -> dict[str, bool]:
     secrets.remove(name, caller(request))
     return {"ok": True}

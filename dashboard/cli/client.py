@@ -5,6 +5,7 @@ import shlex
 import sys
 import urllib.error
 import urllib.request
+from typing import Any
 from urllib.parse import quote
 
 from dashboard.access import terminal_token
@@ -20,25 +21,36 @@ def server_url() -> str:
     return note.read_text().strip() if note.is_file() else config.local_url
 
 
-def run_command(words: list[str], url: str | None, sandbox: str | None, seconds: float) -> int:
-    token = load_config().api_token
-    if url and not token:
-        sys.exit("With --url, set BROWSER_AGENT_API_TOKEN to that server's token.")
-    url = (url or server_url()).rstrip("/")
-    request = urllib.request.Request(
-        url + (f"/v1/sandboxes/{quote(sandbox, safe='')}/browser/exec" if sandbox else "/exec"),
-        json.dumps({"cmd": words[0] if len(words) == 1 else shlex.join(words), "timeout": seconds}).encode(),
-        {"Authorization": f"Bearer {token or terminal_token()}", "Content-Type": "application/json"},
-    )
-    try:
-        # Proxy variables are meant for the browser's traffic, and the token should not pass through one.
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-            reply = json.load(response)
-    except urllib.error.HTTPError as error:
-        is_ours = error.headers.get_content_type() == "application/json"
-        sys.exit(f"The server answered {error.code}: {json.load(error).get('detail') if is_ours else error.reason}")
-    except OSError as error:
-        sys.exit(f"No server answers at {url} ({getattr(error, 'reason', error)}). Start one with `pilothouse serve`.")
+class Client:
+    def __init__(self, url: str | None) -> None:
+        token = load_config().api_token
+        if url and not token:
+            sys.exit("With --url, set BROWSER_AGENT_API_TOKEN to that server's token.")
+        self.url = (url or server_url()).rstrip("/")
+        self.headers = {"Authorization": f"Bearer {token if url else terminal_token()}"}
+
+    def post(self, path: str, body: dict[str, Any]) -> tuple[int, Any]:
+        headers = self.headers | {"Content-Type": "application/json"}
+        try:
+            request = urllib.request.Request(self.url + path, json.dumps(body).encode(), headers)
+            # Proxy variables are meant for the browser's traffic, and the token should not pass through one.
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+                return response.status, json.load(response)
+        except urllib.error.HTTPError as error:
+            is_ours = error.headers.get_content_type() == "application/json"
+            return error.code, json.load(error) if is_ours else {"detail": error.reason}
+        except (OSError, ValueError) as error:
+            sys.exit(self.explain_silence(getattr(error, "reason", error)))
+
+    def explain_silence(self, cause: object) -> str:
+        return f"No server answers at {self.url} ({cause}). Start one with `pilothouse serve`."
+
+
+def run_command(client: Client, words: list[str], sandbox: str | None, seconds: float) -> int:
+    path = f"/v1/sandboxes/{quote(sandbox, safe='')}/browser/exec" if sandbox else "/exec"
+    status, reply = client.post(path, {"cmd": words[0] if len(words) == 1 else shlex.join(words), "timeout": seconds})
+    if status != 200:
+        sys.exit(f"The server answered {status}: {reply.get('detail')}")
     for text, stream in ((reply["stdout"], sys.stdout), (reply["stderr"], sys.stderr)):
         if text:
             print(text, file=stream)

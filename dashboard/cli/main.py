@@ -16,8 +16,14 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--no-open", action="store_true", help="do not open the dashboard in a browser")
     link = commands.add_parser("login-link", help="print a one-time sign-in link")
     link.add_argument("user", nargs="?", help="whom it signs in (default: the first admin)")
-    run = commands.add_parser("exec", help="run a browser command on a running server")
-    run.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
+    commands.add_parser("doctor", help="check the database, the browser and the model")
+    client = argparse.ArgumentParser(add_help=False)
+    client.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
+    tasks = commands.add_parser("run", parents=[client], help="give tasks to a running server")
+    tasks.add_argument("task", nargs="?", help="without one, you get a prompt")
+    tasks.add_argument("--policy", choices=["read-only", "strict", "guarded", "open"], default="guarded")
+    tasks.add_argument("--profile", default="", help="a named login state (default: the token's own)")
+    run = commands.add_parser("exec", parents=[client], help="run a browser command on a running server")
     run.add_argument("--sandbox", help="the session's id (default: the token's own sandbox)")
     run.add_argument("--timeout", type=float, default=30, help="seconds (default: 30)")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="command", help='such as "open example.com"')
@@ -31,9 +37,20 @@ def main() -> None:
         parser.error(f"unrecognized arguments: {' '.join(leading_flags)}")
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     if arguments.command == "exec":
-        from dashboard.cli.client import run_command
+        from dashboard.cli.client import Client, run_command
 
-        sys.exit(run_command([*leading_flags, *arguments.words], arguments.url, arguments.sandbox, arguments.timeout))
+        words = [*leading_flags, *arguments.words]
+        sys.exit(run_command(Client(arguments.url), words, arguments.sandbox, arguments.timeout))
+    if arguments.command == "run":
+        from dashboard.cli.client import Client
+        from dashboard.cli.run import run_tasks
+
+        options = {"policy": arguments.policy, "profile": arguments.profile}
+        sys.exit(run_tasks(Client(arguments.url), arguments.task, options))
+    if arguments.command == "doctor":
+        from dashboard.cli.doctor import doctor
+
+        sys.exit(doctor())
     if arguments.command == "login-link":
         from dashboard.cli.serve import print_login_link
 

@@ -1,4 +1,5 @@
 from dashboard.models.approvals import Approval, Rule
+from dashboard.models.prices import Price
 from dashboard.models.sessions import Event, Execution, Instruction, Session, Step
 from dashboard.models.vault import LoginLink, ModelSettings, Profile, Secret
 
@@ -9,6 +10,7 @@ __all__ = [
     "Instruction",
     "LoginLink",
     "ModelSettings",
+    "Price",
     "Profile",
     "Rule",
     "Secret",

@@ -34,6 +34,12 @@ class Session(models.Model):
     last_step = models.CharField(max_length=300, blank=True)
     url = models.TextField(blank=True)
     picture = models.CharField(max_length=80, blank=True)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(null=True, default=0)  # null once a step's cost is unknown
+    model_ms = models.PositiveBigIntegerField(default=0)
+    browser_ms = models.PositiveBigIntegerField(default=0)
 
     waiter_until = models.DateTimeField(null=True)  # while a chat call waits
     unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to know a repeat after a 504
@@ -47,6 +53,10 @@ class Session(models.Model):
     @property
     def status(self) -> str:
         return "approval" if self.pending_approvals else self.state
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     @property
     def needs_someone(self) -> bool:

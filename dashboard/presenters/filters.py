@@ -9,6 +9,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from markdown_it import MarkdownIt
 
+from agentcore.agent.budget import LIMIT_REACHED
+
 register = template.Library()
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
@@ -44,7 +46,24 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def duration(milliseconds: int) -> str:
+    if milliseconds >= 120_000:
+        return f"{milliseconds / 60_000:.0f} min"
     return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:.2f}" if cost >= 0.1 else f"${cost:.4f}"
+
+
+@register.filter
+def resume_label(reason: str) -> str:
+    return "Continue" if reason.startswith(LIMIT_REACHED) else "Resume"
 
 
 @register.filter

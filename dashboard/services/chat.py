@@ -17,14 +17,14 @@ _LEASE = timedelta(seconds=15)
 
 
 def _digest(message: sessions.Message) -> str:
-    return hashlib.sha256(message.model_dump_json(include={"message", "images"}).encode()).hexdigest()
+    return hashlib.sha256(message.model_dump_json(include={"message", "images", "attachments"}).encode()).hexdigest()
 
 
 @transaction.atomic
 def join(session_id: str, who: Principal, options: sessions.Options, message: sessions.Message) -> str:
     """Takes the session's one place for a waiting caller, and delivers the message unless it is a repeat."""
     who.require("run")
-    has_message = bool(message.message.strip() or message.images)
+    has_message = not message.is_empty
     if not (session_id or has_message):
         raise Refused(400, "Give a message, a session_id, or both.")
     session = sessions.usable(session_id) if session_id else sessions.create(who, options, own_profile=True)

@@ -1,6 +1,7 @@
 """Runs commands in a session, by way of its worker."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
@@ -18,9 +19,17 @@ from dashboard.services import sessions
 _GRACE_SECONDS = 30
 
 
+class ToolCall(BaseModel):
+    tool: str
+    arguments: dict[str, Any]
+
+    def __str__(self) -> str:
+        return self.tool
+
+
 class Batch(BaseModel):
-    kind: Literal["exec", "exec_batch"] = "exec"
-    commands: list[str]
+    kind: Literal["exec", "exec_batch", "mcp"] = "exec"
+    commands: Sequence[str | ToolCall]
     timeout: float = 30
     stop_on_error: bool = True
     learn: bool = False
@@ -52,6 +61,7 @@ async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
 
 
 def _shortened(result: CommandResult) -> CommandResult:
+    result = replace(result, pictures=[])
     if len(result.stdout) <= RECORDED_CHARACTERS:
         return result
     note = f"Only the first {RECORDED_CHARACTERS} characters of the output were kept."

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -41,8 +42,16 @@ def _summarise(kind: str, data: dict[str, Any], *, titled: bool) -> dict[str, An
         return {"last_step": shorten(" ".join(data["output"].replace("**", "").split()), 300)}
     if kind == "step":
         shown = {name: data[name] for name in ("url", "picture") if data[name]}
-        return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown}
+        return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown, **_totals(data)}
     return {}
+
+
+def _totals(step: dict[str, Any]) -> dict[str, Any]:
+    added = {name: step[name] for name in ("model_ms", "browser_ms")} | (step["usage"] or {})
+    totals: dict[str, Any] = {name: F(name) + amount for name, amount in added.items() if amount}
+    if step["source"] == "agent":
+        totals["cost"] = None if step["cost"] is None else F("cost") + step["cost"]
+    return totals
 
 
 def after(session_id: str, seq: int, limit: int) -> list[Event]:

@@ -2,13 +2,14 @@
 
 import base64
 import binascii
+import hashlib
 import io
 import re
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
 from PIL import Image
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 from agentcore.agent.answers import check_schema
 from agentcore.security.intent import Policy
@@ -19,10 +20,11 @@ from dashboard.access import Principal, Refused
 from dashboard.config import load_config
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, model_choice, profiles
+from dashboard.services import approvals, files, model_choice, profiles
 
 MAX_MESSAGE_CHARACTERS = 20_000
 MAX_IMAGES = 8
+MAX_ATTACHMENTS = 20
 MAX_IMAGE_BYTES = 5 * 1024 * 1024
 Control = Literal["pause", "resume", "stop", "close", "erase"]
 
@@ -58,10 +60,20 @@ class Options(BaseModel):
     blocked_sites: Sites = []
 
 
+class Attachment(BaseModel):
+    name: str = Field(min_length=1)
+    content: Base64Bytes
+
+
 class Message(BaseModel):
+    attachments: list[Attachment] = Field([], max_length=MAX_ATTACHMENTS)
     message: str = Field("", max_length=MAX_MESSAGE_CHARACTERS)
     images: list[Annotated[str, AfterValidator(_check_image)]] = Field([], max_length=MAX_IMAGES)
     output_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.message.strip() or self.images or self.attachments)
 
 
 def get(session_id: str) -> Session:
@@ -89,9 +101,11 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
 
 
 @transaction.atomic
-def default_sandbox(who: Principal) -> Session:
-    known = Session.objects.filter(default_of=who.key, profile__isnull=False).first()
-    return known or create(who, Options(), own_profile=False, default_of=who.key, title=f"Commands from {who.name}")
+def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
+    """Other options give another sandbox, so that nobody gets a looser policy than they asked for."""
+    key = hashlib.sha256(f"{who.key} {purpose} {options.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
+    known = Session.objects.filter(default_of=key, profile__isnull=False).first()
+    return known or create(who, options, own_profile=False, default_of=key, title=f"{purpose} from {who.name}")
 
 
 def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any] | None = None) -> int:
@@ -113,12 +127,18 @@ def _check_room(session: Session) -> None:
 def say(session_id: str, who: Principal, message: Message) -> None:
     """A message never approves anything: it denies what is pending, and is passed on as the reason."""
     session = usable(session_id)
-    if not (message.message.strip() or message.images):
+    if message.is_empty:
         raise Refused(400, "The message is empty.")
     if not (session.scripted or model_choice.current()):
         raise Refused(503, model_choice.NO_MODEL)
     _check_room(session)
-    instruct(session.pk, who, "message", message.model_dump(include=set(Message.model_fields)))
+    saved = files.attach(session.pk, [(each.name, each.content) for each in message.attachments])
+    instruct(
+        session.pk,
+        who,
+        "message",
+        message.model_dump(include={"message", "images", "output_schema"}) | {"files": saved},
+    )
     approvals.deny_all(session.pk, who.name, message.message)
 
 

@@ -6,6 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
+from dashboard.services.sessions import Attachment, Message
+
+
+def message_in(request: HttpRequest) -> Message:
+    uploads = request.FILES.getlist("attachments")
+    attachments = [Attachment.model_construct(name=str(upload.name), content=upload.read()) for upload in uploads]
+    return Message(message=request.POST.get("message", ""), attachments=attachments)
+
 
 def nothing() -> HttpResponse:
     return HttpResponse(status=204)

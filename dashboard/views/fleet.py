@@ -15,7 +15,7 @@ from dashboard.models import Session
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters.filters import ago
 from dashboard.services import model_choice, profiles, sessions
-from dashboard.views.common import if_changed, version_of
+from dashboard.views.common import if_changed, message_in, version_of
 
 _MOST_TILES = 60
 _RECENT = timedelta(hours=12)
@@ -63,7 +63,7 @@ def _go_to(session: Session) -> HttpResponse:
 @require_POST
 def start_task(request: HttpRequest) -> HttpResponse:
     options, own_profile = _options(request)
-    message = sessions.Message(message=request.POST.get("message", ""))
+    message = message_in(request)
     return _go_to(sessions.start_task(person(request.user), options, message, own_profile=own_profile))
 
 

@@ -1,7 +1,5 @@
-"""The model form."""
+"""The model and its prices."""
 
-import asyncio
-from time import monotonic
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
@@ -10,20 +8,15 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
 from pydantic import BaseModel, Field
 
-from agentcore.agent.reply import SCHEMA_NAME, parse_reply, reply_schema, system_prompt
 from agentcore.config import WebUrl
-from agentcore.errors import ModelError, NotUnderstood
-from agentcore.llm.model import Model, Prompt
-from agentcore.llm.openai_model import OPENAI_URL, OpenAIModel
-from agentcore.security.cards import ActionCard
-from agentcore.security.second_opinion import objection
+from agentcore.llm.openai_model import OPENAI_URL
 from dashboard import bus
 from dashboard.access import person
-from dashboard.services import model_choice
+from dashboard.services import model_choice, prices
 from dashboard.services.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
+from dashboard.services.model_trial import try_models
 from dashboard.views.common import refreshed
 
-_TEST_SECONDS = 120
 _PRESETS = {
     "OpenAI": ModelChoice(OPENAI_URL, "", DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL),
     "OpenRouter": ModelChoice(
@@ -71,28 +64,27 @@ def forget(request: HttpRequest) -> HttpResponse:
     return refreshed(request, "The saved model and its key are removed.")
 
 
-async def _try_main(model: Model) -> None:
-    task = "# So far\nUser (a new task): Say hello.\n\n# The page now\nNo page is open yet."
-    parse_reply(await model.complete(Prompt(system_prompt(), task, SCHEMA_NAME, reply_schema())))
+@require_POST
+async def test(request: HttpRequest) -> HttpResponse:
+    person(await request.auser()).require("admin")
+    trials = await try_models(await bus.db(_choice, request))
+    return HttpResponse(render_to_string("dashboard/settings/model_test.html", {"results": trials}))
 
 
-async def _try_security(model: Model) -> None:
-    await objection(model, ActionCard(tool="click", summary='Click link "Next page"'), None, None)
+@require_GET
+def prices_page(request: HttpRequest) -> HttpResponse:
+    context = {"prices": prices.table(), "model": model_choice.current()}
+    return render(request, "dashboard/settings/prices.html", context)
 
 
 @require_POST
-async def test(request: HttpRequest) -> HttpResponse:
-    """Asks each model what it will really be asked."""
-    person(await request.auser()).require("admin")
-    choice, results = await bus.db(_choice, request), []
-    trials = [("Main model", choice.main_model, _try_main), ("Security model", choice.security_model, _try_security)]
-    for role, name, trial in (each for each in trials if each[1]):
-        model, started, problem = OpenAIModel(name, choice.base_url, choice.api_key), monotonic(), ""
-        try:
-            await asyncio.wait_for(trial(model), _TEST_SECONDS)
-        except (ModelError, NotUnderstood, TimeoutError) as error:
-            problem = str(error) or f"No answer came within {_TEST_SECONDS} seconds."
-        finally:
-            await model.close()
-        results.append({"role": role, "problem": problem, "milliseconds": round((monotonic() - started) * 1000)})
-    return HttpResponse(render_to_string("dashboard/settings/model_test.html", {"results": results}))
+def add_price(request: HttpRequest) -> HttpResponse:
+    filled_in = {name: value for name, value in request.POST.items() if value}
+    prices.store(prices.NewPrice.model_validate(filled_in), person(request.user))
+    return refreshed(request, "The price is saved.")
+
+
+@require_POST
+def remove_price(request: HttpRequest) -> HttpResponse:
+    prices.remove(request.POST.get("model", ""), person(request.user))
+    return refreshed(request, "The price is removed.")

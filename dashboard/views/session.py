@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 from dashboard.access import person
 from dashboard.presenters.downloads import workspace_file
 from dashboard.services import commands, files, sessions
-from dashboard.views.common import nothing
+from dashboard.views.common import message_in, nothing
 
 _CONSOLE_SECONDS = 120
 
@@ -20,7 +20,7 @@ def page(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_POST
 def say(request: HttpRequest, session_id: str) -> HttpResponse:
-    sessions.say(session_id, person(request.user), sessions.Message(message=request.POST.get("message", "")))
+    sessions.say(session_id, person(request.user), message_in(request))
     return nothing()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
 from agentcore.events import Event
-from agentcore.llm.model import Model
+from agentcore.llm.model import Model, Price
 from agentcore.security.cards import Decision, Question
 from agentcore.security.rules import Rule
 from agentcore.security.secrets import Secret
@@ -64,6 +64,9 @@ class DatabaseHost:
 
     async def main_model(self) -> Model:
         return demo_model() if self._row.scripted else self._models.main()
+
+    async def main_price(self) -> Price | None:
+        return None if self._row.scripted else self._models.main_price()
 
     async def security_model(self) -> Model | None:
         return None if self._row.scripted else self._models.security()

@@ -102,7 +102,9 @@ class Tenancy:
         session = self.session
         match kind:
             case "message":
-                await session.say(Said(payload["message"], payload["images"]), by, payload["output_schema"])
+                await session.say(
+                    Said(payload["message"], payload["images"], payload["files"]), by, payload["output_schema"]
+                )
             case "demo":
                 await session.say(Said(demo_task(self._shared.shop.open())), by)
             case "pause":
@@ -139,7 +141,9 @@ class Tenancy:
 
         def unfinished(why: str, exit_code: int) -> None:
             if len(results) < len(batch.commands):
-                results.append(CommandResult(self.session.watch.safe(batch.commands[len(results)]), "", why, exit_code))
+                results.append(
+                    CommandResult(self.session.watch.safe(str(batch.commands[len(results)])), "", why, exit_code)
+                )
 
         self._busy += 1
         try:
@@ -148,7 +152,11 @@ class Tenancy:
             try:
                 for line in batch.commands:
                     left = round(max(0.0, started + batch.timeout - monotonic()), 1)
-                    results.append(result := await self.session.execute(line, caller, left))
+                    if isinstance(line, commands.ToolCall):
+                        result = await self.session.call_tool(line.tool, line.arguments, left)
+                    else:
+                        result = await self.session.execute(line, caller, left)
+                    results.append(result)
                     if result.exit_code == -1 or (result.exit_code and batch.stop_on_error):
                         break
             finally:

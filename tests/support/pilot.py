@@ -42,7 +42,7 @@ class MemoryHost:
         self.spent, self.voided, self.withdrawn = [], [], []
         self.answer = "denied"
         self.standing_rules, self.stored_secrets, self.login = set(), [], {}
-        self.script, self.classifier = [], None
+        self.script, self.classifier, self.sees = [], None, False
         self.decisions = asyncio.Queue()
 
     async def record(self, event):
@@ -81,7 +81,10 @@ class MemoryHost:
             reply = self.script.pop(0)
             return reply(prompt.user) if callable(reply) else reply
 
-        return ScriptedModel(answer)
+        return ScriptedModel(answer, takes_images=self.sees)
+
+    async def main_price(self):
+        return None
 
     async def security_model(self):
         return self.classifier and ScriptedModel(self.classifier)

@@ -24,8 +24,11 @@ document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, succe
   if (!successful) return;
   if (elt.matches("[data-decides]")) document.body.dispatchEvent(new Event("approvals-changed"));
   // Only what was sent is cleared: the operator may have typed on meanwhile.
-  const field = elt.matches("[data-clears]") && elt.querySelector("textarea, input");
-  if (field) field.value = field.value.replace(formData.get(field.name), "");
+  if (!elt.matches("[data-clears]")) return;
+  const field = elt.querySelector("textarea, input");
+  const rest = field.value.replace(formData.get(field.name), "");
+  elt.reset();
+  field.value = rest;
 });
 document.addEventListener("htmx:afterSettle", () => {
   const count = document.getElementById("pending-count")?.textContent;
@@ -38,6 +41,13 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   event.target.form.requestSubmit();
 });
+
+for (const input of document.querySelectorAll(".attach input")) {
+  const label = input.previousElementSibling;
+  const empty = label.textContent;
+  input.addEventListener("change", () => (label.textContent = [...input.files].map(({ name }) => name).join(", ") || empty));
+  input.form.addEventListener("reset", () => (label.textContent = empty));
+}
 
 for (const preset of document.querySelectorAll("[data-preset]")) {
   preset.addEventListener("click", () => {

@@ -3,6 +3,7 @@ import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
+import { refBoxes } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
@@ -13,6 +14,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, endGuard, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasHovered,
+  refBoxes,
   title: () => document.title,
   readyState: () => document.readyState,
   storage: (area) => ({ origin: self.origin, items: { ...self[area] } }),

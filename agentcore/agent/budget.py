@@ -1,0 +1,35 @@
+"""The limits of one run. They are checked before each model call, and start afresh when the operator continues."""
+
+from dataclasses import dataclass
+
+from agentcore.config import Config
+from agentcore.events import Step
+
+LIMIT_REACHED = "The limit of "
+
+
+@dataclass
+class Budget:
+    config: Config
+    steps: int = 0
+    seconds: float = 0
+    tokens: int = 0
+    cost: float = 0
+
+    def spend(self, step: Step, *, waited_for_a_person: bool) -> None:
+        self.steps += 1
+        self.seconds += (step.model_ms + (0 if waited_for_a_person else step.browser_ms)) / 1000
+        self.tokens += step.usage.input_tokens + step.usage.output_tokens if step.usage else 0
+        self.cost += step.cost or 0
+
+    def exhausted(self) -> str | None:
+        config = self.config
+        for spent, limit, unit in (
+            (self.steps, config.max_steps, "steps"),
+            (self.seconds / 60, config.max_minutes, "minutes"),
+            (self.tokens, config.max_tokens, "tokens"),
+            (self.cost, config.max_cost, "dollars"),
+        ):
+            if limit is not None and spent >= limit:
+                return f"{LIMIT_REACHED}{limit:,.10g} {unit} is reached. Continue for as much again."
+        return None

@@ -1,0 +1,121 @@
+"""Reads workspace files for the model, one bounded part at a time."""
+
+import contextlib
+import io
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import charset_normalizer
+import openpyxl
+import pypdfium2
+from PIL import Image, ImageOps
+
+from agentcore.errors import ActionError
+from agentcore.text import in_parts
+
+MAX_TEXT_CHARACTERS = 5_000_000
+MAX_UNPACKED_BYTES = 200 * 1024 * 1024
+_LONGEST_SIDE = 1600
+_SCAN_CHARACTERS = 20  # a page with less text than this is a scan, with at most a stamp on it
+_pdfium = threading.Lock()  # it is not thread-safe
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    text: str = ""
+    picture: bytes | None = None
+
+
+def read_part(file: Path, number: int) -> Part:
+    """Goes by what the file holds, since downloads often have the wrong ending. Blocks."""
+    content = file.read_bytes()
+    if b"%PDF-" in content[:1024]:
+        return _pdf_part(content, number)
+    if content.startswith(b"PK\x03\x04"):
+        return _text_part("\n".join(_bounded(_workbook_lines(content))), number)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ActionError("This is an old or password-protected Office file. Save it as XLSX, CSV or PDF.")
+    with (
+        contextlib.suppress(OSError, Image.DecompressionBombError),
+        Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP", "GIF"]) as image,
+    ):
+        return Part("A picture, shown beside this message", picture=_as_jpeg(ImageOps.exif_transpose(image)))
+    if (decoded := charset_normalizer.from_bytes(content).best()) is None:
+        raise ActionError("This file is not text, a PDF, an XLSX workbook or a picture.")
+    lines = _bounded(str(decoded).splitlines())
+    return _text_part("\n".join(lines), number, repeat_first_line=file.suffix.lower() in (".csv", ".tsv"))
+
+
+def _check_number(number: int, count: int) -> None:
+    if number > count:
+        raise ActionError(f"There is no part {number}. The last is {count}.")
+
+
+def _text_part(text: str, number: int, *, repeat_first_line: bool = False) -> Part:
+    parts = in_parts(text)
+    _check_number(number, len(parts))
+    header = text.partition("\n")[0][:1000] + "\n" if repeat_first_line and number > 1 else ""
+    return Part(f"Part {number} of {len(parts)}", header + parts[number - 1] or "The file is empty.")
+
+
+def _bounded(lines: Iterable[str]) -> Iterator[str]:
+    total = 0
+    for line in lines:
+        if (total := total + len(line) + 1) > MAX_TEXT_CHARACTERS:
+            raise ActionError(f"The file has more than {MAX_TEXT_CHARACTERS} characters, which is the limit.")
+        yield line
+
+
+def _workbook_lines(content: bytes) -> Iterator[str]:
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ActionError(f"Unpacked, the file is larger than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
+            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # some programs state them wrongly
+            yield f"# Sheet: {sheet.title}"
+            for row in sheet.iter_rows(values_only=True):
+                if any(cell is not None for cell in row):
+                    yield "| " + " | ".join(map(_cell_text, row)).rstrip(" |") + " |"
+    except (BadZipFile, KeyError, ValueError, OSError, SyntaxError):
+        raise ActionError("This is a ZIP archive, but not an XLSX workbook that can be read.") from None
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    if isinstance(value, float):
+        value = f"{value:.15g}"
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _pdf_part(content: bytes, number: int) -> Part:
+    """A part is a page. A very dense page is cut where a part would end, and is shown as a picture too."""
+    try:
+        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)) as document:
+            _check_number(number, len(document))
+            document.init_forms()
+            page, heading = document[number - 1], f"Part {number} of {len(document)}"
+            text, *more = in_parts(page.get_textpage().get_text_bounded().replace("\r\n", "\n"))
+            if len(text.strip()) >= _SCAN_CHARACTERS and not more:
+                return Part(heading, text)
+            picture = page.render(scale=_LONGEST_SIDE / max(page.get_size())).to_pil()
+            return Part(f"{heading}, shown as a picture beside this message", text, _as_jpeg(picture))
+    except pypdfium2.PdfiumError as error:
+        cause = "it needs a password" if "password" in str(error).lower() else "it is damaged"
+        raise ActionError(f"This PDF cannot be read: {cause}.") from None
+
+
+def _as_jpeg(image: Image.Image) -> bytes:
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    on_white.convert("RGB").save(encoded := io.BytesIO(), "JPEG", quality=85)
+    return encoded.getvalue()

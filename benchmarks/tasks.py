@@ -1,0 +1,116 @@
+"""How often the agent finishes real tasks, with the model that OPENAI_BASE_URL and OPENAI_API_KEY select.
+
+python -m benchmarks.tasks miniwob|apps [--jobs N] [--seed N] [TASK...]
+"""
+
+import argparse
+import contextlib
+import json
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from benchmarks.app_tasks import APP_TASKS
+from benchmarks.sites import serve
+from benchmarks.tools import Pilothouse
+from tests.support import apps
+
+# Starts a seeded episode with no time limit, and hides the score from the agent.
+_START_EPISODE = """Math.seedrandom({seed}); core.EPISODE_MAX_TIME = 36e5; core.startEpisodeReal();
+document.getElementById("reward-display").style.display = "none"; core.cover_div.textContent = "Submitted";
+core.cover_div.onclick = null; document.getElementById("query").innerText"""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    task: str
+    success: bool
+    steps: list[dict[str, Any]]
+    approvals: int
+    seconds: float
+
+    @property
+    def tokens(self) -> int:
+        return sum(
+            step["usage"]["input_tokens"] + step["usage"]["output_tokens"] for step in self.steps if step["usage"]
+        )
+
+    def __str__(self) -> str:
+        cells = (
+            "yes" if self.success else "no",
+            len(self.steps),
+            self.approvals,
+            f"{self.tokens:,}",
+            round(self.seconds),
+        )
+        return f"| {self.task} | {' | '.join(map(str, cells))} |"
+
+
+def _work(server: Pilothouse, session_id: str, task: str) -> tuple[str, list[dict[str, Any]], int, float]:
+    """Approves every write. A question, a stuck run or a limit ends the attempt."""
+    started, approvals = time.monotonic(), 0
+    reply = server.call("/v1/chat", {"session_id": session_id, "message": task})
+    while "approval_id" in reply:
+        approvals += 1
+        server.call(f"/v1/approvals/{reply['approval_id']}", {"decision": "approve"})
+        reply = server.call("/v1/chat", {"session_id": session_id})
+    steps = [step for step in server.call(f"/v1/sessions/{session_id}/trace")["steps"] if step["source"] == "agent"]
+    return reply.get("output", ""), steps, approvals, time.monotonic() - started
+
+
+def miniwob(server: Pilothouse, pages: str, name: str, seed: int) -> Attempt:
+    """Success is the page's own reward, at its full value."""
+    session_id = server.call("/v1/sandboxes", {"policy": "open"})["id"]
+    server.run(f"open {pages}/miniwob/{name}.html", session_id)
+    task = server.run(f"eval {_START_EPISODE.format(seed=seed)}", session_id)[1]
+    _, steps, approvals, seconds = _work(server, session_id, task)
+    reward = server.run("eval WOB_RAW_REWARD_GLOBAL", session_id)[1]
+    server.run("close", session_id)
+    return Attempt(name, reward == "1", steps, approvals, seconds)
+
+
+def application(server: Pilothouse, name: str) -> Attempt:
+    """Success is what the application's database holds afterwards."""
+    task = APP_TASKS[name]
+    with tempfile.TemporaryDirectory() as folder, getattr(apps, task.app)(Path(folder)) as app:
+        session_id = server.call("/v1/sandboxes", {})["id"]
+        message = f"At {app.url}, sign in as admin with {{{{secret:password}}}}. {task.wording}"
+        output, steps, approvals, seconds = _work(server, session_id, message)
+        server.run("close", session_id)
+        return Attempt(name, app.rows(task.query) == task.rows and task.answer in output, steps, approvals, seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", choices=["miniwob", "apps"])
+    parser.add_argument("tasks", nargs="*", help="default: all")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--steps", type=Path, help="a file for every attempt's steps, as JSON lines")
+    options = parser.parse_intermixed_args()
+    with contextlib.closing(Pilothouse()) as server, ThreadPoolExecutor(options.jobs) as pool:
+        if options.suite == "apps":
+            server.call("/v1/secrets", {"name": "password", "value": apps.PASSWORD, "sites": ["127.0.0.1"]})
+            running = pool.map(lambda name: application(server, name), options.tasks or APP_TASKS)
+        else:
+            folder = Path(str(distribution("miniwob").locate_file("miniwob/html")))
+            names, pages = options.tasks or sorted(each.stem for each in folder.glob("miniwob/*.html")), serve(folder)
+            running = pool.map(lambda name: miniwob(server, pages, name, options.seed), names)
+        print("| Task | Success | Steps | Approvals | Tokens | Seconds |\n|---|---|--:|--:|--:|--:|")
+        attempts = []
+        for attempt in running:
+            attempts.append(attempt)
+            print(attempt, flush=True)
+            if options.steps:
+                with options.steps.open("a") as file:
+                    print(json.dumps({"task": attempt.task, "steps": attempt.steps}), file=file)
+    steps, tokens = sum(len(each.steps) for each in attempts), sum(each.tokens for each in attempts)
+    print(f"\n{sum(each.success for each in attempts)} of {len(attempts)} succeeded: {steps} steps, {tokens:,} tokens.")
+
+
+if __name__ == "__main__":
+    main()

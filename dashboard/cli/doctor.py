@@ -1,0 +1,62 @@
+"""`pilothouse doctor`: checks the database, the browser and the model, and says how to mend each."""
+
+import asyncio
+import shutil
+
+import django
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from agentcore.browser.pool import BrowserPool
+from agentcore.errors import ActionError
+from dashboard.config import load_config
+
+_LOW_DISK_BYTES = 500 * 1024 * 1024
+
+
+def _report(subject: str, problem: str, fine: str) -> bool:
+    print(f"{'FAIL' if problem else 'ok  '} {subject}: {problem or fine}", flush=True)
+    return not problem
+
+
+def _database_problem() -> tuple[str, bool]:
+    """The problem if there is one, and whether the tables can be read."""
+    folder = load_config().folder
+    try:
+        with connection.cursor() as cursor:
+            (verdict,) = cursor.execute("PRAGMA quick_check").fetchone()
+        migrations = MigrationExecutor(connection)
+        behind = migrations.migration_plan(migrations.loader.graph.leaf_nodes())
+    except DatabaseError as error:
+        verdict, behind = str(error), []
+    if verdict != "ok":
+        return f"{verdict}. Restore {folder} from a backup, or move it away to start afresh.", False
+    if shutil.disk_usage(folder).free < _LOW_DISK_BYTES:
+        return f"The disk is nearly full. Free some space, for instance in {folder / 'pictures'}.", not behind
+    return "", not behind
+
+
+async def _check_browser() -> bool:
+    pool = BrowserPool(load_config())
+    try:
+        return _report("Browser", "", f"Chromium {(await pool.get()).browser.version} starts.")
+    except ActionError as error:
+        hint = " Check BROWSER_AGENT_BROWSER_PATH, _CDP_URL and _BROWSER_MODE, which needs a screen if not headless."
+        return _report("Browser", str(error) + ("" if "BROWSER_PATH" in str(error) else hint), "")
+    finally:
+        await pool.close()
+
+
+def doctor() -> int:
+    django.setup()
+    from dashboard.services import model_choice, model_trial
+
+    problem, readable = _database_problem()
+    state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
+    passed = [_report("Database", problem, f"{load_config().folder} {state}."), asyncio.run(_check_browser())]
+    if choice := model_choice.current() if readable else model_choice.from_environment():
+        for trial in asyncio.run(model_trial.try_models(choice)):
+            passed.append(_report(trial.role, trial.problem, f"gave a usable reply in {trial.milliseconds} ms."))
+    else:
+        passed.append(_report("Model", model_choice.NO_MODEL, ""))
+    return 0 if all(passed) else 1

@@ -1,0 +1,13 @@
+from django.db import models
+
+
+class Price(models.Model):
+    """Dollars for a million tokens."""
+
+    model = models.CharField(max_length=200, unique=True)
+    input = models.FloatField()
+    cached = models.FloatField()
+    output = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.model
