@@ -15,6 +15,7 @@ from agentcore.browser import settle
 from agentcore.browser.pointer import begin_in
 from agentcore.browser.pool import first_line
 from agentcore.browser.tab import Unresponsive
+from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, DialogOpen, Superseded, TimedOut
 from agentcore.events import ActionStarted, Step
 from agentcore.security.activity import Act
@@ -102,8 +103,10 @@ class Executor:
             async with asyncio.timeout(seconds), self.lock:
                 await stage.watch.controls.until_handed_back()
                 has_turn, stage.caller = True, caller
-                for part in (part for action in actions for part in action.parts()):
-                    await self._perform(part, outcome)
+                for action in actions:
+                    parts = action.parts()
+                    for part in parts:
+                        await self._perform(part, outcome, action.summary() if len(parts) > 1 else "")
         except TimeoutError:
             waiting = " The approval was withdrawn and nothing was sent." if outcome.asked else ""
             outcome.fail(TimedOut(f"Timed out after {seconds:g} seconds.{waiting}"))
@@ -125,16 +128,25 @@ class Executor:
             logger.exception("An action failed unexpectedly")
             outcome.fail(ActionError("The action failed inside Pilothouse. The server's log has the details."))
 
-    async def _perform(self, action: Action, outcome: Outcome) -> None:
+    async def _open_browser(self) -> Tabs:
+        browser = self.stage.browser
+        try:
+            return await browser.open()
+        except Error:
+            if browser.tabs:
+                raise
+            return await browser.open()  # the first try found it dead
+
+    async def _perform(self, action: Action, outcome: Outcome, summary_of_whole: str) -> None:
         stage = self.stage
         if action.effect != "state":
-            network = (await stage.browser.open()).network
+            network = (await self._open_browser()).network
             await network.changes.until(lambda: not network.holding_navigation)  # until then the page is frozen
         plan = await action.plan(stage)
         if not outcome.summary:
-            outcome.summary = plan.summary
+            outcome.summary = summary_of_whole or plan.summary
             if stage.caller.source == "agent":
-                started = ActionStarted(step=outcome.step, source="agent", tool=action.tool, summary=plan.summary)
+                started = ActionStarted(step=outcome.step, source="agent", tool=action.tool, summary=outcome.summary)
                 await stage.watch.record(started)
         if plan.intent.verb != "look":
             await self._through_gate(action, plan, outcome)
@@ -180,6 +192,8 @@ class Executor:
                 await begin_in(plan.world or await stage.tab.main())
             self._keep(await plan.run(), outcome)
             await settle.settle(stage.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))
+            if plan.verify and not stage.tab.dialog:
+                self._keep(await plan.verify(), outcome)
         except DialogOpen:
             if not plan.dialog_completes or stage.tab.dialog is dialog_before:
                 raise
@@ -199,7 +213,7 @@ class Executor:
 
     def _keep(self, result: str | Value, outcome: Outcome) -> None:
         text = result.text if isinstance(result, Value) else result
-        outcome.output = f"{outcome.output}\n{text}" if outcome.output else text
+        outcome.output = "\n".join(filter(None, [outcome.output, text]))
         outcome.value = result.value if isinstance(result, Value) else None
 
     def _redact(self, outcome: Outcome) -> None:

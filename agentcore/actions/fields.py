@@ -9,7 +9,6 @@ from agentcore.actions.stage import Stage
 from agentcore.browser import choosing, keyboard, pointer
 from agentcore.browser.elements import Element
 from agentcore.browser.facts import Facts
-from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
 from agentcore.security.cards import MASK
 from agentcore.security.intent import Intent
@@ -79,7 +78,7 @@ class Select(Action, tool="select"):
                 await choosing.select_native(element, facts, options)
             else:
                 for value in self.values:
-                    await choosing.select_scripted(stage.tabs, element, value)
+                    await choosing.select_scripted(stage.tabs, element, facts, value)
             return f"Selected {wanted} in {facts}."
 
         # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
@@ -110,19 +109,23 @@ class Toggle(Action, tool="toggle"):
                 raise ActionError("A radio button is unchecked by checking another one.")
             stage.gate.note_ticked(facts)
             await pointer.click(aim)
+            return ""
+
+        async def verify() -> str:
+            # Some switches move only when their server has answered, and others move back then.
             if not await self._is(wanted, element, stage):
-                await settle(stage.tabs)  # some switches move only when their server has answered
-                if not await self._is(wanted, element, stage):
-                    raise ActionError(f"The {facts} was clicked, but it is not {state}.")
+                raise ActionError(f"The {facts} was clicked, but it is not {state}.")
             return f"The {facts} is {state}."
 
-        return Plan(f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts), run, element.world)
+        summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
+        return Plan(summary, intent, run, element.world, verify=None if facts.checked == wanted else verify)
 
     async def _is(self, wanted: bool, element: Element, stage: Stage) -> bool:
         try:
-            return bool(await element.call("inspect", "checked") == wanted)
+            return bool(await element.ask_afterwards("inspect", "checked") == wanted)
         except PageChanged:
-            pass
+            if element.tab.loading_document(element.world.cdp):
+                return True
         try:
             redrawn = await (await stage.find(self.ref)).field("tick")
             return bool(await redrawn.call("inspect", "checked") == wanted)

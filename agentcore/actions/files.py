@@ -1,5 +1,7 @@
 """Screenshots, PDFs and videos, written to the workspace."""
 
+import contextlib
+
 from agentcore.actions.registry import Action
 from agentcore.actions.stage import Stage
 from agentcore.browser.facts import Box
@@ -60,6 +62,8 @@ class StartRecording(Action, tool="start_recording", effect="read", for_model=Fa
         try:
             await tab.guard(tab.page.screencast.start(path=file, size=tab.page.viewport_size))
         except ActionError as error:
+            with contextlib.suppress(ActionError):  # else the failed recording still counts as running
+                await tab.guard(tab.page.screencast.stop())
             if file.suffix.lower() == ".mp4":
                 raise
             hint = "Record to .mp4, or run `python -m playwright install ffmpeg`."

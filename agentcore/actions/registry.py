@@ -39,6 +39,7 @@ class Plan:
     run: Callable[[], Awaitable[str | Value]]
     world: World | None = None
     dialog_completes: bool = True  # whether the action has happened, if a dialog interrupts it
+    verify: Callable[[], Awaitable[str]] | None = None  # gives the result, once the page has settled
 
 
 class Action(BaseModel, coerce_numbers_to_str=True):
@@ -76,6 +77,8 @@ def build(tool: str, arguments: dict[str, Any]) -> Action:
     """Null stands for an argument that was left out, since a strict schema cannot leave one out."""
     try:
         return REGISTRY[tool].model_validate({name: value for name, value in arguments.items() if value is not None})
+    except RecursionError:
+        raise NotUnderstood("An argument is nested too deeply.") from None
     except ValidationError as error:
         problems = {str(problem["loc"][0]) if problem["loc"] else tool: problem["msg"] for problem in error.errors()}
         raise NotUnderstood("; ".join(f"{name}: {message}" for name, message in problems.items()) + ".") from None

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentcore.browser.elements import Element, Target, locate
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError, PageChanged
+from agentcore.errors import ActionError
 from agentcore.events import Source
 from agentcore.security.gate import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
@@ -38,7 +38,7 @@ class Stage:
     @property
     def tabs(self) -> Tabs:
         if not (tabs := self.browser.tabs):
-            raise PageChanged("The browser closed. The next action opens a new one.")
+            raise ActionError("The browser closed. The next action opens a new one.")
         return tabs
 
     @property

@@ -59,4 +59,4 @@ class Done(Action, tool="done", effect="state"):
         return "Finished."
 
     def summary(self) -> str:
-        return "Finish"
+        return "Give the answer"

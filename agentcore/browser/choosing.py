@@ -25,6 +25,7 @@ class Option:
     disabled: bool
     selected: bool
     handle: int = 0
+    toggles: bool = False  # a second click takes the choice back
 
 
 def _find(options: list[Option], wanted: str) -> int | None:
@@ -62,9 +63,8 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
     wanted = {option.handle for option in chosen}
 
     async def is_done() -> bool:
-        if select.tab.network.loading_document():
-            return True
-        return wanted == {index for index, each in enumerate(await select.call("nativeOptions")) if each["selected"]}
+        options = await select.ask_afterwards("nativeOptions")
+        return wanted == {index for index, each in enumerate(options) if each["selected"]}
 
     with contextlib.suppress(PageChanged):  # many lists load another page when they change
         if facts.type == "select-one" and chosen[0].selected:
@@ -78,7 +78,7 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
             raise ActionError("The page put the earlier choice back.")
 
 
-async def select_scripted(tabs: Tabs, opener: Element, wanted: str) -> str:
+async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str) -> str:
     """Opens a list that a script draws and clicks the option, as a person would. Returns its label."""
     world = opener.world
 
@@ -92,15 +92,15 @@ async def select_scripted(tabs: Tabs, opener: Element, wanted: str) -> str:
         await settle(tabs)
         options = await showing()
     seen = options
-    if _find(options, wanted) is None and aim.facts.editable:
+    if _find(options, wanted) is None and facts.editable:
         await keyboard.fill(await aim_at(opener), wanted)
         await settle(tabs)
         options = await showing()
         seen = [*options, *seen]
-    for _ in range(_MOST_SCROLLS):  # a long list draws only the options that are in view
+    for scrolls in range(_MOST_SCROLLS):  # a long list draws only the options that are in view
         if not options or _find(options, wanted) is not None:
             break
-        if not await world.call("scrollList", options[-1].handle):
+        if not await world.call("scrollList", options[-1].handle, scrolls > 0) and scrolls:
             break
         await settle(tabs)
         options = await showing()
@@ -108,15 +108,15 @@ async def select_scripted(tabs: Tabs, opener: Element, wanted: str) -> str:
     try:
         option = options[_usable(options if _find(options, wanted) is not None else seen, wanted)]
     except ActionError:
-        if options and aim.facts.role != "listbox":
+        if options and facts.role != "listbox":
             await keyboard.press(opener.tab, "Escape")
         raise
-    if option.selected and aim.facts.role == "listbox":
+    if option.selected and (option.toggles or facts.role == "listbox"):
         return option.label
     await click(await aim_at(Element(world, option.handle)))
     await settle(tabs)
     with contextlib.suppress(PageChanged):
-        if await opener.call("refusedChoice", option.handle):
+        if await opener.ask_afterwards("refusedChoice", option.handle):
             raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')
     return option.label
 

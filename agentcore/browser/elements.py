@@ -45,6 +45,9 @@ class Element:
     async def call(self, name: str, *arguments: object) -> Any:
         return await self.world.call(name, self.handle, *arguments)
 
+    async def ask_afterwards(self, name: str, *arguments: object) -> Any:
+        return await self.world.ask_afterwards(name, self.handle, *arguments)
+
     async def field(self, kind: Literal["text", "choice", "tick", "file"]) -> "Element":
         return Element(self.world, await self.call("fieldWithin", kind))
 

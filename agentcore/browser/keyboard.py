@@ -1,6 +1,7 @@
 """Puts text into fields and reads it back."""
 
 import asyncio
+import contextlib
 import re
 from decimal import Decimal, InvalidOperation
 
@@ -12,6 +13,7 @@ from agentcore.text import shorten
 
 PICKERS = frozenset({"date", "time", "month", "week", "datetime-local", "range", "color"})
 _KEYS_A_CALL = 50
+_MOST_STEPS = 1000
 _KEY_NAMES = {
     **{name.lower(): name for name in ("Enter", "Tab", "Escape", "Backspace", "Delete", "Space", "Home", "End")},
     **{name.lower(): name for name in ("PageUp", "PageDown", "Insert", "Shift", "Control", "Alt", "Meta")},
@@ -38,6 +40,8 @@ def spell_keys(chord: str) -> str:
 async def press(tab: Tab, chord: str, motion: str = "press") -> None:
     try:
         await tab.guard(getattr(tab.page.keyboard, motion)(chord))
+    except PageChanged:
+        return  # the key closed its tab
     except ActionError as error:
         if "Unknown key" not in str(error):
             raise
@@ -49,7 +53,11 @@ async def press(tab: Tab, chord: str, motion: str = "press") -> None:
 async def fill(aim: Aim, text: str) -> str:
     """Replaces the field's content, and returns what it holds afterwards."""
     if aim.facts.type in PICKERS:
-        return await _set_picker(aim, text)
+        with contextlib.suppress(PageChanged):  # a filter may load another page as soon as it changes
+            return await _set_picker(aim, text)
+        return text
+    if aim.facts.role in ("slider", "spinbutton") and not aim.facts.editable:
+        return await _step_to(aim, text)
     field, prepared = await _focus(aim, replace=True)
     if prepared["oneLine"]:
         text = re.sub(r"\r?\n", " ", text.strip("\r\n"))
@@ -59,14 +67,14 @@ async def fill(aim: Aim, text: str) -> str:
     try:
         if prepared["most"] != 1:
             await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
-            if _means(held := await field.call("readBack", True), text):
+            if _means(held := await field.ask_afterwards("readBack", True), text):
                 return held
         # Masks and boxes for a code take their text from key presses only.
         if held or prepared["before"]:
             await field.call("prepareTyping", True)
             await press(field.tab, "Backspace")
         await _type_keys(field.tab, text)
-        held = await field.call("readBack", True)
+        held = await field.ask_afterwards("readBack", True)
     except PageChanged:
         return text  # the text was complete, and the page moved on by itself
     if not _means(held, text):
@@ -83,7 +91,7 @@ async def append(aim: Aim, text: str) -> str:
         await press(field.tab, "End")
     await _type_keys(field.tab, text)
     try:
-        held: str = await field.call("readBack", True)
+        held: str = await field.ask_afterwards("readBack", True)
     except PageChanged:
         return text
     if _letters(text) not in _letters(held) or (text and held == prepared["before"]):
@@ -132,12 +140,30 @@ async def _set_picker(aim: Aim, text: str) -> str:
         moved = await field.call("readBack", False) != value
         if moved:
             await press(field.tab, "ArrowDown" if at_minimum else "ArrowUp")
-        if moved and await field.call("readBack", True) == value:
+        if moved and await field.ask_afterwards("readBack", True) == value:
             return value
     await field.call("setValue", value)
-    if (held := await field.call("readBack", True)) != value:
+    if (held := await field.ask_afterwards("readBack", True)) != value:
         raise ActionError(f"The field did not take the value. It holds {_quote(aim, held)}.")
     return value
+
+
+async def _step_to(aim: Aim, text: str) -> str:
+    """Moves a slider that a script draws, with the arrow keys."""
+    slider = aim.element
+    now, least, most = await slider.call("sliderState")
+    if (number := _number(text)) is None or not least <= (wanted := float(number)) <= most:
+        raise ActionError(f"The {aim.facts} takes a number from {least} to {most}.")
+    if aim.facts.disabled or not await slider.call("focus"):
+        raise ActionError(f"The {aim.facts} takes no keys. Drag it instead.")
+    for _ in range(_MOST_STEPS):
+        if now == wanted:
+            return text
+        await press(slider.tab, "ArrowUp" if now < wanted else "ArrowDown")
+        before, (now, *_) = now, await slider.call("sliderState")
+        if abs(now - wanted) >= abs(before - wanted):
+            break
+    raise ActionError(f"The {aim.facts} stopped at {now}.")
 
 
 def _letters(text: str) -> str:

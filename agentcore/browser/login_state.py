@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from playwright.async_api import Error, Page, Route, StorageState
 
+from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError
 from agentcore.tasks import Changes
@@ -21,6 +22,7 @@ Login = dict[str, Any]  # in a set of changes, None removes the entry
 _GATHER_SECONDS = 0.3
 _POLL_SECONDS = 3  # the browser reports no changes to cookies
 _READ_SECONDS = 15
+_TAB_SECONDS = 5
 
 
 def _key(*parts: object) -> str:
@@ -139,8 +141,8 @@ class LoginKeeper:
         per_tab = self._by_origin(self.login, "sessionStorage")
         visited: dict[str, dict[str, str | None]] = defaultdict(dict)
         for tab in list(tabs.all):
-            if tab.url.startswith("http") and not tab.dialog:
-                area = await (await tab.main()).call("storage", "sessionStorage")
+            with contextlib.suppress(ActionError):  # an error page or a busy one must not keep the rest unsaved
+                area = await tab.guard(_session_storage(tab), _TAB_SECONDS, unless_leaving=tab.cdp)
                 visited[area["origin"]] |= area["items"]
         kept = {
             _key("sessionStorage", origin, name): value
@@ -148,6 +150,10 @@ class LoginKeeper:
             for name, value in items.items()
         }
         return kept | flatten(await tabs.context.storage_state(indexed_db=True))
+
+
+async def _session_storage(tab: Tab) -> Any:
+    return await (await tab.main()).call("storage", "sessionStorage")
 
 
 async def _write_storage(page: Page, area: str, by_origin: dict[str, dict[str, str | None]]) -> None:

@@ -9,6 +9,9 @@ from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.errors import ActionError, DialogOpen
 from agentcore.text import shorten
 
+_HUNG_SECONDS = 2
+_EMPTY_ERROR_PAGE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # an error status with no body is still an answer
+
 
 class LoadFailed(ActionError):
     def __init__(self, url: str, code: str) -> None:
@@ -22,9 +25,8 @@ async def open_address(tab: Tab, url: str, seconds: float) -> None:
     reply = await _leave(tab, "Page.navigate", {"url": url}, seconds)
     if reply.get("isDownload"):
         tab.network.expect("download", 1)
-    elif code := reply.get("errorText"):
-        if code != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":  # an error status with no body is still an answer
-            raise LoadFailed(url, code)
+    elif (code := reply.get("errorText")) and code != _EMPTY_ERROR_PAGE:
+        raise LoadFailed(url, code)
     elif "loaderId" in reply:
         await _until_committed(tab, lambda: tab.documents != documents, seconds)
 
@@ -46,19 +48,12 @@ async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float) -
     progress = tab.network.progress
     tab.network.expect("navigation", 1)
     await _leave(tab, method, params, seconds)
-    await _until_committed(
-        tab, lambda: tab.network.progress != progress and not tab.network.loading_document(), seconds
-    )
+    await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
 
 
 async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: float) -> None:
     with contextlib.suppress(DialogOpen):
-        waiting = tab.network.changes.until(committed)
-        try:
-            await tab.guard(waiting, seconds)
-        except Unresponsive:
-            await tab.stop_if_hung()  # the old page's endless loop keeps the new one from starting
-            raise
+        await tab.guard(tab.network.changes.until(committed), seconds)
 
 
 async def _clear_the_way(tab: Tab) -> None:
@@ -70,6 +65,7 @@ async def _clear_the_way(tab: Tab) -> None:
 async def _leave(tab: Tab, method: str, params: dict[str, Any], seconds: float) -> dict[str, Any]:
     """Whoever asks for another page has answered "Leave this page?" already."""
     await _clear_the_way(tab)
+    await tab.stop_script(tab.cdp, _HUNG_SECONDS)  # an endless loop cannot be broken once the navigation has begun
     tab.leaving = True
     try:
         return await tab.send(method, params, seconds=seconds)

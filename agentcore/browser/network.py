@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 
-from playwright.async_api import BrowserContext, Request, Response
+from playwright.async_api import BrowserContext, Error, Frame, Request, Response
 
 from agentcore.browser.interception import SAFE_METHODS
 from agentcore.tasks import Changes
@@ -25,6 +25,7 @@ class Exchange:
     started: float = field(default_factory=monotonic)
     status: int | None = None
     failure: str | None = None
+    frame: Frame | None = None  # the one that a document is for
 
     @property
     def endpoint(self) -> tuple[str, str]:
@@ -42,6 +43,7 @@ class Network:
         self.holding = 0
         self.holding_navigation = 0
         self.hold_ended = 0.0
+        self.failed_pages: list[Exchange] = []  # of the current action
         self._pending: dict[Request, Exchange] = {}
         self._awaited: set[Exchange] = set()
         self._expected: dict[str, float] = {}
@@ -57,6 +59,7 @@ class Network:
 
     def begin(self) -> None:
         self._acting = True
+        self.failed_pages.clear()
         self._awaited.clear()
         self._expected.clear()
         self._repeats.clear()
@@ -101,9 +104,9 @@ class Network:
     def idle_for(self) -> float:
         return 0 if self._pending else monotonic() - self._last_ended
 
-    def loading_document(self) -> Exchange | None:
+    def loading_document(self, frame: Frame | None = None) -> Exchange | None:
         waiting = (each for each in self._pending.values() if each.resource == "document" and each.status is None)
-        return next(waiting, None)
+        return next((each for each in waiting if frame in (None, each.frame)), None)
 
     async def drain(self) -> None:
         """Returns when everything that the action started has ended or is overdue."""
@@ -123,6 +126,9 @@ class Network:
     def _started(self, request: Request) -> None:
         exchange = self._pending[request] = Exchange(request.method, request.url, request.resource_type)
         self.log.append(exchange)
+        if exchange.resource == "document":
+            with contextlib.suppress(Error):  # a popup's first request comes before its frame
+                exchange.frame = request.frame
         if not self._acting:
             self._unprompted[exchange.endpoint] += 1
             return
@@ -155,7 +161,9 @@ class Network:
             if exchange.resource == "document" and exchange.failure:
                 self.arrived("navigation")
                 self.arrived("popup")
-                if exchange.status == 200:
+                if exchange.failure != "net::ERR_ABORTED" and not (exchange.frame and exchange.frame.parent_frame):
+                    self.failed_pages.append(exchange)
+                elif exchange.status == 200:
                     self.expect("download", 1)
         elif self._acting and monotonic() - exchange.started > 1:
             self._polls.add(exchange.endpoint)  # a long poll, which the page will now ask for again

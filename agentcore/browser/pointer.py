@@ -56,11 +56,10 @@ async def click(aim: Aim, count: int = 1) -> None:
     await element.call("guardPress")
     if element.world.parent:
         await _hover_until_routed(aim)
-    await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
-    if tab.network.loading_document():  # the click landed, and the page answers nothing until the next one has come
-        return
+    with contextlib.suppress(PageChanged):  # the click closed its tab
+        await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
     with contextlib.suppress(PageChanged, DialogOpen):
-        press = await element.world.call("endGuard")
+        press = await element.world.ask_afterwards("endGuard")
         if press["missed"]:
             raise ActionError(f"Nothing was clicked: {press['missed']} moved over the target. Take a new snapshot.")
 
@@ -77,6 +76,7 @@ async def _hover_until_routed(aim: Aim) -> None:
 async def drag(source: Aim, destination: Element) -> None:
     tab = source.element.tab
     mouse = tab.page.mouse
+    await source.element.world.call("watchDrag")
     await hover(source)
     await tab.guard(mouse.down())
     try:
@@ -90,3 +90,6 @@ async def drag(source: Aim, destination: Element) -> None:
         await tab.guard(mouse.move(end["x"], end["y"]))  # dragover comes only with a second move
     finally:
         await tab.guard(mouse.up())
+    with contextlib.suppress(PageChanged):
+        if await source.element.world.ask_afterwards("wasDropRefused"):
+            raise ActionError("The destination did not take the drop.")

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, StorageState, async_playwright
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Playwright, StorageState, async_playwright
 
 from agentcore.browser.finder import INSTALL_HINT, installed_browser
 from agentcore.browser.interception import Interception
@@ -17,6 +17,7 @@ from agentcore.config import Config
 from agentcore.errors import ActionError
 
 logger = logging.getLogger(__name__)
+_ANSWER_SECONDS = 20
 _FLAGS = [
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -39,6 +40,7 @@ def _system_locale() -> str | None:
 @dataclass
 class Chromium:
     browser: Browser
+    cdp: CDPSession
     interception: Interception
     user_agent: str
 
@@ -48,7 +50,14 @@ class Chromium:
         interception = Interception(cdp, shared_with_user=shared_with_user)
         await interception.start()
         version = await cdp.send("Browser.getVersion")
-        return cls(browser, interception, version["userAgent"].replace("HeadlessChrome", "Chrome"))
+        return cls(browser, cdp, interception, version["userAgent"].replace("HeadlessChrome", "Chrome"))
+
+    async def is_alive(self) -> bool:
+        """Asks it, since word of a death comes a moment late."""
+        with contextlib.suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.cdp.send("Browser.getVersion"), _ANSWER_SECONDS)
+            return True
+        return False
 
     async def new_context(self, config: Config, egress_port: int, state: StorageState) -> BrowserContext:
         context = await self.browser.new_context(
@@ -79,7 +88,7 @@ class BrowserPool:
         debugger_url = debugger_url or self._config.cdp_url
         async with self._lock:
             known = self._browsers.get(debugger_url)
-            if known is None or not known.browser.is_connected():
+            if known is None or not (known.browser.is_connected() and await known.is_alive()):
                 self._playwright = self._playwright or await async_playwright().start()
                 try:
                     browser = await self._start(self._playwright, debugger_url)

@@ -28,9 +28,8 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
         tab, progress, downloads, round_started = tabs.current, network.progress, len(tabs.downloads.all), monotonic()
         out_of_time = round_started - max(started, network.hold_ended) > _LONGEST_SECONDS
         try:
-            if await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress) and downloads == len(
-                tabs.downloads.all
-            ):
+            asked_for_download = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress)
+            if asked_for_download and downloads == len(tabs.downloads.all):
                 network.expect("download", PATIENCE_SECONDS)
             timer_budget = max(
                 0.0, timer_budget - (monotonic() - max(round_started, network.hold_ended, tab.committed_at))
@@ -50,6 +49,7 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
             break
     if late := network.overdue():
         tabs.notes.append("Still loading: " + ", ".join(f"{each.method} {shorten(each.url, 120)}" for each in late[:3]))
+    tabs.notes.extend(f"Could not load {shorten(each.url, 200)}: {each.failure}." for each in network.failed_pages[-1:])
     tabs.notes.extend(map(str, tabs.downloads.unfinished()))
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from playwright.async_api import CDPSession, Dialog, Error, FileChooser, Frame, Page
 
-from agentcore.browser.network import Network
+from agentcore.browser.network import Exchange, Network
 from agentcore.browser.pool import first_line
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
@@ -57,6 +57,7 @@ class Tab:
         self.chosen_frame: World | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
         self._around = around
+        self._unreachable_url = ""
         self._worlds: dict[str, World] = {}
         self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
         self._frame_sessions: dict[Frame, CDPSession] = {}
@@ -65,6 +66,7 @@ class Tab:
         self.listening = self._listen(cdp)
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._interrupt())
+        page.on("request", lambda request: self._interrupt() if request.resource_type == "document" else None)
         page.on("filechooser", self._chooser_opened)
         page.on("framenavigated", self._frame_navigated)
         for frame in page.frames:
@@ -72,7 +74,8 @@ class Tab:
 
     @property
     def url(self) -> str:
-        return self.page.url
+        """The address that was asked for, when the browser shows its own error page."""
+        return self._unreachable_url or self.page.url
 
     @property
     def has_frames(self) -> bool:
@@ -90,10 +93,17 @@ class Tab:
         message = shorten(" ".join(self.dialog.message.split()), 500)
         return f'A dialog is open ({self.dialog.type}): "{message}". Accept or dismiss it first.'
 
-    async def guard(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+    def loading_document(self, cdp: CDPSession | None = None) -> Exchange | None:
+        """The request for the next page. Until it is answered, the browser keeps back every call in that session."""
+        frame = next((frame for frame, its in self._frame_sessions.items() if its is cdp), self.page.main_frame)
+        return self.network.loading_document(frame)
+
+    async def guard(
+        self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
+    ) -> T:
         """Awaits a browser call, which would hang behind a dialog, a busy script or a slow navigation."""
         try:
-            self._check()
+            self._check(unless_leaving)
         except ActionError:
             work.close()
             raise
@@ -109,7 +119,7 @@ class Tab:
                     raise Unresponsive(self._why_silent())
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
-                    self._check()
+                    self._check(unless_leaving)
             return task.result()
         except Error as error:
             self._check()
@@ -129,13 +139,16 @@ class Tab:
         self._around.background.spawn(work)
 
     async def stop_if_hung(self) -> None:
-        """Breaks an endless loop, so that the next action finds the page alive."""
-        for cdp in (self.cdp, *self._sessions.values()):
-            with contextlib.suppress(ActionError):
-                try:
-                    await self.send("Runtime.evaluate", {"expression": "0"}, cdp, _PROBE_SECONDS)
-                except Unresponsive:
-                    await self.send("Runtime.terminateExecution", {}, cdp, _PROBE_SECONDS)
+        """Breaks an endless loop in any frame, so that the next action finds the page alive."""
+        await asyncio.gather(*(self.stop_script(cdp, _PROBE_SECONDS) for cdp in (self.cdp, *self._sessions.values())))
+
+    async def stop_script(self, cdp: CDPSession, unless_done_in: float) -> None:
+        with contextlib.suppress(ActionError):
+            try:
+                probe = cdp.send("Runtime.evaluate", {"expression": "0"})
+                await self.guard(probe, unless_done_in, unless_leaving=cdp)
+            except Unresponsive:
+                await self.send("Runtime.terminateExecution", {}, cdp, _PROBE_SECONDS)
 
     async def main(self) -> World:
         return await self.world_of(self.id, self.cdp)
@@ -170,16 +183,18 @@ class Tab:
         if self.chosen_frame is world:
             self.chosen_frame = None
 
-    def _check(self) -> None:
+    def _check(self, unless_leaving: CDPSession | None = None) -> None:
         if self.page.is_closed():
             raise PageChanged("The tab was closed.")
         if self.crashed:
             raise ActionError("The tab crashed. Open the address again.")
         if self.dialog:
             raise DialogOpen(self.describe_dialog())
+        if unless_leaving and self.loading_document(unless_leaving):
+            raise PageChanged("Another page is loading.")
 
     def _why_silent(self) -> str:
-        if loading := self.network.loading_document():
+        if loading := self.loading_document():
             return f"The page is still waiting for {shorten(loading.url, 200)}. Wait, or open another address."
         return "The page is not responding."
 
@@ -194,24 +209,26 @@ class Tab:
 
     def _chooser_opened(self, chooser: FileChooser) -> None:
         self.chooser = chooser
-        self.network.changes.notify()
+        self.network.arrived("chooser")
 
     def _listen(self, cdp: CDPSession) -> asyncio.Task[None]:
         """The task ends when events are flowing, which a dialog or a held request can put off for long."""
         around = self._around
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
-        cdp.on("Page.frameNavigated", lambda event: self._committed(event["frame"]["id"], event["frame"]["url"]))
+        cdp.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
         cdp.on("Page.frameDetached", lambda event: self._drop_world(event["frameId"]))
         cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
         cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
+        cdp.on("Page.fileChooserOpened", lambda _: self.network.expect("chooser", 2))
         cdp.on("Page.javascriptDialogClosed", lambda _: setattr(self, "dialog", None))
         for change in ("ItemAdded", "ItemUpdated", "ItemRemoved", "ItemsCleared"):
             cdp.on(f"DOMStorage.domStorage{change}", lambda _: around.storage_changed())
         for change in ("ContentUpdated", "ListUpdated"):
             cdp.on(f"Storage.indexedDB{change}", lambda _: around.storage_changed())
         cdp.on("Security.certificateError", lambda event: around.background.spawn(self._certificate(cdp, event)))
-        for domain in ("Page", "DOM", "DOMStorage", "Security"):
+        around.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
+        for domain in ("DOM", "DOMStorage", "Security"):
             around.background.spawn(cdp.send(f"{domain}.enable"))
         around.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
         return around.background.spawn(self._note_existing_frames(cdp))
@@ -235,6 +252,11 @@ class Tab:
     def _navigation_requested(self, event: dict[str, Any]) -> None:
         if event["url"].startswith("http"):
             self.network.expect("navigation" if event["disposition"] == "currentTab" else "popup", 1)
+
+    def _navigated(self, frame: dict[str, Any]) -> None:
+        if frame["id"] == self.id:
+            self._unreachable_url = frame.get("unreachableUrl", "")
+        self._committed(frame["id"], frame["url"])
 
     def _committed(self, frame_id: str, url: str) -> None:
         self._drop_world(frame_id)

@@ -84,10 +84,15 @@ class Tabs:
         """Makes sure that there is a current tab that can load a page."""
         if self.all and self.current.crashed:
             crashed = self.current
-            await self.open()
+            await self._adopt(await self._new_page(), None)
             await crashed.page.close()
+            self.notes.append(f"The tab had crashed, and this is an empty one. Open {shorten(crashed.url, 200)} again.")
         elif not self.all:
-            await self.open()
+            try:
+                await self.open()
+            except Error:
+                self.closed = True  # a dying browser closes its tabs before it says that it is gone
+                raise
 
     def take_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.notes))

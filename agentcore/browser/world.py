@@ -66,6 +66,10 @@ class World:
             case reply:
                 return reply.get("value")
 
+    async def ask_afterwards(self, name: str, *arguments: object) -> Any:
+        """A call about the effect of an input. Raises `PageChanged` once the input turns out to leave the page."""
+        return await self.tab.guard(self.call(name, *arguments), unless_leaving=self.cdp)
+
     async def object_of(self, handle: int) -> str:
         found = await self.run("function (handle) { return this.element(handle) }", {"value": handle})
         return str(found["objectId"])

@@ -4,18 +4,25 @@ import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
+import { wasDropRefused, watchDrag } from "./pointer.js";
 import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
 
+// By number, since a key such as "length" is no property.
+function itemsOf(storage) {
+  const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index));
+  return Object.fromEntries(keys.map((key) => [key, storage.getItem(key)]));
+}
+
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, endGuard, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
-  snapshot, throughFrame, wasHovered,
+  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
   title: () => document.title,
   readyState: () => document.readyState,
-  storage: (area) => ({ origin: self.origin, items: { ...self[area] } }),
+  storage: (area) => ({ origin: self.origin, items: itemsOf(self[area]) }),
   store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),
 };
 

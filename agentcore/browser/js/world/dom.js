@@ -49,14 +49,18 @@ export function focusedElement() {
   return element;
 }
 
+// Not `children`, which on a form may be a field of that name.
+export const childElements = (parent) => [...parent.childNodes].filter((node) => node instanceof Element);
+
 export function isVisible(element) {
-  if (getComputedStyle(element).display === "contents") return [...element.children].some(isVisible);
+  if (getComputedStyle(element).display === "contents") return childElements(element).some(isVisible);
   if (!element.checkVisibility({ visibilityProperty: true })) return false;
   const { width, height } = element.getBoundingClientRect();
-  return (width > 0 && height > 0) || [...element.children].some(isVisible);
+  return (width > 0 && height > 0) || childElements(element).some(isVisible);
 }
 
-export const isFrame = (element) => element.localName === "iframe" || element.localName === "frame";
+export const isFrame = (element, tag = element.localName) =>
+  tag === "iframe" || tag === "frame" || (tag === "object" && element.contentWindow !== null);
 export const squeeze = (text) => text.replace(/\s\s+|[^\S ]/g, " ").trim();
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
@@ -72,8 +76,10 @@ export function hold(element) {
   return numbers.get(element);
 }
 
+export const heldElement = (handle) => held.get(handle)?.deref();
+
 export function elementOf(handle) {
-  const element = held.get(handle)?.deref();
+  const element = heldElement(handle);
   if (!element?.isConnected) throw new Refusal("gone");
   return element;
 }
@@ -88,7 +94,7 @@ export function countNodes(page = document, roots = allRoots(page)) {
       if (top.nodeType === Node.ELEMENT_NODE) count += page.evaluate(marked, top, null, 1).numberValue;
       else if (top.data.includes("<")) count += 1;
     }
-    for (const frame of root.querySelectorAll("iframe, frame")) {
+    for (const frame of root.querySelectorAll("iframe, frame, object")) {
       if (frame.contentDocument) count += countNodes(frame.contentDocument);
     }
   }

@@ -1,7 +1,8 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
 import { clip, closest, elementOf, isVisible, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
-import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, shownValue, takesText, valueOf } from "./roles.js";
+import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
+import { shownValue, takesText, valueOf } from "./roles.js";
 
 const MOST_FIELDS = 60;
 export const touched = new WeakSet();
@@ -18,9 +19,12 @@ export function operated(element) {
 
 const FIELDS = "input, select, textarea, [contenteditable]:not([contenteditable=false])";
 
+// A field named "elements" hides the property.
+const elementsOf = (form) => Reflect.get(HTMLFormElement.prototype, "elements", form);
+
 function fieldsAround(element, form) {
   const holder = form ?? closest(element, (outer) => outer.querySelector(FIELDS));
-  const all = new Set([...(form ? Reflect.get(HTMLFormElement.prototype, "elements", form) : []), ...(holder?.querySelectorAll(FIELDS) ?? [])]);
+  const all = new Set([...(form ? elementsOf(form) : []), ...(holder?.querySelectorAll(FIELDS) ?? [])]);
   const shown = [...all].filter((field) => {
     if (!field.matches(FIELDS) || controlRole(field) === "button" || field.type === "hidden") return false;
     if (CHECKABLE.has(field.type) && !field.checked && !touched.has(field)) return false;
@@ -38,7 +42,7 @@ function fieldsAround(element, form) {
 function formFacts(element) {
   const { form } = element;
   if (!(form instanceof HTMLFormElement)) return null;
-  const elements = [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+  const elements = [...elementsOf(form)];
   const submitter = isSubmitter(element) ? element : elements.find(isSubmitter);
   const attribute = (name) => submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
   return {
@@ -81,7 +85,7 @@ const STYLES = ["display", "position", "color", "background-color", "font-family
 export function inspect(handle, what, attribute) {
   const element = elementOf(handle);
   const style = getComputedStyle(element);
-  const masked = (value) => (attribute === "value" && value && element.type === "password" ? "••••••••" : value);
+  const masked = (value) => (attribute === "value" && value && isMasked(element) ? "••••••••" : value);
   return {
     text: () => (isField(element) ? shownValue(element) : (element.innerText ?? element.textContent)),
     html: () => element.innerHTML,

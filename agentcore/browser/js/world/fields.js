@@ -1,5 +1,6 @@
 // The page's side of filling, choosing and uploading. The input itself comes from the browser, so it is trusted.
-import { Refusal, clip, closest, contains, elementOf, focusedElement, hold, isVisible, queryAll, squeeze } from "./dom.js";
+import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
+import { isVisible, queryAll, squeeze } from "./dom.js";
 import { touched } from "./facts.js";
 import { nameOf } from "./names.js";
 import { read } from "./reading.js";
@@ -12,6 +13,9 @@ const KINDS = {
   tick: "input[type=checkbox], input[type=radio], [aria-checked]",
   file: "input[type=file]",
 };
+
+const LIKENESS = ["id", "name", "type", "placeholder", "aria-label"];
+const WIDEST_CODE_BOX = 80;
 
 // A label or a wrapper stands for the one field that it holds.
 function fieldWithin(handle, kind) {
@@ -28,31 +32,44 @@ function focus(handle) {
   return contains(element, focusedElement());
 }
 
+// Some pages draw a field anew whenever it is used, and give the focus to the copy.
+function fieldOrCopy(handle) {
+  const [field, focused] = [heldElement(handle), focusedElement()];
+  const same = (name) => field.getAttribute(name) === focused.getAttribute(name);
+  const copied = field?.isConnected === false && field.localName === focused?.localName && LIKENESS.every(same);
+  return copied ? focused : elementOf(handle);
+}
+
 // After the click. Some fields hand the focus to another one that opens over them.
 function prepareTyping(handle, replace) {
-  let field = elementOf(handle);
+  let field = fieldOrCopy(handle);
   const focused = focusedElement();
   const [mine, theirs] = [field.getBoundingClientRect(), focused.getBoundingClientRect()];
-  const overlaps = theirs.top < mine.bottom && theirs.bottom > mine.top && theirs.left < mine.right && theirs.right > mine.left;
+  const overlaps =
+    theirs.top < mine.bottom && theirs.bottom > mine.top && theirs.left < mine.right && theirs.right > mine.left;
   if (takesText(focused) && (overlaps || !takesText(field))) field = focused;
-  else if (!focus(handle)) throw new Refusal("The page moved the focus away from the field, so nothing was typed.");
+  else if (!focus(hold(field))) throw new Refusal("The page moved the focus from the field, so nothing was typed.");
   if (!takesText(field)) throw new Refusal("The target takes no text. Choose a textbox.");
   if (field.readOnly) throw new Refusal("The field is read-only.");
   touched.add(field);
   if (isField(field)) field.select();
   else getSelection().selectAllChildren(field);
   if (!replace) getSelection().collapseToEnd();
-  return { handle: hold(field), before: valueOf(field), oneLine: field.localName === "input", most: field.maxLength ?? -1 };
+  const oneLine = field.localName === "input";
+  return { handle: hold(field), before: valueOf(field), oneLine, most: field.maxLength ?? -1 };
 }
 
 // One-character boxes in a row, as for a code, are read as one field.
 async function readBack(handle, wait) {
-  const field = elementOf(handle);
   if (wait) await reaction();
-  if (field.maxLength !== 1) return valueOf(field.isConnected ? field : focusedElement());
-  const boxes = (outer) => [...outer.querySelectorAll("input[maxlength='1']")];
-  const group = closest(field, (outer) => boxes(outer).length > 1);
-  return group ? boxes(group).slice(boxes(group).indexOf(field)).map(valueOf).join("") : field.value;
+  const field = fieldOrCopy(handle);
+  const isBox = (input) =>
+    input.maxLength === 1 || (input.value.length === 1 && takesText(input) && input.offsetWidth <= WIDEST_CODE_BOX);
+  if (field.localName !== "input" || !isBox(field) || field === focusedElement()) return valueOf(field);
+  const boxes = (outer) => [...outer.querySelectorAll("input")].filter(isBox);
+  const row = boxes(closest(field, (outer) => boxes(outer).length > 1) ?? field.parentNode);
+  const last = row.indexOf(focusedElement());
+  return row.slice(row.indexOf(field), last < 0 ? undefined : last + 1).map(valueOf).join("");
 }
 
 const FORMATS = {
@@ -66,13 +83,20 @@ function pickerValue(handle, text) {
   if (!PICKERS.has(field.type) || field.readOnly) throw new Refusal("The field is read-only.");
   const probe = field.cloneNode();
   probe.value = text;
-  const altered = field.type === "range" ? Number(probe.value) !== Number(text) : field.type === "color" && probe.value !== text.toLowerCase();
-  if (altered || (text && !probe.value)) {
-    const form = FORMATS[field.type] ?? `a number from ${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}`;
+  const altered = { range: Number(probe.value) !== Number(text), color: probe.value !== text.toLowerCase() };
+  if (altered[field.type] || (text && !probe.value)) {
+    const { min, max, step } = field;
+    const form = FORMATS[field.type] ?? `a number from ${min || 0} to ${max || 100} in steps of ${step || 1}`;
     throw new Refusal(`A ${field.type} field cannot hold "${clip(text, 40)}". Write it as ${form}.`);
   }
   if (probe.validity.rangeUnderflow || probe.validity.rangeOverflow) throw new Refusal(probe.validationMessage);
   return probe.value;
+}
+
+async function sliderState(handle) {
+  await reaction();
+  const { ariaValueNow, ariaValueMin, ariaValueMax } = elementOf(handle);
+  return [ariaValueNow, ariaValueMin ?? 0, ariaValueMax ?? 100].map(Number);
 }
 
 let muted = null;
@@ -114,7 +138,8 @@ function nativeOptions(handle) {
 // Puts the selection beside the wanted option, unheard, and names the key that finishes the move.
 function selectBeside(handle, index) {
   const select = elementOf(handle);
-  const usable = [...select.options].filter((option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none");
+  const isUsable = (option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none";
+  const usable = [...select.options].filter(isUsable);
   const at = usable.indexOf(select.options[index]);
   if (at < 0 || usable.length < 2 || navigator.platform.startsWith("Mac") || !focus(handle)) return null;
   touched.add(select);
@@ -142,12 +167,13 @@ function scriptedOptions(handle, salt) {
   const showing = queryAll("[role=option], [role^=menuitem], [role=treeitem], [role=radio]").filter(isVisible);
   const owned = showing.filter((option) => lists.some((list) => contains(list, option)));
   const isNew = (element) => !controlsBefore.has(element);
-  const appeared = () => read(salt).scan.controls.filter(({ element, role }) => isNew(element) && role !== "scrollable" && !isField(element));
+  const couldBeOption = ({ element, role }) => isNew(element) && role !== "scrollable" && !isField(element);
   let options = owned.length ? owned : showing.filter(isNew);
-  if (!options.length) options = appeared().map(({ element }) => element);
+  if (!options.length) options = read(salt).scan.controls.filter(couldBeOption).map(({ element }) => element);
   return options.map((option) => ({
     handle: hold(option), label: nameOf(option), value: option.getAttribute("data-value") ?? "",
     disabled: isDisabled(option), selected: option.ariaSelected === "true" || option.ariaChecked === "true",
+    toggles: closest(option, (outer) => outer.ariaMultiSelectable === "true") !== null,
   }));
 }
 
@@ -155,12 +181,13 @@ function scriptedOptions(handle, salt) {
 function refusedChoice(handle, optionHandle) {
   const [opener, option] = [elementOf(handle), elementOf(optionHandle)];
   const state = option.ariaSelected ?? option.ariaChecked;
-  return isVisible(option) && state === "false" && (contains(opener, option) || !valueOf(opener).includes(nameOf(option)));
+  const shownByOpener = !contains(opener, option) && valueOf(opener).includes(nameOf(option));
+  return isVisible(option) && state === "false" && !shownByOpener;
 }
 
 const takesManyFiles = (handle) => elementOf(handle).multiple;
 
 export const fieldCalls = {
   fieldWithin, focus, nativeOptions, noteControls, pickerValue, prepareTyping, readBack, refusedChoice,
-  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, takesManyFiles, unmute,
+  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, sliderState, takesManyFiles, unmute,
 };

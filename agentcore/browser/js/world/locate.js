@@ -1,11 +1,12 @@
 // Finds elements by ref, by CSS, or by what a reader sees.
-import { Refusal, allRoots, contains, elementAt, focusedElement, hold, isFrame, isVisible, queryAll, squeeze } from "./dom.js";
+import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, hold } from "./dom.js";
+import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { read, unchangedReading } from "./reading.js";
 import { anyRole } from "./roles.js";
 
 const framesOf = ({ scan }) =>
-  scan.controls.filter(({ role }) => role === "frame").map(({ element, ref }) => ({ handle: hold(element), salt: ref }));
+  scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
 
 export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(salt));
 
@@ -37,10 +38,11 @@ function bestMatches(elements, textOf, wanted, exact) {
 }
 
 function byText(wanted, exact) {
-  const textOf = (element) => (element.matches("input[type=submit], input[type=button]") ? element.value : element.innerText ?? element.textContent);
+  const showsValue = ({ localName, type }) => localName === "input" && (type === "submit" || type === "button");
+  const textOf = (element) => (showsValue(element) ? element.value : (element.innerText ?? element.textContent));
   const word = squeeze(wanted).toLowerCase().split(" ")[0];
   const holders = queryAll("*").filter(
-    (element) => String(element.value ?? "").concat(element.textContent).toLowerCase().includes(word) && isVisible(element),
+    (element) => `${element.value ?? ""}${element.textContent}`.toLowerCase().includes(word) && isVisible(element),
   );
   const found = bestMatches(holders, textOf, wanted, exact);
   return found.filter((outer, index) => !(found[index + 1] && contains(outer, found[index + 1])));
@@ -100,7 +102,7 @@ export function boxesShowing(texts) {
   const shows = (text) => texts.some((wanted) => text.toLowerCase().includes(wanted));
   const boxes = [];
   const visit = (element) => {
-    const inner = [...element.children].filter((child) => shows(child.textContent));
+    const inner = childElements(element).filter((child) => shows(child.textContent));
     const own = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && shows(node.data));
     if (own || !inner.length) boxes.push((element.host ?? element).getBoundingClientRect());
     inner.forEach(visit);

@@ -3,7 +3,9 @@ import { parentOf, shadowOf, squeeze } from "./dom.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
 
 const UNSPOKEN = new Set(["script", "style", "template", "noscript", "select", "textarea", "input"]);
-const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|icon|ico|glyphicon|lucide|ti|octicon|codicon|pi|ri)-(?!solid|regular|fw|lg|sm|btn|button|only)([a-z][\w-]*)|(?:^|\s)([a-z]+)-icon(?:\s|$)/;
+const ICON_SETS = "fa|bi|mdi|icon|ico|glyphicon|lucide|ti|octicon|codicon|pi|ri";
+const ICON_STYLES = "solid|regular|fw|lg|sm|btn|button|only";
+const ICON_CLASS = new RegExp(`(?:^| )(?:${ICON_SETS})-(?!${ICON_STYLES})([a-z][\\w-]*)|(?:^| )([a-z]+)-icon(?: |$)`);
 export const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 
 export function childrenOf(element) {
@@ -53,11 +55,16 @@ function iconName(element) {
 
 // The text that a reader would take for the field's label: just before it, or just after a tick box.
 function nearbyText(field) {
-  const step = ["checkbox", "radio"].includes(controlRole(field)) ? "nextSibling" : "previousSibling";
+  const ticks = ["checkbox", "radio"].includes(controlRole(field));
+  return (ticks && textBeside(field, "nextSibling")) || textBeside(field, "previousSibling");
+}
+
+function textBeside(field, step) {
   for (let from = field, level = 0; from && level < 3; from = parentOf(from), level++) {
     for (let node = from[step], seen = 0; node && seen < 6; node = node[step], seen++) {
       if (node instanceof Element && node.type !== "hidden") {
         if (controlRole(node) || node.querySelector("input, select, textarea, button")) return "";
+        if (level > 0 && (node.matches("h1, h2") || node.querySelector("h1, h2"))) return ""; // the page's title
       }
       const text = squeeze(spoken(node, false));
       if (hasWords(text)) return text.length <= 80 ? text : "";
@@ -84,7 +91,9 @@ export function guessedName(element, content) {
     ? [contentOf(element)].find(hasWords) || icon || iconName(element) || generatedText(element)
     : "";
   const beside = !guess && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
-  return squeeze(guess || (beside && nearbyText(element)) || first("name", "data-testid", "id", "href") || "");
+  const byKind = element.type === "password" ? "Password" : element === document.body && frameElement?.title;
+  const inMarkup = first("name", "data-testid", "id", "href");
+  return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup || "");
 }
 
 export function nameOf(element) {

@@ -1,5 +1,5 @@
 // Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
-import { Refusal, clip, closest, contains, elementAt, elementOf, isVisible, squeeze } from "./dom.js";
+import { Refusal, childElements, clip, closest, contains, elementAt, elementOf, isVisible, squeeze } from "./dom.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { nameOf } from "./names.js";
@@ -10,13 +10,13 @@ const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 
 const surfacesOf = (element) => {
-  const parts = getComputedStyle(element).display === "contents" ? element.children : [];
+  const parts = getComputedStyle(element).display === "contents" ? childElements(element) : [];
   return [element, ...(element.labels ?? []), ...parts];
 };
 
 function* spotsOn(surface) {
   const rects = [...surface.getClientRects()].filter(({ width, height }) => width > 1 && height > 1);
-  if (!rects.length) for (const child of surface.children) yield* spotsOn(child);
+  if (!rects.length) for (const child of childElements(surface)) yield* spotsOn(child);
   for (const rect of rects.slice(0, 3)) {
     const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
     const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
@@ -32,7 +32,8 @@ function decorates(hit, element) {
   return !hit.contains(element) && over.height <= under.height + 24 && wrapper.offsetHeight <= under.height * 3 + 24;
 }
 
-const reaches = (hit, element) => surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
+const reaches = (hit, element) =>
+  surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
 
 function findSpot(element) {
   let second = null;
@@ -47,7 +48,8 @@ function findSpot(element) {
       }
       // A control inside the target would take the click for itself.
       const inner = operated(hit);
-      if (inner === element || !controlRole(inner) || !contains(surface, inner)) return { ...spot, hit: element, surface };
+      const intercepted = inner !== element && controlRole(inner) && contains(surface, inner);
+      if (!intercepted) return { ...spot, hit: element, surface };
       second ??= { ...spot, hit: inner, surface };
     }
   }
@@ -112,7 +114,9 @@ export async function aim(handle) {
     spot = findSpot(elementOf(handle));
   }
   if (!spot.hit) {
-    if (factsOf(element).disabled) throw new Refusal("The target is disabled.");
+    const ignoresMouse = closest(element, ({ inert }) => inert) || getComputedStyle(element).pointerEvents === "none";
+    const behindNothing = spot.cover && contains(spot.cover, element) && !document.querySelector(":modal");
+    if (factsOf(element).disabled || (ignoresMouse && behindNothing)) throw new Refusal("The target is disabled.");
     throw spot.cover ? coveredBy(spot.cover) : new Refusal("The target lies outside the page and cannot be reached.");
   }
   touched.add(operated(element));
@@ -127,6 +131,24 @@ export function dropPoint(handle) {
   const [spot] = spotsOn(element);
   if (!spot) throw new Refusal("The place to drop on is not visible.");
   return spot;
+}
+
+let dragging = null;
+
+export function watchDrag() {
+  const mine = (dragging = { refused: false, changed: false, stop: new AbortController() });
+  const observer = new MutationObserver(() => (mine.changed = true));
+  observer.observe(document, { subtree: true, childList: true, attributeFilter: ["style"] });
+  mine.stop.signal.onabort = () => observer.disconnect();
+  const ended = ({ dataTransfer }) => (mine.refused = dataTransfer.dropEffect === "none");
+  addEventListener("dragend", ended, { capture: true, signal: mine.stop.signal });
+}
+
+// Some lists accept no drop, and rearrange themselves while the drag passes over them.
+export async function wasDropRefused() {
+  await nextFrame();
+  dragging.stop.abort();
+  return dragging.refused && !dragging.changed;
 }
 
 export const frameOrigin = (handle) => contentOrigin(elementOf(handle));

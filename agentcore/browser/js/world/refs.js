@@ -3,6 +3,7 @@
 // A snapshot gives each control the first of its descriptions that no other control shares. To resolve a ref, every
 // description of every control is tried, so that it still matches when rows come and go around it.
 import { Refusal, squeeze } from "./dom.js";
+import { isField } from "./roles.js";
 
 const LARGEST_RECORD = 60; // in pieces of text
 const REMEMBERED_SNAPSHOTS = 4;
@@ -86,8 +87,15 @@ export class Refs {
   }
 
   #titleOf(control, box) {
-    const before = this.scan.pieces.slice(box.start, Math.min(control.start, box.start + 5));
-    return before.find(({ text, plain }) => (plain || box.record) && /\p{L}/u.test(text));
+    const { pieces, headings } = this.scan;
+    const before = pieces.slice(box.start, Math.min(control.start, box.start + 5));
+    const title = before.find(({ text, plain }) => (plain || box.record) && /\p{L}/u.test(text));
+    if (title) return title;
+    // Other text after a control is often its result, and changes with each use.
+    for (let index = control.end; index < Math.min(box.end, control.end + 5); index++) {
+      if (headings.has(index)) return pieces[index];
+    }
+    return null;
   }
 
   #titled(control, box) {
@@ -95,9 +103,13 @@ export class Refs {
     return title ? hash(steady(title.text), control.base + 1) : control.base;
   }
 
+  // Where records have no elements of their own, their text follows the control if the list starts with one.
+  #beside(control) {
+    return steady(this.scan.pieces[control.leads ? control.end : control.start - 1]?.text ?? "");
+  }
+
   #near(control) {
-    const before = this.scan.pieces[control.start - 1]?.text ?? "";
-    return hash(`${control.heading}\n${steady(before)}`, control.base + 2);
+    return hash(`${control.heading}\n${this.#beside(control)}`, control.base + 2);
   }
 
   #widest(control) {
@@ -109,6 +121,7 @@ export class Refs {
     const neighbours = [peers[index - 1], peers[index + 1]].filter(Boolean);
     const shared = Math.max(0, ...neighbours.map(({ box }) => commonAncestorDepth(control.box, box)));
     control.peers = peers;
+    control.previous = peers[index - 1];
     control.key = control.base;
     if (!shared && (control.address || control.role === "scrollable")) return;
     let record, small, nearest;
@@ -121,6 +134,7 @@ export class Refs {
     }
     if (record && !record.nests && this.#others(control, record) <= LARGEST_RECORD) control.context = record;
     else if (shared) control.context = small;
+    if (shared && !control.context) control.leads = peers[0].start === (control.widest?.parent ?? control.box).start;
     if (control.context) control.key = this.#whole(control, control.context);
     else if (shared) control.key = this.#near(control);
     else if (record && this.#others(control, record) <= LARGEST_RECORD) control.key = this.#titled(control, record);
@@ -165,7 +179,10 @@ export class Refs {
   #answersTo(control, wanted) {
     const is = (key) => numberOf(key) === wanted;
     if (is(control.base) || is(this.#near(control))) return true;
-    for (let { box } = control; box.depth > 0; box = box.parent) {
+    if (control.widest && !control.context && is(hash(this.#beside(control), control.base + 1))) return true;
+    // The title of a box that holds several such controls belongs to the first.
+    const taken = control.previous ? commonAncestorDepth(control.box, control.previous.box) : 0;
+    for (let { box } = control; box.depth > taken; box = box.parent) {
       const others = this.#others(control, box);
       if (others && (is(this.#whole(control, box)) || is(this.#titled(control, box)))) return true;
     }
@@ -189,7 +206,11 @@ export class Refs {
     const [old, current] = [texts(earlier, before), texts(this, { ...now, context: box })];
     const elsewhere = new Set(before.peers.flatMap((peer) => (peer === before ? [] : texts(earlier, peer))));
     const title = old.findIndex((text) => /\p{L}/u.test(text) && !elsewhere.has(text));
-    const identifying = old.filter((text, index) => IDENTIFIER.test(text) || (index <= title && /\p{L}/u.test(text)));
+    // With no other record to compare, any words may be the ones that say what a button acts on.
+    const alone = before.peers.length === 1 && !isField(before.element);
+    const pieces = earlier.contextOf(before);
+    const names = (text, index) => (index <= title || (alone && pieces[index].plain)) && /\p{L}/u.test(text);
+    const identifying = old.filter((text, index) => IDENTIFIER.test(text) || names(text, index));
     return title >= 0 && identifying.every((text) => current.includes(text));
   }
 
@@ -199,7 +220,10 @@ export class Refs {
     const wanted = Number.parseInt(ref.slice(1), 36) - 10 * TAILS;
     const matches = this.scan.controls.filter((control) => control.ref === ref || this.#answersTo(control, wanted));
     const kept = before && this.scan.controls.find(({ element }) => element === before.element);
-    if (kept && (matches.includes(kept) || boundRefs.get(kept.element)?.ref === ref && kept.key === before.key)) return kept;
+    if (kept && boundRefs.get(kept.element)?.ref === ref && kept.key === before.key) return kept;
+    // Among several that fit, the old element counts only if the page has not used it for another record.
+    const textAfter = ({ scan }, { end }) => scan.pieces[end]?.text;
+    if (matches.includes(kept) && (kept.address || textAfter(this, kept) === textAfter(earlier, before))) return kept;
     if (kept && !matches.length && this.#isSameRecord(before, earlier, kept)) return kept;
     if (matches.length > 1) {
       throw new Refusal(`@${ref} now fits ${matches.length} elements. Take a new snapshot and choose one.`);

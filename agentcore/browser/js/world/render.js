@@ -31,7 +31,7 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   const rect = box.element.getBoundingClientRect();
   if (rect.bottom < 0 || rect.top > viewportHeight) return false;
   const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];
-  if (!overlays.some(({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom)) return false;
+  if (!overlays.some((over) => x >= over.left && x <= over.right && y >= over.top && y <= over.bottom)) return false;
   const top = elementAt(x, y);
   if (!top || contains(box.element, top) || contains(top, box.element)) return false;
   // What a pane has scrolled out of sight is not covered, and would not be in this stack.
@@ -42,7 +42,8 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
 function controlLine(control, refs, options, focused) {
   const { element, role, name } = control;
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
-  const valued = role !== "button" && !CHECKABLE.has(role) && role !== "listbox" && !takesNameFromContent(element, role);
+  const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
+  const valued = !valueless && !takesNameFromContent(element, role);
   const value = valued || element.localName === "select" ? squeeze(shownValue(element)) : "";
   if (value) parts.push(`value=${quote(clip(value, isField(element) ? 500 : 100))}`);
   parts.push(...statesOf(element, role));
@@ -52,7 +53,7 @@ function controlLine(control, refs, options, focused) {
   if (element.localName === "select" && !options.compact) {
     const labels = [...element.options].slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 60)));
     const more = element.length - labels.length;
-    parts.push(`options: ${labels.join(", ")}${more ? ` and ${more} more` : ""}`);
+    parts.push(`options: ${labels.join(", ") || "none"}${more ? ` and ${more} more` : ""}`);
   }
   if (options.controlsOnly && control.peers.length > 1) {
     const title = refs.contextOf(control).find(({ text }) => /[\p{L}\p{N}]/u.test(text));

@@ -28,7 +28,7 @@ export function controlRole(element, tag = element.localName) {
   if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
   if (tag === "input") return INPUT_ROLES[element.type] ?? (element.list ? "combobox" : "textbox");
   if (tag === "select") return element.multiple || element.size > 1 ? "listbox" : "combobox";
-  if (element.hasAttribute("contenteditable") && element.isContentEditable) return "textbox";
+  if ((tag === "body" || element.hasAttribute("contenteditable")) && element.isContentEditable) return "textbox";
   if (tag === "video" || tag === "audio") return element.controls ? tag : "";
   return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : "";
 }

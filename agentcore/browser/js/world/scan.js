@@ -1,5 +1,6 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
 import { clip, isFrame, shadowOf, squeeze } from "./dom.js";
+import { findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
 
@@ -15,20 +16,22 @@ const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section",
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
+const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
 const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmouseenter"];
 
 const styleOf = getComputedStyle.bind(window);
-const isTransparent = (colour) => colour.startsWith("rgba") && colour.endsWith(" 0)");
 
 export class Scan {
   lines = []; // {text, box} or a control, which has `role`
   controls = [];
   pieces = []; // every run of visible text
+  headings = new Set(); // the pieces that start one
   overlays = [];
   roots = [document];
   modal = null;
   viewportHeight = innerHeight;
   #labels = new Map();
+  #suspects = new Set();
   #text = "";
   #textBox = null;
   #prefix = "";
@@ -41,12 +44,13 @@ export class Scan {
     this.#scope = scope;
     this.#inScope = !scope;
     this.#dragging = document.querySelector("[draggable=true]") !== null;
-    this.#findLabels(document);
+    this.#enter(document);
     this.#element(root, { depth: 0, level: 0, cursor: "auto", shown: true, start: 0, end: 0 });
     this.#flush();
   }
 
-  #findLabels(root) {
+  #enter(root) {
+    findSuspects(root, this.#suspects);
     for (const label of root.querySelectorAll("label")) {
       const field = label.control;
       if (field && label.checkVisibility()) this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
@@ -75,22 +79,17 @@ export class Scan {
     const text = node.data;
     if (!/\S/.test(text)) {
       if (this.#textBox) this.#text += text;
-    } else if (box.shown && (box.legible ??= this.#isLegible(box))) {
+    } else if (box.shown && (box.legible ??= isLegible(box))) {
       this.pieces.push({ text, plain: !box.control });
       this.#write(text, box);
     }
-  }
-
-  #isLegible({ element, style }) {
-    if (style.fontSize === "0px") return false;
-    return !(element.hasAttribute("style") && isTransparent(style.color) && style.backgroundClip !== "text");
   }
 
   #children(element, tag, box) {
     const shadow = shadowOf(element);
     if (shadow) {
       this.roots.push(shadow);
-      this.#findLabels(shadow);
+      this.#enter(shadow);
     }
     const assigned = tag === "slot" ? element.assignedNodes() : NO_LABELS;
     if (assigned.length) for (const node of assigned) this.#node(node, box);
@@ -104,29 +103,6 @@ export class Scan {
     else if (type === 1) this.#element(node, box);
   }
 
-  // Hidden by its geometry: collapsed, clipped away, or parked off the page.
-  #isTuckedAway(box) {
-    const { element, style } = box;
-    const { position, overflow } = style;
-    const floats = position === "absolute" || position === "fixed";
-    if (!floats && overflow === "visible") return false;
-    const rect = element.getBoundingClientRect();
-    if (element === document.body || element === document.documentElement) {
-      box.scrolls = element === document.body && getComputedStyle(element.parentNode).overflow !== "visible";
-      return false;
-    }
-    if (overflow !== "visible" && (rect.width <= 1 || rect.height <= 1) && style.display !== "contents") {
-      return !element.querySelector("dialog[open], :popover-open, [role=dialog], [aria-modal=true]");
-    }
-    box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
-    if (!floats) return false;
-    if (style.clip === "rect(0px, 0px, 0px, 0px)" || style.clipPath === "inset(50%)") return true;
-    if (position === "fixed" && rect.width && (rect.right <= 0 || rect.left >= innerWidth)) return true;
-    if (!box.parent.inPane && (rect.right + scrollX < -500 || rect.bottom + scrollY < -500)) return true;
-    this.overlays.push(rect);
-    return false;
-  }
-
   #element(element, parent) {
     const tag = element.localName;
     if (SKIPPED.has(tag)) return;
@@ -138,11 +114,15 @@ export class Scan {
       element, style, parent, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
       shown: style.visibility === "visible", start: this.pieces.length, end: 0, control: parent.control,
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
-      legible: undefined, record: false, nests: false,
+      legible: undefined, record: false, nests: false, suspect: parent.suspect,
     };
+    if (this.#suspects.has(element)) {
+      if (isDisguised(box)) return;
+      box.suspect = true;
+    }
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
-    if (!inline && (this.#isTuckedAway(box) || style.contentVisibility === "hidden")) return;
+    if (!inline && (isTuckedAway(box, this.overlays) || style.contentVisibility === "hidden")) return;
     box.inPane ||= box.scrolls;
     const block = !inline && !display.startsWith("inline") && display !== "contents";
     const edge = block || tag === "br" || element === this.#scope;
@@ -186,7 +166,9 @@ export class Scan {
       const hidden = Math.max(element.scrollHeight - element.clientHeight, element.scrollWidth - element.clientWidth);
       if (hidden > 20 && tag !== "pre") return "scrollable";
     }
-    if (element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control) return "clickable";
+    // Panels, tables and code take the focus only so that keys can scroll them.
+    const focusable = element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control;
+    if (focusable && box.kind !== "tabpanel" && !element.querySelector(MORE_THAN_A_CONTROL)) return "clickable";
     return this.#dragging && element.hasAttribute("aria-label") && !box.control ? "region" : "";
   }
 
@@ -202,7 +184,7 @@ export class Scan {
     if (SECTIONS.has(tag)) box.level += 1;
     if (RECORDS.has(kind) || RECORDS.has(tag)) this.#startRecord(box);
     if (kind.endsWith("dialog") && (element.ariaModal === "true" || element.matches(":modal"))) this.modal = element;
-    if (isFrame(element)) return box.shown && this.#control(element, "frame", box);
+    if (isFrame(element, tag)) return box.shown && this.#control(element, "frame", box);
     if (tag === "label" && element.control) {
       const field = box.shown && this.#fieldDrawnBy(element);
       if (field) this.#control(field, controlRole(field), box);
@@ -224,6 +206,7 @@ export class Scan {
       this.#flush();
       this.#prefix = heading || tag === "li" ? "" : this.#prefix;
     }
+    if (heading) this.headings.add(box.start);
     if (heading || tag === "legend") this.#heading = this.#textFrom(firstLine);
     if (CELLS.has(kind) && box.parent.cells) {
       this.#flush();

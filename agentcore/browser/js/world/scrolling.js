@@ -1,5 +1,5 @@
 // Scrolls the pane that a reader would: the modal, the page, or else the largest pane in view.
-import { closest, elementAt, elementOf, hold, isFrame } from "./dom.js";
+import { closest, contains, elementAt, elementOf, hold, isFrame, queryAll } from "./dom.js";
 
 const AXES = {
   y: { overflow: "overflowY", position: "scrollTop", whole: "scrollHeight", visible: "clientHeight", side: "top" },
@@ -17,6 +17,11 @@ function canScroll(element, axis) {
   return !(element === document.body && root === "visible") && ["auto", "scroll"].includes(overflow(element));
 }
 
+function isOnTop(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return contains(element, elementAt(x + width / 2, y + height / 2));
+}
+
 function mainPane(axis) {
   const votes = new Map();
   const page = document.scrollingElement;
@@ -32,8 +37,10 @@ function mainPane(axis) {
   }
   const [best] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? [];
   // A layer over the whole viewport, such as a modal's backdrop, puts the page out of reach.
-  if (pageScrolls && !(best && pinned === GRID.length ** 2)) return page;
-  return best ?? [...document.querySelectorAll("body *")].find((element) => canScroll(element, axis)) ?? page;
+  if (pageScrolls && pinned < GRID.length ** 2) return page;
+  if (best) return best;
+  const panes = queryAll("*").filter((element) => element !== page && canScroll(element, axis));
+  return panes.find(isOnTop) ?? (pageScrolls ? page : (panes[0] ?? page));
 }
 
 export function scrollPane(handle, axisName, sign, pixels) {
@@ -50,9 +57,11 @@ export function scrollPane(handle, axisName, sign, pixels) {
   };
 }
 
-export function scrollList(optionHandle) {
+// Down by most of its height, or else back to its start.
+export function scrollList(optionHandle, down) {
   const list = closest(elementOf(optionHandle), (outer) => canScroll(outer, AXES.y));
-  return Boolean(list) && list !== document.scrollingElement && scrollPane(hold(list), "y", 1, null).moved > 0;
+  if (!list || list === document.scrollingElement) return false;
+  return scrollPane(hold(list), "y", down ? 1 : -1, down ? null : list.scrollTop).moved > 0;
 }
 
 export function reveal(handle) {

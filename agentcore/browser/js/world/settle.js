@@ -73,6 +73,7 @@ export async function quiet(budgetMs, afterClickOrText) {
     while (busy()) await pause(4);
     await redrawsEnd(deadline, afterClickOrText ? reaction : nextFrame);
   } while (busy());
+  if (self.closed) await pause(1000); // the browser is about to close this tab, which ends the call
   const asked = downloadAsked;
   downloadAsked = false;
   return asked;

@@ -1,0 +1,83 @@
+// The ways to hide something that go beyond `display`, `visibility` and `opacity: 0`.
+import { isField } from "./roles.js";
+
+const FAR = 500; // pixels beyond the page's edge
+const HIDING_STYLE = new RegExp(
+  [
+    /opacity(\(0|: 0\.0)/, /clip-path: (inset|circle)/, /scale[XY]?(\(|: )0[^.]/, /(left|top|indent): -\d{3}/,
+    /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/,
+  ].map(({ source }) => source).join("|"),
+);
+const selectorsBySheet = new WeakMap();
+
+function* hidingSelectors(holder) {
+  let rules;
+  try {
+    rules = holder.cssRules ?? holder.styleSheet?.cssRules ?? [];
+  } catch {
+    return; // a sheet from another origin
+  }
+  for (const rule of rules) {
+    if (!rule.selectorText) yield* hidingSelectors(rule);
+    else if (HIDING_STYLE.test(rule.style.cssText)) yield rule.selectorText;
+  }
+}
+
+// Asking each element about each rare style would double the cost of a scan, so style sheets say which ones to ask.
+export function findSuspects(root, suspects) {
+  const selectors = ["[style]"];
+  for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) {
+    if (!selectorsBySheet.has(sheet)) selectorsBySheet.set(sheet, [...hidingSelectors(sheet)]);
+    selectors.push(...selectorsBySheet.get(sheet));
+  }
+  for (const element of root.querySelectorAll(`:is(${selectors})`)) {
+    const selected = !element.hasAttribute("style") || HIDING_STYLE.test(element.style.cssText);
+    if (selected || element.matches(`:is(${selectors.slice(1)})`)) suspects.add(element);
+  }
+}
+
+const isOffPage = (rect, box) => !box.parent.inPane && (rect.right + scrollX < -FAR || rect.bottom + scrollY < -FAR);
+
+// Fields are spared: a styled tick box hides the real one in just these ways.
+export function isDisguised(box) {
+  const { element, style } = box;
+  if (isField(element)) return false;
+  if (style.opacity < 0.05 || style.filter.includes("opacity(0)")) return true;
+  if (/^(inset\(([5-9]\d|100)%\)|circle\(0(px|%))/.test(style.clipPath)) return true;
+  const rect = element.getBoundingClientRect();
+  const shrunk = element.offsetWidth > 1 && element.offsetHeight > 1 && (rect.width < 1 || rect.height < 1);
+  return shrunk || isOffPage(rect, box);
+}
+
+export function isLegible({ style, suspect }) {
+  if (Number.parseFloat(style.fontSize) < 2) return false;
+  if (!suspect) return true;
+  const clear = /^rgba\(.* 0\)$/.test(style.color) && style.backgroundClip !== "text";
+  return !clear && Number.parseFloat(style.textIndent) > -FAR;
+}
+
+// Hidden by its geometry: collapsed, clipped away, or parked off the page. Notes on the way what scrolls or floats.
+export function isTuckedAway(box, overlays) {
+  const { element, style } = box;
+  const { position, overflow } = style;
+  const floats = position === "absolute" || position === "fixed";
+  if (!floats && overflow === "visible") return false;
+  const rect = element.getBoundingClientRect();
+  if (element === document.body || element === document.documentElement) {
+    box.scrolls = element === document.body && getComputedStyle(element.parentNode).overflow !== "visible";
+    return false;
+  }
+  if (overflow !== "visible" && (rect.width <= 1 || rect.height <= 1) && style.display !== "contents") {
+    return !element.querySelector("dialog[open], :popover-open, [role=dialog], [aria-modal=true]");
+  }
+  box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
+  if (!floats) return false;
+  if (/^rect\(([01]px(, )?){4}\)$/.test(style.clip) || style.clipPath === "inset(50%)") return true;
+  if (position === "fixed") {
+    if (rect.width && (rect.right <= 0 || rect.left >= innerWidth)) return true;
+    if (rect.height && !element.offsetParent && (rect.bottom <= 0 || rect.top >= innerHeight)) return true;
+  }
+  if (isOffPage(rect, box)) return true;
+  overlays.push(rect);
+  return false;
+}

@@ -1,0 +1,86 @@
+"""Every call ends, and the next one works, whatever becomes of the page or the browser."""
+
+import asyncio
+import os
+import signal
+
+import pytest
+
+from agentcore.browser import tab
+from agentcore.browser.pool import BrowserPool
+from agentcore.config import Config
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def own_pool():
+    pool = BrowserPool(Config())
+    yield pool
+    await pool.close()
+
+
+async def kill(pool, kind):
+    cdp = await (await pool.get()).browser.new_browser_cdp_session()
+    for process in (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]:
+        if process["type"] == kind:
+            os.kill(process["id"], signal.SIGKILL)
+
+
+async def test_an_endless_loop_is_broken_when_the_command_times_out(pilot, visit):
+    await visit('<button onclick="for (;;);">Hang</button>')
+    assert (await pilot.run("click button", seconds=2)).exit_code == -1
+    assert '"Hang"' in await pilot("snapshot")
+
+
+async def test_a_page_that_hangs_as_it_loads_can_be_left(pilot, site, monkeypatch):
+    await pilot("open about:blank")
+    monkeypatch.setattr(tab, "CALL_SECONDS", 3)
+    assert (await pilot.run(f"open {site.page('<script>for (;;);</script>')}", seconds=3)).exit_code == -1
+    monkeypatch.undo()
+    assert "Fine" in await pilot(f"open {site.page('Fine', '/fine')}", "snapshot")
+
+
+async def test_a_page_that_hangs_between_commands_can_be_left(pilot, visit, site):
+    await visit("<script>fetch('/hang').then(() => { navigator.sendBeacon('/effect'); for (;;); })</script>")
+    site.release.set()
+    await until(lambda: site.effects)
+    assert "Fine" in await pilot(f"open {site.page('Fine', '/fine')}", "snapshot")
+
+
+async def test_a_site_that_never_answers(make_pilot, site):
+    pilot = make_pilot("open", navigation_timeout_ms=2000)
+    assert "did not answer within 2 seconds" in await pilot.fails(f"open {site.url}/hang")
+    assert await pilot("get url") == "about:blank"
+    assert "about:blank" in await pilot("snapshot")
+
+
+async def test_a_crashed_tab_is_replaced(own_pool, make_pilot, site):
+    pilot = make_pilot("open", browsers=own_pool)
+    await pilot(f"open {site.page('Fine')}")
+    await kill(own_pool, "renderer")
+    await until(lambda: pilot.session.browser.tabs.current.crashed)
+    assert "crashed" in await pilot("snapshot")
+    assert "Fine" in await pilot(f"open {site.url}/page", "snapshot")
+
+
+async def test_a_killed_browser_ends_the_call_and_is_replaced(own_pool, make_pilot, site):
+    pilot = make_pilot("open", browsers=own_pool)
+    await pilot(f"open {site.page('Fine')}", "cookies set user ann")
+    await until(lambda: pilot.host.login)
+    waiting = asyncio.create_task(pilot.run(f"open {site.url}/hang"))
+    await until(lambda: site.requests[-1].path == "/hang")
+    await kill(own_pool, "browser")
+    assert (await waiting).exit_code == 1
+    assert "The browser had died" in await pilot(f"open {site.url}/page")
+    assert await pilot("eval document.cookie") == "user=ann"
+
+
+async def test_waiting_ends_when_the_browser_dies(own_pool, make_pilot, site):
+    pilot = make_pilot("open", browsers=own_pool)
+    await pilot(f"open {site.page('Fine')}")
+    waiting = asyncio.create_task(pilot.run("wait --fn \"fetch('/effect').then(() => false)\""))
+    await until(lambda: site.effects)
+    await kill(own_pool, "browser")
+    result = await waiting
+    assert result.exit_code == 1
+    assert "browser closed" in result.stderr

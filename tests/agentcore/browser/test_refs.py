@@ -1,0 +1,145 @@
+import json
+import random
+import re
+
+import pytest
+
+LAYOUTS = {
+    "list": ("ul", "<li><span>NAME</span> <button>Remove</button></li>"),
+    "table": ("table", "<tr><td>NAME</td><td>In stock</td><td><button>Remove</button></td></tr>"),
+    "cards": ("div", "<div><div><button>Remove</button></div><h3>NAME</h3><p>In stock</p></div>"),
+    "links": ("div", "<div><a href=/NAME>NAME</a><button>Remove</button></div>"),
+    "flat-leading": ("div", "<button>Remove</button><h3>NAME</h3>"),
+    "flat": ("div", "<b>NAME</b><button>Remove</button>"),
+}
+NAMES = [
+    "Apples",
+    "Barley",
+    "Cocoa",
+    "Dates",
+    "Eggs",
+    "Figs",
+    "Ginger",
+    "Honey",
+    "Ice",
+    "Jam",
+    "Kale",
+    "Lentils",
+    "Millet",
+    "Nuts",
+    "Oats",
+    "Pears",
+    "Rice",
+    "Salt",
+]
+CHANGES = ["rebuild", "reorder", "insert", "remove", "wrap", "recycle", "reload"]
+SHOP = """<h1>Shop</h1><main id=shop></main><script>
+const [tag, template] = LAYOUT;
+const buttons = () => [...shop.querySelectorAll("button")];
+let names = [], rows = new Map();
+function nodesOf(name) {
+  const holder = document.createElement("template");
+  holder.innerHTML = template.replaceAll("NAME", name);
+  return [...holder.content.childNodes];
+}
+function change(how, next) {
+  if (how === "wrap") return shop.appendChild(document.createElement("div")).append(shop.firstChild);
+  if (how === "recycle") {
+    rows = new Map(names.map((old, index) => {
+      for (const top of rows.get(old)) for (const node of [top, ...top.querySelectorAll("*")]) {
+        if (!node.children.length && node.textContent === old) node.textContent = next[index];
+        if (node.href) node.setAttribute("href", `/${next[index]}`);
+      }
+      return [next[index], rows.get(old)];
+    }));
+  } else {
+    if (how === "rebuild") rows.clear();
+    rows = new Map(next.map((name) => [name, rows.get(name) ?? nodesOf(name)]));
+    shop.replaceChildren(document.createElement(tag));
+    shop.firstChild.append(...[...rows.values()].flat());
+  }
+  names = next;
+}
+onclick = ({target}) => (document.title = names[buttons().indexOf(target)]);
+</script>"""
+
+
+def changed(names, how, chance):
+    unused = [name for name in NAMES if name not in names]
+    if how == "insert" and unused:
+        at = chance.randint(0, len(names))
+        return [*names[:at], chance.choice(unused), *names[at:]]
+    if how == "remove" and len(names) > 1:
+        gone = chance.choice(names)
+        return [name for name in names if name != gone]
+    if how == "recycle":
+        return chance.sample([*names, *unused[:1]], len(names))
+    return chance.sample(names, len(names)) if how == "reorder" else names
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("layout", LAYOUTS)
+async def test_a_ref_acts_on_its_own_record_or_fails(pilot, visit, layout, seed):
+    chance = random.Random(f"{layout} {seed}")
+    names, kept = chance.sample(NAMES, [1, 2, 5][seed]), {}
+    await visit(SHOP.replace("LAYOUT", json.dumps(LAYOUTS[layout])))
+    for how in ["rebuild", *chance.sample(CHANGES * 2, len(CHANGES) * 2)]:
+        names = changed(names, how, chance)
+        if how == "reload":
+            await pilot("reload")
+        await pilot(f"eval change('{how}', {json.dumps(names)})")
+        for ref, name in chance.sample(sorted(kept.items()), min(3, len(kept))):
+            result = await pilot.run(f"click {ref}")
+            if name in names:
+                assert (result.stderr, await pilot("get title")) == ("", name), how
+            else:
+                assert "new snapshot" in result.stderr, f"{how}: {name} is gone"
+        if not kept or chance.random() < 0.4:
+            refs = re.findall(r"^(@e\w+) \[button\]", await pilot("snapshot"), re.MULTILINE)
+            for ref, name in zip(refs, names, strict=True):
+                assert kept.setdefault(ref, name) == name, how
+
+
+async def test_a_ref_survives_its_own_value_and_a_changing_age(pilot, visit):
+    await visit("""<ul><li>Tea <i id=age>2 minutes ago</i> <input aria-label=Count></li>
+        <li>Jam <i>1 hour ago</i> <input aria-label=Count></li></ul>""")
+    ref = await pilot.ref("Count")
+    await pilot(f"fill {ref} 3", "eval age.textContent = '3 minutes ago'")
+    assert await pilot.ref("Count") == ref
+
+
+async def test_a_ref_survives_a_new_total_in_its_row(pilot, visit):
+    row = '<li>{} <b>0</b> <button onclick="this.previousElementSibling.textContent++">Add</button></li>'
+    await visit(f"<ul>{row.format('Tea')}{row.format('Jam')}</ul>")
+    ref = await pilot.ref("Add#2")
+    assert "Jam 3" in await pilot(*[f"click {ref}"] * 3, "snapshot")
+
+
+async def test_a_ref_whose_record_is_doubled_is_ambiguous(pilot, visit):
+    await visit("<ul id=list><li>Tea <button>Remove</button></li><li>Jam <button>Remove</button></li></ul>")
+    ref = await pilot.ref("Remove")
+    await pilot("eval list.innerHTML += list.innerHTML")
+    assert "fits 2 elements. Take a new snapshot" in await pilot.fails(f"click {ref}")
+
+
+async def test_twins_are_told_apart_only_while_they_last(pilot, visit):
+    await visit(f"<p id=p>{'<button onclick=this.remove()>Same</button>' * 3}")
+    ref = await pilot.ref("Same#2")
+    await pilot(f"click {ref}")
+    assert "new snapshot" in await pilot.fails(f"click {ref}")
+
+
+@pytest.mark.parametrize("other", ["/orders/2", "/orders/1?id=2"])
+async def test_a_ref_does_not_act_on_the_page_of_another_record(pilot, site, other):
+    site.page("<button>Cancel order</button>", "/orders/2")
+    await pilot(f"open {site.page('<button>Cancel order</button>', '/orders/1')}")
+    ref = await pilot.ref("Cancel order")
+    await pilot(f"open {site.url}{other}")
+    assert "new snapshot" in await pilot.fails(f"click {ref}")
+
+
+async def test_a_ref_does_not_act_in_a_dialog_about_another_record(pilot, visit):
+    await visit("<div role=dialog><h2>Confirm</h2><p id=what>Delete Tea?</p><button>Yes</button></div>")
+    ref = await pilot.ref("Yes")
+    await pilot("eval what.textContent = 'Delete Jam?'")
+    assert "new snapshot" in await pilot.fails(f"click {ref}")
