@@ -25,6 +25,10 @@ class PageChanged(ActionError):
     """The document went away in the middle of a call."""
 
 
+class Covered(ActionError):
+    """Something lies over the target."""
+
+
 class DialogOpen(ActionError):
     """A dialog has stopped the page until it is answered."""
 

@@ -1,6 +1,7 @@
 """The one road for every action, whoever asks for it: plan, gate, act, settle, redact, record."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from agentcore.browser.pointer import begin_in
 from agentcore.browser.pool import first_line
 from agentcore.browser.tab import Unresponsive
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError, DialogOpen, Superseded, TimedOut
+from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded, TimedOut
 from agentcore.events import ActionStarted, Step
 from agentcore.security.activity import Act
 from agentcore.security.cards import MASK
@@ -143,7 +144,7 @@ class Executor:
         if action.effect != "state":
             network = (await self._open_browser()).network
             await network.changes.until(lambda: not network.holding_navigation)  # until then the page is frozen
-        plan = await action.plan(stage)
+        plan = await self._plan(action)
         if not outcome.summary:
             outcome.summary = summary_of_whole or plan.summary
             if stage.caller.source == "agent":
@@ -157,6 +158,13 @@ class Executor:
             self._keep(await plan.run(), outcome)
             if action.effect == "read" and stage.browser.tabs:
                 stage.watch.scan(stage.tab, outcome.output)
+
+    async def _plan(self, action: Action) -> Plan:
+        """Only planning is tried again: it does nothing, so no click or write can happen twice."""
+        for _ in range(self.stage.watch.config.max_retries_per_step):
+            with contextlib.suppress(PageChanged):
+                return await action.plan(self.stage)
+        return await action.plan(self.stage)
 
     async def _through_gate(self, action: Action, plan: Plan, outcome: Outcome) -> None:
         stage = self.stage

@@ -5,13 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
+from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.actions.stage import Stage
 from agentcore.browser import keyboard, pointer
 from agentcore.browser.elements import element_at, focused_element
 from agentcore.browser.facts import Facts
-from agentcore.errors import ActionError
+from agentcore.errors import ActionError, Covered
 from agentcore.security.intent import Intent, Verb
+from agentcore.security.risk import find_risk
 
 
 def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
@@ -25,13 +27,33 @@ def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
     return Plan(summary, Intent("activate", aim.facts), run, aim.element.world)
 
 
+async def _follow_instead(stage: Stage, link: Facts) -> Plan | None:
+    """A covered link's address, if going there is plainly all that the click would do. It spares the model a step."""
+    intent = Intent("activate", link)
+    leads_away = link.href.startswith("http") and link.href.partition("#")[0] != stage.tab.url.partition("#")[0]
+    if link.role != "link" or not leads_away or find_risk(intent):
+        return None
+    opening = await Navigate(url=link.href).plan(stage)
+
+    async def run() -> str:
+        return f"The {link} is covered, so its address was opened instead. {await opening.run()}"
+
+    return Plan(f"Follow {link}", intent, run)
+
+
 class Click(Action, tool="click"):
     """Click a control."""
 
     ref: Ref
 
     async def plan(self, stage: Stage) -> Plan:
-        return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)))
+        element = await stage.find(self.ref)
+        try:
+            return _click_plan(stage, await pointer.aim_at(element))
+        except Covered:
+            if stage.caller.source == "agent" and (plan := await _follow_instead(stage, await element.facts())):
+                return plan
+            raise
 
 
 class DoubleClick(Action, tool="double_click", for_model=False):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from playwright.async_api import CDPSession
 
 from agentcore.browser.scripts import WORLD
-from agentcore.errors import ActionError, NotUnderstood, PageChanged
+from agentcore.errors import ActionError, Covered, NotUnderstood, PageChanged
 
 if TYPE_CHECKING:
     from agentcore.browser.tab import Tab
@@ -62,7 +62,7 @@ class World:
             case {"refusal": "bad selector"}:
                 raise NotUnderstood("That is neither a ref nor a valid CSS selector. To match text, use `find text`.")
             case {"refusal": message}:
-                raise ActionError(message)
+                raise (Covered if message.startswith("The target is covered") else ActionError)(message)
             case reply:
                 return reply.get("value")
 
