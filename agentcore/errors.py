@@ -36,9 +36,10 @@ class DialogOpen(ActionError):
 class ModelError(Exception):
     """The model server gave no reply."""
 
-    def __init__(self, message: str, *, transient: bool = False) -> None:
+    def __init__(self, message: str, *, transient: bool = False, wait_seconds: float = 0) -> None:
         super().__init__(message)
         self.transient = transient
+        self.wait_seconds = wait_seconds
 
 
 class Superseded(Exception):

@@ -12,6 +12,7 @@ from agentcore.security.watch import Watch
 
 _FLUSH_SECONDS = 0.08
 _FIRST_BACKOFF_SECONDS = 0.5
+_LONGEST_BACKOFF_SECONDS = 60
 
 
 class _ThoughtStream:
@@ -58,8 +59,9 @@ async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step) 
         except ModelError as error:
             if not error.transient or attempt == retries:
                 raise
-            await watch.record(Notice(kind="retry", text=f"{error} Trying again."))
-            await asyncio.sleep(_FIRST_BACKOFF_SECONDS * 3**attempt)
+            seconds = max(error.wait_seconds, min(_LONGEST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 3**attempt))
+            await watch.record(Notice(kind="retry", text=f"{str(error).rstrip('.')}. Trying again in {seconds:g} s."))
+            await asyncio.sleep(seconds)
         except NotUnderstood as error:
             if attempt == retries:
                 raise ModelError(f"The model gave {retries + 1} unusable replies in a row. The last: {error}") from None

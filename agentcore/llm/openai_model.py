@@ -14,6 +14,7 @@ from agentcore.text import shorten
 
 OPENAI_URL = "https://api.openai.com/v1"
 _SILENCE_SECONDS = 300  # a local model can take minutes over a long prompt
+_LONGEST_WAIT_SECONDS = 120
 _MOST_OUTPUT_TOKENS = 8192
 _LONGEST_REPLY = 100_000
 # A server that names one of these in a refusal gets its next request without it.
@@ -124,7 +125,9 @@ class OpenAIModel:
         if re.search(r"context.(length|size|window)", error.message, re.IGNORECASE):
             return ModelError(f"The prompt does not fit the model's context ({detail}). Give it a larger one.")
         transient = error.status_code in (408, 409, 429) or error.status_code >= 500
-        return ModelError(f"The model server answered {detail}", transient=transient)
+        asked_wait = error.response.headers.get("retry-after", "")
+        wait = min(int(asked_wait), _LONGEST_WAIT_SECONDS) if asked_wait.isdecimal() else 0
+        return ModelError(f"The model server answered {detail}", transient=transient, wait_seconds=wait)
 
     def _without_key(self, text: str) -> str:
         key = self._api_key or ""

@@ -92,6 +92,8 @@ class _Handler(BaseHTTPRequestHandler):
     def begin(self, status, content_type):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
+        if status == 429:
+            self.send_header("Retry-After", "7")
         self.end_headers()
 
     def send_delta(self, delta, finish=None):

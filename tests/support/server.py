@@ -65,9 +65,9 @@ class Server:
                 if how != signal.SIGKILL:  # after a kill, the test wants to see what the orphans do
                     os.killpg(self.process.pid, signal.SIGKILL)
 
-    async def cli(self, *arguments, **env):
+    async def cli(self, *arguments, typed="", **env):
         options = {"capture_output": True, "text": True, "env": self.env | env, "cwd": self.folder.parent}
-        return await asyncio.to_thread(subprocess.run, [*self.command, *arguments], **options)
+        return await asyncio.to_thread(subprocess.run, [*self.command, *arguments], input=typed, **options)
 
     async def call(self, method, path, expect=200, /, **body):
         response = await self.http.request(method, path, json=None if method in ("GET", "DELETE") else body)

@@ -144,7 +144,7 @@ async def test_unusable_replies_end_in_a_failure_that_can_be_resumed(make_pilot)
 async def test_only_passing_failures_of_the_server_are_retried(pilot):
     script = fail(ModelError("Busy.", transient=True)), fail(ModelError("Wrong key."))
     assert (await pilot.task("Go.", *script)).reason == "Wrong key."
-    assert [notice.text for notice in pilot.host.of_type("notice")] == ["Busy. Trying again."]
+    assert [notice.text for notice in pilot.host.of_type("notice")] == ["Busy. Trying again in 0.5 s."]
 
 
 async def test_an_action_that_changes_nothing_is_not_repeated(pilot, site):

@@ -64,6 +64,7 @@ async def test_failures_name_their_cause(server, model, failure, named, transien
     with pytest.raises(ModelError, match=named) as caught:
         await model.complete(PROMPT)
     assert caught.value.transient is transient
+    assert caught.value.wait_seconds == (7 if named == "429" else 0)
     assert KEY not in str(caught.value)
     assert len(server.requests) == 1
 
