@@ -85,6 +85,8 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
     async def showing() -> list[Option]:
         return [Option(**each) for each in await opener.call("scriptedOptions", world.salt)]
 
+    if facts.editable and (suggested := [Option(**each) for each in await opener.call("suggestions")]):
+        return await keyboard.fill(await aim_at(opener), suggested[_usable(suggested, wanted)].value)
     await world.call("noteControls", world.salt)
     aim = await aim_at(opener)
     if not (options := await showing()):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from agentcore.browser.elements import Element
 from agentcore.browser.pointer import Aim, click
@@ -67,14 +68,14 @@ async def fill(aim: Aim, text: str) -> str:
     try:
         if prepared["most"] != 1:
             await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
-            if _means(held := await field.ask_afterwards("readBack", True), text):
+            if _means(held := await _read_back(field), text):
                 return held
         # Masks and boxes for a code take their text from key presses only.
         if held or prepared["before"]:
             await field.call("prepareTyping", True)
             await press(field.tab, "Backspace")
         await _type_keys(field.tab, text)
-        held = await field.ask_afterwards("readBack", True)
+        held = await _read_back(field)
     except PageChanged:
         return text  # the text was complete, and the page moved on by itself
     if not _means(held, text):
@@ -91,15 +92,19 @@ async def append(aim: Aim, text: str) -> str:
         await press(field.tab, "End")
     await _type_keys(field.tab, text)
     try:
-        held: str = await field.ask_afterwards("readBack", True)
+        held = await _read_back(field)
     except PageChanged:
         return text
+    *tags, rest = re.split(r"[,;]", text)  # a field for tags takes each finished one out of itself
+    took_tags = bool(tags) and held.strip() == rest.strip()
+    if took_tags:
+        return held
     if _letters(text) not in _letters(held) or (text and held == prepared["before"]):
         raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
     return held
 
 
-async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, int]]:
+async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
     if not aim.facts.editable and aim.facts.role not in ("textbox", "searchbox", "combobox", "spinbutton"):
         raise ActionError(f"The {aim.facts} takes no text.")
     if aim.facts.tag == "select":
@@ -107,6 +112,10 @@ async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, int]]:
     await click(aim)
     prepared = await aim.element.call("prepareTyping", replace)
     return Element(aim.element.world, prepared["handle"]), prepared
+
+
+async def _read_back(field: Element) -> str:
+    return str(await field.ask_afterwards("readBack", True))
 
 
 async def _insert(tab: Tab, text: str) -> None:
@@ -140,10 +149,10 @@ async def _set_picker(aim: Aim, text: str) -> str:
         moved = await field.call("readBack", False) != value
         if moved:
             await press(field.tab, "ArrowDown" if at_minimum else "ArrowUp")
-        if moved and await field.ask_afterwards("readBack", True) == value:
+        if moved and await _read_back(field) == value:
             return value
     await field.call("setValue", value)
-    if (held := await field.ask_afterwards("readBack", True)) != value:
+    if (held := await _read_back(field)) != value:
         raise ActionError(f"The field did not take the value. It holds {_quote(aim, held)}.")
     return value
 

@@ -8,6 +8,7 @@ from agentcore.browser.facts import Facts
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 
+_CLICK_TRIES = 3
 _DRAG_STEPS = 8
 _HOVER_TRIES = 20
 
@@ -50,18 +51,30 @@ async def hover(aim: Aim) -> None:
 
 
 async def click(aim: Aim, count: int = 1) -> None:
-    element, tab = aim.element, aim.element.tab
+    """A press that misses is swallowed, so it can be tried again where the target has moved to."""
     if aim.facts.disabled:
         raise ActionError(f"The {aim.facts} is disabled.")
+    for _ in range(_CLICK_TRIES):
+        if not (in_the_way := await _press(aim, count)):
+            return
+        before, aim = aim, await aim_at(aim.element)
+        if not aim.facts.same_as(before.facts):
+            break
+    raise ActionError(f"Nothing was clicked: {in_the_way} moved over the target. Take a new snapshot.")
+
+
+async def _press(aim: Aim, count: int) -> str | None:
+    """Returns what was in the way, if anything."""
+    element, tab = aim.element, aim.element.tab
     await element.call("guardPress")
     if element.world.parent:
         await _hover_until_routed(aim)
     with contextlib.suppress(PageChanged):  # the click closed its tab
         await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
     with contextlib.suppress(PageChanged, DialogOpen):
-        press = await element.world.ask_afterwards("endGuard")
-        if press["missed"]:
-            raise ActionError(f"Nothing was clicked: {press['missed']} moved over the target. Take a new snapshot.")
+        missed: str | None = (await element.world.ask_afterwards("endGuard"))["missed"]
+        return missed
+    return None
 
 
 async def _hover_until_routed(aim: Aim) -> None:

@@ -12,7 +12,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pla
 
 from agentcore.browser.finder import INSTALL_HINT, installed_browser
 from agentcore.browser.interception import Interception
-from agentcore.browser.scripts import TIMERS
+from agentcore.browser.scripts import HINTS
 from agentcore.config import Config
 from agentcore.errors import ActionError
 
@@ -67,7 +67,7 @@ class Chromium:
             locale=config.locale or _system_locale(),
             storage_state=state,
         )
-        await context.add_init_script(TIMERS)
+        await context.add_init_script(HINTS)
         return context
 
     async def close(self) -> None:

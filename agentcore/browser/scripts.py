@@ -16,5 +16,5 @@ def _bundle(folder: Path) -> str:
     return f'globalThis.pilothouse ??= (() => {{"use strict";\n{body}\nreturn api;}})()'
 
 
-TIMERS = (_FOLDER / "timers.js").read_text(encoding="utf-8")
+HINTS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("listeners.js", "timers.js"))
 WORLD = _bundle(_FOLDER / "world")

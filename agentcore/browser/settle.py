@@ -28,8 +28,10 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
         tab, progress, downloads, round_started = tabs.current, network.progress, len(tabs.downloads.all), monotonic()
         out_of_time = round_started - max(started, network.hold_ended) > _LONGEST_SECONDS
         try:
-            asked_for_download = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress)
-            if asked_for_download and downloads == len(tabs.downloads.all):
+            meanwhile = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress)
+            if "emptied" in meanwhile:
+                tabs.notes.append("The page has emptied the field since.")
+            if "download" in meanwhile and downloads == len(tabs.downloads.all):
                 network.expect("download", PATIENCE_SECONDS)
             timer_budget = max(
                 0.0, timer_budget - (monotonic() - max(round_started, network.hold_ended, tab.committed_at))
@@ -53,8 +55,10 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
     tabs.notes.extend(map(str, tabs.downloads.unfinished()))
 
 
-async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> bool:
-    async def all_frames() -> bool:
+async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> set[str]:
+    """Returns what happened meanwhile, in any frame."""
+
+    async def all_frames() -> set[str]:
         main, *frames = await tab.worlds_to_settle()
         asked = await asyncio.gather(
             *(world.call("quiet", budget * 1000, after_click_or_text) for world in (main, *frames)),
@@ -62,6 +66,6 @@ async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> bool:
         )
         if isinstance(asked[0], BaseException):
             raise asked[0]
-        return True in asked
+        return {what for answer in asked if isinstance(answer, dict) for what, happened in answer.items() if happened}
 
     return await tab.guard(all_frames(), PATIENCE_SECONDS)

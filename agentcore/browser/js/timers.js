@@ -4,12 +4,14 @@
 (() => {
   const ACTION_BUDGET_MS = 1000;
   const LOAD_BUDGET_MS = 500;
+  const ANSWER_MS = 700;
   const LONGEST_CHAIN = 12;
   const LONGEST_INTERVAL_MS = 250;
   const { apply } = Reflect;
   const now = performance.now.bind(performance);
   const later = queueMicrotask.bind(window);
   let action = 0;
+  let begun = 0;
   let awaited = Object.create(null);
   let running = null;
 
@@ -65,8 +67,28 @@
   }
 
   addEventListener("pilothouse:frameless", (question) => worksInFrames && question.preventDefault());
+  // A message to a socket or a worker is often a question, so its answer is awaited for a moment.
+  let questions = 0;
+  const awaitAnswer = {
+    apply(native, self, args) {
+      if (now() - begun < ACTION_BUDGET_MS && (!running || running.action === action)) {
+        const id = `message ${(questions += 1)}`;
+        awaited[id] = now() + ANSWER_MS;
+        self.addEventListener("message", () => delete awaited[id], { once: true });
+      }
+      return apply(native, self, args);
+    },
+  };
+  // Not at the start, since the gate puts its own WebSocket in place after this script.
+  function watchMessages() {
+    WebSocket.prototype.send = new Proxy(WebSocket.prototype.send, awaitAnswer);
+    Worker.prototype.postMessage = new Proxy(Worker.prototype.postMessage, awaitAnswer);
+  }
+
+  addEventListener("pilothouse:begin", watchMessages, { once: true });
   addEventListener("pilothouse:begin", () => {
     action += 1;
+    begun = now();
     awaited = Object.create(null);
   });
   addEventListener("pilothouse:idle", (question) => {

@@ -36,6 +36,23 @@ async def test_a_fill_that_does_not_take_fails(pilot, show, field, error):
     assert error in await pilot.fails("fill #f hello")
 
 
+async def test_a_field_that_is_emptied_a_moment_later_is_reported(pilot, show):
+    await show("<input id=f oninput=\"fetch('/slow?ms=500').then(() => (value = ''))\"><input id=g>")
+    assert "emptied the field" in await pilot("fill #f tea")
+    assert "emptied" not in await pilot("fill #g tea")
+
+
+async def test_a_field_for_tags_takes_them_out_of_itself(said, show):
+    await show("""<input onkeydown="if (event.key === ',') { say(value); value = ''; return false }">""")
+    assert await said("type input red,blue,") == ["red", "blue"]
+
+
+async def test_a_datalist_is_a_list(pilot, show):
+    await show("<input id=f list=towns><datalist id=towns><option value=Hull><option value=York></datalist>")
+    assert await pilot("select #f york", "get value #f") == "York"
+    assert '"Hull", "York"' in await pilot.fails("select #f Leeds")
+
+
 async def test_a_mask_may_add_punctuation(pilot, show):
     await show(r"""<input id=f oninput="value = value.replace(/\D/g, '').replace(/(\d{3})(\d+)/, '($1) $2')">""")
     assert 'It now holds "(555) 0100"' in await pilot("fill #f 5550100")

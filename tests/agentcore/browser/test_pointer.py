@@ -57,6 +57,18 @@ async def test_a_click_is_not_given_to_what_jumps_in_the_way(pilot, said, show):
     assert await said() == []
 
 
+async def test_a_click_follows_a_button_that_an_error_message_pushes_away(said, show):
+    await show("""<input onblur="problem.hidden = false"><p id=problem hidden style="height: 90px">Too short</p>
+        <div><button onclick="say(1)">Next</button></div>""")
+    assert await said("fill input a", "click {Next}") == ["1"]
+
+
+async def test_a_menu_that_opens_over_its_button_on_the_press(said, show):
+    await show("""<input><button onmousedown="say(1); menu.hidden = false">Menu</button>
+        <div id=menu hidden style="position: fixed; inset: 0">Entries</div>""")
+    assert await said("fill input a", "click {Menu}") == ["1"]
+
+
 async def test_a_click_on_a_card_avoids_its_buttons(said, show):
     await show("""<div id=card style="cursor: pointer; text-align: center" onclick="say(event.target.id)">
         <button id=delete>Delete</button></div>""")
@@ -83,6 +95,16 @@ async def test_html5_drag(said, show):
         <div aria-label=Done style="margin-top: 1500px; height: 80px" ondragover="event.preventDefault()"
           ondrop="say(event.dataTransfer.getData('text'))"></div>""")
     assert await said("drag {Card} {Done}") == ["card"]
+
+
+async def test_drop_zones_are_found_by_their_listeners(pilot, show):
+    await show("""<section><h2>To do</h2><p draggable=true id=card>Card</section>
+        <section><h2>Done</h2></section><script>
+        for (const zone of document.querySelectorAll("section")) {
+          zone.addEventListener("dragover", (event) => event.preventDefault());
+          zone.addEventListener("drop", () => zone.append(card));
+        }</script>""")
+    assert await pilot("drag {Card} {Done}", "get count 'section + section #card'") == "1"
 
 
 async def test_pointer_drag(said, show):
@@ -124,6 +146,13 @@ PANE = 'id=pane onscroll="say(this.scrollTop)"><div style="height: 5000px">Long<
 async def test_scroll_finds_the_pane(said, show, html):
     await show(html)
     assert await said("scroll down 200") == ["200"]
+
+
+async def test_a_chat_scrolls_up_from_its_end(pilot, show):
+    text = await show("""<div style="height: 600px; overflow: auto; display: flex; flex-direction: column-reverse">
+        <div style="height: 1000px; flex: none">Messages</div></div>""")
+    assert "400px above" in text
+    assert await pilot("scroll up 100") == "Scrolled up 100px, with 300px to go."
 
 
 async def test_scrolling_waits_for_the_rows_that_it_loads(pilot, show, site):

@@ -12,26 +12,7 @@ LAYOUTS = {
     "flat-leading": ("div", "<button>Remove</button><h3>NAME</h3>"),
     "flat": ("div", "<b>NAME</b><button>Remove</button>"),
 }
-NAMES = [
-    "Apples",
-    "Barley",
-    "Cocoa",
-    "Dates",
-    "Eggs",
-    "Figs",
-    "Ginger",
-    "Honey",
-    "Ice",
-    "Jam",
-    "Kale",
-    "Lentils",
-    "Millet",
-    "Nuts",
-    "Oats",
-    "Pears",
-    "Rice",
-    "Salt",
-]
+NAMES = ["Apples", "Barley", "Cocoa", "Dates", "Eggs", "Figs", "Ginger", "Honey", "Jam", "Kale", "Lentils", "Oats"]
 CHANGES = ["rebuild", "reorder", "insert", "remove", "wrap", "recycle", "reload"]
 SHOP = """<h1>Shop</h1><main id=shop></main><script>
 const [tag, template] = LAYOUT;

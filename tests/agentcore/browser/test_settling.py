@@ -24,6 +24,13 @@ async def test_a_click_waits_for_what_it_started(pilot, show, site, script):
     assert "\n1;\n" in await pilot("click button", "snapshot")
 
 
+async def test_a_click_waits_for_a_worker_to_answer(said, show, site):
+    site.pages["/worker.js"] = "onmessage = () => setTimeout(() => postMessage('answer'), 100); postMessage('ready')"
+    await show("""<button onclick="worker.postMessage(0)">Go</button>
+        <script>const worker = new Worker("/worker.js"); worker.onmessage = ({data}) => say(data)</script>""")
+    assert await said("wait --text ready", "click button") == ["ready", "answer"]
+
+
 async def test_a_debounced_search_has_drawn_its_result(said, show):
     await show(
         """<input oninput="clearTimeout(self.t);
@@ -34,6 +41,10 @@ async def test_a_debounced_search_has_drawn_its_result(said, show):
 
 async def test_a_page_that_draws_itself_from_a_request_is_complete(show):
     assert "Ready" in await show("<script>fetch('/slow?ms=200').then(() => say('Ready'))</script>")
+
+
+async def test_a_page_that_is_written_over_after_loading(show):
+    assert "Rewritten" in await show("<script>fetch('/slow?ms=100').then(() => document.write('Rewritten'))</script>")
 
 
 async def test_earlier_requests_streams_and_long_timers_are_not_waited_for(pilot, said, show, site):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from agentcore.browser import snapshot
+from tests.support.site import Answer
 
 
 def lines(text):
@@ -96,6 +97,12 @@ async def test_what_only_looks_hidden_is_kept(visit):
         <div style="height: 0">Overflowing</div>
         <p style="margin-top: 3000px; content-visibility: auto">Far below</p>""")
     assert lines(text) == ["Resized", "Contents", "Unspoken", "Overflowing", "Far below"]
+
+
+async def test_pictures_bars_and_trees(visit):
+    text = await visit("""<p><svg role=img aria-label=Sunny></svg><div role=progressbar aria-valuenow=40></div>
+        <div role=treeitem>Docs<div role=group><div role=treeitem>Notes</div></div></div>""")
+    assert lines(text) == ["[image: Sunny]", "[progress 40]", '[treeitem] "Docs"', "Docs", '[treeitem] "Notes"']
 
 
 async def test_passwords_stay_masked(pilot, visit):
@@ -236,6 +243,38 @@ async def test_what_only_a_script_makes_clickable_has_a_ref(said, show):
           onclick="say('seat')"/></svg>""")
     clicks = [f"click {{{name}}}" for name in ("Cursor", "Anchor", "Tabbed", "Seat")]
     assert await said(*clicks) == ["cursor", "anchor", "tabbed", "seat"]
+
+
+async def test_listeners_make_a_control_unless_they_serve_many(said, show):
+    text = await show("""<span id=a>Added</span><div id=b>Assigned</div><ul id=c><li>One<li>Two</ul><script>
+        a.addEventListener("click", () => say("a"));
+        b.onclick = c.onclick = document.body.onclick = (event) => event.currentTarget === b && say("b")</script>""")
+    assert lines(text) == ['[clickable] "Added"', '[clickable] "Assigned"', "- One", "- Two"]
+    assert await said("click {Added}", "click {Assigned}") == ["a", "b"]
+
+
+async def test_a_card_or_a_pane_is_not_named_after_its_controls(pilot, visit):
+    await visit("""<div style="height: 50px; overflow: auto"><div style="cursor: pointer; height: 150px">
+        Invoice 7 <button>Void</button></div></div>""")
+    assert lines(await pilot("snapshot -i")) == [
+        '[scrollable] "" 100px below',
+        '[clickable] "Invoice 7"',
+        '[button] "Void"',
+    ]
+
+
+@pytest.mark.parametrize("policy", ["default-src 'none'; require-trusted-types-for 'script'", "sandbox allow-forms"])
+async def test_a_page_that_allows_no_scripts(pilot, site, policy):
+    form = "<form action=/effect><input name=q><p style='height: 2000px'></p><button>Go</button></form>"
+    site.pages["/strict"] = Answer(form, headers={"Content-Security-Policy": policy})
+    await pilot(f"open {site.url}/strict", "fill input tea", "click {Go}")
+    assert site.effects[0].path == "/effect?q=tea"
+
+
+async def test_a_frame_that_allows_no_scripts(pilot, visit):
+    await visit("<iframe sandbox srcdoc='<input aria-label=Note><label><input type=checkbox>Seen'></iframe>")
+    text = await pilot("fill {Note} hi", "check {Seen}", "snapshot")
+    assert lines(text)[1:3] == ['[textbox] "Note" value="hi"', '[checkbox] "Seen" checked']
 
 
 async def test_very_deep_nesting_is_read(visit):

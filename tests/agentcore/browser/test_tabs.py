@@ -29,6 +29,11 @@ async def test_a_popup_that_closes_by_itself(pilot, show, site):
     assert "signed in" in await pilot("click {Open}", "snapshot")
 
 
+async def test_a_popup_that_its_opener_writes(pilot, visit):
+    await visit("<button onclick=\"window.open().document.write('Receipt')\">Print</button>")
+    assert "Receipt" in await pilot("click {Print}", "snapshot")
+
+
 async def test_the_number_of_tabs_is_limited(pilot, monkeypatch):
     monkeypatch.setattr(tabs, "MAX_TABS", 2)
     await pilot("tab new")

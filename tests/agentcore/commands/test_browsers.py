@@ -105,6 +105,13 @@ async def test_headless_mode_passes_for_ordinary_chrome(pilot, site):
     )
 
 
+async def test_the_sandbox_is_tried_first_and_given_up_only_with_a_warning(make_pool, monkeypatch, caplog):
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    chromium = await make_pool().get()
+    command_line = (await chromium.cdp.send("SystemInfo.getInfo"))["commandLine"]
+    assert ("--no-sandbox" in command_line) == ("runs without one" in caplog.text)
+
+
 async def test_the_proxy_flag(pilot, site, proxy):
     assert "Hello" in await pilot(f"--proxy {proxy.url} open {site.page('Hello')}", "snapshot")
     assert f":{site.server_port}" in proxy.asked[0]

@@ -98,6 +98,11 @@ async def test_get_and_is(pilot, visit, site):
     assert "no attribute" in await pilot.fails("get attr #note title")
 
 
+async def test_get_text_of_a_shadow_host(pilot, visit):
+    await visit("<div><template shadowrootmode=open><b>Dear</b> <slot></slot></template>Ann</div>")
+    assert await pilot("get text div") == "Dear Ann"
+
+
 async def test_keys(pilot, visit, site):
     await visit("<form action=/effect><input name=q value=old></form><p>Text")
     await pilot("focus input", "press ctrl+a", "press a", "keydown Shift", "press KeyB", "keyup Shift", "press KeyC")

@@ -1,6 +1,6 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
-import { clip, closest, elementOf, isVisible, squeeze } from "./dom.js";
-import { nameOf } from "./names.js";
+import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
+import { contentOf, nameOf } from "./names.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
 import { shownValue, takesText, valueOf } from "./roles.js";
 
@@ -82,12 +82,14 @@ export const describe = (handle) => factsOf(elementOf(handle));
 const STYLES = ["display", "position", "color", "background-color", "font-family", "font-size", "font-weight", "width",
   "height", "margin", "padding", "border", "border-radius", "opacity", "visibility", "overflow", "z-index", "cursor"];
 
+const textOf = (element) => (shadowOf(element) ? contentOf(element) : (element.innerText ?? element.textContent));
+
 export function inspect(handle, what, attribute) {
   const element = elementOf(handle);
   const style = getComputedStyle(element);
   const masked = (value) => (attribute === "value" && value && isMasked(element) ? "••••••••" : value);
   return {
-    text: () => (isField(element) ? shownValue(element) : (element.innerText ?? element.textContent)),
+    text: () => (isField(element) ? shownValue(element) : textOf(element)),
     html: () => element.innerHTML,
     value: () => (element.localName === "select" ? element.value : shownValue(element)),
     entered: () => valueOf(element),

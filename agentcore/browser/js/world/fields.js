@@ -5,7 +5,7 @@ import { touched } from "./facts.js";
 import { nameOf } from "./names.js";
 import { read } from "./reading.js";
 import { PICKERS, isChecked, isDisabled, isField, takesText, valueOf } from "./roles.js";
-import { reaction } from "./settle.js";
+import { reaction, watchEntry } from "./settle.js";
 
 const KINDS = {
   text: "input, textarea, [contenteditable]",
@@ -63,6 +63,7 @@ function prepareTyping(handle, replace) {
 async function readBack(handle, wait) {
   if (wait) await reaction();
   const field = fieldOrCopy(handle);
+  watchEntry(field);
   const isBox = (input) =>
     input.maxLength === 1 || (input.value.length === 1 && takesText(input) && input.offsetWidth <= WIDEST_CODE_BOX);
   if (field.localName !== "input" || !isBox(field) || field === focusedElement()) return valueOf(field);
@@ -185,9 +186,15 @@ function refusedChoice(handle, optionHandle) {
   return isVisible(option) && state === "false" && !shownByOpener;
 }
 
+const suggestions = (handle) =>
+  [...(elementOf(handle).list?.options ?? [])].map(({ label, value, disabled }) => ({
+    label: label || value, value, disabled, selected: false,
+  }));
+
 const takesManyFiles = (handle) => elementOf(handle).multiple;
 
 export const fieldCalls = {
   fieldWithin, focus, nativeOptions, noteControls, pickerValue, prepareTyping, readBack, refusedChoice,
-  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, sliderState, takesManyFiles, unmute,
+  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, sliderState, suggestions,
+  takesManyFiles, unmute,
 };

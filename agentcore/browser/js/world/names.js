@@ -75,7 +75,7 @@ function textBeside(field, step) {
 
 function generatedText(element) {
   const quoted = ["::before", "::after"].map((part) => /^"(.*)"$/.exec(getComputedStyle(element, part).content)?.[1]);
-  return quoted.find((text) => text && hasWords(text));
+  return quoted.find((text) => text?.trim() && !/\p{Co}/u.test(text));
 }
 
 // `content` is the control's own visible text, which here is empty or only a symbol.

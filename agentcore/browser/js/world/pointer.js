@@ -1,9 +1,10 @@
 // Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
-import { Refusal, childElements, clip, closest, contains, elementAt, elementOf, isVisible, squeeze } from "./dom.js";
+import { Refusal, childElements, clip, closest, contains, elementAt, elementOf, focusedElement } from "./dom.js";
+import { isVisible, parentOf, squeeze } from "./dom.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { nameOf } from "./names.js";
-import { anyRole, controlRole } from "./roles.js";
+import { anyRole, controlRole, takesText } from "./roles.js";
 import { movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
@@ -65,6 +66,12 @@ function nameCover(hit) {
 
 const coveredBy = (hit) => new Refusal(`The target is covered by ${nameCover(hit)}. Close or answer that first.`);
 
+function hasLeft(element, { clientX: x, clientY: y }) {
+  const rects = surfacesOf(element).flatMap((surface) => [...surface.getClientRects()]);
+  const under = ({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom;
+  return rects.length > 0 && !rects.some(under) && !reaches(elementAt(x, y) ?? document.documentElement, element);
+}
+
 let guard = null;
 
 // The page may move between aiming and pressing. A press that would land on something else is swallowed.
@@ -72,6 +79,8 @@ export function guardPress(handle) {
   const element = elementOf(handle);
   guard?.stop.abort();
   const mine = (guard = { stop: new AbortController(), pressed: false, missed: null, hovered: false });
+  const needsWholeClick = element.matches("button, a[href], input, summary, [role=button]");
+  const focused = focusedElement() ?? element;
   const options = { capture: true, signal: mine.stop.signal };
   const check = (event) => {
     if (!event.isTrusted) return;
@@ -80,6 +89,9 @@ export function guardPress(handle) {
       mine.pressed = true;
       const hit = elementAt(event.clientX, event.clientY);
       if (hit && !reaches(hit, element)) mine.missed = nameCover(hit);
+    } else if (event.type === "mouseup" && needsWholeClick && focused !== element && takesText(focused)) {
+      // Leaving a field can show an error message, which pushes the target away from under the pressed button.
+      if (hasLeft(element, event) && findSpot(element).hit) mine.missed ??= "something else";
     }
     if (mine.missed) {
       event.preventDefault();
@@ -165,6 +177,10 @@ export async function throughFrame(handle, innerX, innerY) {
   const scrolled = point.hit !== frame;
   if (scrolled) {
     frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    for (let pane = parentOf(frame); pane && pane !== document.scrollingElement; pane = parentOf(pane)) {
+      const { top, height } = pane.getBoundingClientRect();
+      pane.scrollBy({ top: place().y - top - height / 2, behavior: "instant" });
+    }
     scrollBy({ top: place().y - innerHeight / 2, behavior: "instant" });
     await nextFrame();
     point = place();

@@ -103,13 +103,21 @@ export class Refs {
     return title ? hash(steady(title.text), control.base + 1) : control.base;
   }
 
+  // A card's only words may be a link.
+  #linked(control) {
+    const { follows: link, box, widest } = control;
+    const inCard = link?.role === "link" && !/\d/.test(link.name) && link.box.parent === box.parent;
+    const shares = inCard && !PAGE_LEVEL.has(box.parent.kind) && (!widest || widest.depth < box.depth);
+    return shares ? hash(link.name, control.base + 3) : control.base;
+  }
+
   // Where records have no elements of their own, their text follows the control if the list starts with one.
   #beside(control) {
     return steady(this.scan.pieces[control.leads ? control.end : control.start - 1]?.text ?? "");
   }
 
   #near(control) {
-    return hash(`${control.heading}\n${this.#beside(control)}`, control.base + 2);
+    return hash(`${control.leads ? "" : control.heading}\n${this.#beside(control)}`, control.base + 2);
   }
 
   #widest(control) {
@@ -141,6 +149,7 @@ export class Refs {
     else if (nearest && !PAGE_LEVEL.has(nearest.kind) && this.#others(control, nearest) <= LARGEST_RECORD) {
       control.key = this.#titled(control, nearest);
     }
+    if (control.key === control.base) control.key = this.#linked(control);
   }
 
   #hasPlainText(control, box) {
@@ -178,7 +187,7 @@ export class Refs {
 
   #answersTo(control, wanted) {
     const is = (key) => numberOf(key) === wanted;
-    if (is(control.base) || is(this.#near(control))) return true;
+    if (is(control.base) || is(this.#near(control)) || is(this.#linked(control))) return true;
     if (control.widest && !control.context && is(hash(this.#beside(control), control.base + 1))) return true;
     // The title of a box that holds several such controls belongs to the first.
     const taken = control.previous ? commonAncestorDepth(control.box, control.previous.box) : 0;

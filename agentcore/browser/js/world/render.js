@@ -4,6 +4,7 @@ import { nameOf } from "./names.js";
 import { read } from "./reading.js";
 import { remember } from "./refs.js";
 import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
+import { roomIn } from "./scrolling.js";
 
 const LISTED_OPTIONS = 12;
 const COMPACT_LINE = 160;
@@ -17,12 +18,9 @@ const defuseAll = (text) =>
     .replace(/@(?=e[a-z0-9]+\s*\[)|^[ \t]*@(?=e[a-z0-9])/gimu, "(at)");
 const quote = (text) => `"${defuse(text).replaceAll('"', "'")}"`;
 
-function scrollState({ scrollTop, scrollHeight, clientHeight, scrollLeft, scrollWidth, clientWidth }) {
-  const hidden = {
-    above: scrollTop, below: scrollHeight - clientHeight - scrollTop,
-    left: scrollLeft, right: scrollWidth - clientWidth - scrollLeft,
-  };
-  return Object.entries(hidden).flatMap(([side, pixels]) => (pixels >= 2 ? [`${Math.round(pixels)}px ${side}`] : []));
+function scrollState(pane) {
+  const room = [...roomIn(pane, "y"), ...roomIn(pane, "x")];
+  return ["above", "below", "left", "right"].flatMap((side, at) => (room[at] >= 2 ? [`${room[at]}px ${side}`] : []));
 }
 
 function isCovered({ box, element }, { overlays, modal, viewportHeight }) {

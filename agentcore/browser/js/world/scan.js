@@ -1,6 +1,7 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
 import { clip, isFrame, shadowOf, squeeze } from "./dom.js";
 import { findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
+import { findListening, roleByListener } from "./listening.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
 
@@ -14,12 +15,17 @@ const CELLS = new Set(["td", "th", "cell", "gridcell", "columnheader", "rowheade
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
+const CONTAINERS = new Set(["scrollable", "region", "listbox", "dropzone"]);
+const NESTING = new Set(["clickable", "treeitem", "menuitem"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
 const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
 const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmouseenter"];
 
 const styleOf = getComputedStyle.bind(window);
+
+// A chart has labels and marks of its own, and an icon in a control is read with the name of that.
+const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
 export class Scan {
   lines = []; // {text, box} or a control, which has `role`
@@ -31,7 +37,7 @@ export class Scan {
   modal = null;
   viewportHeight = innerHeight;
   #labels = new Map();
-  #suspects = new Set();
+  #unusual = new Set(); // elements that may be disguised, or that listen to the mouse
   #text = "";
   #textBox = null;
   #prefix = "";
@@ -45,12 +51,13 @@ export class Scan {
     this.#inScope = !scope;
     this.#dragging = document.querySelector("[draggable=true]") !== null;
     this.#enter(document);
+    findListening(this.#unusual);
     this.#element(root, { depth: 0, level: 0, cursor: "auto", shown: true, start: 0, end: 0 });
     this.#flush();
   }
 
   #enter(root) {
-    findSuspects(root, this.#suspects);
+    findSuspects(root, this.#unusual);
     for (const label of root.querySelectorAll("label")) {
       const field = label.control;
       if (field && label.checkVisibility()) this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
@@ -114,11 +121,12 @@ export class Scan {
       element, style, parent, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
       shown: style.visibility === "visible", start: this.pieces.length, end: 0, control: parent.control,
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
-      legible: undefined, record: false, nests: false, suspect: parent.suspect,
+      legible: undefined, record: false, nests: false, suspect: parent.suspect, listensAs: "",
     };
-    if (this.#suspects.has(element)) {
+    if (this.#unusual.has(element)) {
       if (isDisguised(box)) return;
       box.suspect = true;
+      box.listensAs = box.control ? "" : roleByListener(element);
     }
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
@@ -166,6 +174,7 @@ export class Scan {
       const hidden = Math.max(element.scrollHeight - element.clientHeight, element.scrollWidth - element.clientWidth);
       if (hidden > 20 && tag !== "pre") return "scrollable";
     }
+    if (box.listensAs) return box.listensAs;
     // Panels, tables and code take the focus only so that keys can scroll them.
     const focusable = element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control;
     if (focusable && box.kind !== "tabpanel" && !element.querySelector(MORE_THAN_A_CONTROL)) return "clickable";
@@ -175,7 +184,7 @@ export class Scan {
   #content(element, tag, box, block) {
     // Most elements are bare wrappers, which need none of the questions below.
     const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
-    if (bare && element.getAttributeNames().every((name) => STYLING.has(name))) {
+    if (bare && !box.listensAs && element.getAttributeNames().every((name) => STYLING.has(name))) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
       return highlighted ? this.#textNode({ data: element.innerText }, box) : this.#children(element, tag, box);
@@ -199,7 +208,8 @@ export class Scan {
     if (block && (heading || tag === "li")) this.#prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
     if (role) this.#control(element, role, box);
     else if (kind === "tr" || kind === "row") this.#row(element, box);
-    else if (tag === "img" || (kind === "img" && tag !== "svg")) this.#image(element, box);
+    else if (tag === "img" || (kind === "img" && !hasMoreToRead(element, box))) this.#image(element, box);
+    else if (kind === "progressbar" && element.ariaValueNow) this.#write(` [progress ${element.ariaValueNow}] `, box);
     else if (tag === "progress" || tag === "meter") this.#write(` [${tag} ${element.value}/${element.max}] `, box);
     else if (!LEAVES.has(tag)) this.#children(element, tag, box);
     if (block) {
@@ -263,12 +273,12 @@ export class Scan {
     const tag = element.localName;
     const control = {
       element, role, box, name: "", inRow: "", inScope: this.#inScope, heading: this.#heading,
-      start: this.pieces.length, end: 0, ref: "",
+      start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
     };
     this.controls.push(control);
     const firstLine = this.lines.push(control);
     const controlsBefore = this.controls.length;
-    const container = role === "scrollable" || role === "region" || role === "listbox";
+    const container = CONTAINERS.has(role);
     const fromContent = !container && role !== "frame" && takesNameFromContent(element, role);
     if (box.element === element && !LEAVES.has(tag) && role !== "frame") {
       if (!container) Object.assign(box, { control, quiet: false });
@@ -278,9 +288,11 @@ export class Scan {
     }
     const content = container ? "" : this.#textFrom(firstLine);
     const authored = authoredName(element, this.#labels.get(element) ?? NO_LABELS);
-    const name = authored || (fromContent ? content : "");
-    control.name = clip(hasWords(name) ? name : guessedName(element, name), LONGEST_NAME);
     const nested = this.controls.length > controlsBefore;
+    const around = nested && NESTING.has(role) && this.#textAround(control, this.controls.slice(controlsBefore));
+    const name = authored || around || (fromContent ? content : "");
+    if (container && role !== "listbox") control.name = clip(name || this.#containerName(control), LONGEST_NAME);
+    else control.name = clip(hasWords(name) ? name : guessedName(element, name), LONGEST_NAME);
     const saidByName = fromContent ? control.name.includes(content) : content.length <= LONGEST_NAME;
     if (!container && !nested && saidByName) {
       this.lines.length = firstLine;
@@ -289,6 +301,20 @@ export class Scan {
     const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && element.defaultValue;
     if (own || (fromContent && !content && control.name)) this.pieces.push({ text: own || control.name, plain: false });
     control.end = this.pieces.length;
+  }
+
+  // A card is not named after the buttons in it.
+  #textAround({ start }, inner) {
+    const outside = (_, at) => !inner.some((control) => control.start <= start + at && start + at < control.end);
+    const text = squeeze(this.pieces.slice(start, start + LONGEST_NAME).filter(outside).map((p) => p.text).join(" "));
+    return hasWords(text) ? text : "";
+  }
+
+  // Not its content, which changes as it scrolls or fills.
+  #containerName({ element, role, start }) {
+    const first = this.pieces[start];
+    const titled = first?.plain && (role === "dropzone" || this.headings.has(start));
+    return squeeze(titled ? first.text : (element.getAttribute("title") ?? element.getAttribute("id") ?? ""));
   }
 
   #valueInRow(element, role) {

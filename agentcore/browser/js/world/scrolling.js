@@ -17,6 +17,16 @@ function canScroll(element, axis) {
   return !(element === document.body && root === "visible") && ["auto", "scroll"].includes(overflow(element));
 }
 
+// The pixels before and after what is in view. A chat or a right-to-left pane counts back from its far end.
+export function roomIn(pane, axisName) {
+  const axis = AXES[axisName];
+  const { flexDirection, direction } = getComputedStyle(pane);
+  const reversed = axisName === "y" ? flexDirection === "column-reverse" : direction === "rtl";
+  const gone = Math.round(Math.abs(pane[axis.position]));
+  const rest = pane[axis.whole] - pane[axis.visible] - gone;
+  return reversed ? [rest, gone] : [gone, rest];
+}
+
 function isOnTop(element) {
   const { x, y, width, height } = element.getBoundingClientRect();
   return contains(element, elementAt(x + width / 2, y + height / 2));
@@ -50,10 +60,9 @@ export function scrollPane(handle, axisName, sign, pixels) {
   if (isFrame(pane)) return { frame: hold(pane) };
   const before = pane[axis.position];
   pane.scrollBy({ [axis.side]: sign * (pixels ?? pane[axis.visible] * 0.8), behavior: "instant" });
-  const position = Math.abs(pane[axis.position]);
   return {
     moved: Math.round(Math.abs(pane[axis.position] - before)),
-    left: Math.round(sign < 0 ? position : pane[axis.whole] - pane[axis.visible] - position),
+    left: roomIn(pane, axisName)[sign < 0 ? 0 : 1],
   };
 }
 

@@ -36,7 +36,14 @@ export const lastFrame = () => unseenFrame;
 let downloadAsked = false;
 self.navigation?.addEventListener("navigate", (event) => (downloadAsked ||= event.downloadRequest !== null));
 
+let entry = null;
+
+export function watchEntry(field) {
+  entry = field.value ? field : null;
+}
+
 export function begin() {
+  entry = null;
   downloadAsked = false;
   dispatchEvent(new Event("pilothouse:begin"));
 }
@@ -62,9 +69,13 @@ async function redrawsEnd(deadline, wait) {
   observer.disconnect();
 }
 
-// Returns whether the page asked for a download, which the browser announces only later.
+// After a late document.write(), the state stays "loading" for good.
+const isBeingParsed = () =>
+  document.readyState === "loading" && performance.getEntriesByType("navigation")[0]?.domInteractive === 0;
+
+// Says whether the page asked for a download, which the browser announces only later, or emptied the filled field.
 export async function quiet(budgetMs, afterClickOrText) {
-  while (document.readyState === "loading") {
+  while (isBeingParsed()) {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
   const deadline = performance.now() + budgetMs;
@@ -74,7 +85,8 @@ export async function quiet(budgetMs, afterClickOrText) {
     await redrawsEnd(deadline, afterClickOrText ? reaction : nextFrame);
   } while (busy());
   if (self.closed) await pause(1000); // the browser is about to close this tab, which ends the call
-  const asked = downloadAsked;
+  const meanwhile = { download: downloadAsked, emptied: Boolean(entry?.isConnected) && entry.value === "" };
   downloadAsked = false;
-  return asked;
+  if (meanwhile.emptied) entry = null;
+  return meanwhile;
 }

@@ -1,0 +1,33 @@
+// The elements that js/listeners.js says are listening to the mouse.
+import { controlRole } from "./roles.js";
+
+const LONGEST_TEXT = 100;
+const MOST_PARTS = 6;
+const roles = new Map();
+
+function heard(answer) {
+  const [element, role] = [answer.relatedTarget, answer.type.split(":")[1]];
+  if (element && !controlRole(element) && roles.get(element) !== "dropzone") roles.set(element, role);
+}
+
+export function findListening(found) {
+  addEventListener("pilothouse:clickable", heard);
+  addEventListener("pilothouse:dropzone", heard);
+  dispatchEvent(new Event("pilothouse:listeners"));
+  for (const element of roles.keys()) {
+    if (element.isConnected) found.add(element);
+    else roles.delete(element);
+  }
+}
+
+// A listener on anything larger serves the things inside it.
+export function roleByListener(element) {
+  const role = roles.get(element);
+  if (role !== "clickable") return role ?? "";
+  const parts = [...element.querySelectorAll("*")];
+  const standsAlone = (part) =>
+    part.matches("li, tr, [role], [tabindex], [onclick], [draggable]") || roles.has(part) || controlRole(part) ||
+    getComputedStyle(part).cursor !== getComputedStyle(element).cursor;
+  const small = parts.length <= MOST_PARTS && element.textContent.trim().length <= LONGEST_TEXT;
+  return small && !parts.some(standsAlone) && (parts.length || element.textContent.trim()) ? role : "";
+}
