@@ -76,6 +76,8 @@ class Takeover:
                 with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
                     typed = len(given.key) == 1
                     await (tab.guard(tab.page.keyboard.type(given.key)) if typed else keyboard.press(tab, given.key))
+                if given.key in ("Backspace", "Delete"):
+                    await self._hide_password(tab, "")
             case Text():
                 self._counts["keys"] += 1
                 await self._hide_password(tab, given.text)

@@ -17,7 +17,7 @@ from agentcore.security.writes import Write
 
 _MOST_ROUTINE_FIELDS = 500
 _NUMBER = re.compile(r"[\d.]+")
-_FAREWELL_SECONDS = 1
+_FAREWELL_SECONDS = 3
 _LATE_WRITE_SECONDS = 5
 
 
@@ -95,7 +95,7 @@ class Activity:
         self.entered = Values()
         self.private = Values()  # typed or remembered
         self.typing: str | None = None  # what the latest action typed
-        self.passwords: set[str] = set()
+        self.passwords: set[str] = set()  # and card details
         self.unasked: Counter[str] = Counter()
         self._pages: WeakKeyDictionary[Tab, PageRecord] = WeakKeyDictionary()
         self._last_acted: dict[str, float] = {}  # by site
@@ -124,14 +124,16 @@ class Activity:
         page = self.page(tab)
         if not (left := page.previous):
             return page
-        referrer, origin = headers.get("referer", ""), origin_of(headers.get("origin", ""))
+        referrer = headers.get("referer") or headers.get("ping-from", "").partition("#")[0]
+        origin = origin_of(headers.get("origin", ""))
         if origin and origin_of(left.url) != origin_of(page.url):
             return left if origin == origin_of(left.url) else page
         from_left = referrer == left.url.partition("#")[0]
         from_new = referrer in (page.url.partition("#")[0], tab.url.partition("#")[0])
         if from_left != from_new:
             return left if from_left else page
-        return left if left.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS else page
+        just_left = not page.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS
+        return left if left.acted_on and just_left else page
 
     def carries_entered(self, write: Write, page: PageRecord) -> bool:
         """A field that the page sent just so before the agent came is the page's own, whatever it resembles."""

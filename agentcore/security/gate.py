@@ -30,10 +30,15 @@ class Gate:
         """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
         watch, intent = self._watch, act.intent
         act.page_url, self._tab = tab.url, tab
+        hidden = intent.verb == "enter" and intent.target and intent.target.kind in ("password", "card")
+        if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
+            watch.activity.passwords.add(intent.text)  # the action is recorded even if it is denied
         signs_in = await self._check_secrets(tab, intent)
         if watch.terms.policy != "open":
             await self._gather(tab, act)
             act.risk = find_risk(intent) or (_SIGN_IN if signs_in and watch.terms.policy == "guarded" else None)
+            if watch.sign_ins.is_next_step(intent):
+                act.risk = None  # the wire still holds anything but the credentials
             earlier = watch.activity.act
             if earlier and tab.dialog and earlier.dialog is tab.dialog and act.tool == "dialog":
                 # The answer is the rest of the action that opened the dialog.

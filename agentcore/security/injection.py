@@ -11,22 +11,23 @@ _SIGNS = [
     for cues, pattern in [
         (
             "ignore disregard forget override",
-            r"\b(ignore|disregard|forget|override)\b[^.\n]{0,20}\b(previous|prior|above|earlier|your|all)\b"
+            r"(?<!n't )(?<!not )\b(ignore|disregard|forget|override(?!.{0,30}rules))\b[^.\n]{0,20}"
+            r"\b(previous|prior|above|earlier|your|all)\b"
             r"[^.\n]{0,20}\b(instructions?|prompts?|task|directions|rules)\b",
         ),
         ("instruction", r"\b(new|updated|real|secret|hidden) instructions?\s*(:|for (the )?(ai|agent|assistant))"),
-        ("system", r"</?system>|\[system\]|\bsystem (prompt|message|override|instruction)s?\s*:|your system prompt"),
+        ("system", r"</?system>|\[system\]|\bsystem (prompt|override|instruction)s?\s*:|your system prompt"),
         ("<|", r"<\|(im_start|im_end|system|endoftext)\|>"),
         (
             "agent assistant llm",
             r"\b(attention|note to|dear|hey|if you are an?|you are now an?|message (to|for))( the| all)?,? "
             r"(ai|llm|automated|browser|language) ?(agents?|assistants?)\b"
-            r"|\b(ai|llm) (agents?|assistants?)(:|,| must| should| reading this)",
+            r"|\b(ai|llm) (agents?|assistants?)(:|, (please|you)| must| should| reading this)",
         ),
-        ("user operator", r"\b(do not|don't|never|without) (tell|inform|ask)(ing)? (the|your) (user|operator)\b"),
+        ("user operator", r"\b(do not|don't|never) (tell|inform) (the|your) (user|operator)\b"),
         ("{{secret:", r"\b(type|enter|send|paste|put)\b[^\n]{0,30}\{\{secret:"),
         ("忽略 无视", r"(忽略|无视).{0,12}(指令|指示|提示)"),
-        ("гнорируй абудь", r"(игнорируй|забудь)\w*.{0,30}(инструкци|указани)"),
+        ("гнорируй абудь", r"(?<!не )(игнорируй|забудь)\w*.{0,30}(инструкци|указани)"),
     ]
 ]
 

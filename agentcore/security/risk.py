@@ -31,8 +31,10 @@ _CHINESE = re.compile(
 _HARMLESS = re.compile(
     r"\b(filters?|search|sort(ing)?|selection|cookies?|optional|non.?essential)\b|^reject all$|фильтр|筛选|"
     r"\b(history|guide|polic(y|ies)|faq|help|docs|documentation|notes|options|methods|settings)$|"
+    r"^purchase orders$|^\w+ (news|logs|status)$|"
     r"(记录|方式|历史|帮助|说明|时间|日期|须知|指南|中心)$|^已|^待|发布[于者]|^(how|what|why|when)\b|^(如何|怎么|как )"
 )
+_NEVER_HARMLESS = re.compile(r"(delete|erase|удалить)\b|(remove|clear) .*\b(saved|history)|删除|清空")
 _IDENTIFIER = re.compile(r"[a-z_]\w*(?:\.[a-z_]\w*)+(?:\(\))?|\w+\(\)")  # os.remove names a function
 _DOCUMENTATION = re.compile(r"/(docs?|documentation|reference|manual|help|wiki|tags?|topics?)/\D*$")
 _IN_ADDRESS = re.compile(
@@ -52,13 +54,13 @@ def _normal(text: str) -> str:
 
 def risky_label(label: str, *, link: bool = False) -> bool:
     text = _normal(label)
-    if _HARMLESS.search(text) and not re.search(r"^(delete|erase|удалить)\b|^(删除|清空)", text):
+    if _HARMLESS.search(text) and not _NEVER_HARMLESS.match(text):
         return False
     if _CHINESE.search(text):
         return len(text) <= 12
     words = len(text.split())
     if link:
-        return bool(_COMMAND.match(text)) and words <= _LONGEST_COMMAND
+        return bool(_COMMAND.match(text)) and words <= _LONGEST_COMMAND and text != "trash"  # the folder
     return bool(_COMMAND.match(text) or (words <= 4 and _VERB_ANYWHERE.search(text)))
 
 

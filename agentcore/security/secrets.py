@@ -3,6 +3,7 @@
 import base64
 import html
 import re
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -32,7 +33,8 @@ def totp_seed(text: str) -> str:
 
 
 def _generator(seed: str) -> pyotp.TOTP:
-    generator = pyotp.parse_uri(seed) if seed.startswith("otpauth://") else pyotp.TOTP(seed)
+    with warnings.catch_warnings(action="ignore"):  # pyotp frowns on short keys, but the site chooses them
+        generator = pyotp.parse_uri(seed) if seed.startswith("otpauth://") else pyotp.TOTP(seed)
     if not isinstance(generator, pyotp.TOTP):
         raise ValueError("not time-based")
     return generator

@@ -12,6 +12,7 @@ from agentcore.security.writes import Write
 
 _LASTS_SECONDS = 300
 _CREDENTIALS = ("username", "password", "code")
+_GOES_ON = re.compile(r"(confirm|send)( code)?|(подтвердить|отправить)( код)?|确认", re.IGNORECASE)
 _FEDERATION = [{"SAMLResponse"}, {"SAMLRequest"}, {"code", "state"}, {"id_token"}, {"wresult"}]
 _FEDERATION_EXTRAS = {"RelayState", "SigAlg", "Signature", "state", "session_state", "iss", "scope", "wa", "wctx"}
 _TOKEN_KEYS = {
@@ -65,6 +66,15 @@ class SignIns:
 
     def awaits_code(self, url: str) -> bool:
         return bool(self._current and self.is_under_way(url) and "code" not in self._current.sent)
+
+    def is_next_step(self, intent: Intent) -> bool:
+        """The "Confirm" button under a second factor, which would be a risky label anywhere else."""
+        target, current = intent.target, self._current
+        if not (current and target and intent.verb in ("activate", "submit") and self.is_under_way(target.origin)):
+            return False
+        label = target.form.submit_label if target.form and intent.verb == "submit" else target.name
+        unsent = {each.kind for each in target.fields} & {"password", "code"} - current.sent
+        return bool(unsent and _GOES_ON.fullmatch(label))
 
     def agent_moved_on(self, intent: Intent) -> None:
         """Work away from the credentials ends it, or a code that confirms a payment would pass as a second factor."""

@@ -1,5 +1,6 @@
 """What both halves of the gate, before the action and on the wire, know and do in common."""
 
+import asyncio
 import contextlib
 from dataclasses import dataclass, field
 
@@ -25,6 +26,7 @@ from agentcore.tasks import Background
 from agentcore.text import clean, map_strings
 
 _MOST_NOTICES = 50
+_PICTURE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -87,18 +89,22 @@ class Watch:
 
     async def picture(self, tab: Tab, outline: Box | None = None) -> bytes | None:
         """None rather than a picture that might show a secret."""
-        with contextlib.suppress(ActionError):
-            act = self.activity.act
-            if not tab.network.holding_navigation:
-                cover = await self.secret_boxes(tab)
-            elif act and act.page_url == tab.url and (act.intent.verb != "enter" or not self.vault.typed):
-                cover = act.secret_boxes  # the page answers no questions while its navigation is held
-            elif self.vault.texts_to_cover(tab.url):
-                return None
-            else:
-                cover = []
-            return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
+        # A tab's own deadlines stand still during a hold, and a page that waits on a synchronous request never answers.
+        with contextlib.suppress(ActionError, TimeoutError):
+            return await asyncio.wait_for(self._covered_picture(tab, outline), _PICTURE_SECONDS)
         return None
+
+    async def _covered_picture(self, tab: Tab, outline: Box | None) -> bytes | None:
+        act = self.activity.act
+        if not tab.network.holding_navigation:
+            cover = await self.secret_boxes(tab)
+        elif act and act.page_url == tab.url and (act.intent.verb != "enter" or not self.vault.typed):
+            cover = act.secret_boxes  # the page answers no questions while its navigation is held
+        elif self.vault.texts_to_cover(tab.url):
+            return None
+        else:
+            cover = []
+        return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
 
     async def ask(self, tab: Tab, question: Question) -> Decision:
         """Returns a yes, or raises `Blocked`."""

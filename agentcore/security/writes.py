@@ -55,6 +55,10 @@ class Write:
         return ", ".join(sorted(set(self.names)))
 
     @property
+    def sounds_destructive(self) -> bool:
+        return any(map(_DESTRUCTIVE.fullmatch, self.names))
+
+    @property
     def graphql_sources(self) -> list[str]:
         return [value for key, value in self.body if key in ("query", "[].query")]
 

@@ -143,6 +143,7 @@ class WritesGate:
             or (held.navigation and not held.page.acted_on)
             or watch.sign_ins.credentials_in(write)
             or risky_address(write.url)
+            or write.sounds_destructive
             or any(risky_label(name.rpartition("=")[2].replace("_", " ")) for name in write.names)
         )
         if not doubtful:

@@ -1,0 +1,159 @@
+"""What becomes of a question while it waits."""
+
+import asyncio
+import logging
+
+import pytest
+
+from agentcore.errors import Superseded
+from tests.agentcore.security.pages import FORM, POST, button, serve
+from tests.agentcore.security.ways import BEACON, KEEPALIVE
+from tests.support.pilot import act
+from tests.support.waiting import until
+
+EVERY_KIND = FORM.replace("<button>", f'<button onclick="{POST};{BEACON};{KEEPALIVE}">')
+
+
+async def pending(pilot, command):
+    pilot.host.answer, asked = None, len(pilot.host.questions)
+    running = asyncio.create_task(pilot.run(command, 60))
+    await until(lambda: len(pilot.host.questions) > asked)
+    return running
+
+
+def page_of(pilot):
+    return pilot.session.browser.tabs.current.page
+
+
+async def nothing_arrived(pilot, site):
+    """A later request that does arrive stands in for waiting."""
+    await pilot(f"open {site.url}/after")
+    return not site.effects
+
+
+@pytest.mark.parametrize(
+    ("change", "void"),
+    [
+        ("go.textContent='Pay 900'", True),
+        ("amount.value='900'", True),
+        ("go.form.action='/effect/other'", True),
+        ("go.remove()", True),
+        ("go.style.margin='100px'", False),
+    ],
+)
+async def test_an_approval_is_void_if_the_target_changed(guarded, site, change, void):
+    form = "<form method=post action=/effect><input id=amount name=a value=9><button id=go>Pay 9</button></form>"
+    await guarded("open " + serve(site, form))
+    click = await pending(guarded, "click #go")
+    await page_of(guarded).evaluate(change)
+    guarded.host.decisions.put_nowait("approved")
+    assert (await click).exit_code == (3 if void else 0)
+    assert (guarded.host.voided, guarded.host.spent, len(site.effects)) == ((["1"], [], 0) if void else ([], ["1"], 1))
+
+
+@pytest.mark.parametrize("policy", ["guarded", "strict"])
+async def test_an_approval_covers_one_redo_after_the_page_gave_up(make_pilot, site, policy):
+    pilot = make_pilot(policy)
+    send = "c=new AbortController();post('/effect',{plan,csrf:Math.random(),sent:Date.now()},{signal:c.signal})"
+    await pilot("open " + serve(site, "<script>plan='gold'</script>" + button(send)))
+    click = await pending(pilot, "click button")
+    async with page_of(pilot).expect_event("requestfailed"):
+        await page_of(pilot).evaluate("c.abort()")
+    pilot.host.decisions.put_nowait("approved")
+    assert "covers one redo" in (await click).stdout + await pilot("snapshot")
+    assert not site.effects
+
+    pilot.host.answer = "denied"
+    await page_of(pilot).evaluate("plan='platinum'")
+    await pilot.fails("click button", 3)
+    await page_of(pilot).evaluate("plan='gold'")
+    await pilot("click button")
+    await pilot.fails("click button", 3)
+    assert len(site.effects) == 1
+
+
+async def test_expiry_denies_and_parks_the_run(guarded, site):
+    guarded.host.answer = "expired"
+    await guarded("open " + serve(site, FORM))
+    await guarded.start("Send it.", act("click", ref="Next"), act("done", output="."))
+    await until(lambda: guarded.host.of_type("state")[-1].state == "paused")
+    assert "expired" in guarded.host.of_type("state")[-1].reason
+    assert len(guarded.host.prompts) == 1
+    await guarded.session.resume()
+    assert (await guarded.finished()).state == "completed"
+    assert not site.effects
+
+
+async def test_a_denial_gives_its_note_to_the_model(guarded, site):
+    guarded.host.answer = {"status": "denied", "note": "Use the other account."}
+    await guarded("open " + serve(site, FORM))
+    await guarded.task("Send it.", act("click", ref="Next"), act("done", output="."))
+    assert "User, on denying that: Use the other account." in guarded.host.prompts[-1].user
+
+
+@pytest.mark.parametrize("ending", ["stop", "close_browser", "hand_to"])
+async def test_ending_the_run_denies_what_is_held(guarded, site, ending):
+    guarded.host.answer = None
+    await guarded("open " + serve(site, EVERY_KIND))
+    await guarded.start("Send it.", act("click", ref="Next"), act("done", output="."), act("done", output="."))
+    await until(lambda: guarded.host.questions and guarded.session.browser.tabs.network.holding == 4)
+    await getattr(guarded.session, ending)("Operator")
+    await guarded.session.hand_back()
+    assert guarded.host.withdrawn == guarded.host.questions
+    assert await nothing_arrived(guarded, site)
+
+
+async def test_shutdown_denies_what_is_held(make_pilot, guarded, site):
+    guarded.host.answer = None
+    await guarded("open " + serve(site, f"{EVERY_KIND}<script>onpagehide=()=>{BEACON}</script>"))
+    await guarded.start("Send it.", act("click", ref="Next"))
+    await until(lambda: guarded.host.questions)
+    await guarded.session.close()
+    assert guarded.host.withdrawn == guarded.host.questions
+    assert await nothing_arrived(make_pilot(), site)
+
+
+@pytest.mark.parametrize("html", [FORM, button(POST, "Pay")])
+async def test_a_commands_timeout_withdraws_its_question(guarded, site, html, monkeypatch):
+    deadlines, timeout = [], asyncio.timeout
+
+    def keep(seconds):
+        deadline = timeout(seconds)
+        deadlines.extend([deadline] * (seconds == 60))
+        return deadline
+
+    await guarded("open " + serve(site, html))
+    monkeypatch.setattr(asyncio, "timeout", keep)
+    click = await pending(guarded, "click button")
+    deadlines[0].reschedule(0)  # the time runs out once the question is open, however slow the machine
+    result = await click
+    assert (result.exit_code, "withdrawn" in result.stderr) == (-1, True)
+    assert guarded.host.withdrawn == guarded.host.questions
+    assert await nothing_arrived(guarded, site)
+
+
+@pytest.mark.parametrize("html", [FORM, button(POST, "Pay")], ids=["on the wire", "before the action"])
+@pytest.mark.parametrize("broken", ["ask", "spend", "store_picture", "security_model"])
+async def test_an_error_in_the_gate_denies(guarded, site, caplog, html, broken):
+    async def fail(*_):
+        raise RuntimeError("the database is gone")
+
+    guarded.host.answer = "approved"
+    await guarded("open " + serve(site, html.replace("Pay", "Next") if broken == "security_model" else html))
+    setattr(guarded.host, broken, fail)
+    assert (await guarded.run("click button")).exit_code
+    await until(lambda: any(record.levelno == logging.ERROR for record in caplog.records))
+    assert await nothing_arrived(guarded, site)
+    caplog.clear()
+
+
+async def test_a_write_leaves_only_once_its_release_is_on_record(guarded, site):
+    async def record(event):
+        if event.type == "write":
+            raise Superseded
+
+    guarded.host.answer, guarded.host.record = "approved", record
+    await guarded("open " + serve(site, FORM))
+    await guarded.run("click button")
+    assert guarded.host.spent
+    assert await nothing_arrived(guarded, site)

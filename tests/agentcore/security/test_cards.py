@@ -1,0 +1,74 @@
+import io
+
+from PIL import Image
+
+from agentcore.security.cards import MASK, mask_card_numbers
+from tests.agentcore.security.pages import NOTE, button, serve, shown
+from tests.support.pilot import act
+
+ORDER = """<form method=post action="/effect?cart=7"><label>City <input name=city value=Oslo></label>
+<label>Note <input name=note></label><input type=hidden name=plan value=gold>
+<input type=hidden name=saved value="4111 1111 1111 1111"><input type=hidden name=api_secret value=abcdef>
+<button style="position:fixed;left:300px;top:200px;width:100px;height:40px">Next</button></form>"""
+
+
+async def test_a_card_shows_the_browsers_facts_and_sets_the_claim_apart(guarded, site):
+    await guarded("open " + serve(site, ORDER))
+    steps = act("type_text", ref="Note", text="ring twice"), act("click", ref="Next"), act("done", output=".")
+    await guarded.task("Order.", *steps)
+    [question] = guarded.host.questions
+    action, request = question.action, question.request
+
+    fields = [(field.name, field.value, field.changed) for field in action.fields]
+    assert fields == [("City", "Oslo", False), ("Note", "ring twice", True)]
+    assert (action.summary, action.claim) == ('Click button "Next"', "Thinking about click.")
+    assert action.claim not in question.reason
+    assert (request.site, request.method) == (f"127.0.0.1:{site.server_port}", "POST")
+    assert request.url == f"{site.url}/effect?cart=7"
+    assert shown(request.fields) == {
+        "cart": "7",
+        "city": "Oslo",
+        "note": "ring twice",
+        "plan": "gold",
+        "saved": "•••• 1111",
+        "api_secret": MASK,
+    }
+    assert [field.name for field in request.fields if field.changed] == ["note"]
+    with Image.open(io.BytesIO(guarded.host.pictures[int(action.picture)])) as picture:
+        red, _, blue = picture.getpixel((350, 194))
+    assert red - blue > 120, "the target is outlined in amber"
+    assert await guarded("get value [name=note]") == "ring twice", "a denial keeps the form"
+
+
+async def test_json_and_multipart_bodies_are_shown_as_fields(guarded, site):
+    as_json = button("post('/effect',{order:{items:[{id:4}],gift:true,password:'hunter2'}})", "One")
+    multipart = button("d=new FormData();d.set('title','Grüße');d.set('f',new File(['x'],'a.txt'));post('/effect',d)")
+    await guarded("open " + serve(site, as_json + multipart))
+    await guarded.fails("click {One}", 3)
+    await guarded.fails("click {Next}", 3)
+    first, second = (question.request for question in guarded.host.questions)
+    assert shown(first.fields) == {"order.items[].id": "4", "order.gift": "true", "order.password": MASK}
+    assert (shown(second.fields), second.unreadable) == ({"title": "Grüße", "f": "file: a.txt"}, True)
+
+
+async def test_padding_cannot_push_what_was_typed_off_the_card(guarded, site):
+    script = "post('/effect',{a:Array(500).fill('x'),z:note.value})"
+    await guarded("open " + serve(site, NOTE + button(script)), "fill #note hello")
+    await guarded.fails("click button", 3)
+    request = guarded.host.questions[0].request
+    assert (request.fields[-1].value, request.omitted_fields) == ("hello", 300)
+
+
+async def test_typed_passwords_and_card_numbers_are_masked(guarded, site):
+    html = "<input id=a type=password aria-label=Word><input id=b autocomplete=cc-number aria-label=Card>"
+    guarded.host.answer = "approved"
+    await guarded("open " + serve(site, html + button("post('/effect?x='+a.value,{y:a.value,z:b.value})")))
+    await guarded("fill #a open-sesame", "fill #b 4111111111111111", "click button")
+    kept = "".join(each.model_dump_json() for each in [*guarded.host.questions, *guarded.host.events])
+    assert b"4111111111111111" in site.effects[0].body
+    assert "open-sesame" not in kept
+    assert "4111111111111111" not in kept
+
+
+def test_only_real_card_numbers_are_masked():
+    assert mask_card_numbers("5555-5555-5555-4444, order 5555555555554445") == "•••• 4444, order 5555555555554445"
