@@ -1,12 +1,13 @@
 """Waits for what an action started, and for nothing else."""
 
 import asyncio
+import contextlib
 from time import monotonic
 
 from agentcore.browser.network import PATIENCE_SECONDS
 from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import DialogOpen, PageChanged
+from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.text import shorten
 
 _LONGEST_SECONDS = 10.0
@@ -60,6 +61,9 @@ async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> set[str]
 
     async def all_frames() -> set[str]:
         main, *frames = await tab.worlds_to_settle()
+        if tab.opener and tab.url == "about:blank":  # an empty popup gets its content from its opener's timers
+            with contextlib.suppress(ActionError):
+                frames.append(await tab.opener.main())
         asked = await asyncio.gather(
             *(world.call("quiet", budget * 1000, after_click_or_text) for world in (main, *frames)),
             return_exceptions=True,

@@ -1,7 +1,9 @@
 """Which browser a session gets, and how it reaches the network."""
 
+import asyncio
 import contextlib
 import os
+import re
 import select
 import shutil
 import socket
@@ -110,6 +112,15 @@ async def test_the_sandbox_is_tried_first_and_given_up_only_with_a_warning(make_
     chromium = await make_pool().get()
     command_line = (await chromium.cdp.send("SystemInfo.getInfo"))["commandLine"]
     assert ("--no-sandbox" in command_line) == ("runs without one" in caplog.text)
+
+
+async def test_the_features_that_playwright_turns_off_stay_off(pool):
+    cdp = (await pool.get()).cdp
+    processes = (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
+    [browser] = [process["id"] for process in processes if process["type"] == "browser"]
+    started_as = await asyncio.to_thread(subprocess.check_output, ["ps", "-ww", "-o", "args=", "-p", str(browser)])
+    theirs, ours = re.findall(rb"--disable-features=(\S+)", started_as)
+    assert set(theirs.split(b",")) <= set(ours.split(b","))
 
 
 async def test_the_proxy_flag(pilot, site, proxy):
