@@ -12,13 +12,22 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pla
 
 from agentcore.browser.finder import INSTALL_HINT, installed_browser
 from agentcore.browser.interception import Interception
-from agentcore.browser.scripts import TIMERS
+from agentcore.browser.scripts import HINTS
 from agentcore.config import Config
 from agentcore.errors import ActionError
 
 logger = logging.getLogger(__name__)
 _ANSWER_SECONDS = 20
+# Chromium reads only the last --disable-features, so ours repeats what Playwright turns off.
+_OFF_IN_PLAYWRIGHT = (
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,"
+    "LensOverlay,MediaRouter,PaintHolding,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning,"
+    "AvoidCorsURLLoaderRestartOnRedirect,TcpPortRandomizationWin,OptimizationHints,NetworkTimeServiceQuerying,"
+    "AimEnabled,PreconnectToSearch,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
+)
 _FLAGS = [
+    # The address bar's popups would cost every context a renderer process.
+    f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -67,7 +76,7 @@ class Chromium:
             locale=config.locale or _system_locale(),
             storage_state=state,
         )
-        await context.add_init_script(TIMERS)
+        await context.add_init_script(HINTS)
         return context
 
     async def close(self) -> None:
