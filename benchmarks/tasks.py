@@ -66,7 +66,10 @@ def miniwob(server: Pilothouse, pages: str, name: str, seed: int) -> Attempt:
     """Success is the page's own reward, at its full value."""
     session_id = server.call("/v1/sandboxes", {"policy": "open"})["id"]
     server.run(f"open {pages}/miniwob/{name}.html", session_id)
-    task = server.run(f"eval {_START_EPISODE.format(seed=seed)}", session_id)[1]
+    server.run("wait --load load", session_id)
+    failed, task = server.run(f"eval {_START_EPISODE.format(seed=seed)}", session_id)
+    if failed:
+        raise SystemExit(f"{name} did not start: {task}")
     _, steps, approvals, seconds = _work(server, session_id, task)
     reward = server.run("eval WOB_RAW_REWARD_GLOBAL", session_id)[1]
     server.run("close", session_id)

@@ -1,5 +1,6 @@
 """The mouse, single keys, scrolling and dialogs."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal
 
@@ -63,6 +64,11 @@ class DoubleClick(Action, tool="double_click", for_model=False):
         return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)), count=2)
 
 
+async def _aim_at_point(stage: Stage, x: float, y: float) -> pointer.Aim:
+    element = await element_at(stage.tab, x, y)
+    return pointer.Aim(element, x, y, await element.facts())
+
+
 class ClickCoordinates(Action, tool="click_coordinates"):
     """Click a point of the viewport, for what has no ref."""
 
@@ -71,8 +77,7 @@ class ClickCoordinates(Action, tool="click_coordinates"):
     description: str = ""
 
     async def plan(self, stage: Stage) -> Plan:
-        element = await element_at(stage.tab, self.x, self.y)
-        return _click_plan(stage, pointer.Aim(element, self.x, self.y, await element.facts()))
+        return _click_plan(stage, await _aim_at_point(stage, self.x, self.y))
 
 
 class Hover(Action, tool="hover"):
@@ -105,6 +110,16 @@ class Focus(Action, tool="focus", for_model=False):
         return Plan(f"Focus {facts}", Intent("move", facts), run, element.world)
 
 
+def _drag_plan(source: pointer.Aim, place: Facts, drag: Callable[[], Awaitable[None]]) -> Plan:
+    async def run() -> str:
+        await drag()
+        return f"Dragged {source.facts} onto {place}."
+
+    # A drag that ends where it began is a click, and one that ends on "Trash" is a delete.
+    both = source.facts.model_copy(update={"text": place.name})
+    return Plan(f"Drag {source.facts} onto {place}", Intent("activate", both), run, source.element.world)
+
+
 class Drag(Action, tool="drag"):
     """Drag one control onto another."""
 
@@ -113,15 +128,21 @@ class Drag(Action, tool="drag"):
 
     async def plan(self, stage: Stage) -> Plan:
         destination = await stage.find(self.to)
-        source, place = await pointer.aim_at(await stage.find(self.ref)), await destination.facts()
+        source = await pointer.aim_at(await stage.find(self.ref))
+        return _drag_plan(source, await destination.facts(), lambda: pointer.drag(source, destination))
 
-        async def run() -> str:
-            await pointer.drag(source, destination)
-            return f"Dragged {source.facts} onto {place}."
 
-        # A drag that ends where it began is a click, and one that ends on "Trash" is a delete.
-        both = source.facts.model_copy(update={"text": place.name})
-        return Plan(f"Drag {source.facts} onto {place}", Intent("activate", both), run, source.element.world)
+class DragCoordinates(Action, tool="drag_coordinates"):
+    """Drag from one point of the viewport to another: for sliders, sorting, drawing, and what has no ref."""
+
+    x: float
+    y: float
+    to_x: float
+    to_y: float
+
+    async def plan(self, stage: Stage) -> Plan:
+        start, end = await _aim_at_point(stage, self.x, self.y), await _aim_at_point(stage, self.to_x, self.to_y)
+        return _drag_plan(start, end.facts, lambda: pointer.drag_between(start, end))
 
 
 def _key_verb(chord: str, focused: Facts) -> Verb:

@@ -45,16 +45,23 @@ async def marked_picture(stage: Stage) -> bytes | None:
     return None
 
 
+def _comparable(page: str) -> Counter[str]:
+    """Without refs, so that the only ones in the prompt are those of the page as it is."""
+    lines = (line for line in page.splitlines() if not line.startswith("[…"))
+    return Counter(
+        line.partition("#")[0] if line.startswith("URL: ") else re.sub(r"^@e\w+ ", "", line) for line in lines
+    )
+
+
 def what_changed(before: str, after: str) -> str:
     if before == after:
         return "Nothing that is shown here."
-    old, new = (Counter(line for line in page.splitlines() if not line.startswith("[…")) for page in (before, after))
-    if any(line.startswith("URL: ") for line in new - old) or before == _NO_PAGE:
+    old, new = _comparable(before), _comparable(after)
+    if any(line.startswith("URL: ") for line in new - old):
         return "This is another address."
     lines = []
     for sign, changed in (("-", list(old - new)), ("+", list(new - old))):
-        # Without refs, so that the only ones in the prompt are those of the page as it is.
-        lines += [f"{sign} {shorten(re.sub(r'^@e[a-z0-9]+ ', '', line), 120)}" for line in changed[:_CHANGED_LINES]]
+        lines += [f"{sign} {shorten(line, 120)}" for line in changed[:_CHANGED_LINES]]
         lines += [f"{sign} and {len(changed) - _CHANGED_LINES} more lines"] if len(changed) > _CHANGED_LINES else []
     return "\n".join(lines) or "The order of lines."
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agentcore.browser.elements import Element, move_box
 from agentcore.browser.facts import Facts
+from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 
@@ -86,6 +87,21 @@ async def _hover_until_routed(aim: Aim) -> None:
     raise ActionError("The mouse does not reach the frame that holds the target.")
 
 
+async def drag_between(start: Aim, end: Aim) -> None:
+    tab = start.element.tab
+    await hover(start)
+    await tab.guard(tab.page.mouse.down())
+    try:
+        await _carry(tab, end.x, end.y)
+    finally:
+        await tab.guard(tab.page.mouse.up())
+
+
+async def _carry(tab: Tab, x: float, y: float) -> None:
+    await tab.guard(tab.page.mouse.move(x, y, steps=_DRAG_STEPS))
+    await tab.guard(tab.page.mouse.move(x, y))  # dragover comes only with a second move
+
+
 async def drag(source: Aim, destination: Element) -> None:
     tab = source.element.tab
     mouse = tab.page.mouse
@@ -99,8 +115,7 @@ async def drag(source: Aim, destination: Element) -> None:
         while world.parent:
             end = await world.parent.call("throughFrame", world.owner, end["x"], end["y"])
             world = world.parent
-        await tab.guard(mouse.move(end["x"], end["y"], steps=_DRAG_STEPS))
-        await tab.guard(mouse.move(end["x"], end["y"]))  # dragover comes only with a second move
+        await _carry(tab, end["x"], end["y"])
     finally:
         await tab.guard(mouse.up())
     with contextlib.suppress(PageChanged):

@@ -87,3 +87,26 @@ async def test_the_time_limit_pauses(make_pilot):
     pilot = make_pilot(max_minutes=0.0001)
     paused = await pilot.task("Go.", act("wait", seconds=0.01), DONE)
     assert (paused.state, "minutes" in paused.reason) == ("paused", True)
+
+
+async def test_a_page_that_starts_at_its_load_event_has_started(pilot, site):
+    page = site.page("<img src='/slow?ms=150'><script>onload = () => document.body.append('Star' + 'ted')</script>")
+    assert "Started" in await last_prompt(pilot, page)
+
+
+async def test_a_fields_spaces_and_line_breaks_are_shown(visit):
+    assert 'value="a  b\\nc "' in await visit("<textarea aria-label=Text>a  b\nc </textarea>")
+
+
+async def test_icons_and_entries_inside_a_clickable_row_have_refs(visit):
+    page = await visit("""<div style='cursor:pointer'>Mail <span id=s title=Star>★</span>
+        <ul><li>Mute<li>Block</ul></div><script>s.addEventListener('click', () => {})</script>""")
+    assert all(
+        re.search(rf'^@e\w+ \[clickable\] "[^"M]*{name}"', page, re.MULTILINE) for name in ("Star", "Mute", "Block")
+    )
+
+
+async def test_a_drag_between_points(pilot, site):
+    page = site.page("""<body style='height:90vh' onpointerdown='from = event.x'
+        onpointerup='document.body.textContent = `From ${from} to ${event.x}`'>""")
+    assert "From 40 to 300" in await last_prompt(pilot, page, act("drag_coordinates", x=40, y=50, to_x=300, to_y=50))

@@ -90,7 +90,7 @@ export function guessedName(element, content) {
   const guess = fromContent
     ? [contentOf(element)].find(hasWords) || icon || iconName(element) || generatedText(element)
     : "";
-  const beside = !guess && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
+  const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
   const byKind = element.type === "password" ? "Password" : element === document.body && frameElement?.title;
   const inMarkup = first("name", "data-testid", "id", "href");
   return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup || "");

@@ -37,19 +37,22 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   return stacked && top.closest("label")?.control !== element;
 }
 
+// A field's spaces and line breaks are part of its value.
+const spelt = (value, element) => (isField(element) ? value.replaceAll("\n", "\\n") : squeeze(value));
+
 function controlLine(control, refs, options, focused) {
   const { element, role, name } = control;
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
   const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
   const valued = !valueless && !takesNameFromContent(element, role);
-  const value = valued || element.localName === "select" ? squeeze(shownValue(element)) : "";
+  const value = valued || element.localName === "select" ? spelt(shownValue(element), element) : "";
   if (value) parts.push(`value=${quote(clip(value, isField(element) ? 500 : 100))}`);
   parts.push(...statesOf(element, role));
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(scrollState(element).join(", "));
   else if (isCovered(control, refs.scan)) parts.push("covered");
   if (element.localName === "select" && !options.compact) {
-    const labels = [...element.options].slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 60)));
+    const labels = [...element.options].slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 100)));
     const more = element.length - labels.length;
     parts.push(`options: ${labels.join(", ") || "none"}${more ? ` and ${more} more` : ""}`);
   }

@@ -126,7 +126,7 @@ export class Scan {
     if (this.#unusual.has(element)) {
       if (isDisguised(box)) return;
       box.suspect = true;
-      box.listensAs = box.control ? "" : roleByListener(element);
+      box.listensAs = box.control && box.control.role !== "clickable" ? "" : roleByListener(element);
     }
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
@@ -175,6 +175,8 @@ export class Scan {
       if (hidden > 20 && tag !== "pre") return "scrollable";
     }
     if (box.listensAs) return box.listensAs;
+    // A menu that listens once for all its entries.
+    if (tag === "li" && box.cursor === "pointer" && box.control?.role === "clickable") return "clickable";
     // Panels, tables and code take the focus only so that keys can scroll them.
     const focusable = element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control;
     if (focusable && box.kind !== "tabpanel" && !element.querySelector(MORE_THAN_A_CONTROL)) return "clickable";

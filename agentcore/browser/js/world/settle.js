@@ -3,6 +3,7 @@
 const FRAME_FALLBACK_MS = 60;
 const LONGEST_ANIMATION_MS = 1000;
 const LONGEST_REDRAW_MS = 400;
+const LONGEST_LOAD_MS = 1000;
 const COSMETIC = /color|shadow|outline|background|fill|stroke|filter|decoration|border/;
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -73,11 +74,21 @@ async function redrawsEnd(deadline, wait) {
 const isBeingParsed = () =>
   document.readyState === "loading" && performance.getEntriesByType("navigation")[0]?.domInteractive === 0;
 
+let loading = null;
+
+// Many pages start their scripts at the load event, and one stalled image can put that off for ever.
+function loadIfSoon() {
+  if (document.readyState === "complete") return null;
+  const loaded = (resolve) => addEventListener("load", resolve, { once: true });
+  return (loading ??= Promise.race([new Promise(loaded), pause(LONGEST_LOAD_MS)]));
+}
+
 // Says whether the page asked for a download, which the browser announces only later, or emptied the filled field.
 export async function quiet(budgetMs, afterClickOrText) {
   while (isBeingParsed()) {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
+  await loadIfSoon();
   const deadline = performance.now() + budgetMs;
   const busy = () => performance.now() < deadline && (!pageSays("idle") || movingAnimations().length > 0);
   do {
