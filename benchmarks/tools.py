@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import shlex
-import socket
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from agentcore.browser.finder import installed_browser
+from tests.support.server import free_port
 
 PEERS = Path(os.environ.get("PEERS_DIR", Path(tempfile.gettempdir()) / "pilothouse-peers"))
 CHROMIUM = str(installed_browser())
@@ -32,8 +32,7 @@ class Pilothouse:
     """A sandbox under the default policy, on a server of its own, over HTTP."""
 
     def __init__(self) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        self._port = free_port()
         self._folder, self._token = tempfile.TemporaryDirectory(), secrets.token_hex()
         settings = {"BROWSER_AGENT_DATA_DIR": self._folder.name, "BROWSER_AGENT_API_TOKEN": self._token}
         self.process = subprocess.Popen(
@@ -41,8 +40,8 @@ class Pilothouse:
             env=os.environ | settings | {"BROWSER_AGENT_SECURITY_MODEL": ""},
             stdout=subprocess.PIPE,
         )
-        assert self.process.stdout
-        self.process.stdout.readline()
+        if not (self.process.stdout and self.process.stdout.readline()):
+            sys.exit("The server did not start.")
         self._sandbox = self.call("/v1/sandboxes", {})["id"]
 
     def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
