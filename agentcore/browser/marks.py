@@ -36,12 +36,8 @@ def _draw(picture: bytes, boxes: dict[str, Box]) -> bytes:
         for ref, box in boxes.items():
             # A label that would hide a control or another label is left out. The text still has its ref.
             width = font.getlength(f"@{ref}") + 2
-            corners = (
-                (box.x + box.width + 1, box.y),
-                (box.x, box.y - _LABEL_HEIGHT - 1),
-                (box.x, box.y + box.height + 1),
-            )
-            for x, y in corners:
+            above, below = box.y - _LABEL_HEIGHT - 1, box.y + box.height + 1
+            for x, y in ((box.x, above), (box.x, below), (box.x + box.width + 1, box.y)):
                 label = (x, y, x + width, y + _LABEL_HEIGHT)
                 if y >= 0 and label[2] <= image.width and not any(_overlap(label, other) for other in taken):
                     pen.rectangle(label, fill=_COLOUR)

@@ -30,7 +30,7 @@ async def test_a_model_that_sees_gets_the_viewport_with_refs_drawn_on_it(pilot, 
     await last_prompt(pilot, site.page("<button style='position:fixed;left:100px;top:100px;width:80px'>Go</button>"))
     (picture,) = pilot.host.prompts[-1].images
     with Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))) as image:
-        red, green, _ = image.crop((182, 100, 220, 110)).resize((1, 1)).getpixel((0, 0))
+        red, green, _ = image.crop((101, 88, 139, 98)).resize((1, 1)).getpixel((0, 0))
         assert (image.size, red - green > 60) == ((1280, 900), True)
 
 
