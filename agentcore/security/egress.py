@@ -42,11 +42,19 @@ class Egress:
         await self._connections.close()
 
     async def close(self) -> None:
-        if self._server:
-            self._server.close()
-        await self.drop_connections()
+        server, self._server = self._server, None
+        if server is None:
+            return
+        # asyncio leaks a socket that it has accepted but not yet handed over when its server closes.
+        asyncio.get_running_loop().remove_reader(server.sockets[0].fileno())
+        with contextlib.closing(server):
+            await self.drop_connections()
+            await asyncio.sleep(0)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if self._server is None:  # it came in while the listener was closing
+            writer.close()
+            return
         self._connections.spawn(self._serve(reader, writer)).add_done_callback(lambda _: writer.close())
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

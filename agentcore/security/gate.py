@@ -42,9 +42,11 @@ class Gate:
             earlier = watch.activity.act
             if earlier and tab.dialog and earlier.dialog is tab.dialog and act.tool == "dialog":
                 # The answer is the rest of the action that opened the dialog.
-                act.grant, act.hold_reads, act.risk = earlier.grant, earlier.hold_reads, act.risk or earlier.risk
+                act.grant, act.hold_reads = earlier.grant, earlier.hold_reads
             if not act.grant:
                 await self._judge(tab, act, look_again)
+            if earlier and act.hold_reads:
+                act.risk = act.risk or earlier.risk
         watch.activity.act, watch.activity.typing = act, None
         watch.sign_ins.agent_moved_on(intent)
         watch.activity.page(tab).refused.clear()

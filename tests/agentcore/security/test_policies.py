@@ -62,9 +62,15 @@ async def test_strict_shows_the_request_of_a_risky_action_whatever_its_method(ma
     assert 'says "Delete' in question.reason
 
 
+async def test_dismissing_a_dialog_asks_nothing(make_pilot, site):
+    pilot = make_pilot("strict")
+    await pilot("open " + serve(site, button(f"confirm('Sure?')&&{POST}", "Delete")), "click button", "dialog dismiss")
+    assert not pilot.host.questions
+
+
 async def test_strict_does_not_take_background_traffic_for_the_risky_action(make_pilot, site):
     pilot = make_pilot("strict")
-    beat = "beat=()=>Promise.all([fetch('/poll?t='+Date.now()),post('/ping','alive')]);setInterval(beat,100)"
+    beat = "beat=()=>Promise.all([fetch('/poll?t='+Date.now()),post('/ping','alive')]);beat()"
     click = "new Image().src='/icon.png';beat().then(()=>fetch('/effect'))"
     await pilot("open " + serve(site, f"<script>{beat}</script>" + button(click, "Delete")))
     await until(lambda: site.writes and any("/poll" in each.path for each in site.requests))
