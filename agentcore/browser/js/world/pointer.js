@@ -8,6 +8,7 @@ import { anyRole, controlRole, takesText } from "./roles.js";
 import { movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
+const LONGEST_RIDE_MS = 3000; // of an animation that carries the target
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 
 const surfacesOf = (element) => {
@@ -111,7 +112,7 @@ export function endGuard() {
 
 export async function aim(handle) {
   const element = elementOf(handle);
-  const carried = movingAnimations().filter(({ effect }) => contains(effect.target, element));
+  const carried = movingAnimations(LONGEST_RIDE_MS).filter(({ effect }) => contains(effect.target, element));
   if (carried.length) await Promise.allSettled(carried.map(({ finished }) => finished));
   const shown = surfacesOf(element).find(isVisible);
   if (!shown) throw new Refusal("The target is not visible. Open whatever holds it, then take a new snapshot.");

@@ -12,11 +12,11 @@ const nextTask = () => scheduler.postTask(() => {});
 export const nextFrame = () =>
   Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), pause(FRAME_FALLBACK_MS)]).then(nextTask);
 
-export function movingAnimations() {
+export function movingAnimations(endingInMs = LONGEST_ANIMATION_MS) {
   return document.getAnimations().filter((animation) => {
     if (animation.playState !== "running" || COSMETIC.test(animation.transitionProperty ?? "")) return false;
     const left = animation.effect.getComputedTiming().endTime - animation.currentTime;
-    return left <= LONGEST_ANIMATION_MS;
+    return left <= endingInMs;
   });
 }
 
