@@ -197,7 +197,8 @@ class Executor:
         dialog_before = stage.tab.dialog
         settle.begin(tabs)
         try:
-            if plan.intent.verb not in ("look", "navigate") and not dialog_before:
+            told_by_press = plan.starts_with_press and plan.world and not plan.world.parent
+            if plan.intent.verb not in ("look", "navigate") and not (dialog_before or told_by_press):
                 await begin_in(plan.world or await stage.tab.main())
             self._keep(await plan.run(), outcome)
             await settle.settle(stage.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))

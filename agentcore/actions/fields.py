@@ -42,7 +42,14 @@ class TypeText(Action, tool="type_text"):
             return f"Typed {shown} into {facts}." + (f' It now holds "{shorten(held, 200)}".' if differs else "")
 
         intent = Intent("enter", facts, self.text)
-        return Plan(f"Type {shown} into {facts}", intent, run, aim.element.world, dialog_completes=False)
+        return Plan(
+            f"Type {shown} into {facts}",
+            intent,
+            run,
+            aim.element.world,
+            dialog_completes=False,
+            starts_with_press=facts.editable,
+        )
 
 
 class AppendText(TypeText, tool="append_text", for_model=False):
@@ -118,7 +125,9 @@ class Toggle(Action, tool="toggle"):
             return f"The {facts} is {state}."
 
         summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
-        return Plan(summary, intent, run, element.world, verify=None if facts.checked == wanted else verify)
+        if facts.checked == wanted:
+            return Plan(summary, intent, run, element.world)
+        return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify)
 
     async def _is(self, wanted: bool, element: Element, stage: Stage) -> bool:
         try:

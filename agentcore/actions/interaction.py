@@ -25,7 +25,7 @@ def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
         return f"{'Clicked' if count == 1 else 'Double-clicked'} {aim.facts}."
 
     summary = f"{'Click' if count == 1 else 'Double-click'} {aim.facts}"
-    return Plan(summary, Intent("activate", aim.facts), run, aim.element.world)
+    return Plan(summary, Intent("activate", aim.facts), run, aim.element.world, starts_with_press=True)
 
 
 async def _follow_instead(stage: Stage, link: Facts) -> Plan | None:

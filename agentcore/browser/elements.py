@@ -37,6 +37,7 @@ class NotFound(ActionError):
 class Element:
     world: World
     handle: int
+    is_field: bool = False
 
     @property
     def tab(self) -> Tab:
@@ -49,7 +50,7 @@ class Element:
         return await self.world.ask_afterwards(name, self.handle, *arguments)
 
     async def field(self, kind: Literal["text", "choice", "tick", "file"]) -> "Element":
-        return Element(self.world, await self.call("fieldWithin", kind))
+        return self if self.is_field else Element(self.world, await self.call("fieldWithin", kind))
 
     async def facts(self) -> Facts:
         facts = Facts.model_validate(await self.call("describe"))
@@ -101,8 +102,8 @@ async def _search(world: World, function: str, wanted: object, *, thorough: bool
     if thorough:
         await adopt_closed_roots(world)
     arguments = (world.salt, wanted) if function == "byRef" else (wanted,)
-    if handles := await world.call(function, *arguments):
-        return [Element(world, handle) for handle in handles]
+    if located := await world.call(function, *arguments):
+        return [Element(world, **each) for each in located]
     for child in await world.children():
         if found := await _search(child, function, wanted, thorough=thorough):
             return found

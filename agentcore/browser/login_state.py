@@ -9,6 +9,7 @@ import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from time import monotonic
 from typing import Any, cast
 
 from playwright.async_api import Error, Page, Route, StorageState
@@ -19,7 +20,8 @@ from agentcore.errors import ActionError
 from agentcore.tasks import Changes
 
 Login = dict[str, Any]  # in a set of changes, None removes the entry
-_GATHER_SECONDS = 0.3
+_GATHER_SECONDS = 0.5
+_LONGEST_DELAY_SECONDS = 2.5
 _POLL_SECONDS = 3  # the browser reports no changes to cookies
 _READ_SECONDS = 15
 _TAB_SECONDS = 5
@@ -87,8 +89,11 @@ class LoginKeeper:
     async def keep_saving(self, tabs: Tabs) -> None:
         while not tabs.closed:
             await self._changes.until(lambda: self._nudged, _POLL_SECONDS)
-            await asyncio.sleep(_GATHER_SECONDS)  # a sign-in changes many entries in a row
-            self._nudged = False
+            # A sign-in changes many entries in a row, and reading them slows an action that is under way.
+            deadline = monotonic() + _LONGEST_DELAY_SECONDS
+            while self._nudged and monotonic() < deadline:
+                self._nudged = False
+                await self._changes.until(lambda: self._nudged, _GATHER_SECONDS)
             await self.save(tabs)
 
     async def save(self, tabs: Tabs) -> None:

@@ -26,8 +26,8 @@ _OFF_IN_PLAYWRIGHT = (
     "AimEnabled,PreconnectToSearch,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
 )
 _FLAGS = [
-    # The address bar's popups would cost every context a renderer process.
-    f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    # The address bar's popups would cost every context a renderer process, and deferring tasks every click a frame.
+    f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup,DeferRendererTasksAfterInput",
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -12,9 +12,10 @@ from agentcore.executor import RECORDED_CHARACTERS
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.models import Execution, Session
+from dashboard.models import Execution
 from dashboard.models.fields import new_id
 from dashboard.services import sessions
+from dashboard.services.sql import first_row
 
 _GRACE_SECONDS = 30
 
@@ -38,7 +39,7 @@ class Batch(BaseModel):
 
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> None:
-    if not Session.objects.filter(pk=session_id, profile__isnull=False).exists():
+    if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", session_id):
         sessions.usable(session_id)  # says why not
     sessions.instruct(session_id, who, "commands", payload)
 

@@ -12,6 +12,7 @@ from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.models import Event, Session, Step
+from dashboard.services.sql import first_row
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
@@ -21,12 +22,14 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **s
     """With an `epoch`, only the session's present owner succeeds."""
     data = map_strings(event, clean)
     kind, now = data.pop("type"), timezone.now()
-    row = Session.objects.filter(pk=session_id)
-    current = row.select_for_update().values_list("epoch", "last_seq", "title").first()
+    # Writing first takes the row's lock.
+    first_row("UPDATE dashboard_session SET last_seq = last_seq + 1 WHERE id = %s", session_id)
+    current = first_row("SELECT epoch, last_seq, title FROM dashboard_session WHERE id = %s", session_id)
     if current is None or epoch not in (None, current[0]):
         raise Superseded
-    seq = current[1] + 1
-    row.update(last_seq=seq, updated_at=now, **_summarise(kind, data, titled=bool(current[2])), **summary)
+    _, seq, title = current
+    summary |= _summarise(kind, data, titled=bool(title))
+    Session.objects.filter(pk=session_id).update(updated_at=now, **summary)
     stored = Event.objects.create(session_id=session_id, seq=seq, type=kind, data=data, at=now)
     if kind == "step":
         Step.objects.create(session_id=session_id, number=data["step"], event=stored)

@@ -11,6 +11,7 @@ from agentcore.security.sites import Endpoint
 from dashboard import bus
 from dashboard.models import Instruction, Profile, Session
 from dashboard.services import approvals, files, log
+from dashboard.services.sql import first_row
 
 
 @transaction.atomic
@@ -46,12 +47,13 @@ def with_instructions() -> set[str]:
 @transaction.atomic
 def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
     """Commands are removed at once, so that none can run twice. The rest stay until `finish`."""
-    taken = list(Instruction.objects.filter(session_id=session_id).annotate(epoch=F("session__epoch")).order_by("pk"))
-    if taken and taken[0].epoch != epoch:
+    if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND epoch = %s", session_id, epoch):
         raise Superseded
-    if commands := [each.pk for each in taken if each.kind == "commands"]:
-        Instruction.objects.filter(pk__in=commands).delete()
-    return list(taken)
+    waiting = "SELECT * FROM dashboard_instruction WHERE session_id = %s ORDER BY id"
+    taken = list(Instruction.objects.raw(waiting, [session_id]))
+    for command in (each for each in taken if each.kind == "commands"):
+        first_row("DELETE FROM dashboard_instruction WHERE id = %s", command.pk)
+    return taken
 
 
 def finish(instruction: Instruction) -> None:

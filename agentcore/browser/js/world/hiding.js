@@ -5,17 +5,19 @@ const FAR = 500; // pixels beyond the page's edge
 const HIDING_STYLE = new RegExp(
   [
     /opacity(\(0|: 0\.0)/, /clip-path: (inset|circle)/, /scale[XY]?(\(|: )0[^.]/, /(left|top|indent): -\d{3}/,
-    /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/,
+    /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/, /font(-size)?: (0(?!\.[2-9])|1(\.\d+)?(px|pt|%)|var|calc)/,
   ].map(({ source }) => source).join("|"),
 );
 const selectorsBySheet = new WeakMap();
+let hasUnreadSheet = false;
 
 function* hidingSelectors(holder) {
   let rules;
   try {
     rules = holder.cssRules ?? holder.styleSheet?.cssRules ?? [];
   } catch {
-    return; // a sheet from another origin
+    hasUnreadSheet = true; // it is from another origin
+    return;
   }
   for (const rule of rules) {
     if (!rule.selectorText) yield* hidingSelectors(rule);
@@ -50,7 +52,7 @@ export function isDisguised(box) {
 }
 
 export function isLegible({ style, suspect }) {
-  if (Number.parseFloat(style.fontSize) < 2) return false;
+  if ((suspect || hasUnreadSheet) && Number.parseFloat(style.fontSize) < 2) return false;
   if (!suspect) return true;
   const clear = /^rgba\(.* 0\)$/.test(style.color) && style.backgroundClip !== "text";
   return !clear && Number.parseFloat(style.textIndent) > -FAR;

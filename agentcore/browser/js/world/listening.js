@@ -24,10 +24,12 @@ export function findListening(found) {
 export function roleByListener(element) {
   const role = roles.get(element);
   if (role !== "clickable") return role ?? "";
-  const parts = [...element.querySelectorAll("*")];
+  const inside = element.getElementsByTagName("*");
+  if (inside[MOST_PARTS]) return "";
+  const parts = [...inside];
   const standsAlone = (part) =>
     part.matches("li, tr, [role], [tabindex], [onclick], [draggable]") || roles.has(part) || controlRole(part) ||
     getComputedStyle(part).cursor !== getComputedStyle(element).cursor;
-  const small = parts.length <= MOST_PARTS && element.textContent.trim().length <= LONGEST_TEXT;
+  const small = element.textContent.trim().length <= LONGEST_TEXT;
   return small && !parts.some(standsAlone) && (parts.length || element.textContent.trim()) ? role : "";
 }

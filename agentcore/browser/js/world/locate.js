@@ -3,16 +3,18 @@ import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, 
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { read, unchangedReading } from "./reading.js";
-import { anyRole } from "./roles.js";
+import { anyRole, isField } from "./roles.js";
 
 const framesOf = ({ scan }) =>
   scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
 
 export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(salt));
 
+const located = (element) => ({ handle: hold(element), is_field: isField(element) });
+
 export function byRef(salt, ref) {
   const control = unchangedReading(salt)?.byRef.get(ref) ?? read(salt).resolve(ref);
-  return control ? [hold(control.element)] : [];
+  return control ? [located(control.element)] : [];
 }
 
 function byCss(selector) {
@@ -67,9 +69,9 @@ function matching({ by, value, name, exact }) {
 
 export function byQuery(query) {
   const found = matching(query);
-  if (query.nth !== null) return [found.at(query.nth)].filter(Boolean).map(hold);
+  if (query.nth !== null) return [found.at(query.nth)].filter(Boolean).map(located);
   const visible = found.length > 1 ? found.filter(isShown) : found;
-  return (visible.length ? visible : found).map(hold);
+  return (visible.length ? visible : found).map(located);
 }
 
 export const countMatches = (selector) => byCss(selector).length;

@@ -5,7 +5,7 @@ import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { nameOf } from "./names.js";
 import { anyRole, controlRole, takesText } from "./roles.js";
-import { movingAnimations, nextFrame } from "./settle.js";
+import { begin, movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
 const LONGEST_RIDE_MS = 3000; // of an animation that carries the target
@@ -78,6 +78,7 @@ let guard = null;
 // The page may move between aiming and pressing. A press that would land on something else is swallowed.
 export function guardPress(handle) {
   const element = elementOf(handle);
+  begin();
   guard?.stop.abort();
   const mine = (guard = { stop: new AbortController(), pressed: false, missed: null, hovered: false });
   const needsWholeClick = element.matches("button, a[href], input, summary, [role=button]");

@@ -37,7 +37,8 @@ export class Scan {
   modal = null;
   viewportHeight = innerHeight;
   #labels = new Map();
-  #unusual = new Set(); // elements that may be disguised, or that listen to the mouse
+  #suspects = new Set(); // elements that may be disguised
+  #listening = new Set();
   #text = "";
   #textBox = null;
   #prefix = "";
@@ -51,13 +52,13 @@ export class Scan {
     this.#inScope = !scope;
     this.#dragging = document.querySelector("[draggable=true]") !== null;
     this.#enter(document);
-    findListening(this.#unusual);
+    findListening(this.#listening);
     this.#element(root, { depth: 0, level: 0, cursor: "auto", shown: true, start: 0, end: 0 });
     this.#flush();
   }
 
   #enter(root) {
-    findSuspects(root, this.#unusual);
+    findSuspects(root, this.#suspects);
     for (const label of root.querySelectorAll("label")) {
       const field = label.control;
       if (field && label.checkVisibility()) this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
@@ -123,10 +124,12 @@ export class Scan {
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
       legible: undefined, record: false, nests: false, suspect: parent.suspect, listensAs: "",
     };
-    if (this.#unusual.has(element)) {
+    if (this.#suspects.has(element)) {
       if (isDisguised(box)) return;
       box.suspect = true;
-      box.listensAs = box.control && box.control.role !== "clickable" ? "" : roleByListener(element);
+    }
+    if (this.#listening.has(element) && (!box.control || box.control.role === "clickable")) {
+      box.listensAs = roleByListener(element);
     }
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
