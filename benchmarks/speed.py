@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.sites import python_docs, serve
 from benchmarks.tools import AgentBrowser, Pilothouse, PlaywrightMcp, Tool
 
-RUNS = 9
+RUNS = 5
 TOOLS: dict[str, Callable[[], Tool]] = {
     "pilothouse": Pilothouse,
     "agent-browser": AgentBrowser,
