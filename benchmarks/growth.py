@@ -9,7 +9,7 @@ from benchmarks.sites import python_docs
 from benchmarks.speed import timed
 from benchmarks.tools import Pilothouse
 
-RUNS = 5
+RUNS = 3
 PAGES = ("genindex-A.html", "genindex-C.html", "genindex-P.html", "library/stdtypes.html", "genindex-all.html")
 
 

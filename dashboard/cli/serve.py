@@ -16,6 +16,7 @@ from dashboard.access import Refused
 from dashboard.cli.client import server_url
 from dashboard.config import ServerConfig, load_config
 
+_ALLOCATIONS_A_COLLECTION = 20_000  # at Python's 700, the collector interrupts every command
 _LARGEST_MESSAGE = 64 * 1024 * 1024  # Daphne's own limit of 1 MB holds for outgoing frames too
 
 
@@ -103,4 +104,5 @@ def serve(*, open_browser: bool) -> None:
         "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(worker.stop()))
     )
     gc.freeze()  # else each full collection walks all of Django, in the middle of somebody's click
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     server.run()
