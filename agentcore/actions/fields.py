@@ -26,7 +26,7 @@ class TypeText(Action, tool="type_text"):
     text: str
 
     async def plan(self, stage: Stage) -> Plan:
-        aim = await pointer.aim_at(await (await stage.find(self.ref)).field("text"))
+        aim = await pointer.aim_at(await (await stage.find(self.ref, to_click=True)).field("text"))
         facts, has_secret = aim.facts, PLACEHOLDER.search(self.text)
         if has_secret and stage.recording:
             raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
@@ -101,7 +101,7 @@ class Toggle(Action, tool="toggle"):
     checked: bool | None = None
 
     async def plan(self, stage: Stage) -> Plan:
-        element = await (await stage.find(self.ref)).field("tick")
+        element = await (await stage.find(self.ref, to_click=True)).field("tick")
         aim = await pointer.aim_at(element)
         facts = aim.facts
         if facts.checked is None:

@@ -48,7 +48,7 @@ class Click(Action, tool="click"):
     ref: Ref
 
     async def plan(self, stage: Stage) -> Plan:
-        element = await stage.find(self.ref)
+        element = await stage.find(self.ref, to_click=True)
         try:
             return _click_plan(stage, await pointer.aim_at(element))
         except Covered:

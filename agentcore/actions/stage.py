@@ -51,8 +51,8 @@ class Stage:
     def navigation_seconds(self) -> float:
         return self.watch.config.navigation_timeout_ms / 1000
 
-    async def find(self, target: Target, *, first: bool = False) -> Element:
-        return await locate(self.tab, self._by_count(target), first=first)
+    async def find(self, target: Target, *, first: bool = False, to_click: bool = False) -> Element:
+        return await locate(self.tab, self._by_count(target), first=first, to_click=to_click)
 
     def _by_count(self, target: Target) -> Target:
         if not (isinstance(target, str) and re.fullmatch(r"@e\d{1,9}", target) and self.caller.source == "command"):

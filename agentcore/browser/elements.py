@@ -1,7 +1,7 @@
 """Finds the element that an action means, in whichever frame it is."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -38,6 +38,7 @@ class Element:
     world: World
     handle: int
     is_field: bool = False
+    spot: Any = field(default=None, compare=False)  # where to click, if that was found in the same call
 
     @property
     def tab(self) -> Tab:
@@ -75,7 +76,7 @@ async def box_in_page(world: World, box: Box) -> Box:
     return box
 
 
-async def locate(tab: Tab, target: Target, *, first: bool = False) -> Element:
+async def locate(tab: Tab, target: Target, *, first: bool = False, to_click: bool = False) -> Element:
     """`first` is for reading: acting on one of several matches would be a guess."""
     ref = _REF.fullmatch(target) if isinstance(target, str) else None
     if isinstance(target, str) and target.startswith("@") and not ref:
@@ -83,7 +84,7 @@ async def locate(tab: Tab, target: Target, *, first: bool = False) -> Element:
 
     async def search(start: World) -> list[Element]:
         if ref:
-            name, argument, start = "byRef", ref[1] or ref[2], await tab.main()
+            name, argument, start = "aimByRef" if to_click else "byRef", ref[1] or ref[2], await tab.main()
             return await _search(start, name, argument) or await _search(start, name, argument, thorough=True)
         query = (Query(by="css", value=target) if isinstance(target, str) else target).model_dump()
         return await _search(start, "byQuery", query) or await _search(start, "byQuery", query, thorough=True)
@@ -101,7 +102,7 @@ async def locate(tab: Tab, target: Target, *, first: bool = False) -> Element:
 async def _search(world: World, function: str, wanted: object, *, thorough: bool = False) -> list[Element]:
     if thorough:
         await adopt_closed_roots(world)
-    arguments = (world.salt, wanted) if function == "byRef" else (wanted,)
+    arguments = (wanted,) if function == "byQuery" else (world.salt, wanted)
     if located := await world.call(function, *arguments):
         return [Element(world, **each) for each in located]
     for child in await world.children():

@@ -109,8 +109,7 @@ async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
         raise ActionError(f"The {aim.facts} takes no text.")
     if aim.facts.tag == "select":
         raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
-    await click(aim)
-    prepared = await aim.element.call("prepareTyping", replace)
+    prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
     return Element(aim.element.world, prepared["handle"]), prepared
 
 

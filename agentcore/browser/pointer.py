@@ -1,7 +1,8 @@
 """The mouse. Input goes through the browser, so the page sees trusted events."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from agentcore.browser.elements import Element, move_box
 from agentcore.browser.facts import Facts
@@ -26,8 +27,9 @@ class Aim:
 
 async def aim_at(element: Element) -> Aim:
     """Scrolls the element into view. Fails if something covers it."""
+    known, element = element.spot, replace(element, spot=None)
     for _ in range(4):
-        spot = await element.call("aim")
+        spot, known = known or await element.call("aim"), None
         facts, world, scrolled = Facts.model_validate(spot["facts"]), element.world, False
         while world.parent:
             scrolled |= spot["scrolled"]
@@ -51,31 +53,33 @@ async def hover(aim: Aim) -> None:
     await tab.guard(tab.page.mouse.move(aim.x, aim.y))
 
 
-async def click(aim: Aim, count: int = 1) -> None:
-    """A press that misses is swallowed, so it can be tried again where the target has moved to."""
+async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = ()) -> Any:
+    """A press that misses is swallowed, so it can be tried again where the target has moved to.
+
+    `then` is a call of the page to make right after the click, whose result is returned.
+    """
     if aim.facts.disabled:
         raise ActionError(f"The {aim.facts} is disabled.")
     for _ in range(_CLICK_TRIES):
-        if not (in_the_way := await _press(aim, count)):
-            return
+        pressed = await _press(aim, count, then)
+        if not (in_the_way := pressed.get("missed")):
+            return pressed.get("value")
         before, aim = aim, await aim_at(aim.element)
         if not aim.facts.same_as(before.facts):
             break
     raise ActionError(f"Nothing was clicked: {in_the_way} moved over the target. Take a new snapshot.")
 
 
-async def _press(aim: Aim, count: int) -> str | None:
-    """Returns what was in the way, if anything."""
+async def _press(aim: Aim, count: int, then: tuple[object, ...]) -> dict[str, Any]:
     element, tab = aim.element, aim.element.tab
     await element.call("guardPress")
     if element.world.parent:
         await _hover_until_routed(aim)
     with contextlib.suppress(PageChanged):  # the click closed its tab
         await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
-    with contextlib.suppress(PageChanged, DialogOpen):
-        missed: str | None = (await element.world.ask_afterwards("endGuard"))["missed"]
-        return missed
-    return None
+    with contextlib.suppress(*(() if then else (PageChanged, DialogOpen))):
+        return dict(await element.world.ask_afterwards("endPress", *then))
+    return {}
 
 
 async def _hover_until_routed(aim: Aim) -> None:

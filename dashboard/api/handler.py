@@ -5,6 +5,8 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.core.signals import request_started
+from django.db import close_old_connections, reset_queries
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
@@ -17,6 +19,9 @@ from dashboard.middleware import security_headers
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/")
 urlpatterns = api.urls[0]
 _mcp = McpApplication()
+# Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
+request_started.disconnect(close_old_connections)
+request_started.disconnect(reset_queries)
 
 
 @security_headers

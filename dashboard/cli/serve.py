@@ -10,6 +10,7 @@ import webbrowser
 from typing import Any
 
 import django
+import uvloop
 from django.core.management import call_command
 
 from dashboard.access import Refused
@@ -69,6 +70,7 @@ def serve(*, open_browser: bool) -> None:
     config = load_config()
     listener = _listen(config)
     _prepare_database()
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import
     from daphne.server import Server  # installs Twisted's asyncio reactor, so it comes first
     from twisted.internet import reactor as installed_reactor
     from twisted.internet.defer import Deferred

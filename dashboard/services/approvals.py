@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agentcore.errors import Superseded
@@ -22,7 +22,7 @@ MAX_NOTE_CHARACTERS = 2000
 def _announce(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
     event = {"type": "approval", "approval_id": approval.id, "status": approval.status}
     details = approval.question if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
-    log.append(approval.session_id, event | details, epoch, pending_approvals=F("pending_approvals") + pending_change)
+    log.append(approval.session_id, event | details, epoch, pending_approvals=pending_change)
 
 
 @transaction.atomic

@@ -14,8 +14,7 @@ from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Execution
 from dashboard.models.fields import new_id
-from dashboard.services import sessions
-from dashboard.services.sql import first_row
+from dashboard.services import sessions, sql
 
 _GRACE_SECONDS = 30
 
@@ -39,7 +38,7 @@ class Batch(BaseModel):
 
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> None:
-    if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", session_id):
+    if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", session_id):
         sessions.usable(session_id)  # says why not
     sessions.instruct(session_id, who, "commands", payload)
 
@@ -74,7 +73,8 @@ def _shortened(result: CommandResult) -> CommandResult:
 def finish(session_id: str, execution_id: str, batch: Batch, results: list[CommandResult], milliseconds: int) -> None:
     success = len(results) == len(batch.commands) and not any(result.exit_code for result in results)
     outcome = {"id": execution_id, "success": success, "duration_ms": milliseconds}
-    Execution.objects.create(
+    sql.insert(
+        Execution,
         session_id=session_id,
         kind=batch.kind,
         description=clean(batch.description),

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -12,49 +11,44 @@ from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.models import Event, Session, Step
-from dashboard.services.sql import first_row
+from dashboard.services import sql
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
 
 @transaction.atomic
-def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **summary: Any) -> None:
-    """With an `epoch`, only the session's present owner succeeds."""
+def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **added: int) -> None:
+    """With an `epoch`, only the session's present owner succeeds. `added` raises counters of the summary."""
     data = map_strings(event, clean)
     kind, now = data.pop("type"), timezone.now()
-    # Writing first takes the row's lock.
-    first_row("UPDATE dashboard_session SET last_seq = last_seq + 1 WHERE id = %s", session_id)
-    current = first_row("SELECT epoch, last_seq, title FROM dashboard_session WHERE id = %s", session_id)
+    totals = {"last_seq": 1, **added, **(_totals(data) if kind == "step" else {})}
+    # Writing first takes the row's lock. A wrong epoch rolls it back.
+    current = sql.update(Session, session_id, _summary(kind, data) | {"updated_at": now}, totals, "epoch, last_seq")
     if current is None or epoch not in (None, current[0]):
         raise Superseded
-    _, seq, title = current
-    summary |= _summarise(kind, data, titled=bool(title))
-    Session.objects.filter(pk=session_id).update(updated_at=now, **summary)
-    stored = Event.objects.create(session_id=session_id, seq=seq, type=kind, data=data, at=now)
+    event_id = sql.insert(Event, session_id=session_id, seq=current[1], type=kind, data=data, at=now)
     if kind == "step":
-        Step.objects.create(session_id=session_id, number=data["step"], event=stored)
+        sql.insert(Step, session_id=session_id, number=data["step"], event_id=event_id)
+    elif kind == "message":
+        Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
     bus.wake(bus.events_of(session_id))
 
 
-def _summarise(kind: str, data: dict[str, Any], *, titled: bool) -> dict[str, Any]:
+def _summary(kind: str, data: dict[str, Any]) -> dict[str, Any]:
     if kind == "state":
         return {"state": data["state"], "reason": data["reason"]}
-    if kind == "message" and not titled:
-        return {"title": shorten(" ".join(data["text"].split()), 200)}
     if kind == "result":
         return {"last_step": shorten(" ".join(data["output"].replace("**", "").split()), 300)}
     if kind == "step":
         shown = {name: data[name] for name in ("url", "picture") if data[name]}
-        return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown, **_totals(data)}
+        unpriced = {"cost": None} if data["source"] == "agent" and data["cost"] is None else {}
+        return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown, **unpriced}
     return {}
 
 
-def _totals(step: dict[str, Any]) -> dict[str, Any]:
-    added = {name: step[name] for name in ("model_ms", "browser_ms")} | (step["usage"] or {})
-    totals: dict[str, Any] = {name: F(name) + amount for name, amount in added.items() if amount}
-    if step["source"] == "agent":
-        totals["cost"] = None if step["cost"] is None else F("cost") + step["cost"]
-    return totals
+def _totals(step: dict[str, Any]) -> dict[str, float]:
+    amounts = {name: step[name] for name in ("model_ms", "browser_ms", "cost")} | (step["usage"] or {})
+    return {name: amount for name, amount in amounts.items() if amount}
 
 
 def after(session_id: str, seq: int, limit: int) -> list[Event]:

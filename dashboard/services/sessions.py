@@ -20,7 +20,7 @@ from dashboard.access import Principal, Refused
 from dashboard.config import load_config
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, files, model_choice, profiles
+from dashboard.services import approvals, files, model_choice, profiles, sql
 
 MAX_MESSAGE_CHARACTERS = 20_000
 MAX_IMAGES = 8
@@ -110,9 +110,9 @@ def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
 
 def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any] | None = None) -> int:
     who.require("run")
-    instruction = Instruction.objects.create(session_id=session_id, kind=kind, by=who.name, payload=payload or {})
+    instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})
     bus.wake_worker("instructions", session_id)
-    return instruction.pk
+    return instruction_id
 
 
 def _check_room(session: Session) -> None:

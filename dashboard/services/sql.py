@@ -1,11 +1,42 @@
-"""Plain SQL for the few lookups on the path of every command. The ORM takes longer to build them than they run."""
+"""Plain SQL for the queries on the path of every command. The ORM takes longer to build them than they run."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model
 
 
 def first_row(query: str, *values: Any) -> tuple[Any, ...] | None:
-    with connection.cursor() as cursor:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(query, values)
         return cursor.fetchone() if cursor.description else None
+
+
+def _columns(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Names come from the model alone, and values are converted as the ORM would."""
+    connection, converted = connections[DEFAULT_DB_ALIAS], {}
+    for name, value in values.items():
+        field: Any = model._meta.get_field(name)
+        converted[f'"{field.column}"'] = field.get_db_prep_save(value, connection)
+    return converted
+
+
+def insert(model: type[Model], **values: Any) -> Any:
+    """Returns the new row's key. Fields that are left out take their defaults."""
+    meta = model._meta
+    left_out = (field for field in meta.concrete_fields if field.attname not in values and field is not meta.auto_field)
+    columns = _columns(model, values | {field.attname: field.get_default() for field in left_out})
+    places = ", ".join(["%s"] * len(columns))
+    query = f"INSERT INTO {meta.db_table} ({', '.join(columns)}) VALUES ({places}) RETURNING {meta.pk.column}"
+    return (first_row(query, *columns.values()) or [None])[0]
+
+
+def update(
+    model: type[Model], key: Any, values: Mapping[str, Any], added: Mapping[str, float], returning: str
+) -> tuple[Any, ...] | None:
+    """Sets `values`, and raises the columns of `added` by their amounts."""
+    meta, columns, raised = model._meta, _columns(model, values), _columns(model, dict.fromkeys(added, 0))
+    changes = [*(f"{name} = %s" for name in columns), *(f"{name} = {name} + %s" for name in raised)]
+    query = f"UPDATE {meta.db_table} SET {', '.join(changes)} WHERE {meta.pk.column} = %s RETURNING {returning}"
+    return first_row(query, *columns.values(), *added.values(), key)

@@ -5,7 +5,7 @@ import { fieldCalls } from "./fields.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
-import { wasDropRefused, watchDrag } from "./pointer.js";
+import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
 import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
@@ -19,9 +19,15 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
-  describe, dropPoint, endGuard, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
+  describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
   refBoxes,
+  // Pairs of calls in one, since each trip costs more than the work in it.
+  aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
+  endPress(next, ...given) {
+    const missed = endGuard();
+    return { missed, value: next && !missed ? CALLS[next](...given) : null };
+  },
   title: () => document.title,
   readyState: () => document.readyState,
   storage: (area) => ({ origin: self.origin, items: itemsOf(self[area]) }),

@@ -108,12 +108,15 @@ export const wasHovered = () => guard.hovered;
 
 export function endGuard() {
   guard.stop.abort();
-  return { missed: guard.missed };
+  return guard.missed;
 }
+
+const animationsCarrying = (element) =>
+  movingAnimations(LONGEST_RIDE_MS).filter(({ effect }) => contains(effect.target, element));
 
 export async function aim(handle) {
   const element = elementOf(handle);
-  const carried = movingAnimations(LONGEST_RIDE_MS).filter(({ effect }) => contains(effect.target, element));
+  const carried = animationsCarrying(element);
   if (carried.length) await Promise.allSettled(carried.map(({ finished }) => finished));
   const shown = surfacesOf(element).find(isVisible);
   if (!shown) throw new Refusal("The target is not visible. Open whatever holds it, then take a new snapshot.");
@@ -133,9 +136,19 @@ export async function aim(handle) {
     if (factsOf(element).disabled || (ignoresMouse && behindNothing)) throw new Refusal("The target is disabled.");
     throw spot.cover ? coveredBy(spot.cover) : new Refusal("The target lies outside the page and cannot be reached.");
   }
+  return aimed(element, spot, scrolled);
+}
+
+function aimed(element, { x, y, hit, surface }, scrolled) {
   touched.add(operated(element));
-  const facts = { ...factsOf(spot.hit), box: boxOf(spot.surface.getBoundingClientRect()) };
-  return { x: spot.x, y: spot.y, scrolled, facts };
+  return { x, y, scrolled, facts: { ...factsOf(hit), box: boxOf(surface.getBoundingClientRect()) } };
+}
+
+// Spares a call for the usual target, which is in view and at rest.
+export function aimIfReady(handle) {
+  const element = elementOf(handle);
+  const spot = !animationsCarrying(element).length && surfacesOf(element).some(isVisible) && findSpot(element);
+  return spot.hit ? aimed(element, spot, false) : null;
 }
 
 // No hit test here: what is being dragged often lies under the pointer.
