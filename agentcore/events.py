@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-State = Literal["idle", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"]
+State = Literal[
+    "idle", "queued", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"
+]
 Source = Literal["agent", "command", "mcp", "operator"]
 
 
@@ -87,6 +89,17 @@ class WriteReleased(Event):
     url: str
     released_by: str
     approval_id: str | None = None
+    write_id: str = ""
+
+
+class WriteAnswered(Event):
+    """The site's status, or why there is none. A write without this event may or may not have taken effect."""
+
+    type: Literal["write_answer"] = "write_answer"
+    write_id: str
+    status: int | None = None
+    failure: str = ""
+    sent: bool = True  # false if the page had given up on it, so that it never left the browser
 
 
 class Notice(Event):

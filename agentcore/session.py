@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import logging
-from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
@@ -12,7 +11,6 @@ from agentcore.actions.stage import Caller, Stage
 from agentcore.agent.answers import Schema
 from agentcore.agent.loop import Agent
 from agentcore.agent.observation import look
-from agentcore.browser import screencast
 from agentcore.browser.pool import BrowserPool
 from agentcore.commands.parser import parse, wants_json
 from agentcore.commands.results import CommandResult, as_json
@@ -22,13 +20,13 @@ from agentcore.errors import ActionError, ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Result, State, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.host import Host
+from agentcore.live.desk import Desk
 from agentcore.llm.model import data_url
 from agentcore.security.gate import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
 from agentcore.security.sites import mentioned_endpoints
 from agentcore.security.watch import Terms, Watch
-from agentcore.takeover import Takeover
 from agentcore.tasks import Background
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
@@ -46,10 +44,10 @@ class Session:
         self.controls = Controls()
         self.watch = Watch(config, terms, host, self.controls)
         self.browser = GuardedBrowser(pool, self.watch, workspace, host)
-        self.takeover: Takeover | None = None
         stage = Stage(self.browser, self.watch, Gate(self.watch), workspace)
         self._executor = Executor(stage, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
+        self.desk = Desk(self._executor, self._agent.history.add)
         self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")
         self._background = Background(Superseded)
         self._run: asyncio.Task[None] | None = None
@@ -138,31 +136,6 @@ class Session:
         page = [await look(stage)] if actions and actions[0].effect == "page" else []
         text = Fence().around("\n\n".join([outcome.text, *page]))
         return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
-
-    async def stream(self, show: Callable[[screencast.Frame], None]) -> None:
-        """Shows the current tab, of this browser and of any later one, until it is cancelled."""
-        while True:
-            await self.browser.opened.until(lambda: self.browser.tabs)
-            if tabs := self.browser.tabs:
-                await screencast.stream(tabs, self.watch.config.screenshot_quality, show)
-
-    async def hand_to(self, operator: str) -> None:
-        """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
-        await self.browser.wire.writes.withdraw()
-        async with self._executor.lock:  # the action under way ends under the gate
-            self.controls.hand_to(operator)
-        self.takeover = Takeover(self._executor.stage)
-
-    async def hand_back(self) -> None:
-        takeover, operator, tabs = self.takeover, self.controls.operator, self.browser.tabs
-        if takeover is None:
-            return
-        self.takeover = None
-        step = Step(step=self._executor.next_step(), source="operator", summary=f"{operator} took the controls")
-        step.result, step.url = takeover.account(), tabs.current.url if tabs else ""
-        self._agent.history.add(step)
-        self.controls.hand_to(None)
-        await self.watch.record(step)
 
     async def _start(self) -> None:
         await self._let_run_end()

@@ -19,12 +19,14 @@ logger = logging.getLogger(__name__)
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _OWNER_WAIT_SECONDS = 3
 _WRITE_IN_DISGUISE = re.compile(r"[?&]query=[^&]*mutation|[?&]_method=")
+OnAnswer = Callable[[int | None, str], Awaitable[None]]  # the status, or the network's error
 
 
 class PausedRequest:
-    def __init__(self, cdp: CDPSession, event: dict[str, Any]) -> None:
+    def __init__(self, cdp: CDPSession, event: dict[str, Any], awaited: dict[str, tuple[str, OnAnswer]]) -> None:
         request = event["request"]
         self._cdp = cdp
+        self._awaited = awaited
         self.id: str = event["requestId"]
         self.redirected_from: str | None = event.get("redirectedRequestId")
         self.frame_id: str = event.get("frameId", "")
@@ -50,9 +52,11 @@ class PausedRequest:
         disguised = _WRITE_IN_DISGUISE.search(self.url) or any("-method" in name for name in self.headers)
         return self.method == "OPTIONS" or (self.method in SAFE_METHODS and not (self.is_navigation or disguised))
 
-    async def release(self) -> bool:
+    async def release(self, on_answer: OnAnswer | None = None) -> bool:
         """Returns False if the page had already given up on the request."""
-        return await self._answer("Fetch.continueRequest", {})
+        if on_answer:
+            self._awaited[self.id] = self.frame_id, on_answer
+        return await self._answer("Fetch.continueRequest", {"interceptResponse": True} if on_answer else {})
 
     async def abort(self) -> None:
         # With any other reason a form's page would give way to an error page, and its input would be lost.
@@ -92,6 +96,7 @@ class Interception:
         self._contexts: dict[str, str] = {}  # by frame or target id
         self._pages: set[str] = set()
         self._handlers: dict[str, Handler] = {}
+        self._awaited: dict[str, tuple[str, OnAnswer]] = {}  # by request, with its frame
         self._changes = Changes()
         self._background = Background()
 
@@ -108,6 +113,8 @@ class Interception:
         self._handlers.pop(context_id, None)
         self._contexts = {frame: owner for frame, owner in self._contexts.items() if owner != context_id}
         self._pages &= self._contexts.keys()
+        for request_id in [key for key, (frame_id, _) in self._awaited.items() if frame_id not in self._contexts]:
+            del self._awaited[request_id]
 
     def note_frame(self, frame_id: str, context_id: str) -> None:
         """Entries outlive their frames: a removed frame can still send a beacon."""
@@ -123,7 +130,19 @@ class Interception:
         self.note_frame(target["targetId"], target.get("browserContextId", ""))
 
     def _paused(self, event: dict[str, Any]) -> None:
-        self._background.spawn(self._dispatch(PausedRequest(self._cdp, event)))
+        if "responseStatusCode" in event or "responseErrorReason" in event:
+            self._background.spawn(self._answered(event))
+        else:
+            self._background.spawn(self._dispatch(PausedRequest(self._cdp, event, self._awaited)))
+
+    async def _answered(self, event: dict[str, Any]) -> None:
+        """The page gets the answer once it is on record."""
+        try:
+            if awaited := self._awaited.pop(event["requestId"], None):
+                await awaited[1](event.get("responseStatusCode"), event.get("responseErrorReason", ""))
+        finally:
+            with contextlib.suppress(Error):
+                await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"]})
 
     async def _dispatch(self, request: PausedRequest) -> None:
         try:

@@ -62,7 +62,7 @@ class Watch:
 
     async def record(self, event: Event) -> None:
         """The one way into the log, so that nothing reaches it unredacted."""
-        fixed = {"type", "state", "source", "kind", "tool", "picture", "pictures", "approval_id"}
+        fixed = {"type", "state", "source", "kind", "tool", "picture", "pictures", "approval_id", "write_id"}
         changed = map_strings(event.model_dump(exclude=fixed), self.safe)
         await self.authority.record(event.model_validate(event.model_dump(include=fixed) | changed))
 

@@ -5,6 +5,7 @@ import mimetypes
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from agentcore.browser.interception import SAFE_METHODS, PausedRequest
@@ -155,8 +156,8 @@ class Wire:
         release = self._released[request.id] = await self.writes.clear(held)
         if len(self._released) > _REMEMBERED_RELEASES:
             del self._released[next(iter(self._released))]
-        if not await request.release():
-            self.writes.page_gave_up(held, release)
+        if not await request.release(partial(self.writes.note_answer, release)):
+            await self.writes.page_gave_up(held, release)
 
     def _unasked_kind(self, tab: Tab, request: PausedRequest, write: Write, page: PageRecord) -> str | None:
         watch, activity = self._watch, self._watch.activity

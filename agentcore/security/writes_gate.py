@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from secrets import token_hex
 from time import monotonic
 
 from agentcore.browser.tab import Tab
-from agentcore.errors import Blocked, ModelError
-from agentcore.events import WriteReleased
+from agentcore.errors import Blocked, ModelError, Superseded
+from agentcore.events import WriteAnswered, WriteReleased
 from agentcore.security.activity import Act, Grant, PageRecord
 from agentcore.security.cards import Question
 from agentcore.security.risk import risky_address, risky_label
@@ -39,6 +40,7 @@ class Release:
     by: str
     approval_id: str | None = None
     url: str = ""
+    write_id: str = ""
 
 
 class WritesGate:
@@ -70,13 +72,20 @@ class WritesGate:
             act.grant = None
         await self._deciding.close()
 
-    def page_gave_up(self, held: Held, release: Release) -> None:
+    async def note_answer(self, release: Release, status: int | None, failure: str, *, sent: bool = True) -> None:
+        with contextlib.suppress(Superseded):
+            await self._watch.record(
+                WriteAnswered(write_id=release.write_id, status=status, failure=failure, sent=sent)
+            )
+
+    async def page_gave_up(self, held: Held, release: Release) -> None:
         if release.approval_id and not held.write.unreadable:
             self._redos[held.write.content] = release, monotonic() + self._watch.config.approval_timeout_seconds
             self._watch.notes.append(
                 "The request was approved, but the page had given up on it, so it was not sent. "
                 "Repeat the action: the approval covers one redo."
             )
+        await self.note_answer(release, None, "The page had given up on it.", sent=False)
 
     async def _decide(self, held: Held) -> Release:
         watch = self._watch
@@ -85,11 +94,17 @@ class WritesGate:
                 release = (
                     await self._without_asking(held) or await self._if_it_only_reads(held) or await self._ask(held)
                 )
-        url = watch.cards.address(held.write.url)
+        release = replace(release, url=held.write.url, write_id=token_hex(8))
         await watch.record(
-            WriteReleased(method=held.write.method, url=url, released_by=release.by, approval_id=release.approval_id)
+            WriteReleased(
+                method=held.write.method,
+                url=watch.cards.address(release.url),
+                released_by=release.by,
+                approval_id=release.approval_id,
+                write_id=release.write_id,
+            )
         )
-        return Release(release.by, release.approval_id, held.write.url)
+        return release
 
     async def _without_asking(self, held: Held) -> Release | None:
         watch, write, act, policy = self._watch, held.write, held.act, self._watch.terms.policy

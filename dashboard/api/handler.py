@@ -11,12 +11,12 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from dashboard.api import approvals, chat, files, sandboxes, secrets, status  # noqa: F401  (they add their routes)
+from dashboard.api import approvals, chat, files, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
 from dashboard.api.base import api, error
 from dashboard.api.mcp import McpApplication
 from dashboard.middleware import security_headers
 
-_PREFIXES = ("/v1/", "/exec", "/health", "/browser/")
+_PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
 urlpatterns = api.urls[0]
 _mcp = McpApplication()
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agentcore.takeover import Input
+from agentcore.live.takeover import Input
 from dashboard import bus
 from dashboard.consumers.base import SignedInConsumer
 from dashboard.services import sessions

@@ -1,3 +1,4 @@
+from dashboard.models import bookmarks, cluster, skills, team  # noqa: F401
 from dashboard.models.approvals import Approval, Rule
 from dashboard.models.prices import Price
 from dashboard.models.sessions import Event, Execution, Instruction, Session, Step

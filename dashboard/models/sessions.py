@@ -15,6 +15,7 @@ class Session(models.Model):
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     title = models.CharField(max_length=200, blank=True)
     started_by = models.CharField(max_length=150)
+    owner = models.CharField(max_length=100, blank=True)  # the key of the person or token that started it
     policy = models.CharField(max_length=10)
     profile = models.ForeignKey(Profile, models.SET_NULL, null=True)  # null once a sandbox is deleted
     write_origin = models.CharField(max_length=300, blank=True)

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from dashboard.models import Approval, Execution, Session
-from dashboard.services import files
+from dashboard.services import pictures
 
 TRACE_VERSION = 1
 
@@ -55,9 +55,7 @@ def chat_reply(session: Session) -> dict[str, Any]:
         reply |= {"status": "needs_input", "reason": pending.question["reason"] if pending else session.reason}
         if pending:
             reply["approval_id"] = pending.id
-        if picture := files.read_picture(
-            session.id, pending.question["action"]["picture"] if pending else session.picture
-        ):
+        if picture := pictures.read(session.id, pending.question["action"]["picture"] if pending else session.picture):
             reply["screenshot"] = base64.b64encode(picture).decode()
         return reply
     if session.state != "completed":

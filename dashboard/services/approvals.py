@@ -36,9 +36,9 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
     _announce(approval, +1, epoch)
 
 
-def _redacted(note: str) -> str:
+def _redacted(note: str, session_id: str) -> str:
     vault = Vault()
-    vault.replace(secrets.for_worker() if note else [])
+    vault.replace(secrets.for_session(session_id) if note else [])
     return clean(vault.redact(note))
 
 
@@ -48,7 +48,7 @@ def _close(approval: Approval, status: str, by: str, note: str, scope: str = "on
     outcome = {
         "status": status,
         "decided_by": by,
-        "note": _redacted(note),
+        "note": _redacted(note, approval.session_id),
         "scope": scope,
         "decided_at": timezone.now(),
     }

@@ -1,11 +1,4 @@
-"""Pictures and workspaces."""
-
-import hashlib
-import io
-
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from PIL import Image
+"""Workspaces."""
 
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 from dashboard.access import Refused
@@ -25,19 +18,3 @@ def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
         (path := workspace.reserve("attachments", name)).write_bytes(content)
         paths.append(workspace.spell(path))
     return paths
-
-
-def store_picture(session_id: str, picture: bytes) -> str:
-    """Named by content, so a page that has not changed is stored once."""
-    with Image.open(io.BytesIO(picture)) as image:
-        name = f"{hashlib.sha256(picture).hexdigest()[:32]}.{str(image.format).lower()}"
-    if not default_storage.exists(f"{session_id}/{name}"):
-        default_storage.save(f"{session_id}/{name}", ContentFile(picture))
-    return name
-
-
-def read_picture(session_id: str, name: str) -> bytes | None:
-    if not (name and default_storage.exists(f"{session_id}/{name}")):
-        return None
-    with default_storage.open(f"{session_id}/{name}") as file:
-        return bytes(file.read())

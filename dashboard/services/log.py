@@ -11,7 +11,7 @@ from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.models import Event, Session, Step
-from dashboard.services import sql
+from dashboard.services import followers, sql
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
@@ -31,6 +31,8 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
         sql.insert(Step, session_id=session_id, number=data["step"], event_id=event_id)
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
+    for follow in followers.FOLLOWERS:
+        follow(session_id, kind, data)
     bus.wake(bus.events_of(session_id))
 
 

@@ -58,6 +58,6 @@ def listed() -> list[Secret]:
     return list(Secret.objects.defer("value").order_by("name"))
 
 
-def for_worker() -> list[secrets.Secret]:
+def for_session(session_id: str) -> list[secrets.Secret]:
     rows = Secret.objects.order_by("name")
     return [secrets.Secret(row.name, row.value, row.sites, "totp" if row.kind == "totp" else "text") for row in rows]

@@ -17,10 +17,9 @@ from agentcore.security.sites import check_host_pattern, origin_of
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.config import load_config
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, files, model_choice, profiles, sql
+from dashboard.services import approvals, files, model_choice, placement, profiles, sql
 
 MAX_MESSAGE_CHARACTERS = 20_000
 MAX_IMAGES = 8
@@ -97,7 +96,9 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
     else:
         profile = profiles.own(who) if own_profile else profiles.private(session_id)
     chosen = options.model_dump(include=set(Options.model_fields) - {"profile"})
-    return Session.objects.create(id=session_id, started_by=who.name, profile=profile, **chosen, **columns)
+    return Session.objects.create(
+        id=session_id, started_by=who.name, owner=who.key, profile=profile, **chosen, **columns
+    )
 
 
 @transaction.atomic
@@ -111,16 +112,8 @@ def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
 def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any] | None = None) -> int:
     who.require("run")
     instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})
-    bus.wake_worker("instructions", session_id)
+    placement.summon(session_id)
     return instruction_id
-
-
-def _check_room(session: Session) -> None:
-    limit = load_config().max_sessions
-    starting = Instruction.objects.filter(kind__in=("message", "demo")).values_list("session_id", flat=True)
-    busy = {*Session.objects.filter(state="running").values_list("pk", flat=True), *starting}
-    if len(busy - {session.pk}) >= limit:
-        raise Refused(429, f"{limit} sessions are running, which is the limit. Try again when one has finished.")
 
 
 @transaction.atomic
@@ -131,7 +124,7 @@ def say(session_id: str, who: Principal, message: Message) -> None:
         raise Refused(400, "The message is empty.")
     if not (session.scripted or model_choice.current()):
         raise Refused(503, model_choice.NO_MODEL)
-    _check_room(session)
+    placement.check_room(session)
     saved = files.attach(session.pk, [(each.name, each.content) for each in message.attachments])
     instruct(
         session.pk,
@@ -152,7 +145,7 @@ def start_task(who: Principal, options: Options, message: Message, *, own_profil
 @transaction.atomic
 def start_demo(who: Principal) -> Session:
     session = create(who, Options(), own_profile=False, scripted=True, title="Demo: order a lamp")
-    _check_room(session)
+    placement.check_room(session)
     instruct(session.pk, who, "demo")
     return session
 

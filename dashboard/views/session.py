@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import person
 from dashboard.presenters.downloads import workspace_file
-from dashboard.services import commands, files, sessions
+from dashboard.services import commands, pictures, sessions
 from dashboard.views.common import message_in, nothing
 
 _CONSOLE_SECONDS = 120
@@ -45,7 +45,7 @@ async def run_command(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_GET
 def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
-    if (content := files.read_picture(sessions.get(session_id).pk, name)) is None:
+    if (content := pictures.read(sessions.get(session_id).pk, name)) is None:
         raise Http404
     return HttpResponse(content, mimetypes.guess_type(name)[0], headers={"Cache-Control": "private, max-age=86400"})
 

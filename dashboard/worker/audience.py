@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 
 from agentcore.browser.screencast import Frame
 from agentcore.errors import ActionError, Superseded
+from agentcore.live.takeover import Input
 from agentcore.session import Session
-from agentcore.takeover import Input
 from agentcore.tasks import Background
 from dashboard import bus
 from dashboard.services import approvals
@@ -64,24 +64,24 @@ class Audience:
         viewer, session = message["viewer"], self._session
         match message["kind"]:
             case "input":
-                if viewer == self._holder and session.takeover:
-                    await session.takeover.send(_INPUT.validate_python(message["input"]))
+                if viewer == self._holder and session.desk.takeover:
+                    await session.desk.takeover.send(_INPUT.validate_python(message["input"]))
                 return
             case "watch":
                 if viewer not in self._leases and self._latest and session.browser.tabs:
                     await bus.layer().send(viewer, self._latest)  # a still page sends no further frame
                 self._leases[viewer] = monotonic() + LEASE_SECONDS
-                self._streaming = self._streaming or self._background.spawn(session.stream(self._show))
+                self._streaming = self._streaming or self._background.spawn(session.desk.stream(self._show))
             case "take" if self._holder not in (None, viewer):
                 raise ActionError(f"{session.controls.operator} has the controls.")
             case "take" if self._holder is None:
                 await bus.db(approvals.deny_all, self._session_id, message["by"], "They took the controls.")
-                await session.hand_to(message["by"])
+                await session.desk.hand_to(message["by"])
                 self._holder = viewer
             case "release" | "leave" as kind:
                 if viewer == self._holder:
                     self._holder = None
-                    await session.hand_back()
+                    await session.desk.hand_back()
                 if kind == "leave":
                     self._leave(viewer)
         status = {"open": bool(session.browser.tabs), "holder": self._holder, "operator": session.controls.operator}

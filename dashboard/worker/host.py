@@ -16,7 +16,7 @@ from dashboard.config import load_config
 from dashboard.demo.script import demo_model
 from dashboard.models import Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, files, log, ownership, profiles, secrets
+from dashboard.services import approvals, log, ownership, pictures, profiles, secrets
 from dashboard.worker.models import Models
 
 
@@ -34,7 +34,7 @@ class DatabaseHost:
             raise
 
     async def store_picture(self, picture: bytes) -> str:
-        return await asyncio.to_thread(files.store_picture, self._row.pk, picture)
+        return await asyncio.to_thread(pictures.store, self._row.pk, picture)
 
     async def ask(self, question: Question) -> Decision:
         row, approval_id = self._row, new_id()
@@ -60,7 +60,7 @@ class DatabaseHost:
         return await bus.db(approvals.rules_for, self._row.pk)
 
     async def secrets(self) -> list[Secret]:
-        return await bus.db(secrets.for_worker)
+        return await bus.db(secrets.for_session, self._row.pk)
 
     async def main_model(self) -> Model:
         return demo_model() if self._row.scripted else self._models.main()

@@ -66,9 +66,8 @@ class Worker:
             case "models":
                 await self._shared.models.refresh()
             case "secrets":
-                stored = await bus.db(secrets.for_worker)
-                for tenancy in self._tenancies.values():
-                    tenancy.session.watch.vault.replace(stored)
+                for session_id, tenancy in list(self._tenancies.items()):
+                    tenancy.session.watch.vault.replace(await bus.db(secrets.for_session, session_id))
             case "profile":
                 profile_id, changed_by = subject
                 for session_id, tenancy in self._tenancies.items():

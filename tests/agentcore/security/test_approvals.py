@@ -9,6 +9,7 @@ from agentcore.errors import Superseded
 from tests.agentcore.security.pages import FORM, POST, button, serve
 from tests.agentcore.security.ways import BEACON, KEEPALIVE
 from tests.support.pilot import act
+from tests.support.site import Answer
 from tests.support.waiting import until
 
 EVERY_KIND = FORM.replace("<button>", f'<button onclick="{POST};{BEACON};{KEEPALIVE}">')
@@ -97,8 +98,8 @@ async def test_ending_the_run_denies_what_is_held(guarded, site, ending):
     await guarded("open " + serve(site, EVERY_KIND))
     await guarded.start("Send it.", act("click", ref="Next"), act("done", output="."), act("done", output="."))
     await until(lambda: guarded.host.questions and guarded.session.browser.tabs.network.holding == 4)
-    await getattr(guarded.session, ending)("Operator")
-    await guarded.session.hand_back()
+    await getattr(guarded.session.desk if ending == "hand_to" else guarded.session, ending)("Operator")
+    await guarded.session.desk.hand_back()
     assert guarded.host.withdrawn == guarded.host.questions
     assert await nothing_arrived(guarded, site)
 
@@ -157,3 +158,12 @@ async def test_a_write_leaves_only_once_its_release_is_on_record(guarded, site):
     await guarded.run("click button")
     assert guarded.host.spent
     assert await nothing_arrived(guarded, site)
+
+
+@pytest.mark.parametrize("status", [200, 303, 500])
+async def test_the_sites_answer_to_a_write_is_recorded(pilot, site, status):
+    site.pages["/effect"] = Answer("Thanks", status, {"Location": "/after"})
+    await pilot(f"open {site.page('<form method=post action=/effect><button>Next</button></form>')}", "click button")
+    (write,), (answer,) = pilot.host.of_type("write"), pilot.host.of_type("write_answer")
+    assert (answer.write_id, answer.status, answer.sent) == (write.write_id, status, True)
+    assert len(site.effects) == 1

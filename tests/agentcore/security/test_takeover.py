@@ -1,6 +1,6 @@
 import pytest
 
-from agentcore.takeover import Go, Key, Mouse, Text
+from agentcore.live.takeover import Go, Key, Mouse, Text
 from tests.agentcore.security.pages import FORM, serve
 from tests.support.pilot import act
 from tests.support.waiting import until
@@ -14,11 +14,11 @@ async def test_an_operators_write_is_recorded_and_not_gated(make_pilot, site, po
     session = pilot.session
     url = serve(site, FORM.replace("<button", "<button style=position:fixed;inset:0"), {"/effect": FORM})
     await pilot(f"open {url}")
-    await session.hand_to("Ann")
+    await session.desk.hand_to("Ann")
     for event in ("down", "up"):
-        await session.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
+        await session.desk.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
     await until(lambda: site.effects)
-    await session.hand_back()
+    await session.desk.hand_back()
     assert not pilot.host.questions
     assert pilot.host.of_type("write")[0].released_by == "Ann, holding the controls"
     assert pilot.host.of_type("step")[-1].result == "By hand: 1 clicks."
@@ -33,15 +33,15 @@ async def test_a_password_typed_by_hand_is_never_recorded(guarded, site, pasted)
     session = guarded.session
     echo = "<script>document.write('You sent '+location.search)</script>"
     url = serve(site, "<form action=/in><input id=pw name=pw type=password></form>", {"/in": echo})
-    await session.hand_to("Ann")
-    await session.takeover.send(Go(type="go", url=url))
+    await session.desk.hand_to("Ann")
+    await session.desk.takeover.send(Go(type="go", url=url))
     await session.browser.tabs.current.page.focus("#pw")
     typing = [*PASSWORD, "x", "Backspace"]
     keys = [Text(type="text", text=PASSWORD)] if pasted else [Key(type="key", key=key) for key in typing]
     for given in [*keys, Key(type="key", key="Enter")]:
-        await session.takeover.send(given)
+        await session.desk.takeover.send(given)
     await until(lambda: PASSWORD in session.browser.tabs.current.url)
-    await session.hand_back()
+    await session.desk.hand_back()
     await guarded("wait --text 'You sent'")
     await guarded.task("Go on.", act("network_log"), act("done", output="."))
     kept = "".join([*(each.model_dump_json() for each in guarded.host.events), guarded.host.prompts[-1].user])

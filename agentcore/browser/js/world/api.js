@@ -1,5 +1,6 @@
 // What Python may call in the isolated world.
 import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
+import { durableCalls } from "./durable.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
@@ -21,7 +22,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes,
+  refBoxes, ...durableCalls,
   // Pairs of calls in one, since each trip costs more than the work in it.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {

@@ -1,27 +1,17 @@
-"""The screens. The API's routes are in api/."""
+"""The fleet, approvals, settings and signing in."""
 
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path, re_path
+from django.urls import URLPattern, path
 
 from dashboard.api import docs
-from dashboard.views import account, approvals, fleet, history, model, session, settings
+from dashboard.views import account, approvals, fleet, model, settings
 
-urlpatterns = [
+urlpatterns: list[URLPattern] = [
     path("", fleet.page, name="fleet"),
     path("tiles", fleet.tiles, name="tiles"),
     path("tasks", fleet.start_task, name="start-task"),
     path("demo", fleet.start_demo, name="start-demo"),
     path("sandboxes", fleet.start_sandbox, name="start-sandbox"),
-    path("sessions/<str:session_id>", session.page, name="session"),
-    path("sessions/<str:session_id>/messages", session.say, name="say"),
-    path("sessions/<str:session_id>/commands", session.run_command, name="command"),
-    re_path(r"^sessions/(?P<session_id>\w+)/(?P<kind>pause|resume|stop)$", session.control, name="control"),
-    path("sessions/<str:session_id>/allow/<int:seq>", session.allow, name="allow"),
-    re_path(r"^sessions/(?P<session_id>\w+)/pictures/(?P<name>\w+\.\w+)$", session.picture, name="picture"),
-    path("sessions/<str:session_id>/file", session.file, name="file"),
-    path("sessions/<str:session_id>/trace", history.trace, name="trace"),
-    path("sessions/<str:session_id>/trace.json", history.trace_json, name="trace-json"),
-    path("history", history.page, name="history"),
     path("approvals", approvals.page, name="approvals"),
     path("approvals/pending", approvals.pending, name="pending"),
     path("approvals/count", approvals.count, name="pending-count"),

@@ -2,11 +2,13 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from agentcore.actions.navigation import full_address
+from agentcore.actions.navigation import Navigate, full_address
+from agentcore.actions.registry import Action
 from agentcore.actions.stage import Stage
 from agentcore.browser import keyboard
 from agentcore.browser.elements import focused_element
@@ -50,8 +52,9 @@ _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMo
 
 
 class Takeover:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, on_navigate: list[Callable[[Action], None]]) -> None:
         self._stage = stage
+        self._on_navigate = on_navigate
         self._counts: Counter[str] = Counter()
         self._opened: list[str] = []
         self._pressed = "none"
@@ -86,6 +89,8 @@ class Takeover:
                 url = full_address(given.url, stage)
                 await stage.browser.name(set(filter(None, [endpoint_of(url)])))
                 self._opened.append(shorten(url, 200))
+                for listener in self._on_navigate:
+                    listener(Navigate(url=url))
                 await open_address(tab, url, stage.navigation_seconds)
 
     async def _hide_password(self, tab: Tab, addition: str) -> None:

@@ -1,0 +1,3 @@
+// Descriptions of targets that outlast a redesign.
+
+export const durableCalls = {};

@@ -1,0 +1,1 @@
+"""The browser as people watch and work it."""

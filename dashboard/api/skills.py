@@ -1,0 +1,1 @@
+"""Skills: making, releasing and running them."""

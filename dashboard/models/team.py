@@ -1,0 +1,1 @@
+"""Tokens, invitations, limits and the audit record."""

@@ -1,0 +1,7 @@
+"""What else happens, in the same transaction, when an event is appended."""
+
+from collections.abc import Callable
+from typing import Any
+
+Follower = Callable[[str, str, dict[str, Any]], None]  # given the session's id, the event's type and its data
+FOLLOWERS: list[Follower] = []

@@ -1,0 +1,5 @@
+"""Workers."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

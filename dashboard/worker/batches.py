@@ -1,0 +1,65 @@
+"""Runs a session's batches of commands, one at a time."""
+
+import asyncio
+from time import monotonic
+from typing import Any
+
+from agentcore.actions.stage import Caller
+from agentcore.commands.results import CommandResult
+from agentcore.errors import Superseded
+from agentcore.session import Session
+from agentcore.tasks import Background
+from dashboard import bus
+from dashboard.services import commands
+
+
+class Batches:
+    def __init__(self, session_id: str, session: Session) -> None:
+        self.running = 0
+        self._session_id = session_id
+        self._session = session
+        self._one_at_a_time = asyncio.Lock()
+        self._background = Background(Superseded)
+
+    def start(self, payload: dict[str, Any]) -> None:
+        self._background.spawn(self._run(payload))
+
+    async def stop(self) -> None:
+        await self._background.close()
+
+    async def _run(self, payload: dict[str, Any]) -> None:
+        batch, caller = commands.Batch(**payload["batch"]), Caller("command", admin=payload["admin"])
+        started = monotonic()
+        results: list[CommandResult] = []
+
+        def unfinished(why: str, exit_code: int) -> None:
+            if len(results) < len(batch.commands):
+                results.append(
+                    CommandResult(self._session.watch.safe(str(batch.commands[len(results)])), "", why, exit_code)
+                )
+
+        self.running += 1
+        try:
+            async with asyncio.timeout(batch.timeout):
+                await self._one_at_a_time.acquire()
+            try:
+                for line in batch.commands:
+                    left = round(max(0.0, started + batch.timeout - monotonic()), 1)
+                    if isinstance(line, commands.ToolCall):
+                        result = await self._session.call_tool(line.tool, line.arguments, left)
+                    else:
+                        result = await self._session.execute(line, caller, left)
+                    results.append(result)
+                    if result.exit_code == -1 or (result.exit_code and batch.stop_on_error):
+                        break
+            finally:
+                self._one_at_a_time.release()
+        except TimeoutError:
+            unfinished("Timed out behind an earlier command of this session.", -1)
+        except BaseException:
+            unfinished("Stopped before it finished.", 1)
+            raise
+        finally:
+            self.running -= 1
+            milliseconds = round((monotonic() - started) * 1000)
+            await asyncio.shield(bus.db(commands.finish, self._session_id, payload["id"], batch, results, milliseconds))
