@@ -178,6 +178,8 @@ class Executor:
         said_before = outcome.output
         try:
             await stage.gate.admit(stage.tab, act, look_again)
+            for listener in stage.on_plan:
+                listener(plan)
             if action.effect == "page":
                 await self._act(plan, outcome)
             else:

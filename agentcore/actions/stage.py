@@ -2,8 +2,10 @@
 
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcore.browser.elements import Element, Target, locate
 from agentcore.browser.tab import Tab
@@ -14,6 +16,9 @@ from agentcore.security.gate import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.watch import Watch
 from agentcore.workspace import Workspace
+
+if TYPE_CHECKING:
+    from agentcore.actions.registry import Plan
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Stage:
     recording: tuple[Tab, Path] | None = None
     recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
     pictures_for_model: list[bytes] = field(default_factory=list)
+    on_plan: list[Callable[["Plan"], None]] = field(default_factory=list)  # told what the gate has just let through
 
     @property
     def tabs(self) -> Tabs:
