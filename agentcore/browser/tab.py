@@ -55,6 +55,7 @@ class Tab:
         self.dialog: Dialog | None = None
         self.chooser: FileChooser | None = None
         self.chosen_frame: World | None = None
+        self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
         self._around = around
         self._unreachable_url = ""
@@ -80,6 +81,11 @@ class Tab:
     @property
     def has_frames(self) -> bool:
         return len(self.page.frames) > 1
+
+    async def fix_viewport(self, width: int, height: int) -> None:
+        """The page keeps this size also for an operator, until they release it."""
+        await self.guard(self.page.set_viewport_size({"width": width, "height": height}))
+        self.fixed_viewport = width, height
 
     def dialog_opened(self, dialog: Dialog) -> None:
         if dialog.type == "beforeunload" and self.leaving:

@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error
 
+from agentcore.browser import settle
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
+from agentcore.browser.navigation import open_address
 from agentcore.browser.pool import BrowserPool, first_line
 from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.errors import ActionError, Superseded
@@ -43,6 +45,7 @@ class GuardedBrowser:
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
+        self.return_to = ""  # an address for the next browser to start at
         self._debugger_url: str | None = None
         self._pool = pool
         self._watch = watch
@@ -139,7 +142,21 @@ class GuardedBrowser:
         await self.keeper.restore_session_storage(tabs)
         self._background.spawn(self.keeper.keep_saving(tabs))
         self.opened.notify()
+        address, self.return_to = self.return_to, ""
+        if address.startswith("http"):
+            await self._return(tabs, address)
         return tabs
+
+    async def _return(self, tabs: Tabs, address: str) -> None:
+        """It is an ordinary read, which passes the wire like any other."""
+        settle.begin(tabs)
+        try:
+            await open_address(tabs.current, address, self._watch.config.navigation_timeout_ms / 1000)
+            await settle.settle(tabs)
+        except ActionError as error:
+            self._watch.notes.append(f"The last page did not open again. {error}")
+        finally:
+            tabs.network.end()
 
     async def _close(self) -> None:
         # The network goes first: closing a page can send what it had queued.
