@@ -1,1 +1,130 @@
-"""Tokens, invitations, limits and the audit record."""
+"""Tokens, invitations, limits, the webhook and the audit record."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.sessions import Session
+
+
+class Token(models.Model):
+    """Only the digest is kept. A revoked token's row stays, so that its key never comes to mean another."""
+
+    name = models.CharField(max_length=60)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4)
+    scopes = models.JSONField()
+    ceiling = models.CharField(max_length=10)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.name} (token)"  # no user name has a space, so the two cannot be mistaken
+
+    @property
+    def key(self) -> str:
+        return f"token-{self.pk}"
+
+
+class Invitation(models.Model):
+    """With a `user`, it lets that person choose a new password."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10)
+    note = models.CharField(max_length=150, blank=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.user or self.note or "somebody new")
+
+
+class RoleCeiling(models.Model):
+    """The loosest policy that a role may use. A role without a row may use any."""
+
+    role = models.CharField(primary_key=True, max_length=10)
+    ceiling = models.CharField(max_length=10)
+
+    def __str__(self) -> str:
+        return f"{self.role}: {self.ceiling}"
+
+
+class Guest(models.Model):
+    """Somebody other than its owner who has told a session what to do."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="guests", db_index=False)
+    key = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "key"], name="a_guest_is_listed_once")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class SignInAttempt(models.Model):
+    """One that failed, or is being checked. The name is a digest: people type passwords there."""
+
+    name = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.address
+
+
+class Webhook(models.Model):
+    """At most one row. The address is encrypted too, since it often holds a key."""
+
+    url: Any = EncryptedJSONField()
+    secret: Any = EncryptedJSONField()
+
+    def __str__(self) -> str:
+        return "The webhook"
+
+
+class Delivery(models.Model):
+    """One message for the webhook. `due_at` is null once it was delivered or given up."""
+
+    id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    type = models.CharField(max_length=30)
+    body = models.TextField()
+    attempts = models.PositiveIntegerField(default=0)
+    delivered = models.BooleanField(default=False)
+    answer = models.CharField(max_length=200, blank=True)
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.type
+
+
+class AuditEntry(models.Model):
+    """It copies what it needs and refers to no other row, so it outlives sessions, people and tokens."""
+
+    kind = models.CharField(max_length=20)
+    actor = models.TextField()
+    summary = models.TextField()
+    answer = models.TextField(blank=True)  # the site's answer to a write, or the reason for a denial
+    site = models.CharField(max_length=300, blank=True)
+    session_id = models.CharField(max_length=32, blank=True)
+    session_title = models.CharField(max_length=200, blank=True)
+    started_by = models.CharField(max_length=150, blank=True)
+    write_id = models.CharField(max_length=32, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session_id", "write_id"], name="audit_by_session"),
+            models.Index(fields=["kind", "created_at"], name="audit_by_kind"),
+        ]
+
+    def __str__(self) -> str:
+        return self.summary

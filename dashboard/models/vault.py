@@ -7,25 +7,48 @@ from django.db import models
 
 from dashboard.models.fields import EncryptedJSONField
 
+EVERYONE = "everyone"
 
-class Profile(models.Model):
-    """A login state. `key` is `name:…` when shared, `own:…` for a person or token, and `session:…` for one session."""
+
+def is_open_to(key: str, owner: str, shared_with: list[str]) -> bool:
+    return EVERYONE in shared_with or key in filter(None, (owner, *shared_with))
+
+
+class Owned(models.Model):
+    """`owner` and `shared_with` hold the keys of people and tokens. What has no owner is the admins' to look after."""
+
+    owner = models.CharField(max_length=100, blank=True, default="")
+    shared_with = models.JSONField(default=list)
+
+    class Meta:
+        abstract = True
+
+    def is_open_to(self, key: str) -> bool:
+        return is_open_to(key, self.owner, self.shared_with)
+
+
+class Profile(Owned):
+    """A login state. `key` is `name:…` when named, `own:…` for a person or token, and `session:…` for one session."""
 
     key = models.CharField(max_length=100, unique=True)
     label = models.CharField(max_length=200)
     login: Any = EncryptedJSONField(default=dict)
+    ceiling = models.CharField(max_length=10, default="open")  # the loosest policy that it may be used under
     updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
         return self.label
 
 
-class Secret(models.Model):
-    name = models.CharField(max_length=64, unique=True)
+class Secret(Owned):
+    name = models.CharField(max_length=64)
     kind = models.CharField(max_length=8)
     sites = models.JSONField()
     value: Any = EncryptedJSONField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="an_owner_names_a_secret_once")]
 
     def __str__(self) -> str:
         return self.name

@@ -1,5 +1,7 @@
 """A session's row and the server's settings, as the terms that the gate holds it to."""
 
+from typing import cast
+
 from agentcore.security.boundaries import Boundaries
 from agentcore.security.intent import Policy
 from agentcore.security.sites import endpoint_of
@@ -7,8 +9,6 @@ from agentcore.security.telemetry import BUNDLED, Telemetry
 from agentcore.security.watch import Terms
 from dashboard.config import ServerConfig
 from dashboard.models import Session
-
-_POLICIES: dict[str, Policy] = {"read-only": "read-only", "strict": "strict", "guarded": "guarded", "open": "open"}
 
 
 def terms_for(row: Session, config: ServerConfig) -> Terms:
@@ -24,5 +24,5 @@ def terms_for(row: Session, config: ServerConfig) -> Terms:
     )
     edited = config.folder / BUNDLED.name
     return Terms(
-        _POLICIES[row.policy], boundaries, row.write_origin, Telemetry(edited if edited.is_file() else BUNDLED)
+        cast(Policy, row.policy), boundaries, row.write_origin, Telemetry(edited if edited.is_file() else BUNDLED)
     )
