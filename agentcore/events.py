@@ -90,6 +90,7 @@ class WriteReleased(Event):
     released_by: str
     approval_id: str | None = None
     write_id: str = ""
+    rule: dict[str, str] | None = None  # the standing rule that would cover it
 
 
 class WriteAnswered(Event):
