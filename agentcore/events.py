@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 State = Literal[
     "idle", "queued", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"
@@ -14,6 +14,23 @@ class Event(BaseModel):
     type: str
 
 
+class Passage(BaseModel):
+    """What a person marked. The box is in CSS pixels from the top left of the document."""
+
+    kind: Literal["circle", "underline", "dot", "selection"]
+    text: str = Field(max_length=2000)
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Quote(BaseModel):
+    url: str = Field(max_length=8000)
+    title: str = Field(max_length=300)
+    passages: list[Passage] = Field(min_length=1, max_length=20)
+
+
 class Message(Event):
     type: Literal["message"] = "message"
     text: str
@@ -22,6 +39,7 @@ class Message(Event):
     pictures: list[str] = []
     files: list[str] = []
     output_schema: dict[str, Any] | None = None
+    quote: Quote | None = None
 
 
 class StateChanged(Event):

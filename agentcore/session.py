@@ -17,7 +17,7 @@ from agentcore.commands.results import CommandResult, as_json
 from agentcore.config import Config
 from agentcore.controls import Controls, Said
 from agentcore.errors import ActionError, ModelError, Superseded
-from agentcore.events import Event, Message, Notice, Result, State, StateChanged, Step
+from agentcore.events import Event, Message, Notice, Quote, Result, State, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.host import Host
 from agentcore.live.desk import Desk
@@ -57,7 +57,7 @@ class Session:
     def running(self) -> bool:
         return self._run is not None and not self._run.done()
 
-    async def say(self, said: Said, author: str, schema: Schema | None = None) -> None:
+    async def say(self, said: Said, author: str, schema: Schema | None = None, quote: Quote | None = None) -> None:
         """Starts a task, or adds to the one that is under way. It never approves anything."""
         pictures = [base64.b64decode(image.partition(",")[2]) for image in said.images]
         stored = [await self.watch.authority.store_picture(picture) for picture in pictures]
@@ -66,7 +66,13 @@ class Session:
         await self._let_run_end()
         is_new = self._state not in _UNFINISHED
         message = Message(
-            text=said.text, author=author, starts_task=is_new, pictures=stored, files=said.files, output_schema=schema
+            text=said.text,
+            author=author,
+            starts_task=is_new,
+            pictures=stored,
+            files=said.files,
+            output_schema=schema,
+            quote=quote,
         )
         self._agent.history.add(message)
         self.controls.say(said)

@@ -170,7 +170,7 @@ class Resize(Action, tool="resize"):
     height: int = Field(ge=200, le=4096)
 
     async def run(self, stage: Stage) -> str:
-        await stage.tab.guard(stage.tab.page.set_viewport_size({"width": self.width, "height": self.height}))
+        await stage.tab.fix_viewport(self.width, self.height)
         return f"The viewport is {self.width} by {self.height}."
 
 

@@ -21,8 +21,17 @@ class _Entry:
     brief: str | None = None  # None for what is never shortened
 
 
-def _said(message: Message) -> str:
-    return message.text + (f"\n(Attached: {', '.join(message.files)})" if message.files else "")
+def _said(message: Message, fence: Fence) -> str:
+    parts = [message.text]
+    if message.files:
+        parts.append(f"(Attached: {', '.join(message.files)})")
+    if quote := message.quote:
+        marks = (
+            f"{each.kind} at {each.x},{each.y} ({each.width}x{each.height}): {each.text}" for each in quote.passages
+        )
+        parts.append("They point at these places (a picture shows the marks):")
+        parts.append(fence.around("\n".join([quote.title, quote.url, *marks])))
+    return "\n".join(parts)
 
 
 class History:
@@ -38,12 +47,15 @@ class History:
         match event:
             case Message(starts_task=True):
                 self.schema = event.output_schema
-                self.tell(f"User (a new task): {_said(event)}")
+                self.tell(f"User (a new task): {_said(event, self._fence)}")
             case Message():
                 self.schema = event.output_schema or self.schema
-                self.tell(f"User: {_said(event)}")
+                self.tell(f"User: {_said(event, self._fence)}")
             case StateChanged(state="waiting"):
                 self.tell(f"You asked: {event.reason}")
+            case StateChanged(state="interrupted"):
+                lost = "The run was interrupted, and this is a new browser: what was typed but not sent is gone."
+                self.tell(f"{lost} {event.reason}")
             case Result():
                 self.tell(f"You answered: {shorten(event.output, 2000)}")
             case Step(source="agent" | "operator"):

@@ -19,6 +19,9 @@ _NO_PAGE = "No page is open yet."
 
 async def look(stage: Stage) -> str:
     """The page, redacted. Waits for whatever a person still has to decide."""
+    if stage.browser.return_to:
+        with contextlib.suppress(ActionError):
+            await stage.browser.open()
     if not (tabs := stage.browser.tabs) or not tabs.all:
         return _NO_PAGE
     await tabs.network.changes.until(lambda: not tabs.network.holding)

@@ -5,7 +5,7 @@ from typing import Any
 
 from agentcore.controls import Said
 from agentcore.errors import Superseded
-from agentcore.events import Notice, StateChanged
+from agentcore.events import Notice, Quote, StateChanged
 from agentcore.security.sites import endpoint_of
 from agentcore.session import Session
 from dashboard import bus, models
@@ -52,9 +52,9 @@ class Orders:
         session = self._session
         match kind:
             case "message":
-                await session.say(
-                    Said(payload["message"], payload["images"], payload["files"]), by, payload["output_schema"]
-                )
+                said = Said(payload["message"], payload["images"], payload["files"])
+                quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
+                await session.say(said, by, payload["output_schema"], quote)
             case "demo":
                 await session.say(Said(demo_task(self._shop.open())), by)
             case "pause":
