@@ -1,15 +1,32 @@
 """Who is asking, and what they may do."""
 
-import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from django.apps import apps
 
 from dashboard.config import load_config
 
+if TYPE_CHECKING:  # `pilothouse exec` imports this module, and has to start quickly
+    from django.db.models import QuerySet
+
 Scope = Literal["run", "approve", "admin"]
-_EVERYTHING: frozenset[Scope] = frozenset({"run", "approve", "admin"})
+Role = Literal["viewer", "operator", "admin"]
+Rows = TypeVar("Rows", bound="QuerySet[Any]")
+
+EVERYTHING: frozenset[Scope] = frozenset({"run", "approve", "admin"})
+ROLES: dict[Role, frozenset[Scope]] = {
+    "viewer": frozenset(),
+    "operator": frozenset({"run", "approve"}),
+    "admin": EVERYTHING,
+}
+POLICIES: tuple[str, ...] = ("read-only", "strict", "guarded", "open")  # the tightest first
+
+
+def is_looser(policy: str, than: str) -> bool:
+    return POLICIES.index(policy) > POLICIES.index(than)
 
 
 class Refused(Exception):
@@ -32,32 +49,57 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Principal:
-    """`key` is lasting, and names the caller's own profile and default sandbox."""
+    """`key` is lasting, and marks what the caller owns. `ceiling` is the loosest policy that they may use."""
 
     name: str
     key: str
     scopes: frozenset[Scope]
+    role: Role | None = None  # a token has none
+    ceiling: str = "open"
 
     def require(self, scope: Scope) -> None:
-        if scope not in self.scopes:
+        if scope in self.scopes:
+            return
+        if self.role is None:
             raise Refused(403, f"This needs the {scope} scope.")
+        raise Refused(403, "Viewers only watch." if self.role == "viewer" else "Only an admin can do this.")
+
+    @property
+    def is_admin(self) -> bool:
+        return "admin" in self.scopes
+
+    @property
+    def sees_all(self) -> bool:
+        """Whether they see sessions that others started."""
+        return self.role is not None or self.is_admin or "approve" in self.scopes
+
+    def visible(self, rows: Rows, owner_column: str = "owner") -> Rows:
+        return rows if self.sees_all else rows.filter(**{owner_column: self.key})
+
+
+def key_of(user: Any) -> str:
+    return f"user-{user.pk}"
+
+
+def role_of(user: Any) -> Role:
+    """The highest of their groups. Django's superusers are admins, and somebody in no group only watches."""
+    if user.is_superuser:
+        return "admin"
+    groups = {group.name for group in user.groups.all()}
+    return next((role for role in reversed(ROLES) if role in groups), "viewer")
 
 
 def person(user: Any) -> Principal:
-    scopes: frozenset[Scope] = _EVERYTHING if user.is_superuser else _EVERYTHING - {"admin"}
-    return Principal(user.get_username(), f"user-{user.pk}", scopes)
+    """A request's user brings theirs along, so that async views need no query."""
+    if known := getattr(user, "principal", None):
+        return known  # type: ignore[no-any-return]
+    role = role_of(user)
+    # By name, since the command line imports this module before Django is set up.
+    limit = apps.get_model("dashboard", "RoleCeiling").objects.filter(role=role).first()
+    return Principal(user.get_username(), key_of(user), ROLES[role], role, limit.ceiling if limit else "open")
 
 
 @cache
 def terminal_token() -> str:
     """Lets `pilothouse exec` in, for whoever can read the data folder."""
     return load_config().key("terminal")
-
-
-def bearer(header: str) -> Principal | None:
-    scheme, _, token = header.partition(" ")
-    known = {"API token": load_config().api_token, "terminal": terminal_token()}
-    for name, secret in known.items():
-        if scheme.lower() == "bearer" and secret and hmac.compare_digest(token.strip().encode(), secret.encode()):
-            return Principal(name, name.lower().replace(" ", "-"), _EVERYTHING)
-    return None

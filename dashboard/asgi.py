@@ -8,12 +8,13 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
 django.setup(set_prefix=False)
 
-from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.sessions import CookieMiddleware
 from django.urls import path, re_path
 
 from dashboard.api.handler import Handler
 from dashboard.consumers.agent import AgentConsumer
+from dashboard.consumers.attention import AttentionConsumer
 from dashboard.consumers.view import ViewConsumer
 
 
@@ -21,9 +22,10 @@ async def _no_such_socket(scope: Any, receive: Any, send: Any) -> None:
     await send({"type": "websocket.close"})
 
 
-_sockets: list[Any] = [
+sockets: list[Any] = [
+    path("ws/attention", AttentionConsumer.as_asgi()),  # type: ignore[arg-type]
     path("ws/agent", AgentConsumer.as_asgi()),  # type: ignore[arg-type]
     path("ws/sessions/<str:session_id>/view", ViewConsumer.as_asgi()),  # type: ignore[arg-type]
     re_path("", _no_such_socket),  # type: ignore[arg-type]
 ]
-application = ProtocolTypeRouter({"http": Handler(), "websocket": AuthMiddlewareStack(URLRouter(_sockets))})
+application = ProtocolTypeRouter({"http": Handler(), "websocket": CookieMiddleware(URLRouter(sockets))})

@@ -14,13 +14,15 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
-from dashboard.access import Refused
+from dashboard.access import Refused, person
+from dashboard.services import sessions
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_OWN_ACCOUNT = ("account", "sign-in", "sign-out", "join")  # all that a viewer may post to
 _HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",
@@ -42,7 +44,43 @@ def security_headers(get_response: Handler) -> Handler:
     return add_headers
 
 
+def abilities(request: HttpRequest) -> dict[str, Any]:
+    """Gives templates `who`, and `can.run`, `can.approve` and `can.admin`."""
+    user = getattr(request, "user", None)
+    who = person(user) if user and user.is_authenticated else None
+    return {"who": who, "can": dict.fromkeys(sorted(who.scopes), True) if who else {}}
+
+
+def _explain(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    """htmx gets plain text, which the page shows beside the form that was sent."""
+    if "HX-Request" in request.headers:
+        return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
+    return render(request, "dashboard/refused.html", {"problem": refusal}, status=refusal.status)
+
+
 class SignInRequired(LoginRequiredMiddleware):
+    """Also holds every screen to two rules: a viewer changes nothing, and a session is shown to who may see it."""
+
+    def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
+        user: Any = request.user
+        if not user.is_authenticated:
+            return super().process_view(request, view_func, view_args, view_kwargs)
+        who = user.principal = person(user)
+
+        async def same_user() -> Any:
+            return user
+
+        request.auser = same_user
+        own_account = request.resolver_match and request.resolver_match.url_name in _OWN_ACCOUNT
+        try:
+            if request.method not in ("GET", "HEAD") and not own_account:
+                who.require("run")
+            if "session_id" in view_kwargs:
+                sessions.seen_by(who, view_kwargs["session_id"])
+        except Refused as refusal:
+            return _explain(request, refusal)
+        return None
+
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         """htmx would follow a redirect, and put the sign-in page inside the current one."""
         if "HX-Request" not in request.headers:
@@ -53,13 +91,7 @@ class SignInRequired(LoginRequiredMiddleware):
 
 
 class ExplainRefusals(MiddlewareMixin):
-    """htmx gets plain text, which the page shows beside the form that was sent."""
-
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if isinstance(exception, ValidationError):
             exception = Refused.for_input(exception.errors())
-        if not isinstance(exception, Refused):
-            return None
-        if "HX-Request" in request.headers:
-            return HttpResponse(str(exception), "text/plain; charset=utf-8", exception.status)
-        return render(request, "dashboard/refused.html", {"problem": exception}, status=exception.status)
+        return _explain(request, exception) if isinstance(exception, Refused) else None

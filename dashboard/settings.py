@@ -50,6 +50,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "dashboard.middleware.abilities",
             ],
             "builtins": ["django.templatetags.static", "dashboard.presenters.filters"],
         },

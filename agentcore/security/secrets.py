@@ -7,6 +7,7 @@ import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
+from urllib.parse import quote, quote_plus
 
 import pyotp
 
@@ -15,6 +16,7 @@ from agentcore.security.sites import matches_host
 
 SHORTEST_SECRET = 4
 BY_HAND = "typed-by-operator"
+WITHHELD = "not-shared"
 NAME = r"[\w.-]{1,64}"
 PLACEHOLDER = re.compile(r"\{\{secret:(" + NAME + r")\}\}")
 _SHORTEST_FRAGMENT = 6
@@ -74,13 +76,20 @@ def _pattern(value: str) -> re.Pattern[str]:
 
 @dataclass
 class Secret:
+    """A `withheld` secret is somebody else's. It is never typed, and only its whole value is redacted: to hide its
+    beginning would tell a caller, letter by letter, that their guess is right."""
+
     name: str
     value: str = field(repr=False)
     sites: list[str]
     kind: Literal["text", "totp"] = "text"
+    withheld: bool = False
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
+        if self.withheld:
+            whole = {self.value, html.escape(self.value), quote(self.value, safe=""), quote_plus(self.value)}
+            return re.compile("|".join(map(re.escape, [*whole, *encodings(self.value)])))
         return _pattern(self.value)
 
     @property
@@ -91,10 +100,12 @@ class Secret:
 class Vault:
     def __init__(self) -> None:
         self.secrets: dict[str, Secret] = {}
+        self._withheld: list[Secret] = []
         self.typed: list[Secret] = []  # stays redacted after a secret is deleted; includes the codes that were made
 
     def replace(self, secrets: list[Secret]) -> None:
-        self.secrets = {secret.name: secret for secret in secrets}
+        self.secrets = {secret.name: secret for secret in secrets if not secret.withheld}
+        self._withheld = [secret for secret in secrets if secret.withheld]
 
     def named_in(self, text: str, origin: str) -> list[Secret]:
         """Fails unless every secret that the text refers to belongs to the origin."""
@@ -128,11 +139,12 @@ class Vault:
         values = {each.value for each in self.typed}
         values |= {each.value for each in self.secrets.values() if matches_host(url, each.sites)}
         beginnings = [value[:_TELLING_BEGINNING] for value in values if not value[:_TELLING_BEGINNING].isalpha()]
+        values |= {each.value for each in self._withheld if matches_host(url, each.sites)}
         return list({*beginnings, *(text for value in values for text in (value, *encodings(value)))})
 
     def redact(self, text: str) -> str:
         known = [*self.secrets.values(), *(each for each in self.typed if each not in self.secrets.values())]
-        for secret in sorted(known, key=lambda each: -len(each.value)):
+        for secret in sorted([*known, *self._withheld], key=lambda each: -len(each.value)):
             parts = re.split(r"(\{\{secret:" + NAME + r"\}\})", text)
             parts[::2] = [secret.pattern.sub(secret.placeholder, part) for part in parts[::2]]
             text = "".join(parts)

@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from pydantic import BaseModel
 
 from agentcore.security.rules import Scope
+from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
@@ -26,8 +27,9 @@ class Verdict(BaseModel):
 async def listed(request: HttpRequest, status: str = "", session_id: str = "", cursor: str = "") -> dict[str, Any]:
     if status and status not in STATUSES:
         raise Refused(400, f"status: must be one of {', '.join(STATUSES)}")
-    filters = {name: value for name, value in (("status", status), ("session_id", session_id)) if value}
-    rows, following = await bus.db(page, Approval.objects.filter(**filters), cursor, _PAGE_SIZE)
+    filters = {name: clean(value) for name, value in (("status", status), ("session_id", session_id)) if value}
+    matching = caller(request).visible(Approval.objects.filter(**filters), "session__owner")
+    rows, following = await bus.db(page, matching, cursor, _PAGE_SIZE)
     return {"items": list(map(documents.approval, rows)), "next": following}
 
 

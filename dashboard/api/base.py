@@ -11,7 +11,6 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard import access
 from dashboard.access import Principal, Refused
 
 logger = logging.getLogger(__name__)
@@ -41,7 +40,8 @@ def caller(request: HttpRequest) -> Principal:
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Principal | None:
-        return access.bearer(f"Bearer {token}")
+        """The handler has looked it up already."""
+        return request.scope["principal"]  # type: ignore[attr-defined, no-any-return]
 
 
 class _Json(Parser):

@@ -11,10 +11,14 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
+from dashboard import bus
+from dashboard.access import Refused
 from dashboard.api import approvals, chat, files, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
-from dashboard.api.base import api, error
+from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.mcp import McpApplication
+from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.middleware import security_headers
+from dashboard.services import sessions, tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
 urlpatterns = api.urls[0]
@@ -32,6 +36,12 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
         view, args, kwargs = resolve(request.path, __name__)
     except Resolver404:
         return error(404, "There is no such route.")
+    who = request.scope["principal"]  # type: ignore[attr-defined]
+    if who and not who.sees_all and "session_id" in kwargs:
+        try:
+            await bus.db(sessions.seen_by, who, kwargs["session_id"])
+        except Refused as refusal:
+            return error(refusal.status, str(refusal))
     response: HttpResponseBase = await (
         view if iscoroutinefunction(view) else sync_to_async(view, thread_sensitive=False)
     )(request, *args, **kwargs)
@@ -42,12 +52,20 @@ class Handler(ASGIHandler):
     """Each piece of the dashboard's middleware would cost a command a trip to another thread."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["path"].rstrip("/") == "/mcp":
-            await _mcp(scope, receive, send)
-        elif scope["path"].startswith(_PREFIXES):
-            await self.handle(scope, receive, send)  # Django's `__call__` would start a thread for each request
-        else:
+        is_mcp = scope["path"].rstrip("/") == "/mcp"
+        if not (is_mcp or scope["path"].startswith(_PREFIXES)):
             await super().__call__(scope, receive, send)
+            return
+        application: Any = _mcp if is_mcp else self.handle  # Django's `__call__` would start a thread for each
+        token = tokens.in_header(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
+        if who := tokens.built_in(token):
+            await application({**scope, "principal": who}, receive, send)
+        elif token and (who := await bus.db(tokens.stored, token)):
+            await RevocableCall(token, receive, send).run(application, {**scope, "principal": who})
+        elif is_mcp:
+            await refuse(send, 401, NO_TOKEN)
+        else:
+            await application({**scope, "principal": None}, receive, send)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         if request.path.startswith(_PREFIXES):

@@ -11,14 +11,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import ValidationError
-from starlette.requests import Request
-from starlette.responses import Response
 
 from agentcore.actions.registry import REGISTRY
 from agentcore.tasks import Background
-from dashboard import access, bus
+from dashboard import bus
 from dashboard.access import Refused
-from dashboard.api.base import NO_TOKEN, error
 from dashboard.config import load_config
 from dashboard.services import commands, sessions
 
@@ -97,15 +94,11 @@ class McpApplication:
         self._background = Background()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if (who := access.bearer(Request(scope).headers.get("authorization", ""))) is None:
-            refusal = error(401, NO_TOKEN)
-            await Response(refusal.content, 401, dict(refusal.headers))(scope, receive, send)
-            return
         if self._running is None:  # Daphne has no ASGI lifespan in which to start it
             self._running = asyncio.Event()
             self._background.spawn(self._run(self._running))
         await self._running.wait()
-        await self._manager.handle_request({**scope, "principal": who}, receive, send)
+        await self._manager.handle_request(scope, receive, send)
 
     async def _run(self, running: asyncio.Event) -> None:
         async with self._manager.run():

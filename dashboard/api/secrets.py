@@ -18,10 +18,10 @@ def store_secret(request: HttpRequest, body: secrets.NewSecret) -> JsonResponse:
 
 @api.get("/v1/secrets", summary="List secrets, without values", tags=["secrets"])
 def list_secrets(request: HttpRequest) -> dict[str, Any]:
-    return {"items": list(map(_without_value, secrets.listed())), "next": None}
+    return {"items": list(map(_without_value, secrets.listed(caller(request)))), "next": None}
 
 
 @api.delete("/v1/secrets/{name}", summary="Remove a secret", tags=["secrets"])
 def remove_secret(request: HttpRequest, name: str) -> dict[str, bool]:
-    secrets.remove(name, caller(request))
+    secrets.remove(secrets.called(name, caller(request)).pk, caller(request))
     return {"ok": True}

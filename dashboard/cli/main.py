@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     client.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
     tasks = commands.add_parser("run", parents=[client], help="give tasks to a running server")
     tasks.add_argument("task", nargs="?", help="without one, you get a prompt")
-    tasks.add_argument("--policy", choices=["read-only", "strict", "guarded", "open"], default="guarded")
+    tasks.add_argument("--policy", choices=["read-only", "strict", "guarded", "open"], help="(default: guarded)")
     tasks.add_argument("--profile", default="", help="a named login state (default: the token's own)")
     run = commands.add_parser("exec", parents=[client], help="run a browser command on a running server")
     run.add_argument("--sandbox", help="the session's id (default: the token's own sandbox)")
@@ -45,7 +45,7 @@ def main() -> None:
         from dashboard.cli.client import Client
         from dashboard.cli.run import run_tasks
 
-        options = {"policy": arguments.policy, "profile": arguments.profile}
+        options = {name: value for name in ("policy", "profile") if (value := getattr(arguments, name))}
         sys.exit(run_tasks(Client(arguments.url), arguments.task, options))
     if arguments.command == "doctor":
         from dashboard.cli.doctor import doctor

@@ -20,7 +20,7 @@ class AgentConsumer(SignedInConsumer):
             raise Refused(400, "`after` is an event's number.")
         self.html = "html" in query
         if "session_id" in query:
-            self.session_id = (await bus.db(sessions.get, query["session_id"])).pk
+            self.session_id = (await bus.db(sessions.seen_by, self.who, query["session_id"])).pk
         await self.accept()
         if self.session_id:
             self.background.spawn(self._follow(int(after)))

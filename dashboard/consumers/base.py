@@ -1,6 +1,7 @@
 """Who may open a socket."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -10,24 +11,29 @@ from django.http.request import split_domain_port, validate_host
 from pydantic import ValidationError
 
 from agentcore.tasks import Background
-from dashboard import access
+from dashboard import bus
 from dashboard.access import Principal, Refused
+from dashboard.services import accounts, revocation, sessions, tokens
+
+REVOKED = 4401
 
 
-def _principal(scope: Any) -> Principal | None:
+def _proof(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
     """A cookie counts only from the dashboard's own origin: scheme, host and port. Any site could send it."""
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     if "authorization" in headers:
-        return access.bearer(headers["authorization"])
+        return tokens.stored, tokens.in_header(headers["authorization"])
     host = headers.get("host", "")
     own = [*settings.CSRF_TRUSTED_ORIGINS]
     if validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS) and not settings.SESSION_COOKIE_SECURE:
         own.append(f"http://{host}")
-    return access.person(scope["user"]) if headers.get("origin") in own and scope["user"].is_authenticated else None
+    cookie = scope["cookies"].get(settings.SESSION_COOKIE_NAME, "")
+    return accounts.signed_in, cookie if headers.get("origin") in own else ""
 
 
 class SignedInConsumer(AsyncWebsocketConsumer):
     who: Principal
+    _revoked = False
 
     async def opened(self, query: dict[str, str]) -> None:
         """Raises `Refused` to turn the socket away."""
@@ -39,12 +45,29 @@ class SignedInConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         self.background = Background()
         try:
-            if (who := _principal(self.scope)) is None:
-                raise Refused(401, "Sign in first.")
-            self.who = who
+            await self._identify()
+            if session_id := self.scope["url_route"]["kwargs"].get("session_id"):
+                await bus.db(sessions.seen_by, self.who, session_id)
             await self.opened(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))))
         except Refused:
+            await self.background.close()
             await self.close()
+
+    async def _identify(self) -> None:
+        look_up, secret = _proof(self.scope)
+        if look_up is tokens.stored and (who := tokens.built_in(secret)):
+            self.who = who
+        elif secret and (who := await bus.db(look_up, secret)):
+            self.who = who
+            self.background.spawn(self._close_when_revoked(revocation.Credential(look_up, secret, who)))
+        else:
+            raise Refused(401, "Sign in first.")
+
+    async def _close_when_revoked(self, credential: revocation.Credential) -> None:
+        await revocation.until_revoked(credential)
+        self._revoked = True
+        await self.background.close()
+        await self.close(REVOKED)
 
     async def disconnect(self, code: int) -> None:
         await self.background.close()
@@ -61,6 +84,11 @@ class SignedInConsumer(AsyncWebsocketConsumer):
             await self.report("A message is a JSON object.")
         except Refused as error:
             await self.report(str(error))
+
+    async def dispatch(self, message: Any) -> None:
+        """A client can go on sending while its socket closes, and frames can go on arriving for it."""
+        if not self._revoked or message["type"] == "websocket.disconnect":
+            await super().dispatch(message)
 
     async def send_json(self, message: dict[str, Any]) -> None:
         await self.send(json.dumps(message))

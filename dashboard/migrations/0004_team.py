@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 import dashboard.models.fields
 import django.db.models.deletion
 import django.utils.timezone
@@ -5,9 +7,70 @@ from django.conf import settings
 from django.db import migrations, models
 
 
+def give_roles_and_owners(apps, schema_editor):
+    """Everybody keeps what they could do: what all could use is shared with everyone, and is the admins' to change."""
+    User, Group = apps.get_model("auth", "User"), apps.get_model("auth", "Group")
+    Profile, Secret, Session = (apps.get_model("dashboard", name) for name in ("Profile", "Secret", "Session"))
+    groups = {role: Group.objects.get_or_create(name=role)[0] for role in ("viewer", "operator", "admin")}
+    keys = {"API token": "api-token", "terminal": "terminal"}
+    for user in User.objects.all():
+        user.groups.add(groups["admin" if user.is_superuser else "operator"])
+        keys[user.username] = f"user-{user.pk}"
+    for name, key in keys.items():
+        Session.objects.filter(owner="", started_by=name).update(owner=key)
+        Profile.objects.filter(key=f"own:{key}").update(owner=key)
+    Profile.objects.filter(key__startswith="name:").update(shared_with=["everyone"])
+    Secret.objects.update(shared_with=["everyone"])
+
+
+def _host(url):
+    try:
+        return (urlsplit(url).hostname or "")[:300]
+    except ValueError:
+        return ""
+
+
+def _earlier_entries(apps):
+    Approval, Event = apps.get_model("dashboard", "Approval"), apps.get_model("dashboard", "Event")
+    about = ("session_id", "session__title", "session__started_by")
+    for *session, at, data in Event.objects.filter(type="write").values_list(*about, "at", "data").iterator():
+        yield session, at, "write", data["released_by"], f"{data['method']} {data['url']}", "", data["url"]
+    by_hand = Event.objects.filter(type="step", data__source="operator")
+    for *session, at, data in by_hand.values_list(*about, "at", "data").iterator():
+        operator = data["summary"].removesuffix(" took the controls")
+        yield session, at, "takeover", operator, "Took the controls", data["result"], data["url"]
+    denied = Approval.objects.filter(status__in=("denied", "expired")).exclude(decided_at=None)
+    for *session, at, by, note, question in denied.values_list(
+        *about, "decided_at", "decided_by", "note", "question"
+    ).iterator():
+        request, action = question.get("request"), question["action"]
+        summary = f"{request['method']} {request['url']}" if request else action["summary"]
+        yield session, at, "denial", by or "nobody", summary, note, request["url"] if request else action["page_url"]
+
+
+def audit_the_past(apps, schema_editor):
+    AuditEntry = apps.get_model("dashboard", "AuditEntry")
+    entries = (
+        AuditEntry(
+            session_id=session_id,
+            session_title=title,
+            started_by=started_by,
+            created_at=at,
+            kind=kind,
+            actor=actor,
+            summary=summary,
+            answer=answer,
+            site=_host(url),
+        )
+        for (session_id, title, started_by), at, kind, actor, summary, answer, url in _earlier_entries(apps)
+    )
+    AuditEntry.objects.bulk_create(entries, batch_size=500)
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("dashboard", "0003_skills"),
+        ("auth", "0012_alter_user_first_name_max_length"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -179,4 +242,6 @@ class Migration(migrations.Migration):
             model_name="guest",
             constraint=models.UniqueConstraint(fields=("session", "key"), name="a_guest_is_listed_once"),
         ),
+        migrations.RunPython(give_roles_and_owners, migrations.RunPython.noop),
+        migrations.RunPython(audit_the_past, migrations.RunPython.noop),
     ]

@@ -31,6 +31,10 @@ class Token(models.Model):
     def key(self) -> str:
         return f"token-{self.pk}"
 
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
 
 class Invitation(models.Model):
     """With a `user`, it lets that person choose a new password."""
@@ -128,3 +132,7 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.summary
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.kind == "write" and bool(self.answer) and not (self.answer.isdecimal() and int(self.answer) < 400)

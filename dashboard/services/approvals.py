@@ -13,10 +13,11 @@ from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal, Refused
 from dashboard.models import Approval, Rule
-from dashboard.services import log, secrets
+from dashboard.services import audit, log, permissions, secrets
 
 STANDING_RULE_DAYS = 30
 MAX_NOTE_CHARACTERS = 2000
+_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {STANDING_RULE_DAYS} days"}
 
 
 def _announce(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
@@ -66,12 +67,14 @@ def _expire_if_due(approval: Approval) -> None:
 
 def decide(approval_id: str, who: Principal, *, approve: bool, note: str = "", scope: rules.Scope = "once") -> Approval:
     who.require("approve")
-    if not (approval := Approval.objects.filter(pk=approval_id).first()):
+    if not (approval := Approval.objects.filter(pk=clean(approval_id)).first()):
         raise Refused(404, "There is no such approval.")
     if len(note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
     if scope != "once" and not (approve and approval.question["rule"]):
         raise Refused(400, "No rule can come of this decision.")
+    if scope != "once":
+        permissions.check_policy(who, "guarded")  # under a tighter policy nothing passes by a rule
     _expire_if_due(approval)
     with transaction.atomic():
         if not _close(approval, "approved" if approve else "denied", who.name, note, scope):
@@ -85,6 +88,9 @@ def decide(approval_id: str, who: Principal, *, approve: bool, note: str = "", s
                 expires_at=timezone.now() + timedelta(days=STANDING_RULE_DAYS),
                 **approval.question["rule"],
             )
+        if scope != "once":
+            rule = rules.Rule(**approval.question["rule"])
+            audit.record(who, "rule", f"Allowed {rule} {_REACH[scope]}", approval.session_id)
     return approval
 
 
@@ -135,6 +141,9 @@ def rules_for(session_id: str) -> set[rules.Rule]:
     return {rules.Rule(**each) for each in found.values("origin", "method", "path", "operation")}
 
 
+@transaction.atomic
 def revoke_rule(rule_id: int, who: Principal) -> None:
     who.require("approve")
-    Rule.objects.filter(pk=rule_id).delete()
+    if rule := Rule.objects.filter(pk=rule_id).first():
+        audit.record(who, "rule", f"Revoked the rule {rule}", rule.session_id or "")
+        rule.delete()

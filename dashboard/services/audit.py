@@ -1,9 +1,17 @@
 """The audit record: what was sent, what was denied, and who changed what."""
 
-from typing import Literal
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
-from agentcore.text import clean
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from agentcore.errors import Blocked
+from agentcore.text import clean, shorten
 from dashboard.access import Principal
+from dashboard.models import Approval
 from dashboard.models.team import AuditEntry
 from dashboard.services import sql
 
@@ -21,6 +29,7 @@ Kind = Literal[
     "session",
     "settings",
 ]
+_DECIDED_ALREADY = ("Denied by ", "Nobody decided in time")  # the approval has its own entry
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:
@@ -37,3 +46,77 @@ def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "",
         started_by=started_by,
         **details,
     )
+
+
+def _host(url: str) -> str:
+    try:
+        return shorten(urlsplit(url).hostname or "", 300)
+    except ValueError:
+        return ""
+
+
+def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
+    """Copies from a session's log what the record keeps."""
+    if kind == "write":
+        summary, site = f"{data['method']} {data['url']}", _host(data["url"])
+        record(data["released_by"], "write", summary, session_id, site=site, write_id=data["write_id"])
+    elif kind == "write_answer" and data["write_id"]:
+        answer = str(data["status"] or data["failure"]) if data["sent"] else f"Not sent. {data['failure']}"
+        query = "UPDATE dashboard_auditentry SET answer = %s WHERE session_id = %s AND write_id = %s"
+        sql.first_row(query, answer, session_id, data["write_id"])
+    elif kind == "approval" and data["status"] in ("approved", "denied", "expired"):
+        _note_decision(session_id, data)
+    elif kind == "step" and data["source"] == "operator":
+        operator, took, _ = data["summary"].rpartition(" took the controls")
+        if took:
+            record(operator, "takeover", "Handed the controls back", session_id, answer=data["result"])
+    elif kind == "step" and data["exit_code"] == Blocked.exit_code:
+        _note_block(session_id, data)
+
+
+def _note_block(session_id: str, step: dict[str, Any]) -> None:
+    if not any(words in step["result"] for words in _DECIDED_ALREADY):
+        reason = shorten(step["result"], 500)
+        record("the gate", "denial", step["summary"], session_id, answer=reason, site=_host(step["url"]))
+
+
+def _note_decision(session_id: str, data: dict[str, Any]) -> None:
+    question = Approval.objects.values_list("question", flat=True).get(pk=data["approval_id"])
+    request, action, approved = question["request"], question["action"], data["status"] == "approved"
+    if approved and request:
+        return  # the write that follows names who released it
+    summary = f"{request['method']} {request['url']}" if request else action["summary"]
+    details = {"answer": data["note"], "site": _host(request["url"] if request else action["page_url"])}
+    record(data["by"] or "nobody", "approval" if approved else "denial", summary, session_id, **details)
+
+
+class Filters(BaseModel, str_strip_whitespace=True):
+    """`since` and `until` are days in UTC, both included. Either of them replaces `days`, where 0 means all."""
+
+    q: str = Field("", max_length=200)
+    kind: Kind | None = None
+    actor: str = Field("", max_length=200)
+    session: str = Field("", max_length=32)
+    days: int = Field(7, ge=0, le=36_500)
+    since: date | None = None
+    until: date | None = None
+
+
+def matching(filters: Filters) -> QuerySet[AuditEntry]:
+    rows = AuditEntry.objects.all()
+    if filters.since:
+        rows = rows.filter(created_at__gte=datetime.combine(filters.since, time.min, UTC))
+    if filters.until:
+        rows = rows.filter(created_at__lte=datetime.combine(filters.until, time.max, UTC))
+    if filters.days and not (filters.since or filters.until):
+        rows = rows.filter(created_at__gte=timezone.now() - timedelta(days=filters.days))
+    if filters.kind:
+        rows = rows.filter(kind=filters.kind)
+    if actor := clean(filters.actor):
+        rows = rows.filter(Q(actor__icontains=actor) | Q(started_by__icontains=actor))
+    if filters.session:
+        rows = rows.filter(session_id=clean(filters.session))
+    for word in clean(filters.q).split():
+        columns = ("summary", "answer", "site", "session_title")
+        rows = rows.filter(Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR))
+    return rows

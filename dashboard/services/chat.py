@@ -11,7 +11,7 @@ from django.utils import timezone
 from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Session
-from dashboard.services import sessions
+from dashboard.services import permissions, sessions
 
 _LEASE = timedelta(seconds=15)
 
@@ -27,8 +27,12 @@ def join(session_id: str, who: Principal, options: sessions.Options, message: se
     has_message = not message.is_empty
     if not (session_id or has_message):
         raise Refused(400, "Give a message, a session_id, or both.")
-    session = sessions.usable(session_id) if session_id else sessions.create(who, options, own_profile=True)
+    if session_id:
+        session = sessions.usable(sessions.seen_by(who, session_id).pk)
+    else:
+        session = sessions.create(who, options, own_profile=True)
     if "policy" in options.model_fields_set and options.policy != session.policy:
+        permissions.check_policy(who, options.policy)
         raise Refused(409, f"This session's policy is {session.policy}, and it cannot be changed.")
     free = Q(waiter_until=None) | Q(waiter_until__lt=timezone.now())
     if not Session.objects.filter(free, pk=session.pk).update(waiter_until=timezone.now() + _LEASE):

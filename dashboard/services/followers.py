@@ -3,5 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from dashboard.services import attention, audit, webhooks
+
 Follower = Callable[[str, str, dict[str, Any]], None]  # given the session's id, the event's type and its data
-FOLLOWERS: list[Follower] = []
+FOLLOWERS: list[Follower] = [audit.follow, attention.follow, webhooks.follow]

@@ -1,12 +1,14 @@
 """Which models are in use: those saved in Settings, else the environment's."""
 
 from dataclasses import asdict, dataclass, field
+from urllib.parse import urlsplit
 
 from agentcore.llm.openai_model import OPENAI_URL
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.config import load_config
 from dashboard.models import ModelSettings
+from dashboard.services import audit
 
 DEFAULT_MAIN_MODEL = "gpt-6.1-terra"
 DEFAULT_SECURITY_MODEL = "gpt-6-luna"
@@ -47,4 +49,6 @@ def save(choice: ModelChoice | None, who: Principal) -> None:
         ModelSettings.objects.update_or_create(pk=1, defaults=asdict(choice))
     else:
         ModelSettings.objects.all().delete()
+    change = f"Set the model to {choice.main_model}" if choice else "Removed the saved model"
+    audit.record(who, "settings", f"{change} at {urlsplit(choice.base_url).hostname}" if choice else change)
     bus.wake_worker("models")

@@ -4,36 +4,59 @@ import json
 import re
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agentcore.browser.login_state import Login, merged
 from agentcore.errors import Superseded
 from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Profile, Session
+from dashboard.services import audit
 
 _NAME = re.compile(r"\w[\w .@-]{0,63}")
 
 
-def named(name: str) -> Profile:
+def named(name: str, who: Principal) -> Profile:
+    """Whoever uses a name first owns it."""
+    who.require("run")
     if not _NAME.fullmatch(name):
         raise Refused(400, "A profile's name has up to 64 letters, digits, spaces, dots and hyphens.")
-    return Profile.objects.get_or_create(key=f"name:{name}", defaults={"label": name})[0]
+    profile, is_new = Profile.objects.get_or_create(key=f"name:{name}", defaults={"label": name, "owner": who.key})
+    if is_new:
+        audit.record(who, "profile", f"Made the profile {name}")
+    if not profile.is_open_to(who.key):
+        raise Refused(403, f"The profile {name} is somebody else's, and is not shared with you.")
+    return profile
 
 
 def own(who: Principal) -> Profile:
-    return Profile.objects.get_or_create(key=f"own:{who.key}", defaults={"label": f"{who.name}’s own"})[0]
+    details = {"label": f"{who.name}’s own", "owner": who.key}
+    return Profile.objects.get_or_create(key=f"own:{who.key}", defaults=details)[0]
 
 
 def private(session_id: str) -> Profile:
     return Profile.objects.create(key=f"session:{session_id}", label="this session only")
 
 
-def lasting() -> list[Profile]:
-    return list(Profile.objects.exclude(key__startswith="session:").order_by("key"))
+def _lasting() -> QuerySet[Profile]:
+    return Profile.objects.exclude(key__startswith="session:").order_by("key")
 
 
-def shared_names() -> list[str]:
-    return list(Profile.objects.filter(key__startswith="name:").order_by("key").values_list("label", flat=True))
+def listed(who: Principal) -> list[Profile]:
+    """An admin sees every profile, and still uses only those that are shared with them."""
+    return [each for each in _lasting() if who.is_admin or each.is_open_to(who.key)]
+
+
+def get(profile_id: int, who: Principal) -> Profile:
+    profile = _lasting().defer("login").filter(pk=profile_id).first()
+    if not (profile and (who.is_admin or profile.is_open_to(who.key))):
+        raise Refused(404, "There is no such profile.")
+    return profile
+
+
+def names_for(who: Principal) -> list[str]:
+    named_ones = _lasting().defer("login").filter(key__startswith="name:")
+    return [each.label for each in named_ones if each.is_open_to(who.key)]
 
 
 def sites_in(profile: Profile) -> list[str]:
@@ -50,12 +73,15 @@ def save(profile_id: int, session_id: str, epoch: int, changes: Login) -> None:
         raise Superseded
     profile = Profile.objects.select_for_update().get(pk=profile_id)
     profile.login = merged(profile.login, changes)
-    profile.save()
+    profile.save(update_fields=["login", "updated_at"])
     bus.wake_worker("profile", [profile_id, session_id])
 
 
 @transaction.atomic
 def clear(profile_id: int, who: Principal) -> None:
-    who.require("admin")
+    profile = get(profile_id, who)
+    if profile.owner != who.key:
+        who.require("admin")
     Profile.objects.filter(pk=profile_id).update(login={})
+    audit.record(who, "profile", f"Cleared the profile {profile}")
     bus.wake_worker("profile", [profile_id, None])

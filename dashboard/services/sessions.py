@@ -5,27 +5,34 @@ import binascii
 import hashlib
 import io
 import re
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 from PIL import Image
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 from agentcore.agent.answers import check_schema
+from agentcore.events import Quote
 from agentcore.security.intent import Policy
 from agentcore.security.sites import check_host_pattern, origin_of
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Principal, Refused
-from dashboard.models import Instruction, Session
+from dashboard.access import POLICIES, Principal, Refused
+from dashboard.models import Event, Instruction, Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, files, model_choice, placement, profiles, sql
+from dashboard.models.sessions import UNDER_WAY
+from dashboard.services import approvals, audit, files, model_choice, permissions, placement, profiles, sql
 
 MAX_MESSAGE_CHARACTERS = 20_000
 MAX_IMAGES = 8
 MAX_ATTACHMENTS = 20
 MAX_IMAGE_BYTES = 5 * 1024 * 1024
 Control = Literal["pause", "resume", "stop", "close", "erase"]
+_SUPERVISION = ("pause", "stop", "close", "allow")  # open to every operator, since they give the session no work
+_LONGEST_BATCH = timedelta(minutes=10)
 
 
 def _check_origin(text: str) -> str:
@@ -69,14 +76,22 @@ class Message(BaseModel):
     message: str = Field("", max_length=MAX_MESSAGE_CHARACTERS)
     images: list[Annotated[str, AfterValidator(_check_image)]] = Field([], max_length=MAX_IMAGES)
     output_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = None
+    quote: Quote | None = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.message.strip() or self.images or self.attachments)
+        return not (self.message.strip() or self.images or self.attachments or self.quote)
 
 
 def get(session_id: str) -> Session:
     if not (session := Session.objects.filter(pk=clean(session_id)).first()):
+        raise Refused(404, "There is no such session.")
+    return session
+
+
+def seen_by(who: Principal, session_id: str) -> Session:
+    """A session that the caller may not see is refused just as one that does not exist."""
+    if not (session := who.visible(Session.objects.filter(pk=clean(session_id))).first()):
         raise Refused(404, "There is no such session.")
     return session
 
@@ -87,15 +102,24 @@ def usable(session_id: str) -> Session:
     return session
 
 
+def _policy_for(who: Principal, options: Options, profile_ceiling: str) -> str:
+    """Whoever asks for none gets the default, or their ceiling if that is tighter."""
+    if "policy" in options.model_fields_set:
+        return options.policy
+    return min(options.policy, who.ceiling, profile_ceiling, key=POLICIES.index)
+
+
 @transaction.atomic
 def create(who: Principal, options: Options, *, own_profile: bool, **columns: Any) -> Session:
     who.require("run")
     session_id = new_id()
     if options.profile:
-        profile = profiles.named(options.profile)
+        profile = profiles.named(options.profile, who)
     else:
         profile = profiles.own(who) if own_profile else profiles.private(session_id)
     chosen = options.model_dump(include=set(Options.model_fields) - {"profile"})
+    chosen["policy"] = _policy_for(who, options, profile.ceiling)
+    permissions.check_policy(who, chosen["policy"], options.write_origin, profile.label, profile.ceiling)
     return Session.objects.create(
         id=session_id, started_by=who.name, owner=who.key, profile=profile, **chosen, **columns
     )
@@ -104,6 +128,9 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
 @transaction.atomic
 def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
     """Other options give another sandbox, so that nobody gets a looser policy than they asked for."""
+    who.require("run")
+    ceiling = profiles.named(options.profile, who).ceiling if options.profile else "open"
+    options = options.model_copy(update={"policy": _policy_for(who, options, ceiling)})
     key = hashlib.sha256(f"{who.key} {purpose} {options.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
     known = Session.objects.filter(default_of=key, profile__isnull=False).first()
     return known or create(who, options, own_profile=False, default_of=key, title=f"{purpose} from {who.name}")
@@ -111,6 +138,10 @@ def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
 
 def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any] | None = None) -> int:
     who.require("run")
+    if kind == "erase":
+        permissions.check_owns(session_id, who)
+    elif kind not in _SUPERVISION:
+        permissions.admit(session_id, who)
     instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})
     placement.summon(session_id)
     return instruction_id
@@ -124,13 +155,14 @@ def say(session_id: str, who: Principal, message: Message) -> None:
         raise Refused(400, "The message is empty.")
     if not (session.scripted or model_choice.current()):
         raise Refused(503, model_choice.NO_MODEL)
+    permissions.check_files(session.pk, who)  # before any attachment is written
     placement.check_room(session)
     saved = files.attach(session.pk, [(each.name, each.content) for each in message.attachments])
     instruct(
         session.pk,
         who,
         "message",
-        message.model_dump(include={"message", "images", "output_schema"}) | {"files": saved},
+        message.model_dump(include={"message", "images", "output_schema", "quote"}) | {"files": saved},
     )
     approvals.deny_all(session.pk, who.name, message.message)
 
@@ -153,11 +185,36 @@ def start_demo(who: Principal) -> Session:
 @transaction.atomic
 def control(session_id: str, who: Principal, kind: Control) -> int:
     """What is pending is closed here and now, so that nobody can approve it after a stop."""
-    session = usable(session_id) if kind == "erase" else get(session_id)
+    session = seen_by(who, session_id)
+    if kind == "erase":
+        usable(session.pk)
     instruction_id = instruct(session.pk, who, kind)
     if kind not in ("pause", "resume"):
         approvals.deny_all(session.pk, who.name, "The session was stopped.")
     return instruction_id
+
+
+def at_work() -> QuerySet[Session]:
+    """Commands leave a session's state alone, so one that had a command lately may still be in its batch."""
+    last_event = Event.objects.filter(session=OuterRef("pk"), seq=OuterRef("last_seq"))
+    commanded = Exists(last_event.exclude(type="state")) & Q(updated_at__gt=timezone.now() - _LONGEST_BATCH)
+    told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
+    return Session.objects.filter(Q(state__in=(*UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded)
+
+
+def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
+    """In the order of their ids, so that two callers cannot each hold a row that the other needs."""
+    session_ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    for session_id in session_ids:
+        control(session_id, who, kind)
+    return len(session_ids)
+
+
+def stop_all(who: Principal) -> int:
+    who.require("run")
+    if stopped := control_each(who.visible(at_work()), who, "stop"):
+        audit.record(who, "session", f"Stopped all sessions: {stopped}")
+    return stopped
 
 
 @transaction.atomic
@@ -168,6 +225,8 @@ def allow_server(session_id: str, who: Principal, seq: int) -> None:
     if not (notice and notice.data["origin"]):
         raise Refused(404, "There is nothing to allow here.")
     instruct(session_id, who, "allow", {"server": notice.data["origin"], "kind": notice.data["kind"]})
+    what = "the certificate of " if notice.data["kind"] == "certificate" else ""
+    audit.record(who, "rule", f"Allowed {what}{notice.data['origin']} for one session", session_id)
 
 
 async def until_done(session_id: str, instruction_id: int) -> None:

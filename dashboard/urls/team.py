@@ -1,10 +1,10 @@
-"""The fleet, approvals, settings and signing in."""
+"""The fleet, approvals, the audit record, settings and signing in."""
 
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, path
 
 from dashboard.api import docs
-from dashboard.views import account, approvals, fleet, model, settings
+from dashboard.views import account, approvals, audit, fleet, model, people, settings, webhook
 
 urlpatterns: list[URLPattern] = [
     path("", fleet.page, name="fleet"),
@@ -12,9 +12,11 @@ urlpatterns: list[URLPattern] = [
     path("tasks", fleet.start_task, name="start-task"),
     path("demo", fleet.start_demo, name="start-demo"),
     path("sandboxes", fleet.start_sandbox, name="start-sandbox"),
+    path("stop-all", fleet.stop_all, name="stop-all"),
+    path("audit", audit.page, name="audit"),
+    path("audit.csv", audit.export, name="audit-csv"),
     path("approvals", approvals.page, name="approvals"),
     path("approvals/pending", approvals.pending, name="pending"),
-    path("approvals/count", approvals.count, name="pending-count"),
     path("approvals/<str:approval_id>", approvals.decide, name="decide"),
     path("settings", model.page, name="settings"),
     path("settings/model", model.save, name="save-model"),
@@ -28,13 +30,33 @@ urlpatterns: list[URLPattern] = [
     path("settings/profiles", settings.profiles_page, name="profiles"),
     path("settings/profiles/new", settings.add_profile, name="add-profile"),
     path("settings/profiles/<int:profile_id>/clear", settings.clear_profile, name="clear-profile"),
+    path("settings/profiles/<int:profile_id>/share", settings.share_profile, name="share-profile"),
+    path("settings/profiles/<int:profile_id>/limit", settings.limit_profile, name="limit-profile"),
     path("settings/secrets", settings.secrets_page, name="secrets"),
     path("settings/secrets/new", settings.add_secret, name="add-secret"),
     path("settings/secrets/remove", settings.remove_secret, name="remove-secret"),
+    path("settings/secrets/<int:secret_id>/share", settings.share_secret, name="share-secret"),
     path("settings/rules", settings.rules_page, name="rules"),
     path("settings/rules/<int:rule_id>/revoke", settings.revoke_rule, name="revoke-rule"),
+    path("settings/people", people.page, name="people"),
+    path("settings/people/invite", people.invite, name="invite"),
+    path("settings/people/limit", people.limit_role, name="limit-role"),
+    path("settings/people/<int:user_id>/role", people.set_role, name="set-role"),
+    path("settings/people/<int:user_id>/link", people.invite_back, name="invite-back"),
+    path("settings/people/<int:user_id>/remove", people.remove, name="remove-person"),
+    path("settings/invitations/<int:invitation_id>/withdraw", people.withdraw, name="withdraw-invitation"),
+    path("settings/tokens", people.tokens_page, name="tokens"),
+    path("settings/tokens/new", people.add_token, name="add-token"),
+    path("settings/tokens/<int:token_id>/limit", people.limit_token, name="limit-token"),
+    path("settings/tokens/<int:token_id>/revoke", people.revoke_token, name="revoke-token"),
+    path("settings/webhook", webhook.page, name="webhook"),
+    path("settings/webhook/deliveries", webhook.deliveries, name="deliveries"),
+    path("settings/webhook/save", webhook.save, name="save-webhook"),
+    path("settings/webhook/test", webhook.test, name="test-webhook"),
+    path("settings/webhook/remove", webhook.remove, name="remove-webhook"),
     path("settings/account", account.page, name="account"),
-    path("sign-in", LoginView.as_view(template_name="dashboard/sign_in.html"), name="sign-in"),
+    path("sign-in", account.SignIn.as_view(), name="sign-in"),
     path("sign-in/<str:token>", account.follow_link, name="link"),
+    path("join/<str:code>", account.join, name="join"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
 ]

@@ -3,13 +3,59 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm, UsernameField
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_http_methods
 
-from dashboard.access import Refused
-from dashboard.services import accounts
+from agentcore.text import clean
+from dashboard.access import Refused, person
+from dashboard.services import accounts, audit, people, revocation, tokens
+
+
+class SignIn(LoginView):
+    template_name = "dashboard/sign_in.html"
+    http_method_names = ["get", "head", "post"]
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        typed = request.POST.get("username", "")
+        username = clean(UsernameField(max_length=150).to_python(typed) or "")  # as the form will read it
+        try:
+            attempt = accounts.begin_attempt(username, request.META.get("REMOTE_ADDR", ""))
+        except Refused as refusal:
+            unchecked = self.get_form_class()(request, initial={"username": username})
+            return self.render_to_response(
+                self.get_context_data(form=unchecked, problem=refusal), status=refusal.status
+            )
+        if (form := self.get_form()).is_valid():
+            accounts.note_success(attempt)
+            return self.form_valid(form)
+        accounts.note_failure(attempt, username)
+        return self.form_invalid(form)
+
+
+class _JoinForm(UserCreationForm):  # type: ignore[type-arg]
+    def clean_username(self) -> str:
+        name = self.cleaned_data["username"]
+        reserved = {"nobody", "everyone", "pilothouse", *(each.name.lower() for each in tokens.BUILT_IN)}
+        if name.lower() in reserved or User.objects.filter(username__iexact=name).exists():
+            raise ValidationError("That name is taken. Choose another.")
+        return str(name)
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, code: str) -> HttpResponse:
+    """Opening the link does not use it up, since chat programs open links to preview them."""
+    invitation, given = people.invitation_for(code), request.POST or None
+    form = SetPasswordForm(invitation.user, given) if invitation.user else _JoinForm(given)
+    if form.is_valid():
+        login(request, people.accept(invitation, form))
+        return redirect("fleet")
+    return render(request, "dashboard/join.html", {"form": form, "invitation": invitation})
 
 
 @login_not_required
@@ -31,6 +77,8 @@ def page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST" and form.is_valid():
         update_session_auth_hash(request, form.save())
         request.session.pop("came_by_link", None)
+        audit.record(person(user), "people", f"{user} set a new password")
+        revocation.announce()
         messages.success(request, "Your password is set.")
         return redirect("account")
     return render(request, "dashboard/settings/account.html", {"form": form})

@@ -8,8 +8,7 @@ from pydantic import TypeAdapter
 from agentcore.security.rules import Scope
 from dashboard.access import Refused, person
 from dashboard.models import Approval
-from dashboard.services import approvals
-from dashboard.views.common import if_changed, version_of
+from dashboard.services import approvals, attention
 
 _MOST_CARDS = 50
 _RECENT_DECISIONS = 10
@@ -20,8 +19,9 @@ def _inbox() -> dict[str, Any]:
     rows = Approval.objects.select_related("session")
     waiting = list(rows.filter(status="pending").order_by("created_at")[:_MOST_CARDS])
     decided = list(rows.exclude(status="pending").order_by("-created_at")[:_RECENT_DECISIONS])
-    version = version_of([(each.pk, each.status) for each in waiting + decided])
-    return {"waiting": waiting, "decided": decided, "version": version, "in_inbox": True}
+    halted = list(attention.halted()[:_MOST_CARDS])
+    more = rows.filter(status="pending").count() - len(waiting) if len(waiting) == _MOST_CARDS else 0
+    return {"waiting": waiting, "more": more, "halted": halted, "decided": decided, "in_inbox": True}
 
 
 @require_GET
@@ -31,12 +31,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def pending(request: HttpRequest) -> HttpResponse:
-    return if_changed(request, "dashboard/inbox.html", _inbox())
-
-
-@require_GET
-def count(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(str(Approval.objects.filter(status="pending").count() or ""), "text/plain")
+    return render(request, "dashboard/inbox.html", _inbox())
 
 
 @require_POST

@@ -2,43 +2,63 @@ import re
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from dashboard.access import person
+from agentcore.text import clean
+from dashboard.access import is_looser, person
 from dashboard.models import Session
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters.filters import ago
-from dashboard.services import model_choice, profiles, sessions
-from dashboard.views.common import if_changed, message_in, version_of
+from dashboard.services import attention, model_choice, profiles, sessions
+from dashboard.views.common import if_changed, message_in, nothing, version_of
 
-_MOST_TILES = 60
+_MOST_TILES = 100
+_MOST_AT_REST = 24
 _RECENT = timedelta(hours=12)
 _PRIVATE_PROFILE = "!private"
+_POLICIES = {
+    "guarded": "Guarded: ask before changes",
+    "strict": "Strict: show me every write",
+    "read-only": "Read-only: change nothing",
+    "open": "Open: never ask",
+}
 
 
 def _tiles() -> dict[str, Any]:
-    live = Q(state__in=(*UNDER_WAY, "interrupted")) | Q(pending_approvals__gt=0)
+    """Those that need someone come first, also when there are more than fit."""
+    live = Q(state__in=(*UNDER_WAY, "interrupted", "queued")) | Q(pending_approvals__gt=0)
+    urgency = Case(
+        When(pending_approvals__gt=0, then=0),
+        When(state__in=attention.HALTED, then=1),
+        When(state="running", then=2),
+        default=3,
+    )
+    at_work = Session.objects.filter(live).order_by(urgency, "created_at")
     recent = Session.objects.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
-    shown = [
-        *Session.objects.filter(live).order_by("-pending_approvals", "-created_at")[:_MOST_TILES],
-        *recent.order_by("-created_at")[:12],
-    ]
-    shown.sort(key=lambda session: (session.status != "approval", not session.needs_someone))
-    return {
-        "sessions": shown,
-        "version": version_of([(each.pk, each.last_seq, ago(each.updated_at)) for each in shown]),
-    }
+    shown = list(at_work[:_MOST_TILES])
+    more = at_work.count() - _MOST_TILES if len(shown) == _MOST_TILES else 0
+    shown += recent.order_by("-created_at")[:_MOST_AT_REST]
+    stoppable = sessions.at_work().exists()
+    state = [(each.pk, each.last_seq, each.reason, ago(each.updated_at)) for each in shown]
+    return {"sessions": shown, "more": more, "stoppable": stoppable, "version": version_of([state, more, stoppable])}
 
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
-    context = {"model": model_choice.current(), "profiles": profiles.shared_names(), "private": _PRIVATE_PROFILE}
+    who = person(request.user)
+    context = {
+        "model": model_choice.current(),
+        "profiles": profiles.names_for(who),
+        "private": _PRIVATE_PROFILE,
+        "policies": {name: text for name, text in _POLICIES.items() if not is_looser(name, than=who.ceiling)},
+        "task": clean(request.GET.get("task", ""))[: sessions.MAX_MESSAGE_CHARACTERS],
+    }
     return render(request, "dashboard/fleet.html", context | _tiles())
 
 
@@ -76,3 +96,12 @@ def start_sandbox(request: HttpRequest) -> HttpResponse:
 @require_POST
 def start_demo(request: HttpRequest) -> HttpResponse:
     return _go_to(sessions.start_demo(person(request.user)))
+
+
+@require_POST
+def stop_all(request: HttpRequest) -> HttpResponse:
+    stopped = sessions.stop_all(person(request.user))
+    text = (
+        f"{stopped} session{' was' if stopped == 1 else 's were'} told to stop." if stopped else "Nothing was running."
+    )
+    return trigger_client_event(nothing(), "toast", {"text": text})

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
 from pydantic import BaseModel, Field
@@ -15,7 +15,7 @@ from dashboard.access import person
 from dashboard.services import model_choice, prices
 from dashboard.services.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
 from dashboard.services.model_trial import try_models
-from dashboard.views.common import refreshed
+from dashboard.views.common import filled_in, needs, refreshed
 
 _PRESETS = {
     "OpenAI": ModelChoice(OPENAI_URL, "", DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL),
@@ -45,6 +45,8 @@ def _choice(request: HttpRequest) -> ModelChoice:
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
+    if not (who := person(request.user)).is_admin:  # Settings opens at the first page that is theirs
+        return redirect("profiles" if "run" in who.scopes else "account")
     saved, environment = model_choice.saved(), model_choice.from_environment()
     context = {"saved": saved, "environment": environment, "presets": _PRESETS}
     return render(
@@ -53,6 +55,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@needs("admin")
 def save(request: HttpRequest) -> HttpResponse:
     model_choice.save(_choice(request), person(request.user))
     return refreshed(request, "The model is saved.")
@@ -72,15 +75,16 @@ async def test(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
+@needs("admin")
 def prices_page(request: HttpRequest) -> HttpResponse:
     context = {"prices": prices.table(), "model": model_choice.current()}
     return render(request, "dashboard/settings/prices.html", context)
 
 
 @require_POST
+@needs("admin")
 def add_price(request: HttpRequest) -> HttpResponse:
-    filled_in = {name: value for name, value in request.POST.items() if value}
-    prices.store(prices.NewPrice.model_validate(filled_in), person(request.user))
+    prices.store(prices.NewPrice.model_validate(filled_in(request)), person(request.user))
     return refreshed(request, "The price is saved.")
 
 

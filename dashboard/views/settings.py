@@ -1,25 +1,48 @@
 """Profiles, secrets and rules."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from dashboard.access import person
-from dashboard.services import approvals, profiles, secrets
-from dashboard.views.common import refreshed
+from dashboard.access import POLICIES, Principal, person
+from dashboard.models.vault import Owned
+from dashboard.services import approvals, limits, profiles, secrets, sharing
+from dashboard.views.common import CeilingForm, filled_in, needs, refreshed
+
+
+def _with_owners(things: Sequence[Owned], who: Principal) -> dict[str, Any]:
+    directory = sharing.Directory()
+    rows = [
+        {
+            "thing": each,
+            "owner": "you" if each.owner == who.key else directory.name(each.owner),
+            "audience": directory.audience(each),
+            "may_share": directory.may_share(each, who),
+            "may_change": who.is_admin or each.owner == who.key,
+        }
+        for each in things
+    ]
+    return {"rows": rows, "directory": directory.present}
 
 
 @require_GET
+@needs("run")
 def profiles_page(request: HttpRequest) -> HttpResponse:
-    listed = [(profile, profiles.sites_in(profile)) for profile in profiles.lasting()]
-    return render(request, "dashboard/settings/profiles.html", {"profiles": listed})
+    who = person(request.user)
+    context = _with_owners(profiles.listed(who), who)
+    for row in context["rows"]:
+        row["sites"] = profiles.sites_in(row["thing"])
+    return render(request, "dashboard/settings/profiles.html", context | {"policies": POLICIES})
 
 
 @require_POST
 def add_profile(request: HttpRequest) -> HttpResponse:
-    return refreshed(request, f"The profile {profiles.named(request.POST.get('name', '').strip())} is ready.")
+    profile = profiles.named(request.POST.get("name", "").strip(), person(request.user))
+    return refreshed(request, f"The profile {profile} is ready.")
 
 
 @require_POST
@@ -28,9 +51,26 @@ def clear_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
     return refreshed(request, "The profile is signed out everywhere.")
 
 
+@require_POST
+def share_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
+    who = person(request.user)
+    sharing.share(profiles.get(profile_id, who), request.POST.getlist("with"), who)
+    return refreshed(request, "The profile’s sharing is saved.")
+
+
+@require_POST
+@needs("admin")
+def limit_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
+    ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
+    limits.limit_profile(profile_id, ceiling, person(request.user))
+    return refreshed(request, f"The profile’s loosest policy is now {ceiling}.")
+
+
 @require_GET
+@needs("run")
 def secrets_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/settings/secrets.html", {"secrets": secrets.listed()})
+    who = person(request.user)
+    return render(request, "dashboard/settings/secrets.html", _with_owners(secrets.listed(who), who))
 
 
 @require_POST
@@ -43,8 +83,18 @@ def add_secret(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+def share_secret(request: HttpRequest, secret_id: int) -> HttpResponse:
+    who = person(request.user)
+    sharing.share(secrets.get(secret_id, who), request.POST.getlist("with"), who)
+    return refreshed(request, "The secret’s sharing is saved.")
+
+
+@require_POST
 def remove_secret(request: HttpRequest) -> HttpResponse:
-    secrets.remove(request.POST.get("name", ""), person(request.user))
+    """By its id, since people can have secrets of the same name. A name alone means the caller's own."""
+    who, chosen = person(request.user), request.POST.get("id", "")
+    by_id = re.fullmatch(r"[0-9]{1,18}", chosen)
+    secrets.remove(int(chosen) if by_id else secrets.called(request.POST.get("name", ""), who).pk, who)
     return refreshed(request, "The secret is removed.")
 
 

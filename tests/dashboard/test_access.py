@@ -13,7 +13,7 @@ from dashboard.services import accounts
 from dashboard.urls import urlpatterns
 
 pytestmark = pytest.mark.django_db
-OPEN_TO_ALL = {"sign-in", "link"}
+OPEN_TO_ALL = {"sign-in", "link", "join"}
 SAMPLES = {"kind": "stop", "name": "a.jpeg"}
 PATHS = [
     reverse(each.name, kwargs={name: SAMPLES.get(name, "1") for name in each.pattern.regex.groupindex})

@@ -46,7 +46,7 @@ def test_stop_denies_at_once(ask, who, session):
 
 def test_deciding_needs_the_approve_scope(ask, who):
     with pytest.raises(Refused, match="approve scope"):
-        approvals.decide(ask().pk, replace(who, scopes=frozenset({"run"})), approve=True)
+        approvals.decide(ask().pk, replace(who, role=None, scopes=frozenset({"run"})), approve=True)
 
 
 @pytest.mark.parametrize(("scope", "here", "elsewhere"), [("once", 0, 0), ("session", 1, 0), ("standing", 1, 1)])

@@ -1,7 +1,6 @@
-// What every page does: errors beside their form, Enter to send, local times, the count in the title.
+// What every page does: errors beside their form, Enter to send, local times, what is waiting for a person.
+import { followAttention } from "./attention.js";
 import { localiseTimes, toast } from "./page.js";
-
-const title = document.title;
 
 function showProblem({ detail: { elt, requestConfig } }, text) {
   if (requestConfig.verb === "get") return; // a poll, which tries again by itself
@@ -21,8 +20,10 @@ document.addEventListener("htmx:beforeRequest", ({ detail: { elt } }) => {
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, successful } }) => {
   const { elt, formData } = requestConfig;
-  if (!successful) return;
-  if (elt.matches("[data-decides]")) document.body.dispatchEvent(new Event("approvals-changed"));
+  if (!successful) {
+    if (elt.matches("[data-saves]")) elt.reset(); // a refused choice must not look saved
+    return;
+  }
   // Only what was sent is cleared: the operator may have typed on meanwhile.
   if (!elt.matches("[data-clears]")) return;
   const field = elt.querySelector("textarea, input");
@@ -30,11 +31,33 @@ document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, succe
   elt.reset();
   field.value = rest;
 });
-document.addEventListener("htmx:afterSettle", () => {
-  const count = document.getElementById("pending-count")?.textContent;
-  document.title = count ? `(${count}) ${title}` : title;
+document.addEventListener("htmx:afterSettle", ({ target }) => {
   localiseTimes(document);
+  target.querySelector("dialog[data-opens]:not([open])")?.showModal();
 });
+document.addEventListener("toast", ({ detail }) => toast(detail.text));
+
+// A choice in a list is saved with a button, since arrow keys change a <select> at every press.
+document.addEventListener("change", ({ target }) => {
+  const button = target.closest("[data-saves]")?.querySelector("button");
+  if (button) button.hidden = target.selectedOptions[0].defaultSelected;
+});
+document.addEventListener("reset", ({ target }) => {
+  if (target.matches("[data-saves]")) target.querySelector("button").hidden = true;
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copies]")) return;
+  const field = target.previousElementSibling;
+  field.select();
+  try {
+    await navigator.clipboard.writeText(field.value);
+    target.textContent = "Copied";
+  } catch {
+    target.textContent = "Press Ctrl+C"; // only HTTPS and localhost have a clipboard
+  }
+});
+document.addEventListener("close", ({ target }) => target.matches("dialog[data-opens]") && location.reload(), true);
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-enter-sends]")) return;
@@ -57,3 +80,4 @@ for (const preset of document.querySelectorAll("[data-preset]")) {
 }
 
 localiseTimes(document);
+if (document.getElementById("pending-count")) followAttention();

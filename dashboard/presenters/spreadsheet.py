@@ -1,0 +1,24 @@
+"""Tables as CSV files that a spreadsheet opens as text."""
+
+import csv
+from collections.abc import Iterable, Sequence
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell[:1] in ("\t", "\r", "\n"))
+    return f"'{cell}" if is_formula else cell
+
+
+def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
+    """Every cell is quoted, so that a semicolon splits none. The BOM tells Excel that the file is UTF-8."""
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=filename) or "attachment"}
+    response = HttpResponse("\ufeff", "text/csv; charset=utf-8", headers=headers)
+    writer = csv.writer(response, quoting=csv.QUOTE_ALL)
+    writer.writerow(header)
+    writer.writerows(map(_as_text, row) for row in rows)
+    return response

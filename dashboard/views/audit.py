@@ -1,0 +1,62 @@
+"""The audit record: a page, and the same as a file."""
+
+from typing import get_args
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_GET
+
+from dashboard.access import Refused
+from dashboard.models import Session
+from dashboard.presenters.spreadsheet import csv_response
+from dashboard.services import audit, paging
+from dashboard.views.common import needs
+
+_PAGE_SIZE = 100
+_MOST_EXPORTED = 200_000
+_PERIODS = {1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days", 365: "Last year", 0: "All time"}
+_COLUMNS = ("kind", "actor", "summary", "answer", "site", "session_id", "session_title", "started_by")
+_KINDS = {
+    "write": "Write",
+    "approval": "Approved action",
+    "denial": "Denial",
+    "takeover": "Take-over",
+}
+
+
+def _filters(request: HttpRequest) -> audit.Filters:
+    return audit.Filters.model_validate({name: value for name, value in request.GET.items() if value})
+
+
+@require_GET
+@needs("admin")
+def page(request: HttpRequest) -> HttpResponse:
+    filters = _filters(request)
+    matching = audit.matching(filters)
+    entries, following = paging.page(matching, request.GET.get("cursor", ""), _PAGE_SIZE)
+    kinds = {kind: _KINDS.get(kind, kind.capitalize()) for kind in get_args(audit.Kind)}
+    kept = set(Session.objects.filter(pk__in={each.session_id for each in entries}).values_list("pk", flat=True))
+    context = {
+        "entries": [(each, kinds.get(each.kind, each.kind), each.session_id in kept) for each in entries],
+        "total": matching.count(),
+        "next": following,
+        "filters": filters,
+        "query": urlencode(filters.model_dump(exclude_defaults=True)),
+        "kinds": kinds,
+        "periods": _PERIODS,
+    }
+    return render(request, "dashboard/audit.html", context)
+
+
+@require_GET
+@needs("admin")
+def export(request: HttpRequest) -> HttpResponseBase:
+    matching = audit.matching(_filters(request)).order_by("created_at", "pk")
+    if (total := matching.count()) > _MOST_EXPORTED:
+        raise Refused(413, f"{total:,} entries match, and a file holds {_MOST_EXPORTED:,}. Choose a shorter period.")
+    found = matching.values_list("created_at", *_COLUMNS).iterator()
+    rows = ([at.isoformat(timespec="seconds"), *rest] for at, *rest in found)
+    return csv_response(f"audit-{timezone.now():%Y-%m-%d}.csv", ["time", *_COLUMNS], rows)

@@ -1,0 +1,125 @@
+"""People and tokens, in Settings."""
+
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+from pydantic import BaseModel
+
+from dashboard.access import POLICIES, ROLES, Role, person
+from dashboard.config import load_config
+from dashboard.models.team import Token
+from dashboard.services import limits, people, tokens
+from dashboard.views.common import CeilingForm, filled_in, needs, refreshed, shown_once
+
+
+class _RoleForm(BaseModel):
+    role: Role
+    note: str = ""
+
+
+def _address(request: HttpRequest, path: str) -> str:
+    public = load_config().public_url
+    return public.rstrip("/") + path if public else request.build_absolute_uri(path)
+
+
+@require_GET
+@needs("admin")
+def page(request: HttpRequest) -> HttpResponse:
+    made = dict(tokens.live().values_list("made_by").annotate(Count("pk")))
+    context = {
+        "people": [(user, role, made.get(user.pk, 0)) for user, role in people.everybody()],
+        "invitations": people.invitations().select_related("user", "made_by"),
+        "roles": list(ROLES),
+        "ceilings": limits.of_roles(),
+        "policies": POLICIES,
+    }
+    return render(request, "dashboard/settings/people.html", context)
+
+
+@require_POST
+@needs("admin")
+def invite(request: HttpRequest) -> HttpResponse:
+    form, maker = _RoleForm.model_validate(filled_in(request)), _user(request)
+    link = _address(request, people.invite(form.role, form.note, maker))
+    return shown_once(request, f"Send this link. It works once, for {people.INVITATION_DAYS} days.", link)
+
+
+@require_POST
+@needs("admin")
+def invite_back(request: HttpRequest, user_id: int) -> HttpResponse:
+    user, path = people.invite_back(user_id, _user(request))
+    return shown_once(
+        request, f"With this link, {user} sets a password. It works once, for a day.", _address(request, path)
+    )
+
+
+@require_POST
+def withdraw(request: HttpRequest, invitation_id: int) -> HttpResponse:
+    people.withdraw(invitation_id, person(request.user))
+    return refreshed(request, "The link no longer works.")
+
+
+@require_POST
+@needs("admin")
+def set_role(request: HttpRequest, user_id: int) -> HttpResponse:
+    role = _RoleForm.model_validate(filled_in(request)).role
+    user = people.set_role(user_id, role, person(request.user))
+    if user == request.user and role != "admin":
+        return HttpResponseClientRedirect(reverse("account"))
+    return refreshed(request, f"{user} is now {'a' if role == 'viewer' else 'an'} {role}.")
+
+
+@require_POST
+def remove(request: HttpRequest, user_id: int) -> HttpResponse:
+    return refreshed(request, f"{people.remove(user_id, person(request.user))} is removed, and signed out everywhere.")
+
+
+@require_POST
+@needs("admin")
+def limit_role(request: HttpRequest) -> HttpResponse:
+    form = filled_in(request)
+    role, ceiling = _RoleForm.model_validate(form).role, CeilingForm.model_validate(form).ceiling
+    limits.limit_role(role, ceiling, person(request.user))
+    return refreshed(request, f"The loosest policy for {role}s is now {ceiling}.")
+
+
+@require_GET
+@needs("admin")
+def tokens_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "tokens": Token.objects.filter(revoked_at=None).select_related("made_by").order_by("name"),
+        "policies": POLICIES,
+        "has_environment_token": bool(load_config().api_token),
+    }
+    return render(request, "dashboard/settings/tokens.html", context)
+
+
+@require_POST
+@needs("admin")
+def add_token(request: HttpRequest) -> HttpResponse:
+    new = tokens.NewToken.model_validate(filled_in(request) | {"scopes": request.POST.getlist("scopes")})
+    return shown_once(request, f"Copy the token {new.name} now.", tokens.make(new, _user(request)))
+
+
+@require_POST
+@needs("admin")
+def limit_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
+    limits.limit_token(token_id, ceiling, person(request.user))
+    return refreshed(request, f"The token’s loosest policy is now {ceiling}.")
+
+
+@require_POST
+@needs("admin")
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    tokens.revoke(tokens.get(token_id), person(request.user))
+    return refreshed(request, "The token is revoked. Its connections are closed and its runs stopped.")
+
+
+def _user(request: HttpRequest) -> Any:
+    return request.user

@@ -1,0 +1,59 @@
+// Tells of what waits for a person, on every page: the count in the title and the navigation, and notifications.
+import { toast } from "./page.js";
+import { keepConnected } from "./socket.js";
+
+const CHOICE = "pilothouse-notifications";
+const supported = "Notification" in window && window.isSecureContext;
+const wanted = () => supported && Notification.permission === "granted" && localStorage.getItem(CHOICE) === "on";
+
+export function offerNotifications(button) {
+  const show = () => Object.assign(button, { ariaPressed: String(wanted()), hidden: false });
+  button.addEventListener("click", async () => {
+    if (!supported) return toast("This browser shows notifications only over HTTPS or on localhost, if at all.");
+    const on = !wanted() && (await Notification.requestPermission()) === "granted";
+    if (Notification.permission === "denied") toast("Notifications are blocked for this site in the browser’s settings.");
+    localStorage.setItem(CHOICE, on ? "on" : "off");
+    return show();
+  });
+  show();
+}
+
+function notify({ id, title, text, url }) {
+  try {
+    const notification = new Notification(title, { body: text, tag: id }); // by its tag, several tabs show it once
+    notification.addEventListener("click", () => {
+      window.focus();
+      location.assign(url);
+    });
+    return notification;
+  } catch {
+    return null; // browsers on phones take notifications only from a service worker
+  }
+}
+
+// A socket that is turned away says nothing of why, and a page whose sign-in has ended should not look alive.
+async function leaveIfSignedOut() {
+  const response = await fetch("/settings/account", { method: "HEAD", redirect: "manual" }).catch(() => null);
+  if (response?.type === "opaqueredirect") location.reload();
+}
+
+export function followAttention() {
+  const title = document.title;
+  let known = null; // each waiting item's id, with its notification if it has one
+
+  keepConnected(() => "/ws/attention", {
+    onDrop() {
+      document.dispatchEvent(new Event("attention"));
+      leaveIfSignedOut();
+    },
+    onMessage({ approvals, items }) {
+      document.getElementById("pending-count").textContent = approvals || "";
+      document.title = approvals ? `(${approvals}) ${title}` : title;
+      const tell = known && wanted() && !document.hasFocus();
+      const now = new Map(items.map((item) => [item.id, known?.has(item.id) ? known.get(item.id) : tell && notify(item)]));
+      for (const [id, notification] of known ?? []) if (notification && !now.has(id)) notification.close();
+      known = now;
+      document.dispatchEvent(new Event("attention"));
+    },
+  });
+}
