@@ -1,6 +1,8 @@
 """A session's own folder: the only files that its browser and commands can touch."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from agentcore.errors import ActionError, Blocked, NotUnderstood
@@ -48,14 +50,17 @@ class Workspace:
         path.write_bytes(content)
         return self.spell(path)
 
+    def names_for(self, folder: str, suggested: str) -> Iterator[Path]:
+        """The suggested name, made safe, and then the names of its copies."""
+        name = PurePosixPath(re.sub(r"[/\\]", "_", clean(suggested)).strip(". ")[-60:] or "file")
+        yield (first := self.path(f"{folder}/{name}"))
+        for copy in itertools.count(2):
+            yield first.with_name(f"{name.stem} ({copy}){name.suffix}")
+
     def reserve(self, folder: str, suggested: str) -> Path:
         """Creates an empty file under a name that nothing else has."""
-        name = PurePosixPath(re.sub(r"[/\\]", "_", clean(suggested)).strip(". ")[-60:] or "file")
-        path, copies = self.writable(f"{folder}/{name}"), 1
-        while path.exists():
-            copies += 1
-            path = path.with_name(f"{name.stem} ({copies}){name.suffix}")
-        path.touch()
+        free = next(path for path in self.names_for(folder, suggested) if not path.exists())
+        (path := self.writable(self.spell(free))).touch()
         return path
 
     def spell(self, path: Path) -> str:

@@ -12,44 +12,70 @@ from channels.layers import get_channel_layer
 from django.db import transaction
 
 from agentcore.tasks import Background
+from dashboard import outages
+from dashboard.backends.attempt import Attempt
+from dashboard.config import load_config
 
 P = ParamSpec("P")
 T = TypeVar("T")
-WORKER = "worker"
+Message = dict[str, Any]
+WORKERS = "workers"
+SERVERS = "servers"
 POLL_SECONDS = 2.0
+PATIENCE_SECONDS = 30
+_RETRY_SECONDS = 0.25
+_FOR_ONE_SESSION = ("instructions", "view")
 
 _loop: asyncio.AbstractEventLoop | None = None
+_deliver: Callable[[Message], None]
 _sending = Background(ChannelFull)
 # One thread with a lasting connection. SQLite has one writer anyway, and Channels' own thread would stall frames.
 _database_thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
 
 async def db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Runs a short service function from async code."""
-    return await asyncio.get_running_loop().run_in_executor(_database_thread, partial(function, *args, **kwargs))
+    """Runs a short service function from async code. It outwaits a brief absence of PostgreSQL."""
+    loop, call = asyncio.get_running_loop(), partial(function, *args, **kwargs)
+    if not load_config().clustered:
+        return await loop.run_in_executor(_database_thread, call)
+    deadline = loop.time() + PATIENCE_SECONDS
+    while True:
+        attempt = Attempt()
+        try:
+            return await loop.run_in_executor(_database_thread, attempt.run, call)
+        except Exception as error:
+            passing = outages.explain(error) == outages.DATABASE_AWAY or outages.is_deadlock(error)
+            if not (passing and attempt.left_no_trace) or loop.time() > deadline:
+                raise
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 def layer() -> Any:
     return get_channel_layer()
 
 
-def attach() -> None:
-    """The in-memory layer is not thread-safe, so every send is handed to the server's loop."""
-    global _loop
-    _loop = asyncio.get_running_loop()
+def forward(message: Message) -> None:
+    """To workers in other processes: the one that has the session, or else all."""
+    publish(tenancy_of(message["subject"]) if message["type"] in _FOR_ONE_SESSION else WORKERS, message)
 
 
-def _soon(send: Callable[[], Any]) -> None:
+def attach(deliver: Callable[[Message], None] = forward) -> None:
+    """The layers are not thread-safe, so every send is handed to this loop. `deliver` gets what workers are told."""
+    global _loop, _deliver
+    _loop, _deliver = asyncio.get_running_loop(), deliver
+
+
+def _soon(call: Callable[[], object]) -> None:
     if _loop and not _loop.is_closed():
-        _loop.call_soon_threadsafe(lambda: _sending.spawn(send()))
+        _loop.call_soon_threadsafe(call)
 
 
-def publish(group: str, message: dict[str, Any]) -> None:
-    _soon(lambda: layer().group_send(group, message))
+def publish(group: str, message: Message) -> None:
+    _soon(lambda: _sending.spawn(layer().group_send(group, message)))
 
 
-def tell_worker(message: dict[str, Any]) -> None:
-    _soon(lambda: layer().send(WORKER, message))
+def tell_worker(message: Message) -> None:
+    _soon(lambda: _deliver(message))
 
 
 def wake(group: str) -> None:
@@ -70,6 +96,17 @@ def replies_of(session_id: str) -> str:
 
 def viewers_of(session_id: str) -> str:
     return f"viewers.{session_id}"
+
+
+def tenancy_of(session_id: str) -> str:
+    return f"tenancy.{session_id}"
+
+
+async def follow(channel: str, group: str, handle: Callable[[Message], None]) -> None:
+    """Hands over each message of the channel, which joins the group, until it is cancelled."""
+    while True:
+        await layer().group_add(group, channel)
+        handle(await layer().receive(channel))
 
 
 @contextlib.asynccontextmanager

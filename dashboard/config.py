@@ -1,18 +1,22 @@
 """The server's settings, on top of the browser's and the agent's."""
 
-import os
-import secrets
 import sys
-import tempfile
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AliasChoices, Field, ValidationError, field_validator
+from pydantic import AliasChoices, Field, Json, ValidationError, ValidationInfo, field_validator
+from pydantic_settings import NoDecode
 
 from agentcore.config import Config, WebUrl
+from dashboard import keys
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+CLUSTER_MODULES = ("psycopg", "psycopg_pool", "procrastinate", "channels_redis", "ifaddr")
+_SCHEMES = {"database_url": ("postgresql", "postgres"), "redis_url": ("redis", "rediss", "unix")}
 
 
 class ServerConfig(Config):
@@ -21,17 +25,40 @@ class ServerConfig(Config):
     plain_browser_data_dir: Path | None = Field(None, validation_alias=AliasChoices("BROWSER_DATA_DIR"))
     api_token: str | None = None
     max_sessions: int = Field(25, ge=1)
+    max_queued: int = Field(1000, ge=1)
+    idle_minutes: float = Field(10, gt=0)
     host: str = "127.0.0.1"
     port: int = Field(8100, ge=1, le=65535)
     public_url: WebUrl | None = None
+    behind_proxy: bool = False
+    log_format: Literal["text", "json"] | None = None
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
+
     database_url: str | None = Field(None, validation_alias=AliasChoices("DATABASE_URL"))
     redis_url: str | None = Field(None, validation_alias=AliasChoices("REDIS_URL"))
+    secret_key: str | None = Field(None, min_length=32)
+    storage: Annotated[Json[dict[str, Any]] | None, NoDecode] = None  # an entry of Django's STORAGES, as JSON
+    worker_timeout_seconds: float = Field(30, ge=3)
+    drain_seconds: float = Field(120, ge=0)
 
     @field_validator("database_url", "redis_url")
     @classmethod
-    def _no_cluster_yet(cls, url: str | None) -> None:
-        if url:
-            raise ValueError("this version has no cluster mode. Unset it to run on one machine with SQLite")
+    def _names_the_right_server(cls, url: str | None, info: ValidationInfo) -> str | None:
+        schemes = _SCHEMES[str(info.field_name)]
+        if url and urlsplit(url).scheme not in schemes:
+            raise ValueError(f"must be an address that starts with {schemes[0]}://")
+        return url
+
+    @field_validator("storage")
+    @classmethod
+    def _names_a_backend(cls, storage: dict[str, Any] | None) -> dict[str, Any] | None:
+        if storage is not None and not isinstance(storage.get("BACKEND"), str):
+            raise ValueError('must be JSON such as {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {…}}')
+        return storage
+
+    @property
+    def clustered(self) -> bool:
+        return self.database_url is not None
 
     @property
     def folder(self) -> Path:
@@ -44,18 +71,29 @@ class ServerConfig(Config):
         return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
 
     def key(self, name: str) -> str:
-        """A random key in the data folder, made on first use and readable by this user only."""
-        path = self.folder / f"{name}.key"
-        if not path.exists():
-            with tempfile.NamedTemporaryFile("w", dir=self.folder) as draft:
-                draft.write(secrets.token_urlsafe(32))
-                draft.flush()
-                os.fsync(draft.fileno())
-                try:
-                    os.link(draft.name, path)  # whole or not at all, and the first of two processes wins
-                except FileExistsError:
-                    return self.key(name)
-        return path.read_text().strip()
+        if not self.database_url:
+            return keys.in_folder(self.folder, name)
+        import psycopg
+
+        try:
+            return keys.derived(keys.of_cluster(self.database_url, self.secret_key), name)
+        except keys.WrongKey as error:
+            refuse("BROWSER_AGENT_SECRET_KEY", error)
+        except psycopg.Error as error:
+            cause = str(error).partition("\n")[0]
+            refuse("DATABASE_URL", cause.replace(urlsplit(self.database_url).password or "\0", "…"))
+
+
+def refuse(variable: str, problem: object) -> NoReturn:
+    sys.exit(f"Pilothouse cannot start. {variable}: {problem}")
+
+
+def _check_cluster(config: ServerConfig) -> None:
+    if bool(config.database_url) != bool(config.redis_url):
+        given, missing = ("DATABASE_URL", "REDIS_URL") if config.database_url else ("REDIS_URL", "DATABASE_URL")
+        refuse(given, f"a cluster needs {missing} too. Set both, or neither to run on one machine with SQLite.")
+    if config.clustered and not all(map(find_spec, CLUSTER_MODULES)):
+        refuse("DATABASE_URL", "a cluster needs more packages. Install them with `pip install 'pilothouse[cluster]'`.")
 
 
 def _variable(location: str) -> str:
@@ -76,5 +114,6 @@ def load_config() -> ServerConfig:
     except UnicodeDecodeError:
         sys.exit("Pilothouse cannot start. .env is not UTF-8 text: save it again as UTF-8.")
     except OSError as error:
-        sys.exit(f"Pilothouse cannot start. BROWSER_AGENT_DATA_DIR: {error}")
+        refuse("BROWSER_AGENT_DATA_DIR", error)
+    _check_cluster(config)
     return config

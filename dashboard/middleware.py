@@ -14,6 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
+from dashboard import outages
 from dashboard.access import Refused, person
 from dashboard.services import sessions
 
@@ -94,4 +95,6 @@ class ExplainRefusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if isinstance(exception, ValidationError):
             exception = Refused.for_input(exception.errors())
+        elif outage := outages.explain(exception):
+            exception = Refused(503, outage)
         return _explain(request, exception) if isinstance(exception, Refused) else None

@@ -2,8 +2,10 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from dashboard import outages
 from dashboard.config import LOOPBACK_NAMES, load_config
 
 _config = load_config()
@@ -57,7 +59,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": _config.folder / "pilothouse.sqlite3",
@@ -71,6 +73,24 @@ DATABASES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}}
 MEDIA_ROOT = _config.folder / "pictures"
+_storage = {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+
+if _config.database_url:
+    from dashboard.backends.postgres import database_settings
+
+    INSTALLED_APPS.append("procrastinate.contrib.django")
+    DATABASES["default"] = database_settings(_config.database_url)
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "dashboard.backends.layer.RedisLayer",
+        # Redis shares its channels between its databases, so each installation names its own.
+        "CONFIG": {"url": _config.redis_url, "prefix": f"pilothouse-{_config.key('channels')[:8]}-"},
+    }
+    _storage = {"BACKEND": "dashboard.backends.storage.DatabaseStorage"}
+
+STORAGES = {
+    "default": _config.storage or _storage,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
@@ -96,11 +116,27 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 60 * 1024 * 1024
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+_log_format = _config.log_format or ("json" if _config.clustered else "text")
+_log_level = _config.log_level or ("info" if _log_format == "json" else "warning")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "process", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": [outages.briefly]}},
+    # Below this level, libraries log addresses and bodies, which can hold secrets.
+    "root": {"handlers": ["console"], "level": "ERROR" if _log_level == "error" else "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},  # it reports each attempt to reconnect
+        "agentcore": {"level": _log_level.upper()},
+        "dashboard": {"level": _log_level.upper()},
+    },
 }

@@ -1,4 +1,7 @@
-"""Installs what a checkout lacks: the environment, pinned dependencies and a browser. With --dev, test tools too."""
+"""Installs what a checkout lacks: the environment, pinned dependencies and a browser.
+
+With --dev, also what the tests need: their tools, the cluster's packages, Xvfb, PostgreSQL and Redis.
+"""
 
 import fcntl
 import hashlib
@@ -31,6 +34,12 @@ if not (config.browser_path or config.cdp_url):
     with sync_playwright() as playwright:
         raise SystemExit(0 if Path(playwright.chromium.executable_path).is_file() else 3)
 """
+# Exits with 3 if the environment or .env asks for a cluster.
+_WANTS_CLUSTER = """
+import os
+from dotenv import dotenv_values
+raise SystemExit(3 if (dotenv_values(".env", encoding="utf-8-sig") | dict(os.environ)).get("DATABASE_URL") else 0)
+"""
 
 
 def run(step: str, *command: str | Path) -> bool:
@@ -38,7 +47,7 @@ def run(step: str, *command: str | Path) -> bool:
     return subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode == 0
 
 
-def install_system_package(package: str) -> bool:
+def install_system_package(*packages: str) -> bool:
     """Only where that needs no password."""
     manager = next(filter(shutil.which, _PACKAGE_MANAGERS), None)
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
@@ -47,7 +56,7 @@ def install_system_package(package: str) -> bool:
     *preparations, install = _PACKAGE_MANAGERS[manager]
     for arguments in preparations:
         run("Updating the list of packages", *sudo, manager, *arguments)
-    return run(f"Installing {package} with {manager}", *sudo, manager, *install, package)
+    return run(f"Installing {', '.join(packages)} with {manager}", *sudo, manager, *install, *packages)
 
 
 def ensure_environment() -> None:
@@ -88,16 +97,35 @@ def ensure_browser() -> None:
         sys.exit(INSTALL_HINT.replace("`python -m", f"`{PYTHON} -m"))
 
 
+def wants_cluster() -> bool:
+    if not Path(".env").is_file():
+        return bool(os.environ.get("DATABASE_URL"))
+    return subprocess.run([PYTHON, "-c", _WANTS_CLUSTER], capture_output=True, check=False).returncode == 3
+
+
+def ensure_test_programs() -> None:
+    """The tests fail, and say what to install, where this cannot."""
+    present = {
+        "xvfb": shutil.which("Xvfb"),
+        "postgresql": shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
+        "redis-server": shutil.which("redis-server"),
+        "procps": shutil.which("ps"),
+    }
+    if shutil.which("apt-get") and (missing := [package for package, found in present.items() if not found]):
+        install_system_package(*missing)
+
+
 def main() -> None:
     with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # two starts at once must not install over each other
         ensure_environment()
         ensure_dependencies(ROOT / "scripts/requirements.txt")
+        if "--dev" in sys.argv or wants_cluster():
+            ensure_dependencies(ROOT / "scripts/requirements-cluster.txt")
         ensure_browser()
         if "--dev" in sys.argv:
             ensure_dependencies(ROOT / "scripts/requirements-dev.txt")
-            if sys.platform == "linux" and not shutil.which("Xvfb") and shutil.which("apt-get"):
-                install_system_package("xvfb")
+            ensure_test_programs()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
+from dashboard import outages
 from dashboard.access import Principal, Refused
 
 logger = logging.getLogger(__name__)
@@ -76,6 +77,8 @@ def _respond(request: HttpRequest, exception: Exception) -> HttpResponse:
                 400, f"The body could not be read as a JSON object or a form: {exception.__cause__ or exception}"
             )
     logger.error("%s %s failed", request.method, request.path, exc_info=exception)
+    if outage := outages.explain(exception):
+        return error(503, outage)
     return error(500, "Something failed inside Pilothouse. The server's log has the details.")
 
 

@@ -8,7 +8,7 @@ from dashboard.api.base import api, caller
 from dashboard.config import load_config
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters import documents
-from dashboard.services import chat, sessions
+from dashboard.services import chat, placement, sessions
 
 
 class ChatRequest(sessions.Options, sessions.Message):
@@ -35,6 +35,7 @@ async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
         "waiting_for_human": session.needs_someone,
         "browser_mode": load_config().browser_mode,
         "state": session.state,
+        "queue_position": await bus.db(placement.position, session.id),
     }
 
 

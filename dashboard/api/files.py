@@ -4,12 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from ninja import File, Form, UploadedFile
 from pydantic import BaseModel
 
-from agentcore.errors import ActionError
-from agentcore.workspace import MAX_FILE_BYTES
-from dashboard.access import Refused
 from dashboard.api.base import api, caller
-from dashboard.presenters.downloads import as_refusal, workspace_file
-from dashboard.services import files, sessions
+from dashboard.presenters.downloads import workspace_file
+from dashboard.services import files, permissions, sessions
 
 _FILESYSTEM = "/v1/sandboxes/{session_id}/filesystem"
 
@@ -20,14 +17,8 @@ class TextFile(BaseModel):
 
 
 def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> dict[str, Any]:
-    caller(request).require("run")
-    workspace = files.workspace_of(sessions.usable(session_id).pk)
-    if len(content) > MAX_FILE_BYTES:
-        raise Refused(413, f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    try:
-        return {"path": workspace.write(path, content), "size": len(content)}
-    except ActionError as error:
-        raise as_refusal(error, 409) from None
+    permissions.check_files(session_id, caller(request))
+    return {"path": files.put(sessions.usable(session_id).pk, {path: content})[0], "size": len(content)}
 
 
 @api.put(f"{_FILESYSTEM}/files", summary="Write a text file", tags=["files"])
@@ -43,4 +34,5 @@ def upload(request: HttpRequest, session_id: str, file: File[UploadedFile], path
 
 @api.get(f"{_FILESYSTEM}/download", summary="Download a file", tags=["files"])
 def download(request: HttpRequest, session_id: str, path: str) -> HttpResponse:
+    permissions.check_files(session_id, caller(request))
     return workspace_file(session_id, path)

@@ -6,12 +6,12 @@ from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_started
-from django.db import close_old_connections, reset_queries
+from django.db import DatabaseError, close_old_connections, reset_queries
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from dashboard import bus
+from dashboard import bus, outages
 from dashboard.access import Refused
 from dashboard.api import approvals, chat, files, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
 from dashboard.api.base import NO_TOKEN, api, error
@@ -42,6 +42,8 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
             await bus.db(sessions.seen_by, who, kwargs["session_id"])
         except Refused as refusal:
             return error(refusal.status, str(refusal))
+        except DatabaseError as failure:
+            return error(503, outages.explain(failure) or "The session could not be looked up.")
     response: HttpResponseBase = await (
         view if iscoroutinefunction(view) else sync_to_async(view, thread_sensitive=False)
     )(request, *args, **kwargs)
@@ -60,7 +62,13 @@ class Handler(ASGIHandler):
         token = tokens.in_header(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         if who := tokens.built_in(token):
             await application({**scope, "principal": who}, receive, send)
-        elif token and (who := await bus.db(tokens.stored, token)):
+            return
+        try:
+            who = await bus.db(tokens.stored, token) if token else None
+        except DatabaseError as failure:
+            await refuse(send, 503, outages.explain(failure) or "The token could not be looked up.")
+            return
+        if who:
             await RevocableCall(token, receive, send).run(application, {**scope, "principal": who})
         elif is_mcp:
             await refuse(send, 401, NO_TOKEN)

@@ -1,18 +1,35 @@
+import asyncio
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from dashboard import bus
-from dashboard.api.base import api, describe_api
+from dashboard import bus, outages
+from dashboard.access import Refused
+from dashboard.api.base import api, caller, describe_api
 from dashboard.config import load_config
 from dashboard.models import Session
 from dashboard.models.sessions import UNDER_WAY
+from dashboard.services import metrics
+
+_HEALTH_SECONDS = 3
 
 
 @api.get("/health", auth=None, summary="Whether the server is up", tags=["status"])
 async def health(request: HttpRequest) -> dict[str, Any]:
-    active = await bus.db(Session.objects.filter(state__in=("idle", *UNDER_WAY)).count)
-    return {"ok": True, "browser_mode": load_config().browser_mode, "sessions": active}
+    active = Session.objects.filter(state__in=("idle", "queued", *UNDER_WAY))
+    try:
+        count = await asyncio.wait_for(bus.db(active.count), _HEALTH_SECONDS if load_config().clustered else None)
+    except TimeoutError:
+        raise Refused(503, outages.DATABASE_AWAY) from None
+    return {"ok": True, "browser_mode": load_config().browser_mode, "sessions": count}
+
+
+@api.get("/metrics", summary="Metrics for Prometheus", tags=["status"])
+def prometheus(request: HttpRequest) -> HttpResponse:
+    if "admin" not in (who := caller(request)).scopes:
+        who.require("approve")
+    return HttpResponse(metrics.of_service(), CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @api.get("/browser/mode", summary="Whether the browser has a window", tags=["status"])

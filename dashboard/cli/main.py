@@ -14,6 +14,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     serve.add_argument("--port", type=int, help="the port to listen on (default: 8100)")
     serve.add_argument("--no-open", action="store_true", help="do not open the dashboard in a browser")
+    commands.add_parser("worker", help="run sessions for a cluster")
     link = commands.add_parser("login-link", help="print a one-time sign-in link")
     link.add_argument("user", nargs="?", help="whom it signs in (default: the first admin)")
     commands.add_parser("doctor", help="check the database, the browser and the model")
@@ -51,6 +52,11 @@ def main() -> None:
         from dashboard.cli.doctor import doctor
 
         sys.exit(doctor())
+    if arguments.command == "worker":
+        from dashboard.cli.worker import work
+
+        work()
+        return
     if arguments.command == "login-link":
         from dashboard.cli.serve import print_login_link
 

@@ -1,7 +1,6 @@
-"""Runs Daphne with the worker on the same event loop."""
+"""Runs Daphne. On one machine, the worker shares its event loop."""
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -9,26 +8,19 @@ import threading
 import webbrowser
 from typing import Any
 
-import django
 import uvloop
-from django.core.management import call_command
 
+from agentcore.tasks import Background
 from dashboard.access import Refused
+from dashboard.cli import process
 from dashboard.cli.client import server_url
 from dashboard.config import ServerConfig, load_config
 
-_ALLOCATIONS_A_COLLECTION = 20_000  # at Python's 700, the collector interrupts every command
 _LARGEST_MESSAGE = 64 * 1024 * 1024  # Daphne's own limit of 1 MB holds for outgoing frames too
 
 
-def _prepare_database() -> None:
-    os.umask(0o077)
-    django.setup()
-    call_command("migrate", interactive=False, verbosity=0)
-
-
 def print_login_link(username: str | None) -> None:
-    _prepare_database()
+    process.prepare_database()
     from dashboard.services import accounts
 
     try:
@@ -69,25 +61,29 @@ def _welcome(config: ServerConfig) -> tuple[str, str]:
 def serve(*, open_browser: bool) -> None:
     config = load_config()
     listener = _listen(config)
-    _prepare_database()
+    process.check_neighbours()
+    process.prepare_database()
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import
     from daphne.server import Server  # installs Twisted's asyncio reactor, so it comes first
     from twisted.internet import reactor as installed_reactor
     from twisted.internet.defer import Deferred
 
     from dashboard.asgi import application
-    from dashboard.services import ownership
-    from dashboard.worker.worker import Worker
+    from dashboard.worker.backstage import Backstage
 
     reactor: Any = installed_reactor
-    ownership.recover()
     (config.folder / "server.url").write_text(config.local_url)
     message, address = _welcome(config)
-    worker = Worker()
+    backstage, starting = Backstage(), Background()
 
-    def ready() -> None:
+    async def ready() -> None:
+        process.tune()
+        try:
+            await backstage.start()
+        except Exception:
+            reactor.stop()
+            raise
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
-        worker.start()
         print(message, flush=True)
         has_screen = sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         if open_browser and has_screen:
@@ -96,15 +92,14 @@ def serve(*, open_browser: bool) -> None:
     server = Server(
         application,
         endpoints=["adopted"],
-        ready_callable=lambda: reactor.callLater(0, ready),
+        ready_callable=lambda: reactor.callLater(0, lambda: starting.spawn(ready())),
+        proxy_forwarded_address_header="X-Forwarded-For" if config.behind_proxy else None,
         websocket_max_message_size=_LARGEST_MESSAGE,
         websocket_max_frame_size=_LARGEST_MESSAGE,
     )
     server.endpoints = []  # Daphne insists on one, but its descriptions cannot name a socket that is already open
     # Daphne has no ASGI lifespan, and without this its shutdown would skip the worker's clean-up.
     reactor.addSystemEventTrigger(
-        "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(worker.stop()))
+        "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(backstage.stop()))
     )
-    gc.freeze()  # else each full collection walks all of Django, in the middle of somebody's click
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     server.run()

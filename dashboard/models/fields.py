@@ -23,7 +23,7 @@ def _cipher() -> Fernet:
 
 
 class EncryptedJSONField(models.TextField):
-    """Readable only with vault.key from the data folder."""
+    """Readable only with the vault's key."""
 
     def get_prep_value(self, value: Any) -> str:
         return _cipher().encrypt(json.dumps(value).encode()).decode()

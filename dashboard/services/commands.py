@@ -14,7 +14,7 @@ from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Execution
 from dashboard.models.fields import new_id
-from dashboard.services import sessions, sql
+from dashboard.services import placement, sessions, sql
 
 _GRACE_SECONDS = 30
 
@@ -37,10 +37,10 @@ class Batch(BaseModel):
     tags: list[str] = []
 
 
-def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> None:
+def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
     if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", session_id):
         sessions.usable(session_id)  # says why not
-    sessions.instruct(session_id, who, "commands", payload)
+    return sessions.instruct(session_id, who, "commands", payload)
 
 
 async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
@@ -49,12 +49,14 @@ async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
     payload = {"id": execution_id, "admin": "admin" in who.scopes, "batch": batch.model_dump()}
     try:
         async with asyncio.timeout(batch.timeout + _GRACE_SECONDS), bus.listen(execution_id) as next_wake:
-            await bus.db(_submit, session_id, who, payload)
+            instruction_id = await bus.db(_submit, session_id, who, payload)
+            vigil = placement.Vigil(session_id, instruction_id, execution_id, batch.timeout)
             stored = None
             while not (whole := await next_wake()):
                 if stored:
                     return stored
-                stored = await bus.db(Execution.objects.filter(pk=execution_id).first)
+                if not (stored := await bus.db(Execution.objects.filter(pk=execution_id).first)):
+                    await bus.db(vigil.check)
             return Execution(**whole["execution"])
     except TimeoutError:
         raise Refused(503, "The worker did not answer. The trace shows whether the command ran.") from None

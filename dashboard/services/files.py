@@ -1,20 +1,122 @@
-"""Workspaces."""
+"""Workspaces. On one machine a workspace is a folder. In a cluster it lies in Django's storage."""
 
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 from dashboard.access import Refused
 from dashboard.config import load_config
+from dashboard.models.cluster import WorkspaceFile
+from dashboard.models.fields import new_id
 
 
 def workspace_of(session_id: str) -> Workspace:
+    """In a cluster the folder stays empty, and this only checks and spells paths."""
     return Workspace(load_config().folder / "workspaces" / session_id)
+
+
+@contextlib.contextmanager
+def _refusing(status: int) -> Iterator[None]:
+    try:
+        yield
+    except ActionError as error:
+        raise Refused(400 if isinstance(error, Blocked | NotUnderstood) else status, str(error)) from None
+
+
+def _check_size(name: str, content: bytes) -> None:
+    if len(content) > MAX_FILE_BYTES:
+        raise Refused(413, f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+
+
+def manifest(session_id: str) -> dict[str, str]:
+    """Each stored file's path in the workspace, with its name in the storage."""
+    return dict(WorkspaceFile.objects.filter(session_id=session_id).values_list("path", "stored_as"))
+
+
+def store(session_id: str, path: str, content: bytes) -> str:
+    """Returns its name in the storage."""
+    stored_as = default_storage.save(f"workspaces/{session_id}/{new_id()}", ContentFile(content))
+    with transaction.atomic():
+        row, is_new = WorkspaceFile.objects.select_for_update().get_or_create(
+            session_id=session_id, path=path, defaults={"stored_as": stored_as}
+        )
+        if not is_new:
+            WorkspaceFile.objects.filter(pk=row.pk).update(stored_as=stored_as)
+            transaction.on_commit(lambda: default_storage.delete(row.stored_as))
+    return stored_as
+
+
+def fetch(stored_as: str) -> bytes:
+    with default_storage.open(stored_as) as file:
+        return bytes(file.read())
+
+
+def discard(session_id: str, stored_as: str) -> None:
+    default_storage.delete(stored_as)
+    WorkspaceFile.objects.filter(session_id=session_id, stored_as=stored_as).delete()
+
+
+def _check_room_for(path: str, others: set[str]) -> None:
+    """What a disk would refuse."""
+    if path == "/workspace" or any(other.startswith(f"{path}/") for other in others):
+        raise ActionError(f"{path} is a folder. Give a file name.")
+    if not others.isdisjoint(map(str, Path(path).parents)):
+        raise ActionError(f"A file is in the way of the folder {Path(path).parent}.")
+
+
+def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
+    """Writes each file at its path, and returns the paths as the workspace spells them."""
+    workspace = workspace_of(session_id)
+    with _refusing(409):
+        paths = [workspace.spell(workspace.path(path)) for path in contents]
+        for path, content in contents.items():
+            _check_size(path, content)
+        if not load_config().clustered:
+            return [workspace.write(path, content) for path, content in contents.items()]
+        taken = {*manifest(session_id), *paths}
+        for path in paths:
+            _check_room_for(path, taken)
+    for path, content in zip(paths, contents.values(), strict=True):
+        store(session_id, path, content)
+    return paths
 
 
 def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
     """Returns their paths. Nothing that is there already is overwritten."""
-    if large := next((name for name, content in attachments if len(content) > MAX_FILE_BYTES), None):
-        raise Refused(413, f"{large} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    workspace, paths = workspace_of(session_id), []
+    if not attachments:
+        return []
+    workspace, contents = workspace_of(session_id), dict[str, bytes]()
+    stored = manifest(session_id) if load_config().clustered else {}
     for name, content in attachments:
-        (path := workspace.reserve("attachments", name)).write_bytes(content)
-        paths.append(workspace.spell(path))
-    return paths
+        _check_size(name, content)
+        candidates = ((workspace.spell(path), path) for path in workspace.names_for("attachments", name))
+        free = (spelt for spelt, path in candidates if not (spelt in stored or spelt in contents or path.exists()))
+        contents[next(free)] = content
+    return put(session_id, contents)
+
+
+def read(session_id: str, path: str) -> tuple[str, bytes]:
+    """The file's name and its content."""
+    workspace = workspace_of(session_id)
+    with _refusing(404):
+        if not load_config().clustered:
+            return (file := workspace.existing(path)).name, file.read_bytes()
+        spelt = workspace.spell(file := workspace.path(path))
+        if not (row := WorkspaceFile.objects.filter(session_id=session_id, path=spelt).first()):
+            raise ActionError(f"There is no file {spelt}.")
+        return file.name, fetch(row.stored_as)
+
+
+def erase(session_id: str) -> None:
+    """Call it before the session's row goes."""
+    if load_config().clustered:
+        for stored_as in manifest(session_id).values():
+            discard(session_id, stored_as)
+    shutil.rmtree(workspace_of(session_id).folder, ignore_errors=True)

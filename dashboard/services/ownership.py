@@ -1,17 +1,30 @@
-"""The worker's side of a session: claiming it, taking its instructions, and leaving it."""
+"""The worker's side of a session: taking its seat, taking its instructions, and leaving it."""
 
-import shutil
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import F, Q
 
+from agentcore import events
 from agentcore.errors import Superseded
-from agentcore.events import StateChanged
 from agentcore.security.sites import Endpoint
 from dashboard import bus
-from dashboard.models import Instruction, Profile, Session
-from dashboard.services import approvals, files, log
+from dashboard.models import Instruction, Session
+from dashboard.models.cluster import LastAddress, Placement
+from dashboard.services import interruptions, log, placement, unseated
 from dashboard.services.sql import first_row
+
+_SERVER_STOPPED = "The server stopped during this run."
+
+
+@dataclass(frozen=True)
+class Seat:
+    """What a new owner starts from."""
+
+    placement_id: int
+    row: Session
+    past: list[events.Event]
+    address: str
 
 
 @transaction.atomic
@@ -21,27 +34,71 @@ def claim(session_id: str) -> Session:
     return Session.objects.get(pk=session_id)
 
 
+def _locked(placement_id: int) -> tuple[Session, Placement] | None:
+    row = Placement.objects.filter(pk=placement_id)
+    session = placement.locked(row.values_list("session_id", flat=True).first() or "")
+    return (session, found) if session and (found := row.first()) else None
+
+
 @transaction.atomic
-def interrupt(session_id: str, reason: str, epoch: int | None = None) -> None:
-    if epoch is not None and not Session.objects.filter(pk=session_id, epoch=epoch).exists():
+def take_seat(placement_id: int, worker: str) -> Seat | None:
+    """None if the session has left the queue, or somebody else has it."""
+    if not (found := _locked(placement_id)) or found[1].worker:
+        return None
+    row = claim(found[0].pk)
+    Placement.objects.filter(pk=placement_id).update(worker=worker, place=0, first_seq=row.last_seq)
+    past = [each for each in log.past(row.pk) if getattr(each, "state", "") != "queued"]
+    address = LastAddress.objects.filter(session=row).values_list("url", flat=True).first()
+    return Seat(placement_id, row, past, address or "")
+
+
+@transaction.atomic
+def give_up_seat(placement_id: int, worker: str | None, cause: str = "", address: str | None = None) -> None:
+    """A `cause` makes it an interruption. Without a `worker` it is taken from whoever has it."""
+    if not (found := _locked(placement_id)) or (worker and found[1].worker not in (worker, "")):
         return
-    session = claim(session_id)
-    approvals.close_pending(session.approvals.all(), "withdrawn", "", reason)
-    if session.state in ("running", "paused"):
-        log.append(session_id, StateChanged(state="interrupted", reason=reason).model_dump())
+    session, seat = claim(found[0].pk), found[1]
+    seat.delete()
+    if not seat.worker:
+        return
+    if cause or session.state == "running" or session.pending_approvals:
+        interruptions.record(session, cause or "The worker let go of this session.", seat.first_seq)
+    address = interruptions.page_to_return_to(session.pk, seat.first_seq, address)
+    if address and address.startswith("http") and session.profile_id and session.state != "closed":
+        LastAddress.objects.update_or_create(session=session, defaults={"url": address})
+    elif address is not None:
+        LastAddress.objects.filter(session=session).delete()
+    if not session.instructions.exists():
+        unseated.leave_queue(session.pk)
+
+
+@transaction.atomic
+def turn_away(placement_id: int) -> None:
+    """For a session that no worker can open. Left with its instructions, it would be placed again for ever."""
+    if found := _locked(placement_id):
+        found[0].instructions.all().delete()
+        reason = "Pilothouse could not open this session. The server's log has the details."
+        log.append(found[0].pk, events.StateChanged(state="failed", reason=reason).model_dump())
+
+
+def seats_of(worker: str) -> dict[int, bool]:
+    """The worker's placements, each with whether instructions are waiting."""
+    found = Placement.objects.filter(worker=worker).values_list("pk", "session__instructions")
+    return {placement_id: instruction_id is not None for placement_id, instruction_id in found}
 
 
 def recover() -> None:
-    """At start-up. Commands are dropped, since their callers are gone. Messages are still delivered."""
+    """When the only process starts. Commands are dropped, since their callers are gone. Messages are delivered."""
     Instruction.objects.filter(kind="commands").delete()
     Session.objects.exclude(waiter_until=None).update(waiter_until=None)
-    unfinished = Session.objects.filter(Q(state__in=("running", "paused")) | Q(pending_approvals__gt=0))
-    for session_id in unfinished.values_list("pk", flat=True):
-        interrupt(session_id, "The server stopped during this run. Nothing that was waiting for approval was sent.")
-
-
-def with_instructions() -> set[str]:
-    return set(Instruction.objects.values_list("session_id", flat=True))
+    for placement_id in list(Placement.objects.values_list("pk", flat=True)):
+        give_up_seat(placement_id, None, _SERVER_STOPPED)
+    # An earlier version kept no placements.
+    for session in list(Session.objects.filter(Q(state="running") | Q(pending_approvals__gt=0))):
+        with transaction.atomic():
+            interruptions.record(claim(session.pk), _SERVER_STOPPED, session.last_seq)
+    for session in list(Session.objects.filter(state="queued", instructions=None)):
+        unseated.leave_queue(session.pk)
 
 
 @transaction.atomic
@@ -50,10 +107,11 @@ def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
     if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND epoch = %s", session_id, epoch):
         raise Superseded
     waiting = "SELECT * FROM dashboard_instruction WHERE session_id = %s ORDER BY id"
-    taken = list(Instruction.objects.raw(waiting, [session_id]))
-    for command in (each for each in taken if each.kind == "commands"):
-        first_row("DELETE FROM dashboard_instruction WHERE id = %s", command.pk)
-    return taken
+    return [
+        each
+        for each in list(Instruction.objects.raw(waiting, [session_id]))
+        if each.kind != "commands" or first_row("DELETE FROM dashboard_instruction WHERE id = %s RETURNING 1", each.pk)
+    ]
 
 
 def finish(instruction: Instruction) -> None:
@@ -64,13 +122,8 @@ def finish(instruction: Instruction) -> None:
 @transaction.atomic
 def add_servers(session_id: str, column: str, endpoints: set[Endpoint]) -> None:
     row = Session.objects.filter(pk=session_id)
-    known = row.select_for_update().values_list(column, flat=True).get()
+    known = row.select_for_update(no_key=True).values_list(column, flat=True).get()
     row.update(**{column: sorted({*map(tuple, known), *endpoints})})
 
 
-@transaction.atomic
-def erase(session_id: str) -> None:
-    """Removes the session's own login state and its workspace. A shared profile and the log stay."""
-    Session.objects.filter(pk=session_id).update(profile=None)
-    Profile.objects.filter(key=f"session:{session_id}").delete()
-    shutil.rmtree(files.workspace_of(session_id).folder, ignore_errors=True)
+erase = transaction.atomic(unseated.erase)

@@ -1,5 +1,7 @@
 """Workers."""
 
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.views import workers
+
+urlpatterns = [path("settings/workers", workers.page, name="workers")]

@@ -1,121 +1,203 @@
-"""The worker that runs inside the server: it listens on the bus, and gives each session that needs one a tenancy."""
+"""Keeps the tenancies of the sessions that are placed on this process, and hands each its messages."""
 
 import asyncio
 import logging
-from time import monotonic
+from pathlib import Path
 from typing import Any
 
 from agentcore.browser.pool import BrowserPool
 from agentcore.errors import Superseded
-from agentcore.events import Notice
-from agentcore.tasks import Background
-from dashboard import bus
+from agentcore.tasks import Background, Changes
+from dashboard import bus, outages
 from dashboard.config import load_config
 from dashboard.demo.shop import Shop
-from dashboard.services import log, ownership, secrets
+from dashboard.services import nodes, ownership, placement
+from dashboard.worker import idling
 from dashboard.worker.models import Models
-from dashboard.worker.tenancy import Shared, Tenancy
+from dashboard.worker.off_limits import OffLimits
+from dashboard.worker.tenancy import Ending, Shared, Tenancy
+from dashboard.worker.upkeep import repeat
+from dashboard.worker.wary_host import LOST
 
 logger = logging.getLogger(__name__)
-_FORGET_SECONDS = 30
 _SHUTDOWN_SECONDS = 15
+_REFRESH_SECONDS = 20  # in a cluster, where the message about a change can be lost
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._shared = Shared(BrowserPool(load_config()), Models(), Shop(), self._ended)
+    def __init__(self, mirrors: Path | None = None) -> None:
+        config = load_config()
+        self._shared = Shared(BrowserPool(config), Models(), Shop(), mirrors)
+        self._off_limits = OffLimits() if config.clustered else None
         self._tenancies: dict[str, Tenancy] = {}
+        self._occupied = 0  # also by tenancies that are starting or closing
+        self._seats = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
+        self._changes = Changes()
+        self._channel = ""
+        self._draining = False
+        self._stopping = ""
         self._loops = Background()
-        self._closing = Background(Superseded)
+        self._occupying = Background()
 
-    def start(self) -> None:
-        bus.attach()
-        self._loops.spawn(self._listen())
-        self._loops.spawn(self._sweep())
+    async def start(self) -> None:
+        await self._refresh()
+        self._loops.spawn(repeat(self._sweep, bus.POLL_SECONDS))
+        if load_config().clustered:
+            self._channel = await bus.layer().new_channel()
+            self._loops.spawn(bus.follow(self._channel, bus.WORKERS, self.receive))
+            self._loops.spawn(repeat(self._refresh, _REFRESH_SECONDS))
 
-    async def stop(self) -> None:
+    async def drain(self) -> None:
+        """Returns when every session has come to rest and was given back."""
+        self._draining = True
+        while self._occupied:
+            for tenancy in self._tenancies.values():
+                if tenancy.idle:
+                    tenancy.give_back("since its worker is shutting down")
+            await self._changes.until(lambda: not self._occupied, 0.1)
+
+    async def stop(self, cause: str) -> None:
         # A signal to the process group ends Playwright's driver first, which it reports as a failure.
         asyncio.get_running_loop().set_exception_handler(lambda _, context: logger.debug("%s", context["message"]))
+        self._stopping = cause
         await self._loops.close()
-        tenancies, self._tenancies = list(self._tenancies.values()), {}
-        reason = "The server was shut down during this run. Nothing that was waiting for approval was sent."
+        for tenancy in self._tenancies.values():
+            tenancy.interrupt("" if tenancy.idle else cause)
         try:
             async with asyncio.timeout(_SHUTDOWN_SECONDS):
-                await asyncio.gather(*(self._leave(each, reason) for each in tenancies), return_exceptions=True)
+                await self._changes.until(lambda: not self._occupied)
                 await self._shared.pool.close()
         except Exception:  # a signal to the whole process group has already ended the browser
             logger.debug("The browser did not close cleanly", exc_info=True)
+        await self._occupying.close()
         await self._shared.models.close()
         self._shared.shop.close()
 
-    async def _listen(self) -> None:
-        await self._shared.models.refresh()
-        while True:
-            message = await bus.layer().receive(bus.WORKER)
-            try:
-                await self._dispatch(message["type"], message["subject"], message)
-            except Exception:
-                logger.exception("The worker could not handle a %s message", message["type"])
+    def receive(self, message: bus.Message) -> None:
+        try:
+            self._dispatch(message["type"], message["subject"], message)
+        except Exception:
+            logger.exception("The worker could not handle a %s message", message["type"])
 
-    async def _dispatch(self, kind: str, subject: Any, message: dict[str, Any]) -> None:
+    def _dispatch(self, kind: str, subject: Any, message: bus.Message) -> None:
         match kind:
+            case "instructions" if subject in self._tenancies:
+                self._tenancies[subject].wake()
             case "instructions":
-                (await self._tenancy(subject)).wake()
-            case "view" if subject in self._tenancies or message["kind"] in ("watch", "take"):
-                (await self._tenancy(subject)).audience.receive(message)
-            case "models":
-                await self._shared.models.refresh()
+                self._loops.spawn(self._request_seat(subject))
+            case "view" if subject in self._tenancies:
+                self._tenancies[subject].view(message)
+            case "placed":
+                self._occupying.spawn(self._occupy_in_turn(subject))
+            case "shortage":
+                self._loops.spawn(self._make_room())
             case "secrets":
-                for session_id, tenancy in list(self._tenancies.items()):
-                    tenancy.session.watch.vault.replace(await bus.db(secrets.for_session, session_id))
+                for tenancy in self._tenancies.values():
+                    tenancy.reload_secrets()
+            case "models" | "servers":
+                self._loops.spawn(self._refresh())
             case "profile":
                 profile_id, changed_by = subject
                 for session_id, tenancy in self._tenancies.items():
                     if tenancy.row.profile_id == profile_id and session_id != changed_by:
-                        tenancy.sync_login()
+                        tenancy.spawn(tenancy.session.browser.sync_login())
 
-    async def _tenancy(self, session_id: str) -> Tenancy:
-        if session_id not in self._tenancies:
-            row = await bus.db(ownership.claim, session_id)
-            self._tenancies[session_id] = Tenancy(row, await bus.db(log.past, session_id), self._shared)
-        return self._tenancies[session_id]
+    async def occupy(self, placement_id: int) -> None:
+        """Runs one tenancy from start to end."""
+        ending, address, session_id = Ending(cause=LOST), None, ""
+        self._occupied += 1
+        try:
+            if not self._stopping and (seat := await bus.db(ownership.take_seat, placement_id, nodes.own_name())):
+                session_id = seat.row.pk
+                ending, address = await self._stay(Tenancy(seat, self._shared))
+        except Exception as error:
+            if not outages.explain(error):
+                logger.exception("A session could not be opened")
+                await bus.db(ownership.turn_away, placement_id)
+        finally:
+            try:
+                await self._give_up_seat(placement_id, ending.cause, address)
+            finally:
+                self._occupied -= 1
+                self._changes.notify()
+        if session_id and not (ending.cause or self._stopping):
+            await self._request_seat(session_id)  # it may have been told something while it was closing
+
+    async def _occupy_in_turn(self, placement_id: int) -> None:
+        async with self._seats:
+            await self.occupy(placement_id)
+
+    async def _stay(self, tenancy: Tenancy) -> tuple[Ending, str]:
+        session_id = tenancy.row.pk
+        if earlier := self._tenancies.get(session_id):
+            earlier.interrupt(LOST)
+        self._tenancies[session_id] = tenancy
+        if self._off_limits:
+            self._off_limits.impose_on(tenancy.session.watch.terms.boundaries)
+        if self._stopping:
+            tenancy.interrupt(self._stopping)
+        ending = Ending(cause=LOST)
+        try:
+            if self._channel:
+                await bus.layer().group_add(bus.tenancy_of(session_id), self._channel)
+                tenancy.wake()  # for what it was told before it listened
+            bus.publish(bus.SERVERS, {"type": "seated", "subject": session_id})
+            ending = await tenancy.ending
+        finally:
+            address = tenancy.address
+            if self._tenancies.get(session_id) is tenancy:
+                del self._tenancies[session_id]
+            try:
+                await tenancy.close(ending.notice)
+            except Exception as error:
+                expected = self._stopping or isinstance(error, Superseded) or outages.explain(error)
+                logger.log(logging.DEBUG if expected else logging.ERROR, "A session closed badly", exc_info=True)
+            if self._channel and session_id not in self._tenancies:
+                await bus.layer().group_discard(bus.tenancy_of(session_id), self._channel)
+        return ending, address
+
+    async def _give_up_seat(self, placement_id: int, cause: str, address: str | None) -> None:
+        """However long an outage lasts: nobody else would, as long as this worker lives."""
+        while True:
+            try:
+                return await bus.db(ownership.give_up_seat, placement_id, nodes.own_name(), cause, address)
+            except Exception as error:
+                if self._stopping or not outages.explain(error):
+                    raise
+            await asyncio.sleep(1)
+
+    async def _request_seat(self, session_id: str) -> None:
+        with outages.left_to_upkeep():
+            await bus.db(placement.request, session_id)
+
+    async def _refresh(self) -> None:
+        await self._shared.models.refresh()
+        if self._off_limits:
+            await self._off_limits.refresh()
+            for tenancy in self._tenancies.values():
+                self._off_limits.impose_on(tenancy.session.watch.terms.boundaries)
+                tenancy.reload_secrets()
 
     async def _sweep(self) -> None:
         """Finds the instructions whose wake-up was lost, and gives back what nobody uses."""
-        while True:
-            try:
-                for session_id in await bus.db(ownership.with_instructions):
-                    bus.tell_worker({"type": "instructions", "subject": session_id})
-            except Exception:
-                logger.exception("The worker could not read the database")
-            self._give_back_unused()
-            await asyncio.sleep(bus.POLL_SECONDS)
-
-    def _give_back_unused(self) -> None:
-        tenancies = sorted(self._tenancies.values(), key=lambda each: each.last_used)
-        with_browser = [each for each in tenancies if each.session.browser.tabs]
-        surplus = max(0, len(with_browser) - load_config().max_sessions)
-        for tenancy in [each for each in with_browser if each.idle][:surplus]:
-            self._closing.spawn(self._make_room(tenancy))
+        tenancies = list(self._tenancies.values())
+        seats = await bus.db(ownership.seats_of, nodes.own_name()) if tenancies else {}
         for tenancy in tenancies:
-            tenancy.audience.drop_absent()
-            unused = tenancy.idle and not (tenancy.audience.present or tenancy.session.browser.tabs)
-            if unused and monotonic() - tenancy.last_used > _FORGET_SECONDS:
-                self._ended(tenancy)
+            if tenancy.placement_id not in seats:  # it was deleted, or this worker was taken for dead
+                tenancy.interrupt(LOST)
+            elif not tenancy.ending.done():
+                if seats[tenancy.placement_id]:
+                    tenancy.wake()
+                tenancy.tend()
+                if idling.has_run_out(tenancy):
+                    tenancy.give_back("after a while without use")
+        await self._make_room()
 
-    async def _make_room(self, tenancy: Tenancy) -> None:
-        text = "This idle session's browser was closed to make room for others. Its login state is kept."
-        await tenancy.session.browser.close()
-        tenancy.session.watch.notes.append(text)
-        await tenancy.session.watch.record(Notice(kind="info", text=text))
-
-    def _ended(self, tenancy: Tenancy) -> None:
-        if self._tenancies.get(tenancy.row.pk) is tenancy:
-            del self._tenancies[tenancy.row.pk]
-            self._closing.spawn(self._leave(tenancy, "The worker lost this session. Nothing that was held was sent."))
-
-    async def _leave(self, tenancy: Tenancy, reason: str) -> None:
-        try:
-            await tenancy.close()
-        finally:
-            await bus.db(ownership.interrupt, tenancy.row.pk, reason, tenancy.row.epoch)
+    async def _make_room(self) -> None:
+        if self._occupied < load_config().max_sessions or self._draining:
+            return
+        with outages.left_to_upkeep():
+            shortage = await bus.db(placement.shortage)
+            staying = [each for each in self._tenancies.values() if not each.ending.done()]
+            for tenancy in idling.first_to_go(staying)[: max(0, shortage - (self._occupied - len(staying)))]:
+                tenancy.give_back("to make room for others")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import secrets
 import signal
@@ -28,16 +29,48 @@ def free_port():
             return probe.getsockname()[1]
 
 
-class Server:
-    def __init__(self, folder, model=None, command=PILOTHOUSE, port=None, **env):
+class Process:
+    """`pilothouse` with those arguments, on a data folder of its own."""
+
+    def __init__(self, folder, arguments, model=None, command=PILOTHOUSE, **env):
         self.folder = folder
-        self.port = port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.arguments = arguments
         self.command = command
-        self.log = folder.parent / f"{folder.name}-{self.port}.log"
+        self.process = None
+        self.log = folder.parent / f"{folder.name}-{secrets.token_hex(3)}.log"
         self.env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "BROWSER_AGENT_API_TOKEN": TOKEN} | env
         if model:
             self.env |= {"OPENAI_BASE_URL": model.url, "BROWSER_AGENT_SECURITY_MODEL": ""}
+
+    @property
+    def running(self):
+        return self.process is not None and self.process.poll() is None
+
+    async def start(self):
+        self.process = self._spawn()
+        await until(lambda: "Pilothouse is" in self.log.read_text() or not self.running, 120)
+        assert self.running, self.log.read_text()
+
+    def _spawn(self):
+        with self.log.open("w") as log:
+            options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
+            return subprocess.Popen([*self.command, *self.arguments], env=self.env, **options)
+
+    async def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            await until(lambda: not self.running, 40)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if how != signal.SIGKILL:  # after a kill, the test wants to see what the orphans do
+                    os.killpg(self.process.pid, signal.SIGKILL)
+
+
+class Server(Process):
+    def __init__(self, folder, model=None, command=PILOTHOUSE, port=None, **env):
+        self.port = port or free_port()
+        super().__init__(folder, ["serve", "--port", str(self.port), "--no-open"], model, command, **env)
+        self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx2.AsyncClient(
             base_url=self.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=90, trust_env=False
         )
@@ -50,26 +83,6 @@ class Server:
         await self.stop()
         await self.http.aclose()
         assert error[0] or "Traceback" not in self.log.read_text(), self.log.read_text()
-
-    async def start(self):
-        self.process = self._spawn()
-        await until(lambda: "Pilothouse is" in self.log.read_text() or self.process.poll() is not None, 120)
-        assert self.process.poll() is None, self.log.read_text()
-
-    def _spawn(self):
-        with self.log.open("w") as log:
-            arguments = [*self.command, "serve", "--port", str(self.port), "--no-open"]
-            options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
-            return subprocess.Popen(arguments, env=self.env, **options)
-
-    async def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        try:
-            await until(lambda: self.process.poll() is not None, 40)
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                if how != signal.SIGKILL:  # after a kill, the test wants to see what the orphans do
-                    os.killpg(self.process.pid, signal.SIGKILL)
 
     async def cli(self, *arguments, typed="", **env):
         options = {"capture_output": True, "text": True, "env": self.env | env, "cwd": self.folder.parent}
@@ -90,6 +103,22 @@ class Server:
 
     async def trace(self, session_id):
         return await self.call("GET", f"/v1/sessions/{session_id}/trace")
+
+    async def reaches(self, session_id, state):
+        """Waits for that state, and returns the trace."""
+
+        async def there():
+            return (trace := await self.trace(session_id))["state"] == state and trace
+
+        return await until(there, 60)
+
+    async def tell(self, session_id, kind):
+        """Pause, resume or stop, as the session page's buttons do."""
+        async with self.socket(f"/ws/agent?session_id={session_id}&after=999999") as socket:
+            await socket.send(json.dumps({"type": kind}))
+            await socket.send("{}")
+            while json.loads(await socket.recv())["type"] != "error":  # the answer to the second
+                pass
 
     async def pending(self, session_id):
         """Waits for an approval."""

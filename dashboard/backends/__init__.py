@@ -1,0 +1,1 @@
+"""What a cluster plugs into Django and Channels."""

@@ -1,0 +1,78 @@
+"""What every process sees to every few seconds, so that nothing depends on one of them, or on a message arriving."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from time import monotonic
+
+from dashboard import bus, outages
+from dashboard.config import load_config
+from dashboard.services import metrics, nodes, ownership, placement
+
+logger = logging.getLogger(__name__)
+_WORKER_DIED = "This session's worker died."
+
+
+async def repeat(work: Callable[[], Awaitable[object]], seconds: float) -> None:
+    """An outage is reported once, however long it lasts."""
+    outage = ""
+    while True:
+        try:
+            await work()
+            outage = ""
+        except Exception as error:
+            before, outage = outage, outages.explain(error)
+            if not outage:
+                logger.exception("A periodic task failed")
+            elif outage != before:
+                logger.error(outage)
+        await asyncio.sleep(seconds)
+
+
+def beat_seconds() -> float:
+    return min(bus.POLL_SECONDS, load_config().worker_timeout_seconds / 6)
+
+
+class Upkeep:
+    def __init__(self, role: str) -> None:
+        self.draining = False
+        self._role = role
+        self._last_beat = self._connected_since = monotonic()
+        self._astray: set[int] = set()
+
+    async def run(self) -> None:
+        chores = [repeat(self._tend_queue, bus.POLL_SECONDS)]
+        if load_config().clustered:
+            chores += [repeat(self.beat, beat_seconds()), repeat(self._reap, beat_seconds())]
+        await asyncio.gather(*chores)
+
+    async def beat(self) -> None:
+        await bus.db(nodes.report, self._role, draining=self.draining, metrics=metrics.of_this_process())
+        if monotonic() - self._last_beat > load_config().worker_timeout_seconds / 2:
+            self._connected_since = monotonic()
+        self._last_beat = monotonic()
+
+    async def _tend_queue(self) -> None:
+        await bus.db(placement.request_for_all)
+        await bus.db(placement.show_places)
+
+    def _may_judge(self) -> bool:
+        """After the database was away, every heartbeat is old. The workers get time to send new ones."""
+        timeout = load_config().worker_timeout_seconds
+        return monotonic() - self._connected_since > timeout and monotonic() - self._last_beat < timeout / 2
+
+    async def _reap(self) -> None:
+        from dashboard.services import jobs
+
+        if not self._may_judge():
+            return
+        dead, astray = await jobs.of_dead_workers(), await bus.db(jobs.placements_astray)
+        if not self._may_judge():  # those queries may have outwaited an outage
+            return
+        for placement_id in {*dead.values(), *(astray & self._astray)}:
+            logger.warning("Placement %s has lost its worker", placement_id)
+            await bus.db(ownership.give_up_seat, placement_id, None, _WORKER_DIED)
+        for job_id in dead:
+            await jobs.clear_away(job_id)
+        self._astray = astray
+        await bus.db(nodes.forget_the_dead)
