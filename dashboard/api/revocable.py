@@ -1,4 +1,4 @@
-"""A chat call or an MCP stream can stay open for hours, and must not outlast its token."""
+"""A chat call or an MCP call can stay open for hours, and must not outlast its token."""
 
 import asyncio
 from typing import Any

@@ -1,8 +1,10 @@
 """What is waiting for a person, across all sessions."""
 
+import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
+from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.urls import reverse
 
@@ -50,7 +52,8 @@ def summary() -> dict[str, Any]:
 async def _summaries(_: None) -> AsyncIterator[dict[str, Any]]:
     async with bus.listen(_GROUP) as next_wake:
         while True:
-            yield await bus.db(summary)
+            with contextlib.suppress(DatabaseError):  # the next poll tries again
+                yield await bus.db(summary)
             await next_wake()
 
 

@@ -3,12 +3,15 @@
 import json
 from typing import NamedTuple
 
+from django.db import transaction
+
+from agentcore.events import Notice
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal, Refused, is_looser
 from dashboard.models.team import Guest
 from dashboard.models.vault import is_open_to
-from dashboard.services import audit, sql
+from dashboard.services import audit, log, secrets, sql
 
 _TERMS = """
     SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with
@@ -58,7 +61,7 @@ def _check_logins(terms: _Terms, who: Principal) -> None:
         )
 
 
-def _check_work(session_id: str, who: Principal) -> _Terms:
+def check_work(session_id: str, who: Principal) -> _Terms:
     """Giving a session work is asking for its policy and its profile."""
     _check_logins(terms := _terms(session_id, who), who)
     check_policy(who, terms.policy, terms.write_origin, terms.profile, terms.profile_ceiling)
@@ -67,10 +70,25 @@ def _check_work(session_id: str, who: Principal) -> _Terms:
 
 def admit(session_id: str, who: Principal) -> None:
     """Before a message or a command. From then on the session types no secret that the caller could not use."""
-    terms = _check_work(session_id, who)
-    is_guest = terms.owner != who.key and not who.is_admin
-    if is_guest and Guest.objects.get_or_create(session_id=session_id, key=who.key)[1]:
-        audit.record(who, "session", "Began to give work to somebody else's session", session_id)
+    terms = check_work(session_id, who)
+    if terms.owner != who.key and not who.is_admin:
+        _add_guest(session_id, who)
+
+
+def _typeable(session_id: str) -> set[str]:
+    return {each.name for each in secrets.for_session(session_id) if not each.withheld}
+
+
+@transaction.atomic
+def _add_guest(session_id: str, who: Principal) -> None:
+    if Guest.objects.filter(session_id=session_id, key=who.key).exists():
+        return
+    before = _typeable(session_id)
+    Guest.objects.get_or_create(session_id=session_id, key=who.key)
+    audit.record(who, "session", "Began to give work to somebody else's session", session_id)
+    if before != _typeable(session_id):
+        text = f"{who.name} has joined in, so this session no longer types secrets that are not shared with them."
+        log.append(session_id, Notice(kind="info", text=text).model_dump())
         bus.wake_worker("secrets")
 
 

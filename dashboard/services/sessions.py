@@ -140,6 +140,8 @@ def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any]
     who.require("run")
     if kind == "erase":
         permissions.check_owns(session_id, who)
+    elif kind == "resume":  # which adds no words of the caller's
+        permissions.check_work(session_id, who)
     elif kind not in _SUPERVISION:
         permissions.admit(session_id, who)
     instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})

@@ -125,8 +125,9 @@ def claim(most: int) -> list[tuple[Webhook, Delivery]]:
 def _settle(delivery: Delivery, answer: str, *, delivered: bool) -> None:
     again = not delivered and delivery.attempts <= len(RETRY_SECONDS)
     due_at = timezone.now() + timedelta(seconds=RETRY_SECONDS[delivery.attempts - 1]) if again else None
+    body = delivery.body if again else ""  # it tells of a session, which may be deleted before this row is
     mine = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts)
-    mine.update(delivered=delivered, answer=shorten(clean(answer), 200), due_at=due_at)
+    mine.update(delivered=delivered, answer=shorten(clean(answer), 200), due_at=due_at, body=body)
     Delivery.objects.filter(due_at=None, created_at__lt=timezone.now() - _KEPT).delete()
 
 

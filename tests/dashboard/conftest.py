@@ -1,11 +1,14 @@
 import pytest
+from django.contrib.auth.models import User
+from django.test import Client
 
 from agentcore.security.cards import ActionCard, Question, RequestCard, ShownField
 from agentcore.security.rules import Rule
 from dashboard.access import person
 from dashboard.models import Approval
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, ownership, sessions
+from dashboard.services import approvals, ownership, people, sessions, tokens
+from tests.support.team import PASSWORD
 
 
 @pytest.fixture
@@ -32,3 +35,35 @@ def ask(session):
         return Approval.objects.get(pk=approval_id)
 
     return ask
+
+
+@pytest.fixture
+def member(db):
+    """Makes somebody with that role."""
+
+    def member(role, name=None):
+        user = User.objects.create_user(name or f"an-{role}", password=PASSWORD)
+        people.assign(user, role)
+        return user
+
+    return member
+
+
+@pytest.fixture
+def client_of():
+    def client_of(user):
+        client = Client(headers={"HX-Request": "true"})
+        client.force_login(user)
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def token(admin_user):
+    """Makes a token, and gives whom it stands for."""
+
+    def token(*scopes, name="robot", ceiling="open"):
+        return tokens.stored(tokens.make(tokens.NewToken(name=name, scopes=scopes, ceiling=ceiling), admin_user))
+
+    return token

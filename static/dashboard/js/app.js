@@ -79,5 +79,9 @@ for (const preset of document.querySelectorAll("[data-preset]")) {
   });
 }
 
+// On a phone the navigation is wider than the screen.
+const here = document.querySelector(".top nav [aria-current]");
+if (here) here.parentNode.scrollLeft = here.offsetLeft + here.offsetWidth - here.parentNode.offsetLeft - here.parentNode.clientWidth;
+
 localiseTimes(document);
 if (document.getElementById("pending-count")) followAttention();
