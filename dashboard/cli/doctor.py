@@ -9,6 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agentcore.browser.pool import BrowserPool
 from agentcore.errors import ActionError
+from dashboard.cli import process
 from dashboard.config import load_config
 
 _LOW_DISK_BYTES = 500 * 1024 * 1024
@@ -21,19 +22,33 @@ def _report(subject: str, problem: str, fine: str) -> bool:
 
 def _database_problem() -> tuple[str, bool]:
     """The problem if there is one, and whether the tables can be read."""
-    folder = load_config().folder
+    folder, clustered = load_config().folder, load_config().clustered
     try:
         with connection.cursor() as cursor:
-            (verdict,) = cursor.execute("PRAGMA quick_check").fetchone()
+            cursor.execute("SELECT 'ok'" if clustered else "PRAGMA quick_check")
+            (verdict,) = cursor.fetchone()
         migrations = MigrationExecutor(connection)
         behind = migrations.migration_plan(migrations.loader.graph.leaf_nodes())
     except DatabaseError as error:
         verdict, behind = str(error), []
     if verdict != "ok":
-        return f"{verdict}. Restore {folder} from a backup, or move it away to start afresh.", False
+        remedy = f"Restore {folder} from a backup, or move it away to start afresh."
+        return f"{verdict}. {'Check DATABASE_URL.' if clustered else remedy}", False
     if shutil.disk_usage(folder).free < _LOW_DISK_BYTES:
         return f"The disk is nearly full. Free some space, for instance in {folder / 'pictures'}.", not behind
     return "", not behind
+
+
+def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
+    from dashboard.services import nodes
+
+    problem = process.redis_problem(redis_url)
+    workers = nodes.capacities() if readable else {}
+    none = "" if workers else "None is running, so sessions would wait. Start one with `pilothouse worker`."
+    return [
+        _report("Redis", problem and f"{problem} Check REDIS_URL.", "answers."),
+        _report("Workers", none, f"{len(workers)} running, with room for {sum(workers.values())} sessions."),
+    ]
 
 
 async def _check_browser() -> bool:
@@ -53,7 +68,11 @@ def doctor() -> int:
 
     problem, readable = _database_problem()
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
-    passed = [_report("Database", problem, f"{load_config().folder} {state}."), asyncio.run(_check_browser())]
+    config = load_config()
+    passed = [_report("Database", problem, f"{'PostgreSQL' if config.clustered else config.folder} {state}.")]
+    if config.redis_url:
+        passed += _check_cluster(config.redis_url, readable=readable)
+    passed.append(asyncio.run(_check_browser()))
     if choice := model_choice.current() if readable else model_choice.from_environment():
         for trial in asyncio.run(model_trial.try_models(choice)):
             passed.append(_report(trial.role, trial.problem, f"gave a usable reply in {trial.milliseconds} ms."))
