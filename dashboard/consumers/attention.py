@@ -20,5 +20,6 @@ class AttentionConsumer(SignedInConsumer):
     async def _follow(self) -> None:
         async with attention.feed.follow(None) as summaries:
             async for summary in summaries:
-                await self.send_json({"type": "attention", **summary})
+                items = [each for each in summary["items"] if each["only_for"] in ("", self.who.key)]
+                await self.send_json({"type": "attention", "approvals": summary["approvals"], "items": items})
         await self.close(4500)  # the reader failed, and a reconnect starts another

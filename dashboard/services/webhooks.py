@@ -145,7 +145,7 @@ async def send(webhook: Webhook, delivery: Delivery) -> None:
         status = await asyncio.wait_for(_post(webhook, delivery), _ANSWER_SECONDS)
     except TimeoutError:
         await bus.db(_settle, delivery, f"No answer within {_ANSWER_SECONDS} seconds", delivered=False)
-    except (httpx2.HTTPError, ValueError, ImportError) as problem:  # the last two come of a proxy it cannot use
+    except Exception as problem:  # whatever it is, the admin reads it in Settings and the try counts
         await bus.db(_settle, delivery, str(problem) or type(problem).__name__, delivered=False)
     else:
         await bus.db(_settle, delivery, f"HTTP {status}", delivered=200 <= status < 300)

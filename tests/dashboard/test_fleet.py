@@ -50,3 +50,15 @@ def test_attention_counts_approvals_and_lists_questions_too(who, ask):
     approvals.decide(ask("Decided").pk, who, approve=True)
     summary = attention.summary()
     assert (summary["approvals"], [each["text"] for each in summary["items"]]) == (1, ["Pay", "Which day?"])
+
+
+def test_attention_tells_an_owner_once_of_each_ending(who, session):
+    def endings_after(*happenings):
+        for event in happenings:
+            log.append(session.pk, event.model_dump())
+        return attention.summary()["items"]
+
+    (first,) = endings_after(events.Result(output="Ordered."), events.StateChanged(state="completed"))
+    assert (first["text"], first["only_for"]) == ("Completed: Ordered.", who.key)
+    assert endings_after(events.Step(step=1, source="command"))[0]["id"] == first["id"]
+    assert endings_after(events.StateChanged(state="failed", reason="No model."))[0]["id"] != first["id"]

@@ -4,12 +4,14 @@ import { refresher } from "./refresh.js";
 
 // After cards have moved, a second tap or key press would decide on one that nobody has read.
 const SETTLE_MS = 600;
+const RETRY_MS = 3000;
 const inbox = document.getElementById("inbox");
 const slots = () => [...inbox.querySelectorAll(".slot")];
 const chosen = () => document.activeElement.closest(".slot");
 let before = slots();
 let justDecided = null;
 let settleTimer;
+let retryTimer;
 
 function choose(slot) {
   slot?.focus({ preventScroll: true });
@@ -25,6 +27,8 @@ function settle() {
 // Only the operator's own decision moves the focus on. If somebody else took their card, a key must do nothing.
 function afterRefresh(reached) {
   document.getElementById("offline").hidden = reached;
+  clearTimeout(retryTimer);
+  if (!reached) retryTimer = setTimeout(refresh, RETRY_MS);
   if (before.some((slot) => !slot.isConnected)) settle();
   if (justDecided && !justDecided.isConnected) {
     const following = before.slice(before.indexOf(justDecided)).find((slot) => slot.isConnected);
