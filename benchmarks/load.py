@@ -78,7 +78,10 @@ async def bare_contexts(count: int, steps: int) -> dict[str, float]:
     """Before Pilothouse starts: two browsers would share pages of memory, and each would look smaller."""
     with Site() as site:
         site.pages["/notes.html"], url = PAGE, f"{site.url}/notes.html"
-        async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=CHROMIUM) as plain:
+        async with (
+            async_playwright() as playwright,
+            await playwright.chromium.launch(executable_path=CHROMIUM) as plain,
+        ):
             found = {"Playwright's own flags": await bare_context_megabytes(plain, url, count, steps)}
         pool = BrowserPool(Config())
         async with contextlib.AsyncExitStack() as stack:
@@ -144,7 +147,10 @@ async def measure(options: argparse.Namespace) -> list[str]:
             row("Click to request released, ms", spread(crowd.to_release))
             row("Memory for each session, MB", f"{each_session:.0f}")
             for flags, size in bare.items():
-                row(f"A bare context with {flags}, MB", f"{size:.0f} (a session is {each_session / size:.2f} times that)")
+                row(
+                    f"A bare context with {flags}, MB",
+                    f"{size:.0f} (a session is {each_session / size:.2f} times that)",
+                )
             for quarter in range(5):
                 await open_and_close(servers, crowd.url, options.churn // 4 if quarter else 0)
                 row(f"After {options.churn // 4 * quarter} more opened and closed", await footprint(ids))

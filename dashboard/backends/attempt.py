@@ -24,7 +24,7 @@ class Attempt:
             return function()
 
     def _execute(self, execute: Callable[..., Any], query: str, *more: Any) -> Any:
-        writes = not query.lstrip().upper().startswith("SELECT")
+        writes = not query.lstrip().upper().startswith(("SELECT", "BEGIN"))
         if writes and not connection.in_atomic_block:
             self._committed = True
         elif writes and not self._may_be_committing:

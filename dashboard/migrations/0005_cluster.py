@@ -40,6 +40,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Routing",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="dashboard.session",
+                    ),
+                ),
+                ("chosen", dashboard.models.fields.EncryptedJSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="StoredFile",
             fields=[
                 ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),

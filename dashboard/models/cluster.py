@@ -32,6 +32,16 @@ class LastAddress(models.Model):
         return self.session_id
 
 
+class Routing(models.Model):
+    """The proxy and the mocks that a session's commands have set."""
+
+    session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
+    chosen: Any = EncryptedJSONField()
+
+    def __str__(self) -> str:
+        return self.session_id
+
+
 class Node(models.Model):
     """A process of a cluster, as it last described itself."""
 

@@ -1,6 +1,7 @@
 """The worker's side of a session: taking its seat, taking its instructions, and leaving it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -10,7 +11,7 @@ from agentcore.errors import Superseded
 from agentcore.security.sites import Endpoint
 from dashboard import bus
 from dashboard.models import Instruction, Session
-from dashboard.models.cluster import LastAddress, Placement
+from dashboard.models.cluster import LastAddress, Placement, Routing
 from dashboard.services import interruptions, log, placement, unseated
 from dashboard.services.sql import first_row
 
@@ -25,6 +26,7 @@ class Seat:
     row: Session
     past: list[events.Event]
     address: str
+    routing: dict[str, Any]
 
 
 @transaction.atomic
@@ -49,7 +51,8 @@ def take_seat(placement_id: int, worker: str) -> Seat | None:
     Placement.objects.filter(pk=placement_id).update(worker=worker, place=0, first_seq=row.last_seq)
     past = [each for each in log.past(row.pk) if getattr(each, "state", "") != "queued"]
     address = LastAddress.objects.filter(session=row).values_list("url", flat=True).first()
-    return Seat(placement_id, row, past, address or "")
+    routing = Routing.objects.filter(session=row).values_list("chosen", flat=True).first()
+    return Seat(placement_id, row, past, address or "", routing or {})
 
 
 @transaction.atomic
@@ -124,6 +127,10 @@ def add_servers(session_id: str, column: str, endpoints: set[Endpoint]) -> None:
     row = Session.objects.filter(pk=session_id)
     known = row.select_for_update(no_key=True).values_list(column, flat=True).get()
     row.update(**{column: sorted({*map(tuple, known), *endpoints})})
+
+
+def save_routing(session_id: str, chosen: dict[str, Any]) -> None:
+    Routing.objects.update_or_create(session_id=session_id, defaults={"chosen": chosen})
 
 
 erase = transaction.atomic(unseated.erase)

@@ -70,10 +70,10 @@ def request(session_id: str, need: Need = "instructions") -> None:
         if placement and placement.worker:
             return
         if need == "instructions":
-            stopped = unseated.settle(session)
+            if unseated.settle(session) and placement:
+                placement.delete()
+                placement = None
             if not session.instructions.exists():
-                if placement and stopped:
-                    placement.delete()
                 return
         if placement:
             return

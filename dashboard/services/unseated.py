@@ -5,7 +5,7 @@ from agentcore.security.secrets import Vault
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.models import Instruction, Profile, Session
-from dashboard.models.cluster import LastAddress
+from dashboard.models.cluster import LastAddress, Routing
 from dashboard.services import files, log, secrets
 
 STARTING = ("message", "demo", "resume", "replay")
@@ -43,6 +43,7 @@ def erase(session_id: str) -> None:
     Session.objects.filter(pk=session_id).update(profile=None)
     Profile.objects.filter(key=f"session:{session_id}").delete()
     LastAddress.objects.filter(session_id=session_id).delete()
+    Routing.objects.filter(session_id=session_id).delete()
     files.erase(session_id)
 
 

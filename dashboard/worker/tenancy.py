@@ -25,6 +25,7 @@ from dashboard.worker.audience import Audience
 from dashboard.worker.mirror import Mirror
 from dashboard.worker.models import Models
 from dashboard.worker.orders import Orders
+from dashboard.worker.routing import RoutingKeeper
 from dashboard.worker.terms import terms_for
 from dashboard.worker.wary_host import LOST, WaryHost
 
@@ -56,10 +57,11 @@ class Tenancy:
         self.placement_id = seat.placement_id
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._mirror = Mirror(row.pk, shared.mirrors) if shared.mirrors else None
-        self._host = WaryHost(row, shared.models, self._mirror, self.interrupt)
+        self._host = WaryHost(row, shared.models, self._save_effects, self.interrupt)
         workspace = self._mirror.workspace if self._mirror else files.workspace_of(row.pk)
         self.session = Session(config, terms_for(row, config), shared.pool, self._host, workspace, seat.past)
         self.session.browser.return_to = seat.address
+        self._routing = RoutingKeeper(row.pk, self.session.browser, seat.routing)
         self.audience = Audience(row.pk, self.session)
         self._orders = Orders(row, self.session, shared.shop)
         self._woken = asyncio.Event()
@@ -141,6 +143,11 @@ class Tenancy:
                 parts.push_async_callback(part.close)
         if notice:
             await self.session.watch.record(Notice(kind="info", text=notice))
+
+    async def _save_effects(self) -> None:
+        """Before a step is recorded, so that whoever reads of a file can download it."""
+        await self._routing.save_if_changed()
+        await self._push_files()
 
     async def _push_files(self) -> None:
         if self._mirror and self.row.profile_id:  # else the sandbox was deleted

@@ -1,7 +1,7 @@
 """The host as a tenancy needs it: it knows what is in flight, and gives up when the log cannot be written."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from time import monotonic
 
 from agentcore.errors import Superseded
@@ -10,20 +10,21 @@ from agentcore.security.cards import Decision, Question
 from dashboard import outages
 from dashboard.models import Session
 from dashboard.worker.host import DatabaseHost
-from dashboard.worker.mirror import Mirror
 from dashboard.worker.models import Models
 
 LOST = "The worker lost this session."
 
 
 class WaryHost(DatabaseHost):
-    def __init__(self, row: Session, models: Models, mirror: Mirror | None, end: Callable[[str], None]) -> None:
+    def __init__(
+        self, row: Session, models: Models, before_step: Callable[[], Awaitable[None]], end: Callable[[str], None]
+    ) -> None:
         super().__init__(row, models, lambda: end(LOST))
         self.state = row.state
         self.last_event = monotonic()
         self.asking = 0
         self.unanswered: set[str] = set()  # the writes since the last action began
-        self._mirror = mirror
+        self._before_step = before_step
         self._end = end
 
     @contextlib.contextmanager
@@ -47,8 +48,8 @@ class WaryHost(DatabaseHost):
             case ActionStarted() | Result():
                 self.unanswered.clear()
         with self.ending_on_outage():
-            if self._mirror and isinstance(event, Step):  # whoever reads of a file can download it
-                await self._mirror.push()
+            if isinstance(event, Step):
+                await self._before_step()
             await super().record(event)
         if isinstance(event, StateChanged):
             self.state = event.state

@@ -63,6 +63,7 @@ async def test_an_idle_session_gives_its_browser_back_and_returns(small, model, 
     url = site.page("<form method=post action=/effect><button>Send</button></form>") + "?from=before#part"
     older, newer = [await small.sandbox(policy="open") for _ in range(2)]
     await older(f"open {url}", "cookies set kept yes", "storage local set key value", "click button")
+    await older("network route **/mocked --body 7731")
     await newer(f"open {site.url}/other")  # which has to wait for the seat
     assert "to make room" in str((await small.trace(older.id))["events"])
     with_page = len(processes.renderers(small.process.pid))
@@ -75,6 +76,7 @@ async def test_an_idle_session_gives_its_browser_back_and_returns(small, model, 
     assert await older("get url") == url  # the page before the write, which is not sent again
     assert (site.requests[-1].headers["Cookie"], len(site.effects)) == ("kept=yes", 1)
     assert await older("storage local key") == "value"
+    assert await older('''eval "fetch('/mocked').then(answer => answer.text())"''') == "7731"
     assert {(await small.trace(each.id))["state"] for each in (older, newer)} == {"idle"}
     await small.call("DELETE", f"/v1/chat/{older.id}")
     assert await older("get url") == "about:blank"  # closed on purpose

@@ -28,7 +28,7 @@ async def run(*command, **options):
         ("BROWSER_AGENT_BROWSER_PATH", "/no/such/browser"),
         ("OPENAI_BASE_URL", "localhost:8080"),
         ("HTTPS_PROXY", "ftp://proxy"),
-        ("DATABASE_URL", "postgres://localhost/x"),
+        ("DATABASE_URL", "postgres://localhost/x"),  # without REDIS_URL
     ],
 )
 async def test_a_bad_setting_stops_the_start_and_is_named(server, name, value):
