@@ -86,9 +86,10 @@ class SignedInConsumer(AsyncWebsocketConsumer):
             await self.report(str(error))
 
     async def dispatch(self, message: Any) -> None:
-        """A client can go on sending while its socket closes, and frames can go on arriving for it."""
+        """Channels would first tidy database connections on a shared thread, for every frame and mouse move."""
+        # A client can go on sending while its socket closes, and frames can go on arriving for it.
         if not self._revoked or message["type"] == "websocket.disconnect":
-            await super().dispatch(message)
+            await getattr(self, message["type"].replace(".", "_"))(message)
 
     async def send_json(self, message: dict[str, Any]) -> None:
         await self.send(json.dumps(message))
