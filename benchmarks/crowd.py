@@ -94,7 +94,7 @@ class Crowd:
                 viewer.seqs.append((event := json.loads(message))["seq"])
                 if event["type"] == "approval" and event["status"] == "pending":
                     path = event["request"]["url"].removeprefix(self._site.url)
-                    self.to_card.append(time.time() * 1000 - int(re.findall(r"at=(\d+)", path)[0]))
+                    self.to_card.append(time.time() * 1000 - int(re.findall(r"at=(\w+)", path)[0], 36))
                     if decides:
                         self._clicked[path] = time.time()
                         await self._server(number).decide(event["approval_id"], "approve")

@@ -116,8 +116,7 @@ async def open_and_close(servers: list[Any], url: str, count: int) -> None:
     await asyncio.gather(*(one_after_another() for _ in range(AT_A_TIME)))
 
 
-async def footprint(process_ids: list[int]) -> str:
-    total = await memory(*process_ids)
+def footprint(process_ids: list[int], total: float) -> str:
     statuses = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in process_ids]
     python = sum(int(re.findall(r"^Pss: +(\d+)", status, re.MULTILINE)[0]) for status in statuses) / 1024
     descriptors = sum(len(list(Path(f"/proc/{each}/fd").iterdir())) for each in process_ids)
@@ -153,7 +152,7 @@ async def measure(options: argparse.Namespace) -> list[str]:
                 )
             for quarter in range(5):
                 await open_and_close(servers, crowd.url, options.churn // 4 if quarter else 0)
-                row(f"After {options.churn // 4 * quarter} more opened and closed", await footprint(ids))
+                row(f"After {options.churn // 4 * quarter} more opened and closed", footprint(ids, await memory(*ids)))
             logs = [line for each in processes for line in each.log.read_text().splitlines()]
             errors = crowd.errors + [line for line in logs if "ERROR" in line]
     row("Errors", len(errors))

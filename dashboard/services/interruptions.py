@@ -1,5 +1,6 @@
 """What the log knows about a tenancy that was cut short: the writes in doubt, and the page to go back to."""
 
+import re
 from typing import Any
 
 from agentcore.events import Notice, StateChanged
@@ -8,6 +9,7 @@ from dashboard.models import Event, Session
 from dashboard.services import approvals, log
 
 _MOST_LISTED = 5
+_MASK = re.compile(r"[•…]|\{\{")  # where the log's address differs from the real one
 _NOTICE = "Interrupted. "
 
 
@@ -77,5 +79,7 @@ def page_to_return_to(session_id: str, after: int, address: str | None) -> str |
             visited.append(data["url"])
         elif data["method"] == "GET" or data["url"] not in (each.partition("#")[0] for each in visited):
             written.add(data["url"])
+    masked = tuple(url[: found.start()] for url in written if (found := _MASK.search(url)))
     pages = visited if address is None else [*visited, address]
-    return next((each for each in reversed(pages) if each.partition("#")[0] not in written), "" if pages else None)
+    harmless = (each for each in reversed(pages) if not (each.partition("#")[0] in written or each.startswith(masked)))
+    return next(harmless, "" if pages else None)

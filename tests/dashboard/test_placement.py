@@ -70,6 +70,7 @@ def test_which_writes_are_in_doubt(session, events, in_doubt):
         ([at(1, "form"), write("form"), at(2, "form")], None, "form"),
         ([at(1, "list"), at(2, "delete"), write("delete", "GET")], "delete", "list"),
         ([write("order")], "order", ""),
+        ([at(1, "form"), write("pay?card=•••• 4242", "GET")], "pay?card=4242424242424242", "form"),
     ],
 )
 def test_the_page_to_return_to_is_never_a_write(session, events, address, page):
@@ -115,7 +116,7 @@ def test_a_stop_needs_no_worker_and_cancels_only_what_came_before(session, who, 
     sessions.control(session.pk, who, "erase")
     placement.request_for_all()
     assert (story(session.pk)[-1], sessions.get(session.pk).profile) == ("closed", None)
-    assert not (Placement.objects.exists() or LastAddress.objects.exists() or session.instructions.exists())
+    assert [*Placement.objects.all(), *LastAddress.objects.all(), *session.instructions.all()] == []
 
 
 def test_a_long_queue_moves_up_without_an_event_for_everybody(who, no_workers):
