@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
@@ -20,6 +21,10 @@ from agentcore.text import in_parts
 
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_UNPACKED_BYTES = 200 * 1024 * 1024
+ZIP = b"PK\x03\x04"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_DAMAGE = (BadZipFile, KeyError, ValueError, OSError, SyntaxError)
+_NO_WORKBOOK = "This is a ZIP archive, but not an XLSX workbook that can be read."
 _LONGEST_SIDE = 1600
 _SCAN_CHARACTERS = 20  # a page with less text than this is a scan, with at most a stamp on it
 _pdfium = threading.Lock()  # it is not thread-safe
@@ -37,9 +42,9 @@ def read_part(file: Path, number: int) -> Part:
     content = file.read_bytes()
     if b"%PDF-" in content[:1024]:
         return _pdf_part(content, number)
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(ZIP):
         return _text_part("\n".join(_bounded(_workbook_lines(content))), number)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    if content.startswith(OLD_OFFICE):
         raise ActionError("This is an old or password-protected Office file. Save it as XLSX, CSV or PDF.")
     with (
         contextlib.suppress(OSError, Image.DecompressionBombError),
@@ -72,24 +77,33 @@ def _bounded(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
-def _workbook_lines(content: bytes) -> Iterator[str]:
+def open_workbook(content: bytes, *, formulas: bool = False) -> Any:
+    """With the values that its formulas last had, unless `formulas`."""
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ActionError(f"Unpacked, the file is larger than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
-            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # some programs state them wrongly
+            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
+    except _DAMAGE:
+        raise ActionError(_NO_WORKBOOK) from None
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
+    return workbook
+
+
+def _workbook_lines(content: bytes) -> Iterator[str]:
+    try:
+        for sheet in open_workbook(content).worksheets:
             yield f"# Sheet: {sheet.title}"
             for row in sheet.iter_rows(values_only=True):
                 if any(cell is not None for cell in row):
-                    yield "| " + " | ".join(map(_cell_text, row)).rstrip(" |") + " |"
-    except (BadZipFile, KeyError, ValueError, OSError, SyntaxError):
-        raise ActionError("This is a ZIP archive, but not an XLSX workbook that can be read.") from None
+                    yield "| " + " | ".join(map(cell_text, row)).rstrip(" |") + " |"
+    except _DAMAGE:
+        raise ActionError(_NO_WORKBOOK) from None
 
 
-def _cell_text(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, float):

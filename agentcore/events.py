@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 State = Literal[
     "idle", "queued", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"
 ]
-Source = Literal["agent", "command", "mcp", "operator"]
+Source = Literal["agent", "command", "mcp", "operator", "skill"]
+Verdict = Literal["", "passed", "approved", "refused"]  # empty for what only looks
 
 
 class Event(BaseModel):
@@ -73,7 +74,25 @@ class Usage(BaseModel):
     output_tokens: int = 0
 
 
+class Mark(BaseModel):
+    """Where the target was, in hundredths of the viewport."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Request(BaseModel):
+    method: str
+    url: str
+    status: int | None = None
+    failure: str = ""
+
+
 class Step(Event):
+    """`mark` is on `picture_before`. Without that it is on `picture`, if the address stayed the same."""
+
     type: Literal["step"] = "step"
     step: int
     source: Source
@@ -85,11 +104,30 @@ class Step(Event):
     url: str = ""
     title: str = ""
     picture: str = ""
+    url_before: str = ""
+    picture_before: str = ""
+    mark: Mark | None = None
+    changed: list[str] = []
+    verdict: Verdict = ""
+    risk: str = ""
+    requests: list[Request] = []
+    other_requests: int = 0
+    console: list[str] = []
+    targets: list[dict[str, Any]] = []  # each a `Durable`, with the argument that it stands `for`
+    parts_done: int = 0  # of an action that has several
     unasked: dict[str, int] = {}
     model_ms: int = 0
     browser_ms: int = 0
     usage: Usage | None = None
     cost: float | None = None  # in dollars; None if the price or the usage is unknown
+
+
+class Lesson(Event):
+    """The steps between `started` and `finished` are a demonstration."""
+
+    type: Literal["lesson"] = "lesson"
+    state: Literal["started", "finished"]
+    by: str
 
 
 class Result(Event):

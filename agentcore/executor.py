@@ -17,8 +17,10 @@ from agentcore.browser.pointer import begin_in
 from agentcore.browser.pool import first_line
 from agentcore.browser.tab import Unresponsive
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded, TimedOut
+from agentcore.errors import ActionError, Blocked, DialogOpen, PageChanged, Superseded, TimedOut
 from agentcore.events import ActionStarted, Step
+from agentcore.evidence import Evidence
+from agentcore.host import Host
 from agentcore.security.activity import Act
 from agentcore.security.cards import MASK
 from agentcore.security.intent import Intent
@@ -26,6 +28,7 @@ from agentcore.text import map_strings, shorten
 
 logger = logging.getLogger(__name__)
 RECORDED_CHARACTERS = 4000
+_UNHURRIED = ("agent", "skill")  # nobody waits for each of their steps, so there is time for a picture
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Outcome:
     exit_code: int = 0
     notes: list[str] = field(default_factory=list)
     asked: bool = False
+    cause: ActionError | None = None
     milliseconds: int = 0
 
     @property
@@ -47,12 +51,13 @@ class Outcome:
         return "\n".join(filter(None, [self.output, self.error, *self.notes]))
 
     def fail(self, error: ActionError) -> None:
-        self.error, self.exit_code = str(error), error.exit_code
+        self.error, self.exit_code, self.cause = str(error), error.exit_code, error
 
 
 class Executor:
-    def __init__(self, stage: Stage, steps_so_far: int = 0) -> None:
+    def __init__(self, stage: Stage, host: Host, steps_so_far: int = 0) -> None:
         self.stage = stage
+        self.evidence = Evidence(stage, host)
         self.lock = asyncio.Lock()
         self._steps = steps_so_far
 
@@ -69,46 +74,60 @@ class Executor:
         refusal: ActionError | None = None,
     ) -> Outcome:
         """Runs the actions until one fails, and records `step` with how they went. A `refusal` is only recorded."""
-        stage, outcome, started = self.stage, Outcome(step.step), monotonic()
+        outcome, started = Outcome(step.step), monotonic()
+        effects = {action.effect for action in actions}
+        self.evidence.stand_back()
         try:
             if refusal:
                 outcome.fail(refusal)
             else:
-                await self._run_in_time(actions, caller, outcome, seconds)
-                if caller.source == "agent" and any(action.effect != "state" for action in actions):
-                    step.picture = await self._picture()
+                await self._run_in_time(actions, caller, step, outcome, seconds)
+                if step.source in _UNHURRIED and effects - {"state"}:
+                    await self.evidence.photograph(step)
         except asyncio.CancelledError:
             outcome.fail(ActionError("Stopped before it finished."))
             raise
         finally:
             outcome.milliseconds = round((monotonic() - started) * 1000)
             self._redact(outcome)
-            step.actions = [self._as_recorded(action) for action in actions]
-            step.summary = outcome.summary or (actions[0].summary() if actions else step.summary)
-            step.result, step.exit_code = shorten(outcome.text, RECORDED_CHARACTERS), outcome.exit_code
-            if not outcome.exit_code and any(action.handles_login for action in actions):
-                step.result = "Done. Login state is not recorded."
-            step.browser_ms, step.unasked = outcome.milliseconds, dict(+stage.watch.activity.unasked)
-            stage.watch.activity.unasked.clear()
-            if tabs := stage.browser.tabs:
-                step.url, step.title = tabs.current.url, tabs.current.title
-                stage.browser.keeper.nudge()
-            stage.recent_steps.append(step)
-            await asyncio.shield(stage.watch.background.spawn(stage.watch.record(step)))
+            self._fill_in(step, actions, outcome)
+            await asyncio.shield(self.stage.watch.background.spawn(self.stage.watch.record(step)))
+        if step.source not in _UNHURRIED:
+            self.evidence.photograph_later(step if "page" in effects and not refusal else None)
         return outcome
 
+    def _fill_in(self, step: Step, actions: Sequence[Action], outcome: Outcome) -> None:
+        stage = self.stage
+        step.actions = [self._as_recorded(action) for action in actions]
+        step.summary = outcome.summary or (actions[0].summary() if actions else step.summary)
+        step.result, step.exit_code = shorten(outcome.text, RECORDED_CHARACTERS), outcome.exit_code
+        if not outcome.exit_code and any(action.handles_login for action in actions):
+            step.result = "Done. Login state is not recorded."
+        if isinstance(outcome.cause, Blocked):
+            step.verdict = "refused"
+        step.browser_ms, step.unasked = outcome.milliseconds, dict(+stage.watch.activity.unasked)
+        stage.watch.activity.unasked.clear()
+        if tabs := stage.browser.tabs:
+            step.url, step.title = tabs.current.url, tabs.current.title
+            stage.browser.keeper.nudge()
+        self.evidence.collect(step)
+        stage.recent_steps.append(step)
+
     async def _run_in_time(
-        self, actions: Sequence[Action], caller: Caller, outcome: Outcome, seconds: float | None
+        self, actions: Sequence[Action], caller: Caller, step: Step, outcome: Outcome, seconds: float | None
     ) -> None:
         stage, has_turn = self.stage, False
         try:
-            async with asyncio.timeout(seconds), self.lock:
-                await stage.watch.controls.until_handed_back()
-                has_turn, stage.caller = True, caller
+            async with asyncio.timeout(seconds):
                 for action in actions:
-                    parts = action.parts()
-                    for part in parts:
-                        await self._perform(part, outcome, action.summary() if len(parts) > 1 else "")
+                    if action.effect == "steps":
+                        outcome.summary, has_turn = action.summary(), True
+                        self._keep(await action.run(stage), outcome)
+                        continue
+                    async with self.lock:
+                        await stage.watch.controls.until_handed_back()
+                        has_turn = True
+                        await self._take_turn(action, caller, step, outcome)
         except TimeoutError:
             waiting = " The approval was withdrawn and nothing was sent." if outcome.asked else ""
             outcome.fail(TimedOut(f"Timed out after {seconds:g} seconds.{waiting}"))
@@ -130,6 +149,17 @@ class Executor:
             logger.exception("An action failed unexpectedly")
             outcome.fail(ActionError("The action failed inside Pilothouse. The server's log has the details."))
 
+    async def _take_turn(self, action: Action, caller: Caller, step: Step, outcome: Outcome) -> None:
+        stage, parts = self.stage, action.parts()
+        stage.caller, stage.described = caller, {}
+        step.url_before = step.url_before or (stage.tab.url if stage.browser.tabs else "")
+        try:
+            for part in parts:
+                await self._perform(part, step, outcome, action.summary() if len(parts) > 1 else "")
+                step.parts_done += len(parts) > 1
+        finally:
+            step.targets += stage.described.values()
+
     async def _open_browser(self) -> Tabs:
         browser = self.stage.browser
         try:
@@ -139,7 +169,7 @@ class Executor:
                 raise
             return await browser.open()  # the first try found it dead
 
-    async def _perform(self, action: Action, outcome: Outcome, summary_of_whole: str) -> None:
+    async def _perform(self, action: Action, step: Step, outcome: Outcome, summary_of_whole: str) -> None:
         stage = self.stage
         if action.effect != "state":
             network = (await self._open_browser()).network
@@ -147,11 +177,15 @@ class Executor:
         plan = await self._plan(action)
         if not outcome.summary:
             outcome.summary = summary_of_whole or plan.summary
-            if stage.caller.source == "agent":
-                started = ActionStarted(step=outcome.step, source="agent", tool=action.tool, summary=outcome.summary)
+            if stage.caller.source in _UNHURRIED:
+                started = ActionStarted(step=step.step, source=step.source, tool=action.tool, summary=outcome.summary)
                 await stage.watch.record(started)
+        if plan.intent.target:
+            await self.evidence.aim(step, plan.intent.target, may_wait=step.source in _UNHURRIED)
+        if action.effect == "page":
+            self.evidence.touch()
         if plan.intent.verb != "look":
-            await self._through_gate(action, plan, outcome)
+            await self._through_gate(action, plan, step, outcome)
         elif action.effect == "page":
             await self._act(plan, outcome)
         else:
@@ -166,9 +200,9 @@ class Executor:
                 return await action.plan(self.stage)
         return await action.plan(self.stage)
 
-    async def _through_gate(self, action: Action, plan: Plan, outcome: Outcome) -> None:
+    async def _through_gate(self, action: Action, plan: Plan, step: Step, outcome: Outcome) -> None:
         stage = self.stage
-        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim)
+        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled)
 
         async def look_again() -> Intent:
             nonlocal plan
@@ -189,6 +223,7 @@ class Executor:
                 raise
         finally:
             outcome.asked |= act.asked
+            step.verdict, step.risk = "approved" if outcome.asked else "passed", act.risk or step.risk
             stage.gate.finish(act)
         if refusal := act.denial or act.failure:
             outcome.output = said_before
@@ -217,11 +252,6 @@ class Executor:
         elif stage.tab.chooser:
             stage.tab.chooser = None
             outcome.notes.append("That opens a file chooser. Upload a file to the same target instead.")
-
-    async def _picture(self) -> str:
-        stage = self.stage
-        picture = stage.browser.tabs and await stage.watch.picture(stage.tab)
-        return await stage.watch.authority.store_picture(picture) if picture else ""
 
     def _keep(self, result: str | Value, outcome: Outcome) -> None:
         text = result.text if isinstance(result, Value) else result

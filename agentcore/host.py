@@ -1,6 +1,6 @@
 """Everything that a session needs from the application that runs it."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from agentcore.llm.model import Model, Price
 from agentcore.security.authority import Authority
@@ -13,3 +13,12 @@ class Host(Authority, BrowserStore, Protocol):
         ...
 
     async def main_price(self) -> Price | None: ...
+
+    async def amend_step(self, step: int, fields: dict[str, Any]) -> None:
+        """Adds to a recorded step what was known only later, or is too large for its event."""
+
+    async def store_transcript(self, step: int, calls: list[dict[str, Any]]) -> None: ...
+
+    async def released_skills(self) -> list[str]:
+        """A line for each, for the model."""
+        ...

@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
@@ -19,7 +21,6 @@ from agentcore.controls import Controls, Said
 from agentcore.errors import ActionError, ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Quote, Result, State, StateChanged, Step
 from agentcore.executor import Executor
-from agentcore.host import Host
 from agentcore.live.desk import Desk
 from agentcore.llm.model import data_url
 from agentcore.security.gate import Gate
@@ -27,27 +28,36 @@ from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
 from agentcore.security.sites import mentioned_endpoints
 from agentcore.security.watch import Terms, Watch
+from agentcore.skills.authority import ReplayAuthority
+from agentcore.skills.library import Library
+from agentcore.skills.replayer import Replayer
+from agentcore.skills.teaching import Teaching
 from agentcore.tasks import Background
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 _UNFINISHED = ("running", "paused", "waiting", "interrupted")
+Work = Callable[[], Awaitable[Result | StateChanged]]
 
 
 class Session:
     """`past` is the log so far, for a session that had an earlier owner."""
 
     def __init__(
-        self, config: Config, terms: Terms, pool: BrowserPool, host: Host, workspace: Workspace, past: list[Event]
+        self, config: Config, terms: Terms, pool: BrowserPool, host: Library, workspace: Workspace, past: list[Event]
     ) -> None:
         self.controls = Controls()
-        self.watch = Watch(config, terms, host, self.controls)
+        self.watch = Watch(config, terms, authority := ReplayAuthority(host), self.controls)
         self.browser = GuardedBrowser(pool, self.watch, workspace, host)
         stage = Stage(self.browser, self.watch, Gate(self.watch), workspace)
-        self._executor = Executor(stage, max((getattr(event, "step", 0) for event in past), default=0))
+        self._executor = Executor(stage, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
         self.desk = Desk(self._executor, self._agent.history.add)
+        self.teaching = Teaching(self._executor)
+        self.desk.on_navigate.append(self.teaching.note)
+        self._replayer = Replayer(self._executor, host, authority)
+        self._host = host
         self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")
         self._background = Background(Superseded)
         self._run: asyncio.Task[None] | None = None
@@ -79,6 +89,27 @@ class Session:
         await self.watch.record(message)
         await self._start()
 
+    async def replay(self, job_id: str) -> None:
+        """Works off the job's queued runs of a skill."""
+
+        async def work() -> Result | StateChanged:
+            ending = await self._replayer.work_off(job_id)
+            if not self.controls.unread:
+                return ending
+            # A message came meanwhile, which is for the agent.
+            account = ending.output if isinstance(ending, Result) else ending.reason
+            await self._host.abandon_job(job_id, account)
+            await self.watch.record(Notice(kind="info", text=account))
+            self.watch.notes.append(f"A skill was replayed. {account}")
+            return await self._agent.run()
+
+        await self._let_run_end()
+        if self.running:
+            await self._host.abandon_job(job_id, "The session was busy with something else.")
+        else:
+            self.controls.resume()
+            await self._start(work)
+
     async def pause(self, by: str) -> None:
         if self.running and not self.controls.paused:
             self.controls.pause(f"Paused by {by}.")
@@ -104,12 +135,16 @@ class Session:
     async def close(self) -> None:
         """Ends this object's life. Nothing that is held is sent."""
         await self._halt()
+        await self.teaching.close()
         await self._background.close()
         await self.browser.close()
         await self.watch.background.close()
 
     async def execute(self, line: str, caller: Caller, seconds: float) -> CommandResult:
         started, action, refusal = monotonic(), None, None
+        if self.teaching.under_way:
+            await self.teaching.catch_up()
+            caller = replace(caller, learns=True)
         try:
             command = parse(line)
             if (action := command.action) is None:
@@ -139,20 +174,20 @@ class Session:
         step = Step(step=self._executor.next_step(), source="mcp", summary=tool)
         outcome = await self._executor.run(actions, Caller("agent"), step, seconds, refusal)
         pictures, stage.pictures_for_model = list(map(data_url, stage.pictures_for_model)), []
-        page = [await look(stage)] if actions and actions[0].effect == "page" else []
+        page = [await look(stage)] if actions and actions[0].effect in ("page", "steps") else []
         text = Fence().around("\n\n".join([outcome.text, *page]))
         return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
 
-    async def _start(self) -> None:
+    async def _start(self, work: Work | None = None) -> None:
         await self._let_run_end()
         if not self.running:
             await self._enter(StateChanged(state="running"))
-            self._run = self._background.spawn(self._run_agent())
+            self._run = self._background.spawn(self._see_through(work or self._agent.run))
 
-    async def _run_agent(self) -> None:
+    async def _see_through(self, work: Work) -> None:
         ending: Result | StateChanged
         try:
-            ending = await self._agent.run()
+            ending = await work()
         except ModelError as error:
             ending = StateChanged(state="failed", reason=str(error))
         except Superseded:

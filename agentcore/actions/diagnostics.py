@@ -51,12 +51,13 @@ class ContextSummary(Action, tool="context_summary", effect="read"):
 
 
 class DebugDump(Action, tool="debug_dump", effect="read"):
-    """See why a page misbehaves: its console errors, its failed or pending requests, and the latest failed steps."""
+    """See why a page misbehaves: its console errors, its failed or pending requests, and the latest steps."""
 
     async def run(self, stage: Stage) -> str:
         troubled = [each for each in stage.tabs.network.log if each.failure or not each.status or each.status >= 400]
         failed = [step for step in stage.recent_steps if step.exit_code]
         sections = {
+            "Latest steps": [f"{step.step}. {step.summary}" for step in stage.recent_steps],
             "Console errors": stage.tabs.console_errors,
             "Failed or pending requests": list(map(str, troubled)),
             "Failed steps": [f"{step.step}. {step.summary}: {' '.join(step.result.split())}" for step in failed],

@@ -64,8 +64,16 @@ class DoubleClick(Action, tool="double_click", for_model=False):
         return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)), count=2)
 
 
-async def _aim_at_point(stage: Stage, x: float, y: float) -> pointer.Aim:
+async def _aim_at_point(stage: Stage, x: float, y: float, name: str = "point") -> pointer.Aim:
+    """In a skill, a point is a place in its element, wherever that has moved to."""
+    if (durable := stage.caller.targets.get(name)) and durable.offset:
+        found = await stage.find(name)
+        box = (await pointer.aim_at(found)).facts.box
+        x, y = box.x + min(durable.offset[0], box.width - 1), box.y + min(durable.offset[1], box.height - 1)
+        if (await element_at(stage.tab, x, y)).handle != found.handle:
+            raise Covered(f"Something else lies on that point of the {durable}.")
     element = await element_at(stage.tab, x, y)
+    await stage.note_target(name, element, point=(x, y))
     return pointer.Aim(element, x, y, await element.facts())
 
 
@@ -141,7 +149,8 @@ class DragCoordinates(Action, tool="drag_coordinates"):
     to_y: float
 
     async def plan(self, stage: Stage) -> Plan:
-        start, end = await _aim_at_point(stage, self.x, self.y), await _aim_at_point(stage, self.to_x, self.to_y)
+        start = await _aim_at_point(stage, self.x, self.y)
+        end = await _aim_at_point(stage, self.to_x, self.to_y, "to_point")
         return _drag_plan(start, end.facts, lambda: pointer.drag_between(start, end))
 
 
@@ -166,9 +175,12 @@ class PressKey(Action, tool="press_key"):
         return await self._plan(stage, "press")
 
     async def _plan(self, stage: Stage, motion: str) -> Plan:
+        if "focus" in stage.caller.targets and not await (await stage.find("focus")).call("focus"):
+            raise ActionError(f"The {stage.caller.targets['focus']} does not take the focus.")
         chord, element = keyboard.spell_keys(self.key), await focused_element(stage.tab)
         facts = await element.facts()
-        on_control = facts.tag not in ("body", "html")
+        if on_control := facts.tag not in ("body", "html"):
+            await stage.note_target("focus", element)
         intent = Intent(_key_verb("+".join([*stage.held_keys, chord]), facts), facts if on_control else None)
 
         async def run() -> str:

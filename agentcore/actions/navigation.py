@@ -61,7 +61,7 @@ class Navigate(Action, tool="navigate"):
 
     async def plan(self, stage: Stage) -> Plan:
         url = full_address(self.url, stage)
-        if stage.caller.source != "agent" and (endpoint := endpoint_of(url)):
+        if stage.caller.source != "agent" and not stage.caller.confined and (endpoint := endpoint_of(url)):
             await stage.browser.name({endpoint})
 
         async def run() -> str:

@@ -17,6 +17,7 @@ Effect = Literal[
     "state",  # needs no browser
     "read",  # nothing to wait for afterwards
     "page",  # is followed by settling
+    "steps",  # takes steps of its own, each with its own turn
 ]
 Ref = str | SkipJsonSchema[Query]
 REGISTRY: dict[str, type["Action"]] = {}

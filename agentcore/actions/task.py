@@ -1,12 +1,14 @@
 """The agent's actions on its own task. The loop acts on them once they have run."""
 
+import contextlib
 import json
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from agentcore.actions.registry import Action
 from agentcore.actions.stage import Stage
+from agentcore.browser.elements import Query, locate
 from agentcore.errors import ActionError
 from agentcore.text import shorten
 
@@ -24,10 +26,45 @@ class SaveMemory(Action, tool="save_memory", effect="state"):
             raise ActionError(f"Memory holds {MEMORY_CHARACTERS} characters. Overwrite a fact that you no longer need.")
         stage.memory[self.key] = self.value
         stage.watch.activity.private.add(self.value)
+        await self._note_where_it_stands(stage)
         return f'Remembered "{self.key}".'
+
+    async def _note_where_it_stands(self, stage: Stage) -> None:
+        """A fact that the page shows in so many words can be read afresh by a skill."""
+        if stage.caller.learns and stage.browser.tabs and self.value.strip() and not stage.tabs.network.holding:
+            with contextlib.suppress(ActionError):
+                shown = await locate(stage.tab, Query(by="text", value=self.value, exact=True))
+                await stage.note_target(f"memory:{self.key}", shown, to_act=False)
 
     def summary(self) -> str:
         return f"Remember {self.key}: {shorten(self.value, 100)}"
+
+
+class Argument(BaseModel, coerce_numbers_to_str=True):
+    name: str
+    value: str
+
+
+class RunSkill(Action, tool="run_skill", effect="steps"):
+    """Replay one of the listed skills by its key, with `params` as [{name, value}]. It is faster than its steps."""
+
+    key: str
+    params: list[Argument] = []
+
+    @field_validator("params", mode="before")
+    @classmethod
+    def _from_mapping(cls, params: Any) -> Any:
+        return (
+            [{"name": name, "value": value} for name, value in params.items()] if isinstance(params, dict) else params
+        )
+
+    async def run(self, stage: Stage) -> str:
+        if stage.run_skill is None:
+            raise ActionError("A skill cannot be run from within another.")
+        return await stage.run_skill(self.key, {each.name: each.value for each in self.params})
+
+    def summary(self) -> str:
+        return f"Run the skill {self.key}"
 
 
 class AskUser(Action, tool="ask_user", effect="state"):

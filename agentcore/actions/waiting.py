@@ -28,7 +28,7 @@ async def poll(condition: Callable[[], Awaitable[object]]) -> None:
         await asyncio.sleep(max(0.03, monotonic() - started))
 
 
-async def _shows(stage: Stage, text: str) -> bool:
+async def shows(stage: Stage, text: str) -> bool:
     page = await take_snapshot(stage.tab, View())
     body = re.sub(r'^@e\w+ \[\w+\] "(.*?)".*$', r"\1", page.split("\n", 2)[-1], flags=re.MULTILINE)
     return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
@@ -45,7 +45,7 @@ class Wait(Action, tool="wait", effect="read"):
             await asyncio.sleep(self.seconds)
             return f"Waited {self.seconds:g} seconds."
         try:
-            await asyncio.wait_for(poll(lambda: _shows(stage, text)), self.seconds)
+            await asyncio.wait_for(poll(lambda: shows(stage, text)), self.seconds)
         except TimeoutError:
             raise ActionError(f'"{text}" did not appear within {self.seconds:g} seconds.') from None
         return f'"{text}" is there.'
@@ -65,7 +65,7 @@ class WaitFor(Action, tool="wait_for", effect="read", for_model=False):
         if self.ref:
             return bool(await (await stage.find(self.ref, first=True)).call("inspect", "visible"))
         if self.text:
-            return await _shows(stage, self.text)
+            return await shows(stage, self.text)
         if self.url:
             glob = ".*".join(map(re.escape, re.split(r"\*+", self.url)))
             return bool((re.fullmatch if "*" in self.url else re.search)(glob, stage.tab.url))

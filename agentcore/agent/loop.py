@@ -1,6 +1,7 @@
 """Observe, decide, act, until the model says that it is done."""
 
 import json
+from collections.abc import Callable
 
 from agentcore.actions.stage import Caller
 from agentcore.actions.task import AskUser, Done
@@ -11,14 +12,28 @@ from agentcore.agent.observation import describe_present, look, marked_picture, 
 from agentcore.agent.progress import Progress
 from agentcore.agent.reply import SCHEMA_NAME, Turn, reply_schema, system_prompt
 from agentcore.agent.thinking import think
+from agentcore.agent.transcript import Transcript
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Event, Notice, Result, StateChanged, Step
 from agentcore.executor import Executor, Outcome
 from agentcore.host import Host
 from agentcore.llm.model import Prompt, data_url
 from agentcore.security.injection import Fence
+from agentcore.security.watch import Watch
 
 _MOST_IMAGES = 8
+
+
+async def wait_while_halted(watch: Watch) -> bool:
+    """Returns whether it had to."""
+    controls = watch.controls
+    if not controls.halted:
+        return False
+    reason = controls.pause_reason if controls.paused else f"{controls.operator} has the controls."
+    await watch.record(StateChanged(state="paused", reason=reason))
+    await controls.until_free()
+    await watch.record(StateChanged(state="running"))
+    return True
 
 
 class Agent:
@@ -34,13 +49,18 @@ class Agent:
         self._images: list[str] = []
         self._page_before: str | None = None  # as it was before the last action on it
         self._last_reading = ""
+        self._skills: list[str] = []
         self._stage.memory.update(self.history.memory)
         self._watch.activity.private.add(*self.history.memory.values())
 
-    async def run(self) -> Result | StateChanged:
-        """Returns the result, or the state in which the run waits for a person. Raises `ModelError`."""
+    async def run(self, enough: Callable[[Step], bool] | None = None) -> Result | StateChanged:
+        """Returns the result, or the state in which the run waits for a person. Raises `ModelError`.
+
+        `enough` is asked after each step, and ends the run with an empty result.
+        """
         controls, config = self._watch.controls, self._watch.config
         self._progress, self._budget, self._images = Progress(), Budget(config), []
+        self._skills = await self._host.released_skills() if self._stage.run_skill else []
         self._watch.vault.replace(await self._host.secrets())
         while True:
             await self._wait_while_halted()
@@ -55,19 +75,18 @@ class Agent:
             if limit := self._budget.exhausted():
                 return StateChanged(state="paused", reason=limit)
             step = Step(step=self._executor.next_step(), source="agent")
-            takeovers = controls.takeovers
-            turn = await self._decide(page, step)
+            takeovers, transcript = controls.takeovers, Transcript()
+            turn = await self._decide(page, step, transcript)
             await self._wait_while_halted()
-            if ending := await self._act(turn, step, page, takeovers):
+            ending = await self._act(turn, step, page, takeovers)
+            await transcript.store(step.step, self._host, self._watch)
+            if enough and enough(step) and not ending:
+                return Result(output="")
+            if ending:
                 return ending
 
     async def _wait_while_halted(self) -> None:
-        controls = self._watch.controls
-        if controls.halted:
-            reason = controls.pause_reason if controls.paused else f"{controls.operator} has the controls."
-            await self._watch.record(StateChanged(state="paused", reason=reason))
-            await controls.until_free()
-            await self._watch.record(StateChanged(state="running"))
+        if await wait_while_halted(self._watch):
             self._progress = Progress()
 
     async def _observe(self) -> str:
@@ -84,27 +103,27 @@ class Agent:
             self._progress = Progress()
             self._images = [*self._images, *(image for said in unread for image in said.images)][-_MOST_IMAGES:]
 
-    async def _decide(self, page: str, step: Step) -> Turn:
+    async def _decide(self, page: str, step: Step, transcript: Transcript) -> Turn:
         model, price, config = await self._host.main_model(), await self._host.main_price(), self._watch.config
         if config.max_cost and not price:
             self._watch.notice(
                 Notice(kind="info", text="The cost limit cannot hold: this model has no price in Settings.")
             )
-        if config.main_use_screenshot and model.takes_images and (picture := await marked_picture(self._stage)):
+        sees = config.main_use_screenshot and model.takes_images
+        if sees and (picture := await marked_picture(self._stage, self._executor.evidence.fresh_picture)):
             self._stage.pictures_for_model.append(picture)
         try:
-            return await think(model, self._prompt(page), self._watch, step)
+            return await think(model, self._prompt(page), self._watch, step, transcript, price)
         except ModelError as error:
-            if step.usage:  # what the unusable replies cost belongs in the trace too
+            if step.usage or transcript:  # the unusable replies and their cost belong in the trace too
                 step.summary, step.result, step.exit_code = "No usable reply", str(error), 1
-                step.cost = price.of(step.usage) if price else None
                 await self._watch.record(step)
+                await transcript.store(step.step, self._host, self._watch)
             raise
-        finally:
-            step.cost = price.of(step.usage) if price and step.usage else None
 
     def _prompt(self, page: str) -> Prompt:
-        sections = [f"# So far\n{self.history.render()}"]
+        sections = ["# Skills\n" + "\n".join(self._skills)] if self._skills else []
+        sections.append(f"# So far\n{self.history.render()}")
         if self.history.schema is not None:
             sections.append(
                 f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.history.schema)}"
@@ -129,7 +148,8 @@ class Agent:
                 data = data_of(last, self.history.schema)
         except ActionError as error:
             refusal = error
-        outcome = await self._executor.run(turn.actions, Caller("agent", turn.thought), step, refusal=refusal)
+        caller = Caller("agent", turn.thought, learns=True)
+        outcome = await self._executor.run(turn.actions, caller, step, refusal=refusal)
         self._remember(step, outcome)
         self._page_before = page if turn.browser_action and turn.browser_action.effect == "page" else None
         if outcome.exit_code or self._watch.controls.unread:

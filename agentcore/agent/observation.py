@@ -9,11 +9,11 @@ from agentcore.actions.stage import Stage
 from agentcore.browser.marks import ref_boxes, with_refs
 from agentcore.browser.snapshot import View, take_snapshot
 from agentcore.errors import ActionError
+from agentcore.evidence import changed_lines
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
 
 _CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
-_CHANGED_LINES = 5
 _NO_PAGE = "No page is open yet."
 
 
@@ -37,13 +37,13 @@ async def look(stage: Stage) -> str:
     return page
 
 
-async def marked_picture(stage: Stage) -> bytes | None:
-    """The viewport with its refs drawn on it."""
+async def marked_picture(stage: Stage, at_hand: bytes | None) -> bytes | None:
+    """The viewport with its refs drawn on it. `at_hand` is a picture that was taken just now."""
     if not (tabs := stage.browser.tabs) or not tabs.all or tabs.current.url == "about:blank":
         return None
     with contextlib.suppress(ActionError):
         boxes = await ref_boxes(await tabs.current.main())
-        if picture := await stage.watch.picture(tabs.current):
+        if picture := at_hand or await stage.watch.picture(tabs.current):
             return await with_refs(picture, boxes)
     return None
 
@@ -62,11 +62,7 @@ def what_changed(before: str, after: str) -> str:
     old, new = _comparable(before), _comparable(after)
     if any(line.startswith("URL: ") for line in new - old):
         return "This is another address."
-    lines = []
-    for sign, changed in (("-", list(old - new)), ("+", list(new - old))):
-        lines += [f"{sign} {shorten(line, 120)}" for line in changed[:_CHANGED_LINES]]
-        lines += [f"{sign} and {len(changed) - _CHANGED_LINES} more lines"] if len(changed) > _CHANGED_LINES else []
-    return "\n".join(lines) or "The order of lines."
+    return "\n".join(changed_lines(old.elements(), new.elements())) or "The order of lines."
 
 
 def describe_present(stage: Stage, fence: Fence, page: str, last_reading: str, change: str) -> str:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from time import monotonic
 
 from agentcore.agent.reply import Turn, parse_reply, thought_so_far
+from agentcore.agent.transcript import Transcript
 from agentcore.errors import ModelError, NotUnderstood
 from agentcore.events import Notice, Step, Thought, Usage
-from agentcore.llm.model import Model, Prompt
+from agentcore.llm.model import Model, Price, Prompt
 from agentcore.security.watch import Watch
 
 _FLUSH_SECONDS = 0.08
@@ -36,23 +37,27 @@ class _ThoughtStream:
             self._sent, self._sent_at = thought, monotonic()
 
 
-async def think(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
-    """Adds the time and tokens to `step`. Raises `ModelError` when the retries are spent."""
+async def think(
+    model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript, price: Price | None
+) -> Turn:
+    """Adds the time, tokens and cost to `step`. Raises `ModelError` when the retries are spent."""
     started = monotonic()
     try:
-        turn = await _usable_reply(model, prompt, watch, step)
+        turn = await _usable_reply(model, prompt, watch, step, transcript)
     finally:
         step.model_ms = round((monotonic() - started) * 1000)
+        step.cost = price.of(step.usage) if price and step.usage else None
     step.thought = turn.thought
     return turn
 
 
-async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step) -> Turn:
+async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript) -> Turn:
     stream, asked = _ThoughtStream(watch, step.step), prompt
     retries = watch.config.max_retries_per_step
     for attempt in range(retries + 1):
         try:
             reply = await model.complete(asked, stream.grow)
+            transcript.add(asked, reply, with_images=model.takes_images)
             if reply.usage:
                 step.usage = Usage(**{name: count + getattr(step.usage, name, 0) for name, count in reply.usage})
             turn = parse_reply(reply)

@@ -46,10 +46,12 @@ class Facts(BaseModel):
     form: Form | None
     fields: list[FormField]
     box: Box
+    just_scrolled: bool = False  # then an earlier picture shows it in another place
 
     def __str__(self) -> str:
         return f'{self.role} "{self.name}"' if self.name else self.role
 
     def same_as(self, other: "Facts") -> bool:
         """Whether acting on it would still do the same, wherever it has moved."""
-        return self.model_dump(exclude={"box"}) == other.model_dump(exclude={"box"})
+        place = {"box", "just_scrolled"}
+        return self.model_dump(exclude=place) == other.model_dump(exclude=place)

@@ -19,6 +19,16 @@ class Prompt:
     images: list[str] = field(default_factory=list)  # data URLs
 
 
+def messages_of(prompt: Prompt, with_images: bool) -> list[dict[str, Any]]:
+    content: Any = prompt.user
+    if prompt.images and not with_images:
+        content += "\n\nPictures were left out, because this model cannot see them."
+    elif prompt.images:
+        pictures = [{"type": "image_url", "image_url": {"url": image}} for image in prompt.images]
+        content = [{"type": "text", "text": content}, *pictures]
+    return [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
+
+
 @dataclass(frozen=True)
 class Reply:
     """`fault` says why the text is not to be used, such as a refusal."""

@@ -9,7 +9,7 @@ import openai
 
 from agentcore.errors import ModelError
 from agentcore.events import Usage
-from agentcore.llm.model import OnText, Prompt, Reply
+from agentcore.llm.model import OnText, Prompt, Reply, messages_of
 from agentcore.text import shorten
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -61,16 +61,10 @@ class OpenAIModel:
         await self._client.close()
 
     def _request(self, prompt: Prompt) -> dict[str, Any]:
-        content: Any = prompt.user
-        if prompt.images and "images" in self._unsupported:
-            content += "\n\nPictures were left out, because this model cannot see them."
-        elif prompt.images:
-            pictures = [{"type": "image_url", "image_url": {"url": image}} for image in prompt.images]
-            content = [{"type": "text", "text": content}, *pictures]
         schema = {"name": prompt.schema_name, "strict": True, "schema": prompt.schema}
         request = {
             "model": self.name,
-            "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}],
+            "messages": messages_of(prompt, self.takes_images),
             "stream": True,
             "stream_options": {"include_usage": True},
             "max_completion_tokens": _MOST_OUTPUT_TOKENS,

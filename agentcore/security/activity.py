@@ -39,6 +39,7 @@ class Act:
     summary: str
     intent: Intent
     claim: str = ""
+    ruled: bool = False  # a skill's release has standing rules for what this step sends, and the wire holds the rest
     page_url: str = ""
     risk: str | None = None
     hold_reads: bool = False  # a risky action under `strict` is shown as its requests, even those by GET

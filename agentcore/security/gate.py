@@ -116,7 +116,7 @@ class Gate:
             return
         card_field = intent.verb == "enter" and intent.target is not None and intent.target.kind == "card"
         place = intent.text if intent.verb == "navigate" else intent.target.origin if intent.target else tab.url
-        own_app = policy == "guarded" and watch.terms.allows_writes_to(place)
+        own_app = policy == "guarded" and (act.ruled or watch.terms.allows_writes_to(place))
         if (own_app and intent.verb not in ("script", "export")) or (card_field and page.card_allowed):
             return
         if policy == "guarded" and not act.risk and intent.verb in ("activate", "submit", "enter"):

@@ -102,6 +102,7 @@ class WritesGate:
                 released_by=release.by,
                 approval_id=release.approval_id,
                 write_id=release.write_id,
+                rule=None if held.concern else Rule.covering(held.write).model_dump(),
             )
         )
         return release

@@ -13,7 +13,7 @@ from django.urls import Resolver404, resolve
 
 from dashboard import bus, outages
 from dashboard.access import Refused
-from dashboard.api import approvals, chat, files, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
+from dashboard.api import approvals, chat, files, history, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.mcp import McpApplication
 from dashboard.api.revocable import RevocableCall, refuse

@@ -40,9 +40,9 @@ class Many(_Run):
     stop_on_error: bool = True
 
 
-def _step_of_batch(result: dict[str, Any], index: int) -> dict[str, Any]:
+def step_of_batch(result: dict[str, Any], index: int) -> dict[str, Any]:
     shown = ("cmd", "stdout", "stderr", "exit_code", "duration_ms")
-    return {name: result[name] for name in shown} | {"step_index": index}
+    return {name: result[name] for name in shown} | {"step_index": result.get("step_index", index)}
 
 
 @api.post("/v1/sandboxes", summary="Create a sandbox", tags=["sandboxes"])
@@ -76,7 +76,7 @@ async def run_one(request: HttpRequest, session_id: str, body: One) -> dict[str,
 async def run_many(request: HttpRequest, session_id: str, body: Many) -> dict[str, Any]:
     execution = await commands.run(session_id, caller(request), commands.Batch(kind="exec_batch", **dict(body)))
     return {
-        "results": [_step_of_batch(result, index) for index, result in enumerate(execution.results)],
+        "results": [step_of_batch(result, index) for index, result in enumerate(execution.results)],
         "total_steps": len(body.commands),
         "completed_steps": len(execution.results),
         "success": execution.success,
@@ -104,7 +104,7 @@ def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
     if not (execution := session.executions.filter(pk=ref).first()):
         raise Refused(404, "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
-    steps = [recorded.get(each["step"], {}) | _step_of_batch(each, at) for at, each in enumerate(execution.results)]
+    steps = [recorded.get(each["step"], {}) | step_of_batch(each, at) for at, each in enumerate(execution.results)]
     return {"trace_ref": ref, "trace": {"kind": execution.kind, "steps": steps}}
 
 

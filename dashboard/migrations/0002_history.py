@@ -1,4 +1,36 @@
+import django.utils.timezone
 from django.db import migrations, models
+
+from dashboard.services import words
+
+_BATCH = 5000
+
+
+def take_in_earlier_sessions(apps, schema_editor):
+    Session, Event, Term = (apps.get_model("dashboard", name) for name in ("Session", "Event", "Term"))
+    Session.objects.update(has_own_folder=True)
+    pending = set()
+
+    def index(session_id, terms, at_least=_BATCH):
+        pending.update((session_id, term.encode()) for term in terms)
+        if len(pending) >= at_least:
+            Term.objects.bulk_create([Term(session_id=key, term=term) for key, term in pending], ignore_conflicts=True)
+            pending.clear()
+
+    for session_id, title in Session.objects.values_list("pk", "title").iterator():
+        index(session_id, words.words_in(title))
+    told = Event.objects.exclude(type__in=("thought", "action", "write")).values_list("session_id", "type", "data")
+    for session_id, kind, data in told.iterator():
+        index(session_id, words.terms_of(kind, data))
+    index("", [], at_least=0)
+
+
+def _session(related_name):
+    return models.ForeignKey("dashboard.session", models.CASCADE, db_index=False, related_name=related_name)
+
+
+def _id():
+    return models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")
 
 
 class Migration(migrations.Migration):
@@ -6,4 +38,44 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("session", "owner", models.CharField(blank=True, max_length=100)),
+        migrations.AddField("session", "has_own_folder", models.BooleanField(default=False)),
+        migrations.AddField("step", "later", models.JSONField(null=True)),
+        migrations.AddIndex("session", models.Index(fields=["created_at", "id"], name="sessions_in_order")),
+        migrations.AddIndex("session", models.Index(fields=["state", "created_at", "id"], name="sessions_by_state")),
+        migrations.AddIndex(
+            "session", models.Index(fields=["started_by", "created_at", "id"], name="sessions_by_person")
+        ),
+        migrations.AddIndex("session", models.Index(fields=["owner", "created_at", "id"], name="sessions_by_owner")),
+        migrations.CreateModel(
+            "Term",
+            [
+                ("pk", models.CompositePrimaryKey("session_id", "term", blank=True, editable=False, primary_key=True, serialize=False)),
+                ("session", _session("terms")),
+                ("term", models.BinaryField()),
+            ],
+            {"indexes": [models.Index(fields=["term", "session"], name="sessions_by_term")]},
+        ),
+        migrations.CreateModel(
+            "FileClaim",
+            [
+                ("id", _id()),
+                ("session", _session("file_claims")),
+                ("name", models.CharField(db_index=True, max_length=80)),
+                ("is_picture", models.BooleanField()),
+                ("used_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            {
+                "indexes": [models.Index(fields=["is_picture", "used_at"], name="pictures_by_age")],
+                "constraints": [models.UniqueConstraint(fields=("session", "name"), name="files_are_claimed_once")],
+            },
+        ),
+        migrations.CreateModel(
+            "Retention",
+            [
+                ("id", _id()),
+                ("picture_days", models.PositiveIntegerField(null=True)),
+                ("session_days", models.PositiveIntegerField(null=True)),
+            ],
+        ),
+        migrations.RunPython(take_in_earlier_sessions, migrations.RunPython.noop),
     ]

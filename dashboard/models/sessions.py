@@ -42,11 +42,23 @@ class Session(models.Model):
     model_ms = models.PositiveBigIntegerField(default=0)
     browser_ms = models.PositiveBigIntegerField(default=0)
 
+    teaching = models.BooleanField(default=False)
+    job_id = models.CharField(max_length=32, blank=True)  # of a skill, if that and no task was the last thing to run
+    has_own_folder = models.BooleanField(default=False)  # of pictures, from before they were shared
+
     waiter_until = models.DateTimeField(null=True)  # while a chat call waits
     unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to know a repeat after a 504
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     updated_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at", "id"], name="sessions_in_order"),
+            models.Index(fields=["state", "created_at", "id"], name="sessions_by_state"),
+            models.Index(fields=["started_by", "created_at", "id"], name="sessions_by_person"),
+            models.Index(fields=["owner", "created_at", "id"], name="sessions_by_owner"),
+        ]
 
     def __str__(self) -> str:
         return self.title or "Sandbox"
@@ -87,12 +99,56 @@ class Step(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="steps", db_index=False)
     number = models.PositiveIntegerField()
     event = models.OneToOneField(Event, models.CASCADE)
+    later = models.JSONField(null=True)  # fields that were known only after the event was written
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "number"], name="steps_are_numbered")]
 
     def __str__(self) -> str:
         return f"Step {self.number}"
+
+    def as_json(self) -> dict[str, Any]:
+        return self.event.as_json() | (self.later or {})
+
+
+class Term(models.Model):
+    """A word that History finds the session by. Bytes sort alike in every database, so a prefix is a range."""
+
+    pk = models.CompositePrimaryKey("session_id", "term")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="terms", db_index=False)
+    term = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["term", "session"], name="sessions_by_term")]
+
+    def __str__(self) -> str:
+        return bytes(self.term).decode()
+
+
+class FileClaim(models.Model):
+    """A session's claim on a picture or a transcript. The file goes with its last claim."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="file_claims", db_index=False)
+    name = models.CharField(max_length=80, db_index=True)
+    is_picture = models.BooleanField()
+    used_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "name"], name="files_are_claimed_once")]
+        indexes = [models.Index(fields=["is_picture", "used_at"], name="pictures_by_age")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Retention(models.Model):
+    """One row. Null keeps things for ever."""
+
+    picture_days = models.PositiveIntegerField(null=True)
+    session_days = models.PositiveIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return "Retention"
 
 
 class Instruction(models.Model):

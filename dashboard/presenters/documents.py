@@ -1,10 +1,12 @@
 """The JSON of approvals, traces and executions."""
 
 import base64
+from bisect import bisect
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
-from dashboard.models import Approval, Execution, Session
+from dashboard.models import Approval, Event, Execution, Session
 from dashboard.services import pictures
 
 TRACE_VERSION = 1
@@ -25,25 +27,64 @@ def approval(row: Approval) -> dict[str, Any]:
     }
 
 
-def steps(session: Session, numbers: list[int] | None = None) -> list[dict[str, Any]]:
-    rows = session.steps.select_related("event").order_by("number")
-    return [step.event.as_json() for step in (rows if numbers is None else rows.filter(number__in=numbers))]
+def steps(session: Session, numbers: list[int]) -> list[dict[str, Any]]:
+    return [
+        step.as_json() for step in session.steps.select_related("event").filter(number__in=numbers).order_by("number")
+    ]
+
+
+def gate_record(events: Sequence[Event], approvals: Mapping[str, Approval]) -> list[dict[str, Any]]:
+    """What the gate asked and released among those events, and who decided."""
+    entries, answers = [], {each.data["write_id"]: each.data for each in events if each.type == "write_answer"}
+    for event in events:
+        data = event.data
+        if event.type == "approval" and data["status"] == "pending" and (asked := approvals.get(data["approval_id"])):
+            request = asked.question["request"]
+            what = f"{request['method']} {request['url']}" if request else asked.question["action"]["summary"]
+            entries.append(
+                {
+                    "what": what,
+                    "outcome": asked.status,
+                    "by": asked.decided_by,
+                    "note": asked.note,
+                    "approval_id": asked.pk,
+                }
+            )
+        elif event.type == "write":
+            answer = answers.get(data.get("write_id"), {})
+            what, note = f"{data['method']} {data['url']}", answer.get("failure", "")
+            entries.append(
+                {
+                    "what": what,
+                    "outcome": "released",
+                    "by": data["released_by"],
+                    "note": note,
+                    "status": answer.get("status"),
+                }
+            )
+    return entries
+
+
+def summary(session: Session) -> dict[str, Any]:
+    names = ("title", "state", "reason", "policy", "scripted", "started_by", "created_at", "url", "step_count")
+    return {"session_id": session.id, **{name: getattr(session, name) for name in names}}
 
 
 def trace(session: Session) -> dict[str, Any]:
+    events = list(session.events.exclude(type__in=("thought", "step")).order_by("seq"))
+    approvals = {each.pk: each for each in session.approvals.order_by("created_at")}
+    whole, places, start = [], [each.seq for each in events], 0
+    for row in session.steps.select_related("event").order_by("event__seq"):
+        step, end = row.as_json(), bisect(places, row.event.seq)
+        step["gate"], start = gate_record(events[start:end], approvals), end
+        step["model_calls"] = pictures.transcript(session.pk, step.pop("transcript", ""))
+        whole.append(step)
     return {
         "version": TRACE_VERSION,
-        "session_id": session.id,
-        "title": session.title,
-        "state": session.state,
-        "reason": session.reason,
-        "policy": session.policy,
-        "scripted": session.scripted,
-        "started_by": session.started_by,
-        "created_at": session.created_at,
-        "steps": steps(session),
-        "approvals": [approval(each) for each in session.approvals.order_by("created_at")],
-        "events": [each.as_json() for each in session.events.exclude(type__in=("thought", "step")).order_by("seq")],
+        **summary(session),
+        "steps": sorted(whole, key=lambda step: step["step"]),
+        "approvals": list(map(approval, approvals.values())),
+        "events": [each.as_json() for each in events],
     }
 
 

@@ -7,10 +7,8 @@ from django.template.loader import render_to_string
 from dashboard.models import Approval, Event, Session
 from dashboard.services import log
 
-_TRACE_PAGE = 300
 
-
-def _fragment(event: Event, session: Session) -> str:
+def fragment(event: Event, session: Session) -> str:
     context: dict[str, Any] = {"session": session, "event": event, "data": event.data}
     if event.type == "approval":
         context["approval"] = Approval.objects.get(pk=event.data["approval_id"])
@@ -23,20 +21,6 @@ def events_after(session_id: str, seq: int, limit: int, *, html: bool) -> list[d
     if html and events:
         session = Session.objects.get(pk=session_id)
         for event, message in zip(events, messages, strict=True):
-            message["html"] = _fragment(event, session)
+            message["html"] = fragment(event, session)
         messages[-1]["html"] += render_to_string("dashboard/session_bar.html", {"session": session})
     return messages
-
-
-def trace_entries(session: Session, after: int) -> tuple[list[str], int | None]:
-    """A page of the finished story, with each step whole and each approval once, and where the next page starts."""
-    told = session.events.filter(seq__gt=after).exclude(type__in=("thought", "action")).order_by("seq")
-    events = list(told[:_TRACE_PAGE])
-    entries = [
-        render_to_string("dashboard/trace_step.html", {"session": session, "data": event.data})
-        if event.type == "step"
-        else _fragment(event, session)
-        for event in events
-        if event.type != "approval" or event.data["status"] == "pending"
-    ]
-    return entries, events[-1].seq if len(events) == _TRACE_PAGE else None

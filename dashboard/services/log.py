@@ -11,8 +11,9 @@ from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.models import Event, Session, Step
-from dashboard.services import followers, sql
+from dashboard.services import followers, replays, search, sql
 
+_ENDINGS = ("failed", "stopped", "interrupted", "closed")
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
 
@@ -31,6 +32,9 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
         sql.insert(Step, session_id=session_id, number=data["step"], event_id=event_id)
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
+    search.index_event(session_id, kind, data)
+    if kind == "state" and data["state"] in _ENDINGS:
+        replays.cut_short(session_id, data["reason"])
     for follow in followers.FOLLOWERS:
         follow(session_id, kind, data)
     bus.wake(bus.events_of(session_id))
@@ -38,19 +42,35 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
 
 def _summary(kind: str, data: dict[str, Any]) -> dict[str, Any]:
     if kind == "state":
-        return {"state": data["state"], "reason": data["reason"]}
+        lesson = {"teaching": False} if data["state"] == "interrupted" else {}
+        return {"state": data["state"], "reason": data["reason"], **lesson}
+    if kind == "lesson":
+        return {"teaching": data["state"] == "started"}
+    if kind == "message":
+        return {"job_id": ""}
     if kind == "result":
         return {"last_step": shorten(" ".join(data["output"].replace("**", "").split()), 300)}
     if kind == "step":
         shown = {name: data[name] for name in ("url", "picture") if data[name]}
         unpriced = {"cost": None} if data["source"] == "agent" and data["cost"] is None else {}
-        return {"step_count": data["step"], "last_step": shorten(data["summary"], 300), **shown, **unpriced}
+        # A step that runs a skill is recorded after the skill's own, which have higher numbers.
+        count = {} if any(action["tool"] == "run_skill" for action in data["actions"]) else {"step_count": data["step"]}
+        return {"last_step": shorten(data["summary"], 300), **count, **shown, **unpriced}
     return {}
 
 
 def _totals(step: dict[str, Any]) -> dict[str, float]:
     amounts = {name: step[name] for name in ("model_ms", "browser_ms", "cost")} | (step["usage"] or {})
     return {name: amount for name, amount in amounts.items() if amount}
+
+
+@transaction.atomic
+def amend(session_id: str, number: int, fields: dict[str, Any]) -> None:
+    if step := Step.objects.select_for_update().filter(session_id=session_id, number=number).first():
+        step.later = (step.later or {}) | map_strings(fields, clean)
+        step.save(update_fields=["later"])
+    if picture := fields.get("picture"):
+        Session.objects.filter(pk=session_id).update(picture=picture)
 
 
 def after(session_id: str, seq: int, limit: int) -> list[Event]:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model, Q, QuerySet
 
+from agentcore.text import clean
 from dashboard.access import Refused
 
 M = TypeVar("M", bound=Model)
@@ -19,7 +20,7 @@ def page(rows: QuerySet[M], cursor: str, size: int) -> tuple[list[M], str | None
             before = _EPOCH + int(moment) * _MICROSECOND
         except (ValueError, OverflowError):
             raise Refused(400, "That cursor did not come from this list.") from None
-        rows = rows.filter(Q(created_at__lt=before) | Q(created_at=before, pk__lt=key))
+        rows = rows.filter(Q(created_at__lt=before) | Q(pk__lt=clean(key)), created_at__lte=before)
     found = list(rows.order_by("-created_at", "-pk")[: size + 1])
     if len(found) <= size:
         return found, None

@@ -1,33 +1,99 @@
-from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+from pydantic import ValidationError
 
-from agentcore.text import clean
-from dashboard.models import Session
-from dashboard.presenters import documents, timeline
-from dashboard.services import paging, sessions
+from dashboard.access import Refused, person
+from dashboard.models import Approval, Session
+from dashboard.presenters import exports
+from dashboard.presenters import trace as story
+from dashboard.services import paging, pictures, retention, search, sessions
+from dashboard.views.common import filled_in, needs, refreshed
 
 _PAGE_SIZE = 50
+_STATES = ("running", "queued", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed", "idle")
+_HAD = {"approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
+
+
+def _found(request: HttpRequest) -> tuple[QuerySet[Session], search.Filters]:
+    filters = search.Filters.model_validate(request.GET.dict())
+    return search.matching(person(request.user).visible(Session.objects.all()), filters), filters
 
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
-    search = clean(request.GET.get("q", "").strip())[:200]
-    matching = Session.objects.filter(Q(title__icontains=search) | Q(url__icontains=search))
-    rows, following = paging.page(matching, request.GET.get("cursor", ""), _PAGE_SIZE)
-    return render(request, "dashboard/history.html", {"sessions": rows, "next": following, "search": search})
+    people = User.objects.order_by("username").values_list("username", flat=True)[:200]
+    context = {"states": _STATES, "had": _HAD, "people": people, "asked": request.GET}
+    try:
+        found, filters = _found(request)
+    except ValidationError as error:  # beside the form, so that what was typed is kept
+        return render(
+            request, "dashboard/history.html", context | {"problem": Refused.for_input(error.errors())}, status=400
+        )
+    rows, following = paging.page(found, request.GET.get("cursor", ""), _PAGE_SIZE)
+    return render(
+        request, "dashboard/history.html", context | {"sessions": rows, "next": following, "filtered": filters.any}
+    )
 
 
 @require_GET
-def trace(request: HttpRequest, session_id: str) -> HttpResponse:
-    session, after = sessions.get(session_id), request.GET.get("after", "")
-    entries, following = timeline.trace_entries(session, int(after) if after.isdecimal() and len(after) < 10 else 0)
-    return render(request, "dashboard/trace.html", {"session": session, "entries": entries, "next": following})
+def approvals_csv(request: HttpRequest) -> HttpResponse:
+    return exports.approvals(Approval.objects.filter(session__in=_found(request)[0]), "approvals.csv")
+
+
+@require_GET
+def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponse:
+    session = sessions.get(session_id)
+    return exports.approvals(session.approvals.all(), f"approvals-{session.pk}.csv")
+
+
+@require_GET
+def trace(request: HttpRequest, session_id: str, number: int | None = None) -> HttpResponse:
+    session = sessions.get(session_id)
+    if number is None:
+        number = session.steps.order_by("number").values_list("number", flat=True).first()
+    if number is None:
+        events = list(session.events.exclude(type="thought").order_by("seq")[:_PAGE_SIZE])
+        return render(request, "dashboard/trace.html", {"session": session, "afterwards": story.told(session, events)})
+    context = {"session": session, **story.one_step(session, number)}
+    if "HX-Request" in request.headers:
+        return render(request, "dashboard/trace_step.html", context)
+    return render(request, "dashboard/trace.html", context | story.film(session, number))
+
+
+@require_GET
+def model_calls(request: HttpRequest, session_id: str, number: int) -> HttpResponse:
+    session = sessions.get(session_id)
+    calls = pictures.transcript(session.pk, story.one_step(session, number)["step"].get("transcript", ""))
+    return render(request, "dashboard/trace_model.html", {"session": session, "calls": calls})
 
 
 @require_GET
 def trace_json(request: HttpRequest, session_id: str) -> HttpResponse:
-    session = sessions.get(session_id)
-    headers = {"Content-Disposition": f'attachment; filename="trace-{session.pk}.json"'}
-    return JsonResponse(documents.trace(session), headers=headers, json_dumps_params={"indent": 1})
+    return exports.trace_json(sessions.get(session_id))
+
+
+@require_GET
+def report(request: HttpRequest, session_id: str) -> HttpResponse:
+    return exports.report(sessions.get(session_id))
+
+
+@require_POST
+def delete(request: HttpRequest, session_id: str) -> HttpResponse:
+    retention.delete_session(session_id, person(request.user))
+    messages.success(request, "The session was deleted. The audit record keeps what it sent.")
+    return HttpResponseClientRedirect(reverse("history"))
+
+
+@require_http_methods(["GET", "POST"])
+@needs("admin")
+def retention_page(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "dashboard/settings/retention.html", {"periods": retention.current()})
+    retention.change(retention.Periods.model_validate(filled_in(request)), person(request.user))
+    return refreshed(request, "Saved. What is older goes within the hour.")

@@ -28,7 +28,8 @@ class Batches:
         await self._background.close()
 
     async def _run(self, payload: dict[str, Any]) -> None:
-        batch, caller = commands.Batch(**payload["batch"]), Caller("command", admin=payload["admin"])
+        batch = commands.Batch(**payload["batch"])
+        caller = Caller("command", admin=payload["admin"], learns=batch.learn)
         started = monotonic()
         results: list[CommandResult] = []
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
@@ -11,12 +12,14 @@ from agentcore.security.cards import Decision, Question
 from agentcore.security.rules import Rule
 from agentcore.security.secrets import Secret
 from agentcore.security.sites import Endpoint
+from agentcore.skills.definition import Definition
+from agentcore.skills.library import Run
 from dashboard import bus
 from dashboard.config import load_config
 from dashboard.demo.script import demo_model
 from dashboard.models import Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, log, ownership, pictures, profiles, secrets
+from dashboard.services import approvals, log, ownership, pictures, profiles, replays, secrets, skills
 from dashboard.worker.models import Models
 
 
@@ -34,7 +37,18 @@ class DatabaseHost:
             raise
 
     async def store_picture(self, picture: bytes) -> str:
-        return await asyncio.to_thread(pictures.store, self._row.pk, picture)
+        return await self._store(pictures.name_of(picture), picture)
+
+    async def store_transcript(self, step: int, calls: list[dict[str, Any]]) -> None:
+        await self.amend_step(step, {"transcript": await self._store(*pictures.pack(calls))})
+
+    async def amend_step(self, step: int, fields: dict[str, Any]) -> None:
+        await bus.db(log.amend, self._row.pk, step, fields)
+
+    async def _store(self, name: str, content: bytes) -> str:
+        await bus.db(pictures.claim, self._row.pk, name)
+        await asyncio.to_thread(pictures.save, name, content)
+        return name
 
     async def ask(self, question: Question) -> Decision:
         row, approval_id = self._row, new_id()
@@ -70,6 +84,27 @@ class DatabaseHost:
 
     async def security_model(self) -> Model | None:
         return None if self._row.scripted else self._models.security()
+
+    async def released_skills(self) -> list[str]:
+        return await bus.db(skills.catalogue)
+
+    async def order_run(self, key: str, params: dict[str, str]) -> str:
+        return await bus.db(replays.order_for_a_model, self._row.pk, key, params)
+
+    async def next_run(self, job_id: str) -> Run | None:
+        return await bus.db(replays.take_next, job_id, self._row.epoch)
+
+    async def save_run(self, run: Run) -> None:
+        await bus.db(replays.save, run.model_copy(deep=True), self._row.epoch)
+
+    async def abandon_job(self, job_id: str, why: str) -> None:
+        await bus.db(replays.abandon, job_id, why)
+
+    async def granted(self, release_id: str) -> set[Rule]:
+        return await bus.db(skills.granted, release_id)
+
+    async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
+        return await bus.db(skills.offer_repair, run.release_id, repaired, note, self._row.pk)
 
     async def remember_named(self, endpoints: set[Endpoint]) -> None:
         await bus.db(ownership.add_servers, self._row.pk, "named_servers", endpoints)

@@ -11,7 +11,7 @@ from agentcore.session import Session
 from dashboard import bus, models
 from dashboard.demo.script import demo_task
 from dashboard.demo.shop import Shop
-from dashboard.services import ownership
+from dashboard.services import ownership, replays
 from dashboard.worker.batches import Batches
 
 logger = logging.getLogger(__name__)
@@ -60,7 +60,12 @@ class Orders:
             case "pause":
                 await session.pause(by)
             case "resume":
-                await session.resume()
+                stopped_job = None if session.running else await bus.db(replays.requeue_latest, self._row.pk)
+                await (session.replay(stopped_job) if stopped_job else session.resume())
+            case "replay":
+                await session.replay(payload["job"])
+            case "teach":
+                await (session.teaching.start(by) if payload["on"] else session.teaching.finish(by))
             case "stop":
                 await session.stop(by)
                 await self._batches.stop()
@@ -68,6 +73,8 @@ class Orders:
                 await self._allow(payload["server"], by, certificate=payload["kind"] == "certificate")
             case "close" | "erase":
                 await self._batches.stop()
+                if session.teaching.under_way:
+                    await session.teaching.finish(by)
                 await session.close_browser(by)
                 if kind == "erase":
                     await bus.db(ownership.erase, self._row.pk)

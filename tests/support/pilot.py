@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from itertools import takewhile
 
 from agentcore.actions.stage import Caller
 from agentcore.browser.login_state import merged
@@ -11,6 +12,8 @@ from agentcore.events import StateChanged
 from agentcore.llm.scripted import ScriptedModel
 from agentcore.security.cards import Decision
 from agentcore.session import Session
+from agentcore.skills.compiler import compile_skill
+from agentcore.skills.library import Run
 from tests.support.waiting import until
 
 
@@ -43,6 +46,8 @@ class MemoryHost:
         self.answer = "denied"
         self.standing_rules, self.stored_secrets, self.login = set(), [], {}
         self.script, self.classifier, self.sees = [], None, False
+        self.amendments, self.transcripts = {}, {}
+        self.queued_runs, self.saved_runs, self.release_rules, self.repairs = [], [], set(), []
         self.decisions = asyncio.Queue()
 
     async def record(self, event):
@@ -89,6 +94,28 @@ class MemoryHost:
     async def security_model(self):
         return self.classifier and ScriptedModel(self.classifier)
 
+    async def amend_step(self, step, fields):
+        self.amendments.setdefault(step, {}).update(fields)
+
+    async def store_transcript(self, step, calls):
+        self.transcripts[step] = calls
+
+    async def released_skills(self):
+        return []
+
+    async def next_run(self, job_id):
+        return self.queued_runs.pop(0) if self.queued_runs else None
+
+    async def save_run(self, run):
+        self.saved_runs.append(run.model_copy(deep=True))
+
+    async def granted(self, release_id):
+        return self.release_rules
+
+    async def offer_repair(self, run, repaired, note):
+        self.repairs.append(repaired)
+        return len(self.repairs) + 1
+
     async def remember_named(self, endpoints):
         pass
 
@@ -110,12 +137,12 @@ class Pilot:
         self.workspace = workspace
         self.session = Session(config, terms, pool, host, workspace, list(host.events))
 
-    async def run(self, command, seconds=30):
+    async def run(self, command, seconds=30, learns=False):
         """`{Name}` stands for that control's ref."""
         if not command.startswith(("eval", "network", "wait")) and re.search(r"(?<!\{)\{[^{}]+\}(?!\})", command):
             snapshot = await self("snapshot -i")
             command = re.sub(r"(?<!\{)\{([^{}]+)\}(?!\})", lambda name: find_ref(snapshot, name[1]), command)
-        return await self.session.execute(command, Caller("command", admin=True), seconds)
+        return await self.session.execute(command, Caller("command", admin=True, learns=learns), seconds)
 
     async def __call__(self, *commands):
         """Runs commands that must succeed, and returns the last one's output."""
@@ -131,6 +158,31 @@ class Pilot:
 
     async def ref(self, name):
         return find_ref(await self("snapshot -i"), name)
+
+    async def learn(self, *commands):
+        """The skill that those commands make."""
+        events = []
+        for command in commands:
+            result = await self.run(command, learns=True)
+            assert result.exit_code == 0, f"{command}: {result.stderr}"
+            since = takewhile(lambda event: event.type != "step", reversed(self.host.events[:-1]))
+            events += [*since, self.host.events[-1]]
+        return compile_skill(events, "")
+
+    async def replay(self, definition, values=None, progress=None, **options):
+        """Returns the run as it was last saved."""
+        about = {
+            "id": "run",
+            "key": "skill",
+            "version": 1,
+            "release_id": "release",
+            "options": {"repair": False} | options,
+        }
+        values = definition.values_from(values or {})
+        self.host.queued_runs.append(Run(definition=definition, values=values, progress=progress or {}, **about))
+        await self.session.replay("job")
+        await self.finished()
+        return self.host.saved_runs[-1]
 
     async def start(self, message, *script, **options):
         self.host.script += script

@@ -5,7 +5,11 @@ import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isFi
 import { shownValue, takesText, valueOf } from "./roles.js";
 
 const MOST_FIELDS = 60;
+const JUST_NOW_MS = 250;
 export const touched = new WeakSet();
+
+let scrolledAt = -Infinity;
+addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true, passive: true });
 
 export const boxOf = ({ x, y, width, height }) => ({ x, y, width, height });
 const isSubmitter = (element) => isField(element) || element.localName === "button"
@@ -74,6 +78,7 @@ export function factsOf(target) {
     form,
     fields: link ? [] : fieldsAround(element, form && element.form),
     box: boxOf(element.getBoundingClientRect()),
+    just_scrolled: performance.now() - scrolledAt < JUST_NOW_MS,
   };
 }
 

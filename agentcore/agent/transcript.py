@@ -1,0 +1,44 @@
+"""Exactly what the model was sent for one step, and what it replied."""
+
+import base64
+import json
+from dataclasses import replace
+from typing import Any
+
+from agentcore.host import Host
+from agentcore.llm.model import Prompt, Reply, messages_of
+from agentcore.security.cards import MASK
+from agentcore.security.secrets import SHORTEST_SECRET
+from agentcore.security.watch import Watch
+from agentcore.text import map_strings
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self._calls: list[tuple[Prompt, bool, Reply]] = []
+
+    def __len__(self) -> int:
+        return len(self._calls)
+
+    def add(self, prompt: Prompt, reply: Reply, *, with_images: bool) -> None:
+        self._calls.append((prompt, with_images, reply))
+
+    async def store(self, step: int, host: Host, watch: Watch) -> None:
+        """After the step has run, since only then is it known which of the reply's words went into a password field."""
+        passwords = [each for each in watch.activity.passwords if len(each) >= SHORTEST_SECRET]
+
+        def hide(text: str) -> str:
+            text = watch.safe(text)
+            for password in passwords:
+                for spelling in {password, json.dumps(password)[1:-1], json.dumps(password, ensure_ascii=False)[1:-1]}:
+                    text = text.replace(spelling, MASK)
+            return text
+
+        calls: list[dict[str, Any]] = []
+        for prompt, with_images, reply in self._calls:
+            messages = map_strings(messages_of(replace(prompt, images=[""] * len(prompt.images)), with_images), hide)
+            for part, image in zip(messages[-1]["content"][1:], prompt.images if with_images else [], strict=False):
+                part["image_url"] = {"picture": await host.store_picture(base64.b64decode(image.partition(",")[2]))}
+            usage = reply.usage and reply.usage.model_dump()
+            calls.append({"messages": messages, "reply": hide(reply.text), "fault": reply.fault, "usage": usage})
+        await host.store_transcript(step, calls)

@@ -1,0 +1,145 @@
+"""What a step leaves for whoever reviews it: pictures, requests, console errors and what changed."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import takewhile
+from time import monotonic
+
+from agentcore.actions.stage import Stage
+from agentcore.browser.facts import Facts
+from agentcore.browser.network import Exchange
+from agentcore.errors import ActionError
+from agentcore.events import Mark, Request, Step
+from agentcore.host import Host
+from agentcore.text import shorten
+
+PAUSE_SECONDS = 0.6  # after a command, before its picture is taken
+_FRESH_SECONDS = 1.5
+_READ_SECONDS = 2
+_CHANGED_LINES = 5
+_MOST_REQUESTS = 20
+_MOST_ERRORS = 10
+_TELLING = ("document", "fetch", "xhr", "ping")
+
+
+def changed_lines(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    before, after, lines = Counter(old), Counter(new), []
+    for sign, changed in (("-", list(before - after)), ("+", list(after - before))):
+        lines += [f"{sign} {shorten(line, 120)}" for line in changed[:_CHANGED_LINES]]
+        lines += [f"{sign} and {len(changed) - _CHANGED_LINES} more lines"] if len(changed) > _CHANGED_LINES else []
+    return lines
+
+
+@dataclass(frozen=True)
+class _View:
+    """The page at one moment."""
+
+    name: str
+    picture: bytes
+    url: str
+    lines: list[str]
+    takeovers: int
+    at: float
+
+
+class Evidence:
+    def __init__(self, stage: Stage, host: Host) -> None:
+        self._stage = stage
+        self._host = host
+        self._view: _View | None = None  # dropped by the next action on the page
+        self._before: _View | None = None
+        self._last_request: Exchange | None = None
+        self._last_error: str | None = None
+        self._owed: Step | None = None  # a command's step that has no picture yet
+        self._waiting: asyncio.Task[None] | None = None
+
+    @property
+    def fresh_picture(self) -> bytes | None:
+        view = self._current()
+        return view.picture if view and monotonic() - view.at < _FRESH_SECONDS else None
+
+    def stand_back(self) -> None:
+        """A command never waits behind the picture of the one before."""
+        if self._waiting:
+            self._waiting.cancel()
+            self._waiting = None
+
+    def touch(self) -> None:
+        """An action is about to change the page."""
+        if not self._before or self._owed:
+            self._before = self._current()
+        self._view = self._owed = None
+
+    async def aim(self, step: Step, target: Facts, *, may_wait: bool) -> None:
+        """Marks the step's first target, on a picture from before the action if there is one."""
+        size = self._stage.tab.page.viewport_size
+        if step.mark or not size:
+            return
+        box, across, down = target.box, 100 / size["width"], 100 / size["height"]
+        shares = box.x * across, box.y * down, box.width * across, box.height * down
+        step.mark = Mark(**{name: round(share, 2) for name, share in zip(Mark.model_fields, shares, strict=True)})
+        view = None if target.just_scrolled else self._current()
+        if not view and may_wait:
+            view = self._view = await self._look()
+        step.picture_before = view.name if view else ""
+
+    async def photograph(self, step: Step) -> None:
+        if view := await self._look():
+            before, self._before, self._view, step.picture = self._before, None, view, view.name
+            if before and before.url == view.url:
+                step.changed = changed_lines(before.lines, view.lines)
+
+    def photograph_later(self, step: Step | None) -> None:
+        """Once the caller has paused. Without a step, this is for the one that is still owed its picture."""
+        self.stand_back()
+        self._owed = step or self._owed
+        if self._owed:
+            self._waiting = self._stage.watch.background.spawn(self._after_a_pause(self._owed))
+
+    def collect(self, step: Step) -> None:
+        """Adds what happened since the last step, so that what came late is on record too."""
+        if not (tabs := self._stage.browser.tabs):
+            return
+        new = list(takewhile(lambda each: each is not self._last_request, reversed(tabs.network.log)))
+        errors = list(takewhile(lambda each: each is not self._last_error, reversed(tabs.console_errors)))
+        self._last_request = new[0] if new else self._last_request
+        self._last_error = errors[0] if errors else self._last_error
+        telling = [each for each in reversed(new) if each.resource in _TELLING or _went_wrong(each)]
+        step.requests = list(map(self._request, telling[:_MOST_REQUESTS]))
+        step.other_requests, step.console = len(new) - len(step.requests), errors[:_MOST_ERRORS][::-1]
+
+    def _request(self, exchange: Exchange) -> Request:
+        url = shorten(self._stage.watch.cards.address(exchange.url[:4000]), 300)
+        return Request(method=exchange.method, url=url, status=exchange.status, failure=exchange.failure or "")
+
+    def _current(self) -> _View | None:
+        view, tabs = self._view, self._stage.browser.tabs
+        unchanged = view and tabs and view.url == tabs.current.url
+        return view if view and unchanged and view.takeovers == self._stage.watch.controls.takeovers else None
+
+    async def _look(self) -> _View | None:
+        watch, tabs = self._stage.watch, self._stage.browser.tabs
+        if not tabs or not (picture := await watch.picture(tab := tabs.current)):
+            return None
+        lines: list[str] = []
+        with contextlib.suppress(ActionError, TimeoutError):
+            if not tab.network.holding:
+                async with asyncio.timeout(_READ_SECONDS):
+                    lines = watch.safe("\n".join(await (await tab.main()).call("visibleLines"))).splitlines()
+        name = await self._host.store_picture(picture)
+        return _View(name, picture, tab.url, lines, watch.controls.takeovers, monotonic())
+
+    async def _after_a_pause(self, step: Step) -> None:
+        await asyncio.sleep(PAUSE_SECONDS)
+        if self._stage.watch.controls.operator is None:  # else it could show what they type
+            await self.photograph(step)
+        self._owed = None
+        if step.picture:
+            await asyncio.shield(self._host.amend_step(step.step, {"picture": step.picture, "changed": step.changed}))
+
+
+def _went_wrong(exchange: Exchange) -> bool:
+    return bool(exchange.failure) or (exchange.status or 0) >= 400

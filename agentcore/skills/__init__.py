@@ -1,0 +1,1 @@
+"""Do it once, then replay it with no model."""

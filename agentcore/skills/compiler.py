@@ -1,0 +1,240 @@
+"""Turns recorded steps into a skill."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, quote_plus, urlsplit
+
+from agentcore.browser.durable import Durable, Piece, alike
+from agentcore.browser.elements import Query
+from agentcore.errors import NotUnderstood
+from agentcore.events import Event, Step, WriteReleased
+from agentcore.security.cards import MASK
+from agentcore.security.rules import Rule
+from agentcore.security.secrets import BY_HAND, PLACEHOLDER
+from agentcore.skills.definition import (
+    MAX_STEPS,
+    READING,
+    REFS,
+    SLOT,
+    TOOLS,
+    Check,
+    Definition,
+    Parameter,
+    SkillStep,
+    place_of,
+    slug,
+)
+
+TYPED = {"type_text": "text", "append_text": "text", "date_input": "value", "dialog": "text"}
+_LISTED = {"select": "values", "file_upload": "paths"}
+_LEADING = {"navigate", "click", "double_click", "click_coordinates", "press_key", "dialog"}
+_OF_A_RECORD = {"link", "option", "clickable", "treeitem", "checkbox", "radio"}  # may be named after what was typed
+_AGAIN = re.compile(r"confirm|repeat|again|retype|verify|повтор|подтвер|确认", re.IGNORECASE)
+_SHORTEST_TRACE = 3  # a shorter value turns up in a page by chance
+
+
+@dataclass
+class Done:
+    """An action that worked."""
+
+    step: Step
+    action: dict[str, Any]
+    targets: dict[str, Durable]
+    writes: list[Rule] = field(default_factory=list)
+    output: str = ""
+
+
+def _field_action(entry: dict[str, Any], target: Durable | None) -> dict[str, Any]:
+    family, value = target.family if target else "field", str(entry["value"])
+    if family in ("checkbox", "radio"):
+        return {
+            "tool": "toggle",
+            "checked": family == "radio" or value.lower() in ("true", "on", "yes", "checked", "1"),
+        }
+    return {"tool": "select", "values": [value]} if family == "combobox" else {"tool": "type_text", "text": value}
+
+
+def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Durable]) -> Done:
+    targets: dict[str, Durable] = {
+        name: described[name] for name in ("focus", "point", "to_point") if name in described
+    }
+    for name in filter(action.get, REFS):
+        spelt = action[name] if isinstance(action[name], str) else str(Query(**action[name]))
+        by_position = action["tool"] in READING and isinstance(action[name], dict) and "nth" in action[name]
+        if spelt in described and not by_position:
+            targets[name], action = described[spelt], action | {name: name}
+        elif spelt.startswith("@"):
+            raise NotUnderstood(f"Step {step.step} has no description of its target, so it cannot be replayed.")
+    if action["tool"] == "click_coordinates" and (at := targets.get("point")) and at.family in ("press", "field"):
+        return Done(step, {"tool": "click", "ref": "ref"}, {"ref": at.model_copy(update={"offset": None})})
+    if action["tool"] == "toggle" and action.get("checked") is None:  # a flip would depend on how the page starts
+        action = action | {"checked": "unchecked." not in step.result}
+    return Done(step, action, targets)
+
+
+def _done_in(step: Step) -> Iterator[Done]:
+    described = {each["for"]: Durable(**each) for each in step.targets}
+    for action in step.actions:
+        tool = action["tool"]
+        if tool == "fill_form":  # the fields before a failure stay filled
+            for entry in action["fields"][: step.parts_done if step.exit_code else None]:
+                as_one = _field_action(entry, described.get(entry["ref"])) | {"ref": entry["ref"]}
+                yield _with_targets(step, as_one, described)
+        elif tool == "save_memory" and (shown := described.get(f"memory:{action['key']}")):
+            yield Done(step, {"tool": "get", "what": "text", "ref": "ref"}, {"ref": shown}, output=action["key"])
+        elif tool in TOOLS and not step.exit_code and (tool != "screenshot" or step.source != "agent"):
+            yield _with_targets(step, action, described)
+
+
+def done_in(events: Iterable[Event]) -> list[Done]:
+    """A write belongs to the step that is recorded next."""
+    done: list[Done] = []
+    writes: list[Rule] = []
+    for event in events:
+        if isinstance(event, WriteReleased) and event.rule:
+            writes.append(Rule(**event.rule))
+        elif isinstance(event, Step) and event.actions:
+            done += (own := list(_done_in(event)))
+            if done and (own or not event.exit_code):
+                done[-1].writes = list(dict.fromkeys([*done[-1].writes, *writes]))
+            writes = []
+    return done
+
+
+def _is_typed_over(earlier: Done, later: Done) -> bool:
+    fills = earlier.action["tool"] == later.action["tool"] == "type_text" and not earlier.writes
+    identity = {"name", "marks", "sections", "key"}
+    first, second = (
+        [target.model_dump(include=identity) for target in each.targets.values()] for each in (earlier, later)
+    )
+    return fills and bool(first) and first == second
+
+
+class Compiler:
+    """`known` are values that have names already, as when one step of a skill is repaired."""
+
+    def __init__(self, known: dict[str, str] | None = None) -> None:
+        self.parameters: list[Parameter] = []
+        self._values = dict(known or {})  # by name, those that may turn up again in later pages
+        self._fixed = known is not None
+        self._outputs: set[str] = set()
+
+    def step(self, done: Done) -> SkillStep:
+        action, tool = dict(done.action), done.action["tool"]
+        targets = {name: self.generalised(target) for name, target in done.targets.items()}
+        target = next(iter(done.targets.values()), None)
+        if tool in TYPED and action.get(TYPED[tool]):
+            action[TYPED[tool]] = self._slot_for(action[TYPED[tool]], target)
+        elif tool in _LISTED and len(action[_LISTED[tool]]) == 1:
+            action[_LISTED[tool]] = [self._slot_for(action[_LISTED[tool]][0], target, is_file=tool == "file_upload")]
+        elif tool in ("wait", "wait_for") and action.get("text"):
+            action["text"] = self._with_slots(action["text"])
+        elif tool == "navigate":
+            action["url"] = self._address_with_slots(action["url"])
+        step = SkillStep(action=action, targets=targets, writes=done.writes)
+        if tool in READING:
+            step.output = self._unused(done.output or _output_name(done, target))
+            self._outputs.add(step.output)
+            if tool == "get" and target and target.shown:
+                self._values[step.output] = target.shown
+        elif done.step.url.startswith("http"):
+            moves = tool != "navigate" and place_of(done.step.url) != place_of(done.step.url_before)
+            if moves or tool in _LEADING:
+                chosen = any(SLOT.search(str(each)) for each in targets.values())
+                step.check = Check(url=self._pattern(done.step.url, any_end=chosen and moves), moves=moves)
+        return step
+
+    def generalised(self, target: Durable) -> Durable:
+        """After a search for "ann", the link "ann" stands for whatever was searched for."""
+        name = self._with_slots(target.name) if target.role in _OF_A_RECORD else target.name
+        key = [Piece(**dict(piece) | {"text": self._with_slots(piece.text)}) for piece in target.key]
+        changed: dict[str, Any] = {"sections": list(map(self._with_slots, target.sections))}
+        changed["shown"] = self._with_slots(target.shown)
+        if name != target.name or key != target.key:  # the rest of that record was its own
+            marks = {"name": target.marks["name"]} if "name" in target.marks else {}
+            slotted = [piece for piece in key if SLOT.search(piece.text)]
+            changed |= {"name": name, "key": slotted, "marks": marks, "record": slotted, "companions": []}
+        return target.model_copy(update=changed)
+
+    def _with_slots(self, text: str) -> str:
+        names = {value.casefold(): name for name, value in self._values.items() if len(value) >= _SHORTEST_TRACE}
+        if whole := next((name for name, value in self._values.items() if len(value) > 1 and alike(value, text)), None):
+            return f"{{{{{whole}}}}}"
+        spellings = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        inside = re.compile(rf"(?<![\w@.{{:-])(?:{spellings})(?![\w@}}-]|\.\w)", re.IGNORECASE)
+        return inside.sub(lambda found: f"{{{{{names[found[0].casefold()]}}}}}", text) if names else text
+
+    def _address_with_slots(self, url: str) -> str:
+        address, mark, query = url.partition("?")
+        for name, value in self._values.items():
+            for spelling in {quote(value, safe=""), quote_plus(value)}:
+                query = re.sub(rf"(?<==){re.escape(spelling)}(?=&|#|$)", f"{{{{{name}}}}}", query)
+        return address + mark + query
+
+    def _pattern(self, url: str, *, any_end: bool) -> str:
+        parts, typed = place_of(url).split("/"), [slug(value) for value in self._values.values() if slug(value)]
+        for index, part in enumerate(parts[3:], 3):
+            if any(f"_{value}_" in f"_{slug(part)}_" for value in typed):
+                parts[index] = "*"
+            elif any(map(str.isdigit, part)):
+                parts[index] = "{id}"
+        if any_end and len(parts) > 3 and not {"*", "{id}"} & set(parts):
+            parts[-1] = "*"
+        return "/".join(parts)
+
+    def _slot_for(self, value: str, target: Durable | None, *, is_file: bool = False) -> str:
+        label = (target.name or target.marks.get("name", "")).strip(" :*") if target else "Answer"
+        unknown = value == MASK or f"{{{{secret:{BY_HAND}}}}}" in value
+        if PLACEHOLDER.search(value) and not unknown:
+            return value
+        same = [name for name, known in self._values.items() if known == value]
+        if read := next((name for name in same if self._fixed or name in self._outputs), None):
+            return f"{{{{{read}}}}}"
+        sensitive = unknown or bool(target and target.kind in ("password", "code", "card"))
+        if self._fixed:
+            return value
+        last = self.parameters[-1] if self.parameters else None
+        if last and _AGAIN.search(label) and last.default == (None if sensitive else value):
+            return f"{{{{{last.name}}}}}"
+        name, default = self._unused(label or "value"), None if sensitive else value
+        self.parameters.append(Parameter(name=name, label=label, default=default, sensitive=sensitive, is_file=is_file))
+        # Whoever signs in is named on every page, and is not what a later step is about.
+        if not sensitive and not (target and (target.kind == "username" or "password" in target.companions)):
+            self._values[name] = value
+        return f"{{{{{name}}}}}"
+
+    def _unused(self, wish: str) -> str:
+        taken, stem = {*self._outputs, *(each.name for each in self.parameters)}, slug(wish)[:56] or "value"
+        return next(
+            name for count in range(1, 10_000) if (name := stem if count == 1 else f"{stem}_{count}") not in taken
+        )
+
+
+def _output_name(done: Done, target: Durable | None) -> str:
+    named = target and (target.name or target.column or target.marks.get("testid") or target.marks.get("id"))
+    plain = {"snapshot": "page", "whole_snapshot": "page", "eval": "result"}.get(done.action["tool"])
+    return str(named or plain or done.action.get("what") or done.action["tool"])
+
+
+def compile_skill(events: Iterable[Event], description: str) -> Definition:
+    """Raises `NotUnderstood` if there is nothing to replay."""
+    every = done_in(events)
+    done = [
+        each
+        for each, later in zip(every, [*every[1:], None], strict=False)
+        if not (later and _is_typed_over(each, later))
+    ]
+    if not done:
+        raise NotUnderstood("No step there worked on a page, so there is nothing to replay.")
+    if len(done) > MAX_STEPS - 2:
+        raise NotUnderstood(f"That is {len(done)} steps, and a skill may have {MAX_STEPS - 2}.")
+    compiler = Compiler()
+    steps = list(map(compiler.step, done))
+    if steps[0].tool != "navigate" and urlsplit(start := done[0].step.url_before).scheme in ("http", "https"):
+        steps.insert(0, SkillStep(action={"tool": "navigate", "url": start}, unless_there=True))
+    if done[-1].step.source == "agent" and not any(step.output for step in steps):
+        # The agent's answer came from the last page.
+        steps.append(compiler.step(Done(done[-1].step, {"tool": "snapshot"}, {})))
+    return Definition(description=description[:2000], parameters=compiler.parameters, steps=steps)

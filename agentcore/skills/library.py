@@ -1,0 +1,85 @@
+"""What replay needs from the application, which keeps the skills and how far each run has come."""
+
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+from agentcore.host import Host
+from agentcore.security.rules import Rule
+from agentcore.skills.definition import Definition
+
+RunState = Literal[
+    "queued",
+    "running",
+    "succeeded",
+    "stopped",  # it can be resumed, and no write will be repeated
+    "unsure",  # only a person can say how it may go on
+    "skipped",
+]
+
+
+class Progress(BaseModel):
+    """Steps count from 0. `wrote_at` is saved before the write leaves the browser."""
+
+    done: int = 0
+    wrote_at: int | None = None
+    landing: tuple[int, str] | None = None  # a step, and an address at which a new browser can start on it
+    outputs: dict[str, Any] = {}
+    results: list[dict[str, Any]] = []  # of the latest attempt, as for a batch of commands
+    milliseconds: int = 0
+    tokens: int = 0
+    repairs: int = 0
+
+    @property
+    def wrote_in_vain(self) -> bool:
+        """Whether a step that did not finish has sent something."""
+        return self.wrote_at is not None and self.wrote_at >= self.done
+
+    @property
+    def fresh_start(self) -> tuple[int, str] | None:
+        """Where to go on once the page is gone. None if every way would repeat a write, or lose what was typed."""
+        if self.wrote_at is None:
+            return 0, ""
+        return self.landing if self.landing and self.landing[0] > self.wrote_at else None
+
+
+class Options(BaseModel):
+    stop_on_error: bool = True
+    repair: bool = True
+    timeout: float | None = None
+    by_model: bool = False  # then its addresses open no private server
+
+
+class Run(BaseModel):
+    id: str
+    key: str
+    version: int
+    release_id: str
+    row: int | None = None
+    definition: Definition
+    values: dict[str, str]
+    options: Options = Options()
+    progress: Progress = Progress()
+    state: RunState = "running"
+    error: str = ""
+
+
+class Library(Host, Protocol):
+    async def order_run(self, key: str, params: dict[str, str]) -> str:
+        """For a model. Returns the id of a job with one run, or raises `ActionError`."""
+        ...
+
+    async def next_run(self, job_id: str) -> Run | None:
+        """Takes the job's next queued run, which nobody else can then take."""
+        ...
+
+    async def save_run(self, run: Run) -> None:
+        """Raises `Superseded` if the session has another owner."""
+
+    async def abandon_job(self, job_id: str, why: str) -> None: ...
+
+    async def granted(self, release_id: str) -> set[Rule]: ...
+
+    async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
+        """Returns the number of the draft."""
+        ...

@@ -1,0 +1,213 @@
+"""One run of a skill, step by step."""
+
+import asyncio
+from collections.abc import Mapping
+from time import monotonic
+
+from agentcore.actions.navigation import Navigate
+from agentcore.actions.registry import Action
+from agentcore.actions.stage import Caller
+from agentcore.agent.loop import wait_while_halted
+from agentcore.browser.matching import Ambiguous, Lost
+from agentcore.errors import ActionError, Blocked, Covered, ModelError, TimedOut
+from agentcore.events import Notice, Step
+from agentcore.executor import RECORDED_CHARACTERS, Executor, Outcome
+from agentcore.security.risk import risky_address
+from agentcore.security.secrets import PLACEHOLDER
+from agentcore.skills.authority import ReplayAuthority
+from agentcore.skills.checks import verify
+from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
+from agentcore.skills.library import Library, Run
+from agentcore.skills.repair import Repairer
+from agentcore.text import shorten
+
+_MOST_OUTPUT_CHARACTERS = 100_000
+_ENTERING = ("type_text", "append_text", "date_input", "select", "toggle", "file_upload")
+
+
+def sign_in_after(definition: Definition, index: int) -> range:
+    """The steps that sign in right after the opening at `index`, if there are such."""
+    steps = definition.steps
+    end = next((at for at in range(index + 1, len(steps)) if steps[at].check.moves), index)
+    fields = [step.target for step in steps[index + 1 : end] if step.target and step.tool == "type_text"]
+    one_password = [field.kind for field in fields].count("password") == 1 and len(fields) <= 2
+    return range(index + 1, end + 1) if steps[index].tool == "navigate" and one_password else range(0)
+
+
+class Playback:
+    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, run: Run) -> None:
+        self._executor = executor
+        self._stage = executor.stage
+        self._host = host
+        self._authority = authority
+        self._run = run
+        self._progress = run.progress
+        self._deadline = monotonic() + run.options.timeout if run.options.timeout else None
+        self._repaired: dict[int, list[SkillStep]] = {}
+        self._has_entered = False  # whether the page holds input that a new browser would lack
+        self._last_step: int | None = None
+        self._may_skip_sign_in = False
+
+    @property
+    def _values(self) -> Mapping[str, str]:
+        return self._run.values | {name: str(value) for name, value in self._progress.outputs.items()}
+
+    async def play(self, address: str, *, may_skip_sign_in: bool) -> None:
+        """From the step that the run has reached, after opening `address` if there is one. Sets the run's state."""
+        run, progress, steps = self._run, self._progress, self._run.definition.steps
+        index, progress.results, run.error = progress.done, [], ""
+        self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
+        while index < len(steps):
+            await wait_while_halted(self._stage.watch)
+            self._authority.begin(run, index)
+            failure = await self._attempt(index, address)
+            address = ""
+            if failure:
+                run.error = run.error or self._stage.watch.safe(f"Step {index + 1} ({steps[index]}): {failure}")
+                if run.options.stop_on_error or isinstance(failure, TimedOut):
+                    break
+            index += 1
+            if not failure and self._is_past_sign_in(index - 1):
+                index = sign_in_after(run.definition, index - 1).stop
+                await self._stage.watch.record(Notice(kind="info", text="Signed in already, so that is left out."))
+            progress.done = progress.done if run.error else index
+            await self._host.save_run(run)
+        run.state = "succeeded" if not run.error else "unsure" if progress.wrote_in_vain else "stopped"
+        if self._repaired:
+            await self._offer_repair()
+
+    async def _attempt(self, index: int, address: str) -> ActionError | None:
+        step, started, self._last_step = self._run.definition.steps[index], monotonic(), None
+        failure, said, documents = None, "", self._document()
+        try:
+            if address:
+                await self._perform(Navigate(url=address), Caller("skill", confined=True))
+            said = await self._take(index, step)
+        except ActionError as error:
+            failure = error
+        except asyncio.CancelledError:
+            self._run.error = f"Stopped during step {index + 1} ({step})."
+            raise
+        moved = documents != self._document()
+        self._has_entered = not moved and (self._has_entered or step.tool in _ENTERING)
+        if not failure and self._progress.wrote_at == index:
+            self._note_landing(index)
+        self._progress.results.append(
+            {
+                "cmd": str(step),
+                "stdout": shorten(said, RECORDED_CHARACTERS),
+                "stderr": self._stage.watch.safe(str(failure or "")),
+                "exit_code": failure.exit_code if failure else 0,
+                "duration_ms": round((monotonic() - started) * 1000),
+                "step": self._last_step,
+                "step_index": index,
+            }
+        )
+        return failure
+
+    def _note_landing(self, index: int) -> None:
+        """Not on a page that holds unsent input, nor on one that could send the write again when it is loaded."""
+        url = self._stage.watch.safe(self._stage.tab.url) if self._stage.browser.tabs else ""
+        by_get = any(write.method == "GET" for write in self._authority.writes) or risky_address(url)
+        if url.startswith("http") and not (self._has_entered or by_get):
+            self._progress.landing = index + 1, url
+
+    def _document(self) -> tuple[object, ...]:
+        tabs = self._stage.browser.tabs
+        return (tabs.current, tabs.current.documents, place_of(tabs.current.url)) if tabs else ()
+
+    async def _take(self, index: int, step: SkillStep) -> str:
+        stage = self._stage
+        url_before = stage.watch.safe(stage.tab.url) if stage.browser.tabs else ""
+        if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
+            return "The page is open already."
+        try:
+            said = await self._act(step)
+        except (Lost, Ambiguous, Covered) as cause:
+            if step.optional and isinstance(cause, Lost):
+                return "Passed over, since it is not there."
+            if self._progress.wrote_at == index or not await self._can_repair():
+                raise
+            said = await self._repair(index, cause)
+        if stage.browser.tabs and not self._is_past_sign_in(index):
+            await verify(stage, step, self._values, url_before, self._authority)
+        return said
+
+    async def _act(self, step: SkillStep) -> str:
+        action, targets = step.bound(self._values)
+        self._refuse_smuggled_secrets(step, action)
+        # The approver saw this step with these writes. A target that a parameter names is not what they saw.
+        known = bool(step.writes) and not any(SLOT.search(each.name) for each in step.targets.values())
+        ruled = known and set(step.writes) <= await self._host.granted(self._run.release_id)
+        chosen_server = bool(SLOT.search("/".join(str(step.action.get("url", "")).split("/")[:3])))
+        confined = self._run.options.by_model or chosen_server
+        claim = f'A step of the skill "{self._run.key}", version {self._run.version}.'
+        caller = Caller("skill", claim, learns=True, confined=confined, targets=targets, ruled=ruled)
+        outcome = await self._perform(action, caller)
+        if step.output:
+            value = outcome.output if outcome.value is None else outcome.value
+            too_long = len(str(value)) > _MOST_OUTPUT_CHARACTERS
+            self._progress.outputs[step.output] = shorten(str(value), _MOST_OUTPUT_CHARACTERS) if too_long else value
+        return outcome.output
+
+    def _refuse_smuggled_secrets(self, step: SkillStep, action: Action) -> None:
+        """Text that was read from a page, or that two values make together, must not name a secret."""
+        written = [str(step.action), *(self._run.values[name] for name in step.slots if name in self._run.values)]
+        meant = {name for text in written for name in PLACEHOLDER.findall(text)}
+        if action.tool in _ENTERING and set(PLACEHOLDER.findall(str(action.model_dump(exclude={"ref"})))) - meant:
+            raise Blocked("The text names a secret that the skill does not.")
+
+    async def _perform(self, action: Action, caller: Caller) -> Outcome:
+        seconds = self._stage.navigation_seconds if action.tool in ("wait_for", "wait_until") else None
+        if self._deadline:
+            seconds = round(max(0.0, self._deadline - monotonic()), 1)
+        step = Step(step=self._executor.next_step(), source="skill")
+        self._last_step = step.step
+        outcome = await self._executor.run([action], caller, step, seconds)
+        self._progress.milliseconds += 0 if outcome.asked else outcome.milliseconds
+        if outcome.cause:
+            raise outcome.cause
+        return outcome
+
+    async def _can_repair(self) -> bool:
+        try:
+            return self._run.options.repair and bool(await self._host.main_model())
+        except ModelError:
+            return False
+
+    async def _repair(self, index: int, cause: ActionError) -> str:
+        started = monotonic()
+        await self._stage.watch.record(Notice(kind="info", text=f"The agent is repairing step {index + 1}."))
+        repairer = Repairer(self._executor, self._host, self._authority, self._run)
+        try:
+            async with asyncio.timeout(self._deadline and self._deadline - started):
+                repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
+        except TimeoutError:
+            await self._stage.browser.wire.writes.withdraw()
+            raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
+        finally:
+            self._progress.milliseconds += round((monotonic() - started) * 1000)
+        # A field that has sent its text already is not filled again.
+        taken = repair.finished or (
+            self._authority.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
+        )
+        said = "The agent took this step." if taken else await self._act(repair.steps[-1])
+        self._repaired[index] = repair.steps
+        self._progress.repairs += 1
+        return said
+
+    async def _offer_repair(self) -> None:
+        run, sound = self._run, {index: steps for index, steps in self._repaired.items() if index < self._progress.done}
+        if not sound:
+            return
+        steps = [new for index, old in enumerate(run.definition.steps) for new in sound.get(index, [old])]
+        note = f"The agent repaired step {', '.join(str(index + 1) for index in sound)} of version {run.version}."
+        number = await self._host.offer_repair(run, run.definition.model_copy(update={"steps": steps}), note)
+        await self._stage.watch.record(Notice(kind="info", text=f"{note} The repair is version {number}, a draft."))
+
+    def _is_past_sign_in(self, index: int) -> bool:
+        """Whether the opening at `index` has led straight to where the sign-in after it would."""
+        steps, tabs = self._run.definition.steps, self._stage.browser.tabs
+        if not (self._may_skip_sign_in and tabs and (span := sign_in_after(self._run.definition, index))):
+            return False
+        return steps[span[-1]].check.allows(tabs.current.url) and not steps[index].check.allows(tabs.current.url)

@@ -1,0 +1,130 @@
+"""Lets the agent take one step whose target is gone, and says what should stand in its place."""
+
+from dataclasses import dataclass
+
+from agentcore.agent.loop import Agent
+from agentcore.browser.durable import Durable
+from agentcore.errors import ActionError, ModelError
+from agentcore.events import Result, Step
+from agentcore.executor import Executor
+from agentcore.security.injection import Fence
+from agentcore.skills.authority import ReplayAuthority
+from agentcore.skills.compiler import TYPED, Compiler, Done, done_in
+from agentcore.skills.definition import SkillStep, fill
+from agentcore.skills.library import Library, Run
+
+MOST_STEPS = 6
+_KINDS = {"append_text": "type_text", "date_input": "type_text", "click_coordinates": "click", "double_click": "click"}
+_TASK = """A recorded routine has stopped at one step, because the page has changed. Take that step, and no later one: \
+the routine goes on by itself afterwards.
+
+{story}
+
+{how} Then call `done`. If you cannot tell which element is meant, or it is gone, do not guess: call `ask_user`."""
+
+
+@dataclass
+class Repair:
+    """`steps` take the place of the old one. Unless `finished`, the last of them is yet to be taken."""
+
+    steps: list[SkillStep]
+    finished: bool
+
+
+def _kind(tool: str) -> str:
+    return _KINDS.get(tool, tool)
+
+
+def _is_the_same(one: Durable | None, other: Durable | None) -> bool:
+    return bool(one and other and (one.family, one.gist) == (other.family, other.gist))
+
+
+class Repairer:
+    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, run: Run) -> None:
+        self._executor = executor
+        self._host = host
+        self._authority = authority
+        self._run = run
+        self._taken: list[Step] = []
+        hidden = {each.name for each in run.definition.parameters if each.sensitive}
+        self._values = {name: value for name, value in run.values.items() if name not in hidden}
+        self._hidden = hidden
+
+    async def repair(self, index: int, cause: ActionError, *, was_in_the_way: bool) -> Repair:
+        """Raises `ActionError` if the agent could not."""
+        broken, stage = self._run.definition.steps[index], self._executor.stage
+        agent = Agent(self._executor, self._host, [])
+        agent.history.tell(f"User (a new task): {self._task(index, cause, was_in_the_way=was_in_the_way)}")
+        run_skill, stage.run_skill = stage.run_skill, None
+        try:
+            ending = await agent.run(lambda step: self._is_enough(step, broken))
+        except ModelError as error:
+            raise ActionError(f"{cause} The model could not repair it: {error}") from None
+        finally:
+            stage.run_skill = run_skill
+        done = [
+            each
+            for each in done_in(self._taken)
+            if each.targets and (each.action["tool"] == "get") <= bool(broken.output)
+        ]
+        if not (isinstance(ending, Result) and done):
+            why = "It found nothing to do." if isinstance(ending, Result) else ending.reason
+            raise ActionError(f"{cause} The agent could not repair it: {why}")
+        return self._replacement(broken, done, cause, was_in_the_way=was_in_the_way)
+
+    def _task(self, index: int, cause: ActionError, *, was_in_the_way: bool) -> str:
+        definition = self._run.definition
+        step, lines = definition.steps[index], [fill(str(each), self._values) for each in definition.steps]
+        story = [
+            f"The routine: {definition.description or self._run.key}",
+            *(f"Done: {line}" for line in lines[max(0, index - 5) : index]),
+            f"THE STEP: {lines[index]}",
+            f"Why it stopped: {cause}",
+            *(f"Later, not yours: {line}" for line in lines[index + 1 : index + 3]),
+        ]
+        how = "Do the same to the element that now serves that purpose."
+        if was_in_the_way:
+            how = "Only close what covers the target. The routine will take the step itself."
+        elif step.output:
+            how = f'Call `save_memory` with the key "{step.output}" and the whole text of that element.'
+        elif step.slots & self._hidden:
+            how = "Only click the field that now serves that purpose. The routine will type into it."
+        return _TASK.format(story=Fence().around("\n".join(story)), how=how)
+
+    def _is_enough(self, step: Step, broken: SkillStep) -> bool:
+        """A model that is left to itself may go on to the later steps, which the routine would then repeat."""
+        self._taken.append(step)
+        self._run.progress.tokens += step.usage.input_tokens + step.usage.output_tokens if step.usage else 0
+        kinds = {_kind(each.action["tool"]) for each in done_in([step])}
+        took_it = _kind(broken.tool) in kinds - {"click"}
+        arrived = broken.check.moves and broken.check.allows(step.url) and not broken.check.allows(step.url_before)
+        if took_it or arrived or self._authority.writes or step.verdict == "refused":
+            return True
+        if len(self._taken) >= MOST_STEPS:
+            raise ActionError(f"The agent did not repair it within {MOST_STEPS} steps.")
+        return False
+
+    def _replacement(self, broken: SkillStep, done: list[Done], cause: ActionError, *, was_in_the_way: bool) -> Repair:
+        if any(step.verdict == "refused" for step in self._taken):
+            raise ActionError(f"{cause} The repair was refused: {self._taken[-1].result}")
+        compiler = Compiler(self._values)
+        *before, last = map(compiler.step, done)
+        for step in (*before, last):
+            step.optional, step.output = True, ""
+        if was_in_the_way and not _is_the_same(last.target, broken.target):
+            return Repair([*before, last, broken], finished=False)
+        if not (last.target and broken.target):
+            raise cause
+        name = next(iter(broken.targets))
+        if _kind(last.tool) == _kind(broken.tool) and len(broken.targets) == 1 and name == "ref":
+            mended = broken.model_copy(update={"targets": {name: last.target}})
+            # What the model typed is its own idea, so the step types again.
+            return Repair([*before, mended], finished=broken.tool not in TYPED and not broken.output)
+        if self._authority.writes or _kind(last.tool) == _kind(broken.tool):
+            whole = last.model_copy(
+                update={"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}
+            )
+            return Repair([*before, whole], finished=True)
+        if last.target.family == broken.target.family != "press":
+            return Repair([*before, broken.model_copy(update={"targets": {name: last.target}})], finished=False)
+        return Repair([*before, last, broken], finished=False)  # it may have opened what holds the target

@@ -1,0 +1,113 @@
+"""Runs a session's jobs: one run of a skill, or one for each row of a table."""
+
+import asyncio
+import json
+
+from agentcore.errors import ActionError
+from agentcore.events import Notice, Result, StateChanged
+from agentcore.executor import Executor
+from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
+from agentcore.skills.authority import ReplayAuthority
+from agentcore.skills.library import Library, Run
+from agentcore.skills.playback import Playback, sign_in_after
+from agentcore.text import shorten
+
+MOST_FAILURES_IN_A_ROW = 3
+_GIVEN = "given-to-skill"
+_REMEMBERED_VALUES = 20
+_PAGE_GONE = "Its page is gone, and starting again would repeat a write."
+
+
+class Replayer:
+    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority) -> None:
+        self._executor = executor
+        self._stage = executor.stage
+        self._host = host
+        self._authority = authority
+        self._parked: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
+        self._signed_in_with: dict[str, list[str]] = {}  # by skill
+        authority.is_replaying = lambda: self._stage.caller.source == "skill"
+        self._stage.run_skill = self._for_a_model
+
+    async def work_off(self, job_id: str) -> Result | StateChanged:
+        runs: list[Run] = []
+        while run := await self._host.next_run(job_id):
+            await self._play(run)
+            runs.append(run.model_copy(update={"values": {}}))
+            latest = runs[-MOST_FAILURES_IN_A_ROW:]
+            if len(latest) == MOST_FAILURES_IN_A_ROW and all(each.error for each in latest):
+                return StateChanged(state="failed", reason=f"{len(latest)} rows in a row failed. The last: {run.error}")
+        if failed := [run for run in runs if run.error]:
+            rows = f"{len(failed)} of {len(runs)} rows did not finish. Row {failed[0].row}: " * bool(failed[0].row)
+            return StateChanged(state="failed", reason=rows + failed[0].error)
+        if len(runs) == 1 and runs[0].row is None:
+            return Result(output=_account(runs[0]), data=runs[0].progress.outputs)
+        return Result(
+            output=f"Ran {len(runs)} row{'s' * (len(runs) != 1)}." if runs else "There was nothing left to run."
+        )
+
+    async def _for_a_model(self, key: str, params: dict[str, str]) -> str:
+        if self._authority.run:
+            raise ActionError("Another skill is running in this session.")
+        if not (run := await self._host.next_run(await self._host.order_run(key, params))):
+            raise ActionError(f'The skill "{key}" has just been given another release. Try again.')
+        await self._play(run)
+        if run.error:
+            sent = " Something was sent already, so do not start it again." * (run.progress.wrote_at is not None)
+            raise ActionError(f"The skill stopped, with the page as it is now. {run.error}{sent}")
+        return _account(run)
+
+    async def _play(self, run: Run) -> None:
+        watch, progress = self._stage.watch, run.progress
+        page_is_kept, self._parked = self._parked == (run.id, self._stage.browser.tabs), None
+        try:
+            start = (
+                (progress.done, "")
+                if page_is_kept or progress.done >= len(run.definition.steps)
+                else progress.fresh_start
+            )
+            if start is None or progress.wrote_in_vain:
+                run.state, run.error = "unsure", _PAGE_GONE
+                return
+            progress.done, address = start
+            self._hide_sensitive_values(run)
+            row = f", row {run.row}" * bool(run.row) + f", from step {progress.done + 1}" * bool(progress.done)
+            await watch.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
+            playback = Playback(self._executor, self._host, self._authority, run)
+            await playback.play(address, may_skip_sign_in=self._is_the_same_person(run))
+            if run.row and run.error:
+                await watch.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
+        finally:
+            self._authority.run = None
+            if run.state == "running":
+                run.state = "unsure" if progress.wrote_in_vain else "stopped"
+                run.error = run.error or f"Stopped before step {progress.done + 1}."
+            if run.state != "succeeded" and (tabs := self._stage.browser.tabs) and run.error != _PAGE_GONE:
+                self._parked = run.id, tabs
+            await asyncio.shield(watch.background.spawn(self._host.save_run(run)))
+
+    def _is_the_same_person(self, run: Run) -> bool:
+        """A sign-in may be left out only for whom the skill signed in last, or else for whom it was recorded."""
+        definition = run.definition
+        used = {name for at in sign_in_after(definition, 0) for name in definition.steps[at].slots}
+        names = [each for each in definition.parameters if each.name in used and not each.sensitive]
+        now = [run.values[each.name] for each in names]
+        before = self._signed_in_with.get(run.key, [each.default or "" for each in names])
+        if now == before or not self._stage.browser.tabs:
+            self._signed_in_with[run.key] = now
+        return now == before
+
+    def _hide_sensitive_values(self, run: Run) -> None:
+        vault = self._stage.watch.vault
+        values = [run.values[each.name] for each in run.definition.parameters if each.sensitive]
+        new = [
+            Secret(_GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)
+        ]
+        earlier = [each for each in vault.typed if each.name == _GIVEN and each not in new][-_REMEMBERED_VALUES:]
+        vault.typed = [*(each for each in vault.typed if each.name != _GIVEN), *earlier, *new]
+
+
+def _account(run: Run) -> str:
+    outputs = run.progress.outputs
+    shown = shorten(json.dumps(outputs, ensure_ascii=False, indent=1), 10_000)
+    return f"Replayed {run.key}, version {run.version}." + f"\n\n```json\n{shown}\n```" * bool(outputs)

@@ -1,0 +1,147 @@
+"""Records what an operator does by hand as steps, from the page's own events."""
+
+import asyncio
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
+
+from agentcore.actions.registry import Action
+from agentcore.browser.durable import Durable, from_sighting
+from agentcore.events import Lesson, Step
+from agentcore.executor import Executor
+from agentcore.security.cards import MASK
+from agentcore.skills.definition import SkillStep
+from agentcore.skills.page_events import PageEvents
+
+_PICTURE_AFTER_SECONDS = 0.5
+_LONGEST_STEP_SECONDS = 30  # a longer pause is no part of the work
+
+
+@dataclass
+class _Gesture:
+    """The latest thing done. It becomes a step when the next begins, since only then is it known where it led."""
+
+    action: dict[str, Any]
+    targets: dict[str, Durable]
+    element: str
+    step: Step
+    began: float
+    doubtful: bool = False  # a click on what is no control counts only if the page reacts
+
+
+class Teaching:
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._stage = executor.stage
+        self._listening: PageEvents | None = None
+        self._gesture: _Gesture | None = None
+        self._picturing: asyncio.Task[None] | None = None
+        self._recording: list[asyncio.Task[None]] = []
+        self._page_with_secret = ""
+
+    @property
+    def under_way(self) -> bool:
+        return self._listening is not None
+
+    async def start(self, by: str) -> None:
+        if self._listening:
+            return
+        listening = PageEvents(self._stage.browser, self._heard)
+        await listening.start()
+        self._listening = listening
+        await self._stage.watch.record(Lesson(state="started", by=by))
+
+    async def finish(self, by: str) -> None:
+        """Also ends a lesson that an earlier owner of the session began."""
+        await self.close()
+        await self._stage.watch.record(Lesson(state="finished", by=by))
+
+    async def close(self) -> None:
+        if self._listening:
+            await self._listening.close()
+            self._listening = None
+        await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """Records what has been done so far, so that what comes next stands after it."""
+        self._end_gesture()
+        recording, self._recording = self._recording, []
+        await asyncio.gather(*recording, return_exceptions=True)
+
+    def note(self, action: Action) -> None:
+        """What is done with the browser's own controls, which no page sees."""
+        if self.under_way:
+            self._begin_gesture(action.as_json(), {}, "")
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        if not self.under_way or self._stage.watch.controls.operator is None:
+            return
+        last, action = self._gesture, message.get("action")
+        if not action:
+            if last:
+                last.doubtful = False
+            return
+        targets = {name: from_sighting(sighting) for name, sighting in message["targets"].items()}
+        if action["tool"] == "type_text":
+            action["text"] = self._as_kept(action["text"], targets["ref"])
+        elif action["tool"] == "file_upload":
+            action["paths"] = list(map(self._in_workspace, action["paths"]))
+        if last and last.element == message["element"] and last.action["tool"] in message["replaces"]:
+            last.action, last.doubtful = action, False
+            last.targets = last.targets if last.targets["ref"].family == targets["ref"].family else targets
+        else:
+            self._begin_gesture(action, targets, message["element"], doubtful=message["doubtful"])
+        self._picture_soon()
+
+    def _as_kept(self, text: str, field: Durable) -> str:
+        """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
+        if field.kind not in ("password", "code", "card"):
+            return text
+        watch = self._stage.watch
+        if field.kind != "password":
+            self._page_with_secret = self._stage.tab.url  # it is there for all to see
+            watch.vault.note_typed_by_hand(text)
+        stored = next((each for each in watch.vault.secrets.values() if each.value == text), None)
+        return stored.placeholder if stored else MASK
+
+    def _in_workspace(self, name: str) -> str:
+        workspace = self._stage.workspace
+        same = [file for file in workspace.folder.rglob("*") if file.name == name]
+        return workspace.spell(max(same, key=lambda file: file.stat().st_mtime)) if same else name
+
+    def _begin_gesture(
+        self, action: dict[str, Any], targets: dict[str, Durable], element: str, *, doubtful: bool = False
+    ) -> None:
+        self._end_gesture()
+        tabs = self._stage.browser.tabs
+        step = Step(step=0, source="operator", url_before=tabs.current.url if tabs else "")
+        self._gesture = _Gesture(action, targets, element, step, monotonic(), doubtful)
+        self._picture_soon()
+
+    def _picture_soon(self) -> None:
+        async def take(step: Step) -> None:
+            await asyncio.sleep(_PICTURE_AFTER_SECONDS)
+            if (tabs := self._stage.browser.tabs) and tabs.current.url != self._page_with_secret:
+                await self._executor.evidence.photograph(step)
+
+        if self._picturing:
+            self._picturing.cancel()
+        self._picturing = self._stage.watch.background.spawn(take(self._gesture.step)) if self._gesture else None
+
+    def _end_gesture(self) -> None:
+        gesture, self._gesture = self._gesture, None
+        self._picture_soon()
+        if not gesture or gesture.doubtful:
+            return
+        step, stage = gesture.step, self._stage
+        step.step, step.result = self._executor.next_step(), "Done by hand."
+        step.actions = [gesture.action | {name: name for name in gesture.targets if name != "focus"}]
+        step.summary = str(SkillStep.model_construct(action=step.actions[0], targets=gesture.targets))
+        step.targets = [
+            {"for": name, **each.model_dump(exclude_defaults=True)} for name, each in gesture.targets.items()
+        ]
+        step.browser_ms = round(min(monotonic() - gesture.began, _LONGEST_STEP_SECONDS) * 1000)
+        step.url = stage.tab.url if stage.browser.tabs else ""
+        self._executor.evidence.collect(step)
+        stage.recent_steps.append(step)
+        self._recording.append(stage.watch.background.spawn(stage.watch.record(step)))

@@ -1,0 +1,70 @@
+"""Files to take away: a trace, approvals, and the results of a skill's rows."""
+
+import json
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+from django.http import HttpResponse, JsonResponse
+
+from dashboard.models import Approval, Session
+from dashboard.models.skills import SkillJob
+from dashboard.presenters import documents, skills, trace
+from dashboard.presenters.spreadsheet import csv_response
+
+_APPROVAL_COLUMNS = (
+    *("Asked (UTC)", "Status", "Decided by", "Decided (UTC)", "Scope", "Note", "Action", "Reason", "Page"),
+    *("Method", "Address", "Task", "Started by", "Session", "Approval"),
+)
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def trace_json(session: Session) -> HttpResponse:
+    headers = _attachment(f"trace-{session.pk}.json")
+    return JsonResponse(documents.trace(session), headers=headers, json_dumps_params={"indent": 1})
+
+
+def report(session: Session) -> HttpResponse:
+    return HttpResponse(trace.report(session), headers=_attachment(f"trace-{session.pk}.html"))
+
+
+def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
+    def cells() -> Iterator[list[object]]:
+        for row in rows.select_related("session").order_by("created_at").iterator():
+            asked, decided = (f"{each:%Y-%m-%d %H:%M:%S}" if each else "" for each in (row.created_at, row.decided_at))
+            action, request = row.question["action"], row.question["request"] or {}
+            decision = [row.status, row.decided_by, decided, row.scope, row.note]
+            about = [
+                action["summary"],
+                row.question["reason"],
+                action["page_url"],
+                request.get("method"),
+                request.get("url"),
+            ]
+            yield [asked, *decision, *about, row.session.title, row.session.started_by, row.session_id, row.pk]
+
+    return csv_response(name, _APPROVAL_COLUMNS, cells())
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def results(job: SkillJob) -> HttpResponse:
+    runs = skills.runs(job.runs.order_by("row"), job)
+    params, outputs = (
+        list(dict.fromkeys(name for run in runs for name in run[part])) for part in ("params", "outputs")
+    )
+    rows = (
+        [
+            run["row"],
+            *map(run["params"].get, params),
+            run["state"],
+            *(as_text(run["outputs"].get(name)) for name in outputs),
+            run["error"],
+        ]
+        for run in runs
+    )
+    return csv_response(f"{job.skill.key}-results.csv", ["Row", *params, "Result", *outputs, "Error"], rows)

@@ -1,0 +1,89 @@
+"""A trace as a filmstrip, and as a report that stands alone."""
+
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from agentcore.llm.model import data_url
+from dashboard.access import Refused
+from dashboard.models import Event, Session
+from dashboard.presenters import documents, timeline
+from dashboard.services import pictures
+
+FILM_LENGTH = 200
+_MOST_EVENTS = 60
+_MOST_REPORT_BYTES = 100 * 2**20  # of pictures
+_TOLD = ("message", "state", "result", "notice", "lesson", "approval")
+
+
+def _views(step: dict[str, Any], at_hand: set[str]) -> list[dict[str, Any]]:
+    """Its pictures. The first has the target marked, if any has."""
+    before, after, mark = step.get("picture_before"), step["picture"], step.get("mark")
+    views = [{"name": before, "title": "Before", "mark": mark}] * (before in at_hand)
+    stayed = not before and step.get("url_before") == step["url"]
+    return views + [{"name": after, "title": "After", "mark": mark if stayed else None}] * (after in at_hand)
+
+
+def _with_views(session: Session, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    at_hand = pictures.still_there(
+        session, (step.get(name, "") for step in steps for name in ("picture", "picture_before"))
+    )
+    return [step | {"views": _views(step, at_hand)} for step in steps]
+
+
+def film(session: Session, number: int) -> dict[str, Any]:
+    """The stretch of steps that has that one."""
+    first = (number - 1) // FILM_LENGTH * FILM_LENGTH + 1
+    rows = session.steps.select_related("event").order_by("number")
+    numbers = session.steps.order_by("number").values_list("number", flat=True)
+    return {
+        "frames": _with_views(
+            session, [row.as_json() for row in rows.filter(number__range=(first, first + FILM_LENGTH - 1))]
+        ),
+        "earlier": numbers.filter(number__lt=first).last(),
+        "later": numbers.filter(number__gte=first + FILM_LENGTH).first(),
+    }
+
+
+def told(session: Session, events: list[Event]) -> list[str]:
+    shown = (each for each in events if each.type in _TOLD and each.data.get("status", "pending") == "pending")
+    return [html for each in shown if (html := timeline.fragment(each, session)).strip()]
+
+
+def one_step(session: Session, number: int) -> dict[str, Any]:
+    """With what happened since the step before, and for the last step with what came after it."""
+    if not (number < 2**31 and (row := session.steps.select_related("event").filter(number=number).first())):
+        raise Refused(404, f"This session has no step {number}.")
+    log, seq = session.events.exclude(type__in=("thought", "action")).order_by("seq"), row.event.seq
+    previous = log.filter(type="step", seq__lt=seq).values_list("seq", flat=True).last() or 0
+    events = list(log.filter(seq__gt=previous, seq__lt=seq)[:_MOST_EVENTS])
+    following = list(log.filter(seq__gt=seq)[:_MOST_EVENTS])
+    afterwards = [] if any(each.type == "step" for each in following) else following
+    answers = [each for each in following if each.type == "write_answer"]
+    asked = session.approvals.filter(
+        pk__in=[each.data["approval_id"] for each in events + afterwards if each.type == "approval"]
+    )
+    gate = documents.gate_record(events + afterwards + answers, {each.pk: each for each in asked})
+    (step,) = _with_views(session, [row.as_json() | {"gate": gate}])
+    cards = [each for each in events if each.type == "approval"]
+    return {
+        "step": step,
+        "before": told(session, [each for each in events if each not in cards]),
+        "afterwards": told(session, cards + afterwards),
+    }
+
+
+def report(session: Session) -> str:
+    whole, room = documents.trace(session), _MOST_REPORT_BYTES
+    steps = _with_views(session, whole["steps"])
+    for step, following in zip(steps, [*steps[1:], {}], strict=False):
+        # The next step's picture from before its action is this one's from after.
+        step["views"] = [
+            view for view in step["views"] if view["mark"] or view["name"] != following.get("picture_before")
+        ]
+        for view in step["views"]:
+            content = pictures.read(session.pk, view["name"]) if room > 0 else None
+            view["source"], room = content and data_url(content), room - len(content or b"")
+    story = [each for each in whole["events"] if each["type"] in ("message", "result", "notice", "state")]
+    entries = sorted([*steps, *story], key=lambda entry: entry["seq"])
+    return render_to_string("dashboard/report.html", {"session": session, "entries": entries, "cut": room <= 0})

@@ -1,0 +1,146 @@
+"""Versions of skills, and their releases."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from agentcore.security.rules import Rule
+from agentcore.skills.definition import Definition
+from agentcore.text import clean, map_strings, shorten
+from dashboard.access import Principal, Refused
+from dashboard.models.skills import Release, Skill, SkillRun, SkillVersion
+from dashboard.services import audit
+
+RULE_DAYS = 30
+_KEY = re.compile(r"\w[\w.-]{0,63}")
+_MOST_LISTED = 50
+
+
+def get(key: str) -> Skill:
+    if not (skill := Skill.objects.select_related("active__version").filter(key=clean(key)).first()):
+        raise Refused(404, f'There is no skill "{shorten(key, 64)}".')
+    return skill
+
+
+def version_of(skill: Skill, number: int) -> SkillVersion:
+    if not (0 < number < 2**31 and (version := skill.versions.filter(number=number).first())):
+        raise Refused(404, f"{skill} has no version {number}.")
+    return version
+
+
+def active_release(skill: Skill) -> Release:
+    if skill.active is None:
+        raise Refused(404, f"{skill} has no active release. Review a version and release it.")
+    return skill.active
+
+
+@transaction.atomic
+def add_version(key: str, definition: Definition, **columns: Any) -> SkillVersion:
+    if not _KEY.fullmatch(key):
+        raise Refused(400, "A skill's key has up to 64 letters, digits, dots, hyphens and underscores.")
+    skill = Skill.objects.select_for_update().get(pk=Skill.objects.get_or_create(key=key)[0].pk)
+    number = (skill.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    content = map_strings(definition.model_dump(mode="json", exclude_defaults=True), clean)
+    return skill.versions.create(number=number, content=content, **columns)
+
+
+def _made_from(parent: SkillVersion) -> dict[str, Any]:
+    return {"parent": parent.number, "baseline_ms": parent.baseline_ms, "baseline_tokens": parent.baseline_tokens}
+
+
+def edit(key: str, definition: Definition, who: Principal, parent: SkillVersion | None) -> SkillVersion:
+    who.require("run")
+    if parent and definition == parent.definition:
+        raise Refused(400, "Nothing was changed.")
+    return add_version(key, definition, origin="edit", author=who.name, **_made_from(parent) if parent else {})
+
+
+@transaction.atomic
+def offer_repair(release_id: str, repaired: Definition, note: str, session_id: str) -> int:
+    """The rows of a file all meet the same change, which should give one draft."""
+    parent = Release.objects.select_related("version__skill").get(pk=release_id).version
+    for offered in parent.skill.versions.filter(origin="repair", parent=parent.number):
+        if list(map(str, offered.definition.steps)) == list(map(str, repaired.steps)):
+            return offered.number
+    columns = {"origin": "repair", "author": "The agent", "note": note, "session_id": session_id}
+    return add_version(parent.skill.key, repaired, **columns, **_made_from(parent)).number
+
+
+@transaction.atomic
+def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -> Release:
+    """Rolling back is releasing an earlier version. Rules are granted anew each time."""
+    who.require("run")
+    version = version_of(skill := get(key), number)
+    if rules:
+        who.require("approve")
+    if foreign := next((rule for rule in rules if rule not in version.definition.writes), None):
+        raise Refused(400, f"No step of version {number} sends {foreign}.")
+    granted = [rule.model_dump() for rule in dict.fromkeys(rules)]
+    until = timezone.now() + timedelta(days=RULE_DAYS) if rules else None
+    skill.active = made = version.releases.create(released_by=who.name, rules=granted, rules_until=until)
+    skill.save(update_fields=["active"])
+    audit.record(who, "skill", f"Released version {number} of {skill}")
+    for rule in dict.fromkeys(rules):
+        audit.record(who, "rule", f"Allowed {rule} while version {number} of {skill} is replayed")
+    return made
+
+
+def previous_version(skill: Skill) -> int | None:
+    earlier = Release.objects.filter(version__skill=skill).exclude(
+        version=skill.active.version_id if skill.active else 0
+    )
+    return earlier.order_by("-created_at").values_list("version__number", flat=True).first()
+
+
+def roll_back(key: str, who: Principal) -> Release:
+    if (number := previous_version(get(key))) is None:
+        raise Refused(409, f"No other version of {key} has been released.")
+    return release(key, number, who)
+
+
+@transaction.atomic
+def withdraw(key: str, who: Principal) -> None:
+    who.require("run")
+    Skill.objects.filter(pk=(skill := get(key)).pk).update(active=None)
+    audit.record(who, "skill", f"Withdrew the release of {skill}")
+
+
+@transaction.atomic
+def revoke_rules(key: str, who: Principal) -> None:
+    who.require("approve")
+    Release.objects.filter(pk=active_release(skill := get(key)).pk).update(rules=[], rules_until=None)
+    audit.record(who, "rule", f"Revoked the rules of {skill}")
+
+
+@transaction.atomic
+def delete(key: str, who: Principal) -> None:
+    who.require("admin")
+    if SkillRun.objects.filter(job__skill=(skill := get(key)), state__in=("queued", "running")).exists():
+        raise Refused(409, f"{skill} is running. Stop it first.")
+    audit.record(who, "skill", f"Deleted {skill}")
+    skill.delete()
+
+
+def granted(release_id: str) -> set[Rule]:
+    """Nothing once another release has taken its place, even for a run that is under way."""
+    skill = Skill.objects.select_related("active").filter(active=release_id).first()
+    return {Rule(**rule) for rule in skill.active.live_rules} if skill and skill.active else set()
+
+
+def catalogue() -> list[str]:
+    lines = []
+    for release in (
+        Release.objects.filter(pk__in=Skill.objects.values("active"))
+        .select_related("version__skill")
+        .order_by("-created_at")[:_MOST_LISTED]
+    ):
+        content = release.version.content
+        names = [each["name"] + "?" * ("default" in each) for each in content.get("parameters", [])]
+        about = shorten(" ".join(content.get("description", "").split()), 200)
+        lines.append(f"- {release.version.skill}({', '.join(names)}): {about}".rstrip(": "))
+    return sorted(lines)

@@ -1,0 +1,57 @@
+"""The terms that History finds a session by. A term that starts with `=` is a filter, which no word can be."""
+
+import re
+import unicodedata
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote_plus
+
+from agentcore.security.sites import endpoint_of, is_address, spell_endpoint
+
+_LONGEST_WORD = 40
+_MOST_IN_TEXT = 400
+_MOST_IN_ADDRESS = 30
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese put no space between words
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}))|((?:(?![{_UNSPACED}])[^\W_])+)")
+
+
+def words_in(text: str, most: int = _MOST_IN_TEXT) -> list[str]:
+    """Without case and accents. In a script without spaces, each pair of characters is a word."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:50_000].casefold()))
+    found = (pair or word[:_LONGEST_WORD] for pair, word in _WORD.findall(unicodedata.normalize("NFC", plain)))
+    return list(islice(dict.fromkeys(found), most))
+
+
+def site_term(site: str) -> str:
+    return f"=site {site}"[:300]
+
+
+def had_term(what: str) -> str:
+    return f"=had {what}"
+
+
+def _of_address(url: str) -> list[str]:
+    if not (endpoint := endpoint_of(url)):
+        return []
+    labels = endpoint[0].split(".")
+    parents = [] if is_address(endpoint[0]) else [".".join(labels[at:]) for at in range(1, len(labels) - 1)]
+    sites = [endpoint[0], spell_endpoint(endpoint), *parents]
+    return [*map(site_term, sites), *words_in(unquote_plus(url.partition("://")[2]), _MOST_IN_ADDRESS)]
+
+
+def terms_of(kind: str, data: dict[str, Any]) -> list[str]:
+    match kind:
+        case "message":
+            return words_in(data["text"])
+        case "result":
+            return words_in(f"{data['output']} {data.get('data') or ''}")
+        case "state":
+            return words_in(data["reason"]) if data["state"] == "failed" else []
+        case "step":
+            moved = data["url"] != data.get("url_before")
+            return (_of_address(data["url"]) if moved else []) + [had_term("denial")] * (data["exit_code"] == 3)
+        case "approval":
+            return [had_term("approval")] + [had_term("denial")] * (data["status"] == "denied")
+        case "notice" if data["kind"] == "injection":
+            return [had_term("injection")]
+    return []

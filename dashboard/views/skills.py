@@ -1,0 +1,127 @@
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from agentcore.skills.definition import slug
+from dashboard import bus
+from dashboard.access import Refused, person
+from dashboard.models.skills import Release, Skill, SkillVersion
+from dashboard.presenters import skills as shown
+from dashboard.services import learning, paging, permissions, profiles, sessions, skills
+from dashboard.views import skill_form
+from dashboard.views.common import needs, nothing, refreshed
+
+_PAGE_SIZE = 100
+_RECENT_JOBS = 20
+
+
+def _go_to(version: SkillVersion) -> HttpResponse:
+    return HttpResponseClientRedirect(reverse("skill-version", args=[version.skill.key, version.number]))
+
+
+@require_GET
+def listing(request: HttpRequest) -> HttpResponse:
+    every = Skill.objects.select_related("active__version").annotate(latest=Max("versions__number"))
+    rows, following = paging.page(every, request.GET.get("cursor", ""), _PAGE_SIZE)
+    figures = shown.figures(list(rows))
+    return render(
+        request, "dashboard/skills/list.html", {"skills": [(row, figures[row.pk]) for row in rows], "next": following}
+    )
+
+
+@require_GET
+def page(request: HttpRequest, key: str) -> HttpResponse:
+    skill, who = skills.get(key), person(request.user)
+    jobs, following = paging.page(
+        who.visible(skill.jobs.select_related("release__version"), "session__owner"),
+        request.GET.get("cursor", ""),
+        _RECENT_JOBS,
+    )
+    context = {
+        "skill": skill,
+        "figures": shown.figures([skill])[skill.pk],
+        "versions": skill.versions.defer("content").order_by("-number"),
+        "released": set(Release.objects.filter(version__skill=skill).values_list("version__number", flat=True)),
+        "previous": skills.previous_version(skill),
+        "jobs": [(job, shown.job(job)["counts"]) for job in jobs],
+        "next": following,
+        "profiles": profiles.names_for(who),
+    }
+    return render(request, "dashboard/skills/skill.html", context)
+
+
+@require_GET
+def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    row = skills.version_of(skill := skills.get(key), number)
+    context = {"skill": skill, "version": row, "diff": shown.version(row, whole=True)["diff"], "days": skills.RULE_DAYS}
+    return render(request, "dashboard/skills/version.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@needs("run")
+def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    row = skills.version_of(skill := skills.get(key), number)
+    if request.method == "POST":
+        return _go_to(skills.edit(key, skill_form.edited(row.definition, request.POST), person(request.user), row))
+    steps = [(step, skill_form.editable(step)) for step in row.definition.steps]
+    return render(request, "dashboard/skills/edit.html", {"skill": skill, "version": row, "steps": steps})
+
+
+@require_POST
+def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    writes, ticked = skills.version_of(skills.get(key), number).definition.writes, request.POST.getlist("rule")
+    skills.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
+    return HttpResponseClientRedirect(reverse("skill", args=[key]))
+
+
+@require_POST
+def withdraw(request: HttpRequest, key: str) -> HttpResponse:
+    skills.withdraw(key, person(request.user))
+    return refreshed(request, "Withdrawn. It cannot be run until a version is released.")
+
+
+@require_POST
+def revoke_rules(request: HttpRequest, key: str) -> HttpResponse:
+    skills.revoke_rules(key, person(request.user))
+    return refreshed(request, "Revoked. Its writes ask again.")
+
+
+@require_POST
+def delete(request: HttpRequest, key: str) -> HttpResponse:
+    skills.delete(key, person(request.user))
+    return HttpResponseClientRedirect(reverse("skills"))
+
+
+@require_http_methods(["GET", "POST"])
+@needs("run")
+def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
+    who, seq = person(request.user), request.GET.get("seq", "")
+    lesson = learning.of_session(session_id, who, int(seq) if seq.isdecimal() and len(seq) < 10 else None)
+    if request.method == "POST":
+        key = "-".join(request.POST.get("key", "").split())
+        return _go_to(learning.save(lesson, key, who, request.POST.get("description", "")))
+    definition = lesson.definition
+    key = "-".join(slug(definition.description).split("_")[:4])
+    known = Skill.objects.order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
+    return render(
+        request, "dashboard/skills/new.html", {"lesson": lesson, "definition": definition, "key": key, "known": known}
+    )
+
+
+@require_POST
+def teach(request: HttpRequest, session_id: str) -> HttpResponse:
+    permissions.check_take(session_id, who := person(request.user))
+    if sessions.usable(session_id).state in ("queued", "running", "paused"):
+        raise Refused(409, "This session is at work. Stop it, or teach in another.")
+    sessions.instruct(session_id, who, "teach", {"on": True})
+    return nothing()
+
+
+@require_POST
+async def finish_teaching(request: HttpRequest, session_id: str) -> HttpResponse:
+    instruction = await bus.db(sessions.instruct, session_id, person(await request.auser()), "teach", {"on": False})
+    await sessions.until_done(session_id, instruction)
+    return HttpResponseClientRedirect(reverse("new-skill", args=[session_id]))
