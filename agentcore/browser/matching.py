@@ -63,6 +63,8 @@ def _was_renamed(wanted: Durable, gist: str, seen: Sight) -> bool:
 def _in_its_record(wanted: Durable, seen: Sight) -> bool:
     if not wanted.key or not (wanted.twins or seen.twins or seen.listed):
         return True
+    if all(piece.titles and alike(piece.text, seen.section) for piece in wanted.key):
+        return True
     if not all(map(seen.has, wanted.key)):
         return False
     # Ann may also be named in Bob's row, as his manager.

@@ -14,6 +14,7 @@ from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 
 _PICTURE_AFTER_SECONDS = 0.5
+_FORGOTTEN_SECONDS = 1800
 _LONGEST_STEP_SECONDS = 30  # a longer pause is no part of the work
 
 
@@ -38,17 +39,23 @@ class Teaching:
         self._picturing: asyncio.Task[None] | None = None
         self._recording: list[asyncio.Task[None]] = []
         self._page_with_secret = ""
+        self._last_used = 0.0
 
     @property
     def under_way(self) -> bool:
         return self._listening is not None
+
+    @property
+    def in_use(self) -> bool:
+        """A lesson that was forgotten does not keep its browser for ever."""
+        return self.under_way and monotonic() - self._last_used < _FORGOTTEN_SECONDS
 
     async def start(self, by: str) -> None:
         if self._listening:
             return
         listening = PageEvents(self._stage.browser, self._heard)
         await listening.start()
-        self._listening = listening
+        self._listening, self._last_used = listening, monotonic()
         await self._stage.watch.record(Lesson(state="started", by=by))
 
     async def finish(self, by: str) -> None:
@@ -113,6 +120,7 @@ class Teaching:
         self, action: dict[str, Any], targets: dict[str, Durable], element: str, *, doubtful: bool = False
     ) -> None:
         self._end_gesture()
+        self._last_used = monotonic()
         tabs = self._stage.browser.tabs
         step = Step(step=0, source="operator", url_before=tabs.current.url if tabs else "")
         self._gesture = _Gesture(action, targets, element, step, monotonic(), doubtful)

@@ -73,11 +73,9 @@ def offer_repair(release_id: str, repaired: Definition, note: str, session_id: s
 
 @transaction.atomic
 def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -> Release:
-    """Rolling back is releasing an earlier version. Rules are granted anew each time."""
-    who.require("run")
+    """A release runs in other people's sessions, so it takes an approver. Rules are granted anew each time."""
+    who.require("approve")
     version = version_of(skill := get(key), number)
-    if rules:
-        who.require("approve")
     if foreign := next((rule for rule in rules if rule not in version.definition.writes), None):
         raise Refused(400, f"No step of version {number} sends {foreign}.")
     granted = [rule.model_dump() for rule in dict.fromkeys(rules)]
@@ -105,7 +103,7 @@ def roll_back(key: str, who: Principal) -> Release:
 
 @transaction.atomic
 def withdraw(key: str, who: Principal) -> None:
-    who.require("run")
+    who.require("approve")
     Skill.objects.filter(pk=(skill := get(key)).pk).update(active=None)
     audit.record(who, "skill", f"Withdrew the release of {skill}")
 

@@ -26,7 +26,7 @@ class Orders:
 
     @property
     def under_way(self) -> bool:
-        return self._batches.running > 0
+        return self._batches.running > 0 or self._session.teaching.in_use
 
     async def take(self, instruction: models.Instruction) -> None:
         if instruction.kind == "commands":

@@ -39,7 +39,8 @@ async def test_the_demo_denied_then_approved(fresh, sign_in):
     await page.get_by_role("link", name="History").click()
     await page.get_by_role("link", name="Demo: order a lamp").first.click()
     await expect(page.locator(".trace-step")).to_have_count(5)
-    await expect(page.get_by_text("Approved by admin")).to_be_visible()
+    await page.get_by_role("link", name='4 Click button "Finish"').click()
+    await expect(page.get_by_text("Approved by admin").first).to_be_visible()
 
 
 async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_in, model):

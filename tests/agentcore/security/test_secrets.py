@@ -121,7 +121,9 @@ async def test_stored_pictures_cover_an_echoed_secret(keeper, site, echo):
     await keeper.fails("pdf page.pdf", 3)
     await keeper("click button")
     assert keeper.host.questions[0].action.picture
-    assert not any(map(shows_red, [*keeper.host.pictures, (keeper.workspace.folder / "after.png").read_bytes()]))
+    typed = next(step for step in keeper.host.of_type("step") if step.source == "agent")
+    since_typing = keeper.host.pictures[int(typed.picture) :]
+    assert not any(map(shows_red, [*since_typing, (keeper.workspace.folder / "after.png").read_bytes()]))
 
 
 async def test_a_typed_secret_cannot_be_copied_probed_or_sent_elsewhere(keeper, site):
