@@ -11,6 +11,8 @@ import urllib.request
 from pathlib import Path
 from typing import Any, Protocol
 
+from websockets.sync.client import ClientConnection, connect
+
 from agentcore.browser.finder import installed_browser
 from tests.support.server import free_port
 
@@ -54,6 +56,12 @@ class Pilothouse:
     def run(self, command: str, session_id: str = "") -> tuple[int, str]:
         reply = self.call(f"/v1/sandboxes/{session_id or self._sandbox}/browser/exec", {"cmd": command})
         return reply["exit_code"], reply["stdout"] + reply["stderr"]
+
+    def watch(self) -> ClientConnection:
+        address = f"ws://127.0.0.1:{self._port}/ws/sessions/{self._sandbox}/view"
+        return connect(
+            address, additional_headers={"Authorization": f"Bearer {self._token}"}, max_size=None
+        ).__enter__()
 
     def close(self) -> None:
         self.process.terminate()

@@ -1,41 +1,37 @@
 """Moves what a page downloads into the workspace."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any
 
-from playwright.async_api import Download, Error
+from playwright.async_api import CDPSession, Download, Error
 
 from agentcore.browser.network import PATIENCE_SECONDS, Network
+from agentcore.browser.trail import Downloaded, Trail
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 
 
-@dataclass
-class Downloaded:
-    path: str
-    url: str
-    size: int | None = None
-    failure: str | None = None
-
-    def __str__(self) -> str:
-        if self.failure:
-            return f"The download of {self.path} failed: {self.failure}"
-        return f"Still downloading {self.path}" if self.size is None else f"Downloaded {self.path} ({self.size} bytes)"
-
-
 class Downloads:
-    def __init__(self, workspace: Workspace, network: Network, note: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace, network: Network, note: Callable[[str], None], trail: Trail) -> None:
         self.all: list[Downloaded] = []
         self._workspace = workspace
         self._network = network
         self._note = note
+        self._trail = trail
+        self._addresses: dict[str, str] = {}  # by the browser's id for a download
 
     def unfinished(self) -> list[Downloaded]:
         return [each for each in self.all if each.size is None and not each.failure]
+
+    def follow(self, cdp: CDPSession) -> None:
+        """Playwright reports no progress."""
+        cdp.on("Page.downloadWillBegin", lambda event: self._addresses.update({event["guid"]: event["url"]}))
+        cdp.on("Page.downloadProgress", self._progressed)
 
     async def save(self, download: Download) -> None:
         path = self._workspace.reserve("downloads", download.suggested_filename)
         entry = Downloaded(self._workspace.spell(path), download.url)
         self.all.append(entry)
+        self._trail.note_download(entry)
         self._network.expect(entry.path, PATIENCE_SECONDS)
         for announced_by in ("download", "navigation", "popup"):
             self._network.arrived(announced_by)
@@ -47,9 +43,19 @@ class Downloads:
                 entry.size = size
             await download.delete()
         except Error:
-            entry.failure = "the browser cancelled it"
+            pass
         finally:
             if entry.size is None:
+                entry.failure = entry.failure or "the browser cancelled it"
                 path.unlink(missing_ok=True)
             self._note(str(entry))
+            self._trail.note_download(entry)
             self._network.arrived(entry.path)
+
+    def _progressed(self, event: dict[str, Any]) -> None:
+        url = self._addresses.get(event["guid"])
+        if entry := next((each for each in self.unfinished() if each.url == url), None):
+            entry.received, entry.expected = int(event["receivedBytes"]), int(event["totalBytes"])
+            self._trail.note_download(entry)
+        if event["state"] != "inProgress":
+            self._addresses.pop(event["guid"], None)

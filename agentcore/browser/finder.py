@@ -1,28 +1,39 @@
-"""Finds a Chromium-based browser on this machine. Imports only the standard library: set-up scripts use it too."""
+"""Finds Chromium-based browsers on this machine. Imports only the standard library: set-up scripts use it too."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-_COMMANDS = ("google-chrome-stable", "google-chrome", "microsoft-edge", "chromium", "chromium-browser")
-_APPLICATIONS = ("Google Chrome", "Microsoft Edge", "Chromium")
+PLAYWRIGHTS = "Playwright’s Chromium"
+_COMMANDS = {
+    "Google Chrome": ("google-chrome-stable", "google-chrome"),
+    "Microsoft Edge": ("microsoft-edge",),
+    "Chromium": ("chromium", "chromium-browser"),
+}
 
 INSTALL_HINT = (
-    "No browser was found. Install Chrome, Edge or Chromium (Debian: `sudo apt-get install chromium`; "
-    "macOS: `brew install --cask google-chrome`; anywhere: `python -m playwright install chromium`), "
-    "or set BROWSER_AGENT_BROWSER_PATH."
+    "No browser was found. Install one in Settings, or Chrome, Edge or Chromium yourself (Debian: "
+    "`sudo apt-get install chromium`; macOS: `brew install --cask google-chrome`; anywhere: "
+    "`python -m playwright install chromium`), or set BROWSER_AGENT_BROWSER_PATH."
 )
 
 
+def installed_browsers() -> dict[str, Path]:
+    """By name, the preferred one first."""
+    return {name: program for name in _COMMANDS if (program := next(_programs(name), None))}
+
+
 def installed_browser() -> Path | None:
-    for command in _COMMANDS:
+    return next(iter(installed_browsers().values()), None)
+
+
+def _programs(name: str) -> Iterator[Path]:
+    for command in _COMMANDS[name]:
         if (found := shutil.which(command)) and not _is_missing_snap(Path(found)):
-            return Path(found)
-    bundles = (
-        folder / f"{name}.app/Contents/MacOS/{name}"
-        for name in _APPLICATIONS
-        for folder in (Path("/Applications"), Path.home() / "Applications")
-    )
-    return next((bundle for bundle in bundles if bundle.is_file()), None)
+            yield Path(found)
+    for folder in (Path("/Applications"), Path.home() / "Applications"):
+        if (bundle := folder / f"{name}.app/Contents/MacOS/{name}").is_file():
+            yield bundle
 
 
 def _is_missing_snap(program: Path) -> bool:

@@ -87,6 +87,7 @@ class PausedRequest:
 
 
 Handler = Callable[[PausedRequest], Awaitable[None]]
+Credentials = Callable[[str], Awaitable[tuple[str, str] | None]]  # a name and a password for that origin
 
 
 class Interception:
@@ -96,6 +97,7 @@ class Interception:
         self._contexts: dict[str, str] = {}  # by frame or target id
         self._pages: set[str] = set()
         self._handlers: dict[str, Handler] = {}
+        self._credentials: dict[str, Credentials] = {}
         self._awaited: dict[str, tuple[str, OnAnswer]] = {}  # by request, with its frame
         self._changes = Changes()
         self._background = Background()
@@ -103,14 +105,16 @@ class Interception:
     async def start(self) -> None:
         self._cdp.on("Target.targetCreated", lambda event: self._note_target(event["targetInfo"]))
         self._cdp.on("Fetch.requestPaused", self._paused)
+        self._cdp.on("Fetch.authRequired", lambda event: self._background.spawn(self._challenged(event)))
         await self._cdp.send("Target.setDiscoverTargets", {"discover": True})
-        await self._cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+        await self._cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}], "handleAuthRequests": True})
 
-    def claim(self, context_id: str, handler: Handler) -> None:
-        self._handlers[context_id] = handler
+    def claim(self, context_id: str, handler: Handler, credentials: Credentials) -> None:
+        self._handlers[context_id], self._credentials[context_id] = handler, credentials
 
     def forget(self, context_id: str) -> None:
         self._handlers.pop(context_id, None)
+        self._credentials.pop(context_id, None)
         self._contexts = {frame: owner for frame, owner in self._contexts.items() if owner != context_id}
         self._pages &= self._contexts.keys()
         for request_id in [key for key, (frame_id, _) in self._awaited.items() if frame_id not in self._contexts]:
@@ -143,6 +147,18 @@ class Interception:
         finally:
             with contextlib.suppress(Error):
                 await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"]})
+
+    async def _challenged(self, event: dict[str, Any]) -> None:
+        """HTTP sign-in. Without an answer, the page gets the site's refusal."""
+        ask = self._credentials.get(self._contexts.get(event.get("frameId", ""), ""))
+        reply = {"response": "Default" if self._shared_with_user and not ask else "CancelAuth"}
+        try:
+            if given := ask and await ask(event["authChallenge"]["origin"]):
+                reply = {"response": "ProvideCredentials", "username": given[0], "password": given[1]}
+        finally:
+            with contextlib.suppress(Error):
+                answer = {"requestId": event["requestId"], "authChallengeResponse": reply}
+                await self._cdp.send("Fetch.continueWithAuth", answer)
 
     async def _dispatch(self, request: PausedRequest) -> None:
         try:

@@ -19,10 +19,10 @@ class LoadFailed(ActionError):
         self.code = code
 
 
-async def open_address(tab: Tab, url: str, seconds: float) -> None:
+async def open_address(tab: Tab, url: str, seconds: float, *, by_hand: bool = False) -> None:
     """Returns once the new document has come. The caller settles."""
     documents = tab.documents
-    reply = await _leave(tab, "Page.navigate", {"url": url}, seconds)
+    reply = await _leave(tab, "Page.navigate", {"url": url}, seconds, by_hand)
     if reply.get("isDownload"):
         tab.network.expect("download", 1)
     elif (code := reply.get("errorText")) and code != _EMPTY_ERROR_PAGE:
@@ -31,23 +31,23 @@ async def open_address(tab: Tab, url: str, seconds: float) -> None:
         await _until_committed(tab, lambda: tab.documents != documents, seconds)
 
 
-async def reload(tab: Tab, seconds: float) -> None:
-    await _move(tab, "Page.reload", {}, seconds)
+async def reload(tab: Tab, seconds: float, *, by_hand: bool = False) -> None:
+    await _move(tab, "Page.reload", {}, seconds, by_hand)
 
 
-async def step_through_history(tab: Tab, step: int, seconds: float) -> None:
+async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: bool = False) -> None:
     await _clear_the_way(tab)
     history = await tab.send("Page.getNavigationHistory", {})
     index = history["currentIndex"] + step
     if not 0 <= index < len(history["entries"]):
         raise ActionError(f"There is no page to go {'back' if step < 0 else 'forward'} to.")
-    await _move(tab, "Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]}, seconds)
+    await _move(tab, "Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]}, seconds, by_hand)
 
 
-async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float) -> None:
+async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool) -> None:
     progress = tab.network.progress
     tab.network.expect("navigation", 1)
-    await _leave(tab, method, params, seconds)
+    await _leave(tab, method, params, seconds, by_hand)
     await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
 
 
@@ -62,11 +62,11 @@ async def _clear_the_way(tab: Tab) -> None:
         await tab.guard(dialog.dismiss())
 
 
-async def _leave(tab: Tab, method: str, params: dict[str, Any], seconds: float) -> dict[str, Any]:
-    """Whoever asks for another page has answered "Leave this page?" already."""
+async def _leave(tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool) -> dict[str, Any]:
+    """A person is asked "Leave this page?". Any other caller has answered it by asking for another page."""
     await _clear_the_way(tab)
     await tab.stop_script(tab.cdp, _HUNG_SECONDS)  # an endless loop cannot be broken once the navigation has begun
-    tab.leaving = True
+    tab.leaving = not by_hand
     try:
         return await tab.send(method, params, seconds=seconds)
     except (Unresponsive, asyncio.CancelledError) as error:

@@ -5,12 +5,13 @@ import contextlib
 import logging
 import os
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Playwright, StorageState, async_playwright
 
-from agentcore.browser.finder import INSTALL_HINT, installed_browser
+from agentcore.browser.finder import INSTALL_HINT, PLAYWRIGHTS, installed_browsers
 from agentcore.browser.interception import Interception
 from agentcore.browser.scripts import HINTS
 from agentcore.config import Config
@@ -25,7 +26,7 @@ _OFF_IN_PLAYWRIGHT = (
     "AvoidCorsURLLoaderRestartOnRedirect,TcpPortRandomizationWin,OptimizationHints,NetworkTimeServiceQuerying,"
     "AimEnabled,PreconnectToSearch,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion"
 )
-_FLAGS = [
+FLAGS = [
     # The address bar's popups would cost every context a renderer process, and deferring tasks every click a frame.
     f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup,DeferRendererTasksAfterInput",
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
@@ -86,26 +87,31 @@ class Chromium:
 
 
 class BrowserPool:
-    def __init__(self, config: Config) -> None:
+    """`chosen` gives the name of the browser to start. One that this machine lacks counts as no choice."""
+
+    def __init__(self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None) -> None:
         self._config = config
+        self._chosen = chosen
         self._playwright: Playwright | None = None
-        self._browsers: dict[str | None, Chromium] = {}
+        self._browsers: dict[str | Path, Chromium] = {}
         self._lock = asyncio.Lock()
 
     async def get(self, debugger_url: str | None = None) -> Chromium:
         """The browser at that address, else the configured one. A browser that died is replaced."""
         debugger_url = debugger_url or self._config.cdp_url
         async with self._lock:
-            known = self._browsers.get(debugger_url)
+            self._playwright = self._playwright or await async_playwright().start()
+            where = debugger_url or await self._program(self._playwright)
+            await self._close_unused(but=where)
+            known = self._browsers.get(where)
             if known is None or not (known.browser.is_connected() and await known.is_alive()):
-                self._playwright = self._playwright or await async_playwright().start()
                 try:
-                    browser = await self._start(self._playwright, debugger_url)
+                    browser = await self._start(self._playwright, where)
                     known = await Chromium.take_over(browser, shared_with_user=debugger_url is not None)
                 except Error as error:
                     what = f"attach to the browser at {debugger_url}" if debugger_url else "start the browser"
                     raise ActionError(f"Could not {what}: {first_line(error)}") from error
-                self._browsers[debugger_url] = known
+                self._browsers[where] = known
             return known
 
     async def close(self) -> None:
@@ -116,19 +122,32 @@ class BrowserPool:
             await self._playwright.stop()
             self._playwright = None
 
-    async def _start(self, playwright: Playwright, debugger_url: str | None) -> Browser:
-        if debugger_url:
-            return await playwright.chromium.connect_over_cdp(debugger_url, timeout=10_000, is_local=True)
-        program = self._config.browser_path or installed_browser() or Path(playwright.chromium.executable_path)
-        if not program.is_file():
+    async def _program(self, playwright: Playwright) -> Path:
+        if self._config.browser_path:
+            return self._config.browser_path
+        programs = installed_browsers()
+        if (own := Path(playwright.chromium.executable_path)).is_file():
+            programs[PLAYWRIGHTS] = own
+        if not programs:
             raise ActionError(INSTALL_HINT)
+        return programs.get(await self._chosen() if self._chosen else "") or next(iter(programs.values()))
+
+    async def _close_unused(self, *, but: str | Path) -> None:
+        """A browser that is no longer the chosen one runs until its last session has left it."""
+        for where, chromium in list(self._browsers.items()):
+            if isinstance(where, Path) and isinstance(but, Path) and where != but and not chromium.browser.contexts:
+                await self._browsers.pop(where).close()
+
+    async def _start(self, playwright: Playwright, where: str | Path) -> Browser:
+        if isinstance(where, str):
+            return await playwright.chromium.connect_over_cdp(where, timeout=10_000, is_local=True)
 
         async def launch(*, sandbox: bool) -> Browser:
             return await playwright.chromium.launch(
-                executable_path=program,
+                executable_path=where,
                 headless=self._config.browser_mode == "headless",
                 chromium_sandbox=sandbox,
-                args=_FLAGS,
+                args=FLAGS,
                 handle_sigint=False,
                 handle_sigterm=False,
                 handle_sighup=False,

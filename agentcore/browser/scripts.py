@@ -16,5 +16,5 @@ def _bundle(folder: Path) -> str:
     return f'globalThis.pilothouse ??= (() => {{"use strict";\n{body}\nreturn api;}})()'
 
 
-HINTS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("listeners.js", "timers.js"))
+HINTS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("listeners.js", "timers.js", "clipboard.js"))
 WORLD = _bundle(_FOLDER / "world")

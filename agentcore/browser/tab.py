@@ -12,6 +12,7 @@ from playwright.async_api import CDPSession, Dialog, Error, FileChooser, Frame, 
 
 from agentcore.browser.network import Exchange, Network
 from agentcore.browser.pool import first_line
+from agentcore.browser.trail import Trail
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.tasks import Background
@@ -35,6 +36,7 @@ class Surroundings:
     note_frame: Callable[[str], None]
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
+    trail: Trail
     background: Background = field(default_factory=lambda: Background(Error, ActionError))
 
 
@@ -46,6 +48,9 @@ class Tab:
         self.opener = opener
         self.network = around.network
         self.title = ""
+        self.caption = ""  # the title as the browser would show it on the tab
+        self.loading = False
+        self.zoom = 1.0
         self.documents = 0
         self.committed_at = 0.0
         self.committed_url = page.url
@@ -65,6 +70,7 @@ class Tab:
         self._attaching = asyncio.Lock()
         self._interrupted = asyncio.get_running_loop().create_future()
         self.listening = self._listen(cdp)
+        self._follow_loading()
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._interrupt())
         page.on("request", lambda request: self._interrupt() if request.resource_type == "document" else None)
@@ -141,8 +147,8 @@ class Tab:
     ) -> dict[str, Any]:
         return await self.guard((cdp or self.cdp).send(method, params), seconds)
 
-    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
-        self._around.background.spawn(work)
+    def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        return self._around.background.spawn(work)
 
     async def stop_if_hung(self) -> None:
         """Breaks an endless loop in any frame, so that the next action finds the page alive."""
@@ -183,6 +189,10 @@ class Tab:
             raise PageChanged("The page changed meanwhile. Take a new snapshot.")
         return self._worlds.setdefault(frame_id, world)
 
+    def knows(self, world: World) -> bool:
+        """Whether its document is still there."""
+        return self._worlds.get(world.frame_id) is world and not self.page.is_closed()
+
     def forget(self, world: World) -> None:
         if self._worlds.get(world.frame_id) is world:
             del self._worlds[world.frame_id]
@@ -209,6 +219,31 @@ class Tab:
         self._interrupted = asyncio.get_running_loop().create_future()
         self.network.changes.notify()
 
+    def _dialog_closed(self, _: object) -> None:
+        self.dialog = None
+        self.network.changes.notify()
+
+    async def refresh_caption(self) -> None:
+        target = (await self.cdp.send("Target.getTargetInfo"))["targetInfo"]
+        untitled = target["title"].rstrip("/") in (
+            target["url"].rstrip("/"),
+            target["url"].partition("://")[2].rstrip("/"),
+        )
+        caption = "" if untitled else shorten(target["title"], 300)
+        if caption != self.caption:
+            self.caption = caption
+            self._around.trail.note_page("" if self._unreachable_url else target["url"], caption)
+
+    def _follow_loading(self) -> None:
+        def note(event: dict[str, Any], *, loading: bool) -> None:
+            if event["frameId"] == self.id:
+                self.loading = loading
+                self.network.changes.notify()
+
+        self.cdp.on("Page.frameStartedLoading", lambda event: note(event, loading=True))
+        self.cdp.on("Page.frameStoppedLoading", lambda event: note(event, loading=False))
+        self.cdp.on("Page.domContentEventFired", lambda _: self.in_background(self.refresh_caption()))
+
     def _crashed(self, _: Page) -> None:
         self.crashed = True
         self._interrupt()
@@ -227,7 +262,7 @@ class Tab:
         cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
         cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
         cdp.on("Page.fileChooserOpened", lambda _: self.network.expect("chooser", 2))
-        cdp.on("Page.javascriptDialogClosed", lambda _: setattr(self, "dialog", None))
+        cdp.on("Page.javascriptDialogClosed", self._dialog_closed)
         for change in ("ItemAdded", "ItemUpdated", "ItemRemoved", "ItemsCleared"):
             cdp.on(f"DOMStorage.domStorage{change}", lambda _: around.storage_changed())
         for change in ("ContentUpdated", "ListUpdated"):
@@ -261,7 +296,7 @@ class Tab:
 
     def _navigated(self, frame: dict[str, Any]) -> None:
         if frame["id"] == self.id:
-            self._unreachable_url = frame.get("unreachableUrl", "")
+            self._unreachable_url, self.caption = frame.get("unreachableUrl", ""), ""
         self._committed(frame["id"], frame["url"])
 
     def _committed(self, frame_id: str, url: str) -> None:
@@ -284,6 +319,7 @@ class Tab:
         if frame.parent_frame:
             self._around.background.spawn(self._attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
+            self._around.trail.note_page(frame.url, "")
             self._around.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
 
     async def _attach(self, frame: Frame) -> None:

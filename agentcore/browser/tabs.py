@@ -2,21 +2,24 @@
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
 from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page, WebError
 
 from agentcore.browser.downloads import Downloads
-from agentcore.browser.interception import Handler, Interception
+from agentcore.browser.interception import Credentials, Handler, Interception
 from agentcore.browser.network import Network
 from agentcore.browser.tab import Surroundings, Tab
+from agentcore.browser.trail import Trail
 from agentcore.errors import ActionError
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
 
 MAX_TABS = 30
 _CONSOLE_LENGTH = 50
+_WHOLE_CONSOLE_LENGTH = 200
 _POPUP_SECONDS = 0.5
 
 
@@ -25,6 +28,9 @@ class Listeners:
     request: Handler
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
+    credentials: Credentials
+    keeps_aside: Callable[[Tab], bool]  # whether a new tab leaves the current one as it is
+    trail: Trail
 
 
 class Tabs:
@@ -36,7 +42,8 @@ class Tabs:
         self.all: list[Tab] = []
         self.notes: list[str] = []  # what happened beside the action, for its result
         self.console_errors: list[str] = []
-        self.downloads = Downloads(workspace, self.network, self.notes.append)
+        self.console: deque[tuple[str, str]] = deque(maxlen=_WHOLE_CONSOLE_LENGTH)  # each with its level
+        self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.trail)
         self.closed = False
         self.current: Tab
         self._interception = interception
@@ -47,6 +54,7 @@ class Tabs:
             lambda frame_id: interception.note_frame(frame_id, self._context_id),
             listeners.storage_changed,
             listeners.trusts_certificate,
+            listeners.trail,
         )
         self._opening = asyncio.Lock()
         self._ours: set[Page] = set()
@@ -101,6 +109,7 @@ class Tabs:
 
     async def close(self) -> None:
         self.closed = True
+        self.network.changes.notify()
         with contextlib.suppress(Error, TimeoutError):
             await asyncio.wait_for(self.context.close(), 10)
         await self._around.background.close()
@@ -116,7 +125,8 @@ class Tabs:
         cdp = await self.context.new_cdp_session(page)
         target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
         self._context_id = target["browserContextId"]
-        self._interception.claim(self._context_id, self._listeners.request)
+        self._interception.claim(self._context_id, self._listeners.request, self._listeners.credentials)
+        self.downloads.follow(cdp)
         tab = Tab(page, cdp, target["targetId"], self._around, opener)
         await asyncio.wait([tab.listening], timeout=_POPUP_SECONDS if opener else None)
         if dialog := self._early_dialogs.pop(page, None):
@@ -124,7 +134,8 @@ class Tabs:
         if not page.is_closed():
             page.on("close", lambda _: self._tab_closed(tab))
             self.all.append(tab)
-            self.current = tab
+            if len(self.all) == 1 or not self._listeners.keeps_aside(tab):
+                self.current = tab
             self.network.changes.notify()
         return tab
 
@@ -142,9 +153,10 @@ class Tabs:
                 await page.close()
                 return
             opener = await page.opener()
-            await self._adopt(page, next((tab for tab in self.all if tab.page is opener), self.current))
+            tab = await self._adopt(page, next((tab for tab in self.all if tab.page is opener), self.current))
             self._listeners.storage_changed()  # it may have stored something before anybody listened
-            self.notes.append("A new tab opened and is now the current one.")
+            if tab is self.current or tab not in self.all:
+                self.notes.append("A new tab opened and is now the current one.")
         finally:
             self.network.arrived("popup")
 
@@ -173,9 +185,12 @@ class Tabs:
     def _logged(self, message: ConsoleMessage) -> None:
         if message.type == "error":
             self._keep_error(message.text)
+        else:
+            self.console.append((message.type, shorten(message.text, 2000)))
 
     def _threw(self, thrown: WebError) -> None:
         self._keep_error(f"Uncaught: {thrown.error.message}")
 
     def _keep_error(self, text: str) -> None:
+        self.console.append(("error", shorten(text, 2000)))
         self.console_errors = [*self.console_errors[1 - _CONSOLE_LENGTH :], shorten(text, 300)]

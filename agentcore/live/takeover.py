@@ -1,111 +1,191 @@
-"""A person's own mouse and keyboard in the page. It is recorded, never gated, and what is typed is never kept."""
+"""A person at the controls. What they do is recorded, never gated, and what they type is never kept."""
 
+import asyncio
 import contextlib
-from collections import Counter
-from collections.abc import Callable
-from typing import Annotated, Literal
+import math
+from collections.abc import Awaitable, Callable
 
-from pydantic import BaseModel, Field
+from playwright.async_api import Error
 
-from agentcore.actions.navigation import Navigate, full_address
 from agentcore.actions.registry import Action
 from agentcore.actions.stage import Stage
-from agentcore.browser import keyboard
-from agentcore.browser.elements import focused_element
-from agentcore.browser.navigation import open_address
 from agentcore.browser.tab import Tab
-from agentcore.errors import ActionError
-from agentcore.security.sites import endpoint_of
-from agentcore.text import shorten
+from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded
+from agentcore.live.finding import Finding
+from agentcore.live.keys import Keys
+from agentcore.live.lookout import Lookout
+from agentcore.live.mouse import Pointer
+from agentcore.live.popups import Popups
+from agentcore.live.requests import Answer, ByHand, Find, Fit, Follow, Go, Key, Mouse, Move, Tabbing, Text, Touch
+from agentcore.live.sizing import Sizing
+from agentcore.live.steering import Steering
+from agentcore.live.viewer import Viewer
+from agentcore.tasks import Background
 
-_Pixels = Annotated[float, Field(ge=-1e5, le=1e5)]
-
-
-class Mouse(BaseModel):
-    type: Literal["mouse"]
-    event: Literal["down", "up", "move", "wheel"]
-    x: _Pixels
-    y: _Pixels
-    button: Literal["left", "middle", "right"] = "left"
-    clicks: int = Field(1, ge=1, le=3)
-    dx: _Pixels = 0
-    dy: _Pixels = 0
-
-
-class Key(BaseModel):
-    type: Literal["key"]
-    key: str = Field(min_length=1, max_length=40)
-
-
-class Text(BaseModel):
-    type: Literal["text"]
-    text: str = Field(max_length=100_000)
-
-
-class Go(BaseModel):
-    type: Literal["go"]
-    url: str = Field(max_length=8000)
-
-
-Input = Annotated[Mouse | Key | Text | Go, Field(discriminator="type")]
-_MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMoved", "wheel": "mouseWheel"}
+_LOOK_SECONDS = 0.05  # after input, so that looking never delays the picture of its effect
+_SAME_SPOT_PIXELS = 4
+_TOLD_DEEDS = 12
 
 
 class Takeover:
-    def __init__(self, stage: Stage, on_navigate: list[Callable[[Action], None]]) -> None:
+    def __init__(
+        self, stage: Stage, viewer: Viewer, on_navigate: list[Callable[[Action], None]], changed: Callable[[], None]
+    ) -> None:
+        self.viewer = viewer
+        self.popups = Popups(stage, changed)
+        self.finding = Finding()
+        self.steering = Steering(stage, lambda: self.viewer, self.did)
         self._stage = stage
         self._on_navigate = on_navigate
-        self._counts: Counter[str] = Counter()
-        self._opened: list[str] = []
-        self._pressed = "none"
+        self._changed = changed
+        self._lookout = Lookout(stage.watch, self.popups, lambda: self.viewer)
+        self._keys = Keys(stage.watch, self._lookout)
+        self._sizing = Sizing(stage.watch.config)
+        self._pointers: dict[Tab, Pointer] = {}
+        self._deeds: list[str] = []
+        self._pointed_at: tuple[Tab, int, float, float, str] | None = None  # with its document, point and name
+        self._to_look_at: dict[str, bool] = {}  # "pointer" or "focus", and whether something was pressed there
+        self._moved = asyncio.Event()
+        self._background = Background(Superseded)
+        self._background.spawn(self._keep_looking())
 
-    async def send(self, given: Input) -> None:
-        stage = self._stage
-        tab = (await stage.browser.open()).current
-        stage.watch.activity.note_action(tab)
+    async def send(self, given: ByHand) -> None:
+        if isinstance(given, Fit):  # it alone opens no browser
+            self._fit(given)
+            return
+        tabs = await self._stage.browser.open()
+        tab = self.viewer.tab_in(tabs) or tabs.current
+        if isinstance(given, Mouse | Touch | Key | Text):
+            self._stage.watch.activity.note_action(tab)
+            tab.leaving = False
+            with contextlib.suppress(DialogOpen, PageChanged):
+                await self._give_input(tab, given)
+            return
         match given:
-            case Mouse():
-                self._counts["clicks"] += given.event == "down"
-                self._pressed = {"down": given.button, "up": "none"}.get(given.event, self._pressed)
-                button = given.button if given.event == "up" else self._pressed
-                params = {"x": given.x, "y": given.y, "button": button, "deltaX": given.dx, "deltaY": given.dy}
-                clicks = given.clicks if given.event in ("down", "up") else 0
-                event = {"type": _MOUSE_EVENTS[given.event], "clickCount": clicks, **params}
-                tab.in_background(tab.cdp.send("Input.dispatchMouseEvent", event))
-            case Key():
-                self._counts["keys"] += 1
-                if len(given.key) == 1:
-                    await self._hide_password(tab, given.key)
-                with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
-                    typed = len(given.key) == 1
-                    await (tab.guard(tab.page.keyboard.type(given.key)) if typed else keyboard.press(tab, given.key))
-                if given.key in ("Backspace", "Delete"):
-                    await self._hide_password(tab, "")
-            case Text():
-                self._counts["keys"] += 1
-                await self._hide_password(tab, given.text)
-                await tab.send("Input.insertText", {"text": given.text})
             case Go():
-                url = full_address(given.url, stage)
-                await stage.browser.name(set(filter(None, [endpoint_of(url)])))
-                self._opened.append(shorten(url, 200))
-                for listener in self._on_navigate:
-                    listener(Navigate(url=url))
-                await open_address(tab, url, stage.navigation_seconds)
+                self._meanwhile(await self.steering.go(tab, given))
+            case Follow():
+                self._meanwhile(await self.steering.follow(given))
+            case Move():
+                self._meanwhile(self.steering.move(tab, given))
+            case Tabbing():
+                await self.steering.change_tabs(given)
+            case Find():
+                self.viewer.tell(await tab.guard(self.finding.find(tab, given), unless_leaving=tab.cdp))
+            case Answer():
+                self.did(await self.popups.answer(given))
+        self._changed()
 
-    async def _hide_password(self, tab: Tab, addition: str) -> None:
-        """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
-        watch = self._stage.watch
-        with contextlib.suppress(ActionError):
-            field = await focused_element(tab)
-            if (await field.facts()).kind == "password":
-                watch.activity.page(tab).holds_secret = True
-                watch.vault.note_typed_by_hand(await field.call("inspect", "entered") + addition)
-                watch.vault.note_typed_by_hand(addition)  # it may replace what was there
+    def keep_up(self) -> None:
+        """Sees to what the browser has done by itself: a new tab to fit, or a file chooser to show."""
+        if not (tab := self.viewer.tab_in(self._stage.browser.tabs)):
+            return
+        if self._sizing.is_due(tab):
+            self._meanwhile(self._sizing.apply(tab))
+        if chooser := tab.chooser:
+            tab.chooser = None
+            self._meanwhile(self.popups.show_chooser(tab, chooser))
 
-    def account(self) -> str:
-        done = [
-            *(f"opened {url}" for url in self._opened[-5:]),
-            *(f"{n} {what}" for what, n in (+self._counts).items()),
-        ]
-        return f"By hand: {', '.join(done)}." if done else "Nothing was done by hand."
+    async def credentials(self, origin: str) -> tuple[str, str] | None:
+        return await self.popups.credentials(origin)
+
+    def keeps_aside(self, tab: Tab) -> bool:
+        return self.steering.keeps_aside(tab)
+
+    def did(self, deed: str, action: Action | None = None) -> None:
+        """`action` is given for what no page can see."""
+        if deed and self._deeds[-1:] != [deed]:
+            self._deeds.append(deed)
+        if action:
+            for listener in self._on_navigate:
+                listener(action)
+
+    async def abandon(self) -> None:
+        self.popups.cancel_all()
+        await self._background.close()
+
+    async def end(self) -> str:
+        """Leaves the browser as the agent expects it, and says what was done."""
+        await self.abandon()
+        self._lookout.stop()
+        await asyncio.gather(self._sizing.restore(), *(pointer.let_go() for pointer in self._pointers.values()))
+        earlier = len(self._deeds) - _TOLD_DEEDS
+        deeds = [*([f"{earlier} earlier actions"] if earlier > 0 else []), *self._deeds[-_TOLD_DEEDS:]]
+        account = f"By hand: {', '.join(deeds)}." if deeds else "Nothing was done by hand."
+        if (tabs := self._stage.browser.tabs) and (tab := self.viewer.tab_in(tabs)):
+            tabs.switch(tabs.current)
+            if tab is not tabs.current:
+                return f"They ended in tab {tabs.all.index(tab)}, which is not the current one. {account}"
+        return account
+
+    def _fit(self, given: Fit) -> None:
+        self._sizing.wanted = given
+        if given.release and (tab := self.viewer.tab_in(self._stage.browser.tabs)):
+            self._sizing.release(tab)
+        self._changed()
+
+    async def _give_input(self, tab: Tab, given: Mouse | Touch | Key | Text) -> None:
+        if tab.dialog and given.type != "mouse":
+            return
+        self._pointers = {known: pointer for known, pointer in self._pointers.items() if not known.page.is_closed()}
+        pointer = self._pointers.get(tab) or self._pointers.setdefault(tab, Pointer(tab))
+        if isinstance(given, Mouse | Touch):
+            await self._point(tab, pointer, given)
+            return
+        await pointer.until_handled()
+        field = await (self._keys.press(tab, given) if isinstance(given, Key) else self._keys.insert(tab, given))
+        if field:
+            self.did(f"typed in {field}")
+        elif isinstance(given, Key) and given.event != "up":
+            self.did("pressed Enter" if given.key == "Enter" else "")
+            self._look_soon("focus", pressed=True)
+
+    async def _point(self, tab: Tab, pointer: Pointer, given: Mouse | Touch) -> None:
+        if isinstance(given, Touch):
+            pointer.touch(given)
+        else:
+            if given.event == "down":
+                self.steering.note_press(for_background=given.button == "middle" or "Control" in given.modifiers)
+            if given.event == "down" and given.button == "right":
+                await self._lookout.at_point(tab, given.x, given.y)  # the frame must be listening by then
+            if not tab.dialog or given.event == "up":
+                pointer.move(given)
+        if given.event in ("down", "start"):
+            self.did(f"clicked {self._name_at(tab, pointer.x, pointer.y) or 'the page'}")
+        self._look_soon("pointer", pressed=given.event in ("up", "end"))
+
+    def _name_at(self, tab: Tab, x: float, y: float) -> str:
+        if self._pointed_at and self._pointed_at[:2] == (tab, tab.documents):
+            return self._pointed_at[4] if math.dist(self._pointed_at[2:4], (x, y)) <= _SAME_SPOT_PIXELS else ""
+        return ""
+
+    def _look_soon(self, where: str, *, pressed: bool) -> None:
+        self._to_look_at[where] = pressed or self._to_look_at.get(where, False)
+        self._moved.set()
+
+    async def _keep_looking(self) -> None:
+        while await self._moved.wait():
+            await asyncio.sleep(_LOOK_SECONDS)
+            self._moved.clear()
+            places, self._to_look_at = self._to_look_at, {}
+            if not ((tab := self.viewer.tab_in(self._stage.browser.tabs)) and (pointer := self._pointers.get(tab))):
+                continue
+            x, y = pointer.x, pointer.y
+            await pointer.until_handled()
+            with contextlib.suppress(ActionError, Error):
+                if "pointer" in places and x >= 0:
+                    sight = await self._lookout.at_point(tab, x, y, pressed=places["pointer"])
+                    self._pointed_at = tab, tab.documents, x, y, sight.what
+                if "focus" in places:
+                    await self._lookout.at_focus(tab, pressed=True)
+
+    def _meanwhile(self, work: Awaitable[None] | None) -> None:
+        async def reporting(work: Awaitable[None]) -> None:
+            try:
+                await work
+            except ActionError as error:
+                self.viewer.tell({"type": "error", "message": self._stage.watch.safe(str(error))})
+            self._changed()
+
+        if work:
+            self._background.spawn(reporting(work))

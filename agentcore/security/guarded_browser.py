@@ -13,7 +13,9 @@ from agentcore.browser import settle
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address
 from agentcore.browser.pool import BrowserPool, first_line
+from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
+from agentcore.browser.trail import Trail
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
 from agentcore.security.egress import Egress
@@ -38,6 +40,14 @@ class BrowserStore(Protocol):
     async def save_login(self, changes: Login) -> None: ...
 
 
+class Person(Protocol):
+    """Whoever holds the controls."""
+
+    async def credentials(self, origin: str) -> tuple[str, str] | None: ...
+
+    def keeps_aside(self, tab: Tab) -> bool: ...
+
+
 class GuardedBrowser:
     def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
         self.wire = Wire(watch, workspace)
@@ -45,6 +55,8 @@ class GuardedBrowser:
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
+        self.trail = Trail()
+        self.person: Person | None = None
         self.return_to = ""  # an address for the next browser to start at
         self._debugger_url: str | None = None
         self._pool = pool
@@ -133,10 +145,16 @@ class GuardedBrowser:
         self.keeper.login = await self._store.load_login()
         await self.egress.start()
         context = await chromium.new_context(watch.config, self.egress.port, unflatten(self.keeper.login))
-        listeners = Listeners(self.wire.handle, self.keeper.storage_changed, self._trusts_certificate)
+        listeners = Listeners(
+            self.wire.handle,
+            self.keeper.storage_changed,
+            self._trusts_certificate,
+            self._credentials,
+            lambda tab: bool(self.person and self.person.keeps_aside(tab)),
+            self.trail,
+        )
         tabs = self.wire.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
-        if watch.terms.policy != "open":
-            await context.route_web_socket(re.compile(""), Sockets(watch, self.wire).relay)
+        await context.route_web_socket(re.compile(""), Sockets(watch, self.wire).relay)
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
         await self.keeper.restore_session_storage(tabs)
@@ -166,6 +184,12 @@ class GuardedBrowser:
         await self._background.close()
         if tabs:
             await tabs.close()
+
+    async def _credentials(self, origin: str) -> tuple[str, str] | None:
+        if self.person:
+            return await self.person.credentials(origin)
+        self._watch.notes.append(f"{origin} asks for an HTTP sign-in, which only a person at the controls can give.")
+        return None
 
     def _trusts_certificate(self, url: str) -> bool:
         endpoint = endpoint_of(url)

@@ -30,6 +30,10 @@ def is_address(host: str) -> bool:
     return True
 
 
+def has_known_suffix(host: str) -> bool:
+    return _suffixes().privatesuffix(host, accept_unknown=False) is not None
+
+
 def endpoint_of(url: str) -> Endpoint | None:
     try:
         parts = urlsplit(url)

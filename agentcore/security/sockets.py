@@ -59,7 +59,7 @@ class Sockets:
         )
         if not page.acted_on and not typed:
             page.note_routine(write)
-        watched = watch.terms.policy != "guarded" or write.graphql == "mutation"
+        watched = watch.terms.policy in ("strict", "read-only") or write.graphql == "mutation"
         if typed or (watched and page.acted_on and (write.unreadable or not page.repeats(write))):
             return Held(write, tab, page, activity.act, watch.controls.operator)
         return None

@@ -27,6 +27,7 @@ from agentcore.text import clean, map_strings
 
 _MOST_NOTICES = 50
 _PICTURE_SECONDS = 5
+_SHORTEST_COVERED = 8
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,10 @@ class Watch:
             self.notice(Notice(kind="injection", text=passage))
 
     async def secret_boxes(self, tab: Tab) -> list[Box]:
-        texts = self.vault.texts_to_cover(tab.url)
-        return await boxes_showing(await tab.main(), texts) if texts else []
+        """Once the agent has typed a password or card details, that includes every field for a card."""
+        typed = self.activity.passwords
+        texts = [*self.vault.texts_to_cover(tab.url), *(each for each in typed if len(each) >= _SHORTEST_COVERED)]
+        return await boxes_showing(await tab.main(), texts) if texts or typed else []
 
     async def picture(self, tab: Tab, outline: Box | None = None) -> bytes | None:
         """None rather than a picture that might show a secret."""

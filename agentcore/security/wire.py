@@ -1,28 +1,27 @@
 """The gate on the wire: every request of the session's browser stops here first."""
 
 import contextlib
-import mimetypes
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from agentcore.browser.interception import SAFE_METHODS, PausedRequest
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError, Blocked, Superseded
+from agentcore.errors import Blocked, Superseded
 from agentcore.security.activity import Act, PageRecord
 from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.leaks import find_leak
 from agentcore.security.sites import endpoint_of, origin_of, same_site
 from agentcore.security.watch import Watch
+from agentcore.security.workspace_site import WORKSPACE_ORIGIN as WORKSPACE_ORIGIN
+from agentcore.security.workspace_site import serve_workspace
 from agentcore.security.writes import Write, read_request
 from agentcore.security.writes_gate import Held, Release, WritesGate
 from agentcore.workspace import Workspace
 
-# Workspace files are served from here. As file:// pages they could read the rest of the disk.
-WORKSPACE_ORIGIN = "https://workspace.invalid"
 _REMEMBERED_RELEASES = 50
 _ASSET = re.compile(r"\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|mp[34]|webm)$")
 
@@ -80,7 +79,7 @@ class Wire:
     async def _handle(self, tabs: Tabs, request: PausedRequest) -> None:
         watch, navigation = self._watch, request.is_navigation
         if origin_of(request.url) == WORKSPACE_ORIGIN:
-            return await self._serve_workspace(request)
+            return await serve_workspace(request, self._workspace)
         if not (endpoint := endpoint_of(request.url)):
             raise OutOfBounds(f"{urlsplit(request.url).scheme}: addresses are closed to the browser.")
         mock = next((mock for mock in reversed(self.mocks) if mock.matches(request.url)), None)
@@ -175,16 +174,3 @@ class Wire:
         if not (shown := activity.page(tab)).acted_on:  # after a reload, either document may be the sender
             shown.note_routine(write)
         return "background"
-
-    async def _serve_workspace(self, request: PausedRequest) -> None:
-        """Only to the workspace's own pages and to a tab's address, so that no site can read it."""
-        opened = request.top_level and request.resource == "Document"
-        if not (opened or origin_of(request.headers.get("referer", "")) == WORKSPACE_ORIGIN):
-            return
-        try:
-            file = self._workspace.existing(unquote(urlsplit(request.url).path).lstrip("/"))
-        except ActionError as error:
-            await request.fulfil(404, str(error).encode())
-            return
-        kind = mimetypes.guess_type(file.name)[0] or "text/plain"
-        await request.fulfil(200, file.read_bytes(), f"{kind}; charset=utf-8" if kind == "text/plain" else kind)

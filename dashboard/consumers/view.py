@@ -1,18 +1,24 @@
 """`/ws/sessions/{id}/view`: the live picture, and the controls. A viewer gets the newest frame and never a queue."""
 
 import asyncio
+import contextlib
 import json
+from time import monotonic
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from agentcore.live.takeover import Input
+from agentcore.live.requests import AnyRequest
 from dashboard import bus
-from dashboard.consumers.base import SignedInConsumer
-from dashboard.services import sessions
+from dashboard.access import Refused
+from dashboard.consumers.base import REVOKED, SignedInConsumer
+from dashboard.services import permissions, sessions
 
 _RENEW_SECONDS = 3
-_INPUT: TypeAdapter[Input] = TypeAdapter(Input)
+_STALLED_SECONDS = 5
+_MOST_UNREAD_CHARACTERS = 1_000_000
+_CLEAN_CLOSES = (1000, 1005)
+_REQUEST: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
 
 
 class ViewConsumer(SignedInConsumer):
@@ -20,58 +26,95 @@ class ViewConsumer(SignedInConsumer):
 
     async def opened(self, query: dict[str, str]) -> None:
         self.session_id = (await bus.db(sessions.usable, self.scope["url_route"]["kwargs"]["session_id"])).pk
-        self._sent = self._acknowledged = 0
+        self._tile, self._client = "tile" in query, query.get("client", "")[:64]
+        self._visible = self._seeing = query.get("visible") != "false"
+        self._sent = self._acknowledged = self._unread = self._stamp = 0
+        self._sent_at = 0.0
         self._newest: dict[str, Any] | None = None
         self._status: dict[str, Any] = {}
         await self.accept()
         await self._watch()
         self.background.spawn(self._keep_watching())
+        if not self._tile:
+            with contextlib.suppress(Refused):
+                await self._ask_for_controls("resume")
 
     async def disconnect(self, code: int) -> None:
         await super().disconnect(code)
         if self.session_id:
-            self._tell("leave")
+            may_return = code != REVOKED and (bool(self._client) or code not in _CLEAN_CLOSES)
+            self._tell("leave", may_return=may_return)
             await bus.layer().group_discard(bus.viewers_of(self.session_id), self.channel_name)
 
     async def handle(self, message: dict[str, Any]) -> None:
-        if message.get("type") == "ack":
-            if message.get("seq") == self._sent:
-                self._acknowledged = self._sent
-                await self._send_newest()
-        elif message.get("type") == "control":
-            self.who.require("approve")  # what is done by hand is not gated
-            self._tell("take" if message.get("take") else "release", by=self.who.name)
-        else:
-            self._tell("input", input=_INPUT.validate_python(message).model_dump())
+        match message.get("type"):
+            case "ack":
+                await self._acknowledge(message.get("seq"))
+            case "visible":
+                self._visible = bool(message.get("visible"))
+                await self._watch()
+            case _ if self._tile:
+                raise Refused(400, "A tile can only watch.")
+            case "control" if message.get("take"):
+                await self._ask_for_controls("take")
+            case "control":
+                self._tell("release")
+            case _:
+                await self._pass_on(_REQUEST.validate_python(message))
 
     async def frame(self, message: dict[str, Any]) -> None:
-        self._newest = message
-        await self._send_newest()
+        if self.channel_name in message["viewers"] and message["stamp"] > self._stamp:
+            self._newest, self._stamp = message, message["stamp"]
+            await self._send_newest()
 
-    async def status(self, message: dict[str, Any]) -> None:
-        status = {
-            "open": message["open"],
-            "operator": message["operator"],
-            "mine": message["holder"] == self.channel_name,
-        }
-        if status != self._status:
-            self._status = status
-            await self.send_json({"type": "status", **status})
+    async def told(self, message: dict[str, Any]) -> None:
+        told = message["told"]
+        if told["type"] == "status":
+            if told == self._status:
+                return
+            self._status = told
+        if self._unread < _MOST_UNREAD_CHARACTERS or not self._is_stalled():
+            self._unread += len(text := json.dumps(told))
+            await self.send(text)
+        else:
+            self._status = {}  # it comes again
 
-    async def problem(self, message: dict[str, Any]) -> None:
-        await self.report(message["text"])
+    async def _ask_for_controls(self, kind: str) -> None:
+        await bus.db(permissions.check_take, self.session_id, self.who)
+        self._tell(kind, by=self.who.name, key=self.who.key, client=self._client, admin=self.who.is_admin)
+
+    async def _pass_on(self, request: AnyRequest) -> None:
+        if request.needs == "run":
+            self.who.require("run")
+        elif request.needs == "approve":
+            await bus.db(permissions.check_take, self.session_id, self.who)
+        needs_files = request.type == "go" or (request.type == "answer" and bool(request.paths))
+        self._tell("input", input=request.model_dump_json(), by=self.who.name, needs_files=needs_files)
+
+    async def _acknowledge(self, seq: object) -> None:
+        if seq == self._sent:
+            self._acknowledged, self._unread = self._sent, 0
+            await self._send_newest()
+            if self._visible and not self._seeing:
+                await self._watch()
+
+    def _is_stalled(self) -> bool:
+        return self._acknowledged != self._sent and monotonic() - self._sent_at > _STALLED_SECONDS
 
     async def _send_newest(self) -> None:
         """Daphne has no back-pressure, so the viewer's acknowledgement is what paces frames."""
         if self._newest and self._acknowledged == self._sent:
             frame, self._newest = self._newest, None
-            self._sent += 1
+            self._sent, self._sent_at = self._sent + 1, monotonic()
             header = json.dumps({"seq": self._sent, **frame["header"]}).encode()
             await self.send(bytes_data=len(header).to_bytes(4, "big") + header + frame["image"])
 
     async def _watch(self) -> None:
         await bus.layer().group_add(bus.viewers_of(self.session_id), self.channel_name)
-        self._tell("watch")
+        self._seeing = self._visible and not self._is_stalled()
+        if not self._seeing:
+            self._newest = None
+        self._tell("tile" if self._tile else "watch", seeing=self._seeing)
 
     async def _keep_watching(self) -> None:
         while True:

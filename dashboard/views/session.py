@@ -5,9 +5,10 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
 
+from agentcore.events import Quote
 from dashboard.access import person
 from dashboard.presenters.downloads import workspace_file
-from dashboard.services import commands, pictures, sessions
+from dashboard.services import browsers, commands, permissions, pictures, sessions
 from dashboard.views.common import message_in, nothing
 
 _CONSOLE_SECONDS = 120
@@ -15,12 +16,17 @@ _CONSOLE_SECONDS = 120
 
 @require_GET
 def page(request: HttpRequest, session_id: str) -> HttpResponse:
-    return render(request, "dashboard/session.html", {"session": sessions.get(session_id)})
+    context = {"session": sessions.get(session_id), "search": browsers.current().search}
+    return render(request, "dashboard/session.html", context)
 
 
 @require_POST
 def say(request: HttpRequest, session_id: str) -> HttpResponse:
-    sessions.say(session_id, person(request.user), message_in(request))
+    message = message_in(request)
+    if quote := request.POST.get("quote"):
+        marked = sessions.Message(quote=Quote.model_validate_json(quote), images=request.POST.getlist("pictures"))
+        message = message.model_copy(update={"quote": marked.quote, "images": marked.images})
+    sessions.say(session_id, person(request.user), message)
     return nothing()
 
 
@@ -52,4 +58,5 @@ def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
 
 @require_GET
 def file(request: HttpRequest, session_id: str) -> HttpResponse:
+    permissions.check_files(session_id, person(request.user))
     return workspace_file(session_id, request.GET.get("path", ""))

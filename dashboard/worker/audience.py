@@ -1,99 +1,154 @@
-"""The viewers of one session: frames out, and the input of whoever holds the controls in."""
+"""Joins a session's desk to the sockets of its viewers."""
 
 import asyncio
-from time import monotonic
+import contextlib
+import logging
+from collections.abc import Coroutine
+from time import monotonic, time_ns
 from typing import Any
 
+from channels.exceptions import ChannelFull
 from playwright.async_api import Error
 from pydantic import TypeAdapter
 
-from agentcore.browser.screencast import Frame
+from agentcore.browser.pool import first_line
+from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Superseded
-from agentcore.live.takeover import Input
+from agentcore.live.camera import Frame
+from agentcore.live.requests import AnyRequest, DialogAnswer, Inspect, Mark, View
+from agentcore.live.viewer import Told, Viewer
 from agentcore.session import Session
 from agentcore.tasks import Background
+from agentcore.text import clean, map_strings
 from dashboard import bus
-from dashboard.services import approvals
+from dashboard.worker.hold import Hold
+from dashboard.worker.trail import TrailKeeper
 
+logger = logging.getLogger(__name__)
 LEASE_SECONDS = 15
-_MOST_WAITING_INPUT = 500
-_INPUT: TypeAdapter[Input] = TypeAdapter(Input)
+_MOST_WAITING = 500
+_MOST_ERRANDS = 20
+_REQUEST: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
+_CLOSED = {"type": "status", "open": False, "operator": None, "mine": False, "tabs": []}
 
 
 class Audience:
     def __init__(self, session_id: str, session: Session) -> None:
-        self._session_id = session_id
         self._group = bus.viewers_of(session_id)
         self._session = session
+        self._desk = session.desk
+        self._desk.show = self._show
+        self._hold = Hold(session_id, session.desk)
+        self._trail = TrailKeeper(session_id, session)
         self._leases: dict[str, float] = {}
-        self._holder: str | None = None
-        self._streaming: asyncio.Task[None] | None = None
-        self._latest: dict[str, Any] | None = None
-        self._requests: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._errands = 0
+        self._in_turn: asyncio.Queue[tuple[Viewer, dict[str, Any]]] = asyncio.Queue()
+        self._outbox: asyncio.Queue[tuple[str, Told]] = asyncio.Queue()
         self._background = Background(Superseded)
-        self._background.spawn(self._serve())
+        for loop in (self._serve_in_turn, self._deliver, self._trail.keep):
+            self._background.spawn(loop())
 
     @property
     def present(self) -> bool:
-        return bool(self._leases)
+        return any(not viewer.tile for viewer in self._desk.viewers.values())
 
     def receive(self, message: dict[str, Any]) -> None:
-        if message["kind"] == "watch" and message["viewer"] in self._leases:
-            # Here, since the queue can stand still behind a slow address.
-            self._leases[message["viewer"]] = monotonic() + LEASE_SECONDS
-        if message["kind"] != "input" or self._requests.qsize() < _MOST_WAITING_INPUT:
-            self._requests.put_nowait(message)
+        """Only what concerns the controls waits its turn, so that a slow page holds up no other viewer."""
+        kind, viewer = message["kind"], self._desk.viewers.get(message["viewer"])
+        if kind in ("watch", "tile") or (kind == "take" and not viewer):
+            viewer = self._renew(viewer, message)
+        if not viewer or kind in ("watch", "tile"):
+            return
+        if kind == "leave":
+            del self._leases[viewer.id]
+            self._desk.dismiss(viewer)
+        if kind == "input":
+            request = _REQUEST.validate_json(message["input"])
+            if isinstance(request, DialogAnswer | Mark | Inspect) or (
+                isinstance(request, View) and not self._hold.is_with(viewer.id)
+            ):
+                if self._errands < _MOST_ERRANDS:
+                    self._errands += 1
+                    self._background.spawn(self._run_errand(viewer, self._desk.serve(viewer, message["by"], request)))
+                return
+            message = message | {"input": request}
+        if kind != "input" or self._in_turn.qsize() < _MOST_WAITING:
+            self._in_turn.put_nowait((viewer, message))
 
     def drop_absent(self) -> None:
         for viewer in [viewer for viewer, until in self._leases.items() if until < monotonic()]:
-            self.receive({"kind": "leave", "viewer": viewer})
+            self.receive({"kind": "leave", "viewer": viewer, "may_return": True})
+        if self._hold.has_lapsed:
+            self._in_turn.put_nowait((Viewer(), {"kind": "lapse"}))
 
     async def close(self) -> None:
         await self._background.close()
-        bus.publish(self._group, {"type": "status", "open": False, "holder": None, "operator": None})
+        await self._desk.close()
+        bus.publish(self._group, {"type": "told", "told": _CLOSED})
+        await self._trail.store()
 
-    async def _serve(self) -> None:
+    def _renew(self, viewer: Viewer | None, message: dict[str, Any]) -> Viewer:
+        channel = message["viewer"]
+        viewer = viewer or Viewer(channel, lambda told: self._outbox.put_nowait((channel, told)))
+        viewer.seeing, viewer.tile = message.get("seeing", True), message["kind"] == "tile"
+        viewer.repeat_status()  # the last one may have been lost
+        self._leases[channel] = monotonic() + LEASE_SECONDS
+        self._desk.admit(viewer)
+        return viewer
+
+    async def _serve_in_turn(self) -> None:
         while True:
-            message = await self._requests.get()
-            try:
-                await self._handle(message)
-            except (ActionError, Error) as error:
-                await bus.layer().send(message["viewer"], {"type": "problem", "text": str(error)})
+            viewer, message = await self._in_turn.get()
+            await self._reporting(viewer, self._handle(viewer, message))
 
-    async def _handle(self, message: dict[str, Any]) -> None:
-        viewer, session = message["viewer"], self._session
+    async def _handle(self, viewer: Viewer, message: dict[str, Any]) -> None:
+        hold, takeover = self._hold, self._desk.takeover
         match message["kind"]:
-            case "input":
-                if viewer == self._holder and session.desk.takeover:
-                    await session.desk.takeover.send(_INPUT.validate_python(message["input"]))
-                return
-            case "watch":
-                if viewer not in self._leases and self._latest and session.browser.tabs:
-                    await bus.layer().send(viewer, self._latest)  # a still page sends no further frame
-                self._leases[viewer] = monotonic() + LEASE_SECONDS
-                self._streaming = self._streaming or self._background.spawn(session.desk.stream(self._show))
-            case "take" if self._holder not in (None, viewer):
-                raise ActionError(f"{session.controls.operator} has the controls.")
-            case "take" if self._holder is None:
-                await bus.db(approvals.deny_all, self._session_id, message["by"], "They took the controls.")
-                await session.desk.hand_to(message["by"])
-                self._holder = viewer
-            case "release" | "leave" as kind:
-                if viewer == self._holder:
-                    self._holder = None
-                    await session.desk.hand_back()
-                if kind == "leave":
-                    self._leave(viewer)
-        status = {"open": bool(session.browser.tabs), "holder": self._holder, "operator": session.controls.operator}
-        bus.publish(self._group, {"type": "status", **status})
+            case "take":
+                await hold.take(viewer, message)
+            case "resume":
+                hold.resume(viewer, message)
+            case "lapse" if hold.has_lapsed:
+                await hold.release()
+            case "input" if isinstance(message["input"], View):
+                await self._desk.serve(viewer, message["by"], message["input"])
+            case _ if not (takeover and hold.is_with(viewer.id)):
+                pass
+            case "input" if takeover:
+                await takeover.send(message["input"])
+            case "leave" if message["may_return"]:
+                hold.await_return()
+            case "leave" | "release":
+                await hold.release()
 
-    def _leave(self, viewer: str) -> None:
-        self._leases.pop(viewer, None)
-        if self._streaming and not self._leases:
-            self._streaming.cancel()
-            self._streaming = self._latest = None
+    async def _run_errand(self, viewer: Viewer, errand: Coroutine[Any, Any, None]) -> None:
+        try:
+            await self._reporting(viewer, errand)
+        finally:
+            self._errands -= 1
 
-    def _show(self, frame: Frame) -> None:
-        header = {"width": frame.width, "height": frame.height, "url": self._session.watch.safe(frame.url)}
-        self._latest = {"type": "frame", "header": header, "image": frame.image}
-        bus.publish(self._group, self._latest)
+    async def _reporting(self, viewer: Viewer, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        except (ActionError, Error) as error:
+            text = first_line(error) if isinstance(error, Error) else str(error)
+            viewer.tell({"type": "error", "message": self._session.watch.safe(text)})
+        except Superseded:
+            raise
+        except Exception:
+            logger.exception("A viewer's request failed")
+            viewer.tell(
+                {"type": "error", "message": "That failed inside Pilothouse. The server's log has the details."}
+            )
+
+    async def _deliver(self) -> None:
+        while True:
+            channel, told = await self._outbox.get()
+            with contextlib.suppress(ChannelFull):
+                await bus.layer().send(channel, {"type": "told", "told": map_strings(told, clean)})
+
+    def _show(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
+        header = {name: getattr(frame, name) for name in ("width", "height", "scene", "sharp")}
+        header |= {"url": self._session.watch.safe(tab.url), "tab": tab.id, "zoom": tab.zoom}
+        to = {"viewers": [viewer.id for viewer in viewers], "stamp": time_ns()}  # a layer may reorder messages
+        bus.publish(self._group, {"type": "frame", "header": header, "image": frame.image, **to})

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from agentcore.tasks import Background, Changes
 from dashboard import bus, outages
 from dashboard.config import load_config
 from dashboard.demo.shop import Shop
-from dashboard.services import nodes, ownership, placement
+from dashboard.services import browsers, nodes, ownership, placement
 from dashboard.worker import idling
 from dashboard.worker.models import Models
 from dashboard.worker.off_limits import OffLimits
@@ -27,7 +28,7 @@ _REFRESH_SECONDS = 20  # in a cluster, where the message about a change can be l
 class Worker:
     def __init__(self, mirrors: Path | None = None) -> None:
         config = load_config()
-        self._shared = Shared(BrowserPool(config), Models(), Shop(), mirrors)
+        self._shared = Shared(BrowserPool(config, partial(bus.db, browsers.chosen)), Models(), Shop(), mirrors)
         self._off_limits = OffLimits() if config.clustered else None
         self._tenancies: dict[str, Tenancy] = {}
         self._occupied = 0  # also by tenancies that are starting or closing

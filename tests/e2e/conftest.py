@@ -4,12 +4,14 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from agentcore.browser.finder import installed_browser
+from agentcore.browser.pool import FLAGS
 from agentcore.config import Config
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act
 from tests.support.server import Server
 
 expect.set_options(timeout=40_000)
+_cookies = {}  # the admin's, by server
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +37,9 @@ def ordering(site):
 @pytest.fixture(scope="session")
 async def operators_browser():
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=Config().browser_path or installed_browser())
+        lean = [flag for flag in FLAGS if flag.startswith("--disable-")]
+        program = Config().browser_path or installed_browser()
+        browser = await playwright.chromium.launch(executable_path=program, args=lean)
         yield browser
         await browser.close()
 
@@ -51,7 +55,13 @@ async def sign_in(operators_browser):
 
     async def sign_in(server, link=None):
         page = await context.new_page()
+        if not link and server in _cookies:  # a link costs the start of a process
+            await context.add_cookies(_cookies[server])
+            if "/sign-in" not in (await page.goto(server.url)).url:
+                return page
         await page.goto(link or (await server.cli("login-link")).stdout.strip())
+        if not link:
+            _cookies[server] = await context.cookies()
         return page
 
     yield sign_in

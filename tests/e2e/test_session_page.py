@@ -25,7 +25,7 @@ async def start(page, task):
 
 
 async def open_sandbox(page):
-    await page.get_by_role("button", name="Open a browser only").click()
+    await page.get_by_role("button", name="Open a browser").click()
     await page.wait_for_url("**/sessions/*")
     return page.url.rpartition("/")[2]
 
@@ -100,27 +100,6 @@ async def test_the_console_drives_the_live_picture(page, site):
     assert "Did you mean: click T" in await command(page, "clik button")
 
 
-async def test_an_operator_signs_in_by_hand_unasked_and_unrecorded(page, server, site):
-    session_id = await open_sandbox(page)
-    form = "<form method=post action=/effect><input type=password name=pw style='width:95vw;height:95vh'>"
-    await page.get_by_role("button", name="Take over").click()
-    await expect(page.get_by_label("Address")).to_be_editable()
-    await page.get_by_label("Address").fill(site.page(form + "<script>onload = () => fetch('/ready')</script>"))
-    await page.keyboard.press("Enter")
-    await until(lambda: any(request.path == "/ready" for request in site.requests))
-    screen = page.get_by_role("img", name="The agent's browser")
-    await screen.click()
-    await page.keyboard.type("Typed-By-Hand-9")
-    await page.keyboard.press("Enter")
-    assert (await until(lambda: site.writes))[0].body == b"pw=Typed-By-Hand-9"
-    await page.get_by_role("button", name="Hand back").click()
-    await expect(page.get_by_text("admin took the controls")).to_be_visible()
-    trace = await server.trace(session_id)
-    assert not trace["approvals"]
-    assert "holding the controls" in json.dumps(trace)
-    assert "Typed-By-Hand" not in json.dumps(trace)
-
-
 async def test_a_private_address_can_be_allowed_for_the_session(page, model, site):
     going = act("navigate", url=site.page("<p>Behind the wall"))
     model.play(going, act("ask_user", question="May I?"), going, DONE)
@@ -170,7 +149,7 @@ async def test_a_failing_security_model_shows_as_a_banner(tmp_path, model, sign_
 async def test_settings_clears_a_profile_in_a_live_session(page, server, site):
     sandbox = await server.sandbox(policy="open", profile="to be cleared")
     await sandbox(f"open {site.page('<p>Hi')}", "cookies set token abc")
-    row = page.get_by_role("row").filter(has_text="to be cleared")
+    row = page.get_by_role("listitem").filter(has_text="to be cleared")
 
     async def listed():
         await page.goto(f"{server.url}/settings/profiles")

@@ -25,6 +25,15 @@ async def next_frame(socket):
     return json.loads(message[4:end]), Image.open(io.BytesIO(message[end:]))
 
 
+async def send(socket, **message):
+    await socket.send(json.dumps(message))
+
+
+async def told(socket, **wanted):
+    while isinstance(message := await socket.recv(), bytes) or not wanted.items() <= json.loads(message).items():
+        pass
+
+
 async def test_events_resume_after_any_number(server, model):
     model.play(act("save_memory", key="k", value="v"), slow := Slow(act("done", output="Yes.")))
     async with server.socket("/ws/agent") as socket:
@@ -98,13 +107,6 @@ async def test_only_the_holder_of_the_controls_is_obeyed(server, site):
     await sandbox(f"open {site.page('<body style=height:99vh onclick=document.title=event.x+`,`+document.title>')}")
     path = f"/ws/sessions/{sandbox.id}/view"
 
-    async def send(socket, **message):
-        await socket.send(json.dumps(message))
-
-    async def told(socket, **wanted):
-        while isinstance(message := await socket.recv(), bytes) or not wanted.items() <= json.loads(message).items():
-            pass
-
     async with server.socket(path) as holder, server.socket(path) as watcher:
         await send(holder, type="control", take=True)
         await told(holder, mine=True)
@@ -129,3 +131,28 @@ async def test_taking_the_controls_denies_what_is_pending(server, site):
         await socket.send(json.dumps({"type": "control", "take": True}))
         assert "took the controls" in (await clicking)["stderr"]
     assert not site.effects
+
+
+async def test_a_hold_survives_a_dropped_socket(server, site):
+    sandbox = await server.sandbox()
+    path = f"/ws/sessions/{sandbox.id}/view"
+    async with server.socket(path) as watcher:
+        dropped = await server.socket(path)
+        await send(dropped, type="control", take=True)
+        await told(dropped, mine=True)
+        dropped.transport.abort()
+        await told(watcher, away=True)
+        async with server.socket(path) as back:
+            await told(back, mine=True)
+        await told(watcher, operator=None)  # a clean close hands back
+
+
+async def test_a_pages_link_opens_no_private_server(server, site):
+    sandbox = await server.sandbox()
+    async with server.socket(f"/ws/sessions/{sandbox.id}/view") as socket:
+        await send(socket, type="control", take=True)
+        await send(socket, type="follow", url=site.url)
+        await told(socket, type="error")
+        assert not site.requests
+        await send(socket, type="go", url=site.url)
+        await until(lambda: site.requests)

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import mimetypes
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -19,7 +20,7 @@ class Received:
 
 @dataclass
 class Answer:
-    body: str | bytes = "ok"
+    body: str | bytes | Iterable[bytes] = "ok"  # parts are sent as they come, and need a Content-Length
     status: int = 200
     headers: dict | None = None
 
@@ -42,6 +43,7 @@ class Site(ThreadingHTTPServer):
         self.url = f"{scheme}://127.0.0.1:{self.server_port}"
         self.other_url = f"{scheme}://localhost:{self.server_port}"  # the same server as another site
         self.pages = {}
+        self.otherwise = "ok"
         self.requests = []
         self.release = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -81,13 +83,14 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         if url.path in ("/slow", "/hang"):
             self.server.release.wait(int(parse_qs(url.query).get("ms", [120_000])[0]) / 1000)
-        answer = self.server.pages.get(url.path, "ok")
+        answer = self.server.pages.get(url.path, self.server.otherwise)
         answer = answer(request) if callable(answer) else answer
         answer = answer if isinstance(answer, Answer) else Answer(answer)
-        content = answer.body if isinstance(answer.body, bytes) else answer.body.encode()
+        content = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        parts = [content] if isinstance(content, bytes) else content
         headers = {
             "Content-Type": mimetypes.guess_type(url.path)[0] or "text/html",
-            "Content-Length": len(content),
+            "Content-Length": len(content) if isinstance(content, bytes) else None,
             "Access-Control-Allow-Origin": "*",
             "Access-Control-Allow-Headers": "*",
             "Access-Control-Allow-Methods": "*",
@@ -96,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | (answer.headers or {})).items():
             self.send_header(name, value)
         self.end_headers()
-        return self.wfile.write(content)
+        return self.wfile.writelines(parts)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = respond
 

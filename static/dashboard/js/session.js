@@ -1,4 +1,4 @@
-import { watchBrowser } from "./live.js";
+import { watchBrowser } from "./live/index.js";
 import { followEvents } from "./timeline.js";
 
 const page = document.querySelector("[data-session]");
@@ -26,4 +26,4 @@ split.addEventListener("keydown", ({ key }) => {
 
 setSplit(Number(localStorage.getItem(SPLIT_KEY) ?? split.ariaValueNow));
 followEvents(page.dataset.session);
-watchBrowser(page.dataset.session);
+if (document.getElementById("browser")) watchBrowser(page.dataset.session); // a deleted sandbox has none

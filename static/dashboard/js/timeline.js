@@ -41,7 +41,8 @@ export function followEvents(sessionId) {
       const template = document.createElement("template");
       template.innerHTML = event.html; // rendered and escaped by the server's templates
       Array.from(template.content.children).forEach(place);
-      if (event.type === "approval") document.body.dispatchEvent(new Event("approvals-changed"));
+      if (event.type === "state" && event.state !== "queued") document.getElementById("queue-place")?.remove();
+      document.dispatchEvent(new Event("session-changed"));
       scrollToEnd();
     },
   });

@@ -137,3 +137,12 @@ async def test_an_approval_covers_one_action_only(guarded, site):
     guarded.host.answer = "denied"
     await guarded.fails("click {Next}", 3)
     assert not site.effects
+
+
+async def test_under_open_a_socket_message_with_typed_text_passes_and_is_recorded(pilot, site):
+    await pilot("open " + serve(site, SOCKET + NOTE + button("ws.send(note.value)")), "wait --text Ready")
+    await pilot("fill #note tulip", "click button")
+    assert await until(lambda: messages(site)) == ["tulip"]
+    assert [(each.method, each.released_by) for each in pilot.host.of_type("write")] == [
+        ("WEBSOCKET", "the open policy")
+    ]

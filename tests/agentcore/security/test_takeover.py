@@ -1,6 +1,6 @@
 import pytest
 
-from agentcore.live.takeover import Go, Key, Mouse, Text
+from agentcore.live.requests import Go, Key, Mouse, Text
 from tests.agentcore.security.pages import FORM, serve
 from tests.support.pilot import act
 from tests.support.waiting import until
@@ -21,7 +21,7 @@ async def test_an_operators_write_is_recorded_and_not_gated(make_pilot, site, po
     await session.desk.hand_back()
     assert not pilot.host.questions
     assert pilot.host.of_type("write")[0].released_by == "Ann, holding the controls"
-    assert pilot.host.of_type("step")[-1].result == "By hand: 1 clicks."
+    assert pilot.host.of_type("step")[-1].result == "By hand: clicked the page."
 
     await pilot("wait --url effect", "wait input")
     await pilot.fails("click button", 3)

@@ -3,10 +3,13 @@ import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
 import { durableCalls } from "./durable.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
+import { findCalls } from "./finding.js";
+import { handCalls } from "./hand.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
+import { pointingCalls } from "./pointing.js";
 import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
@@ -22,7 +25,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes, ...durableCalls,
+  refBoxes, ...durableCalls, ...findCalls, ...handCalls, ...pointingCalls,
   // Pairs of calls in one, since each trip costs more than the work in it.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {

@@ -3,7 +3,7 @@ import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, 
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { read, unchangedReading } from "./reading.js";
-import { anyRole, isField } from "./roles.js";
+import { anyRole, fieldKind, isField } from "./roles.js";
 
 const framesOf = ({ scan }) =>
   scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
@@ -113,7 +113,8 @@ export function boxesShowing(texts) {
     const top = root.documentElement ?? root;
     if (shows(top.textContent)) visit(top);
     for (const field of root.querySelectorAll("input:not([type=password]), textarea")) {
-      if (shows(field.value) || field.maxLength === 1) boxes.push(field.getBoundingClientRect());
+      const isTelling = field.maxLength === 1 || (field.value && fieldKind(field) === "card");
+      if (isTelling || shows(field.value)) boxes.push(field.getBoundingClientRect());
     }
   }
   return boxes.filter(({ width }) => width).map(({ x, y, width, height }) => ({ x, y, width, height }));

@@ -1,0 +1,32 @@
+"""The console, the network and the agent's view of a page, redacted. The debugging port is never handed out."""
+
+from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.tab import Tab
+from agentcore.browser.tabs import Tabs
+from agentcore.live.requests import Inspect
+from agentcore.live.viewer import Told
+from agentcore.security.watch import Watch
+from agentcore.text import shorten
+
+_MOST_REQUESTS = 200
+_CHARACTERS_A_TOKEN = 3
+
+
+async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> Told:
+    """Each row is a label, a text, and whether it tells of trouble."""
+    rows: list[tuple[str, str, bool]]
+    if given.what == "console":
+        rows = [(level, watch.safe(text), level == "error") for level, text in tabs.console]
+    elif given.what == "network":
+        rows = [
+            (
+                str(each.status or ("failed" if each.failure else "pending")),
+                f"{each.method} {shorten(watch.cards.address(each.url), 500)} ({each.failure or each.resource})",
+                bool(each.failure) or (each.status or 0) >= 400,
+            )
+            for each in list(tabs.network.log)[-_MOST_REQUESTS:]
+        ]
+    else:
+        reading = take_snapshot(tab, View(budget=watch.config.observation_tokens * _CHARACTERS_A_TOKEN))
+        rows = [("", watch.safe(await tab.guard(reading, unless_leaving=tab.cdp)), False)]
+    return {"type": "inspected", "what": given.what, "rows": list(map(list, rows))}

@@ -1,0 +1,75 @@
+"""A person's keyboard, input method and clipboard. What is typed is never kept."""
+
+import contextlib
+import sys
+
+from agentcore.browser import keyboard
+from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError
+from agentcore.live.lookout import Lookout
+from agentcore.live.mouse import modifier_bits
+from agentcore.live.requests import Key, Text
+from agentcore.security.watch import Watch
+
+# On macOS these come from the menu bar, which DevTools has to stand in for.
+_MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
+
+
+class Keys:
+    def __init__(self, watch: Watch, lookout: Lookout) -> None:
+        self._watch = watch
+        self._lookout = lookout
+
+    async def press(self, tab: Tab, given: Key) -> str:
+        """Returns the field that it typed into, in words, if it did."""
+        shortcut = bool({"Control", "Meta"} & set(given.modifiers)) or (not given.event and "+" in given.key[:-1])
+        if given.event != "up" and shortcut and given.key.endswith(("+v", "+V")):
+            return await self.insert(tab, Text(type="text", text=self._lookout.copied, pasted=True))
+        text = given.key if len(given.key) == 1 and not shortcut and given.event != "up" else ""
+        field = await self._before_typing(tab, text) if text or (shortcut and given.event != "up") else ""
+        if given.event:
+            await self._half_stroke(tab, given, "\r" if given.key == "Enter" and not shortcut else text)
+        else:
+            with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
+                await (tab.guard(tab.page.keyboard.type(text)) if text else keyboard.press(tab, given.key))
+        if given.key in ("Backspace", "Delete") and given.event != "up":
+            await self._before_typing(tab, "")
+        return field if text else ""
+
+    async def insert(self, tab: Tab, given: Text) -> str:
+        field, end = await self._before_typing(tab, given.text), len(given.text.encode("utf-16-le", "replace")) // 2
+        if given.composing:
+            await tab.send("Input.imeSetComposition", {"text": given.text, "selectionStart": end, "selectionEnd": end})
+        elif not given.pasted or await (await self._lookout.at_focus(tab)).world.call("offerPaste", given.text):
+            await tab.send("Input.insertText", {"text": given.text})
+        return field
+
+    async def _half_stroke(self, tab: Tab, given: Key, text: str) -> None:
+        command = sys.platform == "darwin" and "Control" in given.modifiers and _MAC_COMMANDS.get(given.key)
+        event = {
+            "type": "keyUp" if given.event == "up" else "keyDown" if text else "rawKeyDown",
+            "key": given.key,
+            "code": given.code,
+            "windowsVirtualKeyCode": given.key_code,
+            "modifiers": modifier_bits(given.modifiers),
+            "autoRepeat": given.repeat,
+            "isKeypad": given.code.startswith("Numpad"),
+            "text": text if given.event == "down" else "",
+            "commands": [command] if command and given.event == "down" else [],
+        }
+        sending = tab.cdp.send("Input.dispatchKeyEvent", event)
+        if given.event == "up":
+            tab.in_background(sending)
+        else:
+            await tab.guard(sending)
+
+    async def _before_typing(self, tab: Tab, addition: str) -> str:
+        """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
+        with contextlib.suppress(ActionError):
+            sight = await self._lookout.at_focus(tab)
+            if sight.password is not None:
+                self._watch.activity.page(tab).holds_secret = True
+                self._watch.vault.note_typed_by_hand(sight.password + addition)
+                self._watch.vault.note_typed_by_hand(addition)  # it may replace what was there
+            return sight.what if sight.editable else ""
+        return ""

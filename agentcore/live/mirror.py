@@ -1,0 +1,79 @@
+"""What a browser's window would show around the page: tabs, address, history and dialogs."""
+
+import asyncio
+import contextlib
+from itertools import count
+from time import monotonic
+from weakref import WeakKeyDictionary
+
+from playwright.async_api import Dialog, Error
+
+from agentcore.browser.tab import Tab
+from agentcore.browser.tabs import Tabs
+from agentcore.live.viewer import Told
+from agentcore.security.watch import Watch
+from agentcore.text import shorten
+
+REFRESH_SECONDS = 0.5  # the browser reports no change of a title
+_ANSWER_SECONDS = 0.5
+_dialog_numbers = count(1)
+
+
+class Mirror:
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._leads: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
+        self._dialogs: WeakKeyDictionary[Dialog, int] = WeakKeyDictionary()
+        self._refreshed: tuple[float, object] = 0, None
+
+    async def refresh(self, tabs: Tabs) -> None:
+        moment, pages = self._refreshed
+        if (
+            now := [(tab.id, tab.url, tab.loading) for tab in tabs.all]
+        ) != pages or monotonic() - moment >= REFRESH_SECONDS:
+            self._refreshed = monotonic(), now
+            await asyncio.gather(*map(self._refresh, tabs.all))
+
+    def number_of(self, dialog: Dialog) -> int:
+        return self._dialogs.get(dialog) or self._dialogs.setdefault(dialog, next(_dialog_numbers))
+
+    def tabs(self, tabs: Tabs) -> list[Told]:
+        safe = self._watch.safe
+        return [
+            {
+                "id": tab.id,
+                "title": safe(tab.caption),
+                "url": "" if tab.url == "about:blank" else shorten(safe(tab.url), 8000),
+                "loading": tab.loading,
+                "agent": tab is tabs.current,
+                "asks": tab.dialog is not None,
+            }
+            for tab in tabs.all
+        ]
+
+    def window(self, tab: Tab) -> Told:
+        back, forward = self._leads.get(tab, (False, False))
+        dialog = tab.dialog and {
+            "id": self.number_of(tab.dialog),
+            "kind": tab.dialog.type,
+            "message": shorten(self._watch.safe(tab.dialog.message), 5000),
+            "default": shorten(self._watch.safe(tab.dialog.default_value), 5000),
+        }
+        fixed = tab.fixed_viewport and list(tab.fixed_viewport)
+        return {
+            "viewing": tab.id,
+            "back": back,
+            "forward": forward,
+            "dialog": dialog,
+            "fixed": fixed,
+            "crashed": tab.crashed,
+        }
+
+    async def _refresh(self, tab: Tab) -> None:
+        with contextlib.suppress(Error, TimeoutError):
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                await tab.refresh_caption()
+                history = await tab.cdp.send("Page.getNavigationHistory")
+                entries, at = history["entries"], history["currentIndex"]
+                first = 1 if entries and entries[0]["url"] == "about:blank" else 0  # every tab starts there
+                self._leads[tab] = at > first, at < len(entries) - 1

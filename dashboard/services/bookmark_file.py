@@ -1,0 +1,156 @@
+"""The HTML file of bookmarks that Chrome, Firefox and Safari write and read."""
+
+import codecs
+import contextlib
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from html import escape
+from html.parser import HTMLParser
+from zipfile import BadZipFile, ZipFile
+
+import charset_normalizer
+
+from agentcore.text import clean
+from dashboard.access import Refused
+
+MAX_FILE_BYTES = 30 * 1024 * 1024
+MAX_ENTRIES = 50_000
+MAX_DEPTH = 50
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_ICONS = re.compile(r'\sICON(_URI)?="[^"]*"', re.IGNORECASE)
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in addresses, where "&copy=" is no sign
+_SIGNATURE = re.compile(r"NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
+_NOT_BOOKMARKS = "This is not a bookmarks file. In your browser's bookmark manager, choose Export bookmarks to HTML."
+_HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks</H1>
+"""
+
+
+@dataclass
+class Entry:
+    """A folder has no `url`."""
+
+    title: str = ""
+    url: str | None = None
+    added: datetime | None = None
+    toolbar: bool = False
+    children: list["Entry"] = field(default_factory=list)
+
+
+def read(content: bytes) -> list[Entry]:
+    if len(content) > MAX_FILE_BYTES:
+        raise Refused(413, f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+    text = _decode(_unzipped(content) if content.startswith(b"PK\x03\x04") else content)
+    if not _SIGNATURE.search(text):
+        raise Refused(400, _NOT_BOOKMARKS)
+    if len(re.findall(r"<(?:A|H3)\b", text, re.IGNORECASE)) > MAX_ENTRIES:
+        raise Refused(413, f"The file has more than {MAX_ENTRIES:,} bookmarks and folders, which is the limit.")
+    reader = _Reader()
+    reader.feed(_BARE_AMPERSAND.sub("&amp;", _ICONS.sub("", text)))
+    reader.close()
+    return reader.root.children
+
+
+def write(entries: list[Entry]) -> str:
+    return _HEAD + "".join(_lines(entries, ""))
+
+
+def _unzipped(content: bytes) -> bytes:
+    """Safari exports an archive, with the bookmarks beside other data."""
+    with contextlib.suppress(BadZipFile, RuntimeError, EOFError, zlib.error), ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.infolist():
+            wanted = member.filename.lower().endswith(".html") and not member.filename.startswith("__MACOSX")
+            if wanted and member.file_size <= MAX_FILE_BYTES:
+                return archive.read(member)
+    raise Refused(400, _NOT_BOOKMARKS)
+
+
+def _decode(content: bytes) -> str:
+    """An editor that saves the file anew leaves its declared encoding as it was, so that is not the last word."""
+    marked = next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None)
+    if marked or b"\0" in content[:2]:
+        return content.decode(marked or ("utf-16-be" if content[0] == 0 else "utf-16-le"), "replace")
+    declared = re.search(rb"charset=[\"']?([\w-]+)", content[:2000], re.IGNORECASE)
+    for encoding in ("utf-8", *([declared[1].decode()] if declared else [])):
+        with contextlib.suppress(UnicodeError, LookupError):
+            return content.decode("cp1252" if codecs.lookup(encoding).name == "iso8859-1" else encoding)
+    return content.decode(_guess(content), "replace")
+
+
+def _guess(content: bytes) -> str:
+    """Western text has its accents among plain letters. Other scripts come in runs."""
+    runs = re.findall(rb"[\x80-\xff]+", content)
+    if sum(map(len, runs)) < 2 * len(runs):
+        return "cp1252"
+    titles = b" ".join(re.findall(rb">([^<>]*[\x80-\xff][^<>]*)<", content)[:2000])
+    likeliest = charset_normalizer.from_bytes(titles).best()
+    return likeliest.encoding if likeliest else "cp1252"
+
+
+def _moment(stamp: str | None) -> datetime | None:
+    """In seconds, though some programs write a finer unit."""
+    if stamp and (digits := re.fullmatch(r"([1-9][0-9]{0,9})([0-9]{3}){0,2}", stamp)):
+        return datetime.fromtimestamp(int(digits[1]), UTC)
+    return None
+
+
+class _Reader(HTMLParser):
+    """Nesting is told by DL alone: DT and P are never closed, and Safari has no outer list."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.root = Entry()
+        self._lists = [self.root]
+        self._headed: Entry | None = None  # the folder whose list comes next
+        self._titled: Entry | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in ("a", "h3"):
+            given = dict(attrs)
+            url = clean(given.get("href") or "").strip() if tag == "a" else None
+            entry = Entry("", url, _moment(given.get("add_date")), "personal_toolbar_folder" in given)
+            self._lists[-1].children.append(entry)
+            self._titled, self._headed = entry, entry if tag == "h3" else None
+        elif tag in ("dl", "dt", "dd"):
+            self._titled = None
+        if tag == "dl":
+            if len(self._lists) > MAX_DEPTH + 1:
+                raise Refused(413, f"The folders are nested more than {MAX_DEPTH} deep, which is the limit.")
+            self._lists.append(self._headed or self._lists[-1])
+            self._headed = None
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in ("a", "h3", "dl"):
+            self._titled = None
+        if tag == "dl" and len(self._lists) > 1:
+            self._lists.pop()
+            self._headed = None
+
+    def handle_data(self, data: str) -> None:
+        if self._titled:
+            self._titled.title += data
+
+
+def _lines(entries: list[Entry], indent: str) -> Iterator[str]:
+    yield f"{indent}<DL><p>\n"
+    for entry in entries:
+        added = f' ADD_DATE="{int(entry.added.timestamp())}"' if entry.added else ""
+        if entry.url is not None:
+            yield f'{indent}    <DT><A HREF="{escape(entry.url)}"{added}>{escape(entry.title)}</A>\n'
+        else:
+            toolbar = ' PERSONAL_TOOLBAR_FOLDER="true"' if entry.toolbar else ""
+            yield f"{indent}    <DT><H3{added}{toolbar}>{escape(entry.title)}</H3>\n"
+            yield from _lines(entry.children, f"{indent}    ")
+    yield f"{indent}</DL><p>\n"

@@ -1,0 +1,48 @@
+"""Settings for the browser."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from agentcore.browser.finder import PLAYWRIGHTS
+from dashboard.access import person
+from dashboard.config import load_config
+from dashboard.services import browser_install, browsers
+from dashboard.views.common import refreshed
+
+
+@require_GET
+def page(request: HttpRequest) -> HttpResponse:
+    person(request.user).require("admin")
+    row, config, installed = browsers.current(), load_config(), browsers.installed()
+    context = {
+        "settings": row,
+        "installed": installed,
+        "in_use": row.browser if row.browser in installed else next(iter(installed), ""),
+        "fixed_by": "BROWSER_AGENT_CDP_URL" if config.cdp_url else config.browser_path and "BROWSER_AGENT_BROWSER_PATH",
+        "can_install": PLAYWRIGHTS not in installed,
+        "installing": browser_install.is_under_way(row),
+        "engines": browsers.SEARCH_ENGINES,
+    }
+    return render(request, "dashboard/settings/browser.html", context)
+
+
+@require_POST
+def save(request: HttpRequest) -> HttpResponse:
+    browsers.choose(person(request.user), request.POST.get("browser", ""), request.POST.get("search", "").strip())
+    return refreshed(request, "Saved. Sessions that have a browser open keep it.")
+
+
+@require_POST
+def install(request: HttpRequest) -> HttpResponse:
+    browser_install.start(person(request.user))
+    return HttpResponseClientRefresh()
+
+
+@require_GET
+def install_progress(request: HttpRequest) -> HttpResponse:
+    person(request.user).require("admin")
+    if not browser_install.is_under_way(row := browsers.current()):
+        return HttpResponseClientRefresh()
+    return render(request, "dashboard/settings/browser_progress.html", {"settings": row})

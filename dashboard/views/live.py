@@ -1,0 +1,34 @@
+"""What the live view fetches and sends beside its socket."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_GET, require_POST
+
+from agentcore.workspace import MAX_FILE_BYTES
+from dashboard.access import Refused, person
+from dashboard.services import files, permissions, sessions, trail
+from dashboard.views.common import if_changed, version_of
+
+
+@require_GET
+def visits(request: HttpRequest, session_id: str) -> HttpResponse:
+    found = trail.visits(session_id)
+    version = version_of([(each.pk, each.title) for each in found])
+    return if_changed(request, "dashboard/live/visits.html", {"visits": found, "version": version, "id": session_id})
+
+
+@require_GET
+def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
+    found = trail.downloads(session_id)
+    version = version_of([(each.pk, each.received, each.complete, each.failure) for each in found])
+    context = {"downloads": found, "version": version, "id": session_id}
+    return if_changed(request, "dashboard/live/downloads.html", context)
+
+
+@require_POST
+def upload(request: HttpRequest, session_id: str) -> JsonResponse:
+    """One file from the operator's machine, under uploads/ in the workspace."""
+    permissions.check_files(sessions.usable(session_id).pk, person(request.user))
+    file, path = request.FILES.get("file"), request.POST.get("path", "")
+    if file is None or not path or {"", ".."} & set(path.split("/")):
+        raise Refused(400, "An upload needs a file, and a path for it.")
+    return JsonResponse({"path": files.put(session_id, {f"uploads/{path}": file.read(MAX_FILE_BYTES + 1)})[0]})

@@ -1,0 +1,57 @@
+import io
+
+import pytest
+from PIL import Image
+
+from agentcore.live.viewer import Viewer
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def filmed(pilot):
+    frames = []
+    pilot.session.desk.show = lambda frame, tab, viewers: frames.append(frame)
+    yield frames
+    await pilot.session.desk.close()
+
+
+def picture(frame):
+    return Image.open(io.BytesIO(frame.image))
+
+
+async def paint(pilot, frames, colour):
+    await pilot(f"eval document.body.style.background = 'rgb{colour}'")
+    await until(lambda: frames and frames[-1].sharp and picture(frames[-1]).getpixel((9, 9))[:3] == colour)
+
+
+async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed):
+    await visit("<body>")
+    pilot.session.desk.admit(Viewer("a"))
+    await paint(pilot, filmed, (1, 2, 3))
+    filmed.clear()
+    await pilot("screenshot")  # makes the browser draw the same again
+    await paint(pilot, filmed, (200, 100, 51))
+    assert [picture(frame).format for frame in filmed] == ["JPEG", "PNG"]
+    assert {picture(frame).size for frame in filmed} == {(1280, 900)}
+
+
+async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
+    await visit("<body><script>setInterval(() => document.body.textContent = Date.now(), 20)</script>")
+    desk, viewer, tab, raw = pilot.session.desk, Viewer("a"), pilot.session.browser.tabs.current, []
+    tab.cdp.on("Page.screencastFrame", raw.append)
+    desk.admit(viewer)
+    await until(lambda: len(raw) > 3)
+
+    async def is_silent():
+        raw.clear()
+        await tab.page.evaluate("async () => { for (let n = 0; n < 15; n++) await new Promise(requestAnimationFrame) }")
+        return not raw
+
+    viewer.seeing = False
+    desk.admit(viewer)
+    await until(is_silent)
+    filmed.clear()
+    desk.admit(Viewer("b", tile=True))
+    await until(lambda: len(filmed) > 1)
+    assert picture(filmed[-1]).width == 480
+    assert await is_silent()
