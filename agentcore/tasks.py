@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
+_CANCEL_AGAIN_SECONDS = 3
 
 
 class Background:
@@ -27,9 +28,10 @@ class Background:
 
     async def close(self) -> None:
         others = self._tasks - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
+        while others:  # before Python 3.12, `wait_for` can swallow a cancellation
+            for task in others:
+                task.cancel()
+            _, others = await asyncio.wait(others, timeout=_CANCEL_AGAIN_SECONDS)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

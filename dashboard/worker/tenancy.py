@@ -119,6 +119,8 @@ class Tenancy:
 
     def tend(self) -> None:
         self.audience.drop_absent()
+        if self.idle and self.state == "running" and self.unused_seconds > bus.POLL_SECONDS:
+            self.interrupt("The run ended without saying how.")  # or its caller would wait for ever
         if self._mirror and not self._mirror.busy:  # a download can finish at any time
             self.spawn(self._push_files())
 

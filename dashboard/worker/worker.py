@@ -12,7 +12,7 @@ from agentcore.tasks import Background, Changes
 from dashboard import bus, outages
 from dashboard.config import load_config
 from dashboard.demo.shop import Shop
-from dashboard.services import browsers, nodes, ownership, placement
+from dashboard.services import browsers, nodes, ownership, placement, retention
 from dashboard.worker import idling
 from dashboard.worker.models import Models
 from dashboard.worker.off_limits import OffLimits
@@ -22,6 +22,8 @@ from dashboard.worker.wary_host import LOST
 
 logger = logging.getLogger(__name__)
 _SHUTDOWN_SECONDS = 15
+_CLOSING_SECONDS = 20
+_PRUNE_SECONDS = 3600
 _REFRESH_SECONDS = 20  # in a cluster, where the message about a change can be lost
 
 
@@ -43,6 +45,7 @@ class Worker:
     async def start(self) -> None:
         await self._refresh()
         self._loops.spawn(repeat(self._sweep, bus.POLL_SECONDS))
+        self._loops.spawn(repeat(partial(asyncio.to_thread, retention.prune), _PRUNE_SECONDS))
         if load_config().clustered:
             self._channel = await bus.layer().new_channel()
             self._loops.spawn(bus.follow(self._channel, bus.WORKERS, self.receive))
@@ -149,7 +152,8 @@ class Worker:
             if self._tenancies.get(session_id) is tenancy:
                 del self._tenancies[session_id]
             try:
-                await tenancy.close(ending.notice)
+                async with asyncio.timeout(_CLOSING_SECONDS):  # a browser that hangs must not keep the seat
+                    await tenancy.close(ending.notice)
             except Exception as error:
                 expected = self._stopping or isinstance(error, Superseded) or outages.explain(error)
                 logger.log(logging.DEBUG if expected else logging.ERROR, "A session closed badly", exc_info=True)
