@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+from collections import deque
 from time import monotonic
 from typing import Any
 
@@ -17,6 +18,7 @@ from dashboard.services import permissions, sessions
 _RENEW_SECONDS = 3
 _STALLED_SECONDS = 5
 _MOST_UNREAD_CHARACTERS = 1_000_000
+_MOST_EARLY = 200
 _CLEAN_CLOSES = (1000, 1005)
 _REQUEST: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
 
@@ -32,6 +34,7 @@ class ViewConsumer(SignedInConsumer):
         self._sent_at = 0.0
         self._newest: dict[str, Any] | None = None
         self._status: dict[str, Any] = {}
+        self._early: deque[tuple[str, dict[str, object]]] | None = deque(maxlen=_MOST_EARLY)
         await self.accept()
         await self._watch()
         self.background.spawn(self._keep_watching())
@@ -58,7 +61,7 @@ class ViewConsumer(SignedInConsumer):
             case "control" if message.get("take"):
                 await self._ask_for_controls("take")
             case "control":
-                self._tell("release")
+                self._in_turn("release")
             case _:
                 await self._pass_on(_REQUEST.validate_python(message))
 
@@ -68,7 +71,10 @@ class ViewConsumer(SignedInConsumer):
             await self._send_newest()
 
     async def told(self, message: dict[str, Any]) -> None:
-        told = message["told"]
+        told, early = message["told"], self._early
+        self._early = deque(maxlen=_MOST_EARLY) if message.get("leaving") else None
+        for kind, details in early or ():
+            self._in_turn(kind, **details)
         if told["type"] == "status":
             if told == self._status:
                 return
@@ -89,7 +95,14 @@ class ViewConsumer(SignedInConsumer):
         elif request.needs == "approve":
             await bus.db(permissions.check_take, self.session_id, self.who)
         needs_files = request.type == "go" or (request.type == "answer" and bool(request.paths))
-        self._tell("input", input=request.model_dump_json(), by=self.who.name, needs_files=needs_files)
+        self._in_turn("input", input=request.model_dump_json(), by=self.who.name, needs_files=needs_files)
+
+    def _in_turn(self, kind: str, **details: object) -> None:
+        """It is kept until a worker has the session, since nobody would hear it before."""
+        if self._early is None:
+            self._tell(kind, **details)
+        else:
+            self._early.append((kind, details))
 
     async def _acknowledge(self, seq: object) -> None:
         if seq == self._sent:

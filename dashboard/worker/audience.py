@@ -84,7 +84,7 @@ class Audience:
     async def close(self) -> None:
         await self._background.close()
         await self._desk.close()
-        bus.publish(self._group, {"type": "told", "told": _CLOSED})
+        bus.publish(self._group, {"type": "told", "told": _CLOSED, "leaving": True})
         await self._trail.store()
 
     def _renew(self, viewer: Viewer | None, message: dict[str, Any]) -> Viewer:

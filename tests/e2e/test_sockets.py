@@ -30,8 +30,9 @@ async def send(socket, **message):
 
 
 async def told(socket, **wanted):
-    while isinstance(message := await socket.recv(), bytes) or not wanted.items() <= json.loads(message).items():
-        pass
+    async with asyncio.timeout(40):
+        while isinstance(message := await socket.recv(), bytes) or not wanted.items() <= json.loads(message).items():
+            pass
 
 
 async def test_events_resume_after_any_number(server, model):

@@ -48,7 +48,7 @@ export function forwardMouse(view, screen, focusPage) {
   });
   canvas.addEventListener("click", (event) => {
     const couldTake = byId("take").checkVisibility() && !view.status.mine && !view.status.operator;
-    if (couldTake && !event.altKey) toast("Take over to use the page.");
+    if (couldTake && !event.altKey && byId("pen").ariaPressed !== "true") toast("Take over to use the page.");
   });
   addEventListener("mouseup", whenMine((event) => pressed && press("up", event)));
   addEventListener("mousemove", whenMine((event) => (pressed || event.target === canvas) && send("move", event)));
