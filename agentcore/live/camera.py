@@ -13,7 +13,7 @@ from playwright.async_api import Error
 from agentcore.browser.tab import Tab
 from agentcore.tasks import Changes
 
-MOVING_QUALITY = 30
+_MOVING_SHARE = 0.4  # of the quality of stored pictures
 REST_SECONDS = 0.4
 _BLINK_SECONDS = 0.8  # longer than a caret stays on or off
 _RESHARPEN_SECONDS = 4  # a viewer that was slow, or came late, has missed the last sharp frame
@@ -41,10 +41,11 @@ def _frame_of(event: dict[str, Any], scene: int) -> Frame:
 class Camera:
     """Light frames while the page moves, and a lossless one when it has come to rest."""
 
-    def __init__(self, tab: Tab, show: Callable[[Frame], None]) -> None:
+    def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int) -> None:
         self.latest: Frame | None = None
         self._tab = tab
         self._show = show
+        self._quality = round(quality * _MOVING_SHARE)
         self._light: Frame | None = None
         self._rests_at: float | None = None
         self._moved_at = self._sharpened_at = 0.0
@@ -56,7 +57,7 @@ class Camera:
         cdp = self._tab.cdp
         cdp.on("Page.screencastFrame", self._received)
         try:
-            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": MOVING_QUALITY})
+            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": self._quality})
             while True:
                 await self._changes.until(lambda: self._rests_at)
                 while self._rests_at and (left := self._rests_at - monotonic()) > 0:

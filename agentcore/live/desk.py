@@ -39,7 +39,7 @@ class Desk:
         self._stage = executor.stage
         self._watch = executor.stage.watch
         self._tell_agent = tell_agent
-        self._studio = Studio(self._filmed)
+        self._studio = Studio(self._filmed, self._watch.config.screenshot_quality)
         self._mirror = Mirror(self._watch)
         self._marks: dict[Viewer, Marks] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)

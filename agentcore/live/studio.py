@@ -24,7 +24,8 @@ class _Filming:
 
 
 class Studio:
-    def __init__(self, show: Show) -> None:
+    def __init__(self, show: Show, quality: int) -> None:
+        self._quality = quality
         self._show = show
         self._filming: dict[tuple[Tab, bool], _Filming] = {}  # by tab, and whether it is for tiles
         self._background = Background(Error)
@@ -54,6 +55,6 @@ class Studio:
             with contextlib.suppress(KeyError):
                 self._show(frame, tab, self._filming[tab, tile].viewers)
 
-        camera = (TileCamera if tile else Camera)(tab, show)
+        camera = TileCamera(tab, show) if tile else Camera(tab, show, self._quality)
         self._filming[tab, tile] = _Filming(camera, self._background.spawn(camera.run()))
         return self._filming[tab, tile]
