@@ -14,7 +14,7 @@ from agentcore.live.viewer import Told
 from agentcore.security.watch import Watch
 from agentcore.text import shorten
 
-REFRESH_SECONDS = 0.5  # the browser reports no change of a title
+REFRESH_SECONDS = 1.0  # the browser reports no change of a title
 _ANSWER_SECONDS = 0.5
 _dialog_numbers = count(1)
 
@@ -24,15 +24,14 @@ class Mirror:
         self._watch = watch
         self._leads: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
         self._dialogs: WeakKeyDictionary[Dialog, int] = WeakKeyDictionary()
-        self._refreshed: tuple[float, object] = 0, None
+        self._places: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # at which that was read
+        self._refreshed_at = 0.0
 
     async def refresh(self, tabs: Tabs) -> None:
-        moment, pages = self._refreshed
-        if (
-            now := [(tab.id, tab.url, tab.loading) for tab in tabs.all]
-        ) != pages or monotonic() - moment >= REFRESH_SECONDS:
-            self._refreshed = monotonic(), now
-            await asyncio.gather(*map(self._refresh, tabs.all))
+        is_due = monotonic() - self._refreshed_at >= REFRESH_SECONDS
+        if is_due:
+            self._refreshed_at = monotonic()
+        await asyncio.gather(*(self._refresh(tab, is_due=is_due) for tab in tabs.all))
 
     def number_of(self, dialog: Dialog) -> int:
         return self._dialogs.get(dialog) or self._dialogs.setdefault(dialog, next(_dialog_numbers))
@@ -69,11 +68,15 @@ class Mirror:
             "crashed": tab.crashed,
         }
 
-    async def _refresh(self, tab: Tab) -> None:
+    async def _refresh(self, tab: Tab, *, is_due: bool) -> None:
+        place = tab.documents, tab.url, tab.loading
+        has_moved = self._places.get(tab) != place
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):
-                await tab.refresh_caption()
-                history = await tab.cdp.send("Page.getNavigationHistory")
-                entries, at = history["entries"], history["currentIndex"]
-                first = 1 if entries and entries[0]["url"] == "about:blank" else 0  # every tab starts there
-                self._leads[tab] = at > first, at < len(entries) - 1
+                if is_due or has_moved:
+                    await tab.refresh_caption()
+                if has_moved:
+                    history = await tab.cdp.send("Page.getNavigationHistory")
+                    entries, at = history["entries"], history["currentIndex"]
+                    first = 1 if entries and entries[0]["url"] == "about:blank" else 0  # every tab starts there
+                    self._leads[tab], self._places[tab] = (at > first, at < len(entries) - 1), place

@@ -50,8 +50,10 @@ class Takeover:
         self._background.spawn(self._keep_looking())
 
     async def send(self, given: ByHand) -> None:
-        if isinstance(given, Fit):  # it alone opens no browser
+        if isinstance(given, Fit):
             self._fit(given)
+            return
+        if not (self._stage.browser.tabs or isinstance(given, Go | Follow | Tabbing)):
             return
         tabs = await self._stage.browser.open()
         tab = self.viewer.tab_in(tabs) or tabs.current

@@ -11,7 +11,7 @@ from dashboard import bus
 from dashboard.services import trail
 
 logger = logging.getLogger(__name__)
-_GATHER_SECONDS = 0.5
+_GATHER_SECONDS = 1
 
 
 class TrailKeeper:

@@ -58,6 +58,7 @@ function attend() {
     unreported.opened = popupFacts(select);
   });
   const takeText = (event) => {
+    if (!navigator.userActivation.isActive) return; // as in any browser, a page copies only after a click or a key
     unreported.copied = String(event.detail);
     event.preventDefault();
   };
