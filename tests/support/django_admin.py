@@ -1,4 +1,7 @@
-"""A throwaway Django project with the stock admin. Prints its port, then serves. Usage: django_admin.py DATABASE"""
+"""A throwaway Django project with the stock admin. Prints its port, then serves. Usage: django_admin.py DATABASE
+
+After a request for /layout, each page says there where its controls are, for a test that sees only a picture of it.
+"""
 
 import sys
 from socketserver import ThreadingMixIn
@@ -6,6 +9,7 @@ from wsgiref.simple_server import WSGIServer, make_server
 
 import django
 from django.conf import settings
+from django.http import HttpResponse
 
 settings.configure(
     DEBUG=True,
@@ -17,6 +21,7 @@ settings.configure(
     PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
     INSTALLED_APPS=[f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions", "messages")],
     MIDDLEWARE=[
+        f"{__name__}.report_layout",
         "django.contrib.sessions.middleware.SessionMiddleware",
         "django.middleware.csrf.CsrfViewMiddleware",
         "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -38,6 +43,26 @@ settings.configure(
 )
 django.setup()
 urlpatterns = []
+layout = {}
+REPORTER = b"""<script>for (const type of ["load", "resize"]) addEventListener(type, () => {
+  const boxes = [...document.querySelectorAll("#content :is(input[name], a.addlink)")].map((each) =>
+    [each.name || each.pathname, each.getBoundingClientRect()]);
+  const now = { path: location.pathname, innerWidth, innerHeight, boxes: Object.fromEntries(boxes) };
+  fetch(`/layout?now=${encodeURIComponent(JSON.stringify(now))}`);
+})</script></body>"""
+
+
+def report_layout(get_response):
+    def respond(request):
+        if request.path == "/layout":
+            layout["now"] = request.GET.get("now", layout.get("now", "{}"))
+            return HttpResponse(layout["now"])
+        response = get_response(request)
+        if layout:
+            response.content = response.content.replace(b"</body>", REPORTER)
+        return response
+
+    return respond
 
 
 class Server(ThreadingMixIn, WSGIServer):

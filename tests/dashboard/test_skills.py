@@ -1,0 +1,154 @@
+import csv
+import io
+from dataclasses import replace
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentcore import events
+from agentcore.errors import Superseded
+from agentcore.skills.definition import Definition
+from agentcore.skills.library import Options
+from dashboard.access import Refused
+from dashboard.models.skills import SkillJob
+from dashboard.services import log, ownership, replays, skill_jobs, skills, tables
+
+HTMX = {"HX-Request": "true"}
+RULE = {"origin": "https://shop.example", "method": "POST", "path": "/buy", "operation": ""}
+FIELD = {"ref": {"role": "textbox", "family": "field", "name": "<b>Item"}}
+SKILL = Definition(
+    parameters=[{"name": "item", "default": "lamp"}, {"name": "zip_code", "label": "Post code", "default": "1"}],
+    steps=[
+        {"id": "open", "action": {"tool": "navigate", "url": "https://shop.example/?zip={{zip_code}}"}},
+        {"id": "fill", "action": {"tool": "type_text", "ref": "ref", "text": "{{item}}"}, "targets": FIELD},
+        {"id": "send", "action": {"tool": "press_key", "key": "Enter"}, "writes": [RULE]},
+    ],
+)
+
+
+@pytest.fixture
+def released(who):
+    skills.edit("buy", SKILL, who, None)
+    return skills.release("buy", 1, who, SKILL.writes)
+
+
+def test_rules_belong_to_one_release_and_take_an_approver(admin_client, released, who):
+    assert skills.granted(released.pk) == set(SKILL.writes)
+    with pytest.raises(Refused, match="approve"):
+        skills.release("buy", 1, replace(who, scopes=frozenset({"run"})))
+    with pytest.raises(Refused, match="No step"):
+        skills.release("buy", 1, who, [SKILL.writes[0].model_copy(update={"path": "/other"})])
+    form = {"parameter.item.name": "Product", "parameter.item.kind": "required", "step.send.check.text": "Thanks"}
+    form |= {"parameter.zip_code.kind": "fixed", "parameter.zip_code.default": "0150", "new.command": "get text h1"}
+    admin_client.post("/skills/buy/1/edit", form)
+    edited = skills.version_of(skills.get("buy"), 2).definition
+    assert list(map(str, edited.steps)) == [
+        "Open https://shop.example/?zip=0150",
+        'Type "{{product}}" into textbox "<b>Item"',
+        "Press Enter",
+        "Read h1",
+    ]
+    assert skills.get("buy").active == released
+    for path in ("/skills", "/skills/buy", "/skills/buy/2", "/skills/buy/2/edit"):
+        assert "<b>Item" not in admin_client.get(path).text
+    for release in (skills.release("buy", 2, who), skills.roll_back("buy", who), released):
+        assert skills.granted(release.pk) == set()
+    assert skills.get("buy").active.version.number == 1
+    refused = admin_client.post("/skills/buy/1/edit", {"step.fill.text": "{{typo}}"}, headers=HTMX)
+    assert (refused.status_code, "step 2 uses {{typo}}" in refused.text) == (400, True)
+
+
+def test_values_are_checked_and_stay_values(released, session, who):
+    for params, cause in (({"colour": "red"}, "item, zip_code"), ({"item": "{{secret:bank}}"}, "cannot take a secret")):
+        with pytest.raises(Refused, match=cause):
+            skill_jobs.start("buy", session.pk, who, params, Options())
+    action, _ = SKILL.steps[0].bound({"zip_code": "1&admin={{item}}", "item": "x"})
+    assert action.url == "https://shop.example/?zip=1%26admin%3D%7B%7Bitem%7D%7D"
+
+
+def test_a_resume_after_a_crash_repeats_no_write(admin_client, released):
+    upload = SimpleUploadedFile("rows.csv", b"item\n=a\nb\nc\n")
+    admin_client.post("/skills/buy/run", {"table": upload, "rows": "1"}, headers=HTMX)
+    job = SkillJob.objects.get()
+    assert "Run 3 rows" in admin_client.get(f"/skill-jobs/{job.pk}").text
+    admin_client.post(f"/skill-jobs/{job.pk}/resume")
+    assert admin_client.post(f"/skill-jobs/{job.pk}/resume").status_code == 409
+    epoch = ownership.claim(job.session_id).epoch
+    replays.save(replays.take_next(job.pk, epoch).model_copy(update={"state": "succeeded"}), epoch)
+    writing = replays.take_next(job.pk, epoch)
+    writing.progress.done = writing.progress.wrote_at = 2
+    replays.save(writing, epoch)
+
+    later_epoch = ownership.claim(job.session_id).epoch
+    log.append(job.session_id, events.StateChanged(state="interrupted", reason="Lost.").model_dump())
+    with pytest.raises(Superseded):
+        replays.save(writing, epoch)
+    assert admin_client.post(f"/skill-jobs/{job.pk}/{writing.id}/resume").status_code == 409
+    assert replays.requeue_latest(job.session_id) == job.pk
+    assert (replays.take_next(job.pk, later_epoch).values["item"], replays.take_next(job.pk, later_epoch)) == ("c", None)
+    results = csv.DictReader(io.StringIO(admin_client.get(f"/skill-jobs/{job.pk}/results.csv").text))
+    assert [(row["item"], row["Result"]) for row in results] == [("'=a", "succeeded"), ("b", "unsure"), ("c", "running")]
+
+
+def values(content):
+    return [(number, *cells.values()) for number, cells in tables.read(content, SKILL).rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '\ufeffOrders\r\nItem,Post code,\r\n"Café, crème",="0150",\r\n,,\r\n'.encode(),
+        "Orders;\nITEM ; zip code\nCafé, crème;0150".encode("cp1252"),
+        "sep=\t\n\nitem\tzip_code\nCafé, crème\t0150\n".encode("utf-16"),
+    ],
+)
+def test_csv_as_spreadsheets_save_it(content):
+    assert values(content) == [(3, "Café, crème", "0150")]
+
+
+def test_a_workbook_gives_what_its_cells_show():
+    def saved():
+        book.save(content := io.BytesIO())
+        return content.getvalue()
+
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Orders")
+    for row in (["Item", "Post code"], [date(2026, 3, 1), 150], [], [datetime(2026, 3, 1, 9, 30), None], [0.1 + 0.2, 7.0]):
+        sheet.append(row)
+    sheet["B2"].number_format = "0000"
+    assert values(saved()) == [(2, "2026-03-01", "0150"), (4, "2026-03-01T09:30", ""), (5, "0.3", "7")]
+    sheet["A2"] = "=1+1"
+    with pytest.raises(Refused, match="Row 2: item holds a formula"):
+        values(saved())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "No column is named"),
+        (b"item\n", "no rows"),
+        (b"item,Item\na,b", "Two columns"),
+        (b"item,zip_code\na,b,c", "Row 2 has more cells"),
+        (b'item,zip_code\n"a,b\nc,d', "quotation marks"),
+        (b"item\n" + b"a\n" * 5001, "limit of 5000"),
+        (b"PK\x03\x04 cut short", "not an XLSX"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_bad_file_names_its_cause(content, cause):
+    with pytest.raises(Refused, match=cause):
+        values(content)
+
+
+cells = st.text("ab ,;\t|\"'\né", min_size=1).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_what_a_csv_writer_wrote_is_read_back(rows, delimiter):
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("item", "zip_code"), *rows])
+    assert [each[1:] for each in values(text.getvalue().encode())] == rows
