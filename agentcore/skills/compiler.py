@@ -201,7 +201,7 @@ class Compiler:
         name, default = self._unused(label or "value"), None if sensitive else value
         self.parameters.append(Parameter(name=name, label=label, default=default, sensitive=sensitive, is_file=is_file))
         # Whoever signs in is named on every page, and is not what a later step is about.
-        if not sensitive and not (target and (target.kind == "username" or "password" in target.companions)):
+        if not sensitive and not (target and "login" in target.companions):
             self._values[name] = value
         return f"{{{{{name}}}}}"
 

@@ -38,8 +38,9 @@ def released(who):
 
 def test_rules_belong_to_one_release_and_take_an_approver(admin_client, released, who):
     assert skills.granted(released.pk) == set(SKILL.writes)
-    with pytest.raises(Refused, match="approve"):
+    with pytest.raises(Refused) as refusal:
         skills.release("buy", 1, replace(who, scopes=frozenset({"run"})))
+    assert refusal.value.status == 403
     with pytest.raises(Refused, match="No step"):
         skills.release("buy", 1, who, [SKILL.writes[0].model_copy(update={"path": "/other"})])
     form = {"parameter.item.name": "Product", "parameter.item.kind": "required", "step.send.check.text": "Thanks"}
