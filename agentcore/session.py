@@ -11,7 +11,7 @@ from typing import Any
 from agentcore.actions.registry import build
 from agentcore.actions.stage import Caller, Stage
 from agentcore.agent.answers import Schema
-from agentcore.agent.loop import Agent
+from agentcore.agent.loop import Agent, wait_while_halted
 from agentcore.agent.observation import look
 from agentcore.browser.pool import BrowserPool
 from agentcore.commands.parser import parse, wants_json
@@ -56,7 +56,7 @@ class Session:
         self.desk = Desk(self._executor, self._agent.history.add)
         self.teaching = Teaching(self._executor)
         self.desk.on_navigate.append(self.teaching.note)
-        self._replayer = Replayer(self._executor, host, authority)
+        self._replayer = Replayer(self._executor, host, authority, self._wait_turn)
         self._host = host
         self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")
         self._background = Background(Superseded)
@@ -177,6 +177,10 @@ class Session:
         page = [await look(stage)] if actions and actions[0].effect in ("page", "steps") else []
         text = Fence().around("\n\n".join([outcome.text, *page]))
         return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
+
+    async def _wait_turn(self) -> None:
+        """A skill that an MCP client runs is no run of the session's, whose state stays as it is."""
+        await (wait_while_halted(self.watch) if self.running else self.controls.until_handed_back())
 
     async def _start(self, work: Work | None = None) -> None:
         await self._let_run_end()

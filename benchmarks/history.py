@@ -44,7 +44,9 @@ def _insert(model: Any, rows: list[dict[str, Any]]) -> None:
         for at in range(0, len(rows), size := _VALUES_A_STATEMENT // len(fields)):
             some = rows[at : at + size]
             values = [value for row in some for value in (defaults | row).values()]
-            cursor.execute(f"INSERT INTO {model._meta.db_table} ({columns}) VALUES {', '.join([one] * len(some))}", values)
+            cursor.execute(
+                f"INSERT INTO {model._meta.db_table} ({columns}) VALUES {', '.join([one] * len(some))}", values
+            )
 
 
 def _session(number: int, blank_step: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -75,7 +77,9 @@ def fill(start: int, end: int) -> None:
 
     from agentcore.events import Step
 
-    blank_step = Step(step=0, source="agent", thought="The form is ready.", result="Clicked.").model_dump(exclude={"type"})
+    blank_step = Step(step=0, source="agent", thought="The form is ready.", result="Clicked.").model_dump(
+        exclude={"type"}
+    )
     for first in range(start, end, _BATCH):
         rows: dict[str, list[dict[str, Any]]] = {}
         for number in range(first, min(end, first + _BATCH)):
@@ -121,7 +125,9 @@ def main() -> None:
     parser.add_argument("--database-url", help="an empty PostgreSQL database; by default SQLite in a temporary folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(BROWSER_AGENT_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="dashboard.settings", DATABASE_URL="", REDIS_URL="")
+        os.environ.update(
+            BROWSER_AGENT_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="dashboard.settings", DATABASE_URL="", REDIS_URL=""
+        )
         small, large = _compare(options.sessions, options.database_url)
     print(f"| Page | {options.sessions // 10:,} sessions, ms | {options.sessions:,}, ms | Ratio |\n|---|--:|--:|--:|")
     for name, before in small.items():
@@ -137,7 +143,11 @@ def _compare(sessions: int, database_url: str | None) -> tuple[dict[str, float],
         from psycopg.conninfo import conninfo_to_dict
 
         parts = conninfo_to_dict(database_url)
-        settings.DATABASES["default"] = {"ENGINE": "django.db.backends.postgresql", "NAME": parts.pop("dbname"), "OPTIONS": parts}
+        settings.DATABASES["default"] = {
+            "ENGINE": "django.db.backends.postgresql",
+            "NAME": parts.pop("dbname"),
+            "OPTIONS": parts,
+        }
     django.setup()
     from django.contrib.auth.models import User
     from django.core.management import call_command

@@ -48,6 +48,7 @@ class Sight(BaseModel):
     column: str = ""
     classes: str = ""
     shown: str = ""
+    pressed: bool = False  # a text that is acted on, and so must still say the same
     telling: bool = False  # whether its tag or role says what it is for
     frame: str = ""  # the origin of its frame, if that is not the page's
 
@@ -84,7 +85,11 @@ class Durable(Sight):
         return ", ".join([*places, *marks])
 
     def __str__(self) -> str:
-        named = f'{self.role} "{name}"' if (name := self.name or self.shown or self.column) else self.role
+        named = (
+            f'{self.role} "{name}"'
+            if (name := self.shown * self.pressed or self.name or self.shown or self.column)
+            else self.role
+        )
         if self.key and (self.twins or self.listed):
             return f'{named} of "{", ".join(piece.text for piece in self.key)}"'
         return f'{named} under "{self.section}"' if "section" in self.apart_by else named

@@ -124,6 +124,8 @@ def _shape(text: str) -> str:
 
 
 def _text_score(wanted: Durable, seen: Sight) -> float:
+    if wanted.pressed and not alike(wanted.shown, seen.shown):
+        return 0
     score = 4.0 * bool(_same_marks(wanted, seen) & {"id", "testid", "name"})
     if wanted.name:
         score += 3 if alike(wanted.name, seen.name) else -2 if seen.name else 0
@@ -132,6 +134,7 @@ def _text_score(wanted: Durable, seen: Sight) -> float:
     score += 1.5 * (bool(wanted.classes) and wanted.classes == seen.classes)
     score += 1.5 * (wanted.telling and seen.telling and wanted.tag == seen.tag)
     score += 1.5 * (any(map(str.isalpha, wanted.shown)) and _shape(wanted.shown) == _shape(seen.shown))
+    score += 1.5 * (wanted.pressed and bool(wanted.shown) and wanted.tag == seen.tag)
     return score + 0.5 * (bool(wanted.section) and alike(wanted.section, seen.section))
 
 
@@ -144,7 +147,8 @@ def _best_texts(wanted: Durable, fitting: list[Sight]) -> list[Sight]:
     best = _leaders(
         [seen for seen in fitting if _text_score(wanted, seen) >= 1.5], lambda seen: _text_score(wanted, seen), 1
     )
-    return best[-1:] if len({(seen.shown, seen.twins) for seen in best}) == 1 and not best[0].twins else best
+    says_the_same = len({seen.shown for seen in best}) == 1 and not any(seen.twins for seen in best)
+    return best[-1:] if says_the_same and not wanted.pressed else best
 
 
 def _best_controls(wanted: Durable, page: Page, fitting: list[Sight]) -> list[Sight]:

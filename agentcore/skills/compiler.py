@@ -27,7 +27,7 @@ from agentcore.skills.definition import (
     slug,
 )
 
-TYPED = {"type_text": "text", "append_text": "text", "date_input": "value", "dialog": "text"}
+_TYPED = {"type_text": "text", "append_text": "text", "date_input": "value", "dialog": "text"}
 _LISTED = {"select": "values", "file_upload": "paths"}
 _LEADING = {"navigate", "click", "double_click", "click_coordinates", "press_key", "dialog"}
 _OF_A_RECORD = {"link", "option", "clickable", "treeitem", "checkbox", "radio"}  # may be named after what was typed
@@ -125,8 +125,8 @@ class Compiler:
         action, tool = dict(done.action), done.action["tool"]
         targets = {name: self.generalised(target) for name, target in done.targets.items()}
         target = next(iter(done.targets.values()), None)
-        if tool in TYPED and action.get(TYPED[tool]):
-            action[TYPED[tool]] = self._slot_for(action[TYPED[tool]], target)
+        if tool in _TYPED and action.get(_TYPED[tool]):
+            action[_TYPED[tool]] = self._slot_for(action[_TYPED[tool]], target)
         elif tool in _LISTED and len(action[_LISTED[tool]]) == 1:
             action[_LISTED[tool]] = [self._slot_for(action[_LISTED[tool]][0], target, is_file=tool == "file_upload")]
         elif tool in ("wait", "wait_for") and action.get("text"):

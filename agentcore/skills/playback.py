@@ -1,13 +1,12 @@
 """One run of a skill, step by step."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
 
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action
 from agentcore.actions.stage import Caller
-from agentcore.agent.loop import wait_while_halted
 from agentcore.browser.matching import Ambiguous, Lost
 from agentcore.errors import ActionError, Blocked, Covered, ModelError, TimedOut
 from agentcore.events import Notice, Step
@@ -23,6 +22,7 @@ from agentcore.text import shorten
 
 _MOST_OUTPUT_CHARACTERS = 100_000
 _ENTERING = ("type_text", "append_text", "date_input", "select", "toggle", "file_upload")
+WaitTurn = Callable[[], Awaitable[object]]  # returns once nobody has paused the run or holds the controls
 
 
 def sign_in_after(definition: Definition, index: int) -> range:
@@ -52,13 +52,13 @@ class Playback:
     def _values(self) -> Mapping[str, str]:
         return self._run.values | {name: str(value) for name, value in self._progress.outputs.items()}
 
-    async def play(self, address: str, *, may_skip_sign_in: bool) -> None:
+    async def play(self, address: str, wait_turn: WaitTurn, *, may_skip_sign_in: bool) -> None:
         """From the step that the run has reached, after opening `address` if there is one. Sets the run's state."""
         run, progress, steps = self._run, self._progress, self._run.definition.steps
         index, progress.results, run.error = progress.done, [], ""
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
         while index < len(steps):
-            await wait_while_halted(self._stage.watch)
+            await wait_turn()
             self._authority.begin(run, index)
             failure = await self._attempt(index, address)
             address = ""

@@ -9,11 +9,12 @@ from agentcore.events import Result, Step
 from agentcore.executor import Executor
 from agentcore.security.injection import Fence
 from agentcore.skills.authority import ReplayAuthority
-from agentcore.skills.compiler import TYPED, Compiler, Done, done_in
+from agentcore.skills.compiler import Compiler, Done, done_in
 from agentcore.skills.definition import SkillStep, fill
 from agentcore.skills.library import Library, Run
 
 MOST_STEPS = 6
+_SETTING = ("type_text", "date_input", "select", "toggle")
 _KINDS = {"append_text": "type_text", "date_input": "type_text", "click_coordinates": "click", "double_click": "click"}
 _TASK = """A recorded routine has stopped at one step, because the page has changed. Take that step, and no later one: \
 the routine goes on by itself afterwards.
@@ -118,8 +119,8 @@ class Repairer:
         name = next(iter(broken.targets))
         if _kind(last.tool) == _kind(broken.tool) and len(broken.targets) == 1 and name == "ref":
             mended = broken.model_copy(update={"targets": {name: last.target}})
-            # What the model typed is its own idea, so the step types again.
-            return Repair([*before, mended], finished=broken.tool not in TYPED and not broken.output)
+            # What the model entered is its own idea, so the step enters its value over that.
+            return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
         if self._authority.writes or _kind(last.tool) == _kind(broken.tool):
             whole = last.model_copy(
                 update={"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import textwrap
 
 from agentcore.errors import ActionError
 from agentcore.events import Notice, Result, StateChanged
@@ -9,7 +10,7 @@ from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.library import Library, Run
-from agentcore.skills.playback import Playback, sign_in_after
+from agentcore.skills.playback import Playback, WaitTurn, sign_in_after
 from agentcore.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 3
@@ -19,11 +20,12 @@ _PAGE_GONE = "Its page is gone, and starting again would repeat a write."
 
 
 class Replayer:
-    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority) -> None:
+    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, wait_turn: WaitTurn) -> None:
         self._executor = executor
         self._stage = executor.stage
         self._host = host
         self._authority = authority
+        self._wait_turn = wait_turn
         self._parked: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
         self._signed_in_with: dict[str, list[str]] = {}  # by skill
         authority.is_replaying = lambda: self._stage.caller.source == "skill"
@@ -42,9 +44,9 @@ class Replayer:
             return StateChanged(state="failed", reason=rows + failed[0].error)
         if len(runs) == 1 and runs[0].row is None:
             return Result(output=_account(runs[0]), data=runs[0].progress.outputs)
-        return Result(
-            output=f"Ran {len(runs)} row{'s' * (len(runs) != 1)}." if runs else "There was nothing left to run."
-        )
+        if not runs:
+            return StateChanged(state="failed", reason="No run could go on. The page of the skill's run says why.")
+        return Result(output=f"Ran {len(runs)} row{'s' * (len(runs) > 1)}.")
 
     async def _for_a_model(self, key: str, params: dict[str, str]) -> str:
         if self._authority.run:
@@ -74,7 +76,7 @@ class Replayer:
             row = f", row {run.row}" * bool(run.row) + f", from step {progress.done + 1}" * bool(progress.done)
             await watch.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
             playback = Playback(self._executor, self._host, self._authority, run)
-            await playback.play(address, may_skip_sign_in=self._is_the_same_person(run))
+            await playback.play(address, self._wait_turn, may_skip_sign_in=self._is_the_same_person(run))
             if run.row and run.error:
                 await watch.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
         finally:
@@ -110,4 +112,4 @@ class Replayer:
 def _account(run: Run) -> str:
     outputs = run.progress.outputs
     shown = shorten(json.dumps(outputs, ensure_ascii=False, indent=1), 10_000)
-    return f"Replayed {run.key}, version {run.version}." + f"\n\n```json\n{shown}\n```" * bool(outputs)
+    return f"Replayed {run.key}, version {run.version}." + f"\n\n{textwrap.indent(shown, '    ')}" * bool(outputs)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from agentcore.security.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Options
+from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
@@ -71,7 +72,7 @@ class Resumption(BaseModel):
 def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
     who = caller(request)
     if body.definition:
-        known = Skill.objects.filter(key=body.key.replace("\0", "")).first()
+        known = Skill.objects.filter(key=clean(body.key)).first()
         version = skills.edit(body.key, body.definition, who, known.versions.latest("number") if known else None)
     else:
         lesson = (

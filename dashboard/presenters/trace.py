@@ -76,11 +76,7 @@ def one_step(session: Session, number: int) -> dict[str, Any]:
 def report(session: Session) -> str:
     whole, room = documents.trace(session), _MOST_REPORT_BYTES
     steps = _with_views(session, whole["steps"])
-    for step, following in zip(steps, [*steps[1:], {}], strict=False):
-        # The next step's picture from before its action is this one's from after.
-        step["views"] = [
-            view for view in step["views"] if view["mark"] or view["name"] != following.get("picture_before")
-        ]
+    for step in steps:
         for view in step["views"]:
             content = pictures.read(session.pk, view["name"]) if room > 0 else None
             view["source"], room = content and data_url(content), room - len(content or b"")

@@ -96,7 +96,9 @@ def test_exports_stand_alone_and_keep_text_as_text(admin_client, session, ask, w
     name, content = pictures.pack([{"messages": [{"role": "user", "content": "<script>a</script>"}], "reply": "Raw"}])
     pictures.claim(session.pk, name)
     pictures.save(name, content)
-    step = events.Step(step=1, source="agent", thought="<script>b</script>", picture=pictures.store(session.pk, picture("red")))
+    step = events.Step(
+        step=1, source="agent", thought="<script>b</script>", picture=pictures.store(session.pk, picture("red"))
+    )
     log.append(session.pk, step.model_dump())
     log.amend(session.pk, 1, {"transcript": name})
     at = f"/sessions/{session.pk}"
@@ -113,7 +115,10 @@ def test_exports_stand_alone_and_keep_text_as_text(admin_client, session, ask, w
 def test_a_picture_is_stored_once_and_goes_with_its_last_session(admin_client, make):
     first, second, other = make(), make(state="running"), make()
     (name,) = {pictures.store(each.pk, picture("teal")) for each in (first, second)}
-    assert [admin_client.get(f"/sessions/{each.pk}/pictures/{name}").status_code for each in (first, other)] == [200, 404]
+    assert [admin_client.get(f"/sessions/{each.pk}/pictures/{name}").status_code for each in (first, other)] == [
+        200,
+        404,
+    ]
     admin_client.post(f"/sessions/{first.pk}/delete")
     assert (admin_client.post(f"/sessions/{second.pk}/delete").status_code, is_stored(name)) == (409, True)
     log.append(second.pk, events.StateChanged(state="stopped").model_dump())
@@ -155,5 +160,7 @@ def test_a_session_of_the_first_schema_is_found_and_opens_whole(admin_client):
         MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
     default_storage.save("old/old.jpeg", ContentFile(picture("red")))
     assert [each.pk for each in admin_client.get("/history?q=lamp&site=shop.example").context["sessions"]] == ["old"]
-    assert all(part in admin_client.get("/sessions/old/trace").text for part in ("pictures/old.jpeg", "Released by ann"))
+    assert all(
+        part in admin_client.get("/sessions/old/trace").text for part in ("pictures/old.jpeg", "Released by ann")
+    )
     assert "data:image/jpeg" in admin_client.get("/sessions/old/trace.html").text

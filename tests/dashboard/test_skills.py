@@ -90,9 +90,16 @@ def test_a_resume_after_a_crash_repeats_no_write(admin_client, released):
         replays.save(writing, epoch)
     assert admin_client.post(f"/skill-jobs/{job.pk}/{writing.id}/resume").status_code == 409
     assert replays.requeue_latest(job.session_id) == job.pk
-    assert (replays.take_next(job.pk, later_epoch).values["item"], replays.take_next(job.pk, later_epoch)) == ("c", None)
+    assert (replays.take_next(job.pk, later_epoch).values["item"], replays.take_next(job.pk, later_epoch)) == (
+        "c",
+        None,
+    )
     results = csv.DictReader(io.StringIO(admin_client.get(f"/skill-jobs/{job.pk}/results.csv").text))
-    assert [(row["item"], row["Result"]) for row in results] == [("'=a", "succeeded"), ("b", "unsure"), ("c", "running")]
+    assert [(row["item"], row["Result"]) for row in results] == [
+        ("'=a", "succeeded"),
+        ("b", "unsure"),
+        ("c", "running"),
+    ]
 
 
 def values(content):
@@ -119,7 +126,13 @@ def test_a_workbook_gives_what_its_cells_show():
     book = openpyxl.Workbook()
     book.active.append(["Read me"])
     sheet = book.create_sheet("Orders")
-    for row in (["Item", "Post code"], [date(2026, 3, 1), 150], [], [datetime(2026, 3, 1, 9, 30), None], [0.1 + 0.2, 7.0]):
+    for row in (
+        ["Item", "Post code"],
+        [date(2026, 3, 1), 150],
+        [],
+        [datetime(2026, 3, 1, 9, 30), None],
+        [0.1 + 0.2, 7.0],
+    ):
         sheet.append(row)
     sheet["B2"].number_format = "0000"
     assert values(saved()) == [(2, "2026-03-01", "0150"), (4, "2026-03-01T09:30", ""), (5, "0.3", "7")]

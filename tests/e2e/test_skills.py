@@ -92,7 +92,10 @@ async def test_a_task_becomes_a_skill_for_rows_for_the_agent_and_for_repair(serv
 
     sandbox, rows = await server.sandbox(), base64.b64encode(b"Item;Note\r\nchair;a\r\nbad;b\r\nstool;c\r\n").decode()
     skill = f"{sandbox.path}/browser/skills/order"
-    job = "/v1/skill-jobs/" + (await server.call("POST", f"{skill}/rows", 201, file={"name": "a.csv", "content": rows}))["job_id"]
+    job = (
+        "/v1/skill-jobs/"
+        + (await server.call("POST", f"{skill}/rows", 201, file={"name": "a.csv", "content": rows}))["job_id"]
+    )
     await server.reaches(sandbox.id, "failed")
     runs = (await server.call("GET", job))["runs"]
     assert [(run["row"], run["state"]) for run in runs] == [(2, "succeeded"), (3, "unsure"), (4, "succeeded")]
@@ -106,7 +109,11 @@ async def test_a_task_becomes_a_skill_for_rows_for_the_agent_and_for_repair(serv
     traced = await server.call("GET", f"{sandbox.path}/browser/traces/{stopped['trace_ref']}")
     assert [step["source"] for step in traced["trace"]["steps"]] == ["skill"] * 3
 
-    model.play(act("run_skill", key="order", params=[{"name": "item", "value": "desk"}]), act("click", ref="Onward"), act("done"))
+    model.play(
+        act("run_skill", key="order", params=[{"name": "item", "value": "desk"}]),
+        act("click", ref="Onward"),
+        act("done"),
+    )
     await server.chat("completed", session_id=task["session_id"], message="Now a desk.")
     assert ("- order(item?)" in model.last_prompt, site.effects[-1].body) == (True, b"item=desk")
     repair = await server.call("GET", "/v1/skills/order/versions/2")

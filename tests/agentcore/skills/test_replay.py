@@ -67,7 +67,7 @@ async def test_a_step_that_has_sent_its_write_is_never_taken_again(pilot, site, 
     assert ((await pilot.replay(skill, progress=failed.progress)).state, len(site.effects)) == ("unsure", 2)
 
     on_record = []
-    site.pages["/effect"] = lambda _: on_record.append(pilot.host.saved_runs[-1]) or site.release.wait(60) and "late"
+    site.pages["/effect"] = lambda _: on_record.append(pilot.host.saved_runs[-1]) or (site.release.wait(60) and "late")
     replaying = asyncio.create_task(pilot.replay(skill))
     await until(lambda: on_record)
     await pilot.session.stop("Operator")
@@ -85,7 +85,9 @@ async def test_the_agent_repairs_one_step_and_no_more(pilot, site, impatient):
     assert list(map(str, repaired.steps[1:3])) == ['Type "{{item}}" into textbox "Product"', 'Click button "Place it"']
     assert ((await pilot.replay(repaired)).error, len(host.prompts)) == ("", 2)
 
-    wall = "<div style='position:fixed;inset:0;background:#fff'><button onclick=parentNode.remove()>Agree</button></div>"
+    wall = (
+        "<div style='position:fixed;inset:0;background:#fff'><button onclick=parentNode.remove()>Agree</button></div>"
+    )
     site.page(FORM.format("Send") + wall)
     host.script += [act("click", ref="Agree"), act("done")]
     assert (await pilot.replay(skill, repair=True)).error == ""
@@ -123,7 +125,11 @@ async def test_an_agents_run_becomes_a_skill(pilot, site):
         'Click link "Open" of "{{person}}"',
         'Read text "Balance"',
     ]
-    assert [(each.default, each.sensitive) for each in skill.parameters] == [("ann", False), (None, True), ("2026", False)]
+    assert [(each.default, each.sensitive) for each in skill.parameters] == [
+        ("ann", False),
+        (None, True),
+        ("2026", False),
+    ]
     run = await pilot.replay(skill, {"person": "bert", "password": "another-one-4"})
     assert (run.error, run.progress.outputs) == ("", {"balance": "99.00"})
     kept = str([pilot.host.events, pilot.host.transcripts, skill])

@@ -131,11 +131,13 @@ export function sightOf(target, salt, act) {
   const item = own || textItem(target);
   const alike = own ? items.filter(({ family, gist }) => family === own.family && gist === own.gist) : textTwins(item);
   const sighted = sight(alike, controls);
+  const itself = sighted.find(({ handle }) => handle === hold(item.element));
+  const pressed = act && !own;
   const { x, y, width, height } = item.element.getBoundingClientRect();
   const others = items.filter(({ family, gist }) => family === item.family && gist !== item.gist);
   return {
-    own: { ...sighted.find(({ handle }) => handle === hold(item.element)), ...(own || !act ? {} : { name: item.name || clip(nameOf(target), 100) }) },
-    rivals: sighted.filter(({ handle }) => handle !== hold(item.element)),
+    own: { ...itself, pressed },
+    rivals: sighted.filter((other) => other !== itself && (!pressed || other.shown === itself.shown)),
     others: others.toSorted((a, b) => Math.abs(a.index - item.index) - Math.abs(b.index - item.index)).slice(0, 20).map(({ gist }) => gist),
     box: { x, y, width, height },
   };
