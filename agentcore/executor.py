@@ -171,6 +171,7 @@ class Executor:
 
     async def _perform(self, action: Action, step: Step, outcome: Outcome, summary_of_whole: str) -> None:
         stage = self.stage
+        await action.prepare(stage)
         if action.effect != "state":
             network = (await self._open_browser()).network
             await network.changes.until(lambda: not network.holding_navigation)  # until then the page is frozen

@@ -54,8 +54,7 @@ class Session:
         self._executor = Executor(stage, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
         self.desk = Desk(self._executor, self._agent.history.add)
-        self.teaching = Teaching(self._executor)
-        self.desk.on_navigate.append(self.teaching.note)
+        self.teaching = Teaching(self._executor, self.desk)
         self._replayer = Replayer(self._executor, host, authority, self._wait_turn)
         self._host = host
         self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")

@@ -59,10 +59,14 @@ class Navigate(Action, tool="navigate"):
 
     url: str
 
+    async def prepare(self, stage: Stage) -> None:
+        """A new browser already turns to the server, to restore what a profile has stored for it."""
+        endpoint = endpoint_of(full_address(self.url, stage))
+        if endpoint and stage.caller.source != "agent" and not stage.caller.confined:
+            await stage.browser.name({endpoint})
+
     async def plan(self, stage: Stage) -> Plan:
         url = full_address(self.url, stage)
-        if stage.caller.source != "agent" and not stage.caller.confined and (endpoint := endpoint_of(url)):
-            await stage.browser.name({endpoint})
 
         async def run() -> str:
             return await _arrive(stage, navigation.open_address(stage.tab, url, stage.navigation_seconds), url)

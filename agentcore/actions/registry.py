@@ -60,6 +60,9 @@ class Action(BaseModel, coerce_numbers_to_str=True):
         """Each part passes the gate and settles by itself."""
         return [self]
 
+    async def prepare(self, stage: Stage) -> None:
+        """Before the browser is opened for it."""
+
     async def plan(self, stage: Stage) -> Plan:
         """Actions that touch the page override this. The others have only `run`."""
         return Plan(self.summary(), Intent("look"), lambda: self.run(stage), dialog_completes=False)

@@ -7,9 +7,13 @@ from typing import Any
 
 from agentcore.actions.registry import Action
 from agentcore.browser.durable import Durable, from_sighting
+from agentcore.browser.facts import Facts
 from agentcore.events import Lesson, Step
 from agentcore.executor import Executor
+from agentcore.live.desk import Desk
+from agentcore.security.activity import Act
 from agentcore.security.cards import MASK
+from agentcore.security.intent import Intent
 from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 
@@ -31,7 +35,8 @@ class _Gesture:
 
 
 class Teaching:
-    def __init__(self, executor: Executor) -> None:
+    def __init__(self, executor: Executor, desk: Desk) -> None:
+        self._desk = desk
         self._executor = executor
         self._stage = executor.stage
         self._listening: PageEvents | None = None
@@ -40,6 +45,7 @@ class Teaching:
         self._recording: list[asyncio.Task[None]] = []
         self._page_with_secret = ""
         self._last_used = 0.0
+        desk.on_navigate.append(self._note)
 
     @property
     def under_way(self) -> bool:
@@ -49,6 +55,13 @@ class Teaching:
     def in_use(self) -> bool:
         """A lesson that was forgotten does not keep its browser for ever."""
         return self.under_way and monotonic() - self._last_used < _FORGOTTEN_SECONDS
+
+    @property
+    def _address(self) -> str:
+        """Of the tab that the operator is in, which need not be the agent's."""
+        tabs, takeover = self._stage.browser.tabs, self._desk.takeover
+        tab = takeover.viewer.tab_in(tabs) if takeover else None
+        return tab.url if tab else tabs.current.url if tabs else ""
 
     async def start(self, by: str) -> None:
         if self._listening:
@@ -75,13 +88,17 @@ class Teaching:
         recording, self._recording = self._recording, []
         await asyncio.gather(*recording, return_exceptions=True)
 
-    def note(self, action: Action) -> None:
+    def _note(self, action: Action) -> None:
         """What is done with the browser's own controls, which no page sees."""
         if self.under_way:
             self._begin_gesture(action.as_json(), {}, "")
 
     def _heard(self, message: dict[str, Any]) -> None:
         if not self.under_way or self._stage.watch.controls.operator is None:
+            return
+        if facts := message.get("facts"):
+            intent = Intent("activate", Facts(**facts))
+            self._stage.watch.activity.act = Act("operator", "Something done by hand", intent, ended=monotonic())
             return
         last, action = self._gesture, message.get("action")
         if not action:
@@ -106,7 +123,7 @@ class Teaching:
             return text
         watch = self._stage.watch
         if field.kind != "password":
-            self._page_with_secret = self._stage.tab.url  # it is there for all to see
+            self._page_with_secret = self._address  # it is there for all to see
             watch.vault.note_typed_by_hand(text)
         stored = next((each for each in watch.vault.secrets.values() if each.value == text), None)
         return stored.placeholder if stored else MASK
@@ -121,15 +138,14 @@ class Teaching:
     ) -> None:
         self._end_gesture()
         self._last_used = monotonic()
-        tabs = self._stage.browser.tabs
-        step = Step(step=0, source="operator", url_before=tabs.current.url if tabs else "")
+        step = Step(step=0, source="operator", url_before=self._address)
         self._gesture = _Gesture(action, targets, element, step, monotonic(), doubtful)
         self._picture_soon()
 
     def _picture_soon(self) -> None:
         async def take(step: Step) -> None:
             await asyncio.sleep(_PICTURE_AFTER_SECONDS)
-            if (tabs := self._stage.browser.tabs) and tabs.current.url != self._page_with_secret:
+            if (tabs := self._stage.browser.tabs) and tabs.current.url == self._address != self._page_with_secret:
                 await self._executor.evidence.photograph(step)
 
         if self._picturing:
@@ -149,7 +165,7 @@ class Teaching:
             {"for": name, **each.model_dump(exclude_defaults=True)} for name, each in gesture.targets.items()
         ]
         step.browser_ms = round(min(monotonic() - gesture.began, _LONGEST_STEP_SECONDS) * 1000)
-        step.url = stage.tab.url if stage.browser.tabs else ""
+        step.url = self._address
         self._executor.evidence.collect(step)
         stage.recent_steps.append(step)
         self._recording.append(stage.watch.background.spawn(stage.watch.record(step)))

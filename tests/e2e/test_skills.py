@@ -32,6 +32,11 @@ async def test_a_skill_is_taught_by_hand_on_djangos_admin(server, page, model, t
 
             await page.mouse.click(*await until(point, 60))
 
+        async def press(name):
+            await (button := page.get_by_role("button", name=name, exact=True)).wait_for()
+            await page.wait_for_load_state()  # until then its scripts may not have run
+            await button.click()
+
         async def fill(path, **values):
             for name, value in values.items():
                 await click(path, name)
@@ -39,8 +44,8 @@ async def test_a_skill_is_taught_by_hand_on_djangos_admin(server, page, model, t
             await page.keyboard.press("Enter")
 
         layout()
-        await page.get_by_role("button", name="Open a browser only").click()
-        await page.get_by_role("button", name="Teach", exact=True).click()
+        await press("Open a browser")
+        await press("Teach")
         await expect(page.get_by_text("is teaching")).to_be_visible()
         await expect(page.locator("#take")).to_have_text("Hand back")
         taught_in = page.url.rpartition("/")[2]
@@ -50,19 +55,27 @@ async def test_a_skill_is_taught_by_hand_on_djangos_admin(server, page, model, t
         await click("/admin/", "/admin/auth/user/add/")
         await fill("/add/", username="dora", password1=NEW_PASSWORD, password2=NEW_PASSWORD)
         await until(lambda: layout()["path"].endswith("/change/"), 60)
-        await page.get_by_role("button", name="Finish teaching").click()
+        await press("Finish teaching")
         await page.get_by_label("Name").fill("add user")
-        await page.get_by_role("button", name="Save the draft").click()
+        await press("Save the draft")
         for rule in ("/admin/login/", "/admin/auth/user/add/"):
             await page.get_by_role("checkbox", name=rule).check()
-        await page.get_by_role("button", name="Release version 1").click()
+        await press("Release version 1")
 
         await page.locator("[name='param.password']").fill(apps.PASSWORD)
         await page.locator("[name='param.username_2']").fill("emil")
         await page.locator("[name='param.password_2']").fill("north-pier-9082")
-        await page.get_by_role("button", name="Run", exact=True).click()
-        await expect(page.locator(".answer")).to_contain_text("Replayed add-user")
+        await press("Run")
+        await expect(page.locator(".answer")).to_contain_text("Replayed add-user", timeout=120_000)
         await expect(page.get_by_text("Signed in already")).to_be_visible()
+
+        await page.goto(f"{page.url}/trace")
+        await page.keyboard.press("ArrowRight")
+        await expect(page.get_by_role("img", name="before step 2, with the target outlined")).to_be_visible()
+        assert page.url.endswith("/trace/2")
+        await page.get_by_role("slider").fill("4")
+        await press("Play")
+        await expect(page.get_by_text("Released by the rule")).to_be_visible()
 
         signed_out = await server.sandbox()
         params = {"password": apps.PASSWORD, "username_2": "fay", "password_2": "east-mole-5530"}

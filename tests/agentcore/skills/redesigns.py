@@ -26,7 +26,7 @@ EXPECTED = ["city", "gift", "add-Lamp", "save"]
 @dataclass(frozen=True)
 class Shop:
     top: str = "<nav><a href=/ data-is=home>Home</a> <input aria-label=Search data-is=search></nav>"
-    billing: str = "<fieldset><legend>Billing</legend><label for=b>City</label><input id=b name=billing data-is=billing></fieldset>"
+    billing: str = "<fieldset><legend>Billing</legend><label for=b>City</label><input id=b data-is=billing></fieldset>"
     shipping: str = (
         "<fieldset><legend>Shipping</legend><label for=s>City</label><input id=s name=shipping data-is=city></fieldset>"
     )

@@ -1,6 +1,6 @@
 // Reports what a person does as actions. Each target is described as the event begins, before the page can change it.
 import { Refusal, closest, focusedElement, hold, queryAll, squeeze } from "./dom.js";
-import { operated } from "./facts.js";
+import { factsOf, operated } from "./facts.js";
 import { PICKERS, isMasked, takesText, valueOf } from "./roles.js";
 import { controlsOn, sightOf } from "./sighting.js";
 
@@ -65,6 +65,11 @@ export function listenToLesson() {
     press = control || plain ? { ...seen(control || target), x: clientX, y: clientY, isControl: Boolean(control) } : null;
     typing = null;
   });
+
+  // Well before the form is sent, so that its write is told apart by its button, as it will be in a replay.
+  for (const type of ["pointerdown", "focusin"]) {
+    on(type, (_, target) => operated(target).form && send({ facts: { ...factsOf(target), fields: [] } }));
+  }
 
   on("mousedown", ({ detail }) => press && (press.count = detail));
 
