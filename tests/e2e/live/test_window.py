@@ -142,7 +142,10 @@ async def test_the_address_bar(operator, remote, page, site, server, sandbox):
     await server.call("PUT", f"{sandbox.path}/filesystem/files", path="my notes.html", content="<title>Notes</title>")
     await operator.go("/workspace/my notes.html")
     await expect(page.locator("#place")).to_have_text("workspace › Notes")
-    for refused, why in (("file:///etc/passwd", "outside the workspace"), (server.url, "dashboard|Pilothouse’s own|Blocked")):
+    for refused, why in (
+        ("file:///etc/passwd", "outside the workspace"),
+        (server.url, "dashboard|Pilothouse’s own|Blocked"),
+    ):
         await operator.go(refused)
         await expect(page.get_by_text(re.compile(why)).first).to_be_visible()
     await expect(page.locator("#place")).to_have_text("workspace › Notes")
