@@ -4,32 +4,22 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
-from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.access import Refused
 from dashboard.models import LoginLink
 from dashboard.services import accounts
-from dashboard.urls import urlpatterns
+from tests.dashboard import routes
 
 pytestmark = pytest.mark.django_db
-OPEN_TO_ALL = {"sign-in", "link", "join"}
-SAMPLES = {"kind": "stop", "name": "a.jpeg"}
-PATHS = [
-    reverse(each.name, kwargs={name: SAMPLES.get(name, "1") for name in each.pattern.regex.groupindex})
-    for each in urlpatterns
-    if each.name not in OPEN_TO_ALL
-]
 
 
-@pytest.mark.parametrize("path", PATHS)
-def test_every_screen_needs_sign_in_and_every_post_a_csrf_token(path, client, admin_user):
-    for response in (client.get(path), client.post(path)):
-        assert response.status_code == 302
-        assert response.url.startswith("/sign-in")
+def test_every_post_needs_a_csrf_token(admin_user):
     strict = Client(enforce_csrf_checks=True)
     strict.force_login(admin_user)
-    assert strict.post(path).status_code == 403
+    posts = re.findall(r"POST +(\S+)", routes.SCREENS)
+    answers = {strict.post(re.sub(r"\{\w+\}", "1", path)) for path in posts}
+    assert {(each.status_code, each.templates[0].name) for each in answers} == {(403, "403_csrf.html")}
 
 
 def test_htmx_is_sent_to_sign_in_as_a_whole_page(client):

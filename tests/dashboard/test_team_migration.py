@@ -35,6 +35,8 @@ def test_people_profiles_secrets_and_past_writes_come_along(released):
     old = store("Session", title="Order", started_by="ann", policy="guarded", profile=own, scripted=True, last_seq=2)
     sent = {"method": "POST", "url": "https://shop.example/o", "released_by": "admin", "approval_id": None}
     by_hand = {"step": 1, "source": "operator", "summary": "ann took the controls", "result": "2 clicks", "url": ""}
+    by_hand |= {"thought": "", "actions": [], "exit_code": 0, "title": "", "picture": "", "unasked": {}}
+    by_hand |= {"model_ms": 0, "browser_ms": 0, "usage": None, "cost": None}
     store("Event", session=old, seq=1, type="write", data=sent)
     store("Event", session=old, seq=2, type="step", data=by_hand)
     question = {"reason": "", "request": None, "action": {"summary": "Click Pay", "page_url": "https://shop.example/"}}
