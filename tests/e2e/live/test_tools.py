@@ -20,7 +20,7 @@ async def test_find_in_page(operator, remote, page):
     await page.keyboard.press("Control+f")
     await page.get_by_label("Find in page").fill("needle")
     await expect(page.locator("#found")).to_have_text("1 / 4")
-    await expect(page.locator("#matches rect:not(.current)")).to_have_count(1)
+    await expect(page.locator("#matches .current")).to_have_count(2)  # "nee" and "dle"
     await page.keyboard.press("Shift+Enter")
     await expect(page.locator("#found")).to_have_text("4 / 4")
     await page.get_by_role("button", name="Previous match").click()

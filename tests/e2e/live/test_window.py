@@ -1,6 +1,5 @@
 """The picture, the panel, tabs and the address bar."""
 
-import re
 import threading
 
 from playwright.async_api import expect
@@ -8,7 +7,8 @@ from playwright.async_api import expect
 from tests.support.waiting import until
 
 # No JPEG keeps a pattern of single pixels in two colours.
-PATTERN = """<body style=margin:0><canvas id=c width=64 height=64></canvas>
+PATTERN = """<body style=margin:0><canvas id=c style=display:block width=64 height=64></canvas>
+
 <input autofocus style='margin: 200px'><script>
   const pen = c.getContext("2d");
   for (let x = 0; x < 64; x++) { pen.fillStyle = x % 2 ? "#f00" : "#00f"; pen.fillRect(x, 0, 1, 64) }
@@ -50,7 +50,7 @@ async def test_the_picture_is_exact_and_the_page_follows_the_panel(operator, rem
     await remote.has("[innerWidth, devicePixelRatio]", [1152, 1.25])
     await expect(page.get_by_role("button", name="125%")).to_be_visible()
     await operator.hand_back()
-    assert await sandbox("eval [innerWidth, innerHeight, devicePixelRatio].join()") == "1280,900,1"
+    await remote.has("[innerWidth, innerHeight, devicePixelRatio]", [1280, 900, 1])
 
     await sandbox("set viewport 800 500")
     await operator.take_over()
@@ -142,10 +142,7 @@ async def test_the_address_bar(operator, remote, page, site, server, sandbox):
     await server.call("PUT", f"{sandbox.path}/filesystem/files", path="my notes.html", content="<title>Notes</title>")
     await operator.go("/workspace/my notes.html")
     await expect(page.locator("#place")).to_have_text("workspace › Notes")
-    for refused, why in (
-        ("file:///etc/passwd", "outside the workspace"),
-        (server.url, "dashboard|Pilothouse’s own|Blocked"),
-    ):
+    for refused, why in (("file:///etc/passwd", "outside the workspace"), (server.url, "Blocked")):
         await operator.go(refused)
-        await expect(page.get_by_text(re.compile(why)).first).to_be_visible()
+        await expect(page.get_by_text(why).first).to_be_visible()
     await expect(page.locator("#place")).to_have_text("workspace › Notes")
