@@ -51,6 +51,7 @@ class Session:
         self.watch = Watch(config, terms, authority := ReplayAuthority(host), self.controls)
         self.browser = GuardedBrowser(pool, self.watch, workspace, host)
         stage = Stage(self.browser, self.watch, Gate(self.watch), workspace)
+        stage.recent_steps.extend(event for event in past if isinstance(event, Step))
         self._executor = Executor(stage, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
         self.desk = Desk(self._executor, self._agent.history.add)

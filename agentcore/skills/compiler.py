@@ -14,6 +14,7 @@ from agentcore.security.cards import MASK
 from agentcore.security.rules import Rule
 from agentcore.security.secrets import BY_HAND, PLACEHOLDER
 from agentcore.skills.definition import (
+    GIVEN,
     MAX_STEPS,
     READING,
     REFS,
@@ -186,7 +187,7 @@ class Compiler:
 
     def _slot_for(self, value: str, target: Durable | None, *, is_file: bool = False) -> str:
         label = (target.name or target.marks.get("name", "")).strip(" :*") if target else "Answer"
-        unknown = value == MASK or f"{{{{secret:{BY_HAND}}}}}" in value
+        unknown = value == MASK or bool({BY_HAND, GIVEN} & set(PLACEHOLDER.findall(value)))
         if PLACEHOLDER.search(value) and not unknown:
             return value
         same = [name for name, known in self._values.items() if known == value]

@@ -17,6 +17,7 @@ from agentcore.text import map_strings, shorten
 
 MAX_STEPS = 500
 MAX_VALUE_CHARACTERS = 20_000
+GIVEN = "given-to-skill"  # the name under which a sensitive value is redacted
 SLOT = re.compile(r"\{\{(\w+)\}\}")
 REFS = ("ref", "to", "scope")  # the arguments that name an element
 READING = frozenset({"get", "get_page", "count", "snapshot", "whole_snapshot", "eval"})

@@ -9,12 +9,12 @@ from agentcore.events import Notice, Result, StateChanged
 from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
 from agentcore.skills.authority import ReplayAuthority
+from agentcore.skills.definition import GIVEN
 from agentcore.skills.library import Library, Run
 from agentcore.skills.playback import Playback, WaitTurn, sign_in_after
 from agentcore.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 3
-_GIVEN = "given-to-skill"
 _REMEMBERED_VALUES = 20
 _PAGE_GONE = "Its page is gone, and starting again would repeat a write."
 
@@ -103,10 +103,10 @@ class Replayer:
         vault = self._stage.watch.vault
         values = [run.values[each.name] for each in run.definition.parameters if each.sensitive]
         new = [
-            Secret(_GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)
+            Secret(GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)
         ]
-        earlier = [each for each in vault.typed if each.name == _GIVEN and each not in new][-_REMEMBERED_VALUES:]
-        vault.typed = [*(each for each in vault.typed if each.name != _GIVEN), *earlier, *new]
+        earlier = [each for each in vault.typed if each.name == GIVEN and each not in new][-_REMEMBERED_VALUES:]
+        vault.typed = [*(each for each in vault.typed if each.name != GIVEN), *earlier, *new]
 
 
 def _account(run: Run) -> str:
