@@ -1,11 +1,10 @@
 """Screenshots, PDFs and videos, written to the workspace."""
 
-import contextlib
-
 from agentcore.actions.registry import Action
 from agentcore.actions.stage import Stage
 from agentcore.browser.facts import Box
 from agentcore.browser.pictures import capture, mark
+from agentcore.browser.recording import Recording
 from agentcore.errors import ActionError, Blocked
 
 
@@ -54,21 +53,13 @@ class StartRecording(Action, tool="start_recording", effect="read", for_model=Fa
 
     async def run(self, stage: Stage) -> str:
         tab, file = stage.tab, stage.workspace.writable(self.path)
-        if stage.recording and not stage.recording[0].page.is_closed():
+        if stage.recording and not stage.recording.tab.page.is_closed():
             raise ActionError("A video is being recorded already. Stop it first.")
         if file.suffix.lower() not in (".mp4", ".webm"):
             raise ActionError("A video's name must end in .mp4 or .webm.")
         await _refuse_if_secret_shows(stage)
-        try:
-            await tab.guard(tab.page.screencast.start(path=file, size=tab.page.viewport_size))
-        except ActionError as error:
-            with contextlib.suppress(ActionError):  # else the failed recording still counts as running
-                await tab.guard(tab.page.screencast.stop())
-            if file.suffix.lower() == ".mp4":
-                raise
-            hint = "Record to .mp4, or run `python -m playwright install ffmpeg`."
-            raise ActionError(f"WebM needs Playwright's ffmpeg. {hint}") from error
-        stage.recording = tab, file
+        await tab.guard((recording := Recording(tab, file)).start(stage.tabs))
+        stage.recording = recording
         return f"Recording this tab to {stage.workspace.spell(file)}"
 
 
@@ -76,6 +67,6 @@ class StopRecording(Action, tool="stop_recording", effect="read", for_model=Fals
     async def run(self, stage: Stage) -> str:
         if not stage.recording:
             raise ActionError("No video is being recorded.")
-        (tab, file), stage.recording = stage.recording, None
-        await tab.guard(tab.page.screencast.stop(), stage.navigation_seconds)
-        return f"Saved the video to {stage.workspace.spell(file)}"
+        recording, stage.recording = stage.recording, None
+        await stage.tab.guard(recording.stop(), stage.navigation_seconds)
+        return f"Saved the video to {stage.workspace.spell(recording.file)}"

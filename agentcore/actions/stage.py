@@ -5,12 +5,12 @@ import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentcore.browser.durable import Durable, describe
 from agentcore.browser.elements import Element, Target, locate
 from agentcore.browser.matching import refind
+from agentcore.browser.recording import Recording
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError
@@ -47,7 +47,7 @@ class Stage:
     memory: dict[str, str] = field(default_factory=dict)
     last_snapshot: str = ""
     held_keys: frozenset[str] = frozenset()
-    recording: tuple[Tab, Path] | None = None
+    recording: Recording | None = None
     recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
     pictures_for_model: list[bytes] = field(default_factory=list)
     on_plan: list[Callable[["Plan"], None]] = field(default_factory=list)  # told what the gate has just let through

@@ -45,7 +45,8 @@ class Wait(Action, tool="wait", effect="read"):
             await asyncio.sleep(self.seconds)
             return f"Waited {self.seconds:g} seconds."
         try:
-            await asyncio.wait_for(poll(lambda: shows(stage, text)), self.seconds)
+            async with asyncio.timeout(self.seconds):
+                await poll(lambda: shows(stage, text))
         except TimeoutError:
             raise ActionError(f'"{text}" did not appear within {self.seconds:g} seconds.') from None
         return f'"{text}" is there.'

@@ -100,7 +100,8 @@ class LoginKeeper:
         async with self._lock:
             stale, self._storage_is_stale = self._storage_is_stale, False
             try:
-                now = await asyncio.wait_for(self._read(tabs, with_storage=stale), _READ_SECONDS)
+                async with asyncio.timeout(_READ_SECONDS):
+                    now = await self._read(tabs, with_storage=stale)
             except (Error, ActionError, TimeoutError):
                 self._storage_is_stale |= stale
                 return

@@ -65,7 +65,8 @@ class Chromium:
     async def is_alive(self) -> bool:
         """Asks it, since word of a death comes a moment late."""
         with contextlib.suppress(Error, TimeoutError):
-            await asyncio.wait_for(self.cdp.send("Browser.getVersion"), _ANSWER_SECONDS)
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                await self.cdp.send("Browser.getVersion")
             return True
         return False
 

@@ -69,7 +69,7 @@ async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> set[str]
             return_exceptions=True,
         )
         if isinstance(asked[0], BaseException):
-            raise asked[0]
+            raise asked[0] if isinstance(asked[0], Exception) else PageChanged("The browser closed.")
         return {what for answer in asked if isinstance(answer, dict) for what, happened in answer.items() if happened}
 
     return await tab.guard(all_frames(), PATIENCE_SECONDS)

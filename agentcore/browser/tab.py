@@ -132,6 +132,8 @@ class Tab:
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
                     self._check(unless_leaving)
+            if task.cancelled():  # by the browser's closing, which must not pass for the caller's own cancellation
+                raise PageChanged("The browser closed.")
             return task.result()
         except Error as error:
             self._check()

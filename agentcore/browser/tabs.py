@@ -111,7 +111,8 @@ class Tabs:
         self.closed = True
         self.network.changes.notify()
         with contextlib.suppress(Error, TimeoutError):
-            await asyncio.wait_for(self.context.close(), 10)
+            async with asyncio.timeout(10):
+                await self.context.close()
         await self._around.background.close()
         self._interception.forget(self._context_id)
 

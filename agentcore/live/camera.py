@@ -18,6 +18,7 @@ REST_SECONDS = 0.4
 _BLINK_SECONDS = 0.8  # longer than a caret stays on or off
 _RESHARPEN_SECONDS = 4  # a viewer that was slow, or came late, has missed the last sharp frame
 _CAPTURE_SECONDS = 2
+_LOSSLESS = {"format": "png", "optimizeForSpeed": True}
 _TILE = {"format": "jpeg", "quality": 60, "maxWidth": 480, "maxFramesInFlight": 1, "sendLastFrame": True}
 _TILE_SECONDS = 1.0
 
@@ -88,8 +89,8 @@ class Camera:
         try:
             if self._tab.dialog:  # it stops the page from drawing
                 raise TimeoutError
-            capture = self._tab.cdp.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
-            image = base64.b64decode((await asyncio.wait_for(capture, _CAPTURE_SECONDS))["data"])
+            async with asyncio.timeout(_CAPTURE_SECONDS):
+                image = base64.b64decode((await self._tab.cdp.send("Page.captureScreenshot", _LOSSLESS))["data"])
         except (Error, TimeoutError):
             self._rests_at = monotonic() + _BLINK_SECONDS
         else:

@@ -159,7 +159,8 @@ class Desk:
     async def _keep_viewers_informed(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._stirred.wait(), REFRESH_SECONDS if self.viewers else None)
+                async with asyncio.timeout(REFRESH_SECONDS if self.viewers else None):
+                    await self._stirred.wait()
             self._stirred.clear()
             tabs = self._stage.browser.tabs
             await self._studio.arrange(tabs, self.viewers.values())

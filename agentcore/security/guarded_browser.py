@@ -93,7 +93,8 @@ class GuardedBrowser:
         async with self._lock:
             try:
                 if tabs := self.tabs:
-                    await asyncio.wait_for(self.keeper.save(tabs), _LAST_SAVE_SECONDS)
+                    async with asyncio.timeout(_LAST_SAVE_SECONDS):
+                        await self.keeper.save(tabs)
             except (TimeoutError, Superseded):
                 pass  # it was saved when it last changed
             finally:

@@ -38,7 +38,8 @@ async def objection(model: Model, action: ActionCard, request: RequestCard | Non
     images = [f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"] if picture else []
     prompt = Prompt(_ABOUT_REQUESTS if request else _ABOUT_ACTIONS, Fence().around(facts), "Verdict", _SCHEMA, images)
     try:
-        reply = await asyncio.wait_for(model.complete(prompt), _SECONDS)
+        async with asyncio.timeout(_SECONDS):
+            reply = await model.complete(prompt)
         answer = None if reply.fault else reply.as_json()
     except TimeoutError:
         raise ModelError(f"It gave no answer within {_SECONDS} seconds.") from None

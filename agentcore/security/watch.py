@@ -94,7 +94,8 @@ class Watch:
         """None rather than a picture that might show a secret."""
         # A tab's own deadlines stand still during a hold, and a page that waits on a synchronous request never answers.
         with contextlib.suppress(ActionError, TimeoutError):
-            return await asyncio.wait_for(self._covered_picture(tab, outline), _PICTURE_SECONDS)
+            async with asyncio.timeout(_PICTURE_SECONDS):
+                return await self._covered_picture(tab, outline)
         return None
 
     async def _covered_picture(self, tab: Tab, outline: Box | None) -> bytes | None:

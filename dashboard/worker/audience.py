@@ -26,6 +26,7 @@ from dashboard.worker.trail import TrailKeeper
 
 logger = logging.getLogger(__name__)
 LEASE_SECONDS = 15
+_LAST_STORE_SECONDS = 2
 _MOST_WAITING = 500
 _MOST_ERRANDS = 20
 _REQUEST: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
@@ -85,7 +86,9 @@ class Audience:
         await self._background.close()
         await self._desk.close()
         bus.publish(self._group, {"type": "told", "told": _CLOSED, "leaving": True})
-        await self._trail.store()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_STORE_SECONDS):  # the database may be away
+                await self._trail.store()
 
     def _renew(self, viewer: Viewer | None, message: dict[str, Any]) -> Viewer:
         channel = message["viewer"]

@@ -149,15 +149,22 @@ async def test_screenshots_and_pdf(pilot, visit):
     assert "outside the workspace" in await pilot.fails("screenshot ../out.png", 3)
 
 
+PLAYER = """<video src=a.webm autoplay muted></video><script>document.querySelector("video").onended = ({ target }) => {
+    const pen = new OffscreenCanvas(9, 9).getContext("2d");
+    pen.drawImage(target, 0, 0, 9, 9);
+    const [red, , blue] = pen.getImageData(5, 5, 1, 1).data;
+    document.body.append(`${target.videoWidth} wide and ${blue > 200 && red < 50 ? "blue" : "not so"}`);
+}</script>"""
+
+
 async def test_record(pilot, visit):
     await visit(FORM)
     assert "No video" in await pilot.fails("record stop")
     assert ".mp4 or .webm" in await pilot.fails("record start a.gif")
-    if (webm := await pilot.run("record start a.webm")).exit_code:
-        assert "Record to .mp4" in webm.stderr
-    else:
-        await pilot("record stop")
-        assert pilot.workspace.existing("a.webm").read_bytes().startswith(b"\x1aE\xdf\xa3")
+    await pilot("eval document.body.style.background = '#00f'", "record start a.webm", "wait 700", "record stop")
+    assert pilot.workspace.existing("a.webm").read_bytes().startswith(b"\x1aE\xdf\xa3")
+    pilot.workspace.write("player.html", PLAYER.encode())
+    await pilot("tab new /workspace/player.html", "wait --text '1280 wide and blue'", "tab close")
     await pilot("record start a.mp4", "fill #name Bo")
     assert "already" in await pilot.fails("record start b.mp4")
     await pilot("record stop")
