@@ -113,6 +113,9 @@ def ensure_test_programs() -> None:
     }
     if shutil.which("apt-get") and (missing := [package for package, found in present.items() if not found]):
         install_system_package(*missing)
+    # Debian's, beside its Chromium. The tests are only slower without it.
+    if Path("/usr/lib/chromium").is_dir() and shutil.which("apt-get") and not shutil.which("chromium-headless-shell"):
+        install_system_package("chromium-headless-shell")
 
 
 def main() -> None:

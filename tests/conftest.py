@@ -9,6 +9,7 @@ from agentcore.config import Config
 from agentcore.security.boundaries import Boundaries
 from agentcore.security.watch import Terms
 from agentcore.workspace import Workspace
+from tests.support.browsers import light_browser
 from tests.support.pilot import MemoryHost, Pilot
 from tests.support.site import Site
 
@@ -29,7 +30,7 @@ def site(make_site):
 
 @pytest.fixture(scope="session")
 async def pool():
-    pool = BrowserPool(Config())
+    pool = BrowserPool(Config(browser_path=light_browser()))
     yield pool
     await pool.close()
 

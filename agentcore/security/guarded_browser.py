@@ -18,6 +18,7 @@ from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.trail import Trail
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
+from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.egress import Egress
 from agentcore.security.sites import Endpoint, endpoint_of, spell_endpoint
 from agentcore.security.sockets import Sockets
@@ -51,13 +52,14 @@ class Person(Protocol):
 class GuardedBrowser:
     def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
         self.wire = Wire(watch, workspace)
-        self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), watch.out_of_bounds)
+        self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
         self.trail = Trail()
         self.person: Person | None = None
         self.return_to = ""  # an address for the next browser to start at
+        self._restoring = False
         self._debugger_url: str | None = None
         self._pool = pool
         self._watch = watch
@@ -145,6 +147,7 @@ class GuardedBrowser:
         watch.vault.replace(await watch.authority.secrets())
         self.keeper.login = await self._store.load_login()
         await self.egress.start()
+        self._restoring = True
         context = await chromium.new_context(watch.config, self.egress.port, unflatten(self.keeper.login))
         listeners = Listeners(
             self.wire.handle,
@@ -159,6 +162,7 @@ class GuardedBrowser:
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
         await self.keeper.restore_session_storage(tabs)
+        self._restoring = False
         self._background.spawn(self.keeper.keep_saving(tabs))
         self.opened.notify()
         address, self.return_to = self.return_to, ""
@@ -185,6 +189,11 @@ class GuardedBrowser:
         await self._background.close()
         if tabs:
             await tabs.close()
+
+    def _out_of_bounds(self, error: OutOfBounds) -> None:
+        """Restoring a profile's storage makes the browser dial each of its origins, which nobody asked for."""
+        if not self._restoring:
+            self._watch.out_of_bounds(error)
 
     async def _credentials(self, origin: str) -> tuple[str, str] | None:
         if self.person:

@@ -1,5 +1,6 @@
 """Sends API calls straight to their views. They take a token, so sessions, sign-in and CSRF have nothing to do."""
 
+from functools import cache
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction, sync_to_async
@@ -15,17 +16,23 @@ from dashboard import bus, outages
 from dashboard.access import Refused
 from dashboard.api import approvals, chat, files, history, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
 from dashboard.api.base import NO_TOKEN, api, error
-from dashboard.api.mcp import McpApplication
 from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.middleware import security_headers
 from dashboard.services import sessions, tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
 urlpatterns = api.urls[0]
-_mcp = McpApplication()
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
 request_started.disconnect(close_old_connections)
 request_started.disconnect(reset_queries)
+
+
+@cache
+def _mcp() -> Any:
+    """Its SDK takes a second to import, which would be a fifth of every start."""
+    from dashboard.api.mcp import McpApplication
+
+    return McpApplication()
 
 
 @security_headers
@@ -58,7 +65,7 @@ class Handler(ASGIHandler):
         if not (is_mcp or scope["path"].startswith(_PREFIXES)):
             await super().__call__(scope, receive, send)
             return
-        application: Any = _mcp if is_mcp else self.handle  # Django's `__call__` would start a thread for each
+        application: Any = _mcp() if is_mcp else self.handle  # Django's `__call__` would start a thread for each
         token = tokens.in_header(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         if who := tokens.built_in(token):
             await application({**scope, "principal": who}, receive, send)

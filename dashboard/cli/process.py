@@ -30,6 +30,7 @@ def redis_problem(url: str) -> str:
 
 def prepare_database() -> None:
     os.umask(0o077)
+    gc.disable()  # imports make many objects and little garbage
     django.setup()
     if not load_config().clustered:
         call_command("migrate", interactive=False, verbosity=0)
@@ -59,3 +60,4 @@ def tune() -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LASTING_THREADS))
     gc.freeze()  # else each full collection walks all of Django, in the middle of somebody's click
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+    gc.enable()

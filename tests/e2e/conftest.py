@@ -3,9 +3,8 @@
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from agentcore.browser.finder import installed_browser
 from agentcore.browser.pool import FLAGS
-from agentcore.config import Config
+from tests.support.browsers import light_browser
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act
 from tests.support.server import Server
@@ -38,8 +37,7 @@ def ordering(site):
 async def operators_browser():
     async with async_playwright() as playwright:
         lean = [flag for flag in FLAGS if flag.startswith("--disable-")]
-        program = Config().browser_path or installed_browser()
-        browser = await playwright.chromium.launch(executable_path=program, args=lean)
+        browser = await playwright.chromium.launch(executable_path=light_browser(), args=lean)
         yield browser
         await browser.close()
 

@@ -44,7 +44,7 @@ async def test_tasks_and_messages_take_attachments(page, model):
         answers = await page.locator(".answer").count()
         await page.get_by_label(label, exact=True).fill("Read this")
         file = {"name": "list.txt", "mimeType": "text/plain", "buffer": content.encode()}
-        await page.locator("input[type=file]").set_input_files(file)
+        await page.locator("input[name=attachments]").set_input_files(file)
         await expect(page.locator(".attach")).to_have_text("list.txt")
         await page.get_by_role("button", name=button).click()
         await expect(page.locator(".answer")).to_have_count(answers + 1)

@@ -1,14 +1,19 @@
 """`pilothouse serve` in a process of its own, used from outside."""
 
 import asyncio
+import atexit
 import contextlib
+import functools
 import json
 import os
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import httpx2
 from websockets.asyncio.client import connect
@@ -27,6 +32,15 @@ def free_port():
             socket.create_server(("127.0.0.1", 20_000 + secrets.randbelow(12_000))) as probe,
         ):
             return probe.getsockname()[1]
+
+
+@functools.cache
+def _migrated_database():
+    folder = Path(tempfile.mkdtemp(prefix="pilothouse-template-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "DJANGO_SETTINGS_MODULE": "dashboard.settings"}
+    subprocess.run([sys.executable, "-m", "django", "migrate", "-v0", "--skip-checks"], env=env, cwd=folder, check=True)
+    return folder / "pilothouse.sqlite3"
 
 
 class Process:
@@ -52,6 +66,9 @@ class Process:
         assert self.running, self.log.read_text()
 
     def _spawn(self):
+        if self.command is PILOTHOUSE and "DATABASE_URL" not in self.env and not self.folder.exists():
+            self.folder.mkdir(mode=0o700)  # migrating would be a third of the start
+            Path(shutil.copy(_migrated_database(), self.folder)).chmod(0o600)
         with self.log.open("w") as log:
             options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
             return subprocess.Popen([*self.command, *self.arguments], env=self.env, **options)
