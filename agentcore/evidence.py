@@ -73,15 +73,19 @@ class Evidence:
             self._before = self._current()
         self._view = self._owed = None
 
-    async def aim(self, step: Step, target: Facts, *, may_wait: bool) -> None:
-        """Marks the step's first target, on a picture from before the action if there is one."""
+    async def aim(self, step: Step, target: Facts, *, may_wait: bool, may_ask: bool) -> None:
+        """Marks the step's first target, on a picture from before the action if there is one.
+
+        An action that may need a card gets a picture of this moment, so that the card does not have to wait for one.
+        """
         size = self._stage.tab.page.viewport_size
         if step.mark or not size:
             return
         box, across, down = target.box, 100 / size["width"], 100 / size["height"]
         shares = box.x * across, box.y * down, box.width * across, box.height * down
         step.mark = Mark(**{name: round(share, 2) for name, share in zip(Mark.model_fields, shares, strict=True)})
-        view = None if target.just_scrolled else self._current()
+        is_stale = target.just_scrolled or (may_wait and may_ask and not self.fresh_picture)
+        view = None if is_stale else self._current()
         if not view and may_wait:
             view = self._view = await self._look()
         step.picture_before = view.name if view else ""

@@ -181,12 +181,15 @@ class Executor:
             if stage.caller.source in _UNHURRIED:
                 started = ActionStarted(step=step.step, source=step.source, tool=action.tool, summary=outcome.summary)
                 await stage.watch.record(started)
+        may_wait = step.source in _UNHURRIED
+        may_ask = plan.intent.verb in ("activate", "submit") and stage.watch.terms.policy in ("guarded", "strict")
         if plan.intent.target:
-            await self.evidence.aim(step, plan.intent.target, may_wait=step.source in _UNHURRIED)
+            await self.evidence.aim(step, plan.intent.target, may_wait=may_wait, may_ask=may_ask)
+        picture = self.evidence.fresh_picture if may_wait and may_ask and plan.intent.target else None
         if action.effect == "page":
             self.evidence.touch()
         if plan.intent.verb != "look":
-            await self._through_gate(action, plan, step, outcome)
+            await self._through_gate(action, plan, step, outcome, picture)
         elif action.effect == "page":
             await self._act(plan, outcome)
         else:
@@ -201,9 +204,11 @@ class Executor:
                 return await action.plan(self.stage)
         return await action.plan(self.stage)
 
-    async def _through_gate(self, action: Action, plan: Plan, step: Step, outcome: Outcome) -> None:
+    async def _through_gate(
+        self, action: Action, plan: Plan, step: Step, outcome: Outcome, picture: bytes | None
+    ) -> None:
         stage = self.stage
-        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled)
+        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled, picture=picture)
 
         async def look_again() -> Intent:
             nonlocal plan

@@ -77,8 +77,9 @@ class Agent:
             step = Step(step=self._executor.next_step(), source="agent")
             takeovers, transcript = controls.takeovers, Transcript()
             turn = await self._decide(page, step, transcript)
-            await self._wait_while_halted()
-            ending = await self._act(turn, step, page, takeovers)
+            async with self._stage.browser.turn():
+                await self._wait_while_halted()
+                ending = await self._act(turn, step, page, takeovers)
             await transcript.store(step.step, self._host, self._watch)
             if enough and enough(step) and not ending:
                 return Result(output="")
@@ -90,7 +91,7 @@ class Agent:
             self._progress = Progress()
 
     async def _observe(self) -> str:
-        async with self._executor.lock:
+        async with self._stage.browser.turn(), self._executor.lock:
             return await look(self._stage)
 
     def _read_messages(self) -> None:

@@ -57,6 +57,11 @@ class Network:
         context.on("requestfinished", self._ended)
         context.on("requestfailed", self._ended)
 
+    @property
+    def is_waiting(self) -> bool:
+        """For a decision, or for something that the action started."""
+        return bool(self.holding or self._awaited)
+
     def begin(self) -> None:
         self._acting = True
         self.failed_pages.clear()

@@ -13,6 +13,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pla
 
 from agentcore.browser.finder import INSTALL_HINT, PLAYWRIGHTS, installed_browsers
 from agentcore.browser.interception import Interception
+from agentcore.browser.pacing import Turns
 from agentcore.browser.scripts import HINTS
 from agentcore.config import Config
 from agentcore.errors import ActionError
@@ -33,6 +34,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    "--site-per-process",  # the default, except in the headless shell
     "--disable-smooth-scrolling",
 ]
 
@@ -93,6 +95,7 @@ class BrowserPool:
     def __init__(self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None) -> None:
         self._config = config
         self._chosen = chosen
+        self.turns = Turns()
         self._playwright: Playwright | None = None
         self._browsers: dict[str | Path, Chromium] = {}
         self._lock = asyncio.Lock()

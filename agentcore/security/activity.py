@@ -46,6 +46,7 @@ class Act:
     linked_sites: set[str] = field(default_factory=set)
     cleared_address: str = ""  # one that a person let it open, with the data in it
     secret_boxes: list[Box] = field(default_factory=list)
+    picture: bytes | None = None  # of the page just before it, for the first card
     grant: Grant | None = None
     asked: bool = False
     denial: Blocked | None = None

@@ -155,7 +155,7 @@ class Gate:
             also_covers=f"what this one action sends to {' and '.join(sorted(sites))}" if sites else "",
         )
         act.asked, documents = True, tab.documents
-        decision = await watch.ask(tab, question)
+        decision = await watch.ask(tab, question, act)
         try:
             now = await look_again()
             same = now.text == intent.text and (now.target is None or now.target.same_as(intent.target or now.target))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import re
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -72,6 +73,9 @@ class GuardedBrowser:
     def tabs(self) -> Tabs | None:
         tabs = self.wire.tabs
         return tabs if tabs and not tabs.closed else None
+
+    def turn(self) -> AbstractAsyncContextManager[None]:
+        return self._pool.turns.take(lambda: bool(self.tabs and self.tabs.network.is_waiting))
 
     async def open(self) -> Tabs:
         """Starts the browser if it is closed or has died."""

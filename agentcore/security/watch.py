@@ -11,7 +11,7 @@ from agentcore.config import Config
 from agentcore.controls import Controls
 from agentcore.errors import ActionError, Blocked, ModelError, Superseded
 from agentcore.events import Event, Notice
-from agentcore.security.activity import Activity
+from agentcore.security.activity import Act, Activity
 from agentcore.security.authority import Authority
 from agentcore.security.boundaries import Boundaries, OutOfBounds
 from agentcore.security.cards import ActionCard, CardMaker, Decision, Question, RequestCard
@@ -110,9 +110,14 @@ class Watch:
             cover = []
         return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
 
-    async def ask(self, tab: Tab, question: Question) -> Decision:
+    async def ask(self, tab: Tab, question: Question, about: Act | None) -> Decision:
         """Returns a yes, or raises `Blocked`."""
-        if picture := await self.picture(tab, question.action.box):
+        if about and about.picture and about.ended is None and question.action.box:
+            at_hand, about.picture = about.picture, None
+            picture: bytes | None = await mark(at_hand, outline=question.action.box)
+        else:
+            picture = await self.picture(tab, question.action.box)
+        if picture:
             question.action.picture = await self.authority.store_picture(picture)
         if act := self.activity.running:
             act.asked = True

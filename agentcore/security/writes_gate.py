@@ -186,7 +186,7 @@ class WritesGate:
             also_covers="the rest of this sign-in: its redirects and its second factor" if signs_in else also_covers,
         )
         try:
-            decision = await watch.ask(held.tab, question)
+            decision = await watch.ask(held.tab, question, act)
         except Blocked as denial:
             held.page.refused.add(write.shape)
             if act and act.ended is None:

@@ -1,7 +1,9 @@
 """`/ws/agent`: a session's numbered events, read from the log so that none is missed or repeated."""
 
+import asyncio
 from typing import Any
 
+from agentcore.tasks import Background
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.consumers.base import SignedInConsumer
@@ -9,6 +11,23 @@ from dashboard.presenters import timeline
 from dashboard.services import sessions
 
 _BATCH = 100
+_GATHER_SECONDS = 0.01
+_reading = Background(Exception)  # each reader gets the failure
+_gathering: dict[tuple[str, int, bool], asyncio.Task[list[dict[str, Any]]]] = {}
+
+
+async def _events_after(session_id: str, seq: int, *, html: bool) -> list[dict[str, Any]]:
+    """A session's viewers are woken together, and share one read. Nobody joins it once it has begun."""
+    key = session_id, seq, html
+
+    async def read() -> list[dict[str, Any]]:
+        await asyncio.sleep(_GATHER_SECONDS)
+        del _gathering[key]
+        return await bus.db(timeline.events_after, session_id, seq, _BATCH, html=html)
+
+    if key not in _gathering:
+        _gathering[key] = _reading.spawn(read())
+    return await asyncio.shield(_gathering[key])
 
 
 class AgentConsumer(SignedInConsumer):
@@ -44,7 +63,7 @@ class AgentConsumer(SignedInConsumer):
         try:
             async with bus.listen(bus.events_of(self.session_id)) as next_wake:
                 while True:
-                    events = await bus.db(timeline.events_after, self.session_id, seq, _BATCH, html=self.html)
+                    events = await _events_after(self.session_id, seq, html=self.html)
                     for event in events:
                         await self.send_json({**event, "session_id": self.session_id})
                         seq = event["seq"]

@@ -15,6 +15,8 @@ DESKTOP = """
     document.hasFocus = () => false;
     window.told = [];
     window.Notification = class extends Notification {
+        static permission = "granted";
+        static requestPermission = async () => "granted";
         constructor(...given) { super(...given); told.push(this); }
         close() { super.close(); this.closed = true; }
     };
@@ -51,7 +53,6 @@ async def test_a_tile_is_live_only_while_it_is_on_screen(page, server, site):
 async def test_the_inbox_is_worked_by_keyboard_and_stop_all_denies_the_rest(page, server, site):
     for left in (await server.call("GET", "/v1/approvals?status=pending"))["items"]:
         await server.decide(left["id"], "deny")
-    await page.context.grant_permissions(["notifications"])
     await page.add_init_script(DESKTOP)
     await page.goto(f"{server.url}/approvals")
     await page.get_by_role("button", name="Notify me").click()

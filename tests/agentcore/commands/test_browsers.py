@@ -100,7 +100,8 @@ async def works(pilot, site):
     return site.writes[0].headers["User-Agent"]
 
 
-async def test_headless_mode_passes_for_ordinary_chrome(pilot, site):
+async def test_headless_mode_passes_for_ordinary_chrome(make_pool, make_pilot, site):
+    pilot = make_pilot("open", browsers=make_pool())
     assert " Chrome/" in await works(pilot, site)
     assert "Headless" not in str(site.writes[0].headers) + await pilot(
         "eval [navigator.userAgent, navigator.userAgentData.brands]"

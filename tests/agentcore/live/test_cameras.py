@@ -55,3 +55,10 @@ async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
     await until(lambda: len(filmed) > 1)
     assert picture(filmed[-1]).width == 480
     assert await is_silent()
+
+
+async def test_a_focused_field_has_a_steady_caret_and_the_same_markup(pilot, visit):
+    await visit("<p><input></p>")
+    await pilot("click input")
+    assert await pilot("eval getComputedStyle(document.activeElement).caretAnimation") == "manual"
+    assert await pilot("get html p") == "<input>"

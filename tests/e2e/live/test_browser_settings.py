@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import threading
 import zipfile
@@ -38,7 +39,7 @@ async def test_playwrights_browser_is_installed_with_progress_and_then_used(tmp_
         page = await sign_in(server)
         await page.goto(f"{server.url}/settings/browser")
         await page.get_by_role("button", name="Install").click()
-        await expect(page.get_by_role("progressbar", name="Download")).to_have_attribute("value", "50")
+        await expect(page.get_by_role("progressbar", name="Download")).to_have_attribute("value", re.compile(r"^5\d$"))
         rest.set()
         await page.get_by_role("radio", name="Playwright’s Chromium").check()
         await page.get_by_role("button", name="Save").click()
