@@ -39,6 +39,7 @@ async def test_bookmarks_from_the_star_to_a_task(operator, page, site, server):
     await page.get_by_label("Name", exact=True).fill("Lámps <b>")
     await page.get_by_label("Folder", exact=True).select_option("Shops")
     await page.get_by_role("button", name="Save").click()
+    await expect(rows).to_have_count(2)
     await expect(names).to_have_text(["Bookmarks bar", "Shops"])
 
     await page.get_by_role("button", name="Delete Bookmarks bar").click()
