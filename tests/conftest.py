@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import logging
 
 import pytest
@@ -15,6 +16,12 @@ from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As the server does, so that the collector does not walk every import again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
 
@@ -14,7 +14,7 @@ from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.intent import Intent
 from agentcore.security.sites import endpoint_of, is_address
-from agentcore.security.wire import WORKSPACE_ORIGIN
+from agentcore.security.workspace_site import address_of
 from agentcore.text import shorten
 
 
@@ -23,8 +23,7 @@ def full_address(text: str, stage: Stage) -> str:
     text = text.strip()
     if text.startswith(("/", "./", "../")) or text.lower().startswith("file:"):
         spelt = unquote(urlsplit(text).path) if text.lower().startswith("file:") else text
-        path = stage.workspace.existing(spelt).relative_to(stage.workspace.folder)
-        return f"{WORKSPACE_ORIGIN}/{quote(str(path))}"
+        return address_of(stage.workspace.existing(spelt), stage.workspace)
     if text == "about:blank" or text.lower().startswith("data:"):
         return text
     scheme = re.match(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", text, re.IGNORECASE)

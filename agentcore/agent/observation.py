@@ -7,13 +7,12 @@ from collections import Counter
 from agentcore.actions.navigation import list_tabs
 from agentcore.actions.stage import Stage
 from agentcore.browser.marks import ref_boxes, with_refs
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.errors import ActionError
 from agentcore.evidence import changed_lines
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
 
-_CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
 _NO_PAGE = "No page is open yet."
 
 
@@ -25,7 +24,7 @@ async def look(stage: Stage) -> str:
     if not (tabs := stage.browser.tabs) or not tabs.all:
         return _NO_PAGE
     await tabs.network.changes.until(lambda: not tabs.network.holding)
-    budget = stage.watch.config.observation_tokens * _CHARACTERS_A_TOKEN
+    budget = stage.watch.config.observation_tokens * CHARACTERS_A_TOKEN
     try:
         page = await take_snapshot(tabs.current, View(budget=budget))
         if len(tabs.all) > 1:

@@ -10,6 +10,7 @@ from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, PageChanged
 
+CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
 MAX_SNAPSHOT_CHARACTERS = 5_000_000
 _FRAME_MARK = re.compile("\x01(\\d+)\x01")
 _FRAME_SECONDS = 4

@@ -1,6 +1,6 @@
 """The console, the network and the agent's view of a page, redacted. The debugging port is never handed out."""
 
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.requests import Inspect
@@ -9,7 +9,6 @@ from agentcore.security.watch import Watch
 from agentcore.text import shorten
 
 _MOST_REQUESTS = 200
-_CHARACTERS_A_TOKEN = 3
 
 
 async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> Told:
@@ -27,6 +26,6 @@ async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> Told:
             for each in list(tabs.network.log)[-_MOST_REQUESTS:]
         ]
     else:
-        reading = take_snapshot(tab, View(budget=watch.config.observation_tokens * _CHARACTERS_A_TOKEN))
+        reading = take_snapshot(tab, View(budget=watch.config.observation_tokens * CHARACTERS_A_TOKEN))
         rows = [("", watch.safe(await tab.guard(reading, unless_leaving=tab.cdp)), False)]
     return {"type": "inspected", "what": given.what, "rows": list(map(list, rows))}

@@ -1,10 +1,9 @@
 """The security model. It can add a question to any click, and can spare one only for a POST that merely reads."""
 
 import asyncio
-import base64
 
 from agentcore.errors import ModelError
-from agentcore.llm.model import Model, Prompt
+from agentcore.llm.model import Model, Prompt, data_url
 from agentcore.security.cards import ActionCard, RequestCard
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
@@ -35,7 +34,7 @@ async def objection(model: Model, action: ActionCard, request: RequestCard | Non
     facts = action.model_dump_json(include={"summary", "page_url", "fields"})
     if request:
         facts = f"Request: {request.model_dump_json()}\nAfter: {facts}"
-    images = [f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"] if picture else []
+    images = [data_url(picture)] if picture else []
     prompt = Prompt(_ABOUT_REQUESTS if request else _ABOUT_ACTIONS, Fence().around(facts), "Verdict", _SCHEMA, images)
     try:
         async with asyncio.timeout(_SECONDS):

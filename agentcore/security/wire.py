@@ -16,8 +16,7 @@ from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.leaks import find_leak
 from agentcore.security.sites import endpoint_of, origin_of, same_site
 from agentcore.security.watch import Watch
-from agentcore.security.workspace_site import WORKSPACE_ORIGIN as WORKSPACE_ORIGIN
-from agentcore.security.workspace_site import serve_workspace
+from agentcore.security.workspace_site import WORKSPACE_ORIGIN, serve_workspace
 from agentcore.security.writes import Write, read_request
 from agentcore.security.writes_gate import Held, Release, WritesGate
 from agentcore.workspace import Workspace
