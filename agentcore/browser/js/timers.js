@@ -6,6 +6,9 @@
   const LOAD_BUDGET_MS = 500;
   const ANSWER_MS = 700;
   const LONGEST_CHAIN = 12;
+  const LONGEST_FRAME_CHAIN = 3;
+  const FIRST_FRAME_MS = 300;
+  const FRAME_MS = 500; // a frame that is out of sight draws none
   const LONGEST_INTERVAL_MS = 250;
   const { apply } = Reflect;
   const now = performance.now.bind(performance);
@@ -61,7 +64,35 @@
       return apply(native, self, args);
     },
   };
-  window.requestAnimationFrame = new Proxy(requestAnimationFrame, noteFrameWork);
+  // "After the next paint" is a frame asked for in a frame. Longer chains are animations, which are not awaited here.
+  let frames = { depth: 0, awaited: false };
+  const watchFrame = {
+    apply(native, self, [callback]) {
+      worksInFrames = true;
+      if (typeof callback !== "function") return apply(native, self, [callback]);
+      const depth = frames.depth + 1;
+      const isActions = frames.depth ? frames.awaited : action > 0 && now() - begun < FIRST_FRAME_MS;
+      const mine = { depth, awaited: isActions && depth <= LONGEST_FRAME_CHAIN };
+      const id = apply(native, self, [(time) => {
+        delete awaited[`frame ${id}`];
+        frames = mine;
+        try {
+          callback(time);
+        } finally {
+          frames = { depth: 0, awaited: false };
+        }
+      }]);
+      if (mine.awaited) awaited[`frame ${id}`] = now() + FRAME_MS;
+      return id;
+    },
+  };
+  window.requestAnimationFrame = new Proxy(requestAnimationFrame, watchFrame);
+  window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, {
+    apply(native, self, args) {
+      delete awaited[`frame ${args[0]}`];
+      return apply(native, self, args);
+    },
+  });
   for (const { prototype } of [ResizeObserver, IntersectionObserver]) {
     prototype.observe = new Proxy(prototype.observe, noteFrameWork);
   }
