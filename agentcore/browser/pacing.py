@@ -1,4 +1,4 @@
-"""Lets a busy process's sessions take turns at work that nobody is waiting for.
+"""Lets a busy machine's sessions take turns at work that nobody is waiting for.
 
 Twenty agents that all read and act at once finish no sooner than if they took turns, but every queue in the process
 and the browser grows, and a person's approval or click would wait in all of them.
@@ -6,29 +6,52 @@ and the browser grows, and a person's approval or click would wait in all of the
 
 import asyncio
 import contextlib
+import fcntl
 import os
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from time import process_time
 
 _CHECK_SECONDS = 0.1
 _BUSY_SHARE = 0.15  # of a processor. Below it, there is nothing to spare anybody
 _MOST_CHECKS = 6
+_LOCK_SECONDS = 0.005
+_MOST_TRIES = 200  # a neighbour that hangs must not keep its turn
 
 
 class Turns:
-    def __init__(self) -> None:
-        self._free = asyncio.Semaphore(max(1, (os.cpu_count() or 1) // 2))
+    """Processes that are given the same `shared` name take turns with each other too, by locking files."""
+
+    def __init__(self, shared: Path | None = None) -> None:
+        self._free: asyncio.Queue[Path | None] = asyncio.Queue()
+        for number in range(max(1, (os.cpu_count() or 1) // 2)):
+            self._free.put_nowait(shared and shared.with_suffix(f".{number}"))
 
     @contextlib.asynccontextmanager
     async def take(self, is_waiting: Callable[[], bool]) -> AsyncIterator[None]:
         """A turn ends by itself once its session waits for a site or a person, so that those hold up nobody."""
-        await self._free.acquire()
+        with contextlib.ExitStack() as taking:
+            taking.callback(self._free.put_nowait, lock := await self._free.get())
+            if lock:
+                await _lock(lock, taking)
+            turn = taking.pop_all()
         lasting = asyncio.create_task(_while_busy(is_waiting))
-        lasting.add_done_callback(lambda _: self._free.release())
+        lasting.add_done_callback(lambda _: turn.close())
         try:
             yield
         finally:
             lasting.cancel()
+
+
+async def _lock(path: Path, until: contextlib.ExitStack) -> None:
+    """Without the lock, work is only less orderly."""
+    with contextlib.suppress(OSError):
+        until.callback(os.close, file := os.open(path, os.O_CREAT | os.O_RDONLY | os.O_NOFOLLOW, 0o600))
+        for _ in range(_MOST_TRIES):
+            await asyncio.sleep(_LOCK_SECONDS)  # first, so that a neighbour who was waiting gets it
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return
 
 
 async def _while_busy(is_waiting: Callable[[], bool]) -> None:

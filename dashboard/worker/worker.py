@@ -1,11 +1,14 @@
 """Keeps the tenancies of the sessions that are placed on this process, and hands each its messages."""
 
 import asyncio
+import hashlib
 import logging
+import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from agentcore.browser.pacing import Turns
 from agentcore.browser.pool import BrowserPool
 from agentcore.errors import Superseded
 from agentcore.tasks import Background, Changes
@@ -31,6 +34,9 @@ class Worker:
     def __init__(self, mirrors: Path | None = None) -> None:
         config = load_config()
         self._shared = Shared(BrowserPool(config, partial(bus.db, browsers.chosen)), Models(), Shop(), mirrors)
+        if config.database_url:  # a cluster's workers may share a machine's cores
+            name = hashlib.sha256(config.database_url.encode()).hexdigest()[:16]
+            self._shared.pool.turns = Turns(Path(tempfile.gettempdir(), f"pilothouse-{name}"))
         self._off_limits = OffLimits() if config.clustered else None
         self._tenancies: dict[str, Tenancy] = {}
         self._occupied = 0  # also by tenancies that are starting or closing
