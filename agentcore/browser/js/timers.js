@@ -93,6 +93,17 @@
       return apply(native, self, args);
     },
   });
+  // Its callback runs only once the old state has been drawn and captured.
+  const awaitUpdate = {
+    apply(native, self, args) {
+      const transition = apply(native, self, args);
+      const done = () => delete awaited.transition;
+      awaited.transition = now() + ACTION_BUDGET_MS;
+      transition.updateCallbackDone.then(done, done);
+      return transition;
+    },
+  };
+  Document.prototype.startViewTransition &&= new Proxy(Document.prototype.startViewTransition, awaitUpdate);
   for (const { prototype } of [ResizeObserver, IntersectionObserver]) {
     prototype.observe = new Proxy(prototype.observe, noteFrameWork);
   }
