@@ -149,6 +149,9 @@ class Tabs:
             if page in self._ours:
                 return
         try:
+            if not page.url:  # its address turned out to be a download, and not every browser closes it then
+                await page.close()
+                return
             if len(self.all) >= MAX_TABS:
                 self.notes.append(f"A new tab was closed, since {MAX_TABS} are open.")
                 await page.close()

@@ -93,6 +93,7 @@ async def test_a_download_lands_in_the_workspace(pilot, visit, site, html):
     await visit(html)
     assert "Downloaded /workspace/downloads/report.csv (3 bytes)" in await pilot("click {Get}")
     assert pilot.workspace.existing("downloads/report.csv").read_text() == "a,b"
+    await until(lambda: len(pilot.session.browser.tabs.context.pages) == 1)
     assert '"Get"' in await pilot("snapshot")
 
 
