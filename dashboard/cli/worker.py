@@ -36,13 +36,13 @@ async def _run() -> None:
     from dashboard.services import nodes
     from dashboard.worker.member import Member
 
-    member = Member(_scratch_folder(nodes.own_name()))
+    member = Member(_scratch_folder(nodes.OWN_NAME))
     process.tune()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, member.ask_to_leave)
     await member.join()
     print(
-        f"Pilothouse is working as {nodes.own_name()}, with room for {load_config().max_sessions} sessions.", flush=True
+        f"Pilothouse is working as {nodes.OWN_NAME}, with room for {load_config().max_sessions} sessions.", flush=True
     )
     await member.stay()
 

@@ -90,7 +90,7 @@ class _Service:
     def _of_processes(self) -> Iterator[Metric]:
         texts = dict(nodes.alive().values_list("name", "metrics")) if load_config().clustered else {}
         merged: dict[str, Metric] = {}
-        for node, text in (texts | {nodes.own_name(): of_this_process()}).items():
+        for node, text in (texts | {nodes.OWN_NAME: of_this_process()}).items():
             for family in text_string_to_metric_families(text):
                 whole = merged.setdefault(family.name, Metric(family.name, family.documentation, family.type))
                 whole.samples += [each._replace(labels=each.labels | {"node": node}) for each in family.samples]

@@ -4,7 +4,6 @@ import os
 import secrets
 import socket
 from datetime import timedelta
-from functools import cache
 from importlib.metadata import version
 
 from django.db.models import QuerySet
@@ -14,12 +13,8 @@ from dashboard.config import load_config
 from dashboard.models.cluster import Node
 
 _REMEMBERED = timedelta(minutes=10)
-
-
-@cache
-def own_name() -> str:
-    """In a container, the host's name and the process id come again after a restart."""
-    return f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(2)}"
+# In a container, the host's name and the process id come again after a restart.
+OWN_NAME = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(2)}"
 
 
 def alive() -> QuerySet[Node]:
@@ -30,7 +25,7 @@ def alive() -> QuerySet[Node]:
 def capacities() -> dict[str, int]:
     """Of the workers that take new sessions."""
     if not (config := load_config()).clustered:
-        return {own_name(): config.max_sessions}
+        return {OWN_NAME: config.max_sessions}
     return dict(alive().filter(role="worker", draining=False).values_list("name", "capacity"))
 
 
@@ -42,18 +37,18 @@ def _own_addresses() -> list[str]:
 
 def report(role: str, *, draining: bool = False, metrics: str = "") -> None:
     changes = {"seen_at": Now(), "draining": draining, "metrics": metrics}
-    if Node.objects.filter(name=own_name()).update(**changes):
+    if Node.objects.filter(name=OWN_NAME).update(**changes):
         return
     config = load_config()
     if role == "worker":
         changes["capacity"] = config.max_sessions
     else:
         changes |= {"addresses": _own_addresses(), "port": config.port, "public_url": config.public_url or ""}
-    Node.objects.create(name=own_name(), role=role, version=version("pilothouse"), **changes)
+    Node.objects.create(name=OWN_NAME, role=role, version=version("pilothouse"), **changes)
 
 
 def leave() -> None:
-    Node.objects.filter(name=own_name()).delete()
+    Node.objects.filter(name=OWN_NAME).delete()
 
 
 def forget_the_dead() -> None:

@@ -117,7 +117,7 @@ class Worker:
         ending, address, session_id = Ending(cause=LOST), None, ""
         self._occupied += 1
         try:
-            if not self._stopping and (seat := await bus.db(ownership.take_seat, placement_id, nodes.own_name())):
+            if not self._stopping and (seat := await bus.db(ownership.take_seat, placement_id, nodes.OWN_NAME)):
                 session_id = seat.row.pk
                 ending, address = await self._stay(Tenancy(seat, self._shared))
         except Exception as error:
@@ -171,7 +171,7 @@ class Worker:
         """However long an outage lasts: nobody else would, as long as this worker lives."""
         while True:
             try:
-                return await bus.db(ownership.give_up_seat, placement_id, nodes.own_name(), cause, address)
+                return await bus.db(ownership.give_up_seat, placement_id, nodes.OWN_NAME, cause, address)
             except Exception as error:
                 if self._stopping or not outages.explain(error):
                     raise
@@ -192,7 +192,7 @@ class Worker:
     async def _sweep(self) -> None:
         """Finds the instructions whose wake-up was lost, and gives back what nobody uses."""
         tenancies = list(self._tenancies.values())
-        seats = await bus.db(ownership.seats_of, nodes.own_name()) if tenancies else {}
+        seats = await bus.db(ownership.seats_of, nodes.OWN_NAME) if tenancies else {}
         for tenancy in tenancies:
             if tenancy.placement_id not in seats:  # it was deleted, or this worker was taken for dead
                 tenancy.interrupt(LOST)
