@@ -2,11 +2,16 @@
 
 export class Refusal extends Error {}
 
+// A form's fields hide its own properties, and "firstChild" or "parentNode" is a fair name for a field.
+export const ownProperty = (node, name) =>
+  node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name];
+
 export const closedRoots = new WeakMap();
-export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+export const shadowOf = (element) =>
+  (element.shadowRoot && ownProperty(element, "shadowRoot")) ?? closedRoots.get(element);
 
 export function parentOf(node) {
-  const parent = node.parentNode;
+  const parent = ownProperty(node, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
@@ -49,8 +54,7 @@ export function focusedElement() {
   return element;
 }
 
-// Not `children`, which on a form may be a field of that name.
-export const childElements = (parent) => [...parent.childNodes].filter((node) => node instanceof Element);
+export const childElements = (parent) => [...ownProperty(parent, "children")];
 
 export function isVisible(element) {
   if (getComputedStyle(element).display === "contents") return childElements(element).some(isVisible);

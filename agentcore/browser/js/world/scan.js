@@ -1,5 +1,5 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
-import { clip, isFrame, shadowOf, squeeze } from "./dom.js";
+import { clip, isFrame, ownProperty, shadowOf, squeeze } from "./dom.js";
 import { findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
 import { findListening, roleByListener } from "./listening.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
@@ -102,7 +102,16 @@ export class Scan {
     const assigned = tag === "slot" ? element.assignedNodes() : NO_LABELS;
     if (assigned.length) for (const node of assigned) this.#node(node, box);
     else if (tag === "details" && !element.open) this.#node(element.querySelector(":scope > summary"), box);
-    else for (let node = (shadow ?? element).firstChild; node; node = node.nextSibling) this.#node(node, box);
+    else this.#siblings(tag === "form" ? ownProperty(element, "firstChild") : (shadow ?? element).firstChild, box);
+  }
+
+  #siblings(first, box) {
+    for (let node = first; node; ) {
+      const isForm = node instanceof HTMLFormElement;
+      if (isForm) this.#element(node, box, "form");
+      else this.#node(node, box);
+      node = isForm ? ownProperty(node, "nextSibling") : node.nextSibling;
+    }
   }
 
   #node(node, box) {
@@ -111,8 +120,7 @@ export class Scan {
     else if (type === 1) this.#element(node, box);
   }
 
-  #element(element, parent) {
-    const tag = element.localName;
+  #element(element, parent, tag = element.localName) {
     if (SKIPPED.has(tag)) return;
     const style = styleOf(element);
     const display = style.display;
