@@ -76,6 +76,7 @@ class PageRecord:
     rules: set[Rule] = field(default_factory=set)
     injection: str | None = None
     holds_secret: bool = False
+    shows_card: bool = False
     card_allowed: bool = False
 
     def note_routine(self, write: Write) -> None:

@@ -95,6 +95,9 @@ class Gate:
         target = act.intent.target
         if target:
             act.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
+            self._watch.activity.page(tab).shows_card |= any(
+                each.kind == "card" and each.value for each in target.fields
+            )
         if tab.dialog or tab.network.loading_document() or not tab.url.startswith("http"):
             return
         if act.intent.verb != "navigate":

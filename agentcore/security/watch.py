@@ -85,10 +85,11 @@ class Watch:
             self.notice(Notice(kind="injection", text=passage))
 
     async def secret_boxes(self, tab: Tab) -> list[Box]:
-        """Once the agent has typed a password or card details, that includes every field for a card."""
+        """That includes every field for a card, once the agent has typed a password or card details, or met some."""
         typed = self.activity.passwords
         texts = [*self.vault.texts_to_cover(tab.url), *(each for each in typed if len(each) >= _SHORTEST_COVERED)]
-        return await boxes_showing(await tab.main(), texts) if texts or typed else []
+        is_due = texts or typed or self.activity.page(tab).shows_card
+        return await boxes_showing(await tab.main(), texts) if is_due else []
 
     async def picture(self, tab: Tab, outline: Box | None = None) -> bytes | None:
         """None rather than a picture that might show a secret."""
@@ -114,7 +115,7 @@ class Watch:
         """Returns a yes, or raises `Blocked`."""
         if about and about.picture and about.ended is None and question.action.box:
             at_hand, about.picture = about.picture, None
-            picture: bytes | None = await mark(at_hand, outline=question.action.box)
+            picture: bytes | None = await mark(at_hand, outline=question.action.box, cover=about.secret_boxes)
         else:
             picture = await self.picture(tab, question.action.box)
         if picture:

@@ -1,5 +1,6 @@
 import io
 
+import pytest
 from PIL import Image
 
 from agentcore.security.cards import MASK, mask_card_numbers
@@ -74,11 +75,13 @@ def test_only_real_card_numbers_are_masked():
     assert mask_card_numbers("5555-5555-5555-4444, order 5555555555554445") == "•••• 4444, order 5555555555554445"
 
 
-async def test_a_card_number_is_covered_in_the_cards_picture(guarded, site):
+@pytest.mark.parametrize("typed", [True, False], ids=["typed", "filled in by the page"])
+async def test_a_card_number_is_covered_in_the_cards_picture(guarded, site, typed):
     spaced = "value=value.replace(/(\\d{4})(?=\\d)/g,'$1 ')"
     field = f'<input autocomplete=cc-number name=n style="color:#f00;font:bold 40px serif" oninput="{spaced}">'
+    field = field if typed else field.replace("name=n", "name=n value=4111111111111111")
     guarded.host.answer = "approved"
     await guarded("open " + serve(site, f"<form method=post action=/effect>{field}<button>Next</button></form>"))
-    await guarded("fill input 4111111111111111", "click button")
+    await guarded(*["fill input 4111111111111111"] * typed, "click button")
     with Image.open(io.BytesIO(guarded.host.pictures[int(guarded.host.questions[-1].action.picture)])) as picture:
         assert not any(red > 200 and green < 60 for _, (red, green, _) in picture.getcolors(1 << 24))
