@@ -159,6 +159,17 @@ class WriteAnswered(Event):
     sent: bool = True  # false if the page had given up on it, so that it never left the browser
 
 
+class BackgroundWrite(Event):
+    """A page's own traffic that passed unasked, with its answer. Repeats are only counted, in `Step.unasked`."""
+
+    type: Literal["background_write"] = "background_write"
+    method: str
+    url: str
+    kind: str
+    status: int | None = None
+    failure: str = ""
+
+
 class Notice(Event):
     """`origin` is set when an operator can lift the block for this session."""
 

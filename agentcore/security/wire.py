@@ -7,13 +7,15 @@ from fnmatch import fnmatchcase
 from functools import partial
 from urllib.parse import urlsplit
 
-from agentcore.browser.interception import SAFE_METHODS, PausedRequest
+from agentcore.browser.interception import SAFE_METHODS, OnAnswer, PausedRequest
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
+from agentcore.events import BackgroundWrite
 from agentcore.security.activity import Act, PageRecord
 from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.leaks import find_leak
+from agentcore.security.rules import Rule
 from agentcore.security.sites import endpoint_of, origin_of, same_site
 from agentcore.security.watch import Watch
 from agentcore.security.workspace_site import WORKSPACE_ORIGIN, serve_workspace
@@ -22,6 +24,7 @@ from agentcore.security.writes_gate import Held, Release, WritesGate
 from agentcore.workspace import Workspace
 
 _REMEMBERED_RELEASES = 50
+_MOST_NOTED = 500
 _ASSET = re.compile(r"\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|mp[34]|webm)$")
 
 
@@ -48,6 +51,7 @@ class Wire:
         self._watch = watch
         self._workspace = workspace
         self._released: dict[str, Release] = {}
+        self._noted: set[Rule] = set()  # the kinds of background write that are on record
 
     async def handle(self, request: PausedRequest) -> None:
         """A request that is left unanswered, by a refusal or by an error, is aborted by the caller."""
@@ -146,7 +150,7 @@ class Wire:
             write.note_submit_button(act.intent.target.form.submit_names)
         if not (concern or navigation) and (kind := self._unasked_kind(tab, request, write, page)):
             activity.unasked[kind] += 1
-            await request.release()
+            await request.release(None if kind == "query" else self._noting_the_first(write, kind))
             return
         continues = self._released.get(request.redirected_from or "")
         freezes_page = navigation and (request.frame_id == tab.id or request.resource != "Document")
@@ -156,6 +160,22 @@ class Wire:
             del self._released[next(iter(self._released))]
         if not await request.release(partial(self.writes.note_answer, release)):
             await self.writes.page_gave_up(held, release)
+
+    def _noting_the_first(self, write: Write, kind: str) -> OnAnswer | None:
+        """A page can send heartbeats for as long as it is open, and each would be a row."""
+        watch, rule = self._watch, Rule.covering(write)
+        if rule in self._noted or len(self._noted) >= _MOST_NOTED:
+            return None
+        self._noted.add(rule)
+
+        async def note(status: int | None, failure: str) -> None:
+            url = watch.cards.address(write.url)
+            with contextlib.suppress(Superseded):
+                await watch.record(
+                    BackgroundWrite(method=write.method, url=url, kind=kind, status=status, failure=failure)
+                )
+
+        return note
 
     def _unasked_kind(self, tab: Tab, request: PausedRequest, write: Write, page: PageRecord) -> str | None:
         watch, activity = self._watch, self._watch.activity

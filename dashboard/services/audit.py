@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 from agentcore.errors import Blocked
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
-from dashboard.models import Approval
-from dashboard.models.team import AuditEntry
+from dashboard.models import Approval, AuditEntry
 from dashboard.services import sql
 
 Kind = Literal[
@@ -64,6 +63,10 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         answer = str(data["status"] or data["failure"]) if data["sent"] else f"Not sent. {data['failure']}"
         query = "UPDATE dashboard_auditentry SET answer = %s WHERE session_id = %s AND write_id = %s"
         sql.first_row(query, answer, session_id, data["write_id"])
+    elif kind == "background_write":
+        summary, answer = f"{data['method']} {data['url']}", str(data["status"] or data["failure"])
+        by = "the gate, as background traffic" if data["kind"] == "background" else f"the gate, as a {data['kind']}"
+        record(by, "write", summary, session_id, site=_host(data["url"]), answer=answer)
     elif kind == "approval" and data["status"] in ("approved", "denied", "expired"):
         _note_decision(session_id, data)
     elif kind == "step" and data["source"] == "operator":

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentcore import events
 from dashboard.access import person
-from dashboard.models.team import AuditEntry
+from dashboard.models import AuditEntry
 from dashboard.services import approvals, audit, limits, log, people, secrets, sharing
 
 
@@ -39,6 +39,7 @@ def test_each_write_has_who_released_it_and_the_answer_also_once_its_session_is_
         events.WriteAnswered(write_id="b", status=500),
         events.WriteAnswered(write_id="a", status=201),
         events.WriteAnswered(write_id="c", failure="The page had given up on it.", sent=False),
+        events.BackgroundWrite(method="POST", url="https://shop.example/orders", kind="background", status=204),
     )
     session.delete()
     rows = exported(admin_client)
@@ -47,6 +48,7 @@ def test_each_write_has_who_released_it_and_the_answer_also_once_its_session_is_
         ("the open policy", "500"),
         ("ann", "Not sent. The page had given up on it."),
         ("ann", ""),
+        ("the gate, as background traffic", "204"),
     ]
     assert {(row["summary"], row["site"], row["session_title"], row["started_by"]) for row in rows} == {
         ("POST https://shop.example/orders", "shop.example", "Order a lamp", "admin")

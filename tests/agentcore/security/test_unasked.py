@@ -53,6 +53,9 @@ async def test_twenty_reading_steps_in_a_single_page_app(guarded, site, scope, a
     asked_about = {question.request.url.removeprefix(site.url) for question in guarded.host.questions}
     assert asked_about == {"/api/search", "/api/workspaces/7/autosave"}
     assert counted(guarded).keys() == {"background", "telemetry", "query", "token refresh"}
+    noted = [(each.kind, each.url, each.status) for each in guarded.host.of_type("background_write")]
+    assert {(kind, status) for kind, _, status in noted} == {("background", 200), ("token refresh", 200)}
+    assert len(set(noted)) == len(noted) < counted(guarded)["background"]
 
 
 async def test_telemetry_is_answered_locally_and_counted(guarded, site):
