@@ -96,6 +96,13 @@ class Evidence:
             if before and before.url == view.url:
                 step.changed = changed_lines(before.lines, view.lines)
 
+    async def photograph_hand_back(self, step: Step) -> None:
+        """How an operator left the page, unless they typed a password into it."""
+        tab = self._stage.tab
+        if not (self._stage.watch.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
+            await self.photograph(step)
+            self._view = None  # the page may still be answering their last click
+
     def photograph_later(self, step: Step | None) -> None:
         """Once the caller has paused. Without a step, this is for the one that is still owed its picture."""
         self.stand_back()

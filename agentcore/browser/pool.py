@@ -92,10 +92,12 @@ class Chromium:
 class BrowserPool:
     """`chosen` gives the name of the browser to start. One that this machine lacks counts as no choice."""
 
-    def __init__(self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None) -> None:
+    def __init__(
+        self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None, turns: Turns | None = None
+    ) -> None:
         self._config = config
         self._chosen = chosen
-        self.turns = Turns()
+        self.turns = turns or Turns()
         self._playwright: Playwright | None = None
         self._browsers: dict[str | Path, Chromium] = {}
         self._lock = asyncio.Lock()

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from playwright.async_api import CDPSession, Dialog, Error, FileChooser, Frame, Page
 
+from agentcore.browser.caption import Caption
 from agentcore.browser.network import Exchange, Network
 from agentcore.browser.pool import first_line
 from agentcore.browser.trail import Trail
@@ -48,8 +49,7 @@ class Tab:
         self.opener = opener
         self.network = around.network
         self.title = ""
-        self.caption = ""  # the title as the browser would show it on the tab
-        self.loading = False
+        self.caption = Caption(self, around.trail)
         self.zoom = 1.0
         self.documents = 0
         self.committed_at = 0.0
@@ -62,15 +62,14 @@ class Tab:
         self.chosen_frame: World | None = None
         self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
+        self.unreachable_url = ""
         self._around = around
-        self._unreachable_url = ""
         self._worlds: dict[str, World] = {}
         self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
         self._frame_sessions: dict[Frame, CDPSession] = {}
         self._attaching = asyncio.Lock()
         self._interrupted = asyncio.get_running_loop().create_future()
         self.listening = self._listen(cdp)
-        self._follow_loading()
         page.on("crash", self._crashed)
         page.on("close", lambda _: self._interrupt())
         page.on("request", lambda request: self._interrupt() if request.resource_type == "document" else None)
@@ -82,7 +81,7 @@ class Tab:
     @property
     def url(self) -> str:
         """The address that was asked for, when the browser shows its own error page."""
-        return self._unreachable_url or self.page.url
+        return self.unreachable_url or self.page.url
 
     @property
     def has_frames(self) -> bool:
@@ -225,27 +224,6 @@ class Tab:
         self.dialog = None
         self.network.changes.notify()
 
-    async def refresh_caption(self) -> None:
-        target = (await self.cdp.send("Target.getTargetInfo"))["targetInfo"]
-        untitled = target["title"].rstrip("/") in (
-            target["url"].rstrip("/"),
-            target["url"].partition("://")[2].rstrip("/"),
-        )
-        caption = "" if untitled else shorten(target["title"], 300)
-        if caption != self.caption:
-            self.caption = caption
-            self._around.trail.note_page("" if self._unreachable_url else target["url"], caption)
-
-    def _follow_loading(self) -> None:
-        def note(event: dict[str, Any], *, loading: bool) -> None:
-            if event["frameId"] == self.id:
-                self.loading = loading
-                self.network.changes.notify()
-
-        self.cdp.on("Page.frameStartedLoading", lambda event: note(event, loading=True))
-        self.cdp.on("Page.frameStoppedLoading", lambda event: note(event, loading=False))
-        self.cdp.on("Page.domContentEventFired", lambda _: self.in_background(self.refresh_caption()))
-
     def _crashed(self, _: Page) -> None:
         self.crashed = True
         self._interrupt()
@@ -298,7 +276,7 @@ class Tab:
 
     def _navigated(self, frame: dict[str, Any]) -> None:
         if frame["id"] == self.id:
-            self._unreachable_url, self.caption = frame.get("unreachableUrl", ""), ""
+            self.unreachable_url, self.caption.text = frame.get("unreachableUrl", ""), ""
         self._committed(frame["id"], frame["url"])
 
     def _committed(self, frame_id: str, url: str) -> None:

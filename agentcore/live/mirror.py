@@ -41,9 +41,9 @@ class Mirror:
         return [
             {
                 "id": tab.id,
-                "title": safe(tab.caption),
+                "title": safe(tab.caption.text),
                 "url": "" if tab.url == "about:blank" else shorten(safe(tab.url), 8000),
-                "loading": tab.loading,
+                "loading": tab.caption.loading,
                 "agent": tab is tabs.current,
                 "asks": tab.dialog is not None,
             }
@@ -69,12 +69,12 @@ class Mirror:
         }
 
     async def _refresh(self, tab: Tab, *, is_due: bool) -> None:
-        place = tab.documents, tab.url, tab.loading
+        place = tab.documents, tab.url, tab.caption.loading
         has_moved = self._places.get(tab) != place
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):
                 if is_due or has_moved:
-                    await tab.refresh_caption()
+                    await tab.caption.refresh()
                 if has_moved:
                     history = await tab.cdp.send("Page.getNavigationHistory")
                     entries, at = history["entries"], history["currentIndex"]

@@ -85,7 +85,7 @@ class Marks:
             self._strokes.append(await self._anchor(tab, given))
             await self._photograph(tab)
             safe, passages = self._watch.safe, [stroke.passage for stroke in self._strokes]
-            quote = Quote(url=safe(tab.url)[:8000], title=shorten(safe(tab.caption), 300), passages=passages)
+            quote = Quote(url=safe(tab.url)[:8000], title=shorten(safe(tab.caption.text), 300), passages=passages)
             return {
                 "type": "quote",
                 "quote": quote.model_dump(),

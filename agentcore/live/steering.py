@@ -70,7 +70,7 @@ class Steering:
             if not showing:
                 await self._load(tab, url)
             if y:
-                await tab.network.changes.until(lambda: not tab.loading, self._stage.navigation_seconds)
+                await tab.network.changes.until(lambda: not tab.caption.loading, self._stage.navigation_seconds)
                 await tab.read(lambda world: world.call("scrollPageTo", y))
 
         return arrive()

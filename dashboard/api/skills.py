@@ -14,7 +14,7 @@ from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
 from dashboard.api.sandboxes import step_of_batch
-from dashboard.models.skills import Skill, SkillRun
+from dashboard.models import Skill, SkillRun
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown
 from dashboard.services import learning, paging, skill_jobs, skills

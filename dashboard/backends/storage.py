@@ -6,7 +6,7 @@ from typing import IO, Any
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import Storage
 
-from dashboard.models.cluster import StoredFile
+from dashboard.models import StoredFile
 
 
 class DatabaseStorage(Storage):

@@ -1,27 +1,52 @@
-from dashboard.models import cluster, skills, team  # noqa: F401
 from dashboard.models.approvals import Approval, Rule
 from dashboard.models.bookmarks import Bookmark
 from dashboard.models.browsers import BrowserSettings
+from dashboard.models.cluster import LastAddress, Node, Placement, Routing, StoredFile, WorkspaceFile
 from dashboard.models.prices import Price
-from dashboard.models.sessions import Event, Execution, Instruction, Session, Step
+from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, Retention, Session, Step, Term
+from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
+from dashboard.models.team import AuditEntry, Delivery, Guest, Invitation, RoleCeiling, SignInAttempt, Token, Webhook
 from dashboard.models.trail import Download, Visit
-from dashboard.models.vault import LoginLink, ModelSettings, Profile, Secret
+from dashboard.models.vault import LoginLink, ModelSettings, Owned, Profile, Secret
 
 __all__ = [
     "Approval",
+    "AuditEntry",
     "Bookmark",
     "BrowserSettings",
+    "Delivery",
     "Download",
     "Event",
     "Execution",
+    "FileClaim",
+    "Guest",
     "Instruction",
+    "Invitation",
+    "LastAddress",
     "LoginLink",
     "ModelSettings",
+    "Node",
+    "Owned",
+    "Placement",
     "Price",
     "Profile",
+    "Release",
+    "Retention",
+    "RoleCeiling",
+    "Routing",
     "Rule",
     "Secret",
     "Session",
+    "SignInAttempt",
+    "Skill",
+    "SkillJob",
+    "SkillRun",
+    "SkillVersion",
     "Step",
+    "StoredFile",
+    "Term",
+    "Token",
     "Visit",
+    "Webhook",
+    "WorkspaceFile",
 ]

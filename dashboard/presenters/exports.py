@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 
-from dashboard.models import Approval, Session
-from dashboard.models.skills import SkillJob
+from dashboard.models import Approval, Session, SkillJob
 from dashboard.presenters import documents, skills, trace
 from dashboard.presenters.spreadsheet import csv_response
 

@@ -16,8 +16,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from dashboard.access import Principal, Refused, person
-from dashboard.models import LoginLink
-from dashboard.models.team import SignInAttempt
+from dashboard.models import LoginLink, SignInAttempt
 from dashboard.services import audit, people
 from dashboard.services.tokens import digest
 

@@ -13,7 +13,7 @@ from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 from dashboard.access import Refused
 from dashboard.config import load_config
-from dashboard.models.cluster import WorkspaceFile
+from dashboard.models import WorkspaceFile
 from dashboard.models.fields import new_id
 
 

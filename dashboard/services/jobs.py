@@ -18,7 +18,7 @@ from psycopg import sql
 
 from dashboard import bus, outages
 from dashboard.config import load_config
-from dashboard.models.cluster import Placement
+from dashboard.models import Placement
 
 T = TypeVar("T")
 TASK = "tenancy"

@@ -10,8 +10,7 @@ from agentcore.skills.compiler import compile_skill
 from agentcore.skills.definition import Definition
 from agentcore.text import clean
 from dashboard.access import Principal, Refused
-from dashboard.models import Event, Execution, Session
-from dashboard.models.skills import SkillVersion
+from dashboard.models import Event, Execution, Session, SkillVersion
 from dashboard.services import sessions, skills
 
 _BY_HAND = "Somebody took the controls during this run. What they did by hand is not among the steps."

@@ -4,8 +4,7 @@ from django.db import transaction
 
 from agentcore.security.intent import Policy
 from dashboard.access import Principal, Role
-from dashboard.models import Profile
-from dashboard.models.team import RoleCeiling, Token
+from dashboard.models import Profile, RoleCeiling, Token
 from dashboard.services import audit, profiles, revocation, tokens
 
 LIMITED_ROLES: tuple[Role, ...] = ("operator", "admin")  # viewers start nothing

@@ -11,8 +11,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.parser import text_string_to_metric_families
 
 from dashboard.config import load_config
-from dashboard.models import Session
-from dashboard.models.cluster import Placement
+from dashboard.models import Placement, Session
 from dashboard.services import followers, nodes
 
 logger = logging.getLogger("dashboard.events")

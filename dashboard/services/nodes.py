@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from dashboard.config import load_config
-from dashboard.models.cluster import Node
+from dashboard.models import Node
 
 _REMEMBERED = timedelta(minutes=10)
 # In a container, the host's name and the process id come again after a restart.

@@ -10,8 +10,7 @@ from agentcore import events
 from agentcore.errors import Superseded
 from agentcore.security.sites import Endpoint
 from dashboard import bus
-from dashboard.models import Instruction, Session
-from dashboard.models.cluster import LastAddress, Placement, Routing
+from dashboard.models import Instruction, LastAddress, Placement, Routing, Session
 from dashboard.services import interruptions, log, placement, unseated
 from dashboard.services.sql import first_row
 

@@ -12,8 +12,7 @@ from django.utils import timezone
 
 from agentcore.text import clean, shorten
 from dashboard.access import Principal, Refused, Role, key_of, person, role_of
-from dashboard.models import LoginLink
-from dashboard.models.team import Invitation
+from dashboard.models import Invitation, LoginLink
 from dashboard.services import audit, revocation, tokens
 
 INVITATION_DAYS = 7

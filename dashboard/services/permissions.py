@@ -9,7 +9,7 @@ from agentcore.events import Notice
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal, Refused, is_looser
-from dashboard.models.team import Guest
+from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
 from dashboard.services import audit, log, secrets, sql
 

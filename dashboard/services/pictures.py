@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from PIL import Image
 
 from agentcore.errors import Superseded
-from dashboard.models.sessions import FileClaim, Session
+from dashboard.models import FileClaim, Session
 
 _TRANSCRIPT = "json.gz"
 

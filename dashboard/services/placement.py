@@ -11,8 +11,7 @@ from agentcore.events import StateChanged
 from dashboard import bus, outages
 from dashboard.access import Refused
 from dashboard.config import load_config
-from dashboard.models import Execution, Instruction, Session
-from dashboard.models.cluster import Placement
+from dashboard.models import Execution, Instruction, Placement, Session
 from dashboard.services import interruptions, log, nodes, unseated
 
 _PLACES_AS_EVENTS = 25  # further back, a move changes only the summary, or a long queue would flood the log

@@ -11,8 +11,7 @@ from agentcore.skills.library import Options, Progress, Run
 from agentcore.text import clean, map_strings
 from dashboard import bus
 from dashboard.access import Refused
-from dashboard.models import Execution, Session
-from dashboard.models.skills import SkillJob, SkillRun
+from dashboard.models import Execution, Session, SkillJob, SkillRun
 from dashboard.services import skills
 
 UNDER_WAY = ("queued", "running")

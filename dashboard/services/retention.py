@@ -9,9 +9,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from dashboard.access import Principal, Refused
-from dashboard.models import Session
-from dashboard.models.sessions import FileClaim, Retention
-from dashboard.models.skills import SkillRun
+from dashboard.models import FileClaim, Retention, Session, SkillRun
 from dashboard.services import audit, ownership, permissions, pictures, sessions
 
 _BATCH = 200

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from agentcore.events import State
 from agentcore.security.sites import endpoint_of, spell_endpoint
 from agentcore.text import clean
-from dashboard.models.sessions import Session, Term
+from dashboard.models import Session, Term
 from dashboard.services import sql, words
 
 FEW = 1500  # sessions that are cheaper to fetch and sort than to come across in order

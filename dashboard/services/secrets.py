@@ -11,8 +11,7 @@ from agentcore.security.sites import check_host_pattern
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.models import Secret, Session
-from dashboard.models.team import Guest
+from dashboard.models import Guest, Secret, Session
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit
 

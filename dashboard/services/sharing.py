@@ -8,9 +8,8 @@ from django.utils import timezone
 
 from dashboard import bus
 from dashboard.access import Principal, Refused, key_of
-from dashboard.models import Profile, Secret, Session
-from dashboard.models.team import Token
-from dashboard.models.vault import EVERYONE, Owned
+from dashboard.models import Owned, Profile, Secret, Session, Token
+from dashboard.models.vault import EVERYONE
 from dashboard.services import audit, secrets, sessions, tokens
 
 _MAY_BE_OPEN = timedelta(days=1)  # an older session takes no more work either, and has long been idle

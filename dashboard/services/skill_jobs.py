@@ -11,8 +11,7 @@ from agentcore.skills.library import Options, Progress
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.models import Session
-from dashboard.models.skills import SkillJob, SkillRun
+from dashboard.models import Session, SkillJob, SkillRun
 from dashboard.services import placement, replays, sessions, skills, tables
 
 Decision = Literal[

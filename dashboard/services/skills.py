@@ -13,7 +13,7 @@ from agentcore.security.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal, Refused
-from dashboard.models.skills import Release, Skill, SkillRun, SkillVersion
+from dashboard.models import Release, Skill, SkillRun, SkillVersion
 from dashboard.services import audit
 
 RULE_DAYS = 30

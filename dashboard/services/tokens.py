@@ -15,7 +15,7 @@ from agentcore.security.intent import Policy
 from agentcore.text import clean
 from dashboard.access import EVERYTHING, Principal, Refused, Scope, person, terminal_token
 from dashboard.config import load_config
-from dashboard.models.team import Token
+from dashboard.models import Token
 from dashboard.services import audit, revocation
 
 PREFIX = "ph_"

@@ -4,8 +4,7 @@ from agentcore.events import Message, State, StateChanged
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, shorten
 from dashboard import bus
-from dashboard.models import Instruction, Profile, Session
-from dashboard.models.cluster import LastAddress, Routing
+from dashboard.models import Instruction, LastAddress, Profile, Routing, Session
 from dashboard.services import files, log, secrets
 
 STARTING = ("message", "demo", "resume", "replay")

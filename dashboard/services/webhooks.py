@@ -21,8 +21,7 @@ from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.config import LOOPBACK_NAMES, load_config
-from dashboard.models import Session
-from dashboard.models.team import Delivery, Webhook
+from dashboard.models import Delivery, Session, Webhook
 from dashboard.services import attention, audit
 
 logger = logging.getLogger(__name__)

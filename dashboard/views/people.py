@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from dashboard.access import POLICIES, ROLES, Role, person
 from dashboard.config import load_config
-from dashboard.models.team import Token
+from dashboard.models import Token
 from dashboard.services import limits, people, tokens
 from dashboard.views.common import CeilingForm, filled_in, needs, refreshed, shown_once
 

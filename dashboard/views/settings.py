@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import POLICIES, Principal, person
-from dashboard.models.vault import Owned
+from dashboard.models import Owned
 from dashboard.services import approvals, limits, profiles, secrets, sharing
 from dashboard.views.common import CeilingForm, filled_in, needs, refreshed
 

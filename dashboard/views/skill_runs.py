@@ -10,8 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Options
 from dashboard.access import Refused, person
-from dashboard.models import Session
-from dashboard.models.skills import SkillJob
+from dashboard.models import Session, SkillJob
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown
 from dashboard.services import files, sessions, skill_jobs, skills, tables

@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from agentcore.skills.definition import slug
 from dashboard import bus
 from dashboard.access import Refused, person
-from dashboard.models.skills import Release, Skill, SkillVersion
+from dashboard.models import Release, Skill, SkillVersion
 from dashboard.presenters import skills as shown
 from dashboard.services import learning, paging, permissions, profiles, sessions, skills
 from dashboard.views import skill_form

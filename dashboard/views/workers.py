@@ -5,8 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from dashboard.config import load_config
-from dashboard.models import Session
-from dashboard.models.cluster import Node, Placement
+from dashboard.models import Node, Placement, Session
 from dashboard.services import nodes
 from dashboard.views.common import if_changed, needs, version_of
 

@@ -30,13 +30,18 @@ _PRUNE_SECONDS = 3600
 _REFRESH_SECONDS = 20  # in a cluster, where the message about a change can be lost
 
 
+def _turns(database_url: str | None) -> Turns:
+    """A cluster's workers may share a machine's cores."""
+    if not database_url:
+        return Turns()
+    return Turns(Path(tempfile.gettempdir(), f"pilothouse-{hashlib.sha256(database_url.encode()).hexdigest()[:16]}"))
+
+
 class Worker:
     def __init__(self, mirrors: Path | None = None) -> None:
         config = load_config()
-        self._shared = Shared(BrowserPool(config, partial(bus.db, browsers.chosen)), Models(), Shop(), mirrors)
-        if config.database_url:  # a cluster's workers may share a machine's cores
-            name = hashlib.sha256(config.database_url.encode()).hexdigest()[:16]
-            self._shared.pool.turns = Turns(Path(tempfile.gettempdir(), f"pilothouse-{name}"))
+        pool = BrowserPool(config, partial(bus.db, browsers.chosen), _turns(config.database_url))
+        self._shared = Shared(pool, Models(), Shop(), mirrors)
         self._off_limits = OffLimits() if config.clustered else None
         self._tenancies: dict[str, Tenancy] = {}
         self._occupied = 0  # also by tenancies that are starting or closing

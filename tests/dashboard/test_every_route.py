@@ -21,10 +21,8 @@ from agentcore.security.cards import ActionCard, Question
 from dashboard import asgi, bus
 from dashboard.access import person
 from dashboard.api import handler
-from dashboard.models import Approval, BrowserSettings, Instruction, Session
+from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Session, Skill
 from dashboard.models.fields import new_id
-from dashboard.models.skills import Skill
-from dashboard.models.team import AuditEntry
 from dashboard.services import accounts, people, profiles, tokens
 from tests.dashboard import routes
 

@@ -11,9 +11,7 @@ from django.utils import timezone
 from PIL import Image
 
 from agentcore import events
-from dashboard.models import Session
-from dashboard.models.sessions import FileClaim
-from dashboard.models.team import AuditEntry
+from dashboard.models import AuditEntry, FileClaim, Session
 from dashboard.presenters.trace import FILM_LENGTH
 from dashboard.services import approvals, log, pictures, retention, search, sessions
 

@@ -10,7 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from dashboard.access import Refused, person, role_of
-from dashboard.models.team import AuditEntry, Invitation, SignInAttempt, Token
+from dashboard.models import AuditEntry, Invitation, SignInAttempt, Token
 from dashboard.services import accounts, people, sessions, tokens
 from tests.support.team import PASSWORD, shown_once
 

@@ -5,8 +5,7 @@ import pytest
 from agentcore.events import ActionStarted, StateChanged, Step, WriteAnswered, WriteReleased
 from dashboard.access import Refused
 from dashboard.config import ServerConfig
-from dashboard.models import Session
-from dashboard.models.cluster import LastAddress, Placement
+from dashboard.models import LastAddress, Placement, Session
 from dashboard.services import interruptions, log, nodes, ownership, placement, secrets, sessions, unseated
 
 SITE = "https://shop.example"

@@ -14,7 +14,7 @@ from agentcore.errors import Superseded
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Options
 from dashboard.access import Refused
-from dashboard.models.skills import SkillJob
+from dashboard.models import SkillJob
 from dashboard.services import log, ownership, replays, skill_jobs, skills, tables
 
 HTMX = {"HX-Request": "true"}

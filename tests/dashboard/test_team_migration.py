@@ -7,8 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from dashboard.access import person
-from dashboard.models import Secret, Session
-from dashboard.models.team import AuditEntry
+from dashboard.models import AuditEntry, Secret, Session
 from dashboard.services import profiles, secrets, sessions, tokens
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentcore import events
 from dashboard import bus
-from dashboard.models.team import Delivery
+from dashboard.models import Delivery
 from dashboard.services import log, webhooks
 from tests.support.site import Answer, redirect
 

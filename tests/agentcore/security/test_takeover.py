@@ -17,8 +17,10 @@ async def test_an_operators_write_is_recorded_and_not_gated(make_pilot, site, po
     await session.desk.hand_to("Ann")
     for event in ("down", "up"):
         await session.desk.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
-    await until(lambda: site.effects)
+    await until(lambda: session.browser.tabs.current.url.endswith("/effect"))
+    await session.browser.tabs.current.page.wait_for_load_state()
     await session.desk.hand_back()
+    assert pilot.host.of_type("step")[-1].picture
     assert not pilot.host.questions
     assert pilot.host.of_type("write")[0].released_by == "Ann, holding the controls"
     assert pilot.host.of_type("step")[-1].result == "By hand: clicked the page."

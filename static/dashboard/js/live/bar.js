@@ -1,8 +1,6 @@
 // The address bar, with back, forward, reload and the star.
 import { toast } from "../page.js";
-import { byId, hostOf, post } from "./dom.js";
-
-const WORKSPACE = "https://workspace.invalid";
+import { byId, hostOf, isOnTheWeb, post, WORKSPACE } from "./dom.js";
 
 function spelt(url) {
   try {
@@ -29,7 +27,7 @@ function keepStarLit(view) {
   view.on("status", () => {
     if (url === (view.tab?.url ?? "")) return;
     url = view.tab?.url ?? "";
-    star.disabled = !/^https?:/.test(url) || url.startsWith(WORKSPACE);
+    star.disabled = !isOnTheWeb(url);
     const asking = star.disabled ? Promise.resolve({}) : fetch(`${source}?${new URLSearchParams({ url })}`).then((reply) => reply.json());
     light(asking.catch(() => ({})));
   });

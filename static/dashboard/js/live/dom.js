@@ -17,9 +17,12 @@ export function draw(tag, attributes, ...children) {
 
 export const icon = (name) => draw("svg", { class: "icon", "aria-hidden": true }, draw("use", { href: `#i-${name}` }));
 
+export const WORKSPACE = "https://workspace.invalid";
+export const isOnTheWeb = (url) => /^https?:/.test(url) && !url.startsWith(`${WORKSPACE}/`);
+
 export const hostOf = (url) => {
-  const { host } = URL.parse(url) ?? { host: "" };
-  return host === "workspace.invalid" ? "workspace" : host;
+  const { host, origin } = URL.parse(url) ?? { host: "" };
+  return origin === WORKSPACE ? "workspace" : host;
 };
 
 export const isMac = /Mac|iP/.test(navigator.platform);

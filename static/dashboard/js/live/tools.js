@@ -1,7 +1,7 @@
 // The menu of tools, and a browser's usual keys.
 import { toast } from "../page.js";
 import { copy } from "./clipboard.js";
-import { byId, isShortcut } from "./dom.js";
+import { byId, isOnTheWeb, isShortcut } from "./dom.js";
 import { showMenu } from "./menu.js";
 import { upload } from "./uploads.js";
 
@@ -56,7 +56,7 @@ export function offerTools(view, size, openFind) {
   byId("more").ariaHasPopup = "menu";
   byId("more").addEventListener("click", () => {
     const [url, disabled] = [view.tab?.url ?? "", !view.status.open];
-    const onTheWeb = /^https?:/.test(url) && !url.startsWith("https://workspace.invalid/");
+    const onTheWeb = isOnTheWeb(url);
     const acting = [
       { label: "Find in page", keys: "Ctrl+F", disabled, run: openFind },
       { label: "Zoom in", keys: "Ctrl++", disabled, run: () => size.zoom(1) },
