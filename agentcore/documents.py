@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-import charset_normalizer
 import openpyxl
 import pypdfium2
 from PIL import Image, ImageOps
 
+from agentcore.decoding import certain_encoding, guessed_encoding
 from agentcore.errors import ActionError
 from agentcore.text import in_parts
 
@@ -23,8 +23,7 @@ MAX_TEXT_CHARACTERS = 5_000_000
 MAX_UNPACKED_BYTES = 200 * 1024 * 1024
 ZIP = b"PK\x03\x04"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_DAMAGE = (BadZipFile, KeyError, ValueError, OSError, SyntaxError)
-_NO_WORKBOOK = "This is a ZIP archive, but not an XLSX workbook that can be read."
+_NO_WORKBOOK = "This is a ZIP archive, but not an XLSX workbook that can be read. Save it again, or as CSV."
 _LONGEST_SIDE = 1600
 _SCAN_CHARACTERS = 20  # a page with less text than this is a scan, with at most a stamp on it
 _pdfium = threading.Lock()  # it is not thread-safe
@@ -51,9 +50,9 @@ def read_part(file: Path, number: int) -> Part:
         Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP", "GIF"]) as image,
     ):
         return Part("A picture, shown beside this message", picture=_as_jpeg(ImageOps.exif_transpose(image)))
-    if (decoded := charset_normalizer.from_bytes(content).best()) is None:
+    if not (encoding := certain_encoding(content) or guessed_encoding(content)):
         raise ActionError("This file is not text, a PDF, an XLSX workbook or a picture.")
-    lines = _bounded(str(decoded).splitlines())
+    lines = _bounded(content.decode(encoding, "replace").splitlines())
     return _text_part("\n".join(lines), number, repeat_first_line=file.suffix.lower() in (".csv", ".tsv"))
 
 
@@ -77,30 +76,37 @@ def _bounded(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
+@contextlib.contextmanager
+def reading_workbook() -> Iterator[None]:
+    """On markup that it does not expect, openpyxl raises errors of every kind."""
+    try:
+        yield
+    except ActionError:
+        raise
+    except Exception:
+        raise ActionError(_NO_WORKBOOK) from None
+
+
 def open_workbook(content: bytes, *, formulas: bool = False) -> Any:
     """With the values that its formulas last had, unless `formulas`."""
-    try:
+    with reading_workbook():
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ActionError(f"Unpacked, the file is larger than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
             workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
-    except _DAMAGE:
-        raise ActionError(_NO_WORKBOOK) from None
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # some programs state them wrongly
     return workbook
 
 
 def _workbook_lines(content: bytes) -> Iterator[str]:
-    try:
+    with reading_workbook():
         for sheet in open_workbook(content).worksheets:
             yield f"# Sheet: {sheet.title}"
             for row in sheet.iter_rows(values_only=True):
                 if any(cell is not None for cell in row):
                     yield "| " + " | ".join(map(cell_text, row)).rstrip(" |") + " |"
-    except _DAMAGE:
-        raise ActionError(_NO_WORKBOOK) from None
 
 
 def cell_text(value: object) -> str:

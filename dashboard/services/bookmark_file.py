@@ -12,21 +12,13 @@ from html import escape
 from html.parser import HTMLParser
 from zipfile import BadZipFile, ZipFile
 
-import charset_normalizer
-
+from agentcore.decoding import certain_encoding, guessed_encoding
 from agentcore.text import clean
 from dashboard.access import Refused
 
 MAX_FILE_BYTES = 30 * 1024 * 1024
 MAX_ENTRIES = 50_000
 MAX_DEPTH = 50
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _ICONS = re.compile(r'\sICON(_URI)?="[^"]*"', re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in addresses, where "&copy=" is no sign
 _SIGNATURE = re.compile(r"NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
@@ -79,24 +71,13 @@ def _unzipped(content: bytes) -> bytes:
 
 def _decode(content: bytes) -> str:
     """An editor that saves the file anew leaves its declared encoding as it was, so that is not the last word."""
-    marked = next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None)
-    if marked or b"\0" in content[:2]:
-        return content.decode(marked or ("utf-16-be" if content[0] == 0 else "utf-16-le"), "replace")
-    declared = re.search(rb"charset=[\"']?([\w-]+)", content[:2000], re.IGNORECASE)
-    for encoding in ("utf-8", *([declared[1].decode()] if declared else [])):
+    if certain := certain_encoding(content):
+        return content.decode(certain, "replace")
+    if declared := re.search(rb"charset=[\"']?([\w-]+)", content[:2000], re.IGNORECASE):
         with contextlib.suppress(UnicodeError, LookupError):
-            return content.decode("cp1252" if codecs.lookup(encoding).name == "iso8859-1" else encoding)
-    return content.decode(_guess(content), "replace")
-
-
-def _guess(content: bytes) -> str:
-    """Western text has its accents among plain letters. Other scripts come in runs."""
-    runs = re.findall(rb"[\x80-\xff]+", content)
-    if sum(map(len, runs)) < 2 * len(runs):
-        return "cp1252"
-    titles = b" ".join(re.findall(rb">([^<>]*[\x80-\xff][^<>]*)<", content)[:2000])
-    likeliest = charset_normalizer.from_bytes(titles).best()
-    return likeliest.encoding if likeliest else "cp1252"
+            encoding = codecs.lookup(declared[1].decode()).name
+            return content.decode("cp1252" if encoding == "iso8859-1" else encoding)
+    return content.decode(guessed_encoding(content) or "cp1252", "replace")
 
 
 def _moment(stamp: str | None) -> datetime | None:
