@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -133,12 +134,11 @@ class Session:
             await self._enter(StateChanged(state="closed", reason=f"Closed by {by}."))
 
     async def close(self) -> None:
-        """Ends this object's life. Nothing that is held is sent."""
-        await self._halt()
-        await self.teaching.close()
-        await self._background.close()
-        await self.browser.close()
-        await self.watch.background.close()
+        """Ends this object's life. Nothing that is held is sent, and the browser closes even if this is cancelled."""
+        async with contextlib.AsyncExitStack() as parts:
+            for part in (self.watch.background, self.browser, self._background, self.teaching):
+                parts.push_async_callback(part.close)
+            await self._halt()
 
     async def execute(self, line: str, caller: Caller, seconds: float) -> CommandResult:
         started, action, refusal = monotonic(), None, None

@@ -102,6 +102,12 @@ def tenancy_of(session_id: str) -> str:
     return f"tenancy.{session_id}"
 
 
+async def drop(channel: str) -> None:
+    """For a channel that nobody reads any more. The in-memory layer forgets it by itself."""
+    if load_config().clustered:
+        await layer().drop_channel(channel)
+
+
 async def follow(channel: str, group: str, handle: Callable[[Message], None]) -> None:
     """Hands over each message of the channel, which joins the group, until it is cancelled."""
     while True:
@@ -135,11 +141,15 @@ async def listen(*groups: str) -> AsyncIterator[Callable[[], Awaitable[dict[str,
         for group in groups:
             await layer().group_add(group, channel)
 
-    await join()
+    async def leave() -> None:
+        for group in groups:
+            await layer().group_discard(group, channel)
+        await drop(channel)
+
     receiving = asyncio.create_task(receive())
     try:
+        await join()
         yield next_wake
     finally:
         receiving.cancel()
-        for group in groups:
-            await layer().group_discard(group, channel)
+        _sending.spawn(leave())  # the caller has what it waited for, and need not wait for this too

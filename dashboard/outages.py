@@ -9,8 +9,9 @@ from collections.abc import Iterator
 DATABASE_AWAY = "The database cannot be reached."
 DISK_FULL = "The disk is full."
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# PostgreSQL's classes for a lost connection, a shutdown and too many clients. A client's own errors have no code.
-_AWAY_CODES = ("08", "57P", "53300")
+# PostgreSQL's classes for a lost connection, a shutdown, too many clients and a transaction that it has ended.
+# A client's own errors have no code.
+_AWAY_CODES = ("08", "57P", "53300", "25P03")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -79,7 +79,7 @@ if _config.database_url:
     from dashboard.backends.postgres import database_settings
 
     INSTALLED_APPS.append("procrastinate.contrib.django")
-    DATABASES["default"] = database_settings(_config.database_url)
+    DATABASES["default"] = database_settings(_config.database_url, _config.worker_timeout_seconds)
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "dashboard.backends.layer.RedisLayer",
         # Redis shares its channels between its databases, so each installation names its own.

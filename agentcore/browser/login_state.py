@@ -7,6 +7,7 @@ changed, so two that use one profile at once do not undo each other.
 import asyncio
 import contextlib
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from time import monotonic
@@ -16,12 +17,13 @@ from playwright.async_api import Error, Page, Route, StorageState
 
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.errors import ActionError
+from agentcore.errors import ActionError, Superseded
 from agentcore.tasks import Changes
 
 Login = dict[str, Any]  # in a set of changes, None removes the entry
 _GATHER_SECONDS = 0.5
 _LONGEST_DELAY_SECONDS = 2.5
+logger = logging.getLogger(__name__)
 _POLL_SECONDS = 3  # the browser reports no changes to cookies
 _READ_SECONDS = 15
 _TAB_SECONDS = 5
@@ -94,7 +96,13 @@ class LoginKeeper:
             while self._nudged and monotonic() < deadline:
                 self._nudged = False
                 await self._changes.until(lambda: self._nudged, _GATHER_SECONDS)
-            await self.save(tabs)
+            try:
+                await self.save(tabs)
+            except Superseded:
+                raise
+            except Exception:  # a full disk passes, and the next round saves what this one could not
+                logger.warning("Login state could not be saved", exc_info=True)
+                self._storage_is_stale = True
 
     async def save(self, tabs: Tabs) -> None:
         async with self._lock:

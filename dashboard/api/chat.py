@@ -28,10 +28,11 @@ async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
 
 @api.get("/v1/chat/{session_id}", summary="A session's state", tags=["chat"])
 async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
+    is_told = await bus.db(sessions.has_instructions, session_id)
     session = await bus.db(sessions.get, session_id)
     return {
         "session_id": session.id,
-        "active": session.state in UNDER_WAY or await bus.db(session.instructions.exists),
+        "active": is_told or session.state in UNDER_WAY,
         "waiting_for_human": session.needs_someone,
         "browser_mode": load_config().browser_mode,
         "state": session.state,

@@ -41,7 +41,7 @@ class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
             self._bytes_waiting -= len(message)
 
     async def subscribe(self, channel: str) -> None:
-        if not (self.away or channel in self._subscribed_to):
+        if not self.away:
             async with self._noting_failure():
                 # redis-py drops a connection whose command is cancelled, and all sockets share this one.
                 await asyncio.shield(super().subscribe(channel))
@@ -100,6 +100,11 @@ class RedisLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
     @property
     def away(self) -> bool:
         return self._connection.away
+
+    async def drop_channel(self, channel: str) -> None:
+        """channels-redis frees one only if its `receive` is cancelled while it waits."""
+        if self._only.channels.pop(channel, None) is not None:
+            await self._connection.unsubscribe(channel)
 
     def _get_layer(self) -> Any:
         return self._only

@@ -40,7 +40,7 @@ def join(session_id: str, who: Principal, options: sessions.Options, message: se
     if has_message and _digest(message) != session.unanswered_message:
         sessions.say(session.pk, who, message)
         Session.objects.filter(pk=session.pk).update(unanswered_message=_digest(message))
-    elif session.state == "idle" and not (session.pending_approvals or session.instructions.exists()):
+    elif not sessions.has_instructions(session.pk) and sessions.get(session.pk).status == "idle":
         raise Refused(409, "This session has had no task to wait for. Send a message.")
     return session.pk
 
@@ -48,8 +48,8 @@ def join(session_id: str, who: Principal, options: sessions.Options, message: se
 @transaction.atomic
 def _at_rest(session_id: str) -> Session | None:
     row = Session.objects.filter(pk=session_id)
-    session = row.get()
-    if session.status == "running" or session.instructions.exists():
+    is_told, session = sessions.has_instructions(session_id), row.get()
+    if is_told or session.status == "running":
         if not session.waiter_until or session.waiter_until < timezone.now() + _LEASE / 2:
             row.update(waiter_until=timezone.now() + _LEASE)
         return None

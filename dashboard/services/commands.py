@@ -12,7 +12,7 @@ from agentcore.executor import RECORDED_CHARACTERS
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.models import Execution
+from dashboard.models import Execution, Instruction
 from dashboard.models.fields import new_id
 from dashboard.services import placement, sessions, sql
 
@@ -38,7 +38,7 @@ class Batch(BaseModel):
 
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
-    if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", session_id):
+    if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", clean(session_id)):
         sessions.usable(session_id)  # says why not
     return sessions.instruct(session_id, who, "commands", payload)
 
@@ -58,6 +58,9 @@ async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
                 if not (stored := await bus.db(Execution.objects.filter(pk=execution_id).first)):
                     await bus.db(vigil.check)
             return Execution(**whole["execution"])
+    except asyncio.CancelledError:  # the caller has gone, and may well send it again
+        await asyncio.shield(bus.db(Instruction.objects.filter(kind="commands", payload__id=execution_id).delete))
+        raise
     except TimeoutError:
         raise Refused(503, "The worker did not answer. The trace shows whether the command ran.") from None
 

@@ -102,6 +102,11 @@ def usable(session_id: str) -> Session:
     return session
 
 
+def has_instructions(session_id: str) -> bool:
+    """Ask before reading the session's state, since a worker changes that first and then removes the instruction."""
+    return Instruction.objects.filter(session_id=clean(session_id)).exists()
+
+
 def _policy_for(who: Principal, options: Options, profile_ceiling: str) -> str:
     """Whoever asks for none gets the default, or their ceiling if that is tighter."""
     if "policy" in options.model_fields_set:

@@ -21,8 +21,9 @@ class Batches:
         self._one_at_a_time = asyncio.Lock()
         self._background = Background(Superseded)
 
-    def start(self, payload: dict[str, Any]) -> None:
+    async def start(self, payload: dict[str, Any]) -> None:
         self._background.spawn(self._run(payload))
+        await asyncio.sleep(0)  # a task that is stopped before it has begun would never answer its caller
 
     async def stop(self) -> None:
         await self._background.close()

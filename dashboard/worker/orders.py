@@ -30,7 +30,7 @@ class Orders:
 
     async def take(self, instruction: models.Instruction) -> None:
         if instruction.kind == "commands":
-            self._batches.start(instruction.payload)
+            await self._batches.start(instruction.payload)
         else:
             await self._obey_once(instruction)
 

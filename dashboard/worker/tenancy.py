@@ -176,6 +176,11 @@ class Tenancy:
                     self._reading = True
                     await self._take_instructions()
                     self._reading = False
+        except Superseded:
+            raise
+        except Exception:
+            await bus.db(ownership.turn_away, self.placement_id)
+            raise
         finally:
             self.interrupt(LOST)
 

@@ -28,7 +28,8 @@ class Usher:
             await self._background.close()
 
     def pass_on(self, message: bus.Message) -> None:
-        self._deliver(message)
+        if message.get("kind") != "refused":
+            self._deliver(message)
         if message["type"] != "view":
             return
         session_id, viewer, kind = message["subject"], message["viewer"], message["kind"]
@@ -37,7 +38,7 @@ class Usher:
             if kind != "tile" and (session_id, kind) not in self._asking:
                 self._asking.add((session_id, kind))
                 self._background.spawn(self._ask(session_id, kind))
-        elif kind in ("release", "leave"):
+        elif kind in ("release", "refused", "leave"):
             wishes = self._wishes[session_id]
             for ended in _STANDING if kind == "leave" else ["take"]:
                 wishes.pop((viewer, ended), None)

@@ -1,6 +1,8 @@
 """A server with one seat: the queue, and idle sessions."""
 
 import asyncio
+import contextlib
+import sqlite3
 
 import pytest
 from playwright.async_api import expect
@@ -30,6 +32,10 @@ async def test_sessions_queue_in_order_show_their_place_and_can_leave(small, mod
     async def place(session_id):
         return (await small.call("GET", f"/v1/chat/{session_id}"))["queue_position"]
 
+    def commands():
+        with contextlib.closing(sqlite3.connect(small.folder / "pilothouse.sqlite3")) as database:
+            return database.execute("SELECT 1 FROM dashboard_instruction WHERE kind = 'commands'").fetchall()
+
     model.play(first := Slow(DONE), DONE, DONE)
     await start("First")
     await until(first.reached.is_set, 40)
@@ -42,6 +48,10 @@ async def test_sessions_queue_in_order_show_their_place_and_can_leave(small, mod
     await small.reaches(sandbox.id, "queued")
     assert "4 sessions are queued" in (await small.call("POST", "/v1/chat", 429, message="Fifth"))["detail"]
     assert "No browser came free" in (await command)["detail"]
+    leaving = asyncio.create_task(sandbox.run("get url", timeout=300))
+    await until(commands)
+    leaving.cancel()
+    await until(lambda: not commands())
     await small.call("DELETE", sandbox.path)
 
     page = await sign_in(small)

@@ -125,6 +125,3 @@ class Cluster:
     def worker_of(self, session_id):
         found = self.postgres.query("SELECT worker FROM dashboard_placement WHERE session_id = %s", session_id)
         return next((each for each in self.workers if each.running and found == [(each.name,)]), None)
-
-    def tracebacks(self):
-        return [line for each in self.processes for line in each.log.read_text().splitlines() if "Traceback" in line]

@@ -9,10 +9,12 @@ _POOL = {"min_size": 2, "max_size": 20, "timeout": 3, "reconnect_timeout": 1, "m
 _LIVENESS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 15_000}
 
 
-def database_settings(url: str) -> dict[str, Any]:
+def database_settings(url: str, silent_seconds: float) -> dict[str, Any]:
+    """A process that falls silent inside a transaction loses it, or its locks would hold up all the others."""
     from psycopg.conninfo import conninfo_to_dict
 
     given = conninfo_to_dict(url)
+    given["options"] = f"-c idle_in_transaction_session_timeout={silent_seconds * 1000:.0f} {given.get('options', '')}"
     return {
         "ENGINE": __name__,
         "NAME": given.pop("dbname", None) or given.get("user", ""),

@@ -60,6 +60,23 @@ async def test_a_change_between_commands_is_saved(pilot, app, change):
     await saved(pilot.host, "later")
 
 
+async def test_saving_goes_on_after_a_failure(make_pilot, site):
+    class FullOnce(MemoryHost):
+        full = True
+
+        async def save_login(self, changes):
+            was_full, self.full = self.full, False
+            if was_full:
+                raise OSError("The disk is full")
+            await super().save_login(changes)
+
+    pilot = make_pilot("open", host=FullOnce())
+    await pilot(f"open {site.page('<script>localStorage.id = 7731</script>')}")
+    await until(lambda: not pilot.host.full)
+    await pilot("get title")
+    await until(lambda: "7731" in str(pilot.host.login))
+
+
 async def test_a_site_that_was_left_keeps_its_login(pilot, app, site):
     await pilot(f"open {app}", "click button", "eval held()")
     await saved(pilot.host, "in-session")

@@ -20,6 +20,7 @@ async def cluster(shared_cluster):
     await cluster.mend()
     for (session_id,) in cluster.postgres.query("SELECT session_id FROM dashboard_placement ORDER BY id DESC"):
         await cluster.servers[0].call("DELETE", f"/v1/chat/{session_id}")
-    known = cluster.tracebacks()
+    known = {each: each.log.read_text() for each in cluster.processes}
     yield cluster
-    assert [line for line in cluster.tracebacks() if line not in known] == []
+    for each, before in known.items():
+        assert "Traceback" not in (news := each.log.read_text().removeprefix(before)), news

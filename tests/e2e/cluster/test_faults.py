@@ -1,11 +1,15 @@
 """What a cluster makes of losing a part."""
 
 import asyncio
+import contextlib
 import json
 import signal
 
+import psycopg
 import pytest
 
+from dashboard import outages
+from dashboard.backends.postgres import database_settings
 from tests.support import processes
 from tests.support.faults import LOGIN_IS_SAVED, MOMENTS, Order
 from tests.support.waiting import until
@@ -64,6 +68,16 @@ async def test_a_worker_that_was_taken_for_dead_sends_nothing_when_it_wakes(clus
     assert not order.site.writes
 
 
+def test_a_process_that_falls_silent_in_a_transaction_loses_its_locks(cluster):
+    options = database_settings(cluster.postgres.url, 0.2)["OPTIONS"]["options"]
+    with contextlib.closing(psycopg.connect(cluster.postgres.url, options=options)) as frozen:
+        frozen.execute("SELECT pg_advisory_xact_lock(1)")
+        cluster.postgres.query("SELECT pg_advisory_xact_lock(1)")
+        with pytest.raises(psycopg.Error) as caught:
+            frozen.execute("SELECT 1")
+    assert outages.explain(caught.value) == outages.DATABASE_AWAY
+
+
 @pytest.mark.parametrize("moment", ["thinking", "asking"])
 async def test_a_server_is_killed_and_its_restart_disturbs_nothing(cluster, order_at, moment):
     order, (killed, other) = await order_at(moment), cluster.servers
@@ -118,5 +132,9 @@ async def test_an_approval_outlasts_the_database(cluster, order_at):
     await cluster.postgres.stop()
     assert not order.site.writes
     await cluster.postgres.start()
-    await until(lambda: cluster.servers[1].http.get("/health"))
+
+    async def is_healthy():
+        return (await cluster.servers[1].http.get("/health")).is_success
+
+    await until(is_healthy)
     await order.check_goes_on(cluster.servers[1])
