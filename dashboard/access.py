@@ -22,6 +22,8 @@ ROLES: dict[Role, frozenset[Scope]] = {
     "operator": frozenset({"run", "approve"}),
     "admin": EVERYTHING,
 }
+# The tokens that come with an installation. They are its admins' own.
+BUILT_IN_KEYS = API_TOKEN_KEY, TERMINAL_KEY = "api-token", "terminal"
 POLICIES: tuple[str, ...] = ("read-only", "strict", "guarded", "open")  # the tightest first
 
 

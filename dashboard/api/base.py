@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard import outages
+from dashboard import json_input, outages
 from dashboard.access import Principal, Refused
 
 logger = logging.getLogger(__name__)
@@ -48,10 +48,7 @@ class Token(HttpBearer):
 class _Json(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         """Null stands for a field that was left out."""
-        body = super().parse_body(request)
-        if not isinstance(body, dict):
-            raise ValueError("not an object")
-        return {name: value for name, value in body.items() if value is not None}
+        return {name: value for name, value in json_input.read_object(request.body).items() if value is not None}
 
 
 api = NinjaAPI(

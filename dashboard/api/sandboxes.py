@@ -4,11 +4,12 @@ from django.http import HttpRequest, JsonResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
 from agentcore.commands.parser import MAX_BATCH_COMMANDS, MAX_COMMAND_CHARACTERS
+from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
 from dashboard.presenters import documents
-from dashboard.services import commands, sessions
+from dashboard.services import commands, permissions, sessions
 from dashboard.services.paging import page
 
 _SANDBOX = "/v1/sandboxes/{session_id}"
@@ -101,14 +102,17 @@ async def run_many_by_default(request: HttpRequest, body: Many) -> dict[str, Any
 @api.get(f"{_SANDBOX}/browser/traces/{{ref}}", summary="An execution's trace", tags=["sandboxes"])
 def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
     session = sessions.get(session_id)
-    if not (execution := session.executions.filter(pk=ref).first()):
+    if not (execution := session.executions.filter(pk=clean(ref)).first()):
         raise Refused(404, "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
     steps = [recorded.get(each["step"], {}) | step_of_batch(each, at) for at, each in enumerate(execution.results)]
+    if not permissions.may_see_logins(session.pk, caller(request)):
+        steps = [step | {"cmd": step.get("summary", ""), "stdout": step.get("result", "")} for step in steps]
     return {"trace_ref": ref, "trace": {"kind": execution.kind, "steps": steps}}
 
 
 @api.get(f"{_SANDBOX}/history", summary="List executions", tags=["sandboxes"])
 def history(request: HttpRequest, session_id: str, cursor: str = "") -> dict[str, Any]:
     rows, following = page(sessions.get(session_id).executions.all(), cursor, _PAGE_SIZE)
-    return {"items": list(map(documents.execution, rows)), "next": following}
+    withheld: dict[str, Any] = {} if permissions.may_see_logins(session_id, caller(request)) else {"commands": []}
+    return {"items": [documents.execution(row) | withheld for row in rows], "next": following}

@@ -73,7 +73,8 @@ def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
     who = caller(request)
     if body.definition:
         known = Skill.objects.filter(key=clean(body.key)).first()
-        version = skills.edit(body.key, body.definition, who, known.versions.latest("number") if known else None)
+        described = body.definition.model_copy(update=body.model_dump(include={"description"}, exclude_none=True))
+        version = skills.edit(body.key, described, who, known.versions.latest("number") if known else None)
     else:
         lesson = (
             learning.of_execution(body.execution_id, who)

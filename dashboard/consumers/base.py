@@ -11,11 +11,12 @@ from django.http.request import split_domain_port, validate_host
 from pydantic import ValidationError
 
 from agentcore.tasks import Background
-from dashboard import bus
+from dashboard import bus, json_input, outages
 from dashboard.access import Principal, Refused
 from dashboard.services import accounts, revocation, sessions, tokens
 
 REVOKED = 4401
+_FAILED = 1011
 
 
 def _proof(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
@@ -34,6 +35,17 @@ def _proof(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
 class SignedInConsumer(AsyncWebsocketConsumer):
     who: Principal
     _revoked = False
+    _gone = False
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Channels tidies up only after a socket that the client has closed."""
+        self.background, self.channel_name = Background(), ""
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if not self._gone:
+                await self.disconnect(_FAILED)
+            await bus.drop(self.channel_name)
 
     async def opened(self, query: dict[str, str]) -> None:
         """Raises `Refused` to turn the socket away."""
@@ -43,7 +55,6 @@ class SignedInConsumer(AsyncWebsocketConsumer):
         raise NotImplementedError
 
     async def connect(self) -> None:
-        self.background = Background()
         try:
             await self._identify()
             if session_id := self.scope["url_route"]["kwargs"].get("session_id"):
@@ -70,20 +81,25 @@ class SignedInConsumer(AsyncWebsocketConsumer):
         await self.close(REVOKED)
 
     async def disconnect(self, code: int) -> None:
+        self._gone = True
         await self.background.close()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            message = json.loads(text_data or "")
-            if not isinstance(message, dict):
-                raise Refused(400, "A message is a JSON object.")
+            message = json_input.read_object(text_data or "")
+        except ValueError as error:
+            await self.report(f"A message is a JSON object. This one could not be read: {error}.")
+            return
+        try:
             await self.handle(message)
         except ValidationError as error:
             await self.report(str(Refused.for_input(error.errors())))
-        except (json.JSONDecodeError, RecursionError):
-            await self.report("A message is a JSON object.")
         except Refused as error:
             await self.report(str(error))
+        except Exception as error:
+            if not (outage := outages.explain(error)):
+                raise
+            await self.report(outage)
 
     async def dispatch(self, message: Any) -> None:
         """Channels would first tidy database connections on a shared thread, for every frame and mouse move."""

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agentcore.live.requests import AnyRequest
-from dashboard import bus
+from dashboard import bus, outages
 from dashboard.access import Refused
 from dashboard.consumers.base import REVOKED, SignedInConsumer
 from dashboard.services import permissions, sessions
@@ -34,6 +34,7 @@ class ViewConsumer(SignedInConsumer):
         self._sent_at = 0.0
         self._newest: dict[str, Any] | None = None
         self._status: dict[str, Any] = {}
+        self._holding = False
         self._early: deque[tuple[str, dict[str, object]]] | None = deque(maxlen=_MOST_EARLY)
         await self.accept()
         await self._watch()
@@ -78,7 +79,9 @@ class ViewConsumer(SignedInConsumer):
         if told["type"] == "status":
             if told == self._status:
                 return
-            self._status = told
+            self._status, self._holding = told, told["mine"]
+        elif told["type"] == "error":
+            self._tell("refused")
         if self._unread < _MOST_UNREAD_CHARACTERS or not self._is_stalled():
             self._unread += len(text := json.dumps(told))
             await self.send(text)
@@ -133,6 +136,17 @@ class ViewConsumer(SignedInConsumer):
         while True:
             await asyncio.sleep(_RENEW_SECONDS)
             await self._watch()
+            if self._holding:
+                await self._release_if_forbidden()
+
+    async def _release_if_forbidden(self) -> None:
+        """The session's profile can be unshared or limited while somebody holds the controls."""
+        try:
+            with outages.left_to_upkeep():
+                await bus.db(permissions.check_take, self.session_id, self.who)
+        except Refused as refusal:
+            self._tell("release")
+            await self.report(str(refusal))
 
     def _tell(self, kind: str, **details: object) -> None:
         bus.tell_worker(

@@ -18,9 +18,9 @@ def page(rows: QuerySet[M], cursor: str, size: int) -> tuple[list[M], str | None
         moment, _, key = cursor.partition("-")
         try:
             before = _EPOCH + int(moment) * _MICROSECOND
+            rows = rows.filter(Q(created_at__lt=before) | Q(pk__lt=clean(key)), created_at__lte=before)
         except (ValueError, OverflowError):
             raise Refused(400, "That cursor did not come from this list.") from None
-        rows = rows.filter(Q(created_at__lt=before) | Q(pk__lt=clean(key)), created_at__lte=before)
     found = list(rows.order_by("-created_at", "-pk")[: size + 1])
     if len(found) <= size:
         return found, None

@@ -8,7 +8,7 @@ from django.db import transaction
 from agentcore.events import Notice
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Principal, Refused, is_looser
+from dashboard.access import BUILT_IN_KEYS, Principal, Refused, is_looser
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
 from dashboard.services import audit, log, secrets, sql
@@ -71,7 +71,7 @@ def check_work(session_id: str, who: Principal) -> _Terms:
 def admit(session_id: str, who: Principal) -> None:
     """Before a message or a command. From then on the session types no secret that the caller could not use."""
     terms = check_work(session_id, who)
-    if terms.owner != who.key and not who.is_admin:
+    if terms.owner != who.key and not (who.is_admin and terms.owner in BUILT_IN_KEYS):
         _add_guest(session_id, who)
 
 
@@ -96,6 +96,15 @@ def check_files(session_id: str, who: Principal) -> None:
     """A workspace can hold saved login state, so it goes with the profile."""
     who.require("run")
     _check_logins(_terms(session_id, who), who)
+
+
+def may_see_logins(session_id: str, who: Principal) -> bool:
+    """A command and its output can hold cookies and storage."""
+    try:
+        check_files(session_id, who)
+    except Refused:
+        return False
+    return True
 
 
 def check_take(session_id: str, who: Principal) -> None:

@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass, field
 
 from django.db import Error as DatabaseError
+from django.db.models import Q
 
 from dashboard import bus
 from dashboard.access import Principal
+from dashboard.models import Guest
 from dashboard.services import sessions
 from dashboard.services.feeds import Feeds
 
@@ -31,7 +33,8 @@ def announce() -> None:
 
 def cut_off(key: str, by: Principal) -> None:
     """Also stops their work, which would else go on in their name."""
-    sessions.control_each(sessions.at_work().filter(owner=key), by, "stop")
+    joined = Guest.objects.filter(key=key).values("session")
+    sessions.control_each(sessions.at_work().filter(Q(owner=key) | Q(pk__in=joined)), by, "stop")
     announce()
 
 

@@ -12,7 +12,7 @@ from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Session, SkillJob, SkillRun
-from dashboard.services import placement, replays, sessions, skills, tables
+from dashboard.services import permissions, placement, replays, sessions, skills, tables
 
 Decision = Literal[
     "resume",  # at the step where it stopped
@@ -33,6 +33,7 @@ def _values(definition: Definition, given: dict[str, str], place: str = "") -> d
 def _create(key: str, session_id: str, who: Principal, options: Options) -> SkillJob:
     who.require("run")
     release = skills.active_release(skills.get(key))
+    permissions.check_work(session_id, who)
     session = sessions.usable(session_id)
     return release.new_job(session=session, started_by=who.name, options=options.model_dump())
 
@@ -108,6 +109,8 @@ def resume(job_id: str, who: Principal) -> SkillJob:
 def decide(job_id: str, run_id: str, who: Principal, decision: Decision) -> SkillRun:
     who.require("run")
     job = get(job_id, who)
+    if job.session_id:
+        permissions.check_files(job.session_id, who)
     session = None if decision == "skip" else _check_free(job)
     if not (run := job.runs.select_for_update().filter(pk=clean(run_id)).first()):
         raise Refused(404, "There is no such run.")

@@ -96,6 +96,7 @@ def previous_version(skill: Skill) -> int | None:
 
 
 def roll_back(key: str, who: Principal) -> Release:
+    who.require("approve")
     if (number := previous_version(get(key))) is None:
         raise Refused(409, f"No other version of {key} has been released.")
     return release(key, number, who)

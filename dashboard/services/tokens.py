@@ -13,14 +13,14 @@ from pydantic import BaseModel, Field
 
 from agentcore.security.intent import Policy
 from agentcore.text import clean
-from dashboard.access import EVERYTHING, Principal, Refused, Scope, person, terminal_token
+from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Refused, Scope, person, terminal_token
 from dashboard.config import load_config
 from dashboard.models import Token
 from dashboard.services import audit, revocation
 
 PREFIX = "ph_"
-_ENVIRONMENT = Principal("API token", "api-token", EVERYTHING)
-_TERMINAL = Principal("terminal", "terminal", EVERYTHING)
+_ENVIRONMENT = Principal("API token", API_TOKEN_KEY, EVERYTHING)
+_TERMINAL = Principal("terminal", TERMINAL_KEY, EVERYTHING)
 BUILT_IN = (_ENVIRONMENT, _TERMINAL)
 _USE_IS_NOTED_EVERY = timedelta(minutes=1)
 

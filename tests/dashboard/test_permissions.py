@@ -8,7 +8,18 @@ from agentcore.errors import ActionError
 from agentcore.security.secrets import Vault
 from dashboard.access import POLICIES, Refused, person
 from dashboard.models import Profile, Secret, Session
-from dashboard.services import approvals, chat, limits, permissions, profiles, secrets, sessions, sharing
+from dashboard.services import (
+    approvals,
+    chat,
+    limits,
+    permissions,
+    profiles,
+    revocation,
+    secrets,
+    sessions,
+    sharing,
+    tokens,
+)
 from dashboard.services.sessions import Message, Options
 
 SITE = "https://example.com"
@@ -201,7 +212,6 @@ def test_a_secret_is_typed_only_for_those_it_is_shared_with(who, ann, bob, token
 
 def test_giving_work_to_somebodys_session_does_not_lend_their_secrets(who, ann, bob):
     secret, anns = store(ann, "short"), start(ann)
-    sessions.say(anns.pk, who, Message(message="Go on"))
     sessions.control(anns.pk, bob, "resume")
     assert typed_in(anns) == "short"
     sessions.say(anns.pk, bob, Message(message="Type the password"))
@@ -210,6 +220,22 @@ def test_giving_work_to_somebodys_session_does_not_lend_their_secrets(who, ann, 
     assert "short" not in vault_of(anns).redact("It is short")
     sharing.share(secret, [bob.key], ann)
     assert typed_in(anns) == "short"
+    sessions.say(anns.pk, who, Message(message="An admin is no exception"))
+    assert typed_in(anns) is None
+
+
+def test_an_admin_is_at_home_in_a_session_of_the_terminal(who):
+    store(terminal := tokens.BUILT_IN[1], "its own")
+    sessions.say((its := start(terminal)).pk, who, Message(message="Go on"))
+    assert typed_in(its) == "its own"
+
+
+def test_revoking_a_guest_stops_the_work_that_they_gave(who, ann, token):
+    robot, joined, untouched = token("run", "approve"), start(ann), start(ann)
+    sessions.instruct(joined.pk, robot, "commands")
+    sessions.instruct(untouched.pk, ann, "commands")
+    revocation.cut_off(robot.key, who)
+    assert [each.instructions.latest("pk").kind for each in (joined, untouched)] == ["stop", "commands"]
 
 
 def test_people_can_use_the_same_name_and_never_replace_each_others(ann, bob):

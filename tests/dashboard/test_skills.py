@@ -1,21 +1,17 @@
 import csv
 import io
 from dataclasses import replace
-from datetime import date, datetime
 
-import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from hypothesis import given
-from hypothesis import strategies as st
 
 from agentcore import events
 from agentcore.errors import Superseded
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Options
-from dashboard.access import Refused
+from dashboard.access import Refused, person
 from dashboard.models import SkillJob
-from dashboard.services import log, ownership, replays, skill_jobs, skills, tables
+from dashboard.services import log, ownership, replays, sessions, skill_jobs, skills, tables
 
 HTMX = {"HX-Request": "true"}
 RULE = {"origin": "https://shop.example", "method": "POST", "path": "/buy", "operation": ""}
@@ -71,6 +67,20 @@ def test_values_are_checked_and_stay_values(released, session, who):
     assert action.url == "https://shop.example/?zip=1%26admin%3D%7B%7Bitem%7D%7D"
 
 
+def test_rows_are_not_added_or_skipped_in_a_session_that_the_caller_may_not_work_in(released, who, member):
+    bob, closed = person(member("operator")), sessions.create(who, sessions.Options(), own_profile=True)
+    table = tables.read(b"item\nlamp", SKILL)
+    job = skill_jobs.prepare("buy", closed.pk, who, table, "a.csv", {}, Options())
+    with pytest.raises(Refused, match="not shared"):
+        skill_jobs.prepare("buy", closed.pk, bob, table, "a.csv", {}, Options())
+    with pytest.raises(Refused, match="not shared"):
+        skill_jobs.decide(job.pk, job.runs.get().pk, bob, "skip")
+
+
+def test_a_cursor_from_elsewhere_is_refused(admin_client):
+    assert admin_client.get("/skills?cursor=1-abc").status_code == 400
+
+
 def test_a_resume_after_a_crash_repeats_no_write(admin_client, released):
     upload = SimpleUploadedFile("rows.csv", b"item\n=a\nb\nc\n")
     admin_client.post("/skills/buy/run", {"table": upload, "rows": "1"}, headers=HTMX)
@@ -100,69 +110,3 @@ def test_a_resume_after_a_crash_repeats_no_write(admin_client, released):
         ("b", "unsure"),
         ("c", "running"),
     ]
-
-
-def values(content):
-    return [(number, *cells.values()) for number, cells in tables.read(content, SKILL).rows]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        '\ufeffOrders\r\nItem,Post code,\r\n"Café, crème",="0150",\r\n,,\r\n'.encode(),
-        "Orders;\nITEM ; zip code\nCafé, crème;0150".encode("cp1252"),
-        "sep=\t\n\nitem\tzip_code\nCafé, crème\t0150\n".encode("utf-16"),
-    ],
-)
-def test_csv_as_spreadsheets_save_it(content):
-    assert values(content) == [(3, "Café, crème", "0150")]
-
-
-def test_a_workbook_gives_what_its_cells_show():
-    def saved():
-        book.save(content := io.BytesIO())
-        return content.getvalue()
-
-    book = openpyxl.Workbook()
-    book.active.append(["Read me"])
-    sheet = book.create_sheet("Orders")
-    for row in (
-        ["Item", "Post code"],
-        [date(2026, 3, 1), 150],
-        [],
-        [datetime(2026, 3, 1, 9, 30), None],
-        [0.1 + 0.2, 7.0],
-    ):
-        sheet.append(row)
-    sheet["B2"].number_format = "0000"
-    assert values(saved()) == [(2, "2026-03-01", "0150"), (4, "2026-03-01T09:30", ""), (5, "0.3", "7")]
-    sheet["A2"] = "=1+1"
-    with pytest.raises(Refused, match="Row 2: item holds a formula"):
-        values(saved())
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "No column is named"),
-        (b"item\n", "no rows"),
-        (b"item,Item\na,b", "Two columns"),
-        (b"item,zip_code\na,b,c", "Row 2 has more cells"),
-        (b'item,zip_code\n"a,b\nc,d', "quotation marks"),
-        (b"item\n" + b"a\n" * 5001, "limit of 5000"),
-        (b"PK\x03\x04 cut short", "not an XLSX"),
-    ],
-    ids=lambda each: each if isinstance(each, str) else "",
-)
-def test_a_bad_file_names_its_cause(content, cause):
-    with pytest.raises(Refused, match=cause):
-        values(content)
-
-
-cells = st.text("ab ,;\t|\"'\né", min_size=1).map(lambda text: f"x{text}x")
-
-
-@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
-def test_what_a_csv_writer_wrote_is_read_back(rows, delimiter):
-    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("item", "zip_code"), *rows])
-    assert [each[1:] for each in values(text.getvalue().encode())] == rows

@@ -49,7 +49,14 @@ async def test_events_resume_after_any_number(server, model):
 async def test_stop_and_bad_messages(server, model):
     model.play(slow := Slow(act("done", output="Never.")))
     async with server.socket("/ws/agent") as socket:
-        for bad in ("nonsense", "[]", '{"type": "dance"}', '{"type": "task", "text": 3}', '{"type": "stop"}'):
+        for bad in (
+            "nonsense",
+            "[]",
+            "1" * 5000,
+            '{"type": "dance"}',
+            '{"type": "task", "text": 3}',
+            '{"type": "stop"}',
+        ):
             await socket.send(bad)
             assert json.loads(await socket.recv())["type"] == "error"
         await socket.send(json.dumps({"type": "task", "text": "Go"}))

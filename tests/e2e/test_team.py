@@ -52,6 +52,24 @@ async def test_removing_a_person_closes_their_sockets_and_frees_the_controls(ser
     await until(handed_back)
 
 
+async def test_a_profile_keeps_its_logins_from_others(server, team, site):
+    sandbox, reviewer = await server.sandbox(profile="kept"), await team.token("reviewer", "approve")
+    await sandbox(f"open {site.page('<p>Hi')}")
+    ref = (await sandbox.run("cookies set id plum-7731", include_trace=True))["trace_ref"]
+    for path in (f"{sandbox.path}/browser/traces/{ref}", f"{sandbox.path}/history"):
+        assert "plum-7731" in (await server.http.get(path)).text
+        assert ref in (shown := (await server.http.get(path, headers=reviewer)).text)
+        assert "plum-7731" not in shown
+
+    async with team.admin.socket(f"/ws/sessions/{sandbox.id}/view") as view:
+        await view.send(json.dumps({"type": "control", "take": True}))
+        await next_of(view, "status", mine=True)
+        limit = await team.admin.path_beside("/settings/profiles", "kept", "limit")
+        assert (await team.admin.post(limit, ceiling="read-only")).is_success
+        await next_of(view, "status", operator=None)
+    await server.call("DELETE", sandbox.path)
+
+
 async def test_a_new_role_and_signing_out_close_sockets_too(team):
     person = await team.join("mover", "operator")
     async with person.socket("/ws/agent") as socket:

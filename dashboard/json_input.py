@@ -1,0 +1,35 @@
+"""JSON from callers, held to what can be validated, stored and sent back."""
+
+import json
+import math
+import re
+from typing import Any
+
+MAX_DEPTH = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _checked(value: Any, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+    match value:
+        case str():
+            return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+        case float() if not math.isfinite(value):
+            raise ValueError("a number in it is not finite")
+        case list():
+            return [_checked(each, depth + 1) for each in value]
+        case dict():
+            return {_checked(key, depth): _checked(each, depth + 1) for key, each in value.items()}
+    return value
+
+
+def read_object(text: str | bytes) -> dict[str, Any]:
+    """Raises `ValueError`."""
+    try:
+        found = _checked(json.loads(text), 0)
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep") from None
+    if not isinstance(found, dict):
+        raise ValueError("not an object")
+    return found
