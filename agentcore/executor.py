@@ -74,7 +74,7 @@ class Executor:
         refusal: ActionError | None = None,
     ) -> Outcome:
         """Runs the actions until one fails, and records `step` with how they went. A `refusal` is only recorded."""
-        outcome, started = Outcome(step.step), monotonic()
+        outcome, started, waited_before = Outcome(step.step), monotonic(), self.stage.watch.waited_seconds
         effects = {action.effect for action in actions}
         self.evidence.stand_back()
         try:
@@ -89,6 +89,8 @@ class Executor:
             raise
         finally:
             outcome.milliseconds = round((monotonic() - started) * 1000)
+            waited = self.stage.watch.waited_seconds - waited_before
+            step.browser_ms = max(0, outcome.milliseconds - round(waited * 1000))
             self._redact(outcome)
             self._fill_in(step, actions, outcome)
             await asyncio.shield(self.stage.watch.background.spawn(self.stage.watch.record(step)))
@@ -105,7 +107,7 @@ class Executor:
             step.result = "Done. Login state is not recorded."
         if isinstance(outcome.cause, Blocked):
             step.verdict = "refused"
-        step.browser_ms, step.unasked = outcome.milliseconds, dict(+stage.watch.activity.unasked)
+        step.unasked = dict(+stage.watch.activity.unasked)
         stage.watch.activity.unasked.clear()
         if tabs := stage.browser.tabs:
             step.url, step.title = tabs.current.url, tabs.current.title
@@ -224,6 +226,9 @@ class Executor:
                 await self._act(plan, outcome)
             else:
                 self._keep(await plan.run(), outcome)
+        except asyncio.CancelledError:
+            outcome.output = said_before if act.asked else outcome.output  # "Clicked" would read as a success
+            raise
         except ActionError:
             if not (act.denial or act.failure):  # else the refusal is the cause, and the error only its echo
                 raise

@@ -16,9 +16,9 @@ class Budget:
     tokens: int = 0
     cost: float = 0
 
-    def spend(self, step: Step, *, waited_for_a_person: bool) -> None:
+    def spend(self, step: Step) -> None:
         self.steps += 1
-        self.seconds += (step.model_ms + (0 if waited_for_a_person else step.browser_ms)) / 1000
+        self.seconds += (step.model_ms + step.browser_ms) / 1000
         self.tokens += step.usage.input_tokens + step.usage.output_tokens if step.usage else 0
         self.cost += step.cost or 0
 

@@ -161,7 +161,7 @@ class Agent:
 
     def _remember(self, step: Step, outcome: Outcome) -> None:
         self.history.add(step)
-        self._budget.spend(step, waited_for_a_person=outcome.asked)
+        self._budget.spend(step)
         self._last_reading = outcome.text if len(outcome.text) > RESULT_CHARACTERS else ""
         if outcome.asked:
             self._progress.excuse_last()

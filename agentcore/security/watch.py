@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass, field
+from time import monotonic
 
 from agentcore.browser.facts import Box
 from agentcore.browser.pictures import boxes_showing, capture, mark
@@ -55,6 +56,7 @@ class Watch:
         self.cards = CardMaker(self.vault, self.activity)
         self.notes: list[str] = []  # for the result of the current or the next action
         self.operator_notes: list[str] = []
+        self.waited_seconds = 0.0  # for decisions, in all
         self.background = Background(Superseded)
         self._noticed: set[str] = set()
 
@@ -122,7 +124,11 @@ class Watch:
             question.action.picture = await self.authority.store_picture(picture)
         if act := self.activity.running:
             act.asked = True
-        decision = await self.authority.ask(question)
+        asked_at = monotonic()
+        try:
+            decision = await self.authority.ask(question)
+        finally:
+            self.waited_seconds += monotonic() - asked_at
         if decision.status == "expired":
             self.controls.pause("An approval expired, so nothing was sent. Resume to let the agent go on.")
             raise Blocked("Nobody decided in time, so it was denied and nothing was sent.")

@@ -46,6 +46,6 @@ async def cancel(request: HttpRequest, session_id: str) -> dict[str, Any]:
     return {"ok": True, "session_id": session_id}
 
 
-@api.get("/v1/sessions/{session_id}/trace", summary="The whole trace", tags=["chat"])
+@api.get("/v1/sessions/{session_id}/trace", summary="The whole trace", tags=["history"])
 def trace(request: HttpRequest, session_id: str) -> dict[str, Any]:
     return documents.trace(sessions.get(session_id))

@@ -36,6 +36,9 @@ def main() -> None:
     arguments, leading_flags = parser.parse_known_args()
     if leading_flags and arguments.command != "exec":
         parser.error(f"unrecognized arguments: {' '.join(leading_flags)}")
+    if arguments.command == "exec" and arguments.words[1:] and " " in arguments.words[0]:  # flags after a quoted one
+        quoted, *flags = arguments.words
+        arguments = parser.parse_args([*sys.argv[1 : -len(arguments.words)], *flags, quoted])
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     if arguments.command == "exec":
         from dashboard.cli.client import Client, run_command

@@ -97,7 +97,7 @@ class _Conversation:
             f"/v1/approvals/{card['approval_id']}", {"decision": "approve" if approved else "deny", "note": note}
         )
         if status != 200:
-            self._print(reply["detail"])
+            self._print(reply["detail"] + " The run waits for a decision in the dashboard." * (status == 403))
 
 
 def run_tasks(client: Client, task: str | None, options: dict[str, str]) -> int:

@@ -12,7 +12,9 @@ from dashboard.services import audit
 
 DEFAULT_MAIN_MODEL = "gpt-6.1-terra"
 DEFAULT_SECURITY_MODEL = "gpt-6-luna"
-NO_MODEL = "No model is set. Choose one in Settings, or set OPENAI_API_KEY or OPENAI_BASE_URL."
+NO_MODEL = (
+    "No model is set. Choose one in Settings, or set OPENAI_API_KEY, or OPENAI_BASE_URL and BROWSER_AGENT_MAIN_MODEL."
+)
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
     session, config = Session.objects.get(pk=session_id), load_config()
     details = {
         "session_id": session_id,
-        "title": session.title,
+        "title": str(session),
         "started_by": session.started_by,
         "state": "approval" if asks else data["state"],
         "reason": data["reason"],

@@ -57,7 +57,8 @@ async def test_a_command_waits_for_its_approval(server, site):
 async def test_a_command_that_times_out_withdraws_its_approval(server, site):
     sandbox = await server.sandbox()
     await sandbox(f"open {site.page(FORM)}")
-    assert (await sandbox.run("click button", timeout=4))["exit_code"] == -1
+    result = await sandbox.run("click button", timeout=4)
+    assert (result["exit_code"], result["stdout"]) == (-1, "")
     (approval,) = (await server.trace(sandbox.id))["approvals"]
     await server.decide(approval["id"], "approve", 409)
     assert "Next" in await sandbox("snapshot")
@@ -135,5 +136,5 @@ async def test_the_terminal_client(server, site):
     assert (await server.cli("exec", f"open {site.page('<p>Hi')}", **no_token)).returncode == 0
     title = await server.cli("exec", "--json", "get", "title", **no_token)
     assert json.loads(title.stdout)["data"]["value"] == "Page"
-    wrong = await server.cli("exec", "clik x")
+    wrong = await server.cli("exec", "clik x", "--timeout", "60")
     assert (wrong.returncode, wrong.stdout, "click T" in wrong.stderr) == (2, "", True)

@@ -148,6 +148,16 @@ async def test_an_error_in_the_gate_denies(guarded, site, caplog, html, broken):
     caplog.clear()
 
 
+async def test_the_wait_for_a_decision_is_not_the_browsers_time(guarded, site):
+    await guarded("open " + serve(site, FORM))
+    clicking = asyncio.create_task(guarded.run("click button"))
+    await until(lambda: guarded.host.questions)
+    guarded.host.decisions.put_nowait("approved")
+    whole, waited = (await clicking).duration_ms, guarded.session.watch.waited_seconds
+    assert waited
+    assert guarded.host.of_type("step")[-1].browser_ms <= whole - round(waited * 1000)
+
+
 async def test_a_write_leaves_only_once_its_release_is_on_record(guarded, site):
     async def record(event):
         if event.type == "write":
