@@ -1,6 +1,7 @@
 import contextlib
 import gc
 import logging
+import signal
 
 import pytest
 from hypothesis import settings
@@ -16,6 +17,8 @@ from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+# A shell starts background jobs with SIGINT ignored, and the servers that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

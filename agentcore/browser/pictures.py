@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PIL import Image, ImageDraw
 
@@ -26,7 +26,14 @@ async def capture(tab: Tab, *, quality: int | None, whole_page: bool = False) ->
         clip = {"x": 0, "y": 0, "width": size["width"], "height": min(size["height"], MAX_PICTURE_HEIGHT), "scale": 1}
         params |= {"captureBeyondViewport": True, "clip": clip}
     seconds = None if whole_page else _CAPTURE_SECONDS
-    return base64.b64decode((await tab.send("Page.captureScreenshot", params, seconds=seconds))["data"])
+    return await tab.guard(screenshot(tab, params), seconds)
+
+
+async def screenshot(tab: Tab, params: Mapping[str, object]) -> bytes:
+    """Without a deadline. The browser goes on with it when the caller gives up, and so `tab.captures` still has it."""
+    tab.captures.add(capturing := tab.in_background(tab.cdp.send("Page.captureScreenshot", dict(params))))
+    capturing.add_done_callback(tab.captures.discard)
+    return base64.b64decode((await asyncio.shield(capturing))["data"])
 
 
 async def boxes_showing(world: World, texts: list[str]) -> list[Box]:

@@ -51,6 +51,7 @@ class Tab:
         self.title = ""
         self.caption = Caption(self, around.trail)
         self.zoom = 1.0
+        self.captures: set[asyncio.Task[Any]] = set()  # screenshots under way
         self.documents = 0
         self.committed_at = 0.0
         self.committed_url = page.url

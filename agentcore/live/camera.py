@@ -10,6 +10,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from agentcore.browser.pictures import screenshot
 from agentcore.browser.tab import Tab
 from agentcore.tasks import Changes
 
@@ -90,7 +91,7 @@ class Camera:
             if self._tab.dialog:  # it stops the page from drawing
                 raise TimeoutError
             async with asyncio.timeout(_CAPTURE_SECONDS):
-                image = base64.b64decode((await self._tab.cdp.send("Page.captureScreenshot", _LOSSLESS))["data"])
+                image = await screenshot(self._tab, _LOSSLESS)
         except (Error, TimeoutError):
             self._rests_at = monotonic() + _BLINK_SECONDS
         else:

@@ -66,6 +66,8 @@ async def _resize(tab: Tab, size: Size, zoom: float) -> None:
     width, height = size
     with contextlib.suppress(Error):
         if tab.zoom != 1:
+            while tab.captures:  # when one ends, Chromium puts back the zoom that it began with
+                await asyncio.wait(tab.captures)
             await tab.cdp.send("Emulation.clearDeviceMetricsOverride")
             await tab.page.set_viewport_size({"width": width + 1, "height": height})  # it skips a size that it had
         tab.zoom = zoom

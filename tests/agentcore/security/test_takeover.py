@@ -1,6 +1,11 @@
+import asyncio
+
 import pytest
 
-from agentcore.live.requests import Go, Key, Mouse, Text
+from agentcore.browser.pictures import screenshot
+from agentcore.config import Config
+from agentcore.live.requests import Fit, Go, Key, Mouse, Text
+from agentcore.live.sizing import Sizing
 from tests.agentcore.security.pages import FORM, serve
 from tests.support.pilot import act
 from tests.support.waiting import until
@@ -49,3 +54,12 @@ async def test_a_password_typed_by_hand_is_never_recorded(guarded, site, pasted)
     kept = "".join([*(each.model_dump_json() for each in guarded.host.events), guarded.host.prompts[-1].user])
     assert "You sent ?pw={{secret:typed-by-operator}}" in kept
     assert PASSWORD[:6] not in kept
+
+
+async def test_a_picture_that_is_being_taken_does_not_undo_the_end_of_a_zoom(pilot, visit):
+    await visit("<p>Hi")
+    tab, sizing = pilot.session.browser.tabs.current, Sizing(Config())
+    sizing.wanted = Fit(type="fit", zoom=1.25)
+    await sizing.apply(tab)
+    await asyncio.gather(screenshot(tab, {}), sizing.restore())
+    await until(lambda: tab.page.evaluate("innerWidth === 1280 && devicePixelRatio === 1"), 10)
