@@ -12,6 +12,8 @@ _CONTROLS = bytes(code for code in range(128) if _UNSTORABLE.match(chr(code)))
 
 
 def clean(text: str) -> str:
+    if text.isprintable():
+        return text
     with contextlib.suppress(UnicodeEncodeError):  # ten times faster than the pattern, on a snapshot
         if len(encoded := text.encode()) == len(encoded.translate(None, _CONTROLS)):
             return text

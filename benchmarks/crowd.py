@@ -12,6 +12,7 @@ from typing import Any
 from tests.support.pilot import act
 
 MODEL_SECONDS = 1
+OPERATOR_SECONDS = 1  # by then the session has lost its turn, and the click meets the work of others
 PAGE = (Path(__file__).parent / "pages/notes.html").read_text()
 
 
@@ -48,6 +49,7 @@ class Crowd:
         self._steps_taken: Counter[str] = Counter()
         self._clicked: dict[str, float] = {}
         self._watching: list[asyncio.Task[None]] = []
+        self._deciding: list[asyncio.Task[None]] = []
         self._session_ids: list[str] = []
         site.pages |= {"/notes.html": PAGE, "/batches": self._write_arrived}
 
@@ -79,6 +81,7 @@ class Crowd:
             for n, each in enumerate(ids)
         ]
         await asyncio.gather(*reading, *starts)
+        await asyncio.gather(*self._deciding)
 
     async def _watch(self, number: int, viewer: Viewer) -> None:
         async with self._server(number).socket(f"/ws/sessions/{viewer.session_id}/view") as socket:
@@ -96,10 +99,14 @@ class Crowd:
                     path = event["request"]["url"].removeprefix(self._site.url)
                     self.to_card.append(time.time() * 1000 - int(re.findall(r"at=(\w+)", path)[0], 36))
                     if decides:
-                        self._clicked[path] = time.time()
-                        await self._server(number).decide(event["approval_id"], "approve")
+                        self._deciding.append(asyncio.create_task(self._approve(number, event["approval_id"], path)))
                 elif event["type"] == "state" and event["state"] not in ("queued", "running"):
                     return
+
+    async def _approve(self, number: int, approval_id: str, path: str) -> None:
+        await asyncio.sleep(OPERATOR_SECONDS)
+        self._clicked[path] = time.time()
+        await self._server(number).decide(approval_id, "approve")
 
     async def check_and_leave(self) -> None:
         for viewer, watching in zip(self.viewers, self._watching, strict=True):

@@ -58,10 +58,17 @@ class Agent:
 
         `enough` is asked after each step, and ends the run with an empty result.
         """
-        controls, config = self._watch.controls, self._watch.config
-        self._progress, self._budget, self._images = Progress(), Budget(config), []
+        self._progress, self._budget, self._images = Progress(), Budget(self._watch.config), []
         self._skills = await self._host.released_skills() if self._stage.run_skill else []
         self._watch.vault.replace(await self._host.secrets())
+        try:
+            return await self._take_steps(enough)
+        finally:
+            self._stage.browser.turn.end()
+
+    async def _take_steps(self, enough: Callable[[Step], bool] | None) -> Result | StateChanged:
+        """Acting and the next observation share a turn on the machine, so that one picture serves both."""
+        controls, config = self._watch.controls, self._watch.config
         while True:
             await self._wait_while_halted()
             page = await self._observe()
@@ -77,9 +84,9 @@ class Agent:
             step = Step(step=self._executor.next_step(), source="agent")
             takeovers, transcript = controls.takeovers, Transcript()
             turn = await self._decide(page, step, transcript)
-            async with self._stage.browser.turn():
-                await self._wait_while_halted()
-                ending = await self._act(turn, step, page, takeovers)
+            await self._stage.browser.turn.begin()
+            await self._wait_while_halted()
+            ending = await self._act(turn, step, page, takeovers)
             await transcript.store(step.step, self._host, self._watch)
             if enough and enough(step) and not ending:
                 return Result(output="")
@@ -91,7 +98,8 @@ class Agent:
             self._progress = Progress()
 
     async def _observe(self) -> str:
-        async with self._stage.browser.turn(), self._executor.lock:
+        await self._stage.browser.turn.begin()
+        async with self._executor.lock:
             return await look(self._stage)
 
     def _read_messages(self) -> None:
@@ -113,6 +121,7 @@ class Agent:
         sees = config.main_use_screenshot and model.takes_images
         if sees and (picture := await marked_picture(self._stage, self._executor.evidence.fresh_picture)):
             self._stage.pictures_for_model.append(picture)
+        self._stage.browser.turn.end()
         try:
             return await think(model, self._prompt(page), self._watch, step, transcript, price)
         except ModelError as error:

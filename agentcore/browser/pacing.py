@@ -8,13 +8,13 @@ import asyncio
 import contextlib
 import fcntl
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from pathlib import Path
 from time import process_time
 
 _CHECK_SECONDS = 0.1
 _BUSY_SHARE = 0.15  # of a processor. Below it, there is nothing to spare anybody
-_MOST_CHECKS = 6
+_MOST_CHECKS = 10
 _LOCK_SECONDS = 0.005
 _MOST_TRIES = 200  # a neighbour that hangs must not keep its turn
 
@@ -23,24 +23,43 @@ class Turns:
     """Processes that are given the same `shared` name take turns with each other too, by locking files."""
 
     def __init__(self, shared: Path | None = None) -> None:
+        self.waiting = 0
         self._free: asyncio.Queue[Path | None] = asyncio.Queue()
         for number in range(max(1, (os.cpu_count() or 1) // 2)):
             self._free.put_nowait(shared and shared.with_suffix(f".{number}"))
 
-    @contextlib.asynccontextmanager
-    async def take(self, is_waiting: Callable[[], bool]) -> AsyncIterator[None]:
-        """A turn ends by itself once its session waits for a site or a person, so that those hold up nobody."""
-        with contextlib.ExitStack() as taking:
-            taking.callback(self._free.put_nowait, lock := await self._free.get())
-            if lock:
-                await _lock(lock, taking)
-            turn = taking.pop_all()
-        lasting = asyncio.create_task(_while_busy(is_waiting))
-        lasting.add_done_callback(lambda _: turn.close())
+    async def take(self) -> contextlib.ExitStack:
+        """Closing what it returns passes the turn on."""
+        self.waiting += 1
         try:
-            yield
+            with contextlib.ExitStack() as taking:
+                taking.callback(self._free.put_nowait, lock := await self._free.get())
+                if lock:
+                    await _lock(lock, taking)
+                return taking.pop_all()
         finally:
-            lasting.cancel()
+            self.waiting -= 1
+
+
+class Turn:
+    """One session's. It ends by itself once the session waits for a site or a person, so that those hold up nobody."""
+
+    def __init__(self, turns: Turns, is_waiting: Callable[[], bool]) -> None:
+        self._turns = turns
+        self._is_waiting = is_waiting
+        self._lasting: asyncio.Task[None] | None = None
+
+    async def begin(self) -> None:
+        """Returns at once if the session still has its turn."""
+        if self._lasting is None or self._lasting.done():
+            turn = await self._turns.take()
+            self._lasting = asyncio.create_task(_while_busy(self._is_waiting))
+            self._lasting.add_done_callback(lambda _: turn.close())
+
+    def end(self) -> None:
+        if self._lasting:
+            self._lasting.cancel()
+            self._lasting = None
 
 
 async def _lock(path: Path, until: contextlib.ExitStack) -> None:
@@ -55,8 +74,10 @@ async def _lock(path: Path, until: contextlib.ExitStack) -> None:
 
 
 async def _while_busy(is_waiting: Callable[[], bool]) -> None:
+    was_waiting = False  # a wait starts with work, such as making the card
     for _ in range(_MOST_CHECKS):
         before = process_time()
         await asyncio.sleep(_CHECK_SECONDS)
-        if is_waiting() or process_time() - before < _BUSY_SHARE * _CHECK_SECONDS:
+        if (was_waiting and is_waiting()) or process_time() - before < _BUSY_SHARE * _CHECK_SECONDS:
             return
+        was_waiting = is_waiting()

@@ -53,6 +53,7 @@ def _draw(picture: bytes, outline: Box | None, cover: Sequence[Box]) -> bytes:
         return box.x - margin, box.y - margin, box.x + box.width + margin, box.y + box.height + margin
 
     with Image.open(io.BytesIO(picture)) as image:
+        image.load()  # else drawing would copy it
         pen = ImageDraw.Draw(image)
         for box in cover:
             pen.rectangle(around(box, 2), fill=_COVER)

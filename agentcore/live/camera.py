@@ -18,6 +18,7 @@ _MOVING_SHARE = 0.4  # of the quality of stored pictures
 REST_SECONDS = 0.4
 _BLINK_SECONDS = 0.8  # longer than a caret stays on or off
 _RESHARPEN_SECONDS = 4  # a viewer that was slow, or came late, has missed the last sharp frame
+_PUT_OFF_SECONDS = 10
 _CAPTURE_SECONDS = 2
 _LOSSLESS = {"format": "png", "optimizeForSpeed": True}
 _TILE = {"format": "jpeg", "quality": 60, "maxWidth": 480, "maxFramesInFlight": 1, "sendLastFrame": True}
@@ -41,10 +42,11 @@ def _frame_of(event: dict[str, Any], scene: int) -> Frame:
 
 
 class Camera:
-    """Light frames while the page moves, and a lossless one when it has come to rest."""
+    """Light frames while the page moves, and a lossless one at rest. `may_wait` says when to put that one off."""
 
-    def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int) -> None:
+    def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool]) -> None:
         self.latest: Frame | None = None
+        self._may_wait = may_wait
         self._tab = tab
         self._show = show
         self._quality = round(quality * _MOVING_SHARE)
@@ -64,7 +66,10 @@ class Camera:
                 await self._changes.until(lambda: self._rests_at)
                 while self._rests_at and (left := self._rests_at - monotonic()) > 0:
                     await asyncio.sleep(min(left, REST_SECONDS))
-                await self._sharpen()
+                if self._may_wait() and monotonic() - self._moved_at < _PUT_OFF_SECONDS:
+                    self._rests_at = monotonic() + REST_SECONDS
+                else:
+                    await self._sharpen()
         finally:
             cdp.remove_listener("Page.screencastFrame", self._received)
             self._tab.in_background(cdp.send("Page.stopScreencast"))

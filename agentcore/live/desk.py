@@ -39,7 +39,7 @@ class Desk:
         self._stage = executor.stage
         self._watch = executor.stage.watch
         self._tell_agent = tell_agent
-        self._studio = Studio(self._filmed, self._watch.config.screenshot_quality)
+        self._studio = Studio(self._filmed, self._watch.config.screenshot_quality, self._may_stay_blurred)
         self._mirror = Mirror(self._watch)
         self._marks: dict[Viewer, Marks] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)
@@ -139,6 +139,10 @@ class Desk:
             if target and not viewer.tile and viewer.tab_in(self._stage.tabs) is tab:
                 viewer.tell({"type": "hand", "box": target.box.model_dump(), "typing": plan.intent.verb == "enter"})
         self.stir()
+
+    def _may_stay_blurred(self) -> bool:
+        """A lossless picture costs as much as a third of a step, for which agents are queueing."""
+        return self._stage.browser.machine_is_busy and not self.takeover
 
     def _filmed(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
         self.show(frame, tab, viewers)

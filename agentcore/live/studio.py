@@ -24,7 +24,8 @@ class _Filming:
 
 
 class Studio:
-    def __init__(self, show: Show, quality: int) -> None:
+    def __init__(self, show: Show, quality: int, is_busy: Callable[[], bool]) -> None:
+        self._is_busy = is_busy
         self._quality = quality
         self._show = show
         self._filming: dict[tuple[Tab, bool], _Filming] = {}  # by tab, and whether it is for tiles
@@ -55,6 +56,6 @@ class Studio:
             with contextlib.suppress(KeyError):
                 self._show(frame, tab, self._filming[tab, tile].viewers)
 
-        camera = TileCamera(tab, show) if tile else Camera(tab, show, self._quality)
+        camera = TileCamera(tab, show) if tile else Camera(tab, show, self._quality, self._is_busy)
         self._filming[tab, tile] = _Filming(camera, self._background.spawn(camera.run()))
         return self._filming[tab, tile]

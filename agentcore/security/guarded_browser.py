@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ from playwright.async_api import Error
 from agentcore.browser import settle
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address
+from agentcore.browser.pacing import Turn
 from agentcore.browser.pool import BrowserPool, first_line
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
@@ -58,6 +58,7 @@ class GuardedBrowser:
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
         self.trail = Trail()
+        self.turn = Turn(pool.turns, lambda: bool(self.tabs and self.tabs.network.is_waiting))
         self.person: Person | None = None
         self.return_to = ""  # an address for the next browser to start at
         self._restoring = False
@@ -74,8 +75,9 @@ class GuardedBrowser:
         tabs = self.wire.tabs
         return tabs if tabs and not tabs.closed else None
 
-    def turn(self) -> AbstractAsyncContextManager[None]:
-        return self._pool.turns.take(lambda: bool(self.tabs and self.tabs.network.is_waiting))
+    @property
+    def machine_is_busy(self) -> bool:
+        return self._pool.turns.waiting > 1
 
     async def open(self) -> Tabs:
         """Starts the browser if it is closed or has died."""

@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import Storage
+from django.db.models import Q
 
 from dashboard.models import StoredFile
 
@@ -34,9 +35,7 @@ class DatabaseStorage(Storage):
 
     def exists(self, name: str) -> bool:
         """Also for a folder, as on a disk."""
-        return StoredFile.objects.filter(name=name).exists() or (
-            StoredFile.objects.filter(name__startswith=f"{name.rstrip('/')}/").exists()
-        )
+        return StoredFile.objects.filter(Q(name=name) | Q(name__startswith=f"{name.rstrip('/')}/")).exists()
 
     def listdir(self, path: str) -> tuple[list[str], list[str]]:
         prefix = f"{path.rstrip('/')}/".removeprefix("./").removeprefix("/")

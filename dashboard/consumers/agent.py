@@ -11,7 +11,7 @@ from dashboard.presenters import timeline
 from dashboard.services import sessions
 
 _BATCH = 100
-_GATHER_SECONDS = 0.01
+_GATHER_SECONDS = 0.002
 _reading = Background(Exception)  # each reader gets the failure
 _gathering: dict[tuple[str, int, bool], asyncio.Task[list[dict[str, Any]]]] = {}
 

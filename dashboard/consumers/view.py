@@ -34,7 +34,7 @@ class ViewConsumer(SignedInConsumer):
         self._sent_at = 0.0
         self._newest: dict[str, Any] | None = None
         self._status: dict[str, Any] = {}
-        self._holding = False
+        self._holding = self._answered = False
         self._early: deque[tuple[str, dict[str, object]]] | None = deque(maxlen=_MOST_EARLY)
         await self.accept()
         await self._watch()
@@ -73,6 +73,7 @@ class ViewConsumer(SignedInConsumer):
 
     async def told(self, message: dict[str, Any]) -> None:
         told, early = message["told"], self._early
+        self._answered = not message.get("leaving")
         self._early = deque(maxlen=_MOST_EARLY) if message.get("leaving") else None
         for kind, details in early or ():
             self._in_turn(kind, **details)
@@ -130,7 +131,8 @@ class ViewConsumer(SignedInConsumer):
         self._seeing = self._visible and not self._is_stalled()
         if not self._seeing:
             self._newest = None
-        self._tell("tile" if self._tile else "watch", seeing=self._seeing)
+        self._tell("tile" if self._tile else "watch", seeing=self._seeing, answered=self._answered)
+        self._answered = False
 
     async def _keep_watching(self) -> None:
         while True:

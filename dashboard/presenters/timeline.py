@@ -5,21 +5,20 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from dashboard.models import Approval, Event, Session
-from dashboard.services import log
+from dashboard.services import log, sql
 
 
 def fragment(event: Event, session: Session) -> str:
     context: dict[str, Any] = {"session": session, "event": event, "data": event.data}
     if event.type == "approval":
-        context["approval"] = Approval.objects.get(pk=event.data["approval_id"])
+        context["approval"] = sql.get(Approval, event.data["approval_id"])
     return render_to_string(f"dashboard/events/{event.type}.html", context)
 
 
 def events_after(session_id: str, seq: int, limit: int, *, html: bool) -> list[dict[str, Any]]:
     events = log.after(session_id, seq, limit)
     messages = [event.as_json() for event in events]
-    if html and events:
-        session = Session.objects.get(pk=session_id)
+    if html and events and (session := sql.get(Session, session_id)):
         for event, message in zip(events, messages, strict=True):
             message["html"] = fragment(event, session)
         messages[-1]["html"] += render_to_string("dashboard/session_bar.html", {"session": session})

@@ -13,7 +13,7 @@ from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal, Refused
 from dashboard.models import Approval, Rule
-from dashboard.services import audit, log, permissions, secrets
+from dashboard.services import audit, log, permissions, secrets, sql
 
 STANDING_RULE_DAYS = 30
 MAX_NOTE_CHARACTERS = 2000
@@ -43,7 +43,7 @@ def _redacted(note: str, session_id: str) -> str:
     return clean(vault.redact(note))
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def _close(approval: Approval, status: str, by: str, note: str, scope: str = "once") -> bool:
     """Of two who decide at once, one changes the row and the other changes nothing."""
     outcome = {
@@ -55,7 +55,7 @@ def _close(approval: Approval, status: str, by: str, note: str, scope: str = "on
     }
     if not Approval.objects.filter(pk=approval.pk, status="pending").update(**outcome):
         return False
-    approval.refresh_from_db()
+    vars(approval).update(outcome)
     _announce(approval, -1)
     return True
 
@@ -67,7 +67,7 @@ def _expire_if_due(approval: Approval) -> None:
 
 def decide(approval_id: str, who: Principal, *, approve: bool, note: str = "", scope: rules.Scope = "once") -> Approval:
     who.require("approve")
-    if not (approval := Approval.objects.filter(pk=clean(approval_id)).first()):
+    if not (approval := sql.get(Approval, clean(approval_id))):
         raise Refused(404, "There is no such approval.")
     if len(note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
@@ -109,7 +109,8 @@ def withdraw(approval_id: str) -> None:
 
 
 def decision_on(approval_id: str) -> Decision | None:
-    approval = Approval.objects.get(pk=approval_id)
+    if not (approval := sql.get(Approval, approval_id)):
+        raise Superseded  # the session has been deleted
     _expire_if_due(approval)
     if approval.status == "pending":
         return None

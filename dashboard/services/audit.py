@@ -84,8 +84,9 @@ def _note_block(session_id: str, step: dict[str, Any]) -> None:
 
 
 def _note_decision(session_id: str, data: dict[str, Any]) -> None:
-    question = Approval.objects.values_list("question", flat=True).get(pk=data["approval_id"])
-    request, action, approved = question["request"], question["action"], data["status"] == "approved"
+    approval = sql.get(Approval, data["approval_id"])
+    assert approval
+    request, action, approved = approval.question["request"], approval.question["action"], data["status"] == "approved"
     if approved and request:
         return  # the write that follows names who released it
     summary = f"{request['method']} {request['url']}" if request else action["summary"]

@@ -17,7 +17,7 @@ _ENDINGS = ("failed", "stopped", "interrupted", "closed")
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **added: int) -> None:
     """With an `epoch`, only the session's present owner succeeds. `added` raises counters of the summary."""
     data = map_strings(event, clean)
@@ -74,7 +74,8 @@ def amend(session_id: str, number: int, fields: dict[str, Any]) -> None:
 
 
 def after(session_id: str, seq: int, limit: int) -> list[Event]:
-    return list(Event.objects.filter(session_id=session_id, seq__gt=seq).order_by("seq")[:limit])
+    newer = "SELECT * FROM dashboard_event WHERE session_id = %s AND seq > %s ORDER BY seq LIMIT %s"
+    return list(Event.objects.raw(newer, [session_id, seq, limit]))
 
 
 def past(session_id: str) -> list[events.Event]:

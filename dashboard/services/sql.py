@@ -1,16 +1,27 @@
-"""Plain SQL for the queries on the path of every command. The ORM takes longer to build them than they run."""
+"""Plain SQL for the queries on the path of every command, event and decision.
+
+The ORM takes longer to build them than they run.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+
+M = TypeVar("M", bound=Model)
 
 
 def first_row(query: str, *values: Any) -> tuple[Any, ...] | None:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(query, values)
         return cursor.fetchone() if cursor.description else None
+
+
+def get(model: type[M], key: Any) -> M | None:
+    meta = model._meta
+    query = f"SELECT * FROM {meta.db_table} WHERE {meta.pk.column} = %s"
+    return next(iter(model._default_manager.raw(query, [key])), None)
 
 
 def _columns(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Connects an agentcore session to the database, under one owner epoch."""
 
 import asyncio
+import math
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 from agentcore.browser.login_state import Login
@@ -22,12 +24,16 @@ from dashboard.models.fields import new_id
 from dashboard.services import approvals, log, ownership, pictures, profiles, replays, secrets, skills
 from dashboard.worker.models import Models
 
+_RECENT_PICTURES = 4
+_RECENT_SECONDS = 60  # far less than retention leaves a picture
+
 
 class DatabaseHost:
     def __init__(self, row: Session, models: Models, superseded: Callable[[], None]) -> None:
         self._row = row
         self._models = models
         self._superseded = superseded
+        self._stored: dict[str, float] = {}  # when, by name
 
     async def record(self, event: Event) -> None:
         try:
@@ -37,7 +43,12 @@ class DatabaseHost:
             raise
 
     async def store_picture(self, picture: bytes) -> str:
-        return await self._store(pictures.name_of(picture), picture)
+        """Most pictures from before an action are the very same as the one after the last."""
+        name = pictures.name_of(picture)
+        if monotonic() - self._stored.get(name, -math.inf) > _RECENT_SECONDS:
+            await self._store(name, picture)
+            self._stored = dict([*self._stored.items(), (name, monotonic())][-_RECENT_PICTURES:])
+        return name
 
     async def store_transcript(self, step: int, calls: list[dict[str, Any]]) -> None:
         await self.amend_step(step, {"transcript": await self._store(*pictures.pack(calls))})

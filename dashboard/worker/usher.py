@@ -35,7 +35,8 @@ class Usher:
         session_id, viewer, kind = message["subject"], message["viewer"], message["kind"]
         if kind in _STANDING:
             self._wishes[session_id][viewer, kind] = message
-            if kind != "tile" and (session_id, kind) not in self._asking:
+            has_worker = message.get("answered")  # a tenancy answers each renewal
+            if kind != "tile" and not has_worker and (session_id, kind) not in self._asking:
                 self._asking.add((session_id, kind))
                 self._background.spawn(self._ask(session_id, kind))
         elif kind in ("release", "refused", "leave"):

@@ -17,9 +17,12 @@ async def test_turns_come_in_order_and_one_that_waits_loses_its_turn(monkeypatch
     started, waiting, asked, over = [], set(), [], asyncio.Event()
 
     async def work(name):
-        async with turns[(name != "a") % processes].take(lambda: asked.append(name) or name in waiting):
-            started.append(name)
-            await over.wait()
+        turn = pacing.Turn(turns[(name != "a") % processes], lambda: asked.append(name) or name in waiting)
+        await turn.begin()
+        await turn.begin()
+        started.append(name)
+        await over.wait()
+        turn.end()
 
     first = asyncio.create_task(work("a"))
     await until(lambda: started)
