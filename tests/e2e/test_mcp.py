@@ -1,31 +1,15 @@
 """Through the official SDK's client."""
 
 import asyncio
-import contextlib
-import uuid
 
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
+from tests.support.mcp_client import call, connected
 from tests.support.pilot import find_ref
 
 FORM = "<form method=post action=/effect><input name=item aria-label=Item><button>Next</button></form>"
 PROMISED = "navigate show click input scroll select toggle date_input file_upload screenshot snapshot context_summary"
 PROMISED += " download_list network_log debug_dump"
-
-
-@contextlib.asynccontextmanager
-async def connected(server, query="", **options):
-    transport = streamable_http_client(f"{server.url}/mcp?session={uuid.uuid4().hex}{query}", http_client=server.http)
-    async with Client(transport, **options) as client:
-        yield client
-
-
-async def call(client, tool, *, fails=False, **arguments):
-    result = await client.call_tool(f"browser_{tool}", arguments)
-    assert result.is_error == fails, result
-    return result.content[0].text
 
 
 @pytest.mark.parametrize("options", [{}, {"mode": "legacy"}], ids=["current", "legacy"])

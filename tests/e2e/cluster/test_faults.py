@@ -138,3 +138,24 @@ async def test_an_approval_outlasts_the_database(cluster, order_at):
 
     await until(is_healthy)
     await order.check_goes_on(cluster.servers[1])
+
+
+NO_ROOM = """
+    CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+    CREATE TRIGGER no_room BEFORE INSERT ON dashboard_event EXECUTE FUNCTION no_room()
+"""
+
+
+async def test_the_databases_disk_is_full(cluster, order_at):
+    """As PostgreSQL reports it, for the table that grows."""
+    order, server = await order_at("thinking"), cluster.servers[1]
+    pid = cluster.worker_of(order.id).process.pid
+    with_page = len(processes.renderers(pid))
+    cluster.postgres.query(NO_ROOM)
+    try:
+        order.thought.go_on.set()
+        await until(lambda: len(processes.renderers(pid)) < with_page, 40)  # it does not go on unrecorded
+    finally:
+        cluster.postgres.query("DROP FUNCTION no_room CASCADE")
+    assert not order.site.writes
+    await order.check_interrupted(server, "The disk is full")

@@ -10,6 +10,7 @@ from playwright.async_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.demo import run_demo_until_it_asks
+from tests.support.mcp_client import call, connected
 from tests.support.model_server import Slow
 from tests.support.pilot import act
 from tests.support.server import Sandbox
@@ -100,6 +101,22 @@ async def test_files_reach_every_process_and_outlast_the_worker_that_had_them(cl
     assert not cluster.postgres.query(
         "SELECT 1 FROM dashboard_storedfile WHERE name LIKE %s", f"workspaces/{sandbox.id}%"
     )
+
+
+async def test_a_skill_learned_through_one_server_runs_over_mcp_through_the_other(cluster, site):
+    one, other = cluster.servers
+    url = site.page("<form method=post action=/effect><input name=item aria-label=Item><button>Next</button></form>")
+    sandbox, commands = await one.sandbox(policy="open"), [f"open {url}", "fill input lamp", "click button"]
+    learned = await one.call("POST", f"{sandbox.path}/browser/exec_batch", commands=commands, learn=True)
+    await one.call("POST", "/v1/skills", 201, key="order", execution_id=learned["execution_id"])
+    await one.call("POST", "/v1/skills/order/releases", 201, version=1)
+    assert (await other.call("POST", f"{sandbox.path}/browser/skills/order/run", params={"item": "desk"}))["success"]
+    async with connected(other, "&policy=open") as client:
+        session_id = (await call(client, "show")).rpartition("/sessions/")[2]
+        await Sandbox(other, session_id)(f"open {url}")  # which names the private address
+        await call(client, "run_skill", key="order", params=[{"name": "item", "value": "chair"}])
+    assert [write.body for write in site.writes] == [b"item=lamp", b"item=desk", b"item=chair"]
+    await one.call("DELETE", "/v1/skills/order")
 
 
 async def test_the_browser_reaches_no_server_of_the_cluster(cluster):
