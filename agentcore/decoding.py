@@ -24,12 +24,11 @@ def certain_encoding(content: bytes) -> str | None:
     """A form of Unicode, if it is one."""
     if marked := next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None):
         return marked
-    if b"\0" in content[:_SAMPLE_BYTES]:
+    if b"\0" in content[:2]:
         found = chardet.detect(content[:_SAMPLE_BYTES])["encoding"] or ""
         return found if found.lower() in _UNMARKED else None
     with contextlib.suppress(UnicodeDecodeError):
-        content.decode()
-        return "utf-8"
+        return None if "\0" in content.decode() else "utf-8"
     return None
 
 

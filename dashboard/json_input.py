@@ -2,25 +2,23 @@
 
 import json
 import math
-import re
 from typing import Any
 
+from agentcore.text import clean
+
 MAX_DEPTH = 100
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _checked(value: Any, depth: int) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
     match value:
-        case str():
-            return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
         case float() if not math.isfinite(value):
             raise ValueError("a number in it is not finite")
         case list():
             return [_checked(each, depth + 1) for each in value]
         case dict():
-            return {_checked(key, depth): _checked(each, depth + 1) for key, each in value.items()}
+            return {clean(key): _checked(each, depth + 1) for key, each in value.items()}
     return value
 
 

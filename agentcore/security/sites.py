@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
+from agentcore.text import clean
+
 Endpoint = tuple[str, int]
 _DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 _MENTION = re.compile(
@@ -82,6 +84,7 @@ def mentioned_endpoints(text: str) -> set[Endpoint]:
 
 def check_host_pattern(pattern: str) -> str:
     """A host that also stands for its subdomains, with an optional port."""
+    pattern = clean(pattern)  # pydantic cannot report an error that has half a character
     if not (found := _HOST_PATTERN.fullmatch(pattern.strip().lower())):
         raise ValueError(f'"{pattern}" is not a host. Write it like example.com or localhost:3000.')
     host = found[1].rstrip(".")

@@ -13,7 +13,7 @@ from agentcore.browser.durable import Durable
 from agentcore.errors import NotUnderstood
 from agentcore.security.rules import Rule
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.text import map_strings, shorten
+from agentcore.text import clean, map_strings, shorten
 
 MAX_STEPS = 500
 MAX_VALUE_CHARACTERS = 20_000
@@ -94,11 +94,11 @@ class SkillStep(BaseModel):
     @model_validator(mode="after")
     def _is_an_action(self) -> Self:
         if not isinstance(tool := self.action.get("tool"), str) or tool not in TOOLS:
-            raise ValueError(f'a skill cannot have a step of the kind "{shorten(str(tool), 40)}"')
+            raise ValueError(f'a skill cannot have a step of the kind "{shorten(clean(str(tool)), 40)}"')
         try:
             self.bound({})
         except NotUnderstood as error:
-            raise ValueError(f"the arguments of {tool} are wrong: {error}") from None
+            raise ValueError(f"the arguments of {tool} are wrong: {clean(str(error))}") from None
         return self
 
     @property

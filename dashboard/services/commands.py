@@ -45,7 +45,7 @@ def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
 
 async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
     """The row keeps only the start of each output. The whole of it comes with the wake-up."""
-    execution_id = new_id()
+    execution_id, instruction_id = new_id(), 0
     payload = {"id": execution_id, "admin": "admin" in who.scopes, "batch": batch.model_dump()}
     try:
         async with asyncio.timeout(batch.timeout + _GRACE_SECONDS), bus.listen(execution_id) as next_wake:
@@ -59,7 +59,7 @@ async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
                     await bus.db(vigil.check)
             return Execution(**whole["execution"])
     except asyncio.CancelledError:  # the caller has gone, and may well send it again
-        await asyncio.shield(bus.db(Instruction.objects.filter(kind="commands", payload__id=execution_id).delete))
+        await asyncio.shield(bus.db(Instruction.objects.filter(pk=instruction_id).delete))
         raise
     except TimeoutError:
         raise Refused(503, "The worker did not answer. The trace shows whether the command ran.") from None

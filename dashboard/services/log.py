@@ -17,7 +17,7 @@ _ENDINGS = ("failed", "stopped", "interrupted", "closed")
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
 
-@transaction.atomic(savepoint=False)
+@transaction.atomic
 def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **added: int) -> None:
     """With an `epoch`, only the session's present owner succeeds. `added` raises counters of the summary."""
     data = map_strings(event, clean)

@@ -6,17 +6,18 @@ from hypothesis import strategies as st
 
 from dashboard.json_input import read_object
 
+keys = st.text().filter(str.isprintable)
 plain = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
-anything = st.recursive(plain, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8)
+anything = st.recursive(plain, lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=8)
 
 
-@given(st.dictionaries(st.text(), anything, max_size=3))
+@given(st.dictionaries(keys, anything, max_size=3))
 def test_ordinary_json_is_unchanged(value):
     assert read_object(json.dumps(value)) == value
 
 
-def test_half_a_character_is_replaced():
-    assert read_object(rb'{"\ud800": ["a\udfff"]}') == {"\ufffd": ["a\ufffd"]}
+def test_half_a_character_in_a_key_is_replaced():
+    assert read_object(rb'{"a": {"\ud800": 1}}') == {"a": {"\ufffd": 1}}
 
 
 @pytest.mark.parametrize(

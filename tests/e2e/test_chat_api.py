@@ -116,6 +116,8 @@ async def test_every_route_but_health_needs_a_token(server):
         (b'{"message": "x", "output_schema": {"type": 3}}', 400, "not a JSON schema"),
         (b'{"message": "x", "timeout_seconds": -1}', 400, "timeout_seconds"),
         (b'{"message": "\\ud800"}', 400, "message"),
+        (b'{"message": "x", "blocked_sites": ["a\\ud800"]}', 400, "not a host"),
+        (b'{"message": "x", "timeout_seconds": NaN}', 400, "not finite"),
         (b'{"message": "x", "session_id": "no\\u0000pe"}', 404, "no such session"),
         pytest.param(b'{"message": "%s"}' % (b"x" * 20_001), 413, "20000", id="too-long"),
     ],
