@@ -97,7 +97,7 @@ class Evidence:
                 step.changed = changed_lines(before.lines, view.lines)
 
     async def photograph_hand_back(self, step: Step) -> None:
-        """How an operator left the page, unless they typed a password into it."""
+        """How an operator left the page, unless they typed a password, a code or card details into it."""
         tab = self._stage.tab
         if not (self._stage.watch.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
             await self.photograph(step)

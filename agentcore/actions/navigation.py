@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable
+from typing import ClassVar
 from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
@@ -75,26 +76,30 @@ class Navigate(Action, tool="navigate"):
 
 
 class _Move(Action):
+    steps: ClassVar[int]  # through the tab's history
+
     def go(self, stage: Stage) -> Awaitable[None]:
-        raise NotImplementedError
+        return navigation.step_through_history(stage.tab, self.steps, stage.navigation_seconds)
 
     async def plan(self, stage: Stage) -> Plan:
-        return Plan(self.summary(), Intent("navigate"), lambda: _arrive(stage, self.go(stage)))
+        """It can repeat a change that a link has made, so the gate is told where it leads."""
+        url = await navigation.address_in_history(stage.tab, self.steps)
+        return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(stage, self.go(stage)))
 
 
 class GoBack(_Move, tool="go_back"):
     """Go back one page."""
 
-    def go(self, stage: Stage) -> Awaitable[None]:
-        return navigation.step_through_history(stage.tab, -1, stage.navigation_seconds)
+    steps = -1
 
 
 class GoForward(_Move, tool="go_forward", for_model=False):
-    def go(self, stage: Stage) -> Awaitable[None]:
-        return navigation.step_through_history(stage.tab, 1, stage.navigation_seconds)
+    steps = 1
 
 
 class Reload(_Move, tool="reload", for_model=False):
+    steps = 0
+
     def go(self, stage: Stage) -> Awaitable[None]:
         return navigation.reload(stage.tab, stage.navigation_seconds)
 

@@ -35,6 +35,15 @@ async def reload(tab: Tab, seconds: float, *, by_hand: bool = False) -> None:
     await _move(tab, "Page.reload", {}, seconds, by_hand)
 
 
+async def address_in_history(tab: Tab, step: int) -> str:
+    """Empty if there is none. The browser answers this itself, whatever the page is doing."""
+    if not step:
+        return tab.url
+    history = await tab.cdp.send("Page.getNavigationHistory")
+    index = history["currentIndex"] + step
+    return str(history["entries"][index]["url"]) if 0 <= index < len(history["entries"]) else ""
+
+
 async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: bool = False) -> None:
     await _clear_the_way(tab)
     history = await tab.send("Page.getNavigationHistory", {})

@@ -83,12 +83,14 @@ class Desk:
         takeover.viewer.chosen = None
         step = Step(step=self._executor.next_step(), source="operator", summary=f"{operator} took the controls")
         step.result = self._watch.safe(account)
-        if tabs and tabs.all:
-            step.url, step.title = tabs.current.url, tabs.current.caption.text
-            await self._executor.evidence.photograph_hand_back(step)
-        self._tell_agent(step)
-        self._watch.controls.hand_to(None)
-        self.stir()
+        try:
+            if tabs and tabs.all:
+                step.url, step.title = tabs.current.url, tabs.current.caption.text
+                await self._executor.evidence.photograph_hand_back(step)
+        finally:
+            self._tell_agent(step)
+            self._watch.controls.hand_to(None)
+            self.stir()
         await self._watch.record(step)
 
     async def serve(self, viewer: Viewer, by: str, given: DialogAnswer | Mark | View | Inspect) -> None:

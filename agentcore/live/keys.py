@@ -67,8 +67,10 @@ class Keys:
         """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
         with contextlib.suppress(ActionError):
             sight = await self._lookout.at_focus(tab)
+            page = self._watch.activity.page(tab)
+            page.holds_secret |= sight.password is not None or sight.kind in ("card", "code")
+            page.shows_card |= sight.kind == "card"
             if sight.password is not None:
-                self._watch.activity.page(tab).holds_secret = True
                 self._watch.vault.note_typed_by_hand(sight.password + addition)
                 self._watch.vault.note_typed_by_hand(addition)  # it may replace what was there
             return sight.what if sight.editable else ""

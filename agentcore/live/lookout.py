@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentcore.browser.elements import box_in_page
-from agentcore.browser.facts import Box
+from agentcore.browser.facts import Box, FieldKind
 from agentcore.browser.shadow import adopt_closed_roots
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
@@ -27,6 +27,7 @@ class Sight:
     what: str
     editable: bool
     password: str | None
+    kind: FieldKind
 
 
 class Lookout:
@@ -66,7 +67,7 @@ class Lookout:
         world, seen = await tab.guard(descend(), _LOOK_SECONDS, unless_leaving=tab.cdp)
         with contextlib.suppress(ActionError):
             await self._pass_on(world, seen, x, y)
-        return Sight(world, seen["what"], seen["editable"], seen["password"])
+        return Sight(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
 
     async def _inside(self, parent: World, handle: int) -> World:
         """Finding a frame's world reads the whole page, which is too slow for each move of the mouse."""

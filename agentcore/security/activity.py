@@ -19,6 +19,7 @@ _MOST_ROUTINE_FIELDS = 500
 _NUMBER = re.compile(r"[\d.]+")
 _FAREWELL_SECONDS = 3
 _LATE_WRITE_SECONDS = 5
+_LEFT_BEHIND_SECONDS = 60
 
 
 @dataclass
@@ -99,9 +100,11 @@ class Activity:
         self.private = Values()  # typed or remembered
         self.typing: str | None = None  # what the latest action typed
         self.passwords: set[str] = set()  # and card details
+        self.risky_links: dict[str, str] = {}  # with their risks: a reload would follow one again
         self.unasked: Counter[str] = Counter()
         self._pages: WeakKeyDictionary[Tab, PageRecord] = WeakKeyDictionary()
         self._last_acted: dict[str, float] = {}  # by site
+        self._latest: tuple[str, PageRecord] | None = None  # the page of the latest action, with its tab's id
 
     @property
     def running(self) -> Act | None:
@@ -121,6 +124,15 @@ class Activity:
         page = self.page(tab)
         page.acted_on = True
         self._last_acted[site_of(page.url)] = monotonic()
+        self._latest = tab.id, page
+
+    def left_behind(self, tab: Tab, url: str) -> PageRecord | None:
+        """The page of the latest action, if that was in another tab. Its workers send with no frame to name it by."""
+        if not self._latest or self._latest[0] == tab.id:
+            return None
+        page = self._latest[1]
+        is_recent = monotonic() - self._last_acted[site_of(page.url)] < _LEFT_BEHIND_SECONDS
+        return page if is_recent and same_site(url, page.url) else None
 
     def sender(self, tab: Tab, headers: dict[str, str]) -> PageRecord:
         """A page that is being left can still send, and its request arrives when the next one is already there."""

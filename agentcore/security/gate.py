@@ -18,6 +18,7 @@ from agentcore.security.sites import site_of
 from agentcore.security.watch import Watch
 
 LookAgain = Callable[[], Awaitable[Intent]]
+_THROUGH_HISTORY = ("go_back", "go_forward", "reload")
 _SIGN_IN = "It signs in with a one-time code, which is made once you have decided."
 
 
@@ -33,10 +34,14 @@ class Gate:
         hidden = intent.verb == "enter" and intent.target and intent.target.kind in ("password", "card")
         if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
             watch.activity.passwords.add(intent.text)  # the action is recorded even if it is denied
+        if intent.target and any(each.kind == "card" and each.value for each in intent.target.fields):
+            watch.activity.page(tab).shows_card = True
         signs_in = await self._check_secrets(tab, intent)
         if watch.terms.policy != "open":
             await self._gather(tab, act)
-            act.risk = find_risk(intent) or (_SIGN_IN if signs_in and watch.terms.policy == "guarded" else None)
+            act.risk = self._risk_of(intent, tab.url) or (
+                _SIGN_IN if signs_in and watch.terms.policy == "guarded" else None
+            )
             if watch.sign_ins.is_next_step(intent):
                 act.risk = None  # the wire still holds anything but the credentials
             earlier = watch.activity.act
@@ -79,6 +84,13 @@ class Gate:
     def note_ticked(self, box: Facts) -> None:
         self._watch.activity.entered.add(box.field_name)
 
+    def _risk_of(self, intent: Intent, page_url: str) -> str | None:
+        risk, links = find_risk(intent), self._watch.activity.risky_links
+        link = intent.target.href if intent.target and intent.verb == "activate" else ""
+        if risk and link.startswith("http") and link.partition("#")[0] != page_url.partition("#")[0]:
+            links[link] = f"The link to this address was a change. {risk}"
+        return risk or (links.get(intent.text) if intent.verb == "navigate" else None)
+
     async def _check_secrets(self, tab: Tab, intent: Intent) -> bool:
         """Returns whether the action starts a sign-in with a one-time code."""
         watch = self._watch
@@ -95,9 +107,6 @@ class Gate:
         target = act.intent.target
         if target:
             act.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
-            self._watch.activity.page(tab).shows_card |= any(
-                each.kind == "card" and each.value for each in target.fields
-            )
         if tab.dialog or tab.network.loading_document() or not tab.url.startswith("http"):
             return
         if act.intent.verb != "navigate":
@@ -111,7 +120,8 @@ class Gate:
         watch, intent, policy = self._watch, act.intent, self._watch.terms.policy
         page = watch.activity.page(tab)
         # Not left to the wire: the browser looks a name up at once, and a name can carry data too.
-        leak = intent.verb == "navigate" and find_leak(watch, intent.text, tab.url, act.linked_sites)
+        is_new_address = intent.verb == "navigate" and act.tool not in _THROUGH_HISTORY
+        leak = is_new_address and find_leak(watch, intent.text, act.linked_sites)
         if leak and (policy == "guarded" or not act.risk):
             act.risk = leak
             await self._ask(tab, act, look_again)

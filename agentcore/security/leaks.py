@@ -1,6 +1,6 @@
 """Navigations that would carry the agent's data to a site that nobody expects."""
 
-from agentcore.security.sites import matches_host, same_site, site_of
+from agentcore.security.sites import matches_host, site_of
 from agentcore.security.watch import Watch
 
 
@@ -9,14 +9,14 @@ def carries_data(watch: Watch, url: str) -> bool:
     return watch.activity.private.in_address(url.partition("://")[2].replace(site_of(url), "", 1))
 
 
-def find_leak(watch: Watch, url: str, page_url: str, linked_sites: set[str]) -> str | None:
+def find_leak(watch: Watch, url: str, linked_sites: set[str]) -> str | None:
     """Why a person should see that address first."""
     if not carries_data(watch, url) or not site_of(url):
         return None
     for secret in watch.vault.typed:
         if secret.kind == "text" and not matches_host(url, secret.sites) and secret.pattern.search(url):
             return f'The address carries the secret "{secret.name}" to {site_of(url)}, which it does not belong to.'
-    if watch.terms.boundaries.names_site(url) or same_site(url, page_url) or site_of(url) in linked_sites:
+    if watch.terms.boundaries.names_site(url) or site_of(url) in linked_sites:
         return None
     return (
         f"The address carries something that the agent typed or remembered to {site_of(url)}, "

@@ -6,6 +6,7 @@ from time import monotonic
 
 from agentcore.browser.facts import Facts
 from agentcore.security.intent import Intent
+from agentcore.security.risk import risky_address
 from agentcore.security.sites import same_site, site_of
 from agentcore.security.values import Values
 from agentcore.security.writes import Write
@@ -15,6 +16,9 @@ _CREDENTIALS = ("username", "password", "code")
 _GOES_ON = re.compile(r"(confirm|send)( code)?|(подтвердить|отправить)( код)?|确认", re.IGNORECASE)
 _FEDERATION = [{"SAMLResponse"}, {"SAMLRequest"}, {"code", "state"}, {"id_token"}, {"wresult"}]
 _FEDERATION_EXTRAS = {"RelayState", "SigAlg", "Signature", "state", "session_state", "iss", "scope", "wa", "wctx"}
+_ENDS_A_TOKEN = re.compile(
+    r"(log|sign).?(out|off)|revo[kc]|blacklist|invalidate|delete|destroy|regenerate|api[_-]?(token|key)|settings", re.I
+)
 _TOKEN_KEYS = {
     *("granttype", "refreshtoken", "refresh", "clientid", "clientsecret", "scope", "audience", "resource"),
     *("code", "codeverifier", "redirecturi", "key"),
@@ -48,8 +52,11 @@ class SignIns:
 
     def is_sign_in(self, write: Write, target: Facts | None) -> bool:
         """A form with more in it than credentials, or with two passwords, changes an account instead."""
-        passwords = sum(field.kind == "password" for field in target.fields) if target else 0
-        return bool(self.credentials_in(write)) and passwords < 2 and not self._other.in_fields(write.fields)
+        kinds = [each.kind for each in target.fields] if target else []
+        # A name is in many a later request, so alone it counts only where a field has just asked for it.
+        credentials = self.credentials_in(write) - (set() if set(kinds) & set(_CREDENTIALS) else {"username"})
+        is_more = kinds.count("password") > 1 or self._other.in_fields(write.fields)
+        return bool(credentials) and not (is_more or risky_address(write.url) or write.sounds_destructive)
 
     def begin(self, url: str, approval_id: str, by: str, write: Write | None = None) -> None:
         self._current = _SignIn(site_of(url), approval_id, by, monotonic() + _LASTS_SECONDS)
@@ -111,4 +118,5 @@ class SignIns:
         )
         to_issuer = site_of(write.url) in self._issuers or same_site(write.url, page_url)
         plain = write.method == "POST" and not write.unreadable and fields.keys() <= _TOKEN_KEYS
+        plain &= not (_ENDS_A_TOKEN.search(write.path) or write.sounds_destructive)
         return says_so and to_issuer and plain and bool(re.search(r"token|refresh|auth|session", write.path, re.I))

@@ -27,6 +27,7 @@ class Sockets:
     def relay(self, route: WebSocketRoute) -> None:
         server = route.connect_to_server()
         in_order = asyncio.Lock()
+        opened_in = self._wire.tabs.current if self._wire.tabs else None  # most likely: Playwright does not say
 
         async def forward(message: str | bytes, held: Held | None) -> None:
             during_action = self._watch.activity.running is not None
@@ -41,7 +42,9 @@ class Sockets:
 
         def take(message: str | bytes) -> None:
             if tabs := self._wire.tabs:
-                self._watch.background.spawn(forward(message, self._hold(tabs.current, route.url, message)))
+                senders = dict.fromkeys(tab for tab in (opened_in, tabs.current) if tab and tab in tabs.all)
+                holds = (self._hold(tab, route.url, message) for tab in senders or [tabs.current])
+                self._watch.background.spawn(forward(message, next(filter(None, holds), None)))
 
         route.on_message(take)
 

@@ -16,7 +16,7 @@ from agentcore.security.activity import Act, PageRecord
 from agentcore.security.boundaries import OutOfBounds
 from agentcore.security.leaks import find_leak
 from agentcore.security.rules import Rule
-from agentcore.security.sites import endpoint_of, origin_of, same_site
+from agentcore.security.sites import endpoint_of, origin_of, same_site, site_of
 from agentcore.security.watch import Watch
 from agentcore.security.workspace_site import WORKSPACE_ORIGIN, serve_workspace
 from agentcore.security.writes import Write, read_request
@@ -123,7 +123,8 @@ class Wire:
             return None
         if act and (act.grant_for(request.url) or same_site(request.url, act.cleared_address)):
             return None
-        return find_leak(watch, request.url + request.fragment, tabs.current.url, act.linked_sites if act else set())
+        expected = {site_of(tabs.current.url), *(act.linked_sites if act else ())}
+        return find_leak(watch, request.url + request.fragment, expected)
 
     def _may_be_the_change(self, tab: Tab, request: PausedRequest, write: Write, act: Act | None) -> bool:
         """After a risky action, that is any read but a plain asset or one that the page makes anyway."""
@@ -145,6 +146,8 @@ class Wire:
     async def _pass_or_hold(self, tab: Tab, request: PausedRequest, write: Write, concern: str | None) -> None:
         activity, navigation = self._watch.activity, request.is_navigation
         page = activity.page(tab) if navigation else activity.sender(tab, request.headers)
+        if not navigation and request.frame_id not in tab.frame_ids:
+            page = activity.left_behind(tab, request.url) or page
         act = activity.act
         if act and act.intent.target and act.intent.target.form:
             write.note_submit_button(act.intent.target.form.submit_names)
@@ -182,12 +185,12 @@ class Wire:
         # Text that the agent typed can parse as a query too, in a field that happens to be called so.
         if write.graphql == "query" and not any(activity.entered.is_one(value) for value in write.graphql_sources):
             return "query"
-        if watch.sign_ins.refreshes_token(write, page.url) and not activity.carries_entered(write, page):
-            return "token refresh"
         # What an operator or a risky action sends is passed over only if it is the very same again.
         watched = (watch.controls.operator and page.acted_on) or (activity.act and activity.act.hold_reads)
         if watched and not page.repeats(write):
             return None
+        if watch.sign_ins.refreshes_token(write, page.url) and not activity.carries_entered(write, page):
+            return "token refresh"
         if not activity.is_background(write, page, request.headers.get("origin", "")):
             return None
         if not (shown := activity.page(tab)).acted_on:  # after a reload, either document may be the sender

@@ -63,3 +63,13 @@ async def test_a_picture_that_is_being_taken_does_not_undo_the_end_of_a_zoom(pil
     await sizing.apply(tab)
     await asyncio.gather(screenshot(tab, {}), sizing.restore())
     await until(lambda: tab.page.evaluate("innerWidth === 1280 && devicePixelRatio === 1"), 10)
+
+
+async def test_card_details_typed_by_hand_leave_no_picture(pilot, visit):
+    await visit("<input autocomplete=cc-number>")
+    await pilot("focus input")
+    await pilot.session.desk.hand_to("Ann")
+    await pilot.session.desk.takeover.send(Text(type="text", text="4242424242424242"))
+    await pilot.session.desk.hand_back()
+    assert not pilot.host.of_type("step")[-1].picture
+    assert await pilot.session.watch.secret_boxes(pilot.session.browser.tabs.current)

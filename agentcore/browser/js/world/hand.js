@@ -3,7 +3,7 @@ import { clip, closest, elementAt, focusedElement, hold, isFrame, queryAll, sque
 import { boxOf, operated } from "./facts.js";
 import { atFocus, atPoint } from "./locate.js";
 import { nameOf } from "./names.js";
-import { PICKERS, controlRole, isField, isMasked, takesText, valueOf } from "./roles.js";
+import { PICKERS, controlRole, isField, fieldKind, isMasked, takesText, valueOf } from "./roles.js";
 
 const MOST_LISTED_OPTIONS = 5000;
 let attending = null;
@@ -138,6 +138,7 @@ function lookByHand(x, y, pressed) {
     tip: clip(closest(element, (outer) => outer.hasAttribute("title"))?.getAttribute("title") ?? "", 300),
     link: link ? clip(URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "", 300) : "",
     editable: takesText(element),
+    kind: x === null ? fieldKind(element) : "",
     password: x === null && isMasked(element) ? valueOf(element) : null,
   };
 }
