@@ -203,8 +203,17 @@ class Executor:
         """Only planning is tried again: it does nothing, so no click or write can happen twice."""
         for _ in range(self.stage.watch.config.max_retries_per_step):
             with contextlib.suppress(PageChanged):
-                return await action.plan(self.stage)
-        return await action.plan(self.stage)
+                return await self._plan_in_view(action)
+        return await self._plan_in_view(action)
+
+    async def _plan_in_view(self, action: Action) -> Plan:
+        """A long list gives its elements to other records as it scrolls, so a target is then looked up again."""
+        plan = await action.plan(self.stage)
+        if plan.intent.target and plan.intent.target.just_scrolled:
+            plan = await action.plan(self.stage)
+            if plan.intent.target:
+                plan.intent.target.just_scrolled = True
+        return plan
 
     async def _through_gate(
         self, action: Action, plan: Plan, step: Step, outcome: Outcome, picture: bytes | None

@@ -9,6 +9,7 @@ from agentcore.actions.stage import Stage
 from agentcore.browser import choosing, keyboard, pointer
 from agentcore.browser.elements import Element
 from agentcore.browser.facts import Facts
+from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
 from agentcore.security.cards import MASK
 from agentcore.security.intent import Intent
@@ -77,21 +78,28 @@ class Select(Action, tool="select"):
         facts = await element.facts()
         wanted = ", ".join(f'"{value}"' for value in self.values)
 
+        chosen: list[choosing.Option] = []
+
         async def run() -> str:
             stage.watch.activity.entered.add(*self.values)
             if facts.tag == "select":
-                options = await choosing.native_options(element, self.values)
-                stage.watch.activity.entered.add(*(text for each in options for text in (each.label, each.value)))
-                await choosing.select_native(element, facts, options)
+                chosen[:] = await choosing.native_options(element, self.values)
+                stage.watch.activity.entered.add(*(text for each in chosen for text in (each.label, each.value)))
+                await choosing.select_native(element, facts, chosen)
             else:
                 for value in self.values:
                     await choosing.select_scripted(stage.tabs, element, facts, value)
+            return ""
+
+        async def verify() -> str:
+            if chosen:  # some pages take a choice back once their server has answered
+                await choosing.check_kept(element, chosen)
             return f"Selected {wanted} in {facts}."
 
         # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
         entry = facts.model_copy(update={"text": self.values[0], "editable": False})
         intent = Intent("enter", facts) if facts.tag == "select" or facts.editable else Intent("activate", entry)
-        return Plan(f"Select {wanted} in {facts}", intent, run, element.world)
+        return Plan(f"Select {wanted} in {facts}", intent, run, element.world, verify=verify)
 
 
 class Toggle(Action, tool="toggle"):
@@ -107,15 +115,19 @@ class Toggle(Action, tool="toggle"):
         if facts.checked is None:
             raise ActionError(f"The {facts} is not a checkbox, radio button or switch. Click it instead.")
         wanted = not facts.checked if self.checked is None else self.checked
-        state = "checked" if wanted else "unchecked"
+        state, is_so = "checked" if wanted else "unchecked", facts.checked == wanted and not facts.mixed
 
         async def run() -> str:
-            if facts.checked == wanted:
+            if is_so:
                 return f"The {facts} was {state} already."
             if facts.role == "radio" and not wanted:
                 raise ActionError("A radio button is unchecked by checking another one.")
             stage.gate.note_ticked(facts)
             await pointer.click(aim)
+            if facts.mixed:  # the first click can lead to either state
+                await settle(stage.tabs)
+                if not await self._is(wanted, element, stage):
+                    await pointer.click(await pointer.aim_at(element))
             return ""
 
         async def verify() -> str:
@@ -125,19 +137,19 @@ class Toggle(Action, tool="toggle"):
             return f"The {facts} is {state}."
 
         summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
-        if facts.checked == wanted:
+        if is_so:
             return Plan(summary, intent, run, element.world)
         return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify)
 
     async def _is(self, wanted: bool, element: Element, stage: Stage) -> bool:
         try:
-            return bool(await element.ask_afterwards("inspect", "checked") == wanted)
+            return bool(await element.ask_afterwards("inspect", "ticked") == wanted)
         except PageChanged:
             if element.tab.loading_document(element.world.cdp):
                 return True
         try:
             redrawn = await (await stage.find(self.ref)).field("tick")
-            return bool(await redrawn.call("inspect", "checked") == wanted)
+            return bool(await redrawn.call("inspect", "ticked") == wanted)
         except ActionError:
             return True  # it took the click and left, as a finished to-do does
 

@@ -60,21 +60,25 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
         raise ActionError(f"The {facts} is disabled.")
     if len(chosen) > 1 and facts.type != "select-multiple":
         raise ActionError(f"The {facts} takes one option.")
-    wanted = {option.handle for option in chosen}
-
-    async def is_done() -> bool:
-        options = await select.ask_afterwards("nativeOptions")
-        return wanted == {index for index, each in enumerate(options) if each["selected"]}
-
     with contextlib.suppress(PageChanged):  # many lists load another page when they change
         if facts.type == "select-one" and chosen[0].selected:
             return
         if len(chosen) == 1 and (key := await select.call("selectBeside", chosen[0].handle)):
             await keyboard.press(select.tab, key)
-            if await is_done():
+            if await _holds(select, chosen):
                 return
-        await select.call("selectDirectly", sorted(wanted))
-        if not await is_done():
+        await select.call("selectDirectly", sorted(option.handle for option in chosen))
+
+
+async def _holds(select: Element, chosen: list[Option]) -> bool:
+    """By value, since a page may rewrite the list when it changes."""
+    options = await select.ask_afterwards("nativeOptions")
+    return {each.value for each in chosen} == {each["value"] for each in options if each["selected"]}
+
+
+async def check_kept(select: Element, chosen: list[Option]) -> None:
+    with contextlib.suppress(PageChanged):
+        if not await _holds(select, chosen):
             raise ActionError("The page put the earlier choice back.")
 
 
@@ -107,6 +111,8 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
         await settle(tabs)
         options = await showing()
         seen += options
+    if not seen and not facts.editable:
+        raise ActionError(f"The {facts} was clicked, and no list of options opened.")
     try:
         option = options[_usable(options if _find(options, wanted) is not None else seen, wanted)]
     except ActionError:
@@ -115,10 +121,14 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
         raise
     if option.selected and (option.toggles or facts.role == "listbox"):
         return option.label
-    await click(await aim_at(Element(world, option.handle)))
+    if (aim := await aim_at(Element(world, option.handle))).facts.just_scrolled:  # its element may be another's now
+        option = (options := await showing())[_usable(options, wanted)]
+        aim = await aim_at(Element(world, option.handle))
+    await click(aim)
     await settle(tabs)
     with contextlib.suppress(PageChanged):
-        if await opener.ask_afterwards("refusedChoice", option.handle):
+        others = [] if option.toggles else [each.label for each in seen if each.label != option.label]
+        if await opener.ask_afterwards("refusedChoice", option.handle, others):
             raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')
     return option.label
 

@@ -92,6 +92,8 @@ async def locate(tab: Tab, target: Target, *, first: bool = False, to_click: boo
     found = await tab.read(search)
     if not found and ref:
         raise NotFound(f"{target} is not on the page any more, or has changed. Take a new snapshot.")
+    if not found and isinstance(target, Query) and (target.nth or 0) > 0:
+        raise NotFound(f"There is no match number {target.nth} for {target}. They count from 0.")
     if not found:
         raise NotFound(f"Nothing matches {target}. Take a snapshot to see what is there.")
     if len(found) > 1 and not first:

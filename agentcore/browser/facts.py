@@ -40,6 +40,7 @@ class Facts(BaseModel):
     editable: bool
     disabled: bool
     checked: bool | None
+    mixed: bool = False
     submits: bool
     href: str
     origin: str

@@ -64,23 +64,40 @@ async def fill(aim: Aim, text: str) -> str:
         text = re.sub(r"\r?\n", " ", text.strip("\r\n"))
     if 1 < prepared["most"] < len(text):
         raise ActionError(f"The field takes {prepared['most']} characters, and the text has {len(text)}.")
-    held = ""
+    if not (text or prepared["before"]):
+        return ""  # a key in an empty field can remove the tag before it
     try:
-        if prepared["most"] != 1:
-            await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
-            if _means(held := await _read_back(field), text):
-                return held
-        # Masks and boxes for a code take their text from key presses only.
-        if held or prepared["before"]:
-            await field.call("prepareTyping", True)
-            await press(field.tab, "Backspace")
-        await _type_keys(field.tab, text)
-        held = await _read_back(field)
+        if prepared["most"] == 1 and text:
+            held = await _fill_boxes(field, text)
+        else:
+            held = await _replace(field, text, is_empty=not prepared["before"])
     except PageChanged:
         return text  # the text was complete, and the page moved on by itself
     if not _means(held, text):
         raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
     return held
+
+
+async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
+    await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
+    if _means(held := await _read_back(field), text):
+        return held
+    # Masks take their text from key presses only.
+    if held or not is_empty:
+        await field.call("prepareTyping", True)
+        await press(field.tab, "Backspace")
+    await _type_keys(field.tab, text)
+    if text and (held := await _read_back(field)).startswith(text) and not _means(held, text):
+        await press(field.tab, "Delete")  # a suggestion that the page has added, selected, after the text
+    return await _read_back(field)
+
+
+async def _fill_boxes(first: Element, text: str) -> str:
+    """Each box of a code hands the focus to the next, which takes no key while it is full."""
+    for character in text:
+        await first.world.ask_afterwards("selectFocused")
+        await _type_keys(first.tab, character)
+    return await _read_back(first)
 
 
 async def append(aim: Aim, text: str) -> str:
@@ -99,14 +116,14 @@ async def append(aim: Aim, text: str) -> str:
     took_tags = bool(tags) and held.strip() == rest.strip()
     if took_tags:
         return held
-    if _letters(text) not in _letters(held) or (text and held == prepared["before"]):
+    if _letters(text) not in _letters(held) or _lost_a_mark(held, text) or (text and held == prepared["before"]):
         raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
     return held
 
 
 async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
     if not aim.facts.editable and aim.facts.role not in ("textbox", "searchbox", "combobox", "spinbutton"):
-        raise ActionError(f"The {aim.facts} takes no text.")
+        raise ActionError(f"The {aim.facts} takes no text." + " Use fill." * (aim.facts.type in PICKERS))
     if aim.facts.tag == "select":
         raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
     prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
@@ -164,12 +181,16 @@ async def _step_to(aim: Aim, text: str) -> str:
         raise ActionError(f"The {aim.facts} takes a number from {least} to {most}.")
     if aim.facts.disabled or not await slider.call("focus"):
         raise ActionError(f"The {aim.facts} takes no keys. Drag it instead.")
-    for _ in range(_MOST_STEPS):
-        if now == wanted:
-            return text
-        await press(slider.tab, "ArrowUp" if now < wanted else "ArrowDown")
-        before, (now, *_) = now, await slider.call("sliderState")
-        if abs(now - wanted) >= abs(before - wanted):
+    for up, down in (("ArrowUp", "ArrowDown"), ("ArrowRight", "ArrowLeft")):
+        first = now
+        for _ in range(_MOST_STEPS):
+            if now == wanted:
+                return text
+            await press(slider.tab, up if now < wanted else down)
+            before, (now, *_) = now, await slider.call("sliderState")
+            if abs(now - wanted) >= abs(before - wanted):
+                break
+        if now != first:
             break
     raise ActionError(f"The {aim.facts} stopped at {now}.")
 
@@ -180,10 +201,17 @@ def _letters(text: str) -> str:
 
 def _number(text: str) -> Decimal | None:
     try:
-        number = Decimal(re.sub(r"[\s,$€£¥%]", "", text))
+        # A comma before three digits groups them. Any other is a decimal mark.
+        number = Decimal(re.sub(r"[\s$€£¥%]|,(?=(\d\d,)*\d{3}(?!\d))", "", text).replace(",", "."))
     except InvalidOperation:
         return None
     return number if number.is_finite() else None
+
+
+def _lost_a_mark(held: str, text: str) -> bool:
+    """One without which it is another text: 12.50 is not 1250."""
+    has_fraction = re.fullmatch(r"\d+[.,](\d?[1-9]|[1-9]0)", text.strip())
+    return ("@" in text and "@" not in held) or bool(has_fraction and not re.search(r"\d\D\d", held))
 
 
 def _means(held: str, text: str) -> bool:
@@ -193,6 +221,8 @@ def _means(held: str, text: str) -> bool:
     wanted, got = _number(text), _number(held)
     if wanted is not None and got is not None and not held.startswith("+"):
         return wanted == got
+    if _lost_a_mark(held, text):
+        return False
     if not _letters(text):
         return not text and not _letters(re.sub(r"^\+\d{1,3}", "", held))
     return _letters(text) in (_letters(held), _letters(re.sub(r"^\+\d{1,3}", "", held)))

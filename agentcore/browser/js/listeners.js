@@ -4,6 +4,7 @@
   const ROLES = {
     __proto__: null, click: "clickable", dblclick: "clickable", mousedown: "clickable", pointerdown: "clickable",
     mouseenter: "clickable", mouseover: "clickable", drop: "dropzone",
+    gotpointercapture: "delegate", // React's root listens to every event, on behalf of what is inside
   };
   const MOST_WAITING = 5000;
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;

@@ -111,9 +111,10 @@
   addEventListener("pilothouse:frameless", (question) => worksInFrames && question.preventDefault());
   // A message to a socket or a worker is often a question, so its answer is awaited for a moment.
   let questions = 0;
+  const isPartOfAction = () => now() - begun < ACTION_BUDGET_MS && (!running || running.action === action);
   const awaitAnswer = {
     apply(native, self, args) {
-      if (now() - begun < ACTION_BUDGET_MS && (!running || running.action === action)) {
+      if (isPartOfAction()) {
         const id = `message ${(questions += 1)}`;
         awaited[id] = now() + ANSWER_MS;
         self.addEventListener("message", () => delete awaited[id], { once: true });
@@ -121,6 +122,33 @@
       return apply(native, self, args);
     },
   };
+  // React, among others, renders in slices that it queues as messages to itself. One of ours follows each.
+  const { postMessage } = MessagePort.prototype;
+  const { port1: ourInbox, port2: ourOutbox } = new MessageChannel();
+  ourInbox.onmessage = ({ data: id }) => delete awaited[id];
+  MessagePort.prototype.postMessage = new Proxy(postMessage, {
+    apply(native, self, args) {
+      apply(native, self, args);
+      if (!isPartOfAction()) return;
+      const id = `slice ${(questions += 1)}`;
+      awaited[id] = now() + FRAME_MS;
+      apply(postMessage, ourOutbox, [id]);
+    },
+  });
+  const awaitTask = {
+    apply(native, self, args) {
+      if (isPartOfAction() && typeof args[0] === "function" && (args[1]?.delay ?? 0) <= ACTION_BUDGET_MS) {
+        const [id, callback] = [`task ${(questions += 1)}`, args[0]];
+        awaited[id] = now() + (args[1]?.delay ?? 0) + FRAME_MS;
+        args[0] = () => {
+          delete awaited[id];
+          return callback();
+        };
+      }
+      return apply(native, self, args);
+    },
+  };
+  Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
   // Not at the start, since the gate puts its own WebSocket in place after this script.
   function watchMessages() {
     WebSocket.prototype.send = new Proxy(WebSocket.prototype.send, awaitAnswer);

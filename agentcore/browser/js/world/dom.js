@@ -56,17 +56,29 @@ export function focusedElement() {
 
 export const childElements = (parent) => [...ownProperty(parent, "children")];
 
+// A line in a drawing has no height or no width but for its stroke.
+export function drawnRects(element) {
+  const stroke = element instanceof SVGGeometryElement && getComputedStyle(element);
+  const more = stroke && stroke.stroke !== "none" ? Math.max(2, Number.parseFloat(stroke.strokeWidth)) : 0;
+  const widened = ({ x, y, width, height }) => new DOMRect(x - more / 2, y - more / 2, width + more, height + more);
+  return [...element.getClientRects()].map(widened);
+}
+
 export function isVisible(element) {
   if (getComputedStyle(element).display === "contents") return childElements(element).some(isVisible);
   if (!element.checkVisibility({ visibilityProperty: true })) return false;
   const { width, height } = element.getBoundingClientRect();
-  return (width > 0 && height > 0) || childElements(element).some(isVisible);
+  const isLine = element instanceof SVGGeometryElement && drawnRects(element).some((r) => r.width && r.height);
+  return (width > 0 && height > 0) || isLine || childElements(element).some(isVisible);
 }
 
 export const isFrame = (element, tag = element.localName) =>
   tag === "iframe" || tag === "frame" || (tag === "object" && element.contentWindow !== null);
 export const squeeze = (text) => text.replace(/\s\s+|[^\S ]/g, " ").trim();
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
+
+// The elements that a snapshot has given a line of their own.
+export const listed = new WeakSet();
 
 // Python holds elements by number.
 const held = new Map();

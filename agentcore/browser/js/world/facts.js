@@ -2,7 +2,7 @@
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
 import { contentOf, nameOf } from "./names.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
-import { shownValue, takesText, valueOf } from "./roles.js";
+import { isMixed, shownValue, takesText, valueOf } from "./roles.js";
 
 const MOST_FIELDS = 60;
 const JUST_NOW_MS = 250;
@@ -72,6 +72,7 @@ export function factsOf(target) {
     editable: takesText(element),
     disabled: isDisabled(element),
     checked: isChecked(element),
+    mixed: isMixed(element),
     submits: isSubmitter(element),
     href: link ? (URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "") : "",
     origin: self.origin,
@@ -87,7 +88,8 @@ export const describe = (handle) => factsOf(elementOf(handle));
 const STYLES = ["display", "position", "color", "background-color", "font-family", "font-size", "font-weight", "width",
   "height", "margin", "padding", "border", "border-radius", "opacity", "visibility", "overflow", "z-index", "cursor"];
 
-const textOf = (element) => (shadowOf(element) ? contentOf(element) : (element.innerText ?? element.textContent));
+const isComposed = (element) => shadowOf(element) || element.querySelector("slot");
+const textOf = (element) => (isComposed(element) ? contentOf(element) : (element.innerText ?? element.textContent));
 
 export function inspect(handle, what, attribute) {
   const element = elementOf(handle);
@@ -104,5 +106,6 @@ export function inspect(handle, what, attribute) {
     visible: () => isVisible(element),
     enabled: () => !isDisabled(element),
     checked: () => isChecked(operated(element)),
+    ticked: () => (isMixed(operated(element)) ? null : isChecked(operated(element))),
   }[what]();
 }

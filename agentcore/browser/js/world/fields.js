@@ -1,6 +1,6 @@
 // The page's side of filling, choosing and uploading. The input itself comes from the browser, so it is trusted.
 import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
-import { isVisible, queryAll, squeeze } from "./dom.js";
+import { allRoots, isVisible, queryAll, shadowOf, squeeze } from "./dom.js";
 import { touched } from "./facts.js";
 import { nameOf } from "./names.js";
 import { read } from "./reading.js";
@@ -21,7 +21,8 @@ const WIDEST_CODE_BOX = 80;
 function fieldWithin(handle, kind) {
   const element = elementOf(handle);
   if (isField(element) || element.isContentEditable || isChecked(element) !== null) return handle;
-  const inside = [...element.querySelectorAll(KINDS[kind])].filter(({ type }) => type !== "hidden");
+  const roots = [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
+  const inside = roots.flatMap((root) => [...root.querySelectorAll(KINDS[kind])]).filter(({ type }) => type !== "hidden");
   const field = element.control ?? (inside.length === 1 ? inside[0] : element);
   return kind === "choice" && !isVisible(field) ? handle : hold(field);
 }
@@ -58,6 +59,8 @@ function prepareTyping(handle, replace) {
   const oneLine = field.localName === "input";
   return { handle: hold(field), before: valueOf(field), oneLine, most: field.maxLength ?? -1 };
 }
+
+const selectFocused = () => focusedElement()?.select?.();
 
 // One-character boxes in a row, as for a code, are read as one field.
 async function readBack(handle, wait) {
@@ -132,13 +135,24 @@ function setValue(handle, value) {
 function nativeOptions(handle) {
   const { options } = elementOf(handle);
   return [...options].map((option) => ({
-    label: squeeze(option.label), value: option.value, disabled: option.matches(":disabled"), selected: option.selected,
+    label: squeeze(option.label), value: option.value, selected: option.selected,
+    disabled: option.matches(":disabled") || (option.hidden && !option.selected),
   }));
+}
+
+// A list is worked without the mouse, so nothing else would notice that a person could not.
+function reachable(select) {
+  const modals = [...document.querySelectorAll("dialog:modal")];
+  if (closest(select, ({ inert }) => inert === true)) throw new Refusal("The target is disabled.");
+  if (modals.length && !modals.some((modal) => contains(modal, select))) {
+    throw new Refusal("The target is covered by a dialog. Close or answer that first.");
+  }
+  return select;
 }
 
 // Puts the selection beside the wanted option, unheard, and names the key that finishes the move.
 function selectBeside(handle, index) {
-  const select = elementOf(handle);
+  const select = reachable(elementOf(handle));
   const isUsable = (option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none";
   const usable = [...select.options].filter(isUsable);
   const at = usable.indexOf(select.options[index]);
@@ -149,7 +163,7 @@ function selectBeside(handle, index) {
 }
 
 function selectDirectly(handle, indexes) {
-  const select = elementOf(handle);
+  const select = reachable(elementOf(handle));
   for (const option of select.options) option.selected = indexes.includes(option.index);
   announce(select);
 }
@@ -178,9 +192,11 @@ function scriptedOptions(handle, salt) {
   }));
 }
 
-// The list is still open, and neither it nor the option shows the choice.
-function refusedChoice(handle, optionHandle) {
-  const [opener, option] = [elementOf(handle), elementOf(optionHandle)];
+// The opener shows another option, or the list is still open and neither it nor the option shows the choice.
+function refusedChoice(handle, optionHandle, otherLabels) {
+  const opener = elementOf(handle);
+  if (opener.role === "combobox" && otherLabels.includes(squeeze(valueOf(opener)))) return true;
+  const option = elementOf(optionHandle);
   const state = option.ariaSelected ?? option.ariaChecked;
   const shownByOpener = !contains(opener, option) && valueOf(opener).includes(nameOf(option));
   return isVisible(option) && state === "false" && !shownByOpener;
@@ -196,5 +212,5 @@ const takesManyFiles = (handle) => elementOf(handle).multiple;
 export const fieldCalls = {
   fieldWithin, focus, nativeOptions, noteControls, pickerValue, prepareTyping, readBack, refusedChoice,
   scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, sliderState, suggestions,
-  takesManyFiles, unmute,
+  selectFocused, takesManyFiles, unmute,
 };

@@ -8,6 +8,8 @@ const HIDING_STYLE = new RegExp(
     /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/, /font(-size)?: (0(?!\.[2-9])|1(\.\d+)?(px|pt|%)|var|calc)/,
   ].map(({ source }) => source).join("|"),
 );
+const DIALOGS = "dialog[open], :popover-open, [role=dialog], [aria-modal=true]";
+const FIRST_PARTS = 10;
 const selectorsBySheet = new WeakMap();
 let hasUnreadSheet = false;
 
@@ -38,7 +40,20 @@ export function findSuspects(root, suspects) {
   }
 }
 
-const isOffPage = (rect, box) => !box.parent.inPane && (rect.right + scrollX < -FAR || rect.bottom + scrollY < -FAR);
+// A page that reads from the right scrolls to whatever lies on its left.
+const growsLeft = () => getComputedStyle(document.body ?? document.documentElement).direction === "rtl";
+const isOffPage = (rect, box) =>
+  !box.parent.inPane && (rect.bottom + scrollY < -FAR || (rect.right + scrollX < -FAR && !growsLeft()));
+
+// A banner or a dialog shows even if what holds it is collapsed.
+export const escapesClip = (element, style) => style.position === "fixed" || element.matches(DIALOGS);
+
+function holdsEscapee(element) {
+  const isFixed = (inner) => getComputedStyle(inner).position === "fixed";
+  const inside = element.getElementsByTagName("*");
+  for (let index = 0; index < FIRST_PARTS && inside[index]; index++) if (isFixed(inside[index])) return true;
+  return element.querySelector(DIALOGS) !== null;
+}
 
 // Fields are spared: a styled tick box hides the real one in just these ways.
 export function isDisguised(box) {
@@ -58,6 +73,10 @@ export function isLegible({ style, suspect }) {
   return !clear && Number.parseFloat(style.textIndent) > -FAR;
 }
 
+// What is left may be a border.
+const isCollapsed = (element, { width, height }) =>
+  width <= 1 || height <= 1 || (height < 12 && element.clientHeight === 0 && element.firstChild !== null);
+
 // Hidden by its geometry: collapsed, clipped away, or parked off the page. Notes on the way what scrolls or floats.
 export function isTuckedAway(box, overlays) {
   const { element, style } = box;
@@ -69,8 +88,9 @@ export function isTuckedAway(box, overlays) {
     box.scrolls = element === document.body && getComputedStyle(element.parentNode).overflow !== "visible";
     return false;
   }
-  if (overflow !== "visible" && (rect.width <= 1 || rect.height <= 1) && style.display !== "contents") {
-    return !element.querySelector("dialog[open], :popover-open, [role=dialog], [aria-modal=true]");
+  if (overflow !== "visible" && style.display !== "contents" && isCollapsed(element, rect)) {
+    box.clipped = true;
+    return !holdsEscapee(element);
   }
   box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
   if (!floats) return false;

@@ -3,16 +3,18 @@ import { controlRole } from "./roles.js";
 
 const LONGEST_TEXT = 100;
 const MOST_PARTS = 6;
+const RANKS = ["clickable", "dropzone", "delegate"]; // the later wins
 const roles = new Map();
 
 function heard(answer) {
   const [element, role] = [answer.relatedTarget, answer.type.split(":")[1]];
-  if (element && !controlRole(element) && roles.get(element) !== "dropzone") roles.set(element, role);
+  if (element && !controlRole(element) && RANKS.indexOf(role) > RANKS.indexOf(roles.get(element))) {
+    roles.set(element, role);
+  }
 }
 
 export function findListening(found) {
-  addEventListener("pilothouse:clickable", heard);
-  addEventListener("pilothouse:dropzone", heard);
+  for (const role of RANKS) addEventListener(`pilothouse:${role}`, heard);
   dispatchEvent(new Event("pilothouse:listeners"));
   for (const element of roles.keys()) {
     if (element.isConnected) found.add(element);
@@ -23,7 +25,7 @@ export function findListening(found) {
 // A listener on anything larger serves the things inside it.
 export function roleByListener(element) {
   const role = roles.get(element);
-  if (role !== "clickable") return role ?? "";
+  if (role !== "clickable") return role === "dropzone" ? role : "";
   const inside = element.getElementsByTagName("*");
   if (inside[MOST_PARTS]) return "";
   const parts = [...inside];

@@ -13,7 +13,8 @@ export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(sal
 const located = (element) => ({ handle: hold(element), is_field: isField(element) });
 
 export function byRef(salt, ref) {
-  const control = unchangedReading(salt)?.byRef.get(ref) ?? read(salt).resolve(ref);
+  const unchanged = unchangedReading(salt);
+  const control = unchanged?.byRef.has(ref) ? unchanged.resolve(ref, { isUnchanged: true }) : read(salt).resolve(ref);
   return control ? [located(control.element)] : [];
 }
 

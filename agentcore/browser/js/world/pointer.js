@@ -1,6 +1,6 @@
 // Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
-import { Refusal, childElements, clip, closest, contains, elementAt, elementOf, focusedElement } from "./dom.js";
-import { isVisible, parentOf, squeeze } from "./dom.js";
+import { Refusal, childElements, clip, closest, contains, drawnRects, elementAt, elementOf } from "./dom.js";
+import { focusedElement, isVisible, listed, parentOf, squeeze } from "./dom.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { nameOf } from "./names.js";
@@ -8,7 +8,10 @@ import { anyRole, controlRole, takesText } from "./roles.js";
 import { begin, movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
+const FIRST_LINE = 8; // pixels from the top
 const LONGEST_RIDE_MS = 3000; // of an animation that carries the target
+// A sticky bar or column may cover one and not another.
+const ALIGNMENTS = [["center", "nearest"], ["end", "nearest"], ["start", "nearest"], ["center", "center"]];
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 
 const surfacesOf = (element) => {
@@ -17,12 +20,15 @@ const surfacesOf = (element) => {
 };
 
 function* spotsOn(surface) {
-  const rects = [...surface.getClientRects()].filter(({ width, height }) => width > 1 && height > 1);
+  const rects = drawnRects(surface).filter(({ width, height }) => width > 1 && height > 1);
   if (!rects.length) for (const child of childElements(surface)) yield* spotsOn(child);
   for (const rect of rects.slice(0, 3)) {
     const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
     const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
-    if (width > 0 && height > 0) for (const [x, y] of SPOTS) yield { x: left + width * x, y: top + height * y };
+    if (width <= 0 || height <= 0) continue;
+    for (const [x, y] of SPOTS) yield { x: left + width * x, y: top + height * y };
+    // An entry of a tree has its own words in its first line, and the rest is its children's.
+    if (height > 4 * FIRST_LINE) for (const x of [0.5, 0.04]) yield { x: left + width * x, y: top + FIRST_LINE };
   }
 }
 
@@ -37,8 +43,16 @@ function decorates(hit, element) {
 const reaches = (hit, element) =>
   surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
 
+// A wrapper means whatever fills it. A control with a ref of its own means only the part that carries its words.
+function standsFor(inner, element) {
+  const words = (holder) => squeeze(holder.innerText ?? "");
+  const isTitle = words(inner) ? words(element).startsWith(words(inner)) : !words(element);
+  return !listed.has(element) || isTitle || element.labels?.length > 0;
+}
+
 function findSpot(element) {
   let second = null;
+  let isFull = false;
   let cover = null;
   for (const surface of surfacesOf(element)) {
     for (const spot of spotsOn(surface)) {
@@ -49,13 +63,15 @@ function findSpot(element) {
         continue;
       }
       // A control inside the target would take the click for itself.
-      const inner = operated(hit);
-      const intercepted = inner !== element && controlRole(inner) && contains(surface, inner);
+      const control = operated(hit);
+      const inner = closest(hit, (outer) => outer === control || listed.has(outer)) ?? control;
+      const intercepted = inner !== element && (listed.has(inner) || controlRole(inner)) && contains(surface, inner);
       if (!intercepted) return { ...spot, hit: element, surface };
-      second ??= { ...spot, hit: inner, surface };
+      if (standsFor(inner, element)) second ??= { ...spot, hit: inner, surface };
+      else isFull = true;
     }
   }
-  return second ?? { cover };
+  return second ?? { cover, isFull };
 }
 
 function nameCover(hit) {
@@ -68,7 +84,7 @@ function nameCover(hit) {
 const coveredBy = (hit) => new Refusal(`The target is covered by ${nameCover(hit)}. Close or answer that first.`);
 
 function hasLeft(element, { clientX: x, clientY: y }) {
-  const rects = surfacesOf(element).flatMap((surface) => [...surface.getClientRects()]);
+  const rects = surfacesOf(element).flatMap(drawnRects);
   const under = ({ left, right, top, bottom }) => x >= left && x <= right && y >= top && y <= bottom;
   return rects.length > 0 && !rects.some(under) && !reaches(elementAt(x, y) ?? document.documentElement, element);
 }
@@ -122,10 +138,9 @@ export async function aim(handle) {
   if (!shown) throw new Refusal("The target is not visible. Open whatever holds it, then take a new snapshot.");
   let spot = findSpot(element);
   let scrolled = false;
-  // A sticky bar may cover one alignment and not another.
-  for (const block of ["center", "end", "start"]) {
+  for (const [block, inline] of ALIGNMENTS) {
     if (spot.hit) break;
-    shown.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    shown.scrollIntoView({ block, inline, behavior: "instant" });
     await nextFrame();
     scrolled = true;
     spot = findSpot(elementOf(handle));
@@ -134,6 +149,7 @@ export async function aim(handle) {
     const ignoresMouse = closest(element, ({ inert }) => inert) || getComputedStyle(element).pointerEvents === "none";
     const behindNothing = spot.cover && contains(spot.cover, element) && !document.querySelector(":modal");
     if (factsOf(element).disabled || (ignoresMouse && behindNothing)) throw new Refusal("The target is disabled.");
+    if (spot.isFull) throw new Refusal("Other controls fill the target, and would take the click. Choose one of them.");
     throw spot.cover ? coveredBy(spot.cover) : new Refusal("The target lies outside the page and cannot be reached.");
   }
   return aimed(element, spot, scrolled);
@@ -141,7 +157,9 @@ export async function aim(handle) {
 
 function aimed(element, { x, y, hit, surface }, scrolled) {
   touched.add(operated(element));
-  return { x, y, scrolled, facts: { ...factsOf(hit), box: boxOf(surface.getBoundingClientRect()) } };
+  const facts = { ...factsOf(hit), box: boxOf(surface.getBoundingClientRect()) };
+  facts.just_scrolled ||= scrolled;
+  return { x, y, scrolled, facts };
 }
 
 // Spares a call for the usual target, which is in view and at rest.
@@ -188,15 +206,19 @@ export async function throughFrame(handle, innerX, innerY) {
     const [x, y] = [origin.left + innerX * origin.scale, origin.top + innerY * origin.scale];
     return { x, y, origin, hit: elementAt(x, y) };
   };
+  const centre = (pane, { left, top, right, width, height }) => {
+    const { x, y } = place();
+    const across = x < left || x > right ? x - left - width / 2 : 0;
+    pane.scrollBy({ left: across, top: y - top - height / 2, behavior: "instant" });
+  };
   let point = place();
   const scrolled = point.hit !== frame;
   if (scrolled) {
     frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
     for (let pane = parentOf(frame); pane && pane !== document.scrollingElement; pane = parentOf(pane)) {
-      const { top, height } = pane.getBoundingClientRect();
-      pane.scrollBy({ top: place().y - top - height / 2, behavior: "instant" });
+      centre(pane, pane.getBoundingClientRect());
     }
-    scrollBy({ top: place().y - innerHeight / 2, behavior: "instant" });
+    centre(window, new DOMRect(0, 0, innerWidth, innerHeight));
     await nextFrame();
     point = place();
   }

@@ -3,6 +3,7 @@
 // A snapshot gives each control the first of its descriptions that no other control shares. To resolve a ref, every
 // description of every control is tried, so that it still matches when rows come and go around it.
 import { Refusal, squeeze } from "./dom.js";
+import { entriesOf, refuseIfTraded } from "./entries.js";
 import { isField } from "./roles.js";
 
 const LARGEST_RECORD = 60; // in pieces of text
@@ -59,6 +60,7 @@ const boundRefs = new WeakMap();
 
 export class Refs {
   byRef = new Map();
+  entries = null; // once it has been shown
   #sums;
 
   constructor(scan, salt) {
@@ -223,7 +225,14 @@ export class Refs {
     return title >= 0 && identifying.every((text) => current.includes(text));
   }
 
-  resolve(ref) {
+  resolve(ref, { isUnchanged = false } = {}) {
+    const control = (isUnchanged && this.byRef.get(ref)) || this.#match(ref);
+    const earlier = control && shown.findLast(({ byRef }) => byRef.has(ref));
+    if (earlier) refuseIfTraded(earlier.byRef.get(ref), earlier.entries, control, this.scan);
+    return control;
+  }
+
+  #match(ref) {
     const earlier = shown.findLast(({ byRef }) => byRef.has(ref));
     const before = earlier?.byRef.get(ref);
     const wanted = Number.parseInt(ref.slice(1), 36) - 10 * TAILS;
@@ -244,6 +253,7 @@ export class Refs {
 const shown = [];
 
 export function remember(refs) {
+  refs.entries = entriesOf(refs.scan);
   shown.push(refs);
   shown.splice(0, shown.length - REMEMBERED_SNAPSHOTS);
 }

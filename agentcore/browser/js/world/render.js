@@ -51,9 +51,11 @@ function controlLine(control, refs, options, focused) {
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(scrollState(element).join(", "));
   else if (isCovered(control, refs.scan)) parts.push("covered");
+  else if (refs.scan.hasInert && !refs.scan.modal && element.closest("[inert]")) parts.push("inert");
   if (element.localName === "select" && !options.compact) {
-    const labels = [...element.options].slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 100)));
-    const more = element.length - labels.length;
+    const offered = [...element.options].filter(({ hidden }) => !hidden);
+    const labels = offered.slice(0, LISTED_OPTIONS).map(({ label }) => quote(clip(squeeze(label), 100)));
+    const more = offered.length - labels.length;
     parts.push(`options: ${labels.join(", ") || "none"}${more ? ` and ${more} more` : ""}`);
   }
   if (options.controlsOnly && control.peers.length > 1) {

@@ -54,6 +54,8 @@ export function isChecked(element) {
   return stated === "true";
 }
 
+export const isMixed = (element) => element.indeterminate === true || element.ariaChecked === "mixed";
+
 export function fieldKind(element) {
   if (element.localName !== "input" || !takesText(element)) return "";
   const hints = ["autocomplete", "name", "id", "aria-label", "placeholder"].map((name) => element.getAttribute(name));
@@ -89,8 +91,8 @@ export function shownValue(element) {
 export function statesOf(element, role) {
   const states = [];
   const aria = (name) => element.getAttribute(`aria-${name}`);
-  if (CHECKABLE.has(role)) {
-    if (element.indeterminate || aria("checked") === "mixed") states.push("mixed");
+  if (CHECKABLE.has(role) || (role === "treeitem" && aria("checked"))) {
+    if (isMixed(element)) states.push("mixed");
     else states.push(isChecked(element) ? "checked" : "unchecked");
   }
   const expanded = element.localName === "summary" ? String(element.parentNode.open === true) : aria("expanded");

@@ -1,6 +1,6 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
-import { clip, isFrame, ownProperty, shadowOf, squeeze } from "./dom.js";
-import { findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
+import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
+import { escapesClip, findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
 import { findListening, roleByListener } from "./listening.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
@@ -17,6 +17,7 @@ const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section",
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
 const CONTAINERS = new Set(["scrollable", "region", "listbox", "dropzone"]);
 const NESTING = new Set(["clickable", "treeitem", "menuitem"]);
+const STRUCK = new Set(["del", "s", "strike"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
 const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
@@ -27,6 +28,16 @@ const styleOf = getComputedStyle.bind(window);
 // A chart has labels and marks of its own, and an icon in a control is read with the name of that.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
+const isDigit = (character) => character >= "0" && character <= "9";
+
+// Digits that a reader sees apart must not run together: $19 with a raised 99 is not $1999.
+function between(before, box) {
+  if (box.kind === "sup" || box.style.verticalAlign === "super") return "^";
+  const gaps = [before.style.marginRight, before.style.paddingRight, box.style.marginLeft, box.style.paddingLeft];
+  const sizesDiffer = before.style.fontSize !== box.style.fontSize;
+  return sizesDiffer || gaps.some((gap) => Number.parseFloat(gap) > 1) ? " " : "";
+}
+
 export class Scan {
   lines = []; // {text, box} or a control, which has `role`
   controls = [];
@@ -35,12 +46,14 @@ export class Scan {
   overlays = [];
   roots = [document];
   modal = null;
+  hasInert = document.querySelector("[inert]") !== null;
   viewportHeight = innerHeight;
   #labels = new Map();
   #suspects = new Set(); // elements that may be disguised
   #listening = new Set();
   #text = "";
   #textBox = null;
+  #digitBox = null; // of the text so far, if that ends in a digit
   #prefix = "";
   #inScope;
   #scope;
@@ -68,6 +81,8 @@ export class Scan {
   #write(text, box) {
     if (box.quiet) return;
     this.#textBox ??= box;
+    if (isDigit(text[0]) && this.#digitBox && this.#digitBox !== box) this.#text += between(this.#digitBox, box);
+    this.#digitBox = isDigit(text[text.length - 1]) ? box : null;
     this.#text += text;
   }
 
@@ -80,13 +95,14 @@ export class Scan {
       this.#prefix = "";
     }
     this.#text = "";
-    this.#textBox = null;
+    this.#textBox = this.#digitBox = null;
   }
 
   #textNode(node, box) {
     const text = node.data;
     if (!/\S/.test(text)) {
       if (this.#textBox) this.#text += text;
+      this.#digitBox = null;
     } else if (box.shown && (box.legible ??= isLegible(box))) {
       this.pieces.push({ text, plain: !box.control });
       this.#write(text, box);
@@ -128,7 +144,8 @@ export class Scan {
     const inline = display === "inline";
     const box = {
       element, style, parent, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
-      shown: style.visibility === "visible", start: this.pieces.length, end: 0, control: parent.control,
+      shown: style.visibility === "visible", clipped: parent.clipped && !escapesClip(element, style),
+      start: this.pieces.length, end: 0, control: parent.control,
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
       legible: undefined, record: false, nests: false, suspect: parent.suspect, listensAs: "",
     };
@@ -142,6 +159,7 @@ export class Scan {
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
     if (!inline && (isTuckedAway(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    if (box.clipped) box.shown = false;
     box.inPane ||= box.scrolls;
     const block = !inline && !display.startsWith("inline") && display !== "contents";
     const edge = block || tag === "br" || element === this.#scope;
@@ -156,11 +174,15 @@ export class Scan {
   }
 
   #isStandIn(element, tag) {
-    if (tag !== "select" && !(tag === "input" && ["checkbox", "radio", "file", "range"].includes(element.type))) {
-      return false;
+    if (tag !== "select" && tag !== "input") return false;
+    const { x, y, width, height } = element.getBoundingClientRect();
+    if (width <= 1 || height <= 1) return false;
+    if (tag === "select" || ["checkbox", "radio", "file", "range"].includes(element.type)) {
+      return !this.#labels.has(element);
     }
-    const { width, height } = element.getBoundingClientRect();
-    return width > 1 && height > 1 && !this.#labels.has(element);
+    // One field for a code, over the boxes that are drawn for its digits.
+    const isOnTop = styleOf(element).position === "absolute" && elementAt(x + width / 2, y + height / 2) === element;
+    return element.autocomplete === "one-time-code" || (isOnTop && element.offsetParent !== document.body);
   }
 
   // A label is the control when its field is drawn by CSS alone.
@@ -224,6 +246,7 @@ export class Scan {
     else if (tag === "img" || (kind === "img" && !hasMoreToRead(element, box))) this.#image(element, box);
     else if (kind === "progressbar" && element.ariaValueNow) this.#write(` [progress ${element.ariaValueNow}] `, box);
     else if (tag === "progress" || tag === "meter") this.#write(` [${tag} ${element.value}/${element.max}] `, box);
+    else if (STRUCK.has(tag)) this.#struck(element, tag, box);
     else if (!LEAVES.has(tag)) this.#children(element, tag, box);
     if (block) {
       this.#flush();
@@ -236,6 +259,14 @@ export class Scan {
       box.parent.cells.push(this.#textFrom(firstLine));
     }
     return undefined;
+  }
+
+  // An old price beside the new one.
+  #struck(element, tag, box) {
+    const isMarked = box.shown && !box.control && !element.firstElementChild && /\S/.test(element.textContent);
+    if (isMarked) this.#write("~~", box);
+    this.#children(element, tag, box);
+    if (isMarked) this.#write("~~", box);
   }
 
   #isNamedByLabel(field) {
@@ -289,6 +320,7 @@ export class Scan {
       start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
     };
     this.controls.push(control);
+    listed.add(element);
     const firstLine = this.lines.push(control);
     const controlsBefore = this.controls.length;
     const container = CONTAINERS.has(role);
