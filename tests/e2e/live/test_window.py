@@ -146,3 +146,24 @@ async def test_the_address_bar(operator, remote, page, site, server, sandbox):
         await operator.go(refused)
         await expect(page.get_by_text(why).first).to_be_visible()
     await expect(page.locator("#place")).to_have_text("workspace › Notes")
+
+
+async def test_the_split_and_a_browsers_keys(operator, remote, page):
+    split, stage = page.get_by_role("separator"), page.locator("#stage")
+    await operator.drag(((box := await split.bounding_box())["x"] + box["width"] / 2, 400), (720, 400))
+    await expect(split).to_have_attribute("aria-valuenow", "50")
+    await split.press("ArrowLeft")
+    assert float(await split.get_attribute("aria-valuenow")) < 50
+
+    await operator.open("<script>sessionStorage.loads = +(sessionStorage.loads ?? 0) + 1</script>")
+    await stage.press("Control+r")
+    await remote.has("sessionStorage.loads", "2")
+    await stage.press("Control+-")
+    await remote.has("devicePixelRatio < 1")
+    await stage.press("Control+0")
+    await remote.has("devicePixelRatio", 1)
+    tabs = page.get_by_role("list", name="Tabs").get_by_role("listitem")
+    await stage.press("Alt+t")
+    await expect(tabs).to_have_count(2)
+    await stage.press("Alt+w")
+    await expect(tabs).to_have_count(1)

@@ -1,0 +1,55 @@
+"""axe-core on every screen, with something on it."""
+
+import re
+
+import pytest
+from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
+
+from tests.dashboard import routes
+from tests.support.demo import printed_link
+from tests.support.pilot import act
+from tests.support.server import Server
+
+PARTS = ("/tiles", "/pending", "/panel", "/saved", "/export", "/progress", "/deliveries", "/visits", "/downloads")
+
+
+@pytest.fixture
+async def server(tmp_path, model):
+    """Its own, so that what other tests have left does not decide what is checked."""
+    async with Server(tmp_path / "data", model) as server:
+        yield server
+
+
+@pytest.mark.timeout(400)
+async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
+    page, faults = await sign_in(server, printed_link(server)), []
+
+    async def check(path):
+        await page.goto(server.url + path)
+        for scheme in ("light", "dark"):
+            await page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            options = {"resultTypes": ["violations"], "preload": False}
+            options |= {"runOnly": ["color-contrast"]} if scheme == "dark" else {}
+            found = (await Axe().run(page, options=options)).response["violations"]
+            serious = [each for each in found if each["impact"] in ("serious", "critical")]
+            faults.extend((path, scheme, each["id"], each["nodes"][0]["html"]) for each in serious)
+
+    task, steps = ordering
+    model.play(*steps, act("done", output="Ordered."))
+    asking = await server.chat("needs_input", message=task)
+    session = f"/sessions/{asking['session_id']}"
+    for path in ("/", "/approvals", session):
+        await check(path)
+    await page.get_by_role("button", name="Approve").click()
+    await expect(page.locator(".answer")).to_be_visible()
+    await server.reaches(asking["session_id"], "completed")
+    await server.call("POST", "/v1/skills", 201, key="look", session_id=asking["session_id"])
+    await server.call("POST", "/v1/skills/look/releases", 201, version=1)
+
+    listed = re.findall(r"GET +([/\w{}-]+)$", routes.SCREENS.replace("/sessions/{session}", session), re.MULTILINE)
+    screens = [path for path in listed if "{" not in path and not path.endswith((*PARTS, "/bookmarks/1", "/model"))]
+    assert len(screens) > 20
+    for path in screens:
+        await check(path)
+    assert faults == []
