@@ -6,29 +6,42 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+from agentcore.browser.pictures import capture
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
+from agentcore.errors import ActionError
 
+_QUALITY = 80
 # A still page sends no frames, so the last one is drawn again and again.
-_RECORDER = """([width, height]) => {
+_RECORDER = """async ([width, height, first]) => {
     const canvas = Object.assign(document.createElement("canvas"), { width, height });
     const pen = canvas.getContext("2d");
     const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm;codecs=vp8" });
-    const video = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+    const parts = [];
+    recorder.ondataavailable = ({ data }) => parts.push(data);
+    const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
     const repeat = () => pen.drawImage(canvas, 0, 0);
     const repeating = setInterval(repeat, 100);
     window.show = async (url) => pen.drawImage(await createImageBitmap(await (await fetch(url)).blob()), 0, 0);
     window.finish = async () => {
-        recorder.stop();
+        // Stopping drops the frames that the encoder has yet to take, and the last one is the result.
+        const [enough, deadline] = [parts.length + 3, performance.now() + 5000];
+        while (parts.length < enough && performance.now() < deadline) await pause();
+        await new Promise((resolve) => ((recorder.onstop = resolve), recorder.stop()));
         clearInterval(repeating);
         const reader = new FileReader();
-        reader.readAsDataURL(await video);
+        reader.readAsDataURL(new Blob(parts));
         return new Promise((resolve) => (reader.onload = () => resolve(reader.result)));
     };
-    recorder.start();
+    await show(first);
+    recorder.start(100);
     repeat();
     return new Promise((resolve) => (recorder.onstart = () => resolve()));
 }"""
+
+
+def _as_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 class Recording:
@@ -39,6 +52,7 @@ class Recording:
         self.file = file
         self._cleanup = contextlib.AsyncExitStack()
         self._studio: Any = None
+        self._newest = b""
         self._drawing: asyncio.Task[None] | None = None
 
     async def start(self, tabs: Tabs) -> None:
@@ -46,9 +60,10 @@ class Recording:
         if self.file.suffix.lower() == ".mp4" or not size:
             await page.screencast.start(path=self.file, size=size)
             return
+        first = _as_url(await capture(self.tab, quality=_QUALITY))
         async with contextlib.AsyncExitStack() as cleanup:
             self._studio = await cleanup.enter_async_context(tabs.scratch_page())
-            await self._studio.evaluate(_RECORDER, [size["width"], size["height"]])
+            await self._studio.evaluate(_RECORDER, [size["width"], size["height"], first])
             await page.screencast.start(on_frame=self._draw, size=size)
             self._cleanup = cleanup.pop_all()
 
@@ -57,9 +72,18 @@ class Recording:
             if not (self._studio and self.tab.page.is_closed()):
                 await self.tab.page.screencast.stop()
             if self._studio:
+                with contextlib.suppress(ActionError):  # a screencast lags, and would miss the last action's effect
+                    self._draw({"data": await capture(self.tab, quality=_QUALITY)})
+                if self._drawing:
+                    await asyncio.wait([self._drawing])
                 self.file.write_bytes(base64.b64decode((await self._studio.evaluate("finish()")).rpartition(",")[2]))
 
     def _draw(self, frame: Any) -> None:
+        self._newest = frame["data"]
         if not self._drawing or self._drawing.done():
-            url = f"data:image/jpeg;base64,{base64.b64encode(frame['data']).decode()}"
-            self._drawing = self.tab.in_background(self._studio.evaluate("(url) => show(url)", url))
+            self._drawing = self.tab.in_background(self._draw_newest())
+
+    async def _draw_newest(self) -> None:
+        while frame := self._newest:
+            self._newest = b""
+            await self._studio.evaluate("(url) => show(url)", _as_url(frame))
