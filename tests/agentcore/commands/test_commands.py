@@ -161,7 +161,7 @@ async def test_record(pilot, visit):
     await visit(FORM)
     assert "No video" in await pilot.fails("record stop")
     assert ".mp4 or .webm" in await pilot.fails("record start a.gif")
-    await pilot("record start a.webm", "eval document.body.style.background = '#00f'", "record stop")
+    await pilot("eval document.body.style.background = '#00f'", "record start a.webm", "record stop")
     assert pilot.workspace.existing("a.webm").read_bytes().startswith(b"\x1aE\xdf\xa3")
     pilot.workspace.write("player.html", PLAYER.encode())
     await pilot("tab new /workspace/player.html", "wait --text '1280 wide and blue'", "tab close")
