@@ -60,25 +60,27 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
         raise ActionError(f"The {facts} is disabled.")
     if len(chosen) > 1 and facts.type != "select-multiple":
         raise ActionError(f"The {facts} takes one option.")
+    wanted = sorted(option.handle for option in chosen)
     with contextlib.suppress(PageChanged):  # many lists load another page when they change
         if facts.type == "select-one" and chosen[0].selected:
             return
         if len(chosen) == 1 and (key := await select.call("selectBeside", chosen[0].handle)):
             await keyboard.press(select.tab, key)
-            if await _holds(select, chosen):
+            if list(await _selected(select)) == wanted:
                 return
-        await select.call("selectDirectly", sorted(option.handle for option in chosen))
+        await select.call("selectDirectly", wanted)
 
 
-async def _holds(select: Element, chosen: list[Option]) -> bool:
-    """By value, since a page may rewrite the list when it changes."""
+async def _selected(select: Element) -> dict[int, str]:
+    """The values, by their options' index."""
     options = await select.ask_afterwards("nativeOptions")
-    return {each.value for each in chosen} == {each["value"] for each in options if each["selected"]}
+    return {index: each["value"] for index, each in enumerate(options) if each["selected"]}
 
 
 async def check_kept(select: Element, chosen: list[Option]) -> None:
+    """By value, since a page may rewrite the list once it has settled."""
     with contextlib.suppress(PageChanged):
-        if not await _holds(select, chosen):
+        if set((await _selected(select)).values()) != {each.value for each in chosen}:
             raise ActionError("The page put the earlier choice back.")
 
 

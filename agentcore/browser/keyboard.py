@@ -87,9 +87,11 @@ async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
         await field.call("prepareTyping", True)
         await press(field.tab, "Backspace")
     await _type_keys(field.tab, text)
-    if text and (held := await _read_back(field)).startswith(text) and not _means(held, text):
+    held = await _read_back(field)
+    if text and held.startswith(text) and not _means(held, text):
         await press(field.tab, "Delete")  # a suggestion that the page has added, selected, after the text
-    return await _read_back(field)
+        return await _read_back(field)
+    return held
 
 
 async def _fill_boxes(first: Element, text: str) -> str:

@@ -10,6 +10,7 @@ from agentcore.browser.pictures import capture
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError
+from agentcore.llm.model import data_url
 
 _QUALITY = 80
 # A still page sends no frames, so the last one is drawn again and again.
@@ -40,10 +41,6 @@ _RECORDER = """async ([width, height, first]) => {
 }"""
 
 
-def _as_url(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-
-
 class Recording:
     """Playwright writes MP4 by itself. For WebM it needs a download, so there the browser does the encoding."""
 
@@ -60,7 +57,7 @@ class Recording:
         if self.file.suffix.lower() == ".mp4" or not size:
             await page.screencast.start(path=self.file, size=size)
             return
-        first = _as_url(await capture(self.tab, quality=_QUALITY))
+        first = data_url(await capture(self.tab, quality=_QUALITY))
         async with contextlib.AsyncExitStack() as cleanup:
             self._studio = await cleanup.enter_async_context(tabs.scratch_page())
             await self._studio.evaluate(_RECORDER, [size["width"], size["height"], first])
@@ -86,4 +83,4 @@ class Recording:
     async def _draw_newest(self) -> None:
         while frame := self._newest:
             self._newest = b""
-            await self._studio.evaluate("(url) => show(url)", _as_url(frame))
+            await self._studio.evaluate("(url) => show(url)", data_url(frame))
