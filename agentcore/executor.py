@@ -21,9 +21,9 @@ from agentcore.errors import ActionError, Blocked, DialogOpen, PageChanged, Supe
 from agentcore.events import ActionStarted, Step
 from agentcore.evidence import Evidence
 from agentcore.host import Host
-from agentcore.security.activity import Act
-from agentcore.security.cards import MASK
-from agentcore.security.intent import Intent
+from agentcore.security.gate.activity import GatedAction
+from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.intent import Intent
 from agentcore.text import map_strings, shorten
 
 logger = logging.getLogger(__name__)
@@ -219,7 +219,9 @@ class Executor:
         self, action: Action, plan: Plan, step: Step, outcome: Outcome, picture: bytes | None
     ) -> None:
         stage = self.stage
-        act = Act(action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled, picture=picture)
+        act = GatedAction(
+            action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled, picture=picture
+        )
 
         async def look_again() -> Intent:
             nonlocal plan

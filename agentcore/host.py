@@ -3,11 +3,11 @@
 from typing import Any, Protocol
 
 from agentcore.llm.model import Model, Price
-from agentcore.security.authority import Authority
+from agentcore.security.gate.host import GateHost
 from agentcore.security.guarded_browser import BrowserStore
 
 
-class Host(Authority, BrowserStore, Protocol):
+class Host(GateHost, BrowserStore, Protocol):
     async def main_model(self) -> Model:
         """Raises `ModelError` if none is set."""
         ...

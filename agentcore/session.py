@@ -24,10 +24,10 @@ from agentcore.events import Event, Message, Notice, Quote, Result, State, State
 from agentcore.executor import Executor
 from agentcore.live.desk import Desk
 from agentcore.llm.model import data_url
-from agentcore.security.gate import Gate
+from agentcore.security.gate.actions import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
-from agentcore.security.sites import mentioned_endpoints
+from agentcore.security.network.sites import mentioned_endpoints
 from agentcore.security.watch import Terms, Watch
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.library import Library

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from agentcore.browser.pool import BrowserPool
 from agentcore.config import Config
-from agentcore.security.boundaries import Boundaries
+from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.watch import Terms
 from agentcore.workspace import Workspace
 from tests.support.browsers import light_browser

@@ -11,8 +11,8 @@ from agentcore.browser.elements import Element
 from agentcore.browser.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
-from agentcore.security.cards import MASK
-from agentcore.security.intent import Intent
+from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.intent import Intent
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import shorten
 

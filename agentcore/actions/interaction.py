@@ -13,8 +13,8 @@ from agentcore.browser import keyboard, pointer
 from agentcore.browser.elements import element_at, focused_element
 from agentcore.browser.facts import Facts
 from agentcore.errors import ActionError, Covered
-from agentcore.security.intent import Intent, Verb
-from agentcore.security.risk import find_risk
+from agentcore.security.gate.intent import Intent, Verb
+from agentcore.security.gate.risk import find_risk
 
 
 def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:

@@ -12,10 +12,10 @@ from agentcore.actions.stage import Stage
 from agentcore.browser import navigation
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Blocked, NotUnderstood
-from agentcore.security.boundaries import OutOfBounds
-from agentcore.security.intent import Intent
-from agentcore.security.sites import endpoint_of, is_address
-from agentcore.security.workspace_site import address_of
+from agentcore.security.gate.intent import Intent
+from agentcore.security.network.boundaries import OutOfBounds
+from agentcore.security.network.sites import endpoint_of, is_address
+from agentcore.security.network.workspace_site import address_of
 from agentcore.text import shorten
 
 

@@ -11,7 +11,7 @@ from agentcore.actions.stage import Stage
 from agentcore.browser.elements import Query
 from agentcore.browser.world import World
 from agentcore.errors import NotUnderstood
-from agentcore.security.intent import Intent
+from agentcore.security.gate.intent import Intent
 
 Effect = Literal[
     "state",  # needs no browser

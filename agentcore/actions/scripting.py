@@ -11,8 +11,8 @@ from agentcore.actions.registry import Action, Plan, Value
 from agentcore.actions.stage import Stage
 from agentcore.actions.waiting import poll
 from agentcore.errors import ActionError
-from agentcore.security.intent import Intent
-from agentcore.security.wire import Mock
+from agentcore.security.gate.http import Mock
+from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 
 _SCRIPT_SECONDS = 600  # the command's own timeout is what ends a script

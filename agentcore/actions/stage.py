@@ -15,7 +15,7 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError
 from agentcore.events import Source, Step
-from agentcore.security.gate import Gate
+from agentcore.security.gate.actions import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.watch import Watch
 from agentcore.workspace import Workspace
@@ -34,7 +34,7 @@ class Caller:
     learns: bool = False
     confined: bool = False  # no person chose its addresses, so they open no private server
     targets: Mapping[str, Durable] = field(default_factory=dict)
-    ruled: bool = False  # see `Act.ruled`
+    ruled: bool = False  # see `GatedAction.ruled`
 
 
 @dataclass

@@ -9,7 +9,7 @@ from agentcore.actions.stage import Stage
 from agentcore.browser.login_state import flatten, unflatten
 from agentcore.browser.navigation import open_address
 from agentcore.errors import ActionError
-from agentcore.security.intent import Intent
+from agentcore.security.gate.intent import Intent
 
 Area = Literal["local", "session"]
 

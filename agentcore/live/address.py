@@ -5,8 +5,8 @@ from urllib.parse import quote_plus
 
 from agentcore.actions.navigation import full_address
 from agentcore.actions.stage import Stage
-from agentcore.security.sites import has_known_suffix, is_address
-from agentcore.security.workspace_site import address_of
+from agentcore.security.network.sites import has_known_suffix, is_address
+from agentcore.security.network.workspace_site import address_of
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(about|data|javascript|view-source|file):", re.IGNORECASE)
 _SERVER = re.compile(

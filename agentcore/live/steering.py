@@ -13,7 +13,7 @@ from agentcore.errors import Blocked, DialogOpen, PageChanged
 from agentcore.live.address import address_for
 from agentcore.live.requests import Follow, Go, Move, Tabbing
 from agentcore.live.viewer import Viewer
-from agentcore.security.sites import endpoint_of
+from agentcore.security.network.sites import endpoint_of
 from agentcore.text import shorten
 
 _BACKGROUND_SECONDS = 3  # for a link's tab to appear

@@ -19,13 +19,13 @@ from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.trail import Trail
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
-from agentcore.security.boundaries import OutOfBounds
-from agentcore.security.egress import Egress
-from agentcore.security.sites import Endpoint, endpoint_of, spell_endpoint
-from agentcore.security.sockets import Sockets
-from agentcore.security.upstream import Upstream
+from agentcore.security.gate.http import HttpGate
+from agentcore.security.gate.websocket import SocketGate
+from agentcore.security.network.boundaries import OutOfBounds
+from agentcore.security.network.egress import Egress
+from agentcore.security.network.sites import Endpoint, endpoint_of, spell_endpoint
+from agentcore.security.network.upstream import Upstream
 from agentcore.security.watch import Watch
-from agentcore.security.wire import Wire
 from agentcore.tasks import Background, Changes
 from agentcore.workspace import Workspace
 
@@ -52,7 +52,7 @@ class Person(Protocol):
 
 class GuardedBrowser:
     def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
-        self.wire = Wire(watch, workspace)
+        self.wire = HttpGate(watch, workspace)
         self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
@@ -164,7 +164,7 @@ class GuardedBrowser:
             self.trail,
         )
         tabs = self.wire.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
-        await context.route_web_socket(re.compile(""), Sockets(watch, self.wire).relay)
+        await context.route_web_socket(re.compile(""), SocketGate(watch, self.wire).relay)
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
         await self.keeper.restore_session_storage(tabs)

@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 import pyotp
 
 from agentcore.errors import ActionError, Blocked
-from agentcore.security.sites import matches_host
+from agentcore.security.network.sites import matches_host
 
 SHORTEST_SECRET = 4
 BY_HAND = "typed-by-operator"

@@ -12,17 +12,17 @@ from agentcore.config import Config
 from agentcore.controls import Controls
 from agentcore.errors import ActionError, Blocked, ModelError, Superseded
 from agentcore.events import Event, Notice
-from agentcore.security.activity import Act, Activity
-from agentcore.security.authority import Authority
-from agentcore.security.boundaries import Boundaries, OutOfBounds
-from agentcore.security.cards import ActionCard, CardMaker, Decision, Question, RequestCard
+from agentcore.security.gate.activity import Activity, GatedAction
+from agentcore.security.gate.cards import ActionCard, CardMaker, Decision, Question, RequestCard
+from agentcore.security.gate.host import GateHost
+from agentcore.security.gate.intent import Policy
+from agentcore.security.gate.model_review import objection
+from agentcore.security.gate.signin import SignIns
+from agentcore.security.gate.telemetry import Telemetry
 from agentcore.security.injection import find_injection
-from agentcore.security.intent import Policy
-from agentcore.security.second_opinion import objection
+from agentcore.security.network.boundaries import Boundaries, OutOfBounds
+from agentcore.security.network.sites import origin_of
 from agentcore.security.secrets import Vault
-from agentcore.security.signin import SignIns
-from agentcore.security.sites import origin_of
-from agentcore.security.telemetry import Telemetry
 from agentcore.tasks import Background
 from agentcore.text import clean, map_strings
 
@@ -45,7 +45,7 @@ class Terms:
 
 
 class Watch:
-    def __init__(self, config: Config, terms: Terms, authority: Authority, controls: Controls) -> None:
+    def __init__(self, config: Config, terms: Terms, authority: GateHost, controls: Controls) -> None:
         self.config = config
         self.terms = terms
         self.authority = authority
@@ -113,7 +113,7 @@ class Watch:
             cover = []
         return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
 
-    async def ask(self, tab: Tab, question: Question, about: Act | None) -> Decision:
+    async def ask(self, tab: Tab, question: Question, about: GatedAction | None) -> Decision:
         """Returns a yes, or raises `Blocked`."""
         if about and about.picture and about.ended is None and question.action.box:
             at_hand, about.picture = about.picture, None

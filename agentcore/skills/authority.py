@@ -5,7 +5,7 @@ from typing import Any
 
 from agentcore.events import Event, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.skills.library import Library, Run
 from agentcore.tasks import Changes
 

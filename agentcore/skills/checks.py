@@ -8,7 +8,7 @@ from time import monotonic
 from agentcore.actions.stage import Stage
 from agentcore.actions.waiting import shows
 from agentcore.errors import ActionError, PageChanged
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.definition import SkillStep, fill, place_of
 from agentcore.text import shorten

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 from agentcore.actions.registry import Action, build
 from agentcore.browser.durable import Durable
 from agentcore.errors import NotUnderstood
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import clean, map_strings, shorten
 

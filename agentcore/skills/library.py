@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 from agentcore.host import Host
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 
 RunState = Literal[

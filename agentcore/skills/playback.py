@@ -11,7 +11,7 @@ from agentcore.browser.matching import Ambiguous, Lost
 from agentcore.errors import ActionError, Blocked, Covered, ModelError, TimedOut
 from agentcore.events import Notice, Step
 from agentcore.executor import RECORDED_CHARACTERS, Executor, Outcome
-from agentcore.security.risk import risky_address
+from agentcore.security.gate.risk import risky_address
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.checks import verify

@@ -11,9 +11,9 @@ from agentcore.browser.facts import Facts
 from agentcore.events import Lesson, Step
 from agentcore.executor import Executor
 from agentcore.live.desk import Desk
-from agentcore.security.activity import Act
-from agentcore.security.cards import MASK
-from agentcore.security.intent import Intent
+from agentcore.security.gate.activity import GatedAction
+from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.intent import Intent
 from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 
@@ -98,7 +98,9 @@ class Teaching:
             return
         if facts := message.get("facts"):
             intent = Intent("activate", Facts(**facts))
-            self._stage.watch.activity.act = Act("operator", "Something done by hand", intent, ended=monotonic())
+            self._stage.watch.activity.act = GatedAction(
+                "operator", "Something done by hand", intent, ended=monotonic()
+            )
             return
         last, action = self._gesture, message.get("action")
         if not action:

@@ -3,7 +3,7 @@ from typing import Any, Literal
 from django.http import HttpRequest
 from pydantic import BaseModel
 
-from agentcore.security.rules import Scope
+from agentcore.security.gate.rules import Scope
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Options
 from agentcore.text import clean

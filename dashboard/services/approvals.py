@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agentcore.errors import Superseded
-from agentcore.security import rules
-from agentcore.security.cards import Decision, Question
+from agentcore.security.gate import rules
+from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal, Refused

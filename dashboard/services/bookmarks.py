@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
-from agentcore.security.sites import endpoint_of, has_known_suffix
+from agentcore.security.network.sites import endpoint_of, has_known_suffix
 from agentcore.text import clean
 from dashboard.access import Refused
 from dashboard.models import Bookmark

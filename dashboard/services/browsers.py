@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from agentcore.browser.finder import PLAYWRIGHTS, installed_browsers
-from agentcore.security.sites import endpoint_of
+from agentcore.security.network.sites import endpoint_of
 from agentcore.text import clean
 from dashboard.access import Principal, Refused
 from dashboard.models import BrowserSettings

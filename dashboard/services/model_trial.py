@@ -8,8 +8,8 @@ from agentcore.agent.reply import SCHEMA_NAME, parse_reply, reply_schema, system
 from agentcore.errors import ModelError, NotUnderstood
 from agentcore.llm.model import Model, Prompt
 from agentcore.llm.openai_model import OpenAIModel
-from agentcore.security.cards import ActionCard
-from agentcore.security.second_opinion import objection
+from agentcore.security.gate.cards import ActionCard
+from agentcore.security.gate.model_review import objection
 from dashboard.services.model_choice import ModelChoice
 
 _SECONDS = 120

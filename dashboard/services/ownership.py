@@ -8,7 +8,7 @@ from django.db.models import F, Q
 
 from agentcore import events
 from agentcore.errors import Superseded
-from agentcore.security.sites import Endpoint
+from agentcore.security.network.sites import Endpoint
 from dashboard import bus
 from dashboard.models import Instruction, LastAddress, Placement, Routing, Session
 from dashboard.services import interruptions, log, placement, unseated

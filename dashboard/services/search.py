@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from agentcore.events import State
-from agentcore.security.sites import endpoint_of, spell_endpoint
+from agentcore.security.network.sites import endpoint_of, spell_endpoint
 from agentcore.text import clean
 from dashboard.models import Session, Term
 from dashboard.services import sql, words

@@ -7,7 +7,7 @@ from django.db import transaction
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from agentcore.security import secrets
-from agentcore.security.sites import check_host_pattern
+from agentcore.security.network.sites import check_host_pattern
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal, Refused

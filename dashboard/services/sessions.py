@@ -16,8 +16,8 @@ from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 from agentcore.agent.answers import check_schema
 from agentcore.events import Quote
-from agentcore.security.intent import Policy
-from agentcore.security.sites import check_host_pattern, origin_of
+from agentcore.security.gate.intent import Policy
+from agentcore.security.network.sites import check_host_pattern, origin_of
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import POLICIES, Principal, Refused

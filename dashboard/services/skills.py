@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from agentcore.security.rules import Rule
+from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal, Refused

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from agentcore.security.intent import Policy
+from agentcore.security.gate.intent import Policy
 from agentcore.text import clean
 from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Refused, Scope, person, terminal_token
 from dashboard.config import load_config

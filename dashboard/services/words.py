@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote_plus
 
-from agentcore.security.sites import endpoint_of, is_address, spell_endpoint
+from agentcore.security.network.sites import endpoint_of, is_address, spell_endpoint
 
 _LONGEST_WORD = 40
 _MOST_IN_TEXT = 400

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 from pydantic import TypeAdapter
 
-from agentcore.security.rules import Scope
+from agentcore.security.gate.rules import Scope
 from dashboard.access import Refused, person
 from dashboard.models import Approval
 from dashboard.services import approvals, attention

@@ -10,10 +10,10 @@ from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
 from agentcore.events import Event
 from agentcore.llm.model import Model, Price
-from agentcore.security.cards import Decision, Question
-from agentcore.security.rules import Rule
+from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.rules import Rule
+from agentcore.security.network.sites import Endpoint
 from agentcore.security.secrets import Secret
-from agentcore.security.sites import Endpoint
 from agentcore.skills.definition import Definition
 from agentcore.skills.library import Run
 from dashboard import bus

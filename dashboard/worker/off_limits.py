@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from agentcore.security.boundaries import Address, Boundaries, is_own_address, resolve
-from agentcore.security.sites import Endpoint, endpoint_of
+from agentcore.security.network.boundaries import Address, Boundaries, is_own_address, resolve
+from agentcore.security.network.sites import Endpoint, endpoint_of
 from dashboard import bus
 from dashboard.config import load_config
 from dashboard.services import nodes

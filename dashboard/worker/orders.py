@@ -6,7 +6,7 @@ from typing import Any
 from agentcore.controls import Said
 from agentcore.errors import Superseded
 from agentcore.events import Notice, Quote, StateChanged
-from agentcore.security.sites import endpoint_of
+from agentcore.security.network.sites import endpoint_of
 from agentcore.session import Session
 from dashboard import bus, models
 from dashboard.demo.script import demo_task

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
+from agentcore.security.gate.http import Mock
 from agentcore.security.guarded_browser import GuardedBrowser
-from agentcore.security.upstream import Upstream
-from agentcore.security.wire import Mock
+from agentcore.security.network.upstream import Upstream
 from dashboard import bus
 from dashboard.services import ownership
 

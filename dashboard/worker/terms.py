@@ -2,10 +2,10 @@
 
 from typing import cast
 
-from agentcore.security.boundaries import Boundaries
-from agentcore.security.intent import Policy
-from agentcore.security.sites import endpoint_of
-from agentcore.security.telemetry import BUNDLED, Telemetry
+from agentcore.security.gate.intent import Policy
+from agentcore.security.gate.telemetry import BUNDLED, Telemetry
+from agentcore.security.network.boundaries import Boundaries
+from agentcore.security.network.sites import endpoint_of
 from agentcore.security.watch import Terms
 from dashboard.config import ServerConfig
 from dashboard.models import Session

@@ -6,7 +6,7 @@ from time import monotonic
 
 from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
-from agentcore.security.cards import Decision, Question
+from agentcore.security.gate.cards import Decision, Question
 from dashboard import outages
 from dashboard.models import Session
 from dashboard.worker.host import DatabaseHost

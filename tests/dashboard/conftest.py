@@ -2,8 +2,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from agentcore.security.cards import ActionCard, Question, RequestCard, ShownField
-from agentcore.security.rules import Rule
+from agentcore.security.gate.cards import ActionCard, Question, RequestCard, ShownField
+from agentcore.security.gate.rules import Rule
 from dashboard.access import person
 from dashboard.models import Approval
 from dashboard.models.fields import new_id

@@ -17,7 +17,7 @@ from django.test import Client
 from django.urls import get_resolver, resolve
 from django.utils import timezone
 
-from agentcore.security.cards import ActionCard, Question
+from agentcore.security.gate.cards import ActionCard, Question
 from dashboard import asgi, bus
 from dashboard.access import person
 from dashboard.api import handler

@@ -10,7 +10,7 @@ from agentcore.browser.login_state import merged
 from agentcore.controls import Said
 from agentcore.events import StateChanged
 from agentcore.llm.scripted import ScriptedModel
-from agentcore.security.cards import Decision
+from agentcore.security.gate.cards import Decision
 from agentcore.session import Session
 from agentcore.skills.compiler import compile_skill
 from agentcore.skills.library import Run

@@ -4,8 +4,8 @@ from ipaddress import ip_address
 
 import pytest
 
-from agentcore.security.boundaries import Boundaries, OutOfBounds
-from agentcore.security.sites import check_host_pattern, matches_host, mentioned_endpoints, same_site
+from agentcore.security.network.boundaries import Boundaries, OutOfBounds
+from agentcore.security.network.sites import check_host_pattern, matches_host, mentioned_endpoints, same_site
 
 NEVER = [
     *("169.254.169.254", "169.254.0.1", "fe80::1", "::ffff:169.254.169.254", "64:ff9b::a9fe:a9fe", "2002:a9fe:a9fe::"),

@@ -8,7 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from agentcore.security.boundaries import Boundaries
+from agentcore.security.network.boundaries import Boundaries
 from tests.agentcore.security.pages import button, serve
 from tests.support.pilot import act
 from tests.support.site import redirect

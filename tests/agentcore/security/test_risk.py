@@ -1,6 +1,6 @@
 import pytest
 
-from agentcore.security.risk import risky_address, risky_label
+from agentcore.security.gate.risk import risky_address, risky_label
 
 RISKY = """Delete|Delete account|🗑 Remove|Yes, delete it|Pay $9.99|Pay 40.00 EUR now|Buy now|Place your order|Send
 Remove report.pdf|Unsubscribe ann@example.com|Cancel my subscription|Save and publish|Log out|ＤＥＬＥＴＥ|De\u200blete

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from agentcore.security.rules import Rule
-from agentcore.security.writes import read_request
+from agentcore.security.gate.calls import read_request
+from agentcore.security.gate.rules import Rule
 from tests.agentcore.security.pages import button, serve
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from agentcore.security.telemetry import Telemetry
+from agentcore.security.gate.telemetry import Telemetry
 from tests.agentcore.security.pages import NOTE, button, serve
 from tests.support.site import Answer
 from tests.support.waiting import until

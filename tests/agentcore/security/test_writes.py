@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentcore.security.rules import Rule
-from agentcore.security.writes import LARGEST_PARSED_BODY, read_request
+from agentcore.security.gate.calls import LARGEST_PARSED_BODY, read_request
+from agentcore.security.gate.rules import Rule
 
 URL = "https://shop.example/api"
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data; boundary=xyzzy"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from agentcore.browser.facts import Facts
-from agentcore.security.intent import Intent
-from agentcore.security.risk import risky_address
-from agentcore.security.sites import same_site, site_of
-from agentcore.security.values import Values
-from agentcore.security.writes import Write
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.risk import risky_address
+from agentcore.security.gate.values import Values
+from agentcore.security.network.sites import same_site, site_of
 
 _LASTS_SECONDS = 300
 _CREDENTIALS = ("username", "password", "code")
@@ -47,10 +47,10 @@ class SignIns:
         beside_password = any(other.kind == "password" for other in field.fields) and len(field.fields) <= 4
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
-    def credentials_in(self, write: Write) -> set[str]:
+    def credentials_in(self, write: Call) -> set[str]:
         return {kind for kind, values in self._typed.items() if values.in_fields(write.fields)}
 
-    def is_sign_in(self, write: Write, target: Facts | None) -> bool:
+    def is_sign_in(self, write: Call, target: Facts | None) -> bool:
         """A form with more in it than credentials, or with two passwords, changes an account instead."""
         kinds = [each.kind for each in target.fields] if target else []
         # A name is in many a later request, so alone it counts only where a field has just asked for it.
@@ -58,7 +58,7 @@ class SignIns:
         is_more = kinds.count("password") > 1 or self._other.in_fields(write.fields)
         return bool(credentials) and not (is_more or risky_address(write.url) or write.sounds_destructive)
 
-    def begin(self, url: str, approval_id: str, by: str, write: Write | None = None) -> None:
+    def begin(self, url: str, approval_id: str, by: str, write: Call | None = None) -> None:
         self._current = _SignIn(site_of(url), approval_id, by, monotonic() + _LASTS_SECONDS)
         self._issuers.add(site_of(url))
         if write:
@@ -92,7 +92,7 @@ class SignIns:
         if intent.verb in ("navigate", "script") or (intent.verb == "activate" and kinds.isdisjoint(_CREDENTIALS)):
             self._current = None
 
-    def continued_by(self, write: Write, target: Facts | None) -> _SignIn | None:
+    def continued_by(self, write: Call, target: Facts | None) -> _SignIn | None:
         """Each kind of credential goes once, so a second attempt asks again."""
         current, keys = self._current, {key for key, _ in write.body}
         if not current or write.method != "POST":
@@ -107,7 +107,7 @@ class SignIns:
             return current
         return None
 
-    def refreshes_token(self, write: Write, page_url: str) -> bool:
+    def refreshes_token(self, write: Call, page_url: str) -> bool:
         fields = {re.sub(r"[^a-z]", "", key.lower()): value for key, value in write.fields if value != "{}"}
         grants = ("refresh_token", "authorization_code") if self.redirecting else ("refresh_token",)
         says_so = fields.get("granttype") in grants or (

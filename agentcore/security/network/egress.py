@@ -12,9 +12,9 @@ from ipaddress import ip_address
 
 from python_socks import ProxyError
 
-from agentcore.security.boundaries import Address, Boundaries, OutOfBounds
-from agentcore.security.sites import Endpoint
-from agentcore.security.upstream import Streams, Upstream, connect_through
+from agentcore.security.network.boundaries import Address, Boundaries, OutOfBounds
+from agentcore.security.network.sites import Endpoint
+from agentcore.security.network.upstream import Streams, Upstream, connect_through
 from agentcore.tasks import Background
 
 _CONNECT_SECONDS = 30

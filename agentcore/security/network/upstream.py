@@ -10,7 +10,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 from python_socks.async_.asyncio import Proxy
 
 from agentcore.config import Config
-from agentcore.security.sites import Endpoint, spell_endpoint
+from agentcore.security.network.sites import Endpoint, spell_endpoint
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 

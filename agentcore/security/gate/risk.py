@@ -5,7 +5,7 @@ import unicodedata
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from agentcore.browser.facts import Facts
-from agentcore.security.intent import Intent
+from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 
 _VERBS = (

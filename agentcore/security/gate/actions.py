@@ -8,13 +8,13 @@ from agentcore.browser.facts import Facts
 from agentcore.browser.snapshot import View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Blocked, ModelError
-from agentcore.security.activity import Act, Grant
-from agentcore.security.cards import Question
-from agentcore.security.intent import Intent
-from agentcore.security.leaks import carries_data, find_leak
-from agentcore.security.risk import find_risk
+from agentcore.security.gate.activity import GatedAction, Grant
+from agentcore.security.gate.cards import Question
+from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.leaks import carries_data, find_leak
+from agentcore.security.gate.risk import find_risk
+from agentcore.security.network.sites import site_of
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.security.sites import site_of
 from agentcore.security.watch import Watch
 
 LookAgain = Callable[[], Awaitable[Intent]]
@@ -27,7 +27,7 @@ class Gate:
         self._watch = watch
         self._tab: Tab | None = None
 
-    async def admit(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+    async def admit(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
         """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
         watch, intent = self._watch, act.intent
         act.page_url, self._tab = tab.url, tab
@@ -58,7 +58,7 @@ class Gate:
         if intent.verb not in ("navigate", "export"):
             watch.activity.note_action(tab)
 
-    def finish(self, act: Act) -> None:
+    def finish(self, act: GatedAction) -> None:
         act.ended, act.dialog = monotonic(), self._tab and self._tab.dialog
 
     def reveal(self, tab: Tab, text: str, field: Facts) -> str:
@@ -102,7 +102,7 @@ class Gate:
         secrets = watch.vault.named_in(intent.text, intent.target.origin)
         return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.awaits_code(intent.target.origin)
 
-    async def _gather(self, tab: Tab, act: Act) -> None:
+    async def _gather(self, tab: Tab, act: GatedAction) -> None:
         """What the wire may need to know, while the page still answers."""
         target = act.intent.target
         if target:
@@ -116,7 +116,7 @@ class Gate:
                 act.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
                 act.secret_boxes = await self._watch.secret_boxes(tab)
 
-    async def _judge(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+    async def _judge(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
         watch, intent, policy = self._watch, act.intent, self._watch.terms.policy
         page = watch.activity.page(tab)
         # Not left to the wire: the browser looks a name up at once, and a name can carry data too.
@@ -144,7 +144,7 @@ class Gate:
         await self._ask(tab, act, look_again)
         page.card_allowed |= card_field
 
-    async def _second_opinion(self, tab: Tab, act: Act) -> str | None:
+    async def _second_opinion(self, tab: Tab, act: GatedAction) -> str | None:
         watch = self._watch
         if await watch.authority.security_model() is None:
             return None
@@ -154,7 +154,7 @@ class Gate:
                 return f"The security model sees a change: {reason}"
         return None
 
-    async def _ask(self, tab: Tab, act: Act, look_again: LookAgain) -> None:
+    async def _ask(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
         watch, intent = self._watch, act.intent
         assert act.risk
         places = [intent.text] if intent.verb == "navigate" else [intent.target.origin if intent.target else tab.url]

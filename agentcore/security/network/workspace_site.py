@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from agentcore.browser.interception import PausedRequest
 from agentcore.errors import ActionError
-from agentcore.security.sites import origin_of
+from agentcore.security.network.sites import origin_of
 from agentcore.workspace import Workspace
 
 WORKSPACE_ORIGIN = "https://workspace.invalid"

@@ -9,26 +9,26 @@ from time import monotonic
 from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked, ModelError, Superseded
 from agentcore.events import WriteAnswered, WriteReleased
-from agentcore.security.activity import Act, Grant, PageRecord
-from agentcore.security.cards import Question
-from agentcore.security.risk import risky_address, risky_label
-from agentcore.security.rules import Rule
-from agentcore.security.sites import site_of
+from agentcore.security.gate.activity import GatedAction, Grant, PageRecord
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.cards import Question
+from agentcore.security.gate.risk import risky_address, risky_label
+from agentcore.security.gate.rules import Rule
+from agentcore.security.network.sites import site_of
 from agentcore.security.watch import Watch
-from agentcore.security.writes import Write
 from agentcore.tasks import Background
 
 _MOST_WAITING = 100
 
 
 @dataclass(frozen=True)
-class Held:
+class PendingCall:
     """`concern` is set for a request that is held although its method only reads."""
 
-    write: Write
+    write: Call
     tab: Tab
     page: PageRecord
-    act: Act | None
+    act: GatedAction | None
     operator: str | None  # who held the controls when it was made
     navigation: bool = False
     concern: str | None = None
@@ -43,14 +43,14 @@ class Release:
     write_id: str = ""
 
 
-class WritesGate:
+class Enforcer:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._one_card_at_a_time = asyncio.Lock()
         self._redos: dict[tuple[object, ...], tuple[Release, float]] = {}  # each with its deadline
         self._deciding = Background(Exception)  # `clear` hands every failure to its caller
 
-    async def clear(self, held: Held) -> Release:
+    async def clear(self, held: PendingCall) -> Release:
         """Returns once the release is on record. Anything else, an error included, means that nothing may be sent."""
         network = held.tab.network
         if network.holding >= _MOST_WAITING:
@@ -78,7 +78,7 @@ class WritesGate:
                 WriteAnswered(write_id=release.write_id, status=status, failure=failure, sent=sent)
             )
 
-    async def page_gave_up(self, held: Held, release: Release) -> None:
+    async def page_gave_up(self, held: PendingCall, release: Release) -> None:
         if release.approval_id and not held.write.unreadable:
             self._redos[held.write.content] = release, monotonic() + self._watch.config.approval_timeout_seconds
             self._watch.notes.append(
@@ -87,7 +87,7 @@ class WritesGate:
             )
         await self.note_answer(release, None, "The page had given up on it.", sent=False)
 
-    async def _decide(self, held: Held) -> Release:
+    async def _decide(self, held: PendingCall) -> Release:
         watch = self._watch
         if (release := await self._without_asking(held)) is None:
             async with self._one_card_at_a_time:  # an answer to the card before may settle this one too
@@ -107,7 +107,7 @@ class WritesGate:
         )
         return release
 
-    async def _without_asking(self, held: Held) -> Release | None:
+    async def _without_asking(self, held: PendingCall) -> Release | None:
         watch, write, act, policy = self._watch, held.write, held.act, self._watch.terms.policy
         if held.operator:
             return Release(f"{held.operator}, holding the controls")
@@ -128,7 +128,7 @@ class WritesGate:
             raise Blocked("The page repeated a request that was denied.")
         return None
 
-    async def _allowed(self, held: Held) -> Release | None:
+    async def _allowed(self, held: PendingCall) -> Release | None:
         watch, write, act = self._watch, held.write, held.act
         if act and (grant := act.grant_for(write.url)):
             grant.used = True
@@ -146,7 +146,7 @@ class WritesGate:
             return Release(f"the rule {watch.cards.show(str(rule))}")
         return None
 
-    async def _if_it_only_reads(self, held: Held) -> Release | None:
+    async def _if_it_only_reads(self, held: PendingCall) -> Release | None:
         watch, write, act = self._watch, held.write, self._watch.activity.act
         doubtful = (
             watch.terms.policy != "guarded"
@@ -170,7 +170,7 @@ class WritesGate:
                     return Release("the security model, as a read")
         return None
 
-    async def _ask(self, held: Held) -> Release:
+    async def _ask(self, held: PendingCall) -> Release:
         watch, write, act = self._watch, held.write, held.act
         guarded = watch.terms.policy == "guarded"
         signs_in = guarded and watch.sign_ins.is_sign_in(write, act.intent.target if act else None)
@@ -205,7 +205,7 @@ class WritesGate:
             held.page.rules.add(rule)
         return Release(decision.by, decision.approval_id)
 
-    def _reason(self, held: Held, *, signs_in: bool) -> str:
+    def _reason(self, held: PendingCall, *, signs_in: bool) -> str:
         site, act = site_of(held.write.url), held.act
         if held.concern:
             return held.concern

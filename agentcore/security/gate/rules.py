@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from agentcore.security.sites import origin_of
-from agentcore.security.writes import Write
+from agentcore.security.gate.calls import Call
+from agentcore.security.network.sites import origin_of
 
 Scope = Literal["once", "page", "session", "standing"]
 _IDENTIFIER = re.compile(
@@ -21,7 +21,7 @@ class Rule(BaseModel, frozen=True):
     operation: str
 
     @classmethod
-    def covering(cls, write: Write) -> "Rule":
+    def covering(cls, write: Call) -> "Rule":
         """`*` stands for an id only, so /orders/* never covers /orders/delete."""
         segments = ("*" if _IDENTIFIER.fullmatch(part) else part.replace("*", "%2A") for part in write.path.split("/"))
         return cls(origin=origin_of(write.url), method=write.method, path="/".join(segments), operation=write.operation)

@@ -1,6 +1,6 @@
 """Navigations that would carry the agent's data to a site that nobody expects."""
 
-from agentcore.security.sites import matches_host, site_of
+from agentcore.security.network.sites import matches_host, site_of
 from agentcore.security.watch import Watch
 
 

@@ -12,15 +12,15 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
 from agentcore.events import BackgroundWrite
-from agentcore.security.activity import Act, PageRecord
-from agentcore.security.boundaries import OutOfBounds
-from agentcore.security.leaks import find_leak
-from agentcore.security.rules import Rule
-from agentcore.security.sites import endpoint_of, origin_of, same_site, site_of
+from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.calls import Call, read_request
+from agentcore.security.gate.enforcer import Enforcer, PendingCall, Release
+from agentcore.security.gate.leaks import find_leak
+from agentcore.security.gate.rules import Rule
+from agentcore.security.network.boundaries import OutOfBounds
+from agentcore.security.network.sites import endpoint_of, origin_of, same_site, site_of
+from agentcore.security.network.workspace_site import WORKSPACE_ORIGIN, serve_workspace
 from agentcore.security.watch import Watch
-from agentcore.security.workspace_site import WORKSPACE_ORIGIN, serve_workspace
-from agentcore.security.writes import Write, read_request
-from agentcore.security.writes_gate import Held, Release, WritesGate
 from agentcore.workspace import Workspace
 
 _REMEMBERED_RELEASES = 50
@@ -43,9 +43,9 @@ class Mock:
         )
 
 
-class Wire:
+class HttpGate:
     def __init__(self, watch: Watch, workspace: Workspace) -> None:
-        self.writes = WritesGate(watch)
+        self.writes = Enforcer(watch)
         self.mocks: list[Mock] = []
         self.tabs: Tabs | None = None
         self._watch = watch
@@ -114,7 +114,7 @@ class Wire:
             await self._pass_or_hold(await self._tab_of(tabs, request), request, write, concern)
         return None
 
-    def _concern(self, tabs: Tabs, request: PausedRequest, write: Write) -> str | None:
+    def _concern(self, tabs: Tabs, request: PausedRequest, write: Call) -> str | None:
         """Why a request that only reads should be shown all the same."""
         watch, act = self._watch, self._watch.activity.act
         if watch.terms.policy == "strict" and self._may_be_the_change(tabs.current, request, write, act):
@@ -126,7 +126,7 @@ class Wire:
         expected = {site_of(tabs.current.url), *(act.linked_sites if act else ())}
         return find_leak(watch, request.url + request.fragment, expected)
 
-    def _may_be_the_change(self, tab: Tab, request: PausedRequest, write: Write, act: Act | None) -> bool:
+    def _may_be_the_change(self, tab: Tab, request: PausedRequest, write: Call, act: GatedAction | None) -> bool:
         """After a risky action, that is any read but a plain asset or one that the page makes anyway."""
         if request.is_navigation:
             return bool(act and act.hold_reads)
@@ -143,7 +143,7 @@ class Wire:
             await tabs.network.changes.until(lambda: tabs.holding_frame(request.frame_id), 1)
         return tabs.holding_frame(request.frame_id) or tabs.current
 
-    async def _pass_or_hold(self, tab: Tab, request: PausedRequest, write: Write, concern: str | None) -> None:
+    async def _pass_or_hold(self, tab: Tab, request: PausedRequest, write: Call, concern: str | None) -> None:
         activity, navigation = self._watch.activity, request.is_navigation
         page = activity.page(tab) if navigation else activity.sender(tab, request.headers)
         if not navigation and request.frame_id not in tab.frame_ids:
@@ -157,14 +157,14 @@ class Wire:
             return
         continues = self._released.get(request.redirected_from or "")
         freezes_page = navigation and (request.frame_id == tab.id or request.resource != "Document")
-        held = Held(write, tab, page, act, self._watch.controls.operator, freezes_page, concern, continues)
+        held = PendingCall(write, tab, page, act, self._watch.controls.operator, freezes_page, concern, continues)
         release = self._released[request.id] = await self.writes.clear(held)
         if len(self._released) > _REMEMBERED_RELEASES:
             del self._released[next(iter(self._released))]
         if not await request.release(partial(self.writes.note_answer, release)):
             await self.writes.page_gave_up(held, release)
 
-    def _noting_the_first(self, write: Write, kind: str) -> OnAnswer | None:
+    def _noting_the_first(self, write: Call, kind: str) -> OnAnswer | None:
         """A page can send heartbeats for as long as it is open, and each would be a row."""
         watch, rule = self._watch, Rule.covering(write)
         if rule in self._noted or len(self._noted) >= _MOST_NOTED:
@@ -180,7 +180,7 @@ class Wire:
 
         return note
 
-    def _unasked_kind(self, tab: Tab, request: PausedRequest, write: Write, page: PageRecord) -> str | None:
+    def _unasked_kind(self, tab: Tab, request: PausedRequest, write: Call, page: PageRecord) -> str | None:
         watch, activity = self._watch, self._watch.activity
         # Text that the agent typed can parse as a query too, in a field that happens to be called so.
         if write.graphql == "query" and not any(activity.entered.is_one(value) for value in write.graphql_sources):

@@ -4,12 +4,12 @@ from typing import Protocol
 
 from agentcore.events import Event
 from agentcore.llm.model import Model
-from agentcore.security.cards import Decision, Question
-from agentcore.security.rules import Rule
+from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import Secret
 
 
-class Authority(Protocol):
+class GateHost(Protocol):
     async def record(self, event: Event) -> None:
         """Returns once the event is committed. Raises `Superseded` if the session has another owner."""
 

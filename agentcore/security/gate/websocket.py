@@ -10,17 +10,17 @@ from playwright.async_api import WebSocketRoute
 
 from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked
+from agentcore.security.gate.calls import read_request
+from agentcore.security.gate.enforcer import PendingCall
+from agentcore.security.gate.http import HttpGate
 from agentcore.security.watch import Watch
-from agentcore.security.wire import Wire
-from agentcore.security.writes import read_request
-from agentcore.security.writes_gate import Held
 
 METHOD = "WEBSOCKET"
 _KEEPALIVE = re.compile(rb'[23](probe)?|(\{"type": ?")?p[io]ng("\})?', re.IGNORECASE)
 
 
-class Sockets:
-    def __init__(self, watch: Watch, wire: Wire) -> None:
+class SocketGate:
+    def __init__(self, watch: Watch, wire: HttpGate) -> None:
         self._watch = watch
         self._wire = wire
 
@@ -29,7 +29,7 @@ class Sockets:
         in_order = asyncio.Lock()
         opened_in = self._wire.tabs.current if self._wire.tabs else None  # most likely: Playwright does not say
 
-        async def forward(message: str | bytes, held: Held | None) -> None:
+        async def forward(message: str | bytes, held: PendingCall | None) -> None:
             during_action = self._watch.activity.running is not None
             try:
                 async with in_order:
@@ -48,7 +48,7 @@ class Sockets:
 
         route.on_message(take)
 
-    def _hold(self, tab: Tab, url: str, message: str | bytes) -> Held | None:
+    def _hold(self, tab: Tab, url: str, message: str | bytes) -> PendingCall | None:
         watch, activity = self._watch, self._watch.activity
         body = message if isinstance(message, bytes) else message.encode(errors="replace")
         if _KEEPALIVE.fullmatch(body):
@@ -64,7 +64,7 @@ class Sockets:
             page.note_routine(write)
         watched = watch.terms.policy in ("strict", "read-only") or write.graphql == "mutation"
         if typed or (watched and page.acted_on and (write.unreadable or not page.repeats(write))):
-            return Held(write, tab, page, activity.act, watch.controls.operator)
+            return PendingCall(write, tab, page, activity.act, watch.controls.operator)
         return None
 
 

@@ -7,11 +7,11 @@ from urllib.parse import unquote_plus
 from pydantic import BaseModel
 
 from agentcore.browser.facts import Box, FormField
-from agentcore.security.activity import Act, Activity
-from agentcore.security.rules import Rule, Scope
+from agentcore.security.gate.activity import Activity, GatedAction
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.rules import Rule, Scope
+from agentcore.security.network.sites import site_of
 from agentcore.security.secrets import PLACEHOLDER, Vault
-from agentcore.security.sites import site_of
-from agentcore.security.writes import Write
 from agentcore.text import clean, shorten
 
 MASK = "••••••••"
@@ -97,7 +97,7 @@ class CardMaker:
 
         return self.show(re.sub(r"(?<==)[^&#]+", mask, self._vault.redact(url)))
 
-    def action(self, act: Act | None, page_url: str) -> ActionCard:
+    def action(self, act: GatedAction | None, page_url: str) -> ActionCard:
         if act is None:
             return ActionCard(tool="page", summary="The page sent this by itself", page_url=self.show(page_url))
         target, intent = act.intent.target, act.intent
@@ -111,7 +111,7 @@ class CardMaker:
             claim=self.show(act.claim),
         )
 
-    def request(self, write: Write) -> RequestCard:
+    def request(self, write: Call) -> RequestCard:
         fields = [
             ShownField(
                 name=self.show(key), value=self._value(key, value), changed=self._activity.entered.in_text(value)

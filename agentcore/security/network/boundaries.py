@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from agentcore.errors import Blocked
-from agentcore.security.sites import Endpoint, is_address, matches_host, site_of, site_of_endpoint, spell_endpoint
+from agentcore.security.network.sites import (
+    Endpoint,
+    is_address,
+    matches_host,
+    site_of,
+    site_of_endpoint,
+    spell_endpoint,
+)
 
 Address = IPv4Address | IPv6Address
 _NAT64 = ip_network("64:ff9b::/96")

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from agentcore.security.sites import matches_host
+from agentcore.security.network.sites import matches_host
 
 BUNDLED = Path(__file__).with_name("telemetry.txt")
 

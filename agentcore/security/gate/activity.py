@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 from agentcore.browser.facts import Box
 from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked
-from agentcore.security.intent import Intent
-from agentcore.security.rules import Rule
-from agentcore.security.sites import origin_of, same_site, site_of
-from agentcore.security.values import Values
-from agentcore.security.writes import Write
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.values import Values
+from agentcore.security.network.sites import origin_of, same_site, site_of
 
 _MOST_ROUTINE_FIELDS = 500
 _NUMBER = re.compile(r"[\d.]+")
@@ -33,7 +33,7 @@ class Grant:
 
 
 @dataclass
-class Act:
+class GatedAction:
     """One action on its way through the gate. It is kept until the next, since a write can come late."""
 
     tool: str
@@ -80,12 +80,12 @@ class PageRecord:
     shows_card: bool = False
     card_allowed: bool = False
 
-    def note_routine(self, write: Write) -> None:
+    def note_routine(self, write: Call) -> None:
         seen = self.routine.setdefault(write.shape, set())
         if len(seen) < _MOST_ROUTINE_FIELDS:
             seen.update(write.fields)
 
-    def repeats(self, write: Write) -> bool:
+    def repeats(self, write: Call) -> bool:
         """Whether the page has sent this by itself before, counters and clocks aside."""
         seen = {(key, _NUMBER.sub("0", value)) for key, value in self.routine.get(write.shape, ())}
         return write.shape in self.routine and all(
@@ -95,7 +95,7 @@ class PageRecord:
 
 class Activity:
     def __init__(self) -> None:
-        self.act: Act | None = None
+        self.act: GatedAction | None = None
         self.entered = Values()
         self.private = Values()  # typed or remembered
         self.typing: str | None = None  # what the latest action typed
@@ -107,7 +107,7 @@ class Activity:
         self._latest: tuple[str, PageRecord] | None = None  # the page of the latest action, with its tab's id
 
     @property
-    def running(self) -> Act | None:
+    def running(self) -> GatedAction | None:
         return self.act if self.act and self.act.ended is None else None
 
     def page(self, tab: Tab) -> PageRecord:
@@ -150,13 +150,13 @@ class Activity:
         just_left = not page.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS
         return left if left.acted_on and just_left else page
 
-    def carries_entered(self, write: Write, page: PageRecord) -> bool:
+    def carries_entered(self, write: Call, page: PageRecord) -> bool:
         """A field that the page sent just so before the agent came is the page's own, whatever it resembles."""
         known = page.routine.get(write.shape, ())
         fields = [each for each in write.fields if each not in known]
         return self.entered.in_fields(fields) or any(self._is_being_typed(value) for _, value in fields)
 
-    def is_background(self, write: Write, page: PageRecord, origin: str) -> bool:
+    def is_background(self, write: Call, page: PageRecord, origin: str) -> bool:
         """`origin` is that of the frame or worker which sends it."""
         foreign = origin_of(origin) and not same_site(origin, page.url)
         if foreign or write.unreadable or not same_site(write.url, page.url) or self.carries_entered(write, page):

@@ -4,7 +4,7 @@ import asyncio
 
 from agentcore.errors import ModelError
 from agentcore.llm.model import Model, Prompt, data_url
-from agentcore.security.cards import ActionCard, RequestCard
+from agentcore.security.gate.cards import ActionCard, RequestCard
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from graphql import GraphQLError, OperationDefinitionNode, OperationType, parse
 
 from agentcore.browser.interception import SAFE_METHODS
-from agentcore.security.sites import origin_of
+from agentcore.security.network.sites import origin_of
 
 Fields = list[tuple[str, str]]
 LARGEST_PARSED_BODY = 2 * 1024 * 1024
@@ -33,7 +33,7 @@ _MOMENT = re.compile(r"1\d{9}(\d{3}|\.\d+)?|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z
 
 
 @dataclass
-class Write:
+class Call:
     method: str
     url: str
     query: Fields = field(default_factory=list)
@@ -84,8 +84,8 @@ def _is_timestamp(key: str, value: str) -> bool:
     return bool(re.search(r"time|date|sent|now|_at$|At$", key) and _MOMENT.fullmatch(value))
 
 
-def read_request(method: str, url: str, headers: dict[str, str], body: bytes, *, partial: bool = False) -> Write:
-    write = Write(method, url, parse_qsl(urlsplit(url).query, keep_blank_values=True), unreadable=partial)
+def read_request(method: str, url: str, headers: dict[str, str], body: bytes, *, partial: bool = False) -> Call:
+    write = Call(method, url, parse_qsl(urlsplit(url).query, keep_blank_values=True), unreadable=partial)
     document = _read_body(write, headers.get("content-type", ""), body)
     overrides = [headers[name] for name in _OVERRIDE_HEADERS if name in headers]
     overrides += [value for key, value in write.fields if key == "_method"]
@@ -106,7 +106,7 @@ def read_request(method: str, url: str, headers: dict[str, str], body: bytes, *,
     return write
 
 
-def _read_body(write: Write, content_type: str, body: bytes) -> Any:
+def _read_body(write: Call, content_type: str, body: bytes) -> Any:
     """Fills in the fields, and returns the body as a value that could be a GraphQL call."""
     if not body:
         return None
@@ -160,7 +160,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
         yield path or "body", value if isinstance(value, str) else json.dumps(value)
 
 
-def _parts(write: Write, content_type: str, body: bytes) -> Iterator[tuple[str, str]]:
+def _parts(write: Call, content_type: str, body: bytes) -> Iterator[tuple[str, str]]:
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
     if not message.is_multipart():
         write.unreadable = True
@@ -175,7 +175,7 @@ def _parts(write: Write, content_type: str, body: bytes) -> Iterator[tuple[str, 
             yield name, content.decode(errors="replace") if isinstance(content, bytes) else ""
 
 
-def _graphql_kind(write: Write, call: Any) -> str:
+def _graphql_kind(write: Call, call: Any) -> str:
     if not (isinstance(call, dict) and isinstance(call.get("query"), str)):
         return ""
     try:

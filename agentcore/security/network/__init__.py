@@ -1,0 +1,1 @@
+"""Where the browser may connect, and the listener that holds it to that."""
