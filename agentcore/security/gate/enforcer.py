@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from secrets import token_hex
 from time import monotonic
@@ -12,6 +13,7 @@ from agentcore.events import WriteAnswered, WriteReleased
 from agentcore.security.gate.activity import GatedAction, Grant, PageRecord
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.cards import Question
+from agentcore.security.gate.policy import CallFacts, decide
 from agentcore.security.gate.risk import risky_address, risky_label
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import site_of
@@ -108,6 +110,31 @@ class Enforcer:
         return release
 
     async def _without_asking(self, held: PendingCall) -> Release | None:
+        """Runs the pure policy beside the code that it is to replace, and fails closed if they differ."""
+        expected, outcome = decide(await self._facts(held)), "deny"
+        try:
+            release = await self._as_before(held)
+            outcome = "release" if release else "ask"
+            return release
+        finally:
+            assert outcome == expected, f"the policy says {expected}, and the gate {outcome}"
+
+    async def _facts(self, held: PendingCall) -> CallFacts:
+        watch, write, act, before = self._watch, held.write, held.act, held.continues
+        return CallFacts(
+            policy=watch.terms.policy,
+            by_operator=bool(held.operator),
+            only_a_concern=bool(held.concern),
+            is_redo=monotonic() < self._redos.get(write.content, (None, 0.0))[1],
+            granted=bool(act and act.grant_for(write.url)),
+            redirected=bool(before and before.approval_id and site_of(before.url) == site_of(write.url)),
+            to_write_origin=watch.terms.allows_writes_to(write.url),
+            continues_sign_in=bool(deepcopy(watch.sign_ins).continued_by(write, act.intent.target if act else None)),
+            ruled=Rule.covering(write) in held.page.rules | await watch.authority.rules(),
+            denied_before=bool(act and act.denial) or write.shape in held.page.refused,
+        )
+
+    async def _as_before(self, held: PendingCall) -> Release | None:
         watch, write, act, policy = self._watch, held.write, held.act, self._watch.terms.policy
         if held.operator:
             return Release(f"{held.operator}, holding the controls")
