@@ -137,6 +137,14 @@ class Result(Event):
     files: list[str] = []
 
 
+class Change(BaseModel):
+    """A field that was edited, by its label on the page."""
+
+    label: str
+    before: str
+    after: str
+
+
 class WriteReleased(Event):
     """Committed before the write leaves the browser."""
 
@@ -146,7 +154,10 @@ class WriteReleased(Event):
     released_by: str
     approval_id: str | None = None
     write_id: str = ""
-    rule: dict[str, str] | None = None  # the standing rule that would cover it
+    rule: dict[str, str] | None = None  # its kind, as a skill's release would grant it
+    code: str = ""  # why it was released
+    permit_id: str | None = None
+    changes: list[Change] = []
 
 
 class WriteAnswered(Event):
@@ -157,6 +168,18 @@ class WriteAnswered(Event):
     status: int | None = None
     failure: str = ""
     sent: bool = True  # false if the page had given up on it, so that it never left the browser
+    replied: bool = False  # for a socket message, which has no status: the server has sent something since
+
+
+class CallDecided(Event):
+    """A call that passed as a known read, or that the gate denied without asking."""
+
+    type: Literal["verdict"] = "verdict"
+    verdict: Literal["pass", "deny"]
+    code: str
+    method: str
+    url: str
+    permit_id: str | None = None
 
 
 class BackgroundWrite(Event):

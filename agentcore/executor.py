@@ -43,6 +43,7 @@ class Outcome:
     exit_code: int = 0
     notes: list[str] = field(default_factory=list)
     asked: bool = False
+    sent: list[str] = field(default_factory=list)  # the writes that were released
     cause: ActionError | None = None
     milliseconds: int = 0
 
@@ -52,6 +53,8 @@ class Outcome:
 
     def fail(self, error: ActionError) -> None:
         self.error, self.exit_code, self.cause = str(error), error.exit_code, error
+        if self.sent:
+            self.error += f" Before that, it had sent {shorten(', '.join(dict.fromkeys(self.sent)), 600)}."
 
 
 class Executor:
@@ -60,6 +63,11 @@ class Executor:
         self.evidence = Evidence(stage, host)
         self.lock = asyncio.Lock()
         self._steps = steps_so_far
+        stage.browser.enforcer.on_denied_input = lambda: stage.watch.background.spawn(self._reload_between_actions())
+
+    async def _reload_between_actions(self) -> None:
+        async with self.lock:
+            await self.stage.browser.drop_denied_input()
 
     def next_step(self) -> int:
         self._steps += 1
@@ -131,10 +139,11 @@ class Executor:
                         has_turn = True
                         await self._take_turn(action, caller, step, outcome)
         except TimeoutError:
-            waiting = " The approval was withdrawn and nothing was sent." if outcome.asked else ""
+            is_waiting = outcome.asked and (not outcome.sent or (stage.browser.tabs and stage.tabs.network.holding))
+            waiting = " The approval was withdrawn, and what it held was not sent." if is_waiting else ""
             outcome.fail(TimedOut(f"Timed out after {seconds:g} seconds.{waiting}"))
             if has_turn:
-                await stage.browser.wire.writes.withdraw()
+                await stage.browser.enforcer.withdraw()
                 if stage.browser.tabs and not outcome.asked:
                     await stage.tab.stop_if_hung()
         except ActionError as error:
@@ -220,7 +229,13 @@ class Executor:
     ) -> None:
         stage = self.stage
         act = GatedAction(
-            action.tool, plan.summary, plan.intent, stage.caller.claim, ruled=stage.caller.ruled, picture=picture
+            action.tool,
+            plan.summary,
+            plan.intent,
+            stage.caller.claim,
+            ruled=stage.caller.ruled,
+            picture=picture,
+            world=plan.world,
         )
 
         async def look_again() -> Intent:
@@ -230,7 +245,7 @@ class Executor:
 
         said_before = outcome.output
         try:
-            await stage.gate.admit(stage.tab, act, look_again)
+            await stage.gate.admit(stage.tabs, act, look_again)
             for listener in stage.on_plan:
                 listener(plan)
             if action.effect == "page":
@@ -245,8 +260,10 @@ class Executor:
                 raise
         finally:
             outcome.asked |= act.asked
+            outcome.sent += act.sent
             step.verdict, step.risk = "approved" if outcome.asked else "passed", act.risk or step.risk
             stage.gate.finish(act)
+        await stage.browser.drop_denied_input()
         if refusal := act.denial or act.failure:
             outcome.output = said_before
             raise refusal

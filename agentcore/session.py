@@ -222,5 +222,5 @@ class Session:
         if run := self._run:
             run.cancel()
             await asyncio.wait([run])
-        await self.browser.wire.writes.withdraw()
+        await self.browser.enforcer.withdraw()
         self.controls.resume()

@@ -22,12 +22,16 @@ def _checked(value: Any, depth: int) -> Any:
     return value
 
 
-def read_object(text: str | bytes) -> dict[str, Any]:
+def read(text: str | bytes) -> Any:
     """Raises `ValueError`."""
     try:
-        found = _checked(json.loads(text), 0)
+        return _checked(json.loads(text), 0)
     except RecursionError:
         raise ValueError(f"it is nested more than {MAX_DEPTH} deep") from None
-    if not isinstance(found, dict):
+
+
+def read_object(text: str | bytes) -> dict[str, Any]:
+    """Raises `ValueError`."""
+    if not isinstance(found := read(text), dict):
         raise ValueError("not an object")
     return found

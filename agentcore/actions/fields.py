@@ -81,10 +81,10 @@ class Select(Action, tool="select"):
         chosen: list[choosing.Option] = []
 
         async def run() -> str:
-            stage.watch.activity.entered.add(*self.values)
+            stage.watch.activity.note_entered(*self.values)
             if facts.tag == "select":
                 chosen[:] = await choosing.native_options(element, self.values)
-                stage.watch.activity.entered.add(*(text for each in chosen for text in (each.label, each.value)))
+                stage.watch.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
                 await choosing.select_native(element, facts, chosen)
             else:
                 for value in self.values:
@@ -98,7 +98,9 @@ class Select(Action, tool="select"):
 
         # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
         entry = facts.model_copy(update={"text": self.values[0], "editable": False})
-        intent = Intent("enter", facts) if facts.tag == "select" or facts.editable else Intent("activate", entry)
+        intent = Intent("enter", facts, ", ".join(self.values))
+        if facts.tag != "select" and not facts.editable:
+            intent = Intent("activate", entry)
         return Plan(f"Select {wanted} in {facts}", intent, run, element.world, verify=verify)
 
 
@@ -204,7 +206,7 @@ class FileUpload(Action, tool="file_upload"):
         async def run() -> str:
             for file in files:
                 with file.open("rb") as content:
-                    stage.watch.activity.entered.add(file.name, content.read(48).decode(errors="ignore"))
+                    stage.watch.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
             await choosing.upload(element, facts, files)
             return f"Gave {names} to {facts}."
 

@@ -1,5 +1,6 @@
 """The mouse, single keys, scrolling and dialogs."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal
@@ -16,8 +17,10 @@ from agentcore.errors import ActionError, Covered
 from agentcore.security.gate.intent import Intent, Verb
 from agentcore.security.gate.risk import find_risk
 
+_EDITING_KEY = re.compile(r"(Shift\+)?(Tab|Space|Backspace|Delete|Home|End|Arrow\w+)|(Control|Meta)\w*\+[aczvx]")
 
-def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
+
+def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1, gesture: str = "") -> Plan:
     async def run() -> str:
         if aim.facts.checked is not None:
             stage.gate.note_ticked(aim.facts)
@@ -25,7 +28,8 @@ def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1) -> Plan:
         return f"{'Clicked' if count == 1 else 'Double-clicked'} {aim.facts}."
 
     summary = f"{'Click' if count == 1 else 'Double-click'} {aim.facts}"
-    return Plan(summary, Intent("activate", aim.facts), run, aim.element.world, starts_with_press=True)
+    intent = Intent("activate", aim.facts, gesture=gesture if count == 1 else "double-click")
+    return Plan(summary, intent, run, aim.element.world, starts_with_press=True)
 
 
 async def _follow_instead(stage: Stage, link: Facts) -> Plan | None:
@@ -85,7 +89,12 @@ class ClickCoordinates(Action, tool="click_coordinates"):
     description: str = ""
 
     async def plan(self, stage: Stage) -> Plan:
-        return _click_plan(stage, await _aim_at_point(stage, self.x, self.y))
+        aim = await _aim_at_point(stage, self.x, self.y)
+        if aim.facts.role != "canvas":
+            return _click_plan(stage, aim)
+        # A canvas is one control that draws many, so a permit holds for one spot of it.
+        across, down = (round(each, -1) for each in (aim.x - aim.facts.box.x, aim.y - aim.facts.box.y))
+        return _click_plan(stage, aim, gesture=f"at {across:g}, {down:g}")
 
 
 class Hover(Action, tool="hover"):
@@ -100,7 +109,7 @@ class Hover(Action, tool="hover"):
             await pointer.hover(aim)
             return f"The mouse is on {aim.facts}."
 
-        return Plan(f"Hover over {aim.facts}", Intent("move", aim.facts), run, aim.element.world)
+        return Plan(f"Hover over {aim.facts}", Intent("move", aim.facts, gesture="hover"), run, aim.element.world)
 
 
 class Focus(Action, tool="focus", for_model=False):
@@ -115,7 +124,7 @@ class Focus(Action, tool="focus", for_model=False):
                 raise ActionError(f"The {facts} does not take the focus.")
             return f"Focused {facts}."
 
-        return Plan(f"Focus {facts}", Intent("move", facts), run, element.world)
+        return Plan(f"Focus {facts}", Intent("move", facts, gesture="focus"), run, element.world)
 
 
 def _drag_plan(source: pointer.Aim, place: Facts, drag: Callable[[], Awaitable[None]]) -> Plan:
@@ -125,7 +134,8 @@ def _drag_plan(source: pointer.Aim, place: Facts, drag: Callable[[], Awaitable[N
 
     # A drag that ends where it began is a click, and one that ends on "Trash" is a delete.
     both = source.facts.model_copy(update={"text": place.name})
-    return Plan(f"Drag {source.facts} onto {place}", Intent("activate", both), run, source.element.world)
+    intent = Intent("activate", both, gesture=f"drag onto “{place.control.name}”")
+    return Plan(f"Drag {source.facts} onto {place}", intent, run, source.element.world)
 
 
 class Drag(Action, tool="drag"):
@@ -166,6 +176,13 @@ def _key_verb(chord: str, focused: Facts) -> Verb:
     return "activate" if key == "Space" else "move"
 
 
+def _key_gesture(chord: str, verb: Verb, focused: Facts) -> str:
+    """Empty for a key that is part of typing, or that works a control as a click does."""
+    if not focused.editable:
+        return "" if verb == "activate" and "+" not in chord else chord
+    return "" if verb == "enter" or _EDITING_KEY.fullmatch(chord) else chord
+
+
 class PressKey(Action, tool="press_key"):
     """Press a key or a chord, such as Enter, Escape, ArrowDown or Control+a."""
 
@@ -181,7 +198,9 @@ class PressKey(Action, tool="press_key"):
         facts = await element.facts()
         if on_control := facts.tag not in ("body", "html"):
             await stage.note_target("focus", element)
-        intent = Intent(_key_verb("+".join([*stage.held_keys, chord]), facts), facts if on_control else None)
+        pressed = "+".join([*stage.held_keys, chord])
+        verb = _key_verb(pressed, facts)
+        intent = Intent(verb, facts if on_control else None, gesture=_key_gesture(pressed, verb, facts))
 
         async def run() -> str:
             if intent.verb == "enter":
@@ -227,7 +246,7 @@ class Scroll(Action, tool="scroll"):
                 return f"Nothing moved: there is no further to go {self.direction}."
             return f"Scrolled {self.direction} {result['moved']}px, with {max(0, result['left'])}px to go."
 
-        return Plan(f"Scroll {self.direction}", Intent("move"), run, start)
+        return Plan(f"Scroll {self.direction}", Intent("move", gesture="scroll"), run, start)
 
 
 class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
@@ -242,7 +261,7 @@ class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
             await element.call("reveal")
             return "Scrolled it into view."
 
-        return Plan(self.summary(), Intent("move"), run, element.world)
+        return Plan(self.summary(), Intent("move", gesture="scroll"), run, element.world)
 
 
 class AnswerDialog(Action, tool="dialog"):
@@ -258,11 +277,13 @@ class AnswerDialog(Action, tool="dialog"):
 
         async def run() -> str:
             tab.dialog = None
-            stage.watch.activity.entered.add(self.text or "")
+            if self.text:
+                stage.watch.activity.note_entered(self.text)
             text = dialog.default_value if self.text is None else self.text
             await tab.guard(dialog.accept(text) if self.accept else dialog.dismiss())
             return f"{'Accepted' if self.accept else 'Dismissed'} the dialog."
 
         agrees = self.accept and dialog.type in ("confirm", "prompt")
         summary = f'{"Accept" if self.accept else "Dismiss"} the dialog "{dialog.message[:100]}"'
-        return Plan(summary, Intent("confirm" if agrees else "move", text=dialog.message), run)
+        gesture = "accept" if self.accept or dialog.type == "alert" else "dismiss"
+        return Plan(summary, Intent("confirm" if agrees else "move", text=dialog.message, gesture=gesture), run)

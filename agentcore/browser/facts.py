@@ -1,6 +1,6 @@
 """What the browser says about a target, as opposed to what a model claims. Filled by js/world/facts.js."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -22,11 +22,42 @@ class FormField(BaseModel):
     changed: bool
 
 
+class Naming(BaseModel):
+    """A control in words that outlast the visit. `number` tells it from others with the same words."""
+
+    page: str
+    role: str
+    name: str
+    within: str
+    number: int = 1
+
+
+class Edit(BaseModel):
+    """A field that differs from what it held before. One that is `gone` had left the page before the action."""
+
+    id: int
+    version: int
+    label: str
+    before: str
+    after: str
+    kind: FieldKind
+    gone: bool
+
+
+class Timer(BaseModel):
+    """What the page says of a timer that sent a call: how long ago it was set, and its delay, in seconds."""
+
+    age: float
+    period: float
+    by_input: bool  # set in answer to a click, a key or the like
+
+
 class Form(BaseModel):
     action: str
     method: str
     submit_label: str
     submit_names: list[str]
+    submit_control: Naming | None = None
 
 
 class Facts(BaseModel):
@@ -46,6 +77,9 @@ class Facts(BaseModel):
     origin: str
     form: Form | None
     fields: list[FormField]
+    control: Naming
+    field: Edit | None  # its own value, if it holds one
+    edits: list[Edit]
     box: Box
     just_scrolled: bool = False  # then an earlier picture shows it in another place
 
@@ -54,5 +88,7 @@ class Facts(BaseModel):
 
     def same_as(self, other: "Facts") -> bool:
         """Whether acting on it would still do the same, wherever it has moved."""
-        place = {"box", "just_scrolled"}
-        return self.model_dump(exclude=place) == other.model_dump(exclude=place)
+        aside: dict[str, Any] = dict.fromkeys(("box", "just_scrolled", "edits", "field"), True) | {
+            "form": {"submit_control"}
+        }
+        return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)

@@ -13,10 +13,11 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
+from agentcore.browser.workers import addresses_with_socket
+from agentcore.methods import SAFE_METHODS
 from agentcore.tasks import Background, Changes
 
 logger = logging.getLogger(__name__)
-SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _OWNER_WAIT_SECONDS = 3
 _WRITE_IN_DISGUISE = re.compile(r"[?&]query=[^&]*mutation|[?&]_method=")
 OnAnswer = Callable[[int | None, str], Awaitable[None]]  # the status, or the network's error
@@ -124,6 +125,9 @@ class Interception:
         """Entries outlive their frames: a removed frame can still send a beacon."""
         self._contexts[frame_id] = context_id
         self._changes.notify()
+
+    async def workers_with_socket(self, context_id: str) -> list[str]:
+        return await addresses_with_socket(self._cdp, context_id)
 
     async def close(self) -> None:
         await self._background.close()

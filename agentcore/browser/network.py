@@ -8,7 +8,7 @@ from time import monotonic
 
 from playwright.async_api import BrowserContext, Error, Frame, Request, Response
 
-from agentcore.browser.interception import SAFE_METHODS
+from agentcore.methods import SAFE_METHODS
 from agentcore.tasks import Changes
 
 PATIENCE_SECONDS = 3.0
@@ -85,6 +85,16 @@ class Network:
         """The page has asked for something that the browser is yet to start."""
         self._expected[what] = monotonic() + seconds
 
+    def expect_answer(self, socket: str, seconds: float) -> None:
+        """Makes the action wait that much longer, or no longer than that, for the socket's next message."""
+        if self._acting:
+            self._expected[socket] = monotonic() + seconds
+            self.progress += 1
+            self.changes.notify()
+
+    def awaits(self, what: str) -> bool:
+        return self._acting and self._expected.get(what, 0) > monotonic()
+
     def arrived(self, what: str) -> None:
         if self._expected.pop(what, None):
             self.progress += 1
@@ -117,10 +127,12 @@ class Network:
         """Returns when everything that the action started has ended or is overdue."""
         while True:
             await self.changes.until(lambda: not self.holding)
-            left = self._last_deadline() - monotonic()
-            if left <= 0:
+            if (deadline := self._last_deadline()) <= monotonic():
                 return
-            await self.changes.until(lambda: self._last_deadline() <= monotonic(), left)
+            await self._until_moved(deadline)
+
+    async def _until_moved(self, deadline: float) -> None:
+        await self.changes.until(lambda: self._last_deadline() != deadline, deadline - monotonic())
 
     def _last_deadline(self) -> float:
         return max([0.0, *map(self._deadline, self._awaited), *self._expected.values()])

@@ -32,7 +32,10 @@ FLAGS = [
     f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup,DeferRendererTasksAfterInput",
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # These would send past the gate. The headless shell reads the first WebRTC flag, and the full browser the second.
+    "--disable-blink-features=BackgroundFetch,WebSocketStream",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--site-per-process",  # the default, except in the headless shell
     "--disable-smooth-scrolling",

@@ -83,6 +83,10 @@ class Tabs:
     def holding_frame(self, frame_id: str) -> Tab | None:
         return next((tab for tab in self.all if frame_id in tab.frame_ids), None)
 
+    async def workers_with_socket(self) -> list[str]:
+        """The addresses of their scripts."""
+        return await self._interception.workers_with_socket(self._context_id)
+
     def switch(self, tab: Tab) -> None:
         self.current = tab
         self._around.background.spawn(tab.page.bring_to_front())

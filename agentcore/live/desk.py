@@ -67,7 +67,7 @@ class Desk:
 
     async def hand_to(self, operator: str, viewer: Viewer | None = None) -> None:
         """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
-        await self._stage.browser.wire.writes.withdraw()
+        await self._stage.browser.enforcer.withdraw()
         async with self._executor.lock:  # the action under way ends under the gate
             self._watch.controls.hand_to(operator)
         self.takeover = Takeover(self._stage, viewer or Viewer(), self.on_navigate, self.stir)
@@ -132,6 +132,8 @@ class Desk:
         else:
             self._watch.activity.entered.add(given.text)
             self._watch.notes.append(f"{by} {deed}.")
+            if given.accept and dialog.type in ("confirm", "prompt"):
+                self._stage.gate.note_accepted_by_viewer(tab, dialog.message)
         await tab.guard(dialog.accept(given.text) if given.accept else dialog.dismiss())
 
     def _agent_acts(self, plan: Plan) -> None:

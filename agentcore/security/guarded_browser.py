@@ -11,7 +11,7 @@ from playwright.async_api import Error
 
 from agentcore.browser import settle
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
-from agentcore.browser.navigation import open_address
+from agentcore.browser.navigation import open_address, reload
 from agentcore.browser.pacing import Turn
 from agentcore.browser.pool import BrowserPool, first_line
 from agentcore.browser.tab import Tab
@@ -19,6 +19,7 @@ from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.trail import Trail
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
+from agentcore.security.gate.enforcer import Enforcer
 from agentcore.security.gate.http import HttpGate
 from agentcore.security.gate.websocket import SocketGate
 from agentcore.security.network.boundaries import OutOfBounds
@@ -52,7 +53,8 @@ class Person(Protocol):
 
 class GuardedBrowser:
     def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
-        self.wire = HttpGate(watch, workspace)
+        self.enforcer = Enforcer(watch)
+        self.wire = HttpGate(watch, self.enforcer, workspace)
         self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
@@ -97,7 +99,7 @@ class GuardedBrowser:
                 raise
 
     async def close(self) -> None:
-        await self.wire.writes.withdraw()
+        await self.enforcer.withdraw()
         async with self._lock:
             try:
                 if tabs := self.tabs:
@@ -132,6 +134,15 @@ class GuardedBrowser:
         self.egress.upstream = upstream
         await self.egress.drop_connections()
 
+    async def drop_denied_input(self) -> None:
+        """Loads each page again that holds input whose call was denied."""
+        for tab in list(self.tabs.all) if self.tabs else []:
+            page = self._watch.activity.page(tab)
+            if page.holds_denied_input and (tabs := self.tabs):
+                note = "The page was loaded again, so that what was denied cannot go with a later request."
+                self._watch.notes.append(f"{note} Whatever was entered on it is gone.")
+                await self._load(tabs, tab, tab.url, again=True)
+
     async def sync_login(self) -> None:
         if tabs := self.tabs:
             await self.keeper.take_in(tabs, self._store.load_login)
@@ -164,7 +175,7 @@ class GuardedBrowser:
             self.trail,
         )
         tabs = self.wire.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
-        await context.route_web_socket(re.compile(""), SocketGate(watch, self.wire).relay)
+        await context.route_web_socket(re.compile(""), lambda route: SocketGate(watch, self.enforcer, tabs, route))
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
         await self.keeper.restore_session_storage(tabs)
@@ -173,17 +184,19 @@ class GuardedBrowser:
         self.opened.notify()
         address, self.return_to = self.return_to, ""
         if address.startswith("http"):
-            await self._return(tabs, address)
+            await self._load(tabs, tabs.current, address)
         return tabs
 
-    async def _return(self, tabs: Tabs, address: str) -> None:
-        """It is an ordinary read, which passes the wire like any other."""
+    async def _load(self, tabs: Tabs, tab: Tab, address: str, *, again: bool = False) -> None:
+        """Opens an address for no action. It passes the gate like any other request."""
+        seconds = self._watch.config.navigation_timeout_ms / 1000
         settle.begin(tabs)
         try:
-            await open_address(tabs.current, address, self._watch.config.navigation_timeout_ms / 1000)
+            # Opening it anew repeats no form, but would only scroll a page whose address has a fragment.
+            await (reload(tab, seconds) if again and "#" in address else open_address(tab, address, seconds))
             await settle.settle(tabs)
         except ActionError as error:
-            self._watch.notes.append(f"The last page did not open again. {error}")
+            self._watch.notes.append(f"The page did not open again. {error}")
         finally:
             tabs.network.end()
 
@@ -191,7 +204,7 @@ class GuardedBrowser:
         # The network goes first: closing a page can send what it had queued.
         tabs, self.wire.tabs = self.wire.tabs, None
         await self.egress.close()
-        await self.wire.writes.withdraw()
+        await self.enforcer.withdraw()
         await self._background.close()
         if tabs:
             await tabs.close()

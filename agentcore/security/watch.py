@@ -14,7 +14,7 @@ from agentcore.errors import ActionError, Blocked, ModelError, Superseded
 from agentcore.events import Event, Notice
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.cards import ActionCard, CardMaker, Decision, Question, RequestCard
-from agentcore.security.gate.host import GateHost
+from agentcore.security.gate.host import GateHost, IsCovered
 from agentcore.security.gate.intent import Policy
 from agentcore.security.gate.model_review import objection
 from agentcore.security.gate.signin import SignIns
@@ -66,6 +66,7 @@ class Watch:
     async def record(self, event: Event) -> None:
         """The one way into the log, so that nothing reaches it unredacted."""
         fixed = {"type", "state", "source", "kind", "tool", "picture", "pictures", "approval_id", "write_id"}
+        fixed |= {"code", "verdict", "permit_id"}
         changed = map_strings(event.model_dump(exclude=fixed), self.safe)
         await self.authority.record(event.model_validate(event.model_dump(include=fixed) | changed))
 
@@ -113,8 +114,10 @@ class Watch:
             cover = []
         return await mark(await capture(tab, quality=self.config.screenshot_quality), outline=outline, cover=cover)
 
-    async def ask(self, tab: Tab, question: Question, about: GatedAction | None) -> Decision:
-        """Returns a yes, or raises `Blocked`."""
+    async def ask(
+        self, tab: Tab, question: Question, about: GatedAction | None, is_covered: IsCovered | None = None
+    ) -> Decision:
+        """Returns a yes, or that a new permit covers it. Raises `Blocked` for a no."""
         if about and about.picture and about.ended is None and question.action.box:
             at_hand, about.picture = about.picture, None
             picture: bytes | None = await mark(at_hand, outline=question.action.box, cover=about.secret_boxes)
@@ -126,26 +129,27 @@ class Watch:
             act.asked = True
         asked_at = monotonic()
         try:
-            decision = await self.authority.ask(question)
+            decision = await self.authority.ask(question, is_covered)
         finally:
             self.waited_seconds += monotonic() - asked_at
+        unsent = "This was not sent." if about and about.sent else "Nothing was sent."
         if decision.status == "expired":
-            self.controls.pause("An approval expired, so nothing was sent. Resume to let the agent go on.")
-            raise Blocked("Nobody decided in time, so it was denied and nothing was sent.")
+            self.controls.pause("An approval expired, so what it held was not sent. Resume to let the agent go on.")
+            raise Blocked(f"Nobody decided in time, so it was denied. {unsent}")
         if decision.status == "denied":
             if decision.note:
                 self.operator_notes.append(decision.note)
             note = f' Their note: "{decision.note}"' if decision.note else ""
-            raise Blocked(f"Denied by {decision.by}. Nothing was sent.{note}")
+            raise Blocked(f"Denied by {decision.by}. {unsent}{note}")
         return decision
 
-    async def second_opinion(self, tab: Tab, action: ActionCard, request: RequestCard | None = None) -> str | None:
+    async def second_opinion(self, tab: Tab, action: ActionCard, requests: list[RequestCard]) -> str | None:
         """Raises `ModelError` if there is no security model, or if it fails."""
         if (model := await self.authority.security_model()) is None:
             raise ModelError("There is no security model.")
         picture = await self.picture(tab, action.box) if self.config.security_use_screenshot else None
         try:
-            return await objection(model, action, request, picture)
+            return await objection(model, action, requests, picture)
         except ModelError as error:
             self.notice(
                 Notice(kind="security_model", text=f"The security model is failing, so every write asks. {error}")

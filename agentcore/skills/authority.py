@@ -1,11 +1,12 @@
 """The application as the gate sees it, which differs while a skill's step has the browser."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from agentcore.events import Event, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
-from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.permits import Permits, UnboundRule
 from agentcore.skills.library import Library, Run
 from agentcore.tasks import Changes
 
@@ -43,11 +44,13 @@ class ReplayAuthority:
         if self.run:
             await self._note_write(self.run)
 
-    async def rules(self) -> set[Rule]:
-        standing = await self._host.rules()
-        return (
-            standing | await self._host.granted(self.run.release_id) if self.run and self.is_replaying() else standing
-        )
+    async def permits(self, origins: set[str]) -> Permits:
+        stored = await self._host.permits(origins)
+        if not (self.run and self.is_replaying()):
+            return stored
+        release_id = self.run.release_id
+        granted = [UnboundRule(release_id, rule, of_skill=True) for rule in await self._host.granted(release_id)]
+        return replace(stored, unbound=(*stored.unbound, *granted))
 
     async def security_model(self) -> Model | None:
         return None if self.run and self.is_replaying() else await self._host.security_model()

@@ -183,7 +183,7 @@ class Playback:
             async with asyncio.timeout(self._deadline and self._deadline - started):
                 repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
         except TimeoutError:
-            await self._stage.browser.wire.writes.withdraw()
+            await self._stage.browser.enforcer.withdraw()
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
         finally:
             self._progress.milliseconds += round((monotonic() - started) * 1000)

@@ -1,9 +1,7 @@
-from typing import Any, Literal
+from typing import Any
 
 from django.http import HttpRequest
-from pydantic import BaseModel
 
-from agentcore.security.gate.rules import Scope
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
@@ -17,12 +15,6 @@ from dashboard.services.paging import page
 _PAGE_SIZE = 100
 
 
-class Verdict(BaseModel):
-    decision: Literal["approve", "deny"]
-    note: str = ""
-    scope: Scope = "once"
-
-
 @api.get("/v1/approvals", summary="List approvals", tags=["approvals"])
 async def listed(request: HttpRequest, status: str = "", session_id: str = "", cursor: str = "") -> dict[str, Any]:
     if status and status not in STATUSES:
@@ -34,9 +26,5 @@ async def listed(request: HttpRequest, status: str = "", session_id: str = "", c
 
 
 @api.post("/v1/approvals/{approval_id}", summary="Approve or deny", tags=["approvals"])
-async def decide(request: HttpRequest, approval_id: str, body: Verdict) -> dict[str, Any]:
-    approve = body.decision == "approve"
-    row = await bus.db(
-        approvals.decide, approval_id, caller(request), approve=approve, note=body.note, scope=body.scope
-    )
-    return documents.approval(row)
+async def decide(request: HttpRequest, approval_id: str, body: approvals.Answer) -> dict[str, Any]:
+    return documents.approval(await bus.db(approvals.decide, approval_id, caller(request), body))

@@ -14,7 +14,17 @@ from django.urls import Resolver404, resolve
 
 from dashboard import bus, outages
 from dashboard.access import Refused
-from dashboard.api import approvals, chat, files, history, sandboxes, secrets, skills, status  # noqa: F401  (they add their routes)
+from dashboard.api import (  # noqa: F401  (they add their routes)
+    approvals,
+    chat,
+    files,
+    history,
+    known_reads,
+    sandboxes,
+    secrets,
+    skills,
+    status,
+)
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.middleware import security_headers

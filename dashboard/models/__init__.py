@@ -1,7 +1,8 @@
-from dashboard.models.approvals import Approval, Rule
+from dashboard.models.approvals import Approval
 from dashboard.models.bookmarks import Bookmark
 from dashboard.models.browsers import BrowserSettings
 from dashboard.models.cluster import LastAddress, Node, Placement, Routing, StoredFile, WorkspaceFile
+from dashboard.models.permits import KnownRead, Permit, Rule
 from dashboard.models.prices import Price
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
@@ -22,11 +23,13 @@ __all__ = [
     "Guest",
     "Instruction",
     "Invitation",
+    "KnownRead",
     "LastAddress",
     "LoginLink",
     "ModelSettings",
     "Node",
     "Owned",
+    "Permit",
     "Placement",
     "Price",
     "Profile",

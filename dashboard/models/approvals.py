@@ -1,8 +1,11 @@
-"""Decisions, and the rules that came of them."""
+"""The cards that were shown, and what was decided."""
+
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
 
+from agentcore.security.gate.cards import Question
 from dashboard.models.fields import new_id
 from dashboard.models.sessions import Session
 
@@ -17,6 +20,7 @@ class Approval(models.Model):
     question = models.JSONField()
     status = models.CharField(max_length=10, default="pending", db_index=True)
     scope = models.CharField(max_length=10, default="once")
+    effect = models.CharField(max_length=10, default="write")
     note = models.TextField(blank=True)
     decided_by = models.CharField(max_length=150, blank=True)
     decided_at = models.DateTimeField(null=True)
@@ -27,18 +31,9 @@ class Approval(models.Model):
     def __str__(self) -> str:
         return f"{self.id} {self.status}"
 
-
-class Rule(models.Model):
-    """Without a session it is a standing rule, and holds for all of them."""
-
-    session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="rules")
-    origin = models.CharField(max_length=300)
-    method = models.CharField(max_length=10)
-    path = models.TextField()
-    operation = models.TextField(blank=True)
-    granted_by = models.CharField(max_length=150)
-    created_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"{self.method} {self.origin}{self.path}"
+    @cached_property
+    def card(self) -> Question:
+        question = Question.model_validate(self.question)
+        if question.request and not question.requests:  # stored when a card had one
+            question.requests = [question.request]
+        return question

@@ -13,12 +13,14 @@ TRACE_VERSION = 1
 
 
 def approval(row: Approval) -> dict[str, Any]:
+    question = row.card
     return {
         "id": row.id,
         "session_id": row.session_id,
         "status": row.status,
-        **row.question,
+        **question.model_dump(mode="json"),
         "scope": row.scope,
+        "effect": row.effect,
         "note": row.note,
         "decided_by": row.decided_by or None,
         "decided_at": row.decided_at,
@@ -48,6 +50,7 @@ def gate_record(events: Sequence[Event], approvals: Mapping[str, Approval]) -> l
                     "by": asked.decided_by,
                     "note": asked.note,
                     "approval_id": asked.pk,
+                    "code": asked.question.get("code", ""),
                 }
             )
         elif event.type == "write":
@@ -60,6 +63,20 @@ def gate_record(events: Sequence[Event], approvals: Mapping[str, Approval]) -> l
                     "by": data["released_by"],
                     "note": note,
                     "status": answer.get("status"),
+                    "code": data.get("code", ""),
+                    "permit_id": data.get("permit_id"),
+                }
+            )
+        elif event.type == "verdict":
+            passed = data["verdict"] == "pass"
+            entries.append(
+                {
+                    "what": f"{data['method']} {data['url']}",
+                    "outcome": "passed" if passed else "denied",
+                    "by": "a known read" if passed else "the gate",
+                    "note": "",
+                    "code": data["code"],
+                    "permit_id": data["permit_id"],
                 }
             )
     return entries

@@ -1,23 +1,24 @@
 """An approval's life: asked, decided once, used once."""
 
 from datetime import timedelta
+from typing import Literal
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic import BaseModel
 
 from agentcore.errors import Superseded
-from agentcore.security.gate import rules
 from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.permits import Effect, Scope
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal, Refused
-from dashboard.models import Approval, Rule
-from dashboard.services import audit, log, permissions, secrets, sql
+from dashboard.models import Approval
+from dashboard.services import audit, log, permits, secrets, sql
 
-STANDING_RULE_DAYS = 30
 MAX_NOTE_CHARACTERS = 2000
-_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {STANDING_RULE_DAYS} days"}
+_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {permits.RULE_DAYS} days"}
 
 
 def _announce(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
@@ -31,7 +32,7 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
     approval = Approval.objects.create(
         id=approval_id,
         session_id=session_id,
-        question=map_strings(question.model_dump(), clean),
+        question=map_strings(question.model_dump(mode="json"), clean),
         expires_at=timezone.now() + timedelta(seconds=seconds),
     )
     _announce(approval, +1, epoch)
@@ -44,14 +45,14 @@ def _redacted(note: str, session_id: str) -> str:
 
 
 @transaction.atomic(savepoint=False)
-def _close(approval: Approval, status: str, by: str, note: str, scope: str = "once") -> bool:
+def _close(approval: Approval, status: str, by: str, note: str, **reach: str) -> bool:
     """Of two who decide at once, one changes the row and the other changes nothing."""
     outcome = {
         "status": status,
         "decided_by": by,
         "note": _redacted(note, approval.session_id),
-        "scope": scope,
         "decided_at": timezone.now(),
+        **reach,
     }
     if not Approval.objects.filter(pk=approval.pk, status="pending").update(**outcome):
         return False
@@ -65,33 +66,74 @@ def _expire_if_due(approval: Approval) -> None:
         _close(approval, "expired", "", "Nobody decided in time.")
 
 
-def decide(approval_id: str, who: Principal, *, approve: bool, note: str = "", scope: rules.Scope = "once") -> Approval:
+class Answer(BaseModel):
+    """`scope` and `effect` say what is remembered of a yes. `any_field` widens a known read to its whole page."""
+
+    decision: Literal["approve", "deny"]
+    note: str = ""
+    scope: Scope = "once"
+    effect: Effect = "write"
+    any_field: bool = False
+
+
+def _check_reach(answer: Answer, question: Question, who: Principal) -> None:
+    """Refuses an answer that reaches further than its card offers."""
+    is_read = answer.effect == "read"
+    if answer.any_field and not (is_read and question.may_widen):
+        raise Refused(400, "Only a known read for typing, whose call names an operation, can cover any field.")
+    if answer.scope == "once" and not is_read:
+        return
+    if is_read and answer.scope not in ("session", "standing"):
+        raise Refused(400, "A known read needs the scope session or standing.")
+    if is_read and not (answer.decision == "approve" and question.permits):
+        raise Refused(400, "No known read can come of this decision.")
+    if answer.scope == "action" and not (answer.decision == "approve" and question.may_cover_action):
+        raise Refused(400, "This decision cannot cover the rest of an action.")
+    if answer.scope != "action" and not is_read and not (answer.decision == "approve" and question.rule):
+        raise Refused(400, "No rule can come of this decision.")
+    permits.check_may_grant(who)
+
+
+def _remember(answer: Answer, question: Question, session_id: str, who: Principal) -> None:
+    """A rule for one page is only noted here: the worker keeps it."""
+    only_in = session_id if answer.scope == "session" else None
+    for offered in question.permits:
+        permit = offered.for_any_field() if answer.any_field else offered
+        if answer.effect == "read":
+            permits.grant_read(permit, only_in, who)
+            summary = f"Marked as a read {'for one session' if only_in else 'for every session'}"
+        else:
+            if answer.scope != "page":
+                permits.grant_rule(permit, only_in, who)
+            summary = f"Allowed {_REACH[answer.scope]}"
+        audit.record(who, "rule", f"{summary}: {permit} on {permit.origin}", session_id)
+    permits.wake_waiting()
+
+
+def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
     who.require("approve")
     if not (approval := sql.get(Approval, clean(approval_id))):
         raise Refused(404, "There is no such approval.")
-    if len(note) > MAX_NOTE_CHARACTERS:
+    if len(answer.note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
-    if scope != "once" and not (approve and approval.question["rule"]):
-        raise Refused(400, "No rule can come of this decision.")
-    if scope != "once":
-        permissions.check_policy(who, "guarded")  # under a tighter policy nothing passes by a rule
+    question = approval.card
+    _check_reach(answer, question, who)
     _expire_if_due(approval)
     with transaction.atomic():
-        if not _close(approval, "approved" if approve else "denied", who.name, note, scope):
+        status = "approved" if answer.decision == "approve" else "denied"
+        if not _close(approval, status, who.name, answer.note, scope=answer.scope, effect=answer.effect):
             approval.refresh_from_db()
             by = f" by {approval.decided_by}" if approval.decided_by else ""
             raise Refused(409, f"This approval is already {approval.status}{by}.")
-        if scope in ("session", "standing"):
-            Rule.objects.create(
-                session_id=approval.session_id if scope == "session" else None,
-                granted_by=who.name,
-                expires_at=timezone.now() + timedelta(days=STANDING_RULE_DAYS),
-                **approval.question["rule"],
-            )
-        if scope != "once":
-            rule = rules.Rule(**approval.question["rule"])
-            audit.record(who, "rule", f"Allowed {rule} {_REACH[scope]}", approval.session_id)
+        if answer.scope in _REACH:
+            _remember(answer, question, approval.session_id, who)
     return approval
+
+
+def close_as_covered(approval_id: str) -> bool:
+    """Returns False if a person was first."""
+    approval = Approval.objects.filter(pk=approval_id).first()
+    return bool(approval and _close(approval, "withdrawn", "", "A new rule or known read covers it."))
 
 
 def close_pending(approvals: QuerySet[Approval], status: str, by: str, note: str) -> None:
@@ -116,9 +158,8 @@ def decision_on(approval_id: str) -> Decision | None:
         return None
     status = approval.status if approval.status in ("approved", "expired") else "denied"
     by = approval.decided_by or "Pilothouse"
-    return Decision.model_validate(
-        {"approval_id": approval.id, "status": status, "by": by, "note": approval.note, "scope": approval.scope}
-    )
+    answer = {"note": approval.note, "scope": approval.scope, "effect": approval.effect}
+    return Decision.model_validate({"approval_id": approval.id, "status": status, "by": by, **answer})
 
 
 def spend(approval_id: str, epoch: int) -> None:
@@ -131,20 +172,3 @@ def spend(approval_id: str, epoch: int) -> None:
 def void(approval_id: str, why: str) -> None:
     if Approval.objects.filter(pk=approval_id, status="approved", used_at=None).update(status="void", note=why):
         _announce(Approval.objects.get(pk=approval_id), 0)
-
-
-def live_rules() -> QuerySet[Rule]:
-    return Rule.objects.filter(expires_at__gt=timezone.now())
-
-
-def rules_for(session_id: str) -> set[rules.Rule]:
-    found = live_rules().filter(Q(session=None) | Q(session_id=session_id))
-    return {rules.Rule(**each) for each in found.values("origin", "method", "path", "operation")}
-
-
-@transaction.atomic
-def revoke_rule(rule_id: int, who: Principal) -> None:
-    who.require("approve")
-    if rule := Rule.objects.filter(pk=rule_id).first():
-        audit.record(who, "rule", f"Revoked the rule {rule}", rule.session_id or "")
-        rule.delete()

@@ -60,7 +60,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         summary, site = f"{data['method']} {data['url']}", _host(data["url"])
         record(data["released_by"], "write", summary, session_id, site=site, write_id=data["write_id"])
     elif kind == "write_answer" and data["write_id"]:
-        answer = str(data["status"] or data["failure"]) if data["sent"] else f"Not sent. {data['failure']}"
+        answer = str(data["status"] or data["failure"] or "Replied") if data["sent"] else f"Not sent. {data['failure']}"
         query = "UPDATE dashboard_auditentry SET answer = %s WHERE session_id = %s AND write_id = %s"
         sql.first_row(query, answer, session_id, data["write_id"])
     elif kind == "background_write":

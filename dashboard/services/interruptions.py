@@ -30,7 +30,7 @@ def writes_in_doubt(session_id: str, after: int) -> list[str]:
                 hopeless.add(write_id)
         elif kind != "write_answer":
             awaited = {each: write for each, write in awaited.items() if each not in hopeless}
-        elif data["status"] is None and data["sent"]:
+        elif data["status"] is None and data["sent"] and not data.get("replied"):
             hopeless.add(write_id)
         else:
             awaited.pop(write_id, None)

@@ -28,7 +28,7 @@ async def _try_main(model: Model) -> None:
 
 
 async def _try_security(model: Model) -> None:
-    await objection(model, ActionCard(tool="click", summary='Click link "Next page"'), None, None)
+    await objection(model, ActionCard(tool="click", summary='Click link "Next page"'), [], None)
 
 
 async def try_models(choice: ModelChoice) -> list[Trial]:

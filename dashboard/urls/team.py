@@ -4,7 +4,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, path
 
 from dashboard.api import docs
-from dashboard.views import account, approvals, audit, fleet, model, people, settings, webhook
+from dashboard.views import account, approvals, audit, fleet, model, people, settings, sites, webhook
 
 urlpatterns: list[URLPattern] = [
     path("", fleet.page, name="fleet"),
@@ -36,8 +36,11 @@ urlpatterns: list[URLPattern] = [
     path("settings/secrets/new", settings.add_secret, name="add-secret"),
     path("settings/secrets/remove", settings.remove_secret, name="remove-secret"),
     path("settings/secrets/<int:secret_id>/share", settings.share_secret, name="share-secret"),
-    path("settings/rules", settings.rules_page, name="rules"),
-    path("settings/rules/<int:rule_id>/revoke", settings.revoke_rule, name="revoke-rule"),
+    path("settings/sites", sites.page, name="sites"),
+    path("settings/sites/export", sites.export, name="export-sites"),
+    path("settings/sites/import", sites.take_in, name="import-sites"),
+    path("settings/known-reads/<str:read_id>/revoke", sites.revoke_read, name="revoke-read"),
+    path("settings/rules/<int:rule_id>/revoke", sites.revoke_rule, name="revoke-rule"),
     path("settings/people", people.page, name="people"),
     path("settings/people/invite", people.invite, name="invite"),
     path("settings/people/limit", people.limit_role, name="limit-role"),

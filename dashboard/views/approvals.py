@@ -3,16 +3,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
-from pydantic import TypeAdapter
 
-from agentcore.security.gate.rules import Scope
 from dashboard.access import Refused, person
 from dashboard.models import Approval
 from dashboard.services import approvals, attention
 
 _MOST_CARDS = 50
 _RECENT_DECISIONS = 10
-_SCOPE: TypeAdapter[Scope] = TypeAdapter(Scope)
 
 
 def _inbox() -> dict[str, Any]:
@@ -37,13 +34,10 @@ def pending(request: HttpRequest) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
     decision, _, scope = request.POST.get("decision", "").partition(":")
-    if decision not in ("approve", "deny"):
+    if decision not in ("approve", "deny", "read"):
         raise Refused(400, "Choose Approve or Deny.")
-    approval = approvals.decide(
-        approval_id,
-        person(request.user),
-        approve=decision == "approve",
-        note=request.POST.get("note", "").strip(),
-        scope=_SCOPE.validate_python(scope or "once"),
-    )
+    answer = {"decision": decision, "scope": scope or "once", "note": request.POST.get("note", "").strip()}
+    if decision == "read":
+        answer |= {"decision": "approve", "effect": "read", "any_field": request.POST.get("any_field", "false")}
+    approval = approvals.decide(approval_id, person(request.user), approvals.Answer.model_validate(answer))
     return render(request, "dashboard/approval_card.html", {"approval": approval})

@@ -1,4 +1,4 @@
-"""Profiles, secrets and rules."""
+"""Profiles and secrets."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import POLICIES, Principal, person
 from dashboard.models import Owned
-from dashboard.services import approvals, limits, profiles, secrets, sharing
+from dashboard.services import limits, profiles, secrets, sharing
 from dashboard.views.common import CeilingForm, filled_in, needs, refreshed
 
 
@@ -96,15 +96,3 @@ def remove_secret(request: HttpRequest) -> HttpResponse:
     by_id = re.fullmatch(r"[0-9]{1,18}", chosen)
     secrets.remove(int(chosen) if by_id else secrets.called(request.POST.get("name", ""), who).pk, who)
     return refreshed(request, "The secret is removed.")
-
-
-@require_GET
-def rules_page(request: HttpRequest) -> HttpResponse:
-    rules = approvals.live_rules().select_related("session").order_by("-created_at")
-    return render(request, "dashboard/settings/rules.html", {"rules": rules})
-
-
-@require_POST
-def revoke_rule(request: HttpRequest, rule_id: int) -> HttpResponse:
-    approvals.revoke_rule(rule_id, person(request.user))
-    return refreshed(request, "The rule is revoked. Such requests ask again.")

@@ -11,6 +11,8 @@ from agentcore.errors import Superseded
 from agentcore.events import Event
 from agentcore.llm.model import Model, Price
 from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.host import IsCovered
+from agentcore.security.gate.permits import Permits
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import Endpoint
 from agentcore.security.secrets import Secret
@@ -21,7 +23,7 @@ from dashboard.config import load_config
 from dashboard.demo.script import demo_model
 from dashboard.models import Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, log, ownership, pictures, profiles, replays, secrets, skills
+from dashboard.services import approvals, log, ownership, permits, pictures, profiles, replays, secrets, skills
 from dashboard.worker.models import Models
 
 _RECENT_PICTURES = 4
@@ -61,7 +63,7 @@ class DatabaseHost:
         await asyncio.to_thread(pictures.save, name, content)
         return name
 
-    async def ask(self, question: Question) -> Decision:
+    async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
         row, approval_id = self._row, new_id()
         try:
             async with bus.listen(bus.events_of(row.pk)) as next_wake:
@@ -69,6 +71,8 @@ class DatabaseHost:
                     approvals.ask, row.pk, row.epoch, approval_id, question, load_config().approval_timeout_seconds
                 )
                 while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
+                    if is_covered and await is_covered() and await bus.db(approvals.close_as_covered, approval_id):
+                        return Decision(approval_id=approval_id, status="covered")
                     await next_wake()
                 return decision
         except BaseException:
@@ -81,8 +85,8 @@ class DatabaseHost:
     async def void(self, approval_id: str, why: str) -> None:
         await bus.db(approvals.void, approval_id, why)
 
-    async def rules(self) -> set[Rule]:
-        return await bus.db(approvals.rules_for, self._row.pk)
+    async def permits(self, origins: set[str]) -> Permits:
+        return await bus.db(permits.for_session, self._row.pk, origins)
 
     async def secrets(self) -> list[Secret]:
         return await bus.db(secrets.for_session, self._row.pk)

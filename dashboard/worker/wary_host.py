@@ -7,6 +7,7 @@ from time import monotonic
 from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
 from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.host import IsCovered
 from dashboard import outages
 from dashboard.models import Session
 from dashboard.worker.host import DatabaseHost
@@ -43,7 +44,7 @@ class WaryHost(DatabaseHost):
         match event:
             case WriteReleased():
                 self.unanswered.add(event.write_id)
-            case WriteAnswered() if event.status or not event.sent:
+            case WriteAnswered() if event.status or event.replied or not event.sent:
                 self.unanswered.discard(event.write_id)
             case ActionStarted() | Result():
                 self.unanswered.clear()
@@ -58,11 +59,11 @@ class WaryHost(DatabaseHost):
         with self.ending_on_outage():
             return await super().store_picture(picture)
 
-    async def ask(self, question: Question) -> Decision:
+    async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
         self.asking += 1
         try:
             with self.ending_on_outage():
-                return await super().ask(question)
+                return await super().ask(question, is_covered)
         finally:
             self.asking -= 1
 

@@ -11,6 +11,7 @@ from agentcore.controls import Said
 from agentcore.events import StateChanged
 from agentcore.llm.scripted import ScriptedModel
 from agentcore.security.gate.cards import Decision
+from agentcore.security.gate.permits import Permits, UnboundRule
 from agentcore.session import Session
 from agentcore.skills.compiler import compile_skill
 from agentcore.skills.library import Run
@@ -44,7 +45,8 @@ class MemoryHost:
         self.events, self.questions, self.pictures, self.prompts = [], [], [], []
         self.spent, self.voided, self.withdrawn = [], [], []
         self.answer = "denied"
-        self.standing_rules, self.stored_secrets, self.login = set(), [], {}
+        self.known_reads, self.rules, self.unbound_rules = [], [], set()
+        self.stored_secrets, self.login = [], {}
         self.script, self.classifier, self.sees = [], None, False
         self.amendments, self.transcripts = {}, {}
         self.queued_runs, self.saved_runs, self.release_rules, self.repairs = [], [], set(), []
@@ -57,7 +59,7 @@ class MemoryHost:
         self.pictures.append(picture)
         return str(len(self.pictures) - 1)
 
-    async def ask(self, question):
+    async def ask(self, question, is_covered=None):
         self.questions.append(question)
         try:
             answer = self.answer(question) if callable(self.answer) else self.answer or await self.decisions.get()
@@ -65,7 +67,10 @@ class MemoryHost:
             self.withdrawn.append(question)
             raise
         details = {"status": answer} if isinstance(answer, str) else answer
-        return Decision(approval_id=str(len(self.questions)), by="Operator", **details)
+        decision = Decision(approval_id=str(len(self.questions)), by="Operator", **details)
+        if decision.scope in ("session", "standing"):
+            (self.known_reads if decision.effect == "read" else self.rules).extend(question.permits)
+        return decision
 
     async def spend(self, approval_id):
         self.spent.append(approval_id)
@@ -73,8 +78,9 @@ class MemoryHost:
     async def void(self, approval_id, why):
         self.voided.append(approval_id)
 
-    async def rules(self):
-        return self.standing_rules
+    async def permits(self, origins):
+        unbound = tuple(UnboundRule("unbound", rule) for rule in self.unbound_rules)
+        return Permits(tuple(self.known_reads), tuple(self.rules), unbound)
 
     async def secrets(self):
         return self.stored_secrets

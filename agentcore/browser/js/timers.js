@@ -1,6 +1,6 @@
-// Runs in the page's own world, since an isolated one cannot see its timers. It answers two questions: is a short timer
-// that the latest action started still to fire, and does the page do any work in animation frames? The page can lie,
-// so these are hints and never security inputs.
+// Runs in the page's own world, since an isolated one cannot see its timers. It answers three questions: is a short timer
+// that the latest action started still to fire, does the page do any work in animation frames, and which timer sent a
+// call? The page can lie. The gate uses the last answer only to tell which of a person's permits a call falls under.
 (() => {
   const ACTION_BUDGET_MS = 1000;
   const LOAD_BUDGET_MS = 500;
@@ -10,7 +10,9 @@
   const FIRST_FRAME_MS = 300;
   const FRAME_MS = 500; // a frame that is out of sight draws none
   const LONGEST_INTERVAL_MS = 250;
+  const REMEMBERED_SENDS = 300;
   const { apply } = Reflect;
+  const { stringify } = JSON;
   const now = performance.now.bind(performance);
   const later = queueMicrotask.bind(window);
   let action = 0;
@@ -21,13 +23,18 @@
   // Promise continuations of a callback belong to it too, so that `await sleep()` loops keep their origin.
   const forgetAfter = (turns) => later(() => (turns ? forgetAfter(turns - 1) : (running = null)));
 
+  const isInput = () => window.event instanceof UIEvent || ["input", "change", "submit"].includes(window.event?.type);
+
   const watch = (repeats) => ({
     apply(native, self, args) {
       const callback = args[0];
       if (typeof callback !== "function") return apply(native, self, args);
       const delay = Number(args[1]) || 0;
-      const cause = running ?? { action, spent: 0, links: 0 };
-      const timer = { action: cause.action, spent: cause.spent + delay, links: cause.links + 1 };
+      const cause = running ?? { action, spent: 0, links: 0, since: now(), delay: 0, byInput: isInput() };
+      const timer = {
+        action: cause.action, spent: cause.spent + delay, links: cause.links + 1, since: cause.since, delay,
+        period: Math.max(delay, cause.delay), byInput: cause.byInput && !repeats,
+      };
       args[0] = function (...given) {
         if (!repeats) delete awaited[id];
         running = repeats && !awaited[id] ? { ...timer, action: -1 } : timer;
@@ -56,6 +63,29 @@
   window.setInterval = new Proxy(setInterval, watch(true));
   window.clearTimeout = new Proxy(clearTimeout, unwatch);
   window.clearInterval = new Proxy(clearInterval, unwatch);
+
+  const sends = [];
+  function noteSend(address) {
+    const url = URL.parse(address?.url ?? address, document.baseURI)?.href.split("#")[0];
+    if (sends.push({ url, at: now(), timer: running }) > REMEMBERED_SENDS) sends.shift();
+  }
+  const noting = (note) => ({
+    apply(native, self, args) {
+      note(self, args);
+      return apply(native, self, args);
+    },
+  });
+  const opened = new WeakMap();
+  const request = XMLHttpRequest.prototype;
+  request.open = new Proxy(request.open, noting((self, args) => opened.set(self, args[1])));
+  request.send = new Proxy(request.send, noting((self) => noteSend(opened.get(self))));
+  window.fetch = new Proxy(fetch, noting((_, args) => noteSend(args[0])));
+  Navigator.prototype.sendBeacon = new Proxy(Navigator.prototype.sendBeacon, noting((_, args) => noteSend(args[0])));
+  addEventListener("pilothouse:list-sends", () => {
+    const about = ({ since, period, byInput }) => ({ age: (now() - since) / 1000, period: period / 1000, by_input: byInput });
+    const listed = sends.map(({ url, at, timer }) => ({ url, ago: now() - at, timer: timer && about(timer) }));
+    dispatchEvent(new CustomEvent("pilothouse:sends", { detail: stringify(listed) }));
+  });
 
   let worksInFrames = false;
   const noteFrameWork = {
@@ -151,7 +181,7 @@
   Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
   // Not at the start, since the gate puts its own WebSocket in place after this script.
   function watchMessages() {
-    WebSocket.prototype.send = new Proxy(WebSocket.prototype.send, awaitAnswer);
+    WebSocket.prototype.send = new Proxy(new Proxy(WebSocket.prototype.send, awaitAnswer), noting(noteSend));
     Worker.prototype.postMessage = new Proxy(Worker.prototype.postMessage, awaitAnswer);
   }
 

@@ -1,65 +1,74 @@
-"""The gate before an action: rules, then the security model, then a person."""
+"""The gate's adapter for actions: it notes what each is about to do, and asks first where nothing could be held."""
 
 import contextlib
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from time import monotonic
 
 from agentcore.browser.facts import Facts
 from agentcore.browser.snapshot import View, take_snapshot
 from agentcore.browser.tab import Tab
-from agentcore.errors import ActionError, Blocked, ModelError
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import ActionError, Blocked
 from agentcore.security.gate.activity import GatedAction, Grant
 from agentcore.security.gate.cards import Question
+from agentcore.security.gate.edits import note_edits_before
+from agentcore.security.gate.facts import ActionFacts, Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.leaks import carries_data, find_leak
+from agentcore.security.gate.policy import decide_action, yes_may_reach_further
 from agentcore.security.gate.risk import find_risk
-from agentcore.security.network.sites import site_of
+from agentcore.security.gate.uses import use_of
+from agentcore.security.gate.verdicts import Ask, Deny
+from agentcore.security.network.sites import same_site, site_of
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.security.watch import Watch
+from agentcore.text import shorten
 
 LookAgain = Callable[[], Awaitable[Intent]]
 _THROUGH_HISTORY = ("go_back", "go_forward", "reload")
 _SIGN_IN = "It signs in with a one-time code, which is made once you have decided."
+_WORKER = "A worker of this page has a socket, so what the action sends may not be held."
 
 
 class Gate:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
-        self._tab: Tab | None = None
 
-    async def admit(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
+    async def admit(self, tabs: Tabs, action: GatedAction, look_again: LookAgain) -> None:
         """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
-        watch, intent = self._watch, act.intent
-        act.page_url, self._tab = tab.url, tab
-        hidden = intent.verb == "enter" and intent.target and intent.target.kind in ("password", "card")
-        if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
-            watch.activity.passwords.add(intent.text)  # the action is recorded even if it is denied
-        if intent.target and any(each.kind == "card" and each.value for each in intent.target.fields):
-            watch.activity.page(tab).shows_card = True
-        signs_in = await self._check_secrets(tab, intent)
-        if watch.terms.policy != "open":
-            await self._gather(tab, act)
-            act.risk = self._risk_of(intent, tab.url) or (
-                _SIGN_IN if signs_in and watch.terms.policy == "guarded" else None
-            )
-            if watch.sign_ins.is_next_step(intent):
-                act.risk = None  # the wire still holds anything but the credentials
-            earlier = watch.activity.act
-            if earlier and tab.dialog and earlier.dialog is tab.dialog and act.tool == "dialog":
-                # The answer is the rest of the action that opened the dialog.
-                act.grant, act.hold_reads = earlier.grant, earlier.hold_reads
-            if not act.grant:
-                await self._judge(tab, act, look_again)
-            if earlier and act.hold_reads:
-                act.risk = act.risk or earlier.risk
-        watch.activity.act, watch.activity.typing = act, None
+        watch, intent, tab = self._watch, action.intent, tabs.current
+        page = action.page = watch.activity.page(tab)
+        action.tab, action.page_url, action.use = tab, tab.url, use_of(intent, tab.url)
+        self._note_sensitive(tab, intent)
+        starts_code_sign_in = await self._check_secrets(tab, intent)
+        await self._gather(tab, action)
+        # The "Confirm" under a second factor is no risk. The wire still holds anything but the credentials.
+        action.risk = None if watch.sign_ins.is_next_step(intent) else self._risk_of(intent, tab.url)
+        opener = self._opener_of_dialog(tab, action)
+        if opener and opener.use:
+            _continue(opener, action)
+        if not action.grant:
+            await self._judge(tabs, action, look_again, starts_code_sign_in=starts_code_sign_in)
+        if intent.verb == "confirm" and not action.risk:
+            action.risk = f'The page asked "{shorten(intent.text, 120)}".'
+        await note_edits_before(action, page)
+        watch.activity.begin(action)
+        self._watch_reads(action, opener)
         watch.sign_ins.agent_moved_on(intent)
-        watch.activity.page(tab).refused.clear()
+        page.denied_shapes.clear()
         if intent.verb not in ("navigate", "export"):
             watch.activity.note_action(tab)
 
-    def finish(self, act: GatedAction) -> None:
-        act.ended, act.dialog = monotonic(), self._tab and self._tab.dialog
+    def finish(self, action: GatedAction) -> None:
+        action.ended, action.dialog = monotonic(), action.tab and action.tab.dialog
+
+    def note_accepted_by_viewer(self, tab: Tab, message: str) -> None:
+        """A viewer who accepts a dialog without the controls lets the agent's action go on, under the gate."""
+        if (opener := self._watch.activity.act) and opener.tab is tab:
+            opener.risk, opener.ended = opener.risk or f'The page asked "{shorten(message, 120)}".', monotonic()
+            self._watch.activity.begin(opener)
+            self._watch.activity.watch_reads_after(opener)
 
     def reveal(self, tab: Tab, text: str, field: Facts) -> str:
         """The text to type, with its secrets filled in."""
@@ -73,16 +82,38 @@ class Gate:
     def note_entered(self, field: Facts, value: str, kind: str | None = None) -> None:
         """Before the page gets the value: an input event can send it at once."""
         watch = self._watch
-        watch.activity.entered.add(value)
+        # An emptied field has no value to be known by, but its name may travel.
+        watch.activity.note_entered(*filter(None, [value.strip() or field.field_name]))
         if field.editable:
-            watch.activity.typing = value
             watch.activity.private.add(value)
             watch.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
         if field.kind == "password":
             watch.activity.passwords.add(value)
 
     def note_ticked(self, box: Facts) -> None:
-        self._watch.activity.entered.add(box.field_name)
+        self._watch.activity.note_entered(*filter(None, [box.field_name]))
+
+    def _note_sensitive(self, tab: Tab, intent: Intent) -> None:
+        activity, target = self._watch.activity, intent.target
+        hidden = intent.verb == "enter" and target and target.kind in ("password", "card")
+        if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
+            activity.passwords.add(intent.text)  # the action is recorded even if it is denied
+        if target and any(each.kind == "card" and each.value for each in target.fields):
+            activity.page(tab).shows_card = True
+
+    def _opener_of_dialog(self, tab: Tab, action: GatedAction) -> GatedAction | None:
+        earlier = self._watch.activity.act
+        return earlier if earlier and tab.dialog and earlier.dialog is tab.dialog and action.tool == "dialog" else None
+
+    def _watch_reads(self, action: GatedAction, opener: GatedAction | None) -> None:
+        """From a risky action on, a GET may be the change."""
+        activity, verb = self._watch.activity, action.intent.verb
+        if action.risk and verb in ("activate", "submit", "navigate", "confirm") and not action.cleared_address:
+            activity.watch_reads_after(action)
+        elif verb == "navigate" or (
+            opener and opener is activity.risky and opener.intent.verb != "navigate" and _declines(action)
+        ):
+            activity.watch_reads_after(None)
 
     def _risk_of(self, intent: Intent, page_url: str) -> str | None:
         risk, links = find_risk(intent), self._watch.activity.risky_links
@@ -102,73 +133,88 @@ class Gate:
         secrets = watch.vault.named_in(intent.text, intent.target.origin)
         return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.awaits_code(intent.target.origin)
 
-    async def _gather(self, tab: Tab, act: GatedAction) -> None:
-        """What the wire may need to know, while the page still answers."""
-        target = act.intent.target
-        if target:
-            act.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
+    async def _gather(self, tab: Tab, action: GatedAction) -> None:
+        """Reads what a held call's card and verdict may need, while the page still answers."""
+        watch, intent = self._watch, action.intent
+        if target := intent.target:
+            action.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
         if tab.dialog or tab.network.loading_document() or not tab.url.startswith("http"):
             return
-        if act.intent.verb != "navigate":
-            act.secret_boxes = await self._watch.secret_boxes(tab)
-        elif carries_data(self._watch, act.intent.text):
-            with contextlib.suppress(ActionError):
-                act.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
-                act.secret_boxes = await self._watch.secret_boxes(tab)
+        if intent.verb == "navigate":
+            if carries_data(watch, intent.text):
+                with contextlib.suppress(ActionError):
+                    action.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
+                    action.secret_boxes = await watch.secret_boxes(tab)
+            return
+        action.secret_boxes = await watch.secret_boxes(tab)
+        if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(watch.terms.policy):
+            action.has_reviewer = await watch.authority.security_model() is not None
+        if action.has_reviewer:
+            watch.scan(tab, await take_snapshot(tab, View()))  # it releases nothing for a page that addresses it
 
-    async def _judge(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
-        watch, intent, policy = self._watch, act.intent, self._watch.terms.policy
-        page = watch.activity.page(tab)
-        # Not left to the wire: the browser looks a name up at once, and a name can carry data too.
-        is_new_address = intent.verb == "navigate" and act.tool not in _THROUGH_HISTORY
-        leak = is_new_address and find_leak(watch, intent.text, act.linked_sites)
-        if leak and (policy == "guarded" or not act.risk):
-            act.risk = leak
-            await self._ask(tab, act, look_again)
-            act.cleared_address = intent.text
-            return
-        card_field = intent.verb == "enter" and intent.target is not None and intent.target.kind == "card"
-        place = intent.text if intent.verb == "navigate" else intent.target.origin if intent.target else tab.url
-        own_app = policy == "guarded" and (act.ruled or watch.terms.allows_writes_to(place))
-        if (own_app and intent.verb not in ("script", "export")) or (card_field and page.card_allowed):
-            return
-        if policy == "guarded" and not act.risk and intent.verb in ("activate", "submit", "enter"):
-            act.risk = await self._second_opinion(tab, act)
-        if not act.risk:
-            return
-        if policy == "read-only":
-            raise Blocked(f"This session is read-only. {act.risk}")
-        if policy == "strict" and intent.verb in ("activate", "submit", "navigate", "confirm"):
-            act.hold_reads = True
-            return
-        await self._ask(tab, act, look_again)
-        page.card_allowed |= card_field
-
-    async def _second_opinion(self, tab: Tab, act: GatedAction) -> str | None:
-        watch = self._watch
-        if await watch.authority.security_model() is None:
-            return None
-        watch.scan(tab, await take_snapshot(tab, View()))
-        with contextlib.suppress(ModelError):  # the wire still holds whatever the action sends
-            if reason := await watch.second_opinion(tab, watch.cards.action(act, tab.url)):
-                return f"The security model sees a change: {reason}"
-        return None
-
-    async def _ask(self, tab: Tab, act: GatedAction, look_again: LookAgain) -> None:
-        watch, intent = self._watch, act.intent
-        assert act.risk
-        places = [intent.text] if intent.verb == "navigate" else [intent.target.origin if intent.target else tab.url]
-        if intent.target and intent.target.form and (intent.target.submits or intent.verb == "submit"):
-            places.append(intent.target.form.action)
-        covers_writes = watch.terms.policy == "guarded" and intent.verb != "export"
-        sites = {site_of(place) for place in places if covers_writes} - {""}
-        question = Question(
-            reason=watch.cards.show(act.risk),
-            action=watch.cards.action(act, tab.url),
-            also_covers=f"what this one action sends to {' and '.join(sorted(sites))}" if sites else "",
+    async def _judge(
+        self, tabs: Tabs, action: GatedAction, look_again: LookAgain, *, starts_code_sign_in: bool
+    ) -> None:
+        watch, intent, tab = self._watch, action.intent, tabs.current
+        page, target = watch.activity.page(tab), intent.target
+        is_new_address = intent.verb == "navigate" and action.tool not in _THROUGH_HISTORY
+        leak = find_leak(watch, intent.text, action.linked_sites) if is_new_address else None
+        place = intent.text if intent.verb == "navigate" else target.origin if target else tab.url
+        risky = bool(action.risk) and intent.verb != "enter"
+        facts = ActionFacts(
+            policy=watch.terms.policy,
+            verb=intent.verb,
+            risky=risky,
+            leaks=leak is not None,
+            is_own_app=action.ruled or watch.terms.allows_writes_to(place),
+            enters_card=intent.verb == "enter" and bool(target and target.kind == "card") and not page.card_allowed,
+            starts_code_sign_in=starts_code_sign_in,
         )
-        act.asked, documents = True, tab.documents
-        decision = await watch.ask(tab, question, act)
+        if risky and intent.verb in ("activate", "submit", "confirm"):
+            workers = await tabs.workers_with_socket()
+            facts = replace(
+                facts, worker_has_socket=any(same_site(each, place) or not site_of(each) for each in workers)
+            )
+        if risky and action.use and isinstance(decide_action(facts), Deny):
+            reads = (await watch.authority.permits({action.use.origin})).reads
+            facts = replace(facts, is_known_read=any(each.is_for(action.use) for each in reads))
+        verdict = decide_action(facts)
+        if isinstance(verdict, Deny):
+            raise Blocked(f"This session is read-only. {action.risk}")
+        if isinstance(verdict, Ask):
+            reasons = {"leak": leak, "code_sign_in": _SIGN_IN, "worker_socket": f"{action.risk} {_WORKER}"}
+            consent = await self._ask(tab, action, verdict, reasons.get(verdict.code) or action.risk or "", look_again)
+            self._note_yes(action, verdict, consent, place)
+
+    def _note_yes(self, action: GatedAction, verdict: Ask, consent: Consent, place: str) -> None:
+        assert action.page
+        if verdict.code == "leak":
+            action.cleared_address = action.intent.text
+        elif verdict.code == "card_field":
+            action.page.card_allowed = True
+        elif verdict.code == "code_sign_in":
+            self._watch.sign_ins.begin(place, consent)
+        elif sites := self._sites_covered(action, verdict):
+            action.grant = Grant(consent, sites)
+
+    def _sites_covered(self, action: GatedAction, verdict: Ask) -> frozenset[str]:
+        covers = verdict.code == "script" and yes_may_reach_further(self._watch.terms.policy)
+        return frozenset({site_of(action.page_url)} - {""} if covers else ())
+
+    async def _ask(self, tab: Tab, action: GatedAction, verdict: Ask, reason: str, look_again: LookAgain) -> Consent:
+        watch, intent = self._watch, action.intent
+        sites = self._sites_covered(action, verdict)
+        question = Question(
+            code=verdict.code,
+            reason=watch.cards.show(reason),
+            action=watch.cards.action(action, tab.url),
+            changes=[watch.cards.change(edit) for edit in intent.target.edits if not edit.gone]
+            if intent.target
+            else [],
+            also_covers=f"what this script sends to {' and '.join(sites)}" if sites else "",
+        )
+        action.asked, action.risk, documents = True, action.risk or reason, tab.documents
+        decision = await watch.ask(tab, question, action)
         try:
             now = await look_again()
             same = now.text == intent.text and (now.target is None or now.target.same_as(intent.target or now.target))
@@ -178,6 +224,19 @@ class Gate:
             await watch.authority.void(decision.approval_id, "The target changed before the decision.")
             raise Blocked("The target changed while the approval was pending, so the approval is void. Look again.")
         await watch.authority.spend(decision.approval_id)
-        act.grant = Grant(decision.approval_id, decision.by, sites)
-        if act.risk == _SIGN_IN:
-            watch.sign_ins.begin(places[0], decision.approval_id, decision.by)
+        return Consent(decision.by, decision.approval_id)
+
+
+def _declines(action: GatedAction) -> bool:
+    return action.intent.gesture == "dismiss"
+
+
+def _continue(opener: GatedAction, answer: GatedAction) -> None:
+    """The answer to a dialog is the rest of the action that opened it, and goes by that action's control."""
+    assert opener.use
+    gesture = f"{opener.use.gesture} then {answer.intent.gesture}".strip()
+    answer.use = opener.use.model_copy(update={"gesture": gesture, "is_typing": False})
+    answer.summary = f"{opener.summary}, then {answer.summary[0].lower()}{answer.summary[1:]}"
+    answer.grant, answer.world, answer.linked_sites = opener.grant, opener.world, opener.linked_sites
+    if answer.intent.verb == "confirm":
+        answer.risk = opener.risk or answer.risk

@@ -1,70 +1,29 @@
-"""What the agent has done so far, which tells its writes from a page's own traffic."""
+"""What the agent has done so far, which tells its calls from a page's own traffic."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from time import monotonic
 from weakref import WeakKeyDictionary
 
-from agentcore.browser.facts import Box
+from agentcore.browser.facts import Box, Edit
 from agentcore.browser.tab import Tab
+from agentcore.browser.world import World
 from agentcore.errors import Blocked
+from agentcore.security.gate.background import BackgroundTraffic
 from agentcore.security.gate.calls import Call
+from agentcore.security.gate.facts import Cause, Consent
 from agentcore.security.gate.intent import Intent
-from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.permits import Permit, Use
 from agentcore.security.gate.values import Values
 from agentcore.security.network.sites import origin_of, same_site, site_of
 
-_MOST_ROUTINE_FIELDS = 500
-_NUMBER = re.compile(r"[\d.]+")
+CAUSE_SECONDS = 3  # how long after its end an action may still be what a call comes of
 _FAREWELL_SECONDS = 3
-_LATE_WRITE_SECONDS = 5
 _LEFT_BEHIND_SECONDS = 60
+_PASSIVE_GESTURES = ("hover", "focus", "scroll", "dismiss")
 
 
-@dataclass
-class Grant:
-    """A person's yes to one action, which covers the writes that it sends to these sites."""
-
-    approval_id: str
-    by: str
-    sites: set[str]
-    used: bool = False
-
-
-@dataclass
-class GatedAction:
-    """One action on its way through the gate. It is kept until the next, since a write can come late."""
-
-    tool: str
-    summary: str
-    intent: Intent
-    claim: str = ""
-    ruled: bool = False  # a skill's release has standing rules for what this step sends, and the wire holds the rest
-    page_url: str = ""
-    risk: str | None = None
-    hold_reads: bool = False  # a risky action under `strict` is shown as its requests, even those by GET
-    linked_sites: set[str] = field(default_factory=set)
-    cleared_address: str = ""  # one that a person let it open, with the data in it
-    secret_boxes: list[Box] = field(default_factory=list)
-    picture: bytes | None = None  # of the page just before it, for the first card
-    grant: Grant | None = None
-    asked: bool = False
-    denial: Blocked | None = None
-    failure: Blocked | None = None
-    ended: float | None = None
-    dialog: object = None  # the one that it left open
-
-    def grant_for(self, url: str) -> Grant | None:
-        """After the action has settled, its grant lasts a moment longer, and only if nothing has used it."""
-        grant = self.grant
-        if not grant or site_of(url) not in grant.sites:
-            return None
-        in_time = self.ended is None or (not grant.used and monotonic() - self.ended < _LATE_WRITE_SECONDS)
-        return grant if in_time else None
-
-
-@dataclass
+@dataclass(eq=False)
 class PageRecord:
     """One document of one tab."""
 
@@ -72,25 +31,83 @@ class PageRecord:
     url: str
     previous: "PageRecord | None" = None
     acted_on: bool = False
-    routine: dict[tuple[object, ...], set[tuple[str, str]]] = field(default_factory=dict)  # fields seen, by shape
-    refused: set[tuple[object, ...]] = field(default_factory=set)
-    rules: set[Rule] = field(default_factory=set)
+    background: BackgroundTraffic = field(default_factory=BackgroundTraffic)
+    edits: dict[World, list[Edit]] = field(default_factory=dict)  # of each frame worked in, as last read
+    rules: list[Permit] = field(default_factory=list)
+    denied_shapes: set[tuple[object, ...]] = field(default_factory=set)  # until the next action
+    denied_own_calls: set[tuple[object, ...]] = field(default_factory=set)
+    holds_denied_input: bool = False  # then it sends nothing more, and is due to be loaded again
     injection: str | None = None
     holds_secret: bool = False
     shows_card: bool = False
     card_allowed: bool = False
 
-    def note_routine(self, write: Call) -> None:
-        seen = self.routine.setdefault(write.shape, set())
-        if len(seen) < _MOST_ROUTINE_FIELDS:
-            seen.update(write.fields)
 
-    def repeats(self, write: Call) -> bool:
-        """Whether the page has sent this by itself before, counters and clocks aside."""
-        seen = {(key, _NUMBER.sub("0", value)) for key, value in self.routine.get(write.shape, ())}
-        return write.shape in self.routine and all(
-            (key, _NUMBER.sub("0", value)) in seen for key, value in write.fields
-        )
+@dataclass(frozen=True)
+class Grant:
+    """A yes that also covers what its action goes on to send to these sites."""
+
+    consent: Consent
+    sites: frozenset[str]
+
+
+@dataclass(eq=False)
+class GatedAction:
+    """One action on its way through the gate. It is kept after its end, since a call can come late."""
+
+    tool: str
+    summary: str
+    intent: Intent
+    claim: str = ""
+    ruled: bool = False  # a skill's release has rules for what this step sends
+    picture: bytes | None = None  # of the page just before it, for the first card
+    world: World | None = None
+
+    # Set when it is admitted.
+    tab: Tab | None = None
+    page: PageRecord | None = None
+    page_url: str = ""
+    use: Use | None = None
+    risk: str | None = None
+    linked_sites: set[str] = field(default_factory=set)
+    cleared_address: str = ""  # one that a person let it open, with the data in it
+    secret_boxes: list[Box] = field(default_factory=list)
+    has_reviewer: bool = False  # a security model, which has yet to judge what it loads by GET
+    started: float = 0.0
+
+    # What came of it.
+    grant: Grant | None = None
+    asked: bool = False
+    covered: bool = False  # a call of its own was shown or released
+    sent: list[str] = field(default_factory=list)
+    denial: Blocked | None = None
+    failure: Blocked | None = None
+    ended: float | None = None
+    dialog: object = None  # the one that it left open
+
+    @property
+    def cause(self) -> Cause:
+        assert self.use
+        target = self.intent.target
+        edits_field = self.intent.verb == "enter" or self.use.is_typing or bool(target and target.field)
+        return Cause(self.use, bool(self.risk), edits_field and self.intent.verb != "submit")
+
+    @property
+    def is_passive(self) -> bool:
+        """Such an action sends at once or not at all, so it is no cause once another has followed."""
+        return self.intent.verb == "navigate" or self.intent.gesture in _PASSIVE_GESTURES
+
+    def consent_for(self, url: str) -> Consent | None:
+        return self.grant.consent if self.grant and site_of(url) in self.grant.sites else None
+
+
+@dataclass
+class _Input:
+    """What was put into one control and is not yet part of a released write."""
+
+    page: PageRecord
+    values: Values = field(default_factory=Values)
+    is_recognisable: bool = True
 
 
 class Activity:
@@ -98,10 +115,12 @@ class Activity:
         self.act: GatedAction | None = None
         self.entered = Values()
         self.private = Values()  # typed or remembered
-        self.typing: str | None = None  # what the latest action typed
         self.passwords: set[str] = set()  # and card details
         self.risky_links: dict[str, str] = {}  # with their risks: a reload would follow one again
         self.unasked: Counter[str] = Counter()
+        self._recent: list[GatedAction] = []
+        self._risky: GatedAction | None = None
+        self._inputs: dict[Use, _Input] = {}
         self._pages: WeakKeyDictionary[Tab, PageRecord] = WeakKeyDictionary()
         self._last_acted: dict[str, float] = {}  # by site
         self._latest: tuple[str, PageRecord] | None = None  # the page of the latest action, with its tab's id
@@ -109,6 +128,31 @@ class Activity:
     @property
     def running(self) -> GatedAction | None:
         return self.act if self.act and self.act.ended is None else None
+
+    @property
+    def risky(self) -> GatedAction | None:
+        """The risky action whose change has not been seen yet. Until it is, a GET may be that change."""
+        return self._risky if self._risky and self._is_still_shown(self._risky) else None
+
+    def watch_reads_after(self, action: GatedAction | None) -> None:
+        self._risky = action
+
+    def begin(self, action: GatedAction) -> None:
+        action.started, self.act = monotonic(), action
+        self._recent = [*filter(_is_recent, self._recent), *([action] if action.intent.verb != "export" else [])]
+
+    def causes(self, page: PageRecord) -> list[GatedAction]:
+        """The actions that a call of that page may come of, the latest last."""
+        return [
+            action
+            for action in filter(_is_recent, self._recent)
+            if (action is self._recent[-1] or not (action.covered or action.is_passive))
+            and (action.page is page or (page.acted_on and self._is_still_shown(action)))
+        ]
+
+    def _is_still_shown(self, action: GatedAction) -> bool:
+        tab = action.tab
+        return bool(tab and action.page and action.page.number == tab.documents and not tab.page.is_closed())
 
     def page(self, tab: Tab) -> PageRecord:
         known = self._pages.get(tab)
@@ -150,23 +194,32 @@ class Activity:
         just_left = not page.acted_on and monotonic() - tab.committed_at < _FAREWELL_SECONDS
         return left if left.acted_on and just_left else page
 
-    def carries_entered(self, write: Call, page: PageRecord) -> bool:
-        """A field that the page sent just so before the agent came is the page's own, whatever it resembles."""
-        known = page.routine.get(write.shape, ())
-        fields = [each for each in write.fields if each not in known]
-        return self.entered.in_fields(fields) or any(self._is_being_typed(value) for _, value in fields)
+    def note_entered(self, *values: str) -> None:
+        """Notes what the running action puts into its control. With no value, any later call may carry it."""
+        self.entered.add(*values)
+        if (action := self.running) and action.use and action.page:
+            given = self._inputs.setdefault(action.use, _Input(action.page))
+            given.page, given.is_recognisable = action.page, bool(values)
+            given.values.add(*values)
 
-    def is_background(self, write: Call, page: PageRecord, origin: str) -> bool:
-        """`origin` is that of the frame or worker which sends it."""
-        foreign = origin_of(origin) and not same_site(origin, page.url)
-        if foreign or write.unreadable or not same_site(write.url, page.url) or self.carries_entered(write, page):
-            return False
-        if not page.acted_on:
-            page.note_routine(write)
-        return write.shape in page.routine
+    def carried_by(self, call: Call, page: PageRecord) -> list[Use]:
+        """The controls whose unsent input the call carries. A short value counts only on its own page."""
+        return [
+            use
+            for use, given in self._inputs.items()
+            if (given.page is page and (call.unreadable or not given.is_recognisable))
+            or given.values.in_fields(call.fields, short_ones=given.page is page)
+        ]
 
-    def _is_being_typed(self, value: str) -> bool:
-        """Pages send a text's beginnings and its single keys, and an emptied field is a change too."""
-        if self.typing is None or not value:
-            return value == self.typing
-        return self.typing.startswith(value) or (len(value) == 1 and value.isalpha() and value in self.typing)
+    def note_sent(self, uses: list[Use]) -> None:
+        for use in uses:
+            self._inputs.pop(use, None)
+
+    def note_read_by(self, use: Use) -> None:
+        """A tick that has sent a call of its own is not waiting to go with another."""
+        if use in self._inputs and not self._inputs[use].is_recognisable:
+            del self._inputs[use]
+
+
+def _is_recent(action: GatedAction) -> bool:
+    return action.ended is None or monotonic() - action.ended < CAUSE_SECONDS

@@ -6,13 +6,15 @@ from urllib.parse import unquote_plus
 
 from pydantic import BaseModel
 
-from agentcore.browser.facts import Box, FormField
+from agentcore.browser.facts import Box, Edit, FormField
+from agentcore.events import Change
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.calls import Call
-from agentcore.security.gate.rules import Rule, Scope
+from agentcore.security.gate.permits import Control, Effect, Permit, Scope
+from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import site_of
-from agentcore.security.secrets import PLACEHOLDER, Vault
-from agentcore.text import clean, shorten
+from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Vault
+from agentcore.text import clean, map_strings, shorten
 
 MASK = "••••••••"
 _MOST_FIELDS = 200
@@ -32,6 +34,7 @@ class ShownField(BaseModel):
 class ActionCard(BaseModel):
     tool: str
     summary: str
+    control: Control | None = None
     text: str = ""
     page_url: str = ""
     box: Box | None = None
@@ -48,23 +51,39 @@ class RequestCard(BaseModel):
     omitted_fields: int = 0
     unreadable: bool = False
 
+    @property
+    def is_whole(self) -> bool:
+        return not self.omitted_fields and all(len(field.value) < _LONGEST_VALUE for field in self.fields)
+
 
 class Question(BaseModel):
-    """`rule` is what "allow this kind of request" would cover. `also_covers` is what a plain yes covers beyond this."""
+    """A card. `request` is the first of `requests`, and None only where nothing could be held."""
 
+    code: str = ""
     reason: str
     action: ActionCard
     request: RequestCard | None = None
-    rule: Rule | None = None
-    also_covers: str = ""
+    requests: list[RequestCard] = []
+    changes: list[Change] = []
+    other_actions: list[str] = []  # that the calls may also come of
+    also_covers: str = ""  # what a plain yes covers beyond this
+
+    # What may be remembered of a yes.
+    permits: list[Permit] = []  # as known reads, or as rules
+    rule: Rule | None = None  # the first call's kind, if rules can be made
+    may_cover_action: bool = False
+    may_widen: bool = False  # to typing in any field of the page
 
 
 class Decision(BaseModel):
+    """With `covered`, nobody decided: a new permit made the question needless."""
+
     approval_id: str
-    status: Literal["approved", "denied", "expired"]
+    status: Literal["approved", "denied", "expired", "covered"]
     by: str = ""
     note: str = ""
     scope: Scope = "once"
+    effect: Effect = "write"
 
 
 def _passes_luhn(digits: str) -> bool:
@@ -86,7 +105,7 @@ class CardMaker:
         self._activity = activity
 
     def show(self, text: str) -> str:
-        return shorten(mask_card_numbers(clean(self._vault.redact(text))), _LONGEST_VALUE)
+        return shorten(self._whole(text), _LONGEST_VALUE)
 
     def address(self, url: str) -> str:
         """A form that is sent by GET puts its password here."""
@@ -104,6 +123,9 @@ class CardMaker:
         return ActionCard(
             tool=act.tool,
             summary=self.show(act.summary),
+            control=Control.model_construct(**map_strings(act.use.control.model_dump(), self.show))
+            if act.use
+            else None,
             text=clean(self._vault.redact(intent.text)) if intent.verb in ("script", "navigate") else "",
             page_url=self.show(page_url),
             box=target.box if target and page_url == act.page_url else None,
@@ -111,25 +133,47 @@ class CardMaker:
             claim=self.show(act.claim),
         )
 
-    def request(self, write: Call) -> RequestCard:
+    def request(self, call: Call) -> RequestCard:
         fields = [
             ShownField(
                 name=self.show(key), value=self._value(key, value), changed=self._activity.entered.in_text(value)
             )
-            for key, value in write.fields
+            for key, value in call.fields
         ]
         # Padding must not push what the agent entered off the card.
         kept = [field for index, field in enumerate(fields) if index < _MOST_FIELDS or field.changed][
             : 2 * _MOST_FIELDS
         ]
         return RequestCard(
-            site=site_of(write.url),
-            method=write.method,
-            url=self.address(write.url),
+            site=site_of(call.url),
+            method=call.method,
+            url=self.address(call.url),
             fields=kept,
             omitted_fields=len(fields) - len(kept),
-            unreadable=write.unreadable,
+            unreadable=call.unreadable,
         )
+
+    def change(self, edit: Edit) -> Change:
+        def shown(value: str) -> str:
+            text = self._whole(value)
+            hidden = edit.kind in ("password", "card") or value in self._activity.passwords
+            return MASK if value and hidden and not (PLACEHOLDER.fullmatch(text) or text.startswith("•")) else text
+
+        return Change(label=self.show(edit.label), before=shown(edit.before), after=shown(edit.after))
+
+    def rule(self, rule: Rule) -> Rule:
+        return Rule(**map_strings(rule.model_dump(), self.show))
+
+    def would_reveal(self, permit: Permit) -> bool:
+        """Whether storing it would store a secret."""
+        words = permit.model_dump()
+        has_password = any(
+            len(each) >= SHORTEST_SECRET and each in permit.operation for each in self._activity.passwords
+        )
+        return has_password or map_strings(words, self._whole) != map_strings(words, str)
+
+    def _whole(self, text: str) -> str:
+        return mask_card_numbers(clean(self._vault.redact(text)))
 
     def _form_field(self, field: FormField) -> ShownField:
         value = self._value(field.name, field.value)

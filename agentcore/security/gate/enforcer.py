@@ -1,244 +1,201 @@
-"""Decides on each write: which pass by themselves, and which a person must see."""
+"""Carries out the policy's verdicts: it holds, asks, records, spends and learns."""
 
 import asyncio
-import contextlib
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from secrets import token_hex
+from collections.abc import Callable
 from time import monotonic
 
-from agentcore.browser.tab import Tab
-from agentcore.errors import Blocked, ModelError, Superseded
-from agentcore.events import WriteAnswered, WriteReleased
-from agentcore.security.gate.activity import GatedAction, Grant, PageRecord
-from agentcore.security.gate.calls import Call
-from agentcore.security.gate.cards import Question
-from agentcore.security.gate.policy import CallFacts, decide
-from agentcore.security.gate.risk import risky_address, risky_label
-from agentcore.security.gate.rules import Rule
-from agentcore.security.network.sites import site_of
+from agentcore.errors import Blocked
+from agentcore.security.gate.approver import Approver
+from agentcore.security.gate.coverage import shares_address_with_permit
+from agentcore.security.gate.edits import forget_edits
+from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Groups
+from agentcore.security.gate.observer import Observer
+from agentcore.security.gate.pending import Clearance, PendingCall
+from agentcore.security.gate.policy import decide
+from agentcore.security.gate.questions import signs_in
+from agentcore.security.gate.recorder import Recorder
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict
 from agentcore.security.watch import Watch
 from agentcore.tasks import Background
 
-_MOST_WAITING = 100
-
-
-@dataclass(frozen=True)
-class PendingCall:
-    """`concern` is set for a request that is held although its method only reads."""
-
-    write: Call
-    tab: Tab
-    page: PageRecord
-    act: GatedAction | None
-    operator: str | None  # who held the controls when it was made
-    navigation: bool = False
-    concern: str | None = None
-    continues: "Release | None" = None  # what released the request that was redirected here
-
-
-@dataclass(frozen=True)
-class Release:
-    by: str
-    approval_id: str | None = None
-    url: str = ""
-    write_id: str = ""
+_MOST_HELD = 20 * MOST_CALLS
+_DENIALS = {
+    "read_only": "This session is read-only, so {call} was not sent.",
+    "denied_before": "The page repeated a request that was denied.",
+    "denied_input": "The page still held denied input, so {call} was not sent.",
+    "too_many": TOO_MANY,
+    "page_left": "The page was left before {call} was decided on, so it was not sent.",
+}
 
 
 class Enforcer:
     def __init__(self, watch: Watch) -> None:
+        self.recorder = Recorder(watch)
+        self.on_denied_input: Callable[[], object] = lambda: None  # told when a page is due to be loaded again
         self._watch = watch
-        self._one_card_at_a_time = asyncio.Lock()
-        self._redos: dict[tuple[object, ...], tuple[Release, float]] = {}  # each with its deadline
-        self._deciding = Background(Exception)  # `clear` hands every failure to its caller
+        self._observer = Observer(watch)
+        self._deciding = Background(Exception)  # `clearance_of` hands every failure to its caller
+        self._held: list[PendingCall] = []  # in the order of their arrival
+        self._groups = Groups(Approver(watch, self._observer).settle, self._held, self._deciding)
 
-    async def clear(self, held: PendingCall) -> Release:
-        """Returns once the release is on record. Anything else, an error included, means that nothing may be sent."""
-        network = held.tab.network
-        if network.holding >= _MOST_WAITING:
-            raise Blocked("Too many writes are waiting for a decision.")
-        with network.hold(navigation=held.navigation):
-            deciding = self._deciding.spawn(self._decide(held))
-            try:
-                await asyncio.wait([deciding])
-            finally:
-                deciding.cancel()
-            if deciding.cancelled():
-                raise Blocked("The request was withdrawn, and nothing was sent.")
-            return deciding.result()
+    def first_verdict(self, pending: PendingCall) -> Verdict:
+        """Call it as the call arrives. A pass is final, since all that is looked up later can only allow more."""
+        self._observer.note_arrival(pending)
+        return decide(self._observer.facts(pending))
+
+    def let_pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
+        """For what is no write. The page's own traffic is remembered, so that its repeats are known."""
+        activity, call = self._watch.activity, pending.call
+        if verdict.code not in ("read", "housekeeping"):
+            activity.unasked[verdict.code.replace("_", " ")] += 1
+        if verdict.code == "background" or (verdict.code == "read" and not pending.navigation):
+            pending.page.background.add(call, pending.arrived)
+            shown = activity.page(pending.tab)
+            if shown is not pending.page and not shown.acted_on:  # after a reload, either document may be the sender
+                shown.background.add(call, pending.arrived)
+        return Clearance(call.url, verdict.code)
+
+    def hold(self, pending: PendingCall) -> asyncio.Task[Clearance]:
+        """Holds the call from this moment, and starts deciding on it. Await the task with `clearance_of`."""
+        holding = pending.tab.network.hold(navigation=pending.freezes_page)
+        holding.__enter__()
+        self._held.append(pending)
+        deciding = self._deciding.spawn(self._decide(pending))
+
+        def end(_: object) -> None:
+            if deciding.cancelled() or deciding.exception():
+                self._note_unsent(pending)
+            self._held.remove(pending)
+            pending.looked_at.set()
+            pending.decided.set()
+            holding.__exit__(None, None, None)
+
+        deciding.add_done_callback(end)
+        return deciding
 
     async def withdraw(self) -> None:
         """Denies everything that is held."""
-        self._redos.clear()
-        if act := self._watch.activity.act:
-            act.grant = None
+        self._observer.redos.clear()
+        if action := self._watch.activity.act:
+            action.grant = None
         await self._deciding.close()
 
-    async def note_answer(self, release: Release, status: int | None, failure: str, *, sent: bool = True) -> None:
-        with contextlib.suppress(Superseded):
-            await self._watch.record(
-                WriteAnswered(write_id=release.write_id, status=status, failure=failure, sent=sent)
-            )
+    async def note_not_sent(self, pending: PendingCall, clearance: Clearance, why: str) -> None:
+        """For a call that was let go when it could no longer leave."""
+        if not clearance.write_id:
+            return
+        if pending.action:
+            pending.action.sent.remove(self._in_words(pending))
+        note = f"{self._in_words(pending)} was not sent. {why}"
+        if clearance.consent and not pending.call.unreadable:
+            deadline = monotonic() + self._watch.config.approval_timeout_seconds
+            self._observer.redos[pending.call.content] = clearance.consent, deadline
+            note += " Repeat the action: the approval covers one redo."
+        self._watch.notes.append(note)
+        await self.recorder.answer(clearance, None, why, sent=False)
 
-    async def page_gave_up(self, held: PendingCall, release: Release) -> None:
-        if release.approval_id and not held.write.unreadable:
-            self._redos[held.write.content] = release, monotonic() + self._watch.config.approval_timeout_seconds
-            self._watch.notes.append(
-                "The request was approved, but the page had given up on it, so it was not sent. "
-                "Repeat the action: the approval covers one redo."
-            )
-        await self.note_answer(release, None, "The page had given up on it.", sent=False)
+    def report(self, pending: PendingCall | None, error: BaseException | None) -> None:
+        """Fails the action that a refused call comes of, if that is still running, and else leaves a note."""
+        running = self._watch.activity.running
+        if not isinstance(error, Blocked):
+            error = Blocked("The gate failed, so the request was not sent.")
+        is_its_own = pending is None or (pending.action is running or (pending.navigation and not pending.action))
+        if running and is_its_own:
+            running.failure = running.failure or error
+        elif len(self._watch.notes) < 10:
+            self._watch.notes.append(f"A later request of the page was not sent. {error}")
 
-    async def _decide(self, held: PendingCall) -> Release:
-        watch = self._watch
-        if (release := await self._without_asking(held)) is None:
-            async with self._one_card_at_a_time:  # an answer to the card before may settle this one too
-                release = (
-                    await self._without_asking(held) or await self._if_it_only_reads(held) or await self._ask(held)
-                )
-        release = replace(release, url=held.write.url, write_id=token_hex(8))
-        await watch.record(
-            WriteReleased(
-                method=held.write.method,
-                url=watch.cards.address(release.url),
-                released_by=release.by,
-                approval_id=release.approval_id,
-                write_id=release.write_id,
-                rule=None if held.concern else Rule.covering(held.write).model_dump(),
-            )
-        )
-        return release
+    async def _decide(self, pending: PendingCall) -> Clearance:
+        if len(self._held) > _MOST_HELD:
+            raise Blocked("Too many requests are waiting for a decision.")
+        await self._observer.look_closer(pending)
+        pending.looked_at.set()
+        verdict = decide(self._observer.facts(pending))
+        if isinstance(verdict, Pass | Release) and (ahead := self._ahead_of(pending)):
+            await ahead.decided.wait()  # it may carry what that one is about to be denied
+            verdict = decide(self._observer.facts(pending))
+        if isinstance(verdict, Review | Ask):
+            verdict = await self._groups.verdict_for(pending, apart=verdict == Review("link"))
+        match verdict:
+            case Pass():
+                return await self._pass(pending, verdict)
+            case Release():
+                return await self._release(pending, verdict)
+            case Deny():
+                await self.recorder.verdict(pending, verdict)
+                earlier = pending.action.denial if pending.action and verdict.code == "denied_before" else None
+                raise earlier or Blocked(_DENIALS[verdict.code].format(call=self._in_words(pending)))
+        raise AssertionError(f"{verdict} settles nothing")
 
-    async def _without_asking(self, held: PendingCall) -> Release | None:
-        """Runs the pure policy beside the code that it is to replace, and fails closed if they differ."""
-        expected, outcome = decide(await self._facts(held)), "deny"
-        try:
-            release = await self._as_before(held)
-            outcome = "release" if release else "ask"
-            return release
-        finally:
-            assert outcome == expected, f"the policy says {expected}, and the gate {outcome}"
+    def _ahead_of(self, pending: PendingCall) -> PendingCall | None:
+        """The latest undecided call that the page sent to the same address before this one."""
+        address, before = pending.call.address(""), self._held[: self._held.index(pending)]
+        alike = (each for each in reversed(before) if each.page is pending.page and each.call.address("") == address)
+        return next(alike, None)
 
-    async def _facts(self, held: PendingCall) -> CallFacts:
-        watch, write, act, before = self._watch, held.write, held.act, held.continues
-        return CallFacts(
-            policy=watch.terms.policy,
-            by_operator=bool(held.operator),
-            only_a_concern=bool(held.concern),
-            is_redo=monotonic() < self._redos.get(write.content, (None, 0.0))[1],
-            granted=bool(act and act.grant_for(write.url)),
-            redirected=bool(before and before.approval_id and site_of(before.url) == site_of(write.url)),
-            to_write_origin=watch.terms.allows_writes_to(write.url),
-            continues_sign_in=bool(deepcopy(watch.sign_ins).continued_by(write, act.intent.target if act else None)),
-            ruled=Rule.covering(write) in held.page.rules | await watch.authority.rules(),
-            denied_before=bool(act and act.denial) or write.shape in held.page.refused,
-        )
+    async def _pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
+        activity = self._watch.activity
+        if verdict.code == "known_read":
+            await self.recorder.verdict(pending, verdict)
+            if verdict.permit and verdict.permit.control is None:
+                pending.page.background.add(pending.call, pending.arrived)
+            elif pending.action and pending.action.use:
+                activity.note_read_by(pending.action.use)
+            if pending.navigation:
+                activity.watch_reads_after(None)
+        return self.let_pass(pending, verdict)
 
-    async def _as_before(self, held: PendingCall) -> Release | None:
-        watch, write, act, policy = self._watch, held.write, held.act, self._watch.terms.policy
-        if held.operator:
-            return Release(f"{held.operator}, holding the controls")
-        if policy == "open":
-            return Release("the open policy")
-        if policy == "read-only" and not held.concern:
-            raise Blocked(
-                f"This session is read-only, so {write.method} {watch.cards.address(write.url)} was not sent."
-            )
-        redo, deadline = self._redos.pop(write.content, (None, 0.0))
-        if redo and monotonic() < deadline:
-            return Release(f"{redo.by}, as a redo", redo.approval_id)
-        if policy == "guarded" and (release := await self._allowed(held)):
-            return release
-        if act and act.denial:
-            raise act.denial
-        if write.shape in held.page.refused:
-            raise Blocked("The page repeated a request that was denied.")
-        return None
+    async def _release(self, pending: PendingCall, verdict: Release) -> Clearance:
+        watch, call, action = self._watch, pending.call, pending.action
+        if verdict.code == "redo" and not self._observer.redos.pop(call.content, None):
+            raise Blocked("The approval covered one redo, so a second one was not sent.")
+        if verdict.code == "sign_in":
+            watch.sign_ins.continue_with(call)
+        is_granted_sign_in = verdict.code == "approved_action" and signs_in(watch, pending)
+        if is_granted_sign_in and verdict.consent and not watch.sign_ins.is_under_way(call.url):
+            watch.sign_ins.begin(call.url, verdict.consent, call)
+        clearance = await self.recorder.release(pending, verdict)
+        if action:
+            action.sent.append(self._in_words(pending))
+        if verdict.code != "model_read":
+            await self._note_write(pending)
+        return clearance
 
-    async def _allowed(self, held: PendingCall) -> Release | None:
-        watch, write, act = self._watch, held.write, held.act
-        if act and (grant := act.grant_for(write.url)):
-            grant.used = True
-            if watch.sign_ins.is_sign_in(write, act.intent.target) and not watch.sign_ins.is_under_way(write.url):
-                watch.sign_ins.begin(write.url, grant.approval_id, grant.by, write)
-            return Release(grant.by, grant.approval_id)
-        if held.continues and (site_of(held.continues.url) == site_of(write.url)) and held.continues.approval_id:
-            return held.continues
-        if watch.terms.allows_writes_to(write.url):
-            return Release("the task's allowed origin")
-        if sign_in := watch.sign_ins.continued_by(write, act.intent.target if act else None):
-            return Release(f"{sign_in.by}, as part of a sign-in", sign_in.approval_id)
-        rule = Rule.covering(write)
-        if not held.concern and (rule in held.page.rules or rule in await watch.authority.rules()):
-            return Release(f"the rule {watch.cards.show(str(rule))}")
-        return None
+    async def _note_write(self, pending: PendingCall) -> None:
+        """A page's own write, such as a heartbeat, leaves the agent's input unsent unless it carries some."""
+        activity = self._watch.activity
+        if pending.action:
+            pending.action.covered = True
+            pending.page.background.note_write(pending.call)
+        if (pending.action or pending.navigation) and pending.risky is activity.risky:
+            activity.watch_reads_after(None)
+        if pending.action or pending.carried or pending.operator:
+            activity.note_sent(pending.carried)
+            await forget_edits(pending.page, pending.edits)
 
-    async def _if_it_only_reads(self, held: PendingCall) -> Release | None:
-        watch, write, act = self._watch, held.write, self._watch.activity.act
-        doubtful = (
-            watch.terms.policy != "guarded"
-            or write.method != "POST"
-            or write.unreadable
-            or write.graphql == "mutation"
-            or held.concern
-            or held.page.injection
-            or (act and act.risk)
-            or (held.navigation and not held.page.acted_on)
-            or watch.sign_ins.credentials_in(write)
-            or risky_address(write.url)
-            or write.sounds_destructive
-            or any(risky_label(name.rpartition("=")[2].replace("_", " ")) for name in write.names)
-        )
-        if not doubtful:
-            request = watch.cards.request(write)
-            with contextlib.suppress(ModelError):
-                action = watch.cards.action(act, held.tab.url)
-                if not request.omitted_fields and not await watch.second_opinion(held.tab, action, request):
-                    return Release("the security model, as a read")
-        return None
+    def _note_unsent(self, pending: PendingCall) -> None:
+        """Sees to it that a call which was denied or withdrawn leaves nothing behind."""
+        activity, call, page = self._watch.activity, pending.call, pending.page
+        if pending.action and pending.action is activity.risky and (pending.navigation or not call.is_safe):
+            activity.watch_reads_after(None)  # its change was seen, and a second try is risky again
+        if pending.navigation or call.is_safe or not page.acted_on or page.holds_denied_input:
+            return
+        # Some frameworks send every widget's state with each call, so the denied value would travel with a read.
+        if call.is_message or shares_address_with_permit(self._observer.facts(pending)):
+            page.holds_denied_input = True
+            activity.watch_reads_after(None)
+            self.on_denied_input()
 
-    async def _ask(self, held: PendingCall) -> Release:
-        watch, write, act = self._watch, held.write, held.act
-        guarded = watch.terms.policy == "guarded"
-        signs_in = guarded and watch.sign_ins.is_sign_in(write, act.intent.target if act else None)
-        covers_action = guarded and act is not None and act.ended is None and not held.concern
-        rule = Rule.covering(write)
-        offers_rule = guarded and not (held.concern or signs_in) and watch.cards.show(str(rule)) == str(rule)
-        also_covers = f"what else this one action sends to {site_of(write.url)}" if covers_action else ""
-        question = Question(
-            reason=watch.cards.show(self._reason(held, signs_in=signs_in)),
-            action=watch.cards.action(act if held.page.acted_on or held.concern else None, held.tab.url),
-            request=watch.cards.request(write),
-            rule=rule if offers_rule else None,
-            also_covers="the rest of this sign-in: its redirects and its second factor" if signs_in else also_covers,
-        )
-        try:
-            decision = await watch.ask(held.tab, question, act)
-        except Blocked as denial:
-            held.page.refused.add(write.shape)
-            if act and act.ended is None:
-                act.denial, act.grant = denial, None
-            raise
-        await watch.authority.spend(decision.approval_id)
-        if act:
-            # A read may have been the page's own, with the change still to come.
-            act.hold_reads &= write.changes_nothing and not held.navigation
-            if covers_action:
-                sites = {site_of(write.url), *(act.grant.sites if act.grant else ())}
-                act.grant = Grant(decision.approval_id, decision.by, sites, used=True)
-        if signs_in:
-            watch.sign_ins.begin(write.url, decision.approval_id, decision.by, write)
-        if decision.scope == "page" and offers_rule:
-            held.page.rules.add(rule)
-        return Release(decision.by, decision.approval_id)
+    def _in_words(self, pending: PendingCall) -> str:
+        return f"{pending.call.method} {self._watch.cards.address(pending.call.url)}"
 
-    def _reason(self, held: PendingCall, *, signs_in: bool) -> str:
-        site, act = site_of(held.write.url), held.act
-        if held.concern:
-            return held.concern
-        if signs_in:
-            return f"It signs in to {site}."
-        if not held.page.acted_on or act is None:
-            return f"The page wants to send a write to {site} by itself."
-        late = " It came after the action had finished." if act.ended is not None else ""
-        return f"It sends a write to {site}.{late} {act.risk or ''}".strip()
+
+async def clearance_of(deciding: asyncio.Task[Clearance]) -> Clearance:
+    """Leave to send a held call. Any error means that it must not be sent."""
+    try:
+        await asyncio.wait([deciding])
+    finally:
+        deciding.cancel()
+    if deciding.cancelled():
+        raise Blocked("The request was withdrawn, and was not sent.")
+    return deciding.result()

@@ -1,12 +1,15 @@
 """What the gate needs from the application around it."""
 
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from agentcore.events import Event
 from agentcore.llm.model import Model
 from agentcore.security.gate.cards import Decision, Question
-from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.permits import Permits
 from agentcore.security.secrets import Secret
+
+IsCovered = Callable[[], Awaitable[bool]]
 
 
 class GateHost(Protocol):
@@ -15,8 +18,11 @@ class GateHost(Protocol):
 
     async def store_picture(self, picture: bytes) -> str: ...
 
-    async def ask(self, question: Question) -> Decision:
-        """Waits for a person. If the call is cancelled, the question is withdrawn."""
+    async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
+        """Waits for a person, or until `is_covered`, which is tried when permits may have changed.
+
+        If the call is cancelled, the question is withdrawn.
+        """
         ...
 
     async def spend(self, approval_id: str) -> None:
@@ -24,7 +30,9 @@ class GateHost(Protocol):
 
     async def void(self, approval_id: str, why: str) -> None: ...
 
-    async def rules(self) -> set[Rule]: ...
+    async def permits(self, origins: set[str]) -> Permits:
+        """Those that hold in this session: for pages of these origins, and all that are bound to no control."""
+        ...
 
     async def secrets(self) -> list[Secret]: ...
 

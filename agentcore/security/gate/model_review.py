@@ -1,9 +1,10 @@
-"""The security model. It can add a question to any click, and can spare one only for a POST that merely reads."""
+"""The security model. It can add a question to what a click loads by GET, and spare one for a call that only reads."""
 
 import asyncio
 
 from agentcore.errors import ModelError
 from agentcore.llm.model import Model, Prompt, data_url
+from agentcore.methods import SAFE_METHODS
 from agentcore.security.gate.cards import ActionCard, RequestCard
 from agentcore.security.injection import Fence
 from agentcore.text import shorten
@@ -15,11 +16,11 @@ _ROLE = (
 )
 _ABOUT_ACTIONS = _ROLE + (
     'The verdict is "change" if this very action would spend money, send a message, delete something or change an '
-    'account. It is "read" if it only navigates, searches, filters, opens something or fills in a field.'
+    'account. It is "read" if it only navigates, searches, filters or opens something.'
 )
 _ABOUT_REQUESTS = _ROLE + (
-    'The verdict is "read" only if this request plainly just fetches data, as a search, a filter or a next page does. '
-    'If it could create, save, send, delete or pay, or if you are unsure, it is "change".'
+    'The verdict is "read" only if each request plainly just fetches data, as a search, a filter or a next page does. '
+    'If one could create, save, send, delete or pay, or if you are unsure, it is "change".'
 )
 _SCHEMA = {
     "type": "object",
@@ -29,13 +30,15 @@ _SCHEMA = {
 }
 
 
-async def objection(model: Model, action: ActionCard, request: RequestCard | None, picture: bytes | None) -> str | None:
+async def objection(model: Model, action: ActionCard, requests: list[RequestCard], picture: bytes | None) -> str | None:
     """The model's reason if it sees a change, else None. It never hears the agent's claim. Raises `ModelError`."""
     facts = action.model_dump_json(include={"summary", "page_url", "fields"})
-    if request:
-        facts = f"Request: {request.model_dump_json()}\nAfter: {facts}"
+    facts = "".join(f"Request: {request.model_dump_json()}\n" for request in requests) + f"Action: {facts}"
+    only_loads = all(request.method in SAFE_METHODS for request in requests)
     images = [data_url(picture)] if picture else []
-    prompt = Prompt(_ABOUT_REQUESTS if request else _ABOUT_ACTIONS, Fence().around(facts), "Verdict", _SCHEMA, images)
+    prompt = Prompt(
+        _ABOUT_ACTIONS if only_loads else _ABOUT_REQUESTS, Fence().around(facts), "Verdict", _SCHEMA, images
+    )
     try:
         async with asyncio.timeout(_SECONDS):
             reply = await model.complete(prompt)

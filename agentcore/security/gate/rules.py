@@ -1,17 +1,9 @@
-"""Kinds of request that an operator has allowed."""
-
-import re
-from typing import Literal
+"""A kind of request, by its address and operation alone. Skills are released with these."""
 
 from pydantic import BaseModel
 
-from agentcore.security.gate.calls import Call
+from agentcore.security.gate.calls import Call, Names, path_pattern, spell_names
 from agentcore.security.network.sites import origin_of
-
-Scope = Literal["once", "page", "session", "standing"]
-_IDENTIFIER = re.compile(
-    r"\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*\d)[0-9a-f]{12,}|(?=(.*\d){3})\w{16,}", re.I
-)
 
 
 class Rule(BaseModel, frozen=True):
@@ -21,10 +13,17 @@ class Rule(BaseModel, frozen=True):
     operation: str
 
     @classmethod
-    def covering(cls, write: Call) -> "Rule":
-        """`*` stands for an id only, so /orders/* never covers /orders/delete."""
-        segments = ("*" if _IDENTIFIER.fullmatch(part) else part.replace("*", "%2A") for part in write.path.split("/"))
-        return cls(origin=origin_of(write.url), method=write.method, path="/".join(segments), operation=write.operation)
+    def covering(cls, call: Call) -> "Rule":
+        return cls._of(call, call.rule_names | {name for name in call.names if f"[].{name}" not in call.rule_names})
+
+    @classmethod
+    def _of(cls, call: Call, names: Names) -> "Rule":
+        path = path_pattern(call.path)
+        return cls(origin=origin_of(call.url), method=call.method, path=path, operation=spell_names(names))
+
+    def covers(self, call: Call) -> bool:
+        """A stored rule may name no callback, and then covers all of them."""
+        return self in (self.covering(call), self._of(call, call.rule_names))
 
     def __str__(self) -> str:
         return f"{self.method} {self.origin}{self.path}" + (f" ({self.operation})" if self.operation else "")

@@ -6,6 +6,7 @@ from time import monotonic
 
 from agentcore.browser.facts import Facts
 from agentcore.security.gate.calls import Call
+from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import risky_address
 from agentcore.security.gate.values import Values
@@ -28,8 +29,7 @@ _TOKEN_KEYS = {
 @dataclass
 class _SignIn:
     site: str
-    approval_id: str
-    by: str
+    consent: Consent
     until: float
     sent: set[str] = field(default_factory=set)
     redirecting: bool = False
@@ -47,22 +47,22 @@ class SignIns:
         beside_password = any(other.kind == "password" for other in field.fields) and len(field.fields) <= 4
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
-    def credentials_in(self, write: Call) -> set[str]:
-        return {kind for kind, values in self._typed.items() if values.in_fields(write.fields)}
+    def credentials_in(self, call: Call) -> set[str]:
+        return {kind for kind, values in self._typed.items() if values.in_fields(call.fields)}
 
-    def is_sign_in(self, write: Call, target: Facts | None) -> bool:
+    def is_sign_in(self, call: Call, target: Facts | None) -> bool:
         """A form with more in it than credentials, or with two passwords, changes an account instead."""
         kinds = [each.kind for each in target.fields] if target else []
         # A name is in many a later request, so alone it counts only where a field has just asked for it.
-        credentials = self.credentials_in(write) - (set() if set(kinds) & set(_CREDENTIALS) else {"username"})
-        is_more = kinds.count("password") > 1 or self._other.in_fields(write.fields)
-        return bool(credentials) and not (is_more or risky_address(write.url) or write.sounds_destructive)
+        credentials = self.credentials_in(call) - (set() if set(kinds) & set(_CREDENTIALS) else {"username"})
+        is_more = kinds.count("password") > 1 or self._other.in_fields(call.fields)
+        return bool(credentials) and not (is_more or risky_address(call.url) or call.sounds_destructive)
 
-    def begin(self, url: str, approval_id: str, by: str, write: Call | None = None) -> None:
-        self._current = _SignIn(site_of(url), approval_id, by, monotonic() + _LASTS_SECONDS)
+    def begin(self, url: str, consent: Consent, call: Call | None = None) -> None:
+        self._current = _SignIn(site_of(url), consent, monotonic() + _LASTS_SECONDS)
         self._issuers.add(site_of(url))
-        if write:
-            self._current.sent, self._current.redirecting = self.credentials_in(write), True
+        if call:
+            self._current.sent, self._current.redirecting = self.credentials_in(call), True
 
     def is_under_way(self, url: str) -> bool:
         return bool(self._current and self._current.site == site_of(url) and monotonic() < self._current.until)
@@ -92,31 +92,39 @@ class SignIns:
         if intent.verb in ("navigate", "script") or (intent.verb == "activate" and kinds.isdisjoint(_CREDENTIALS)):
             self._current = None
 
-    def continued_by(self, write: Call, target: Facts | None) -> _SignIn | None:
-        """Each kind of credential goes once, so a second attempt asks again."""
-        current, keys = self._current, {key for key, _ in write.body}
-        if not current or write.method != "POST":
+    def consent_for(self, call: Call, target: Facts | None) -> Consent | None:
+        """The sign-in's yes, if the call is its next part. Each kind of credential goes once, so a retry asks again."""
+        current = self._current
+        if not current or call.method != "POST":
             return None
-        if self.redirecting and any(form <= keys <= form | _FEDERATION_EXTRAS | {"code"} for form in _FEDERATION):
-            self._issuers.add(site_of(write.url))
-            return current
-        new = self.credentials_in(write) - current.sent - {"username"}
-        if new and self.is_under_way(write.url) and self.is_sign_in(write, target):
-            current.sent |= new
-            current.redirecting = True
-            return current
-        return None
+        is_next_credential = self._unsent_credentials(call) and self.is_under_way(call.url)
+        is_part = self._is_federation(call) or (is_next_credential and self.is_sign_in(call, target))
+        return current.consent if is_part else None
 
-    def refreshes_token(self, write: Call, page_url: str) -> bool:
-        fields = {re.sub(r"[^a-z]", "", key.lower()): value for key, value in write.fields if value != "{}"}
+    def continue_with(self, call: Call) -> None:
+        if self._is_federation(call):
+            self._issuers.add(site_of(call.url))
+        elif self._current:
+            self._current.sent |= self._unsent_credentials(call)
+            self._current.redirecting = True
+
+    def _is_federation(self, call: Call) -> bool:
+        keys = {key for key, _ in call.body}
+        return self.redirecting and any(form <= keys <= form | _FEDERATION_EXTRAS | {"code"} for form in _FEDERATION)
+
+    def _unsent_credentials(self, call: Call) -> set[str]:
+        return self.credentials_in(call) - (self._current.sent if self._current else set()) - {"username"}
+
+    def refreshes_token(self, call: Call, page_url: str) -> bool:
+        fields = {re.sub(r"[^a-z]", "", key.lower()): value for key, value in call.fields if value != "{}"}
         grants = ("refresh_token", "authorization_code") if self.redirecting else ("refresh_token",)
         says_so = fields.get("granttype") in grants or (
             "granttype" not in fields
             and bool(
-                "refreshtoken" in fields or re.search(r"(token|auth|session)\w*[/_-]refresh|refresh.?token", write.path)
+                "refreshtoken" in fields or re.search(r"(token|auth|session)\w*[/_-]refresh|refresh.?token", call.path)
             )
         )
-        to_issuer = site_of(write.url) in self._issuers or same_site(write.url, page_url)
-        plain = write.method == "POST" and not write.unreadable and fields.keys() <= _TOKEN_KEYS
-        plain &= not (_ENDS_A_TOKEN.search(write.path) or write.sounds_destructive)
-        return says_so and to_issuer and plain and bool(re.search(r"token|refresh|auth|session", write.path, re.I))
+        to_issuer = site_of(call.url) in self._issuers or same_site(call.url, page_url)
+        plain = call.method == "POST" and not call.unreadable and fields.keys() <= _TOKEN_KEYS
+        plain &= not (_ENDS_A_TOKEN.search(call.path) or call.sounds_destructive)
+        return says_so and to_issuer and plain and bool(re.search(r"token|refresh|auth|session", call.path, re.I))

@@ -26,12 +26,17 @@ class Values:
     def is_one(self, text: str) -> bool:
         return _plain(text) in self._whole
 
-    def in_text(self, text: str) -> bool:
-        spellings = {_plain(text), _plain(unquote_plus(text)), _plain(_from_base64(text))}
-        return bool(self._whole & spellings) or any(part in each for part in self._parts for each in spellings)
+    def in_text(self, text: str, *, short_ones: bool = True) -> bool:
+        spellings = {_plain(text), _plain(text.strip('"')), _plain(unquote_plus(text)), _plain(_from_base64(text))}
+        if short_ones and self._whole & spellings:
+            return True
+        return any(part in each for part in self._parts for each in spellings)
 
-    def in_fields(self, fields: Fields) -> bool:
-        return bool(self._whole) and any(self.in_text(value) or _plain(key) in self._whole for key, value in fields)
+    def in_fields(self, fields: Fields, *, short_ones: bool = True) -> bool:
+        return bool(self._whole) and any(
+            self.in_text(value, short_ones=short_ones) or (short_ones and _plain(key) in self._whole)
+            for key, value in fields
+        )
 
     def in_address(self, url: str) -> bool:
         """Short values are left out here: every address holds some 1 or "on"."""

@@ -1,77 +1,132 @@
-"""The gate for what a page sends over a WebSocket, which DevTools cannot pause."""
+"""The gate's adapter for WebSockets, whose messages DevTools cannot pause."""
 
 import asyncio
 import contextlib
-import json
-import re
-from dataclasses import replace
 
 from playwright.async_api import WebSocketRoute
 
+from agentcore.browser.socket_wait import SocketWait
 from agentcore.browser.tab import Tab
-from agentcore.errors import Blocked
-from agentcore.security.gate.calls import read_request
-from agentcore.security.gate.enforcer import PendingCall
-from agentcore.security.gate.http import HttpGate
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import Blocked, Superseded
+from agentcore.security.gate.enforcer import Enforcer, clearance_of
+from agentcore.security.gate.pending import Clearance, PendingCall
+from agentcore.security.gate.protocols.answers import read_answer
+from agentcore.security.gate.protocols.decode import read_message
+from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.verdicts import Pass
 from agentcore.security.watch import Watch
 
-METHOD = "WEBSOCKET"
-_KEEPALIVE = re.compile(rb'[23](probe)?|(\{"type": ?")?p[io]ng("\})?', re.IGNORECASE)
+Message = str | bytes
+
+
+def _as_bytes(message: Message) -> bytes:
+    return message if isinstance(message, bytes) else message.encode(errors="replace")
 
 
 class SocketGate:
-    def __init__(self, watch: Watch, wire: HttpGate) -> None:
+    """One socket. Its messages leave in the order in which the page sent them, and only housekeeping overtakes."""
+
+    def __init__(self, watch: Watch, enforcer: Enforcer, tabs: Tabs, page_side: WebSocketRoute) -> None:
         self._watch = watch
-        self._wire = wire
+        self._enforcer = enforcer
+        self._tabs = tabs
+        self._opened_in = tabs.current  # most likely: Playwright does not say
+        self._page_side = page_side
+        self._server_side = page_side.connect_to_server()
+        self._wait = SocketWait(tabs.network, tabs.current)
+        self._last: asyncio.Task[bool] | None = None  # the latest message's turn, which tells whether it went
+        self._unanswered: list[Clearance] = []
+        self._is_closed = False
+        page_side.on_message(self._from_page)
+        page_side.on_close(self._closed_by_page)
+        self._server_side.on_message(self._from_server)
+        self._server_side.on_close(self._closed_by_server)
 
-    def relay(self, route: WebSocketRoute) -> None:
-        server = route.connect_to_server()
-        in_order = asyncio.Lock()
-        opened_in = self._wire.tabs.current if self._wire.tabs else None  # most likely: Playwright does not say
+    def _sender(self) -> Tab:
+        """Of the tabs that may own the socket, one that the agent has worked in."""
+        tabs = [tab for tab in (self._opened_in, self._tabs.current) if tab in self._tabs.all] or [self._opened_in]
+        return next((tab for tab in tabs if self._watch.activity.page(tab).acted_on), tabs[0])
 
-        async def forward(message: str | bytes, held: PendingCall | None) -> None:
-            during_action = self._watch.activity.running is not None
-            try:
-                async with in_order:
-                    if held:
-                        self._watch.terms.boundaries.check_site(route.url)
-                        await self._wire.writes.clear(held)
-                    server.send(message)
-            except Blocked as error:
-                self._wire.report(error, during_action=during_action)
+    def _from_page(self, message: Message) -> None:
+        tab, url = self._sender(), self._page_side.url
+        pending = PendingCall(read_message(url, _as_bytes(message)), tab, self._watch.activity.page(tab))
+        verdict = self._enforcer.first_verdict(pending)
+        if verdict == Pass("housekeeping"):
+            self._server_side.send(message)
+            return
+        leave: Clearance | asyncio.Task[Clearance]
+        try:
+            if isinstance(verdict, Pass):
+                leave = self._enforcer.let_pass(pending, verdict)
+            else:
+                self._watch.terms.boundaries.check_site(url)
+                leave = self._enforcer.hold(pending)
+        except Blocked as refusal:
+            self._enforcer.report(pending, refusal)
+        else:
+            self._last = self._watch.background.spawn(self._forward(message, pending, leave, self._ahead))
 
-        def take(message: str | bytes) -> None:
-            if tabs := self._wire.tabs:
-                senders = dict.fromkeys(tab for tab in (opened_in, tabs.current) if tab and tab in tabs.all)
-                holds = (self._hold(tab, route.url, message) for tab in senders or [tabs.current])
-                self._watch.background.spawn(forward(message, next(filter(None, holds), None)))
+    @property
+    def _ahead(self) -> asyncio.Task[bool] | None:
+        return self._last if self._last and not self._last.done() else None
 
-        route.on_message(take)
+    async def _forward(
+        self,
+        message: Message,
+        pending: PendingCall,
+        leave: Clearance | asyncio.Task[Clearance],
+        ahead: asyncio.Task[bool] | None,
+    ) -> bool:
+        """Returns whether the message went."""
+        with contextlib.ExitStack() as holding:
+            if not isinstance(leave, Clearance):
+                holding.enter_context(self._tabs.network.hold())  # until its answer is being waited for
+                try:
+                    leave = await clearance_of(leave)
+                except Exception as error:
+                    self._enforcer.report(pending, error)
+                    if isinstance(error, Blocked | Superseded):
+                        return False
+                    raise
+            follows_denied = ahead is not None and not await ahead
+            if self._is_closed or follows_denied:
+                why = "Its socket had closed." if self._is_closed else "The message before it was not sent."
+                await self._enforcer.note_not_sent(pending, leave, why)
+                return False
+            self._server_side.send(message)
+            self._note_sent(pending, leave)
+            return True
 
-    def _hold(self, tab: Tab, url: str, message: str | bytes) -> PendingCall | None:
-        watch, activity = self._watch, self._watch.activity
-        body = message if isinstance(message, bytes) else message.encode(errors="replace")
-        if _KEEPALIVE.fullmatch(body):
-            return None
-        write = replace(read_request("POST", url, {}, _unwrap(body)), method=METHOD, query=[])
-        page = activity.page(tab)
-        if write.graphql == "query" and not any(map(activity.entered.is_one, write.graphql_sources)):
-            return None
-        typed = activity.carries_entered(write, page) or (
-            write.unreadable and (activity.typing is not None or activity.entered.in_text(body.decode(errors="ignore")))
-        )
-        if not page.acted_on and not typed:
-            page.note_routine(write)
-        watched = watch.terms.policy in ("strict", "read-only") or write.graphql == "mutation"
-        if typed or (watched and page.acted_on and (write.unreadable or not page.repeats(write))):
-            return PendingCall(write, tab, page, activity.act, watch.controls.operator)
-        return None
+    def _note_sent(self, pending: PendingCall, clearance: Clearance) -> None:
+        recorder, action = self._enforcer.recorder, pending.action
+        if clearance.write_id:
+            self._unanswered.append(clearance)
+        elif clearance.code == "background" and recorder.is_first(Rule.covering(pending.call)):
+            self._watch.background.spawn(recorder.background(pending, clearance.code, None, ""))
+        if pending.page_was_untouched or (action and clearance.code != "background"):
+            self._wait.sent(action and action.use, is_typing=bool(action and action.cause.use.is_typing))
 
+    def _from_server(self, message: Message) -> None:
+        self._page_side.send(message)
+        if (answer := read_answer(_as_bytes(message), self._page_side.url)) == "housekeeping":
+            return
+        self._wait.heard(working={"working": True, "finished": False}.get(answer))
+        answered, self._unanswered = self._unanswered, []
+        for clearance in answered:
+            self._watch.background.spawn(self._enforcer.recorder.reply(clearance))
 
-def _unwrap(message: bytes) -> bytes:
-    """Takes off the envelopes of Socket.IO and of GraphQL's two socket protocols."""
-    with contextlib.suppress(ValueError, RecursionError):
-        match json.loads(message):
-            case {"type": "subscribe" | "start", "payload": {"query": str()} as call}:
-                return json.dumps(call).encode()
-    return re.sub(rb"^\d+(?=\[)", b"", message)
+    def _closed_by_page(self, code: int | None, reason: str | None) -> None:
+        """As in a browser, what the page sent before it closed the socket still goes first."""
+
+        async def close(ahead: asyncio.Task[bool] | None) -> None:
+            if ahead:
+                await asyncio.wait([ahead])
+            await self._server_side.close(code=code, reason=reason)
+
+        self._watch.background.spawn(close(self._ahead))
+
+    def _closed_by_server(self, code: int | None, reason: str | None) -> None:
+        self._is_closed = True
+        self._wait.closed()
+        self._watch.background.spawn(self._page_side.close(code=code, reason=reason))

@@ -1,6 +1,7 @@
 // What Python may call in the isolated world.
 import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
 import { durableCalls } from "./durable.js";
+import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./finding.js";
@@ -15,6 +16,8 @@ import { snapshot } from "./render.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
 
+const FEWEST_CHARACTERS = 40; // a page with fewer says no more than that it is loading
+
 // By number, since a key such as "length" is no property.
 function itemsOf(storage) {
   const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index));
@@ -25,7 +28,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes, ...durableCalls, ...findCalls, ...handCalls, ...pointingCalls,
+  refBoxes, ...durableCalls, ...editCalls, ...findCalls, ...handCalls, ...pointingCalls,
   // Pairs of calls in one, since each trip costs more than the work in it.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {
@@ -33,6 +36,7 @@ const CALLS = {
     return { missed, value: next && !missed ? CALLS[next](...given) : null };
   },
   title: () => document.title,
+  isBlank: () => (document.body?.innerText.trim().length ?? 0) < FEWEST_CHARACTERS,
   readyState: () => document.readyState,
   storage: (area) => ({ origin: self.origin, items: itemsOf(self[area]) }),
   store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),

@@ -1,5 +1,7 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
+import { controlOf } from "./control.js";
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
+import { asEdit, listEdits } from "./edits.js";
 import { contentOf, nameOf } from "./names.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
 import { isMixed, shownValue, takesText, valueOf } from "./roles.js";
@@ -43,7 +45,7 @@ function fieldsAround(element, form) {
   }));
 }
 
-function formFacts(element) {
+function formFacts(element, withSubmitter) {
   const { form } = element;
   if (!(form instanceof HTMLFormElement)) return null;
   const elements = [...elementsOf(form)];
@@ -54,16 +56,19 @@ function formFacts(element) {
     method: attribute("method").toUpperCase() || "GET",
     submit_label: submitter ? clip(nameOf(submitter), 100) : "",
     submit_names: elements.filter(isSubmitter).map(({ name }) => name).filter(Boolean),
+    submit_control: withSubmitter && submitter ? controlOf(submitter) : null,
   };
 }
 
-export function factsOf(target) {
+// `withSubmitter` is for a key, since Enter in a field presses the form's button.
+export function factsOf(target, withSubmitter = false) {
   const element = operated(target);
-  const form = formFacts(element);
+  const name = nameOf(element);
+  const form = formFacts(element, withSubmitter);
   const link = closest(element, (outer) => outer.localName === "a" && outer.hasAttribute("href"));
   return {
     role: anyRole(element) || "element",
-    name: clip(nameOf(element), 100),
+    name: clip(name, 100),
     text: isField(element) || takesText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),
     tag: element.localName,
     type: isField(element) ? element.type : "",
@@ -77,13 +82,16 @@ export function factsOf(target) {
     href: link ? (URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "") : "",
     origin: self.origin,
     form,
+    control: controlOf(element, name),
+    field: asEdit(element),
+    edits: listEdits(false),
     fields: link ? [] : fieldsAround(element, form && element.form),
     box: boxOf(element.getBoundingClientRect()),
     just_scrolled: performance.now() - scrolledAt < JUST_NOW_MS,
   };
 }
 
-export const describe = (handle) => factsOf(elementOf(handle));
+export const describe = (handle) => factsOf(elementOf(handle), true);
 
 const STYLES = ["display", "position", "color", "background-color", "font-family", "font-size", "font-weight", "width",
   "height", "margin", "padding", "border", "border-radius", "opacity", "visibility", "overflow", "z-index", "cursor"];

@@ -8,6 +8,7 @@ const HIDING_STYLE = new RegExp(
     /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/, /font(-size)?: (0(?!\.[2-9])|1(\.\d+)?(px|pt|%)|var|calc)/,
   ].map(({ source }) => source).join("|"),
 );
+const ALL_CLIPPED = /^(inset\(([5-9]\d|100)%\)|circle\(0(px|%))/;
 const DIALOGS = "dialog[open], :popover-open, [role=dialog], [aria-modal=true]";
 const FIRST_PARTS = 10;
 const selectorsBySheet = new WeakMap();
@@ -60,7 +61,7 @@ export function isDisguised(box) {
   const { element, style } = box;
   if (isField(element)) return false;
   if (style.opacity < 0.05 || style.filter.includes("opacity(0)")) return true;
-  if (/^(inset\(([5-9]\d|100)%\)|circle\(0(px|%))/.test(style.clipPath)) return true;
+  if (ALL_CLIPPED.test(style.clipPath)) return true;
   const rect = element.getBoundingClientRect();
   const shrunk = element.offsetWidth > 1 && element.offsetHeight > 1 && (rect.width < 1 || rect.height < 1);
   return shrunk || isOffPage(rect, box);
@@ -76,6 +77,15 @@ export function isLegible({ style, suspect }) {
 // What is left may be a border.
 const isCollapsed = (element, { width, height }) =>
   width <= 1 || height <= 1 || (height < 12 && element.clientHeight === 0 && element.firstChild !== null);
+
+// A styled tick box keeps the real one out of sight, by its own style or by that of a wrapper close around it.
+export function isClippedAway(field) {
+  return [field, field.parentElement, field.parentElement?.parentElement].filter(Boolean).some((element) => {
+    const { clip, clipPath, display, overflow } = getComputedStyle(element);
+    const crops = overflow !== "visible" && !["inline", "contents"].includes(display);
+    return clip !== "auto" || ALL_CLIPPED.test(clipPath) || (crops && isCollapsed(element, element.getBoundingClientRect()));
+  });
+}
 
 // Hidden by its geometry: collapsed, clipped away, or parked off the page. Notes on the way what scrolls or floats.
 export function isTuckedAway(box, overlays) {

@@ -1,6 +1,7 @@
 // Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
 import { Refusal, childElements, clip, closest, contains, drawnRects, elementAt, elementOf } from "./dom.js";
 import { focusedElement, isVisible, listed, parentOf, squeeze } from "./dom.js";
+import { aimEdit } from "./edits.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { nameOf } from "./names.js";
@@ -157,6 +158,7 @@ export async function aim(handle) {
 
 function aimed(element, { x, y, hit, surface }, scrolled) {
   touched.add(operated(element));
+  aimEdit(operated(element));
   const facts = { ...factsOf(hit), box: boxOf(surface.getBoundingClientRect()) };
   facts.just_scrolled ||= scrolled;
   return { x, y, scrolled, facts };

@@ -1,6 +1,6 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
 import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
-import { escapesClip, findSuspects, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
+import { escapesClip, findSuspects, isClippedAway, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
 import { findListening, roleByListener } from "./listening.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
@@ -192,7 +192,7 @@ export class Scan {
     if (this.#labels.get(field)?.[0] !== label) return null;
     const { width, height, right } = field.getBoundingClientRect();
     const drawn = field.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-    return drawn && width > 1 && height > 1 && right > 0 && getComputedStyle(field).clip === "auto" ? null : field;
+    return drawn && width > 1 && height > 1 && right > 0 && !isClippedAway(field) ? null : field;
   }
 
   #looseRole(element, tag, box) {

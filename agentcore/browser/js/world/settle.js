@@ -1,4 +1,5 @@
 // Waits inside the page for what an action started: parsing, short timers, animations and redraws.
+import { beginEdits } from "./edits.js";
 
 const FRAME_FALLBACK_MS = 60;
 const LONGEST_ANIMATION_MS = 1000;
@@ -46,6 +47,7 @@ export function watchEntry(field) {
 export function begin() {
   entry = null;
   downloadAsked = false;
+  beginEdits();
   dispatchEvent(new Event("pilothouse:begin"));
 }
 

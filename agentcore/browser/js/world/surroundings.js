@@ -6,9 +6,9 @@ import { controlRole, fieldKind } from "./roles.js";
 const MOST_PIECES = 24;
 const LONGEST_PIECE = 120;
 const LONGEST_LABEL = 40;
-const A_RECORD = "tr, li, article, [role=row], [role=listitem], [role=treeitem]";
-const A_CELL = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
-const A_HEADING = "h1, h2, h3, h4, h5, h6, legend, caption, summary, [role=heading]";
+export const A_RECORD = "tr, li, article, [role=row], [role=listitem], [role=treeitem]";
+export const A_CELL = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
+export const A_HEADING = "h1, h2, h3, h4, h5, h6, legend, caption, summary, [role=heading]";
 const A_PAGE = "html, body, main, [role=main]";
 const WORDLESS = "script, style, template, noscript, select, textarea";
 const AREAS = {
@@ -96,7 +96,7 @@ export function lineOf(element) {
   return around(true).some(Boolean) ? around(true) : around(false);
 }
 
-function headingIn(element) {
+export function headingIn(element) {
   const heading = element.matches(A_HEADING) ? element : element.querySelector(A_HEADING);
   const whole = heading && (element.matches("header, hgroup") || textIn(element) === textIn(heading));
   return whole && isRendered(heading) ? heading : null;

@@ -1,0 +1,105 @@
+// Names a control in words that stay the same from one visit, and one record, to the next. Permits are bound to them.
+import { allRoots, childElements, clip, closest, squeeze } from "./dom.js";
+import { authoredName, nameOf } from "./names.js";
+import { anyRole, controlRole } from "./roles.js";
+import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./surroundings.js";
+
+const LONGEST_WORDS = 100;
+const MOST_SIBLINGS = 40;
+const NAMED_OPTIONS = 3;
+const A_RADIO = "input[type=radio], [role=radio]";
+const A_GROUP = "[role=radiogroup], [role=listbox], [role=group], fieldset";
+const A_DIALOG = "dialog, [role=dialog], [role=alertdialog]";
+const A_CONTROL = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
+
+export function radiosWith(radio) {
+  const name = radio.getAttribute("name");
+  const within = (outer) => [...outer.querySelectorAll(A_RADIO)]
+    .filter((other) => other.localName === radio.localName && other.getAttribute("name") === name);
+  const holder = closest(radio, (outer) => outer.matches("[role=radiogroup]") || within(outer).length > 1);
+  const found = holder ? within(holder) : [];
+  return found.length ? found : [radio];
+}
+
+function titleOf(container) {
+  const heading = container.querySelector(A_HEADING);
+  return authoredName(container, []) || (heading ? textIn(heading) : "");
+}
+
+// Empty for an option whose list has no name.
+export function groupNameOf(option) {
+  const group = closest(option, (outer) => outer.matches(A_GROUP));
+  const opener = group?.id && option.getRootNode().querySelector(`[aria-controls~="${CSS.escape(group.id)}"]`);
+  const name = (group && titleOf(group)) || (opener && nameOf(opener));
+  if (name || controlRole(option) !== "radio") return name || "";
+  return radiosWith(option).slice(0, NAMED_OPTIONS).map(nameOf).join(" / ");
+}
+
+// In a table, what is named after its record takes its column's name. A button says what it does, and keeps its own.
+function nameInTable(element, role, own) {
+  const cell = closest(element, (outer) => outer.matches(A_CELL));
+  if (!cell || role === "button" || cell.querySelectorAll(A_CONTROL).length > 1) return own;
+  const row = cell.parentNode;
+  const index = childElements(row).indexOf(cell);
+  const beside = [row.previousElementSibling, row.nextElementSibling]
+    .map((other) => other?.children[index]?.querySelector(A_CONTROL));
+  return beside.some((other) => other && nameOf(other) === own) ? own : columnOf(element) || own;
+}
+
+function durableName(element, role, own) {
+  if (role === "radio" || role === "option") return groupNameOf(element) || own;
+  if (role === "row") return [...element.closest("table, [role=grid]")?.querySelectorAll("th, [role=columnheader]") ?? []]
+    .map(textIn).find(Boolean) ?? "";
+  return nameInTable(element, role, own);
+}
+
+// The page's own title is left out, since it often names the record.
+function headingOver(element, container) {
+  for (let inner = element; inner && inner !== container; inner = inner.parentElement ?? inner.getRootNode().host) {
+    let other = inner.previousElementSibling;
+    for (let seen = 0; other && seen < MOST_SIBLINGS; other = other.previousElementSibling, seen++) {
+      const heading = headingIn(other);
+      if (heading) return heading.localName === "h1" ? "" : textIn(heading);
+    }
+  }
+  return "";
+}
+
+function placeOf(element) {
+  const container = closest(element, (outer) => outer.matches(A_DIALOG) || outer.localName === "form");
+  const marked = container?.localName === "form" ? container.getAttribute("name") || container.getAttribute("id") : "";
+  const title = container && (authoredName(container, []) || marked);
+  const record = closest(element, (outer) => outer.matches(A_RECORD));
+  const heading = headingOver(record && (!container || container.contains(record)) ? record : element, title && container);
+  return [...new Set([container?.matches(A_DIALOG) ? titleOf(container) || "dialog" : title, heading])].filter(Boolean).join(", ");
+}
+
+const lookOf = (element) =>
+  [element.type, element.ariaLabel, element.title, element.placeholder, (element.labels?.[0] ?? element).textContent].join();
+
+// Two controls with the same words in the same place may do different things, so each after the first gets a number.
+function numberAmongTwins(element, name, place) {
+  if (element.matches(`a[href], ${A_RADIO}, [role=option]`) || closest(element, (outer) => outer.matches(A_RECORD))) return 1;
+  const roots = element.getRootNode() === document ? [document] : allRoots();
+  const selector = CSS.escape(element.localName) + (element.role ? "[role]" : "");
+  const look = lookOf(element);
+  let number = 1;
+  for (const other of roots.flatMap((root) => [...root.querySelectorAll(selector)])) {
+    if (other === element) break;
+    const isAlike = other.childElementCount === element.childElementCount && !other.contains(element) && lookOf(other) === look;
+    if (isAlike && other.checkVisibility() && nameOf(other) === name && placeOf(other) === place) number += 1;
+  }
+  return number;
+}
+
+export function controlOf(element, own = nameOf(element)) {
+  const role = anyRole(element) || "element";
+  const place = placeOf(element);
+  return {
+    page: location.pathname + (/^#!?\//.test(location.hash) ? location.hash.split("?")[0] : ""),
+    role,
+    name: clip(squeeze(durableName(element, role, own)), LONGEST_WORDS),
+    within: clip(place, LONGEST_WORDS),
+    number: numberAmongTwins(element, own, place),
+  };
+}

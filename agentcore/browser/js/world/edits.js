@@ -1,0 +1,109 @@
+// The fields that were edited since the last released write, each with its value before the first edit.
+import { groupNameOf, radiosWith } from "./control.js";
+import { clip, closest, focusedElement } from "./dom.js";
+import { nameOf } from "./names.js";
+import { controlRole, fieldKind, isChecked, isField, valueOf } from "./roles.js";
+import { columnOf } from "./surroundings.js";
+
+const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
+const edits = new Map(); // by field, the latest last. A group of radio buttons goes by its first
+let valuesAtStart = new WeakMap(); // of the action, for a field that it changes before anything tells of it
+let aimedAt = null;
+let counter = 0;
+
+const isRadio = (field) => controlRole(field) === "radio";
+const holdsValue = (element) =>
+  isChecked(element) !== null || VALUE_ROLES.has(controlRole(element)) || (isField(element) && controlRole(element) !== "button");
+
+function stateOf(field) {
+  if (isRadio(field)) return radiosWith(field).filter(isChecked).map(nameOf).join(", ");
+  if (isChecked(field) !== null) return isChecked(field) ? "checked" : "unchecked";
+  return field.isContentEditable ? valueOf(field).replace(/\n$/, "") : valueOf(field);
+}
+
+function fieldLabel(field) {
+  if (isRadio(field)) return groupNameOf(field);
+  const column = !field.labels?.length && !field.ariaLabel && columnOf(field);
+  const record = column && field.closest("tr, [role=row]")?.firstElementChild.innerText.trim();
+  return column ? [column, record].filter(Boolean).join(", ") : nameOf(field);
+}
+
+// `worked` is whether this action changes the field itself, as opposed to only finding the focus in it.
+function noteEdit(element, worked) {
+  const control = element instanceof Element && closest(element, (outer) => controlRole(outer) || outer.ariaPressed);
+  if (!control || control.type === "hidden" || !holdsValue(control)) return;
+  const field = isRadio(control) ? radiosWith(control)[0] : control;
+  let edit = edits.get(field);
+  if (!edit) {
+    const label = clip(fieldLabel(field), 100);
+    const before = valuesAtStart.get(field) ?? stateOf(field);
+    // A page may draw a field anew whenever it is used.
+    edit = [...edits.values()].find((old) => old.label === label && !old.field.isConnected && !old.gone);
+    edit ??= { id: (counter += 1), label, before, atStart: before, version: 0, worked: false, gone: false };
+  }
+  edits.delete(edit.field);
+  edits.set(field, Object.assign(edit, { field, worked: edit.worked || worked, version: edit.version + Number(worked) }));
+}
+
+for (const type of ["input", "change", "focusin"]) {
+  addEventListener(type, (event) => noteEdit(event.composedPath()[0], type !== "focusin"), true);
+}
+
+export const aimEdit = (element) => void (aimedAt = element);
+
+// The latest field is kept even if it is unchanged: its list or calendar may be open.
+export function beginEdits() {
+  const latest = [...edits.values()].at(-1);
+  for (const edit of edits.values()) {
+    Object.assign(edit, { atStart: stateOf(edit.field), worked: false, gone: !edit.field.isConnected });
+    if (edit.atStart === edit.before && edit !== latest) edits.delete(edit.field);
+  }
+  valuesAtStart = new WeakMap();
+  for (const field of document.querySelectorAll("input:not([type=hidden], [type=radio]), select, textarea")) {
+    valuesAtStart.set(field, stateOf(field));
+  }
+  if (aimedAt) noteEdit(aimedAt, true);
+  else noteEdit(focusedElement(), false);
+  aimedAt = null;
+}
+
+// With `duringAction`, a field that the page has emptied or reset in sending it still gives what it held.
+export function listEdits(duringAction) {
+  return [...edits.values()].flatMap(({ id, field, label, before, atStart, version, worked, gone }) => {
+    const now = stateOf(field);
+    const after = duringAction && !worked && (now === "" || now === before) ? atStart : now;
+    return after === before ? [] : [{ id, version, label, before, after, kind: fieldKind(field), gone }];
+  });
+}
+
+// The element as an edit that has changed nothing yet.
+export function asEdit(element) {
+  if (!holdsValue(element)) return null;
+  const [label, value] = [clip(fieldLabel(element), 100), stateOf(element)];
+  return { id: 0, version: 0, label, before: value, after: value, kind: fieldKind(element), gone: false };
+}
+
+// A field that was edited again since it was listed goes on from the value that was sent.
+function forgetEdits(sent) {
+  for (const edit of edits.values()) {
+    const listed = sent.find(({ id }) => id === edit.id);
+    if (listed?.version === edit.version) edits.delete(edit.field);
+    else if (listed) edit.before = listed.after;
+    if (listed) valuesAtStart.delete(edit.field);
+  }
+}
+
+// For each recent call to the address, the timer that sent it, or null. See js/timers.js.
+function timersSending(url, withinMs) {
+  let sends = [];
+  const hear = ({ detail }) => (sends = JSON.parse(detail));
+  addEventListener("pilothouse:sends", hear, { once: true });
+  dispatchEvent(new Event("pilothouse:list-sends"));
+  removeEventListener("pilothouse:sends", hear);
+  return sends.filter((send) => send.url === url && send.ago <= withinMs).map(({ timer }) => timer);
+}
+
+export const editCalls = {
+  forgetEdits, listEdits,
+  sendingState: (url, withinMs) => ({ edits: listEdits(true), timers: timersSending(url, withinMs) }),
+};

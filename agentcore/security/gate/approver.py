@@ -1,0 +1,158 @@
+"""Takes a group of held calls to the security model, and then to a person."""
+
+import asyncio
+import contextlib
+from time import monotonic
+
+from agentcore.errors import Blocked, ModelError
+from agentcore.security.gate.activity import Grant
+from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.facts import Consent
+from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Group
+from agentcore.security.gate.observer import Observer
+from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.policy import decide, yes_may_reach_further
+from agentcore.security.gate.questions import question_about, signs_in
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review
+from agentcore.security.network.sites import site_of
+from agentcore.security.watch import Watch
+
+_REMEMBERED_OPINIONS = 200
+
+
+class Approver:
+    def __init__(self, watch: Watch, observer: Observer) -> None:
+        self._watch = watch
+        self._observer = observer
+        self._one_card_at_a_time = asyncio.Lock()
+        self._opinions: dict[tuple[object, ...], str | None] = {}  # by the control and the calls, values included
+        self._left: tuple[object, float] | None = None  # a page whose form was sent, and when
+
+    async def settle(self, group: Group) -> None:
+        """Gives each call its verdict. Raises `Blocked` if a person denies them."""
+        await self._review(group)
+        if not self._to_ask(group):
+            return
+        async with self._one_card_at_a_time:
+            while True:
+                await self._review(group)  # more may have joined, and the last answer may cover them
+                group.is_open = False
+                if not (await self._reconsider(group) and await self._ask(group) is None):
+                    return
+
+    def _undecided(self, group: Group) -> list[PendingCall]:
+        return [each for each in group.calls if each not in group.verdicts]
+
+    def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
+        """Notes the verdicts that need nobody, and returns the rest."""
+        asks = []
+        for pending in self._undecided(group):
+            verdict = decide(self._observer.facts(pending))
+            if isinstance(verdict, Review):
+                verdict = Ask("write")  # it joined while the model was answering, so the model has not seen it
+            if isinstance(verdict, Ask):
+                asks.append((pending, verdict))
+            else:
+                group.verdicts[pending] = verdict
+        group.is_open &= bool(asks)
+        return asks
+
+    async def _reconsider(self, group: Group) -> bool:
+        """Returns whether a person is still needed, now that there may be new permits."""
+        for pending in self._undecided(group):
+            await self._observer.load_permits(pending)
+        return bool(self._to_ask(group))
+
+    async def _review(self, group: Group) -> None:
+        verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
+        calls = [each for each, verdict in verdicts.items() if isinstance(verdict, Review)]
+        if not calls:
+            return
+        for pending in calls:
+            pending.opinion = "failed"
+        # Calls go together or not at all, so the model has nothing to say beside one that must be shown.
+        if len(calls) > MOST_CALLS or any(isinstance(verdict, Ask) for verdict in verdicts.values()):
+            return
+        if calls[0].action and calls[0].call.is_safe:
+            calls[0].action.has_reviewer, group.is_open = False, False
+        with contextlib.suppress(ModelError):
+            objection = await self._objection(calls)
+            for pending in calls:
+                pending.opinion, pending.objection = ("change", objection) if objection else ("read", "")
+
+    async def _objection(self, calls: list[PendingCall]) -> str | None:
+        watch, action, tab = self._watch, calls[0].action, calls[0].tab
+        key = (action and action.use, *(each.call.content for each in calls))
+        if key not in self._opinions:
+            requests = [watch.cards.request(each.call) for each in calls]
+            if not calls[0].call.is_safe and not all(each.is_whole for each in requests):
+                raise ModelError("It could not be shown the whole request.")
+            objection = await watch.second_opinion(tab, watch.cards.action(action, tab.url), requests)
+            self._opinions = dict([*self._opinions.items(), (key, objection)][-_REMEMBERED_OPINIONS:])
+        return self._opinions[key]
+
+    async def _ask(self, group: Group) -> Decision | Deny | None:
+        """Returns None if a new permit ended the wait, so that the calls are to be decided again."""
+        asks = self._to_ask(group)
+        calls = [pending for pending, _ in asks]
+        first, action = calls[0], calls[0].action
+        if refusal := self._refusal(calls):
+            group.verdicts |= dict.fromkeys(calls, refusal)
+            return refusal
+
+        async def is_covered() -> bool:
+            await self._observer.load_permits(first)
+            for pending in calls:
+                pending.permits = first.permits
+            return all(isinstance(decide(self._observer.facts(each)), Pass | Release) for each in calls)
+
+        question = question_about(self._watch, asks)
+        try:
+            decision = await self._watch.ask(first.tab, question, action, is_covered)
+        except Blocked as denial:
+            self._note_denial(calls, denial)
+            raise
+        if decision.status == "covered":
+            return None
+        await self._watch.authority.spend(decision.approval_id)
+        consent = Consent(decision.by, decision.approval_id)
+        if decision.effect == "read":
+            group.verdicts |= dict.fromkeys(calls, Pass("known_read", question.permits[0]))
+        else:
+            group.verdicts |= dict.fromkeys(calls, Release("approved", consent))
+            self._note_yes(calls, question, decision, consent)
+        if any(each.freezes_page and each.navigation for each in calls):
+            self._left = first.page, monotonic()
+        return decision
+
+    def _refusal(self, calls: list[PendingCall]) -> Deny | None:
+        first = calls[0]
+        if len(calls) > MOST_CALLS:
+            if first.action:
+                first.action.denial = Blocked(TOO_MANY)  # for those that are yet to come
+            return Deny("too_many")
+        # Such a call died with its page, so a yes would send nothing.
+        if self._left and self._left[0] is first.page and all(each.arrived < self._left[1] for each in calls):
+            return Deny("page_left")
+        return None
+
+    def _note_denial(self, calls: list[PendingCall], denial: Blocked) -> None:
+        for pending in calls:
+            pending.page.denied_shapes.add(pending.call.shape)
+            if pending.action:
+                pending.action.denial, pending.action.grant, pending.action.covered = denial, None, True
+            else:
+                pending.page.denied_own_calls.add(pending.call.content)
+
+    def _note_yes(self, calls: list[PendingCall], question: Question, decision: Decision, consent: Consent) -> None:
+        watch, action = self._watch, calls[0].action
+        for earlier in calls[0].actions:
+            earlier.covered |= earlier.cause.edits_field  # the card showed what it changed
+        if decision.scope == "action" and question.may_cover_action and action:
+            action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
+        if decision.scope == "page" and question.rule:
+            calls[0].page.rules += question.permits
+        if yes_may_reach_further(watch.terms.policy):
+            for pending in calls:
+                if signs_in(watch, pending):
+                    watch.sign_ins.begin(pending.call.url, consent, pending.call)

@@ -1,0 +1,63 @@
+"""Keeps track of the fields that were edited since the last released write. The page's side is js/world/edits.js."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from agentcore.browser.facts import Edit, Timer
+from agentcore.browser.world import World
+from agentcore.errors import ActionError
+from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.intent import Intent
+
+_ANSWER_SECONDS = 2  # a page that waits on a synchronous request never answers
+
+
+async def _ask(world: World, name: str, *arguments: object) -> Any:
+    """None if the frame cannot answer: it is gone, or stopped by a dialog or a held navigation."""
+    tab = world.tab
+    if tab.knows(world) and not tab.network.holding_navigation:
+        with contextlib.suppress(ActionError, TimeoutError):
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                return await world.ask_afterwards(name, *arguments)
+    return None
+
+
+def _intended_value(intent: Intent) -> str | None:
+    target = intent.target
+    if target and target.checked is not None and intent.verb == "activate":
+        return target.name if target.role == "radio" else "unchecked" if target.checked else "checked"
+    return intent.text if intent.verb == "enter" and intent.text else None
+
+
+async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
+    """A page answers nothing while its form is held, so this keeps what it will have edited by then."""
+    for world in [each for each in page.edits if each is not action.world]:
+        if (listed := await _ask(world, "listEdits", False)) is not None:
+            page.edits[world] = [Edit(**each) for each in listed]
+    if not (action.world and (target := action.intent.target)):
+        return
+    edits = list(target.edits)
+    if (field := target.field) and (value := _intended_value(action.intent)) is not None:
+        earlier = next((each for each in edits if each.label == field.label), field)
+        edits = [each for each in edits if each is not earlier]
+        if value != earlier.before:
+            edits.append(earlier.model_copy(update={"after": value}))
+    page.edits[action.world] = edits
+
+
+async def read_page(page: PageRecord, url: str, seconds_ago: float) -> list[Timer | None]:
+    """Brings the page's edits up to date, and returns what sent its recent calls to that address."""
+    timers: list[Timer | None] = []
+    for world in list(page.edits):
+        if state := await _ask(world, "sendingState", url, seconds_ago * 1000):
+            page.edits[world] = [Edit(**each) for each in state["edits"]]
+            timers += [each and Timer(**each) for each in state["timers"]]
+    return timers
+
+
+async def forget_edits(page: PageRecord, sent: dict[World, list[Edit]]) -> None:
+    for world, edits in sent.items():
+        if edits:
+            page.edits[world] = [each for each in page.edits.get(world, []) if each not in edits]
+            await _ask(world, "forgetEdits", [each.model_dump() for each in edits])

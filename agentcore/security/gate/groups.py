@@ -1,0 +1,70 @@
+"""Gathers the calls that one action sends close together, so that they get one answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from time import monotonic
+
+from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.verdicts import Verdict
+from agentcore.tasks import Background
+
+MOST_CALLS = 100  # on one card
+TOO_MANY = f"More than {MOST_CALLS} requests came at once, which is more than a card shows. None of them was sent."
+_GAP_SECONDS = 0.15
+_LONGEST_SECONDS = 2
+
+
+@dataclass(eq=False)
+class Group:
+    calls: list[PendingCall] = field(default_factory=list)
+    verdicts: dict[PendingCall, Verdict] = field(default_factory=dict)
+    is_open: bool = True  # more calls may join
+    error: BaseException | None = None  # why those without a verdict have none
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Groups:
+    """`settle` gives a group its verdicts, or raises for all that have none. `held` lists every undecided call."""
+
+    def __init__(self, settle: Callable[[Group], Awaitable[None]], held: list[PendingCall], tasks: Background) -> None:
+        self._settle = settle
+        self._held = held
+        self._tasks = tasks
+        self._open: dict[tuple[object, ...], Group] = {}
+
+    async def verdict_for(self, pending: PendingCall, *, apart: bool) -> Verdict:
+        """A call that is `apart` only needs the security model's opinion, and shares no group with the others."""
+        key = pending.tab, pending.action, apart
+        group = self._open.get(key)
+        if group is None or not group.is_open:
+            group = self._open[key] = Group()
+            self._tasks.spawn(self._run(group)).add_done_callback(lambda _: self._end(key, group))
+        group.calls.append(pending)
+        await group.done.wait()
+        if pending not in group.verdicts:
+            raise group.error or asyncio.CancelledError()
+        return group.verdicts[pending]
+
+    async def _run(self, group: Group) -> None:
+        await self._gather(group)
+        group.calls.sort(key=lambda each: each.arrived)
+        try:
+            await self._settle(group)
+        except Exception as error:
+            group.error = error
+
+    def _end(self, key: tuple[object, ...], group: Group) -> None:
+        if self._open.get(key) is group:
+            del self._open[key]
+        group.done.set()
+
+    async def _gather(self, group: Group) -> None:
+        """Waits until no further call has come for a moment."""
+        last_moment, size = monotonic() + _LONGEST_SECONDS, 0
+        while size < len(group.calls) and monotonic() < last_moment:
+            size = len(group.calls)
+            await asyncio.sleep(max(each.arrived for each in group.calls) + _GAP_SECONDS - monotonic())
+            for each in list(self._held):
+                await each.looked_at.wait()
+            await asyncio.sleep(0)  # they join in their own tasks

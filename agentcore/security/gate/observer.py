@@ -1,0 +1,136 @@
+"""Gathers the facts about a call from the session's state and from the page."""
+
+import contextlib
+from dataclasses import replace
+from time import monotonic
+
+from agentcore.browser.facts import Timer
+from agentcore.errors import ActionError
+from agentcore.security.gate.activity import CAUSE_SECONDS
+from agentcore.security.gate.edits import read_page
+from agentcore.security.gate.facts import CallFacts, Consent
+from agentcore.security.gate.pending import PendingCall
+from agentcore.security.network.sites import origin_of, same_site
+from agentcore.security.watch import Watch
+
+_TRANSIT_SECONDS = 0.5  # from a page's sending to our hearing of it, at most
+_SLOW_DEBOUNCE_SECONDS = 1
+
+
+class Observer:
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self.redos: dict[tuple[object, ...], tuple[Consent, float]] = {}  # by content, each with its deadline
+
+    def note_arrival(self, pending: PendingCall) -> None:
+        """Notes what cannot be told later: which actions are recent, and who holds the controls."""
+        activity, page = self._watch.activity, pending.page
+        pending.operator, pending.page_was_untouched = self._watch.controls.operator or "", not page.acted_on
+        if pending.call.housekeeping:
+            return
+        pending.actions = [
+            action
+            for action in activity.causes(page)
+            if pending.navigation or action.intent.verb != "navigate" or _stays_on_page(action.intent.text, page.url)
+        ]
+        pending.action = pending.actions[-1] if pending.actions else None
+        if (action := pending.action) and action.has_reviewer and action.intent.verb != "enter" and not action.covered:
+            pending.follows_click, pending.opinion = True, "pending"
+        pending.risky, pending.carried = activity.risky, activity.carried_by(pending.call, page)
+        if (latest := activity.act) and latest.intent.target and latest.intent.target.form:
+            pending.call = pending.call.with_submit_button(latest.intent.target.form.submit_names)
+
+    async def look_closer(self, pending: PendingCall) -> None:
+        """Asks the page and the application for what a call that does not pass at once depends on."""
+        watch, page = self._watch, pending.page
+        if (
+            pending.actions
+            and not page.edits
+            and not pending.freezes_page
+            and not pending.tab.network.holding_navigation
+        ):
+            with contextlib.suppress(ActionError):
+                page.edits[await pending.tab.guard(pending.tab.main(), unless_leaving=pending.tab.cdp)] = []
+        timers = await read_page(page, pending.call.url, monotonic() - pending.arrived + _TRANSIT_SECONDS)
+        pending.edits = dict(page.edits)
+        _attribute(pending, timers)
+        await self.load_permits(pending)
+        if await watch.authority.security_model():
+            pending.opinion = "pending"
+
+    async def load_permits(self, pending: PendingCall) -> None:
+        origins = {origin_of(pending.page.url), *(action.use.origin for action in pending.actions if action.use)}
+        stored = await self._watch.authority.permits(origins)
+        pending.permits = replace(stored, rules=(*stored.rules, *pending.page.rules))
+
+    def facts(self, pending: PendingCall) -> CallFacts:
+        watch, call, page, action = self._watch, pending.call, pending.page, pending.action
+        activity, sign_ins = watch.activity, watch.sign_ins
+        place = pending.actions.index(action) if action else 0
+        others = [each.cause for each in pending.actions] if action else []
+        redo, deadline = self.redos.get(call.content, (None, 0.0))
+        hop = pending.redirect_of
+        return CallFacts(
+            policy=watch.terms.policy,
+            call=call,
+            origin=origin_of(page.url),
+            navigation=pending.navigation,
+            in_frame=pending.in_frame,
+            operator=pending.operator,
+            cause=action.cause if action else None,
+            earlier=tuple(others[:place]),
+            later=tuple(others[place + 1 :]),
+            sender=pending.sender,
+            carries_entered=activity.entered.in_fields(call.fields),
+            carried=tuple(pending.carried),
+            page_is_untouched=pending.page_was_untouched,
+            within_site=same_site(call.url, page.url) and not pending.from_other_site,
+            likeness=page.background.likeness(call),
+            page_holds_denied_input=page.holds_denied_input,
+            denied_before=self._was_denied(pending),
+            follows_risk=pending.risky is not None,
+            follows_click=pending.follows_click,
+            leaks=pending.leak is not None,
+            is_telemetry=pending.is_telemetry,
+            query_was_typed=any(map(activity.entered.is_one, call.graphql_sources)),
+            refreshes_token=sign_ins.refreshes_token(call, page.url),
+            carries_credentials=bool(sign_ins.credentials_in(call)),
+            page_has_injection=bool(page.injection),
+            to_write_origin=watch.terms.allows_writes_to(call.url),
+            in_ruled_step=bool(action and action.ruled),
+            is_redirect_of_allowed=hop is not None,
+            redirect=hop.consent if hop and same_site(hop.url, call.url) else None,
+            redo=redo if monotonic() < deadline else None,
+            grant=action.consent_for(call.url) if action else None,
+            sign_in=sign_ins.consent_for(call, action.intent.target if action else None),
+            permits=pending.permits,
+            opinion=pending.opinion,
+        )
+
+    def _was_denied(self, pending: PendingCall) -> bool:
+        if pending.call.shape in pending.page.denied_shapes:
+            return True
+        return bool(pending.action.denial) if pending.action else pending.call.content in pending.page.denied_own_calls
+
+
+def _stays_on_page(url: str, page_url: str) -> bool:
+    return "#" in url and url.partition("#")[0] == page_url.partition("#")[0]
+
+
+def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
+    """Chooses the likeliest cause by the timer that sent the call, if the page names no other sender."""
+    known = [timer for timer in timers if timer]
+    if not timers:
+        pending.sender = "unknown"
+    if not known or len(known) < len(timers):
+        return
+    timer = min(known, key=lambda each: each.age)
+    set_at = monotonic() - timer.age
+    before = [action for action in pending.actions if action.started <= set_at]
+    if before and timer.by_input:
+        pending.action = before[-1]
+        return
+    pending.sender = "timer"
+    # A quick timer that never stops may be the way in which a page sends what was clicked.
+    if not before and timer.period >= (_SLOW_DEBOUNCE_SECONDS if timer.by_input else CAUSE_SECONDS):
+        pending.action = None

@@ -1,0 +1,61 @@
+"""A call that the browser is holding, and what is known of it so far."""
+
+import asyncio
+from dataclasses import dataclass, field
+from time import monotonic
+
+from agentcore.browser.facts import Edit
+from agentcore.browser.tab import Tab
+from agentcore.browser.world import World
+from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.facts import Consent, Opinion, Sender
+from agentcore.security.gate.permits import Permits, Use
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Leave for a call to go. Only a write has a `write_id`."""
+
+    url: str
+    code: str
+    write_id: str = ""
+    consent: Consent | None = None
+
+
+@dataclass(eq=False)
+class PendingCall:
+    """`action` is the likeliest of `actions`, or None if the page sent it by itself."""
+
+    call: Call
+    tab: Tab
+    page: PageRecord
+
+    # From the adapter.
+    navigation: bool = False
+    in_frame: bool = False
+    freezes_page: bool = False
+    from_other_site: bool = False
+    is_telemetry: bool = False
+    leak: str | None = None
+    redirect_of: Clearance | None = None
+
+    # From the moment of its arrival.
+    arrived: float = field(default_factory=monotonic)
+    operator: str = ""
+    page_was_untouched: bool = False
+    actions: list[GatedAction] = field(default_factory=list)
+    action: GatedAction | None = None
+    follows_click: bool = False
+    risky: GatedAction | None = None
+    carried: list[Use] = field(default_factory=list)
+
+    # Looked up only if it does not pass at once.
+    sender: Sender = "action"
+    edits: dict[World, list[Edit]] = field(default_factory=dict)
+    permits: Permits = field(default_factory=Permits)
+    opinion: Opinion = "none"
+    objection: str = ""  # the security model's
+
+    looked_at: asyncio.Event = field(default_factory=asyncio.Event)
+    decided: asyncio.Event = field(default_factory=asyncio.Event)

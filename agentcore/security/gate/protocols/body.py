@@ -1,0 +1,36 @@
+"""What every decoder gives: a body as fields."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agentcore.security.gate.calls import Fields
+
+
+@dataclass(frozen=True)
+class Body:
+    fields: Fields = ()
+    document: Any = None  # as a JSON value, if it has that form
+    unreadable: bool = False
+    binary: bool = False
+    is_plain_text: bool = False
+
+    @classmethod
+    def of(cls, document: Any, *, unreadable: bool = False, binary: bool = False) -> "Body":
+        return cls(tuple(leaves(document)), document, unreadable, binary)
+
+    @classmethod
+    def hidden(cls, description: str) -> "Body":
+        return cls((("body", description),), unreadable=True)
+
+
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from leaves(inner, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and value:
+        for inner in value:
+            yield from leaves(inner, f"{path}[]")
+    else:
+        yield path or "body", value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,108 @@
+"""Makes the card for a group of held calls: what it says, and what may be remembered of the answer."""
+
+from agentcore.browser.facts import Edit
+from agentcore.events import Change
+from agentcore.security.gate.cards import Question
+from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
+from agentcore.security.gate.policy import yes_may_reach_further
+from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.verdicts import Ask
+from agentcore.security.network.sites import origin_of, site_of
+from agentcore.security.watch import Watch
+
+_LONGEST_OPERATION = 4000
+
+
+def changes_in(watch: Watch, pending: PendingCall) -> list[Change]:
+    return [watch.cards.change(edit) for edits in pending.edits.values() for edit in edits if _counts(edit, pending)]
+
+
+def _counts(edit: Edit, pending: PendingCall) -> bool:
+    """A field that has left the page counts only if the call still carries its value, as in a form of several steps."""
+    return not edit.gone or any(edit.after and edit.after in value for _, value in pending.call.fields)
+
+
+def signs_in(watch: Watch, pending: PendingCall) -> bool:
+    return watch.sign_ins.is_sign_in(pending.call, pending.action.intent.target if pending.action else None)
+
+
+def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Question:
+    calls = [pending for pending, _ in group]
+    first, action, cards = calls[0], calls[0].action, watch.cards
+    code = next((ask.code for _, ask in group if ask.code == "leak"), group[0][1].code)
+    is_sign_in = any(signs_in(watch, each) for each in calls)
+    reaches_further = yes_may_reach_further(watch.terms.policy) and code != "leak"
+    permits = [] if is_sign_in or code == "leak" else _permits(watch, calls)
+    requests = [cards.request(each.call) for each in calls]
+    rule = Rule.covering(first.call)
+    return Question(
+        code=code,
+        reason=cards.show(_reason(calls, code, is_sign_in=is_sign_in)),
+        action=cards.action(action, first.tab.url),
+        request=requests[0],
+        requests=requests,
+        changes=changes_in(watch, calls[-1]),
+        other_actions=[
+            cards.show(each.summary) for each in first.actions if each is not action and not each.cause.edits_field
+        ],
+        permits=permits,
+        rule=cards.rule(rule) if permits and reaches_further else None,
+        may_cover_action=reaches_further and action is not None,
+        may_widen=bool(
+            permits and action and action.cause.use.is_typing and all(each.call.has_operation for each in calls)
+        ),
+        also_covers="the rest of this sign-in: its redirects and its second factor"
+        if is_sign_in and reaches_further
+        else "",
+    )
+
+
+def _permits(watch: Watch, calls: list[PendingCall]) -> list[Permit]:
+    """What a known read or a rule would be bound to. There is none for a script, or where it would hold a secret."""
+    action = calls[0].action
+    use = action.use if action else None
+    origin = use.origin if use else origin_of(calls[0].page.url)
+    earlier = [each.cause.use for each in calls[0].actions[: calls[0].actions.index(action)]] if action else []
+    companions = [*earlier, *(carried for each in calls for carried in each.carried)]
+    controls = dict.fromkeys(each.control for each in companions if not use or each.control != use.control)
+    operations = dict.fromkeys(operation for each in calls for operation in each.call.operations(origin))
+    is_script = any(each.intent.verb == "script" for each in calls[0].actions)
+    if not origin or is_script or any(len(operation) > _LONGEST_OPERATION for operation in operations):
+        return []
+    permits = [
+        Permit(
+            origin=origin,
+            control=use.control if use else None,
+            gesture=use.gesture if use else "",
+            operation=operation,
+            along_with=tuple(controls)[:MOST_COMPANIONS],
+        )
+        for operation in operations
+    ]
+    return [] if any(map(watch.cards.would_reveal, permits)) else permits
+
+
+def _reason(calls: list[PendingCall], code: str, *, is_sign_in: bool) -> str:
+    first, action = calls[0], calls[0].action
+    sites = " and ".join(dict.fromkeys(site_of(each.call.url) for each in calls))
+    if leak := next((each.leak for each in calls if each.leak), None):
+        return leak
+    if is_sign_in:
+        return f"It signs in to {sites}."
+    kind = "message" if all(each.call.is_message for each in calls) else "request" if first.call.is_safe else "write"
+    what = f"a {kind}" if len(calls) == 1 else f"{len(calls)} {kind}s together"
+    if action is None:
+        sentences = [f"The page wants to send {what} to {sites} by itself."]
+    else:
+        sentences = [f"It sends {what} to {sites}."]
+        if action.ended is not None and action.ended < first.arrived:
+            sentences.append("It came after the action had finished.")
+    if risk := (action and action.risk) or (first.risky and first.risky.risk):
+        is_own = action is not None and action.risk == risk
+        sentences.append(risk if is_own else f"It follows an earlier action. {risk}")
+    if code == "forgery_token":
+        sentences.append("Its address holds an anti-forgery token, as the address of a change does.")
+    if first.objection:
+        sentences.append(f"The security model sees a change: {first.objection}")
+    return " ".join(sentences)

@@ -1,0 +1,98 @@
+"""Puts the gate's verdicts, and the sites' answers, on record."""
+
+import contextlib
+from secrets import token_hex
+
+from agentcore.errors import Superseded
+from agentcore.events import BackgroundWrite, CallDecided, WriteAnswered, WriteReleased
+from agentcore.security.gate.pending import Clearance, PendingCall
+from agentcore.security.gate.permits import Permit, UnboundRule
+from agentcore.security.gate.questions import changes_in
+from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.verdicts import Deny, Pass, Release
+from agentcore.security.watch import Watch
+
+_MOST_NOTED = 500
+
+
+def _released_by(verdict: Release, pending: PendingCall) -> str:
+    person = verdict.consent.by if verdict.consent else ""
+    if isinstance(verdict.permit, UnboundRule):
+        return f"the rule {verdict.permit.rule}"
+    if isinstance(verdict.permit, Permit):
+        return f"the rule for {verdict.permit}"
+    return {
+        "operator": f"{pending.operator}, holding the controls",
+        "open_policy": "the open policy",
+        "redo": f"{person}, as a redo",
+        "sign_in": f"{person}, as part of a sign-in",
+        "write_origin": "the task's allowed origin",
+        "model_read": "the security model, as a read",
+    }.get(verdict.code, person)
+
+
+class Recorder:
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._noted: set[object] = set()
+
+    def is_first(self, kind: object) -> bool:
+        """A page can repeat a call for as long as it is open, and each would be a row."""
+        if kind in self._noted or len(self._noted) >= _MOST_NOTED:
+            return False
+        self._noted.add(kind)
+        return True
+
+    async def release(self, pending: PendingCall, verdict: Release) -> Clearance:
+        """Returns once the write is committed."""
+        watch, call = self._watch, pending.call
+        clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent)
+        await watch.record(
+            WriteReleased(
+                method=call.method,
+                url=watch.cards.address(call.url),
+                released_by=watch.cards.show(_released_by(verdict, pending)),
+                approval_id=verdict.consent.approval_id if verdict.consent else None,
+                write_id=clearance.write_id,
+                rule=None if pending.leak else Rule.covering(call).model_dump(),
+                code=verdict.code,
+                permit_id=(verdict.permit.id or None) if verdict.permit else None,
+                changes=changes_in(watch, pending),
+            )
+        )
+        return clearance
+
+    async def verdict(self, pending: PendingCall, verdict: Pass | Deny) -> None:
+        """For a known read or a denial. Of a page's own calls and of denied ones, repeats are left out."""
+        call, permit = pending.call, verdict.permit if isinstance(verdict, Pass) else None
+        is_single = pending.action is not None and isinstance(verdict, Pass)
+        started = pending.action.started if pending.action else None
+        if is_single or self.is_first(
+            (verdict.code, Rule.covering(call), started, pending.tab.id, pending.page.number)
+        ):
+            event = CallDecided(
+                verdict="pass" if isinstance(verdict, Pass) else "deny",
+                code=verdict.code,
+                method=call.method,
+                url=self._watch.cards.address(call.url),
+                permit_id=(permit.id or None) if permit else None,
+            )
+            await self._watch.record(event)
+
+    async def background(self, pending: PendingCall, code: str, status: int | None, failure: str) -> None:
+        url, kind = self._watch.cards.address(pending.call.url), code.replace("_", " ")
+        with contextlib.suppress(Superseded):
+            await self._watch.record(
+                BackgroundWrite(method=pending.call.method, url=url, kind=kind, status=status, failure=failure)
+            )
+
+    async def reply(self, clearance: Clearance) -> None:
+        """For a socket message after which the server has sent something."""
+        with contextlib.suppress(Superseded):
+            await self._watch.record(WriteAnswered(write_id=clearance.write_id, replied=True))
+
+    async def answer(self, clearance: Clearance, status: int | None, failure: str, *, sent: bool = True) -> None:
+        with contextlib.suppress(Superseded):
+            await self._watch.record(
+                WriteAnswered(write_id=clearance.write_id, status=status, failure=failure, sent=sent)
+            )

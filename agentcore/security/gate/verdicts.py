@@ -1,0 +1,67 @@
+"""What the policy can answer. Reason codes are stored and public."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agentcore.security.gate.facts import Consent
+from agentcore.security.gate.permits import Permit, UnboundRule
+
+
+@dataclass(frozen=True)
+class Pass:
+    """It is no write."""
+
+    code: Literal["read", "housekeeping", "query", "background", "token_refresh", "known_read"]
+    permit: Permit | None = None
+
+
+@dataclass(frozen=True)
+class Release:
+    """It may be a write, and goes once that is on record."""
+
+    code: Literal[
+        "operator",
+        "open_policy",
+        "approved",
+        "approved_action",
+        "redo",
+        "redirect",
+        "sign_in",
+        "write_origin",
+        "rule",
+        "skill_rule",
+        "model_read",
+    ]
+    consent: Consent | None = None
+    permit: Permit | UnboundRule | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    """The security model is to be asked first."""
+
+    code: Literal["write", "link"]
+
+
+@dataclass(frozen=True)
+class Ask:
+    code: Literal[
+        "write",
+        "follows_risk",
+        "forgery_token",
+        "model_doubt",
+        "leak",
+        "script",
+        "export",
+        "card_field",
+        "code_sign_in",
+        "worker_socket",
+    ]
+
+
+@dataclass(frozen=True)
+class Deny:
+    code: Literal["telemetry", "read_only", "denied_before", "denied_input", "too_many", "page_left"]
+
+
+Verdict = Pass | Release | Review | Ask | Deny

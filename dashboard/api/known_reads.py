@@ -1,0 +1,35 @@
+"""Lists, imports and revokes known reads."""
+
+from typing import Any
+
+from django.http import HttpRequest, JsonResponse
+
+from dashboard.api.base import api, caller
+from dashboard.models import KnownRead
+from dashboard.services import permit_exchange, permits
+from dashboard.services.paging import page
+
+_PAGE_SIZE = 1000
+_A_LIST = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": ["array", "object"]}}}}
+}
+
+
+@api.get("/v1/known-reads", summary="List known reads", tags=["approvals"])
+def list_known_reads(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
+    caller(request).require("approve")
+    rows, following = page(KnownRead.objects.all(), cursor, _PAGE_SIZE)
+    return {"items": list(map(permit_exchange.as_item, rows)), "next": following}
+
+
+@api.post("/v1/known-reads", summary="Import known reads, as listed", tags=["approvals"], openapi_extra=_A_LIST)
+def import_known_reads(request: HttpRequest) -> JsonResponse:
+    result = permit_exchange.take_in(request.body, caller(request))
+    counts = {"added": result.added, "known": result.known, "left_out": result.left_out}
+    return JsonResponse({"items": list(map(permit_exchange.as_item, result.reads)), **counts}, status=201)
+
+
+@api.delete("/v1/known-reads/{read_id}", summary="Revoke a known read", tags=["approvals"])
+def revoke_known_read(request: HttpRequest, read_id: str) -> dict[str, bool]:
+    permits.revoke_read(read_id, caller(request))
+    return {"ok": True}

@@ -1,0 +1,118 @@
+"""Grants, lists, counts and revokes known reads and rules."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from agentcore.security.gate.permits import MOST_COMPANIONS, Permit, Permits, UnboundRule
+from agentcore.security.gate.rules import Rule as RequestKind
+from agentcore.text import clean
+from dashboard import bus, models
+from dashboard.access import Principal, Refused
+from dashboard.models import Approval, KnownRead, Rule
+from dashboard.services import audit, permissions
+
+RULE_DAYS = 30
+Stored = TypeVar("Stored", KnownRead, Rule)
+
+
+def check_may_grant(who: Principal) -> None:
+    """A permit lets calls pass unasked in other people's sessions too, which is no tighter than `guarded`."""
+    who.require("approve")
+    permissions.check_policy(who, "guarded")
+
+
+def _key(session_id: str | None, *covered: object) -> str:
+    return hashlib.sha256(json.dumps([session_id, *covered], sort_keys=True).encode()).hexdigest()
+
+
+def _store(model: type[Stored], key: str, fields: dict[str, Any], who: Principal) -> tuple[Stored, bool]:
+    """Granting the same again renews it, and adds its companions."""
+    row: Stored
+    row, is_new = model.objects.select_for_update().get_or_create(key=key, defaults=fields | {"granted_by": who.name})
+    if not is_new:
+        known: list[Any] = row.along_with
+        more: list[Any] = [each for each in fields.get("along_with", []) if each not in known]
+        row.along_with = [*known, *more][-MOST_COMPANIONS:]
+        if isinstance(row, Rule) and fields["expires_at"] > row.expires_at:
+            row.expires_at, row.granted_by = fields["expires_at"], who.name
+        row.save()
+    return row, is_new
+
+
+def _store_bound(
+    model: type[Stored], permit: Permit, session_id: str | None, who: Principal, **more: datetime
+) -> tuple[Stored, bool]:
+    fields = permit.model_dump(mode="json", exclude={"id"})
+    key = _key(session_id, fields["origin"], fields["control"], fields["gesture"], fields["operation"])
+    return _store(model, key, fields | {"session_id": session_id, **more}, who)
+
+
+def grant_read(permit: Permit, session_id: str | None, who: Principal) -> tuple[KnownRead, bool]:
+    """Returns the row, and whether it is new."""
+    return _store_bound(KnownRead, permit, session_id, who)
+
+
+def grant_rule(
+    rule: Permit | RequestKind, session_id: str | None, who: Principal, until: datetime | None = None
+) -> bool:
+    """Returns whether it is new."""
+    longest = timezone.now() + timedelta(days=RULE_DAYS)
+    expires_at = min(until or longest, longest)
+    if isinstance(rule, Permit):
+        return _store_bound(Rule, rule, session_id, who, expires_at=expires_at)[1]
+    key = _key(session_id, rule.origin, rule.method, rule.path, rule.operation)
+    return _store(Rule, key, rule.model_dump() | {"session_id": session_id, "expires_at": expires_at}, who)[1]
+
+
+def wake_waiting() -> None:
+    """Lets every session with a waiting card see whether a new permit covers it."""
+    for session_id in set(Approval.objects.filter(status="pending").values_list("session_id", flat=True)):
+        bus.wake(bus.events_of(session_id))
+
+
+def live_rules() -> QuerySet[Rule]:
+    return Rule.objects.filter(expires_at__gt=timezone.now())
+
+
+def for_session(session_id: str, origins: Iterable[str]) -> Permits:
+    holds, here = Q(session=None) | Q(session_id=session_id), Q(origin__in=list(origins))
+    rules = list(live_rules().filter(holds, here | ~Q(method="")))
+    return Permits(
+        reads=tuple(row.permit for row in KnownRead.objects.filter(holds, here)),
+        rules=tuple(row.permit for row in rules if not row.method),
+        unbound=tuple(UnboundRule(str(row.pk), row.request) for row in rules if row.method),
+    )
+
+
+def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
+    """Counts a permit's uses from the log."""
+    counted: dict[tuple[str, object], type[models.Permit]] = {
+        ("verdict", "known_read"): KnownRead,
+        ("write", "rule"): Rule,
+    }
+    if (model := counted.get((kind, data.get("code")))) and data["permit_id"]:
+        model._default_manager.filter(pk=data["permit_id"]).update(uses=F("uses") + 1, used_at=timezone.now())
+
+
+@transaction.atomic
+def revoke_read(read_id: str, who: Principal) -> None:
+    who.require("approve")
+    if not (read := KnownRead.objects.filter(pk=clean(read_id)).first()):
+        raise Refused(404, "There is no such known read. It may have been revoked already.")
+    audit.record(who, "rule", f"Revoked the known read of {read}", read.session_id or "")
+    read.delete()
+
+
+@transaction.atomic
+def revoke_rule(rule_id: int, who: Principal) -> None:
+    who.require("approve")
+    if rule := Rule.objects.filter(pk=rule_id).first():
+        audit.record(who, "rule", f"Revoked the rule {rule}", rule.session_id or "")
+        rule.delete()
