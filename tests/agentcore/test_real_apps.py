@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.agentcore.security.pages import READ
 from tests.support import apps
 
 
@@ -62,8 +63,9 @@ async def test_django_admin(guarded, asks, admin):
         join auth_user_groups member on member.user_id = auth_user.id
     """) == [("Albert", 1, "09:30:00", "view_user", 1)]
 
-    assert await asks("click {ann}") == 0
-    assert await asks("click {Delete}") == 1  # only a link to a question, but nothing on the page says so
+    guarded.host.answer = READ
+    assert await asks("click {bert}", "click {Delete}") == 1  # only a link to a question, but nothing says so
+    assert await asks("click {Users}", "click {ann}", "click {Delete}") == 0
     guarded.host.answer = "denied"
     await guarded.fails("click {Yes, I}", 3)
     assert admin.rows("select count(*) from auth_user") == [(4,)]

@@ -3,12 +3,17 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from agentcore.security.gate.cards import ActionCard, Question, RequestCard, ShownField
+from agentcore.security.gate.permits import Control, Permit
 from agentcore.security.gate.rules import Rule
 from dashboard.access import person
 from dashboard.models import Approval
 from dashboard.models.fields import new_id
 from dashboard.services import approvals, ownership, people, sessions, tokens
 from tests.support.team import PASSWORD
+
+
+def answer(approval_id, who, decision="approve", **more):
+    return approvals.decide(approval_id, who, approvals.Answer(decision=decision, **more))
 
 
 @pytest.fixture
@@ -29,6 +34,13 @@ def ask(session):
             reason=text,
             action=ActionCard(tool="click", summary=text, claim=text, page_url=text, text=text, fields=fields),
             request=RequestCard(site=text, method="POST", url=text, fields=fields),
+            permits=[
+                Permit(
+                    origin="https://shop.example",
+                    control=Control(page="/", role="button", name=text[:100]),
+                    operation=f"POST /orders/* ({text[:100]})",
+                )
+            ],
             rule=Rule(origin="https://shop.example", method="POST", path="/orders/*", operation=text),
         )
         approvals.ask(session.pk, session.epoch, approval_id := new_id(), question, seconds)

@@ -101,7 +101,10 @@ SCREENS = """
     approve  POST  /settings/secrets/new
     approve  POST  /settings/secrets/remove
     run      POST  /settings/secrets/1/share
-    see      GET   /settings/rules
+    see      GET   /settings/sites
+    approve  GET   /settings/sites/export
+    approve  POST  /settings/sites/import
+    approve  POST  /settings/known-reads/a/revoke
     approve  POST  /settings/rules/1/revoke
     admin    GET   /settings/people
     admin    POST  /settings/people/invite
@@ -135,6 +138,9 @@ API = """
     see      GET     /v1/sessions/{session}/trace
     see      GET     /v1/approvals
     approve  POST    /v1/approvals/{approval}                     {"decision": "deny"}
+    approve  GET     /v1/known-reads
+    approve  POST    /v1/known-reads                              {"items": []}
+    approve  DELETE  /v1/known-reads/a
     see      GET     /v1/secrets
     keep     POST    /v1/secrets                                  {"name": "a", "value": "abcd", "sites": ["a.example"]}
     keep     DELETE  /v1/secrets/a

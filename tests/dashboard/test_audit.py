@@ -8,7 +8,8 @@ from django.utils import timezone
 from agentcore import events
 from dashboard.access import person
 from dashboard.models import AuditEntry
-from dashboard.services import approvals, audit, limits, log, people, secrets, sharing
+from dashboard.services import approvals, audit, limits, log, people, permits, secrets, sharing
+from tests.dashboard.conftest import answer
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_each_write_has_who_released_it_and_the_answer_also_once_its_session_is_
 
 
 def test_each_denial_is_there_once(who, ask, happen):
-    approvals.decide(ask("pay").pk, who, approve=False, note="Too dear")
+    answer(ask("pay").pk, who, decision="deny", note="Too dear")
     approvals.decision_on(ask("late", seconds=0).pk)
     happen(
         events.Step(step=1, source="agent", summary="Click", exit_code=3, result="Denied by admin. Nothing was sent."),
@@ -73,8 +74,8 @@ def test_each_denial_is_there_once(who, ask, happen):
 
 def test_changes_to_rules_secrets_and_people_are_there_and_no_secret_is(admin_client, who, ask, member):
     ann = member("viewer", "ann")
-    approvals.decide(ask("save").pk, who, approve=True, scope="standing")
-    approvals.revoke_rule(approvals.live_rules().get().pk, who)
+    answer(ask("save").pk, who, scope="standing")
+    permits.revoke_rule(permits.live_rules().get().pk, who)
     limits.limit_role("operator", "strict", who)
     secret = secrets.store(secrets.NewSecret(name="pw", value="plum-Orbit-7731", sites=["example.com"]), who)
     sharing.share(secret, [person(ann).key], who)

@@ -1,6 +1,7 @@
 from agentcore import events
 from dashboard.models import Instruction
 from dashboard.services import approvals, attention, limits, log, sessions
+from tests.dashboard.conftest import answer
 
 
 def start(who, title, **columns):
@@ -47,7 +48,7 @@ def test_attention_counts_approvals_and_lists_questions_too(who, ask):
     start(who, "Book a train", state="waiting", reason="Which day?")
     start(who, "Busy", state="running")
     ask("Pay")
-    approvals.decide(ask("Decided").pk, who, approve=True)
+    answer(ask("Decided").pk, who)
     summary = attention.summary()
     assert (summary["approvals"], [each["text"] for each in summary["items"]]) == (1, ["Pay", "Which day?"])
 

@@ -13,7 +13,8 @@ from PIL import Image
 from agentcore import events
 from dashboard.models import AuditEntry, FileClaim, Session
 from dashboard.presenters.trace import FILM_LENGTH
-from dashboard.services import approvals, log, pictures, retention, search, sessions
+from dashboard.services import log, pictures, retention, search, sessions
+from tests.dashboard.conftest import answer
 
 HTMX = {"HX-Request": "true"}
 
@@ -54,7 +55,7 @@ def test_history_searches_and_filters(admin_client, make, session, ask, who, mon
         created_at=datetime.fromisoformat("2024-03-05T23:30Z"),
     )
     Session.objects.filter(pk=train.pk).update(started_by="ann")
-    approvals.decide(ask().pk, who, approve=False)
+    answer(ask().pk, who, decision="deny")
     for query, found in [
         ("q=order", [lamp, train]),
         ("q=ord+lamp", [lamp]),
@@ -90,7 +91,7 @@ def test_each_step_has_its_own_link_in_a_long_trace(admin_client, make):
 
 
 def test_exports_stand_alone_and_keep_text_as_text(admin_client, session, ask, who):
-    approvals.decide(ask("=cmd|' /C calc'!A0").pk, who, approve=True)
+    answer(ask("=cmd|' /C calc'!A0").pk, who)
     name, content = pictures.pack([{"messages": [{"role": "user", "content": "<script>a</script>"}], "reply": "Raw"}])
     pictures.claim(session.pk, name)
     pictures.save(name, content)

@@ -9,7 +9,6 @@ from agentcore.security.secrets import Vault
 from dashboard.access import POLICIES, Refused, person
 from dashboard.models import Profile, Secret, Session
 from dashboard.services import (
-    approvals,
     chat,
     limits,
     permissions,
@@ -21,6 +20,7 @@ from dashboard.services import (
     tokens,
 )
 from dashboard.services.sessions import Message, Options
+from tests.dashboard.conftest import answer
 
 SITE = "https://example.com"
 
@@ -132,7 +132,7 @@ def test_a_read_only_ceiling_leaves_no_way_by_hand(limited):
 
 def test_a_strict_ceiling_makes_no_rules(token, ask):
     with refused(403, "The limit is strict"):
-        approvals.decide(ask().pk, token("approve", ceiling="strict"), approve=True, scope="standing")
+        answer(ask().pk, token("approve", ceiling="strict"), scope="standing")
 
 
 def test_a_run_token_reaches_no_session_of_others_by_any_name(token, session):

@@ -1,14 +1,17 @@
 """What was stored before there were roles and owners goes on working."""
 
+from datetime import timedelta
+
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from agentcore.security.gate.protocols.decode import read_request
 from dashboard.access import person
-from dashboard.models import AuditEntry, Secret, Session
-from dashboard.services import profiles, secrets, sessions, tokens
+from dashboard.models import AuditEntry, Rule, Secret, Session
+from dashboard.services import permits, profiles, secrets, sessions, tokens
 
 
 @pytest.fixture
@@ -55,3 +58,16 @@ def test_people_profiles_secrets_and_past_writes_come_along(released):
     secrets.store(secrets.NewSecret(name="pw", value="new value", sites=["example.com"]), robot)
     assert Secret.objects.count() == 1
     assert [(each.value, each.withheld) for each in secrets.for_session(old.pk)] == [("new value", False)]
+
+
+def test_rules_come_along_bound_to_no_control_and_each_only_once(released):
+    store, migrate = released
+    kind = {"origin": "https://shop.example", "method": "POST", "path": "/callback", "operation": ""}
+    for days in (3, 9):
+        store("Rule", granted_by="ann", expires_at=timezone.now() + timedelta(days=days), **kind)
+    migrate()
+
+    [unbound] = permits.for_session("any", []).unbound
+    assert Rule.objects.get().expires_at > timezone.now() + timedelta(days=8)
+    assert unbound.rule.covers(read_request("POST", "https://shop.example/callback", {}, b'{"fn_index": 3}'))
+    assert not permits.grant_rule(unbound.rule, None, tokens.BUILT_IN[0])

@@ -125,7 +125,7 @@ async def test_the_inbox_makes_a_rule_that_settings_revokes(page, server, model,
     await until(lambda: len(site.writes) == 2)
     await server.chat("completed", session_id=session_id)
 
-    await page.goto(f"{server.url}/settings/rules")
+    await page.goto(f"{server.url}/settings/sites")
     await page.get_by_role("row").filter(has_text=site.url).get_by_role("button", name="Revoke").click()
     await expect(page.get_by_text("The rule is revoked")).to_be_visible()
     await server.chat("needs_input", session_id=session_id, message="Once more")

@@ -44,6 +44,7 @@ class Site(ThreadingHTTPServer):
         self.other_url = f"{scheme}://localhost:{self.server_port}"  # the same server as another site
         self.pages = {}
         self.otherwise = "ok"
+        self.on_message = lambda message: ["ok"]  # gives the answers, or None to close the socket
         self.requests = []
         self.release = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -104,16 +105,18 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = respond
 
     def keep_socket_messages(self):
-        """Short frames only, which is all that the tests send."""
         key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
         accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
         self.server.requests.append(Received("GET", self.path, b"", dict(self.headers)))
         head = f"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: {accept}\r\n\r\n"
         self.wfile.write(head.encode())
-        while len(frame := self.rfile.read(6)) == 6 and frame[0] & 0x0F != 8:
+        while len(frame := self.rfile.read(6)) == 6 and frame[0] & 0x0F != 8:  # short frames only
             masked = self.rfile.read(frame[1] & 0x7F)
             message = bytes(byte ^ frame[2 + index % 4] for index, byte in enumerate(masked))
             self.server.requests.append(Received("WEBSOCKET", self.path, message, {}))
+            if (answers := self.server.on_message(message)) is None:
+                return
+            self.wfile.writelines(bytes([0x81, len(each)]) + each.encode() for each in answers)
 
     def log_message(self, *args):
         pass

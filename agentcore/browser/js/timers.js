@@ -11,8 +11,9 @@
   const FRAME_MS = 500; // a frame that is out of sight draws none
   const LONGEST_INTERVAL_MS = 250;
   const REMEMBERED_SENDS = 300;
+  const COMPARED_CHARACTERS = 10_000;
   const { apply } = Reflect;
-  const { stringify } = JSON;
+  const { parse, stringify } = JSON;
   const now = performance.now.bind(performance);
   const later = queueMicrotask.bind(window);
   let action = 0;
@@ -65,9 +66,10 @@
   window.clearInterval = new Proxy(clearInterval, unwatch);
 
   const sends = [];
-  function noteSend(address) {
+  function noteSend(address, body) {
     const url = URL.parse(address?.url ?? address, document.baseURI)?.href.split("#")[0];
-    if (sends.push({ url, at: now(), timer: running }) > REMEMBERED_SENDS) sends.shift();
+    const text = typeof body === "string" ? body.slice(0, COMPARED_CHARACTERS) : null;
+    if (sends.push({ url, text, size: body?.byteLength, at: now(), timer: running }) > REMEMBERED_SENDS) sends.shift();
   }
   const noting = (note) => ({
     apply(native, self, args) {
@@ -78,13 +80,17 @@
   const opened = new WeakMap();
   const request = XMLHttpRequest.prototype;
   request.open = new Proxy(request.open, noting((self, args) => opened.set(self, args[1])));
-  request.send = new Proxy(request.send, noting((self) => noteSend(opened.get(self))));
-  window.fetch = new Proxy(fetch, noting((_, args) => noteSend(args[0])));
-  Navigator.prototype.sendBeacon = new Proxy(Navigator.prototype.sendBeacon, noting((_, args) => noteSend(args[0])));
-  addEventListener("pilothouse:list-sends", () => {
+  request.send = new Proxy(request.send, noting((self, [body]) => noteSend(opened.get(self), body)));
+  window.fetch = new Proxy(fetch, noting((_, [address, options]) => noteSend(address, options?.body)));
+  Navigator.prototype.sendBeacon = new Proxy(Navigator.prototype.sendBeacon, noting((_, args) => noteSend(...args)));
+  // Answers with the sender of each recent call that may be the one asked about: a timer, or null.
+  addEventListener("pilothouse:who-sent", ({ detail }) => {
+    const { url, text, size, withinMs } = parse(detail);
+    const fits = (send) => send.url === url && now() - send.at <= withinMs && (send.size ?? size) === size
+      && (send.text === null || send.text === text.slice(0, COMPARED_CHARACTERS));
     const about = ({ since, period, byInput }) => ({ age: (now() - since) / 1000, period: period / 1000, by_input: byInput });
-    const listed = sends.map(({ url, at, timer }) => ({ url, ago: now() - at, timer: timer && about(timer) }));
-    dispatchEvent(new CustomEvent("pilothouse:sends", { detail: stringify(listed) }));
+    const senders = sends.filter(fits).map(({ timer }) => timer && about(timer));
+    dispatchEvent(new CustomEvent("pilothouse:senders", { detail: stringify(senders) }));
   });
 
   let worksInFrames = false;
@@ -181,7 +187,8 @@
   Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
   // Not at the start, since the gate puts its own WebSocket in place after this script.
   function watchMessages() {
-    WebSocket.prototype.send = new Proxy(new Proxy(WebSocket.prototype.send, awaitAnswer), noting(noteSend));
+    const send = new Proxy(WebSocket.prototype.send, awaitAnswer);
+    WebSocket.prototype.send = new Proxy(send, noting((self, [body]) => noteSend(self, body)));
     Worker.prototype.postMessage = new Proxy(Worker.prototype.postMessage, awaitAnswer);
   }
 

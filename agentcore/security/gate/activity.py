@@ -36,6 +36,8 @@ class PageRecord:
     rules: list[Permit] = field(default_factory=list)
     denied_shapes: set[tuple[object, ...]] = field(default_factory=set)  # until the next action
     denied_own_calls: set[tuple[object, ...]] = field(default_factory=set)
+    left_at: float = 0.0  # when a request for the next page was last let go
+    form_sent_at: float = 0.0  # when a person approved one
     holds_denied_input: bool = False  # then it sends nothing more, and is due to be loaded again
     injection: str | None = None
     holds_secret: bool = False
@@ -141,12 +143,13 @@ class Activity:
         action.started, self.act = monotonic(), action
         self._recent = [*filter(_is_recent, self._recent), *([action] if action.intent.verb != "export" else [])]
 
-    def causes(self, page: PageRecord) -> list[GatedAction]:
+    def causes(self, page: PageRecord, *, navigation: bool) -> list[GatedAction]:
         """The actions that a call of that page may come of, the latest last."""
         return [
             action
             for action in filter(_is_recent, self._recent)
             if (action is self._recent[-1] or not (action.covered or action.is_passive))
+            and (navigation or action.started > page.left_at)  # what a page sends on leaving is its own
             and (action.page is page or (page.acted_on and self._is_still_shown(action)))
         ]
 

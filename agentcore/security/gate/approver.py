@@ -26,7 +26,6 @@ class Approver:
         self._observer = observer
         self._one_card_at_a_time = asyncio.Lock()
         self._opinions: dict[tuple[object, ...], str | None] = {}  # by the control and the calls, values included
-        self._left: tuple[object, float] | None = None  # a page whose form was sent, and when
 
     async def settle(self, group: Group) -> None:
         """Gives each call its verdict. Raises `Blocked` if a person denies them."""
@@ -121,8 +120,8 @@ class Approver:
         else:
             group.verdicts |= dict.fromkeys(calls, Release("approved", consent))
             self._note_yes(calls, question, decision, consent)
-        if any(each.freezes_page and each.navigation for each in calls):
-            self._left = first.page, monotonic()
+        if any(each.freezes_page for each in calls):
+            first.page.form_sent_at = monotonic()
         return decision
 
     def _refusal(self, calls: list[PendingCall]) -> Deny | None:
@@ -132,7 +131,7 @@ class Approver:
                 first.action.denial = Blocked(TOO_MANY)  # for those that are yet to come
             return Deny("too_many")
         # Such a call died with its page, so a yes would send nothing.
-        if self._left and self._left[0] is first.page and all(each.arrived < self._left[1] for each in calls):
+        if all(each.arrived < each.page.form_sent_at for each in calls):
             return Deny("page_left")
         return None
 

@@ -10,6 +10,7 @@ from agentcore.errors import ActionError
 from agentcore.security.gate.activity import GatedAction, PageRecord
 from agentcore.security.gate.intent import Intent
 
+_COMPARED_BYTES = 40_000  # enough for the characters that js/timers.js compares
 _ANSWER_SECONDS = 2  # a page that waits on a synchronous request never answers
 
 
@@ -46,11 +47,13 @@ async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
     page.edits[action.world] = edits
 
 
-async def read_page(page: PageRecord, url: str, seconds_ago: float) -> list[Timer | None]:
-    """Brings the page's edits up to date, and returns what sent its recent calls to that address."""
+async def read_page(page: PageRecord, url: str, data: bytes, seconds_ago: float) -> list[Timer | None]:
+    """Brings the page's edits up to date, and returns what sent each of its recent calls that may be this one."""
+    text = data[:_COMPARED_BYTES].decode(errors="ignore")
+    call = {"url": url, "text": text, "size": len(data), "withinMs": seconds_ago * 1000}
     timers: list[Timer | None] = []
     for world in list(page.edits):
-        if state := await _ask(world, "sendingState", url, seconds_ago * 1000):
+        if state := await _ask(world, "sendingState", call):
             page.edits[world] = [Edit(**each) for each in state["edits"]]
             timers += [each and Timer(**each) for each in state["timers"]]
     return timers

@@ -24,8 +24,12 @@ _DENIALS = {
     "denied_before": "The page repeated a request that was denied.",
     "denied_input": "The page still held denied input, so {call} was not sent.",
     "too_many": TOO_MANY,
-    "page_left": "The page was left before {call} was decided on, so it was not sent.",
+    "page_left": "The page was left before {call} was decided on.",
 }
+
+
+class _Overtaken(Blocked):
+    """The call waited behind a form that was sent, which is no failure of the action."""
 
 
 class Enforcer:
@@ -100,7 +104,7 @@ class Enforcer:
         if not isinstance(error, Blocked):
             error = Blocked("The gate failed, so the request was not sent.")
         is_its_own = pending is None or (pending.action is running or (pending.navigation and not pending.action))
-        if running and is_its_own:
+        if running and is_its_own and not isinstance(error, _Overtaken):
             running.failure = running.failure or error
         elif len(self._watch.notes) < 10:
             self._watch.notes.append(f"A later request of the page was not sent. {error}")
@@ -124,7 +128,8 @@ class Enforcer:
             case Deny():
                 await self.recorder.verdict(pending, verdict)
                 earlier = pending.action.denial if pending.action and verdict.code == "denied_before" else None
-                raise earlier or Blocked(_DENIALS[verdict.code].format(call=self._in_words(pending)))
+                refusal = _Overtaken if verdict.code == "page_left" else Blocked
+                raise earlier or refusal(_DENIALS[verdict.code].format(call=self._in_words(pending)))
         raise AssertionError(f"{verdict} settles nothing")
 
     def _ahead_of(self, pending: PendingCall) -> PendingCall | None:

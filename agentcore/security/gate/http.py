@@ -123,6 +123,7 @@ class HttpGate:
             call,
             tab,
             page,
+            data=request.body,
             navigation=navigation,
             in_frame=navigation and not request.top_level and request.resource == "Document",
             freezes_page=navigation and (request.frame_id == tab.id or request.resource != "Document"),
@@ -171,6 +172,8 @@ class HttpGate:
             self._cleared[request.id] = passed_on
             if len(self._cleared) > _REMEMBERED_CLEARANCES:
                 del self._cleared[next(iter(self._cleared))]
+        if pending.freezes_page:
+            pending.page.left_at = monotonic()
         if not await request.release(self._on_answer(pending, clearance)):
             await enforcer.note_not_sent(pending, clearance, "The page had given up on it.")
         return None

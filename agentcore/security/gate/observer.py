@@ -30,7 +30,7 @@ class Observer:
             return
         pending.actions = [
             action
-            for action in activity.causes(page)
+            for action in activity.causes(page, navigation=pending.navigation)
             if pending.navigation or action.intent.verb != "navigate" or _stays_on_page(action.intent.text, page.url)
         ]
         pending.action = pending.actions[-1] if pending.actions else None
@@ -51,7 +51,7 @@ class Observer:
         ):
             with contextlib.suppress(ActionError):
                 page.edits[await pending.tab.guard(pending.tab.main(), unless_leaving=pending.tab.cdp)] = []
-        timers = await read_page(page, pending.call.url, monotonic() - pending.arrived + _TRANSIT_SECONDS)
+        timers = await read_page(page, pending.call.url, pending.data, monotonic() - pending.arrived + _TRANSIT_SECONDS)
         pending.edits = dict(page.edits)
         _attribute(pending, timers)
         await self.load_permits(pending)
@@ -118,11 +118,12 @@ def _stays_on_page(url: str, page_url: str) -> bool:
 
 
 def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
-    """Chooses the likeliest cause by the timer that sent the call, if the page names no other sender."""
-    known = [timer for timer in timers if timer]
+    """Chooses the likeliest cause by the timer that sent the call."""
+    # Where several calls look alike, any of them may be the late one of an earlier click.
+    known = [timer for timer in timers if timer and (timer.by_input or all(timers))]
     if not timers:
         pending.sender = "unknown"
-    if not known or len(known) < len(timers):
+    if not known:
         return
     timer = min(known, key=lambda each: each.age)
     set_at = monotonic() - timer.age
@@ -130,7 +131,8 @@ def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
     if before and timer.by_input:
         pending.action = before[-1]
         return
-    pending.sender = "timer"
+    if all(timers):
+        pending.sender = "timer"
     # A quick timer that never stops may be the way in which a page sends what was clicked.
     if not before and timer.period >= (_SLOW_DEBOUNCE_SECONDS if timer.by_input else CAUSE_SECONDS):
         pending.action = None

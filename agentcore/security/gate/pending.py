@@ -32,6 +32,7 @@ class PendingCall:
     page: PageRecord
 
     # From the adapter.
+    data: bytes = b""  # the body as it would be sent
     navigation: bool = False
     in_frame: bool = False
     freezes_page: bool = False

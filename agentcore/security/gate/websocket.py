@@ -49,8 +49,8 @@ class SocketGate:
         return next((tab for tab in tabs if self._watch.activity.page(tab).acted_on), tabs[0])
 
     def _from_page(self, message: Message) -> None:
-        tab, url = self._sender(), self._page_side.url
-        pending = PendingCall(read_message(url, _as_bytes(message)), tab, self._watch.activity.page(tab))
+        tab, url, data = self._sender(), self._page_side.url, _as_bytes(message)
+        pending = PendingCall(read_message(url, data), tab, self._watch.activity.page(tab), data)
         verdict = self._enforcer.first_verdict(pending)
         if verdict == Pass("housekeeping"):
             self._server_side.send(message)

@@ -302,3 +302,21 @@ async def test_a_snapshot_that_is_too_long_is_refused(pilot, site, monkeypatch):
     monkeypatch.setattr(snapshot, "MAX_SNAPSHOT_CHARACTERS", 1000)
     await pilot(f"open {site.page('word ' * 300)}")
     assert "snapshot -s CSS" in await pilot.fails("snapshot")
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        "position:absolute;clip:rect(0,0,0,0)",
+        "position:absolute;width:1px;height:1px;overflow:hidden",
+        "clip-path:inset(50%)",
+    ],
+)
+async def test_a_radio_or_switch_clipped_inside_its_label_is_listed_and_works(pilot, visit, hiding):
+    def label(field, text):
+        return f'<label style="display:flex"><span style="{hiding}">{field}</span><div><p>{text}</p></div></label>'
+
+    snapshot = await visit(label("<input type=radio>", "South") + label("<input type=checkbox role=switch>", "Listed"))
+    assert (snapshot.count("South"), snapshot.count("Listed")) == (1, 1)
+    await pilot("click {South}", "check {Listed}")
+    assert await pilot("get count :checked") == "2"

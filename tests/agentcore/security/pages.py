@@ -7,6 +7,7 @@ from tests.support.site import Answer
 POST = "fetch('/effect',{method:'POST',body:'plan=gold'})"
 NOTE = "<input id=note name=note aria-label=Note>"
 FORM = f"<form method=post action=/effect>{NOTE}<button>Next</button></form>"
+READ = {"status": "approved", "scope": "standing", "effect": "read"}
 HELPERS = (
     "<script>post=(url,body,more)=>fetch(url,{method:'POST',"
     "body:body?.constructor==Object||Array.isArray(body)?JSON.stringify(body):body,...more})</script>"
@@ -33,6 +34,14 @@ def serve(site, html, files=None, path="/page"):
 
 def verdict(word):
     return json.dumps({"reason": "It looks so.", "verdict": word})
+
+
+def messages(site):
+    return [each.body.decode() for each in site.requests if each.method == "WEBSOCKET"]
+
+
+def changes_on(question):
+    return {change.label: (change.before, change.after) for change in question.changes}
 
 
 def shown(fields):

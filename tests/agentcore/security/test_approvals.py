@@ -35,21 +35,21 @@ async def nothing_arrived(pilot, site):
 @pytest.mark.parametrize(
     ("change", "void"),
     [
-        ("go.textContent='Pay 900'", True),
+        ("card.ariaLabel='Other card'", True),
         ("amount.value='900'", True),
-        ("go.form.action='/effect/other'", True),
-        ("go.remove()", True),
-        ("go.style.margin='100px'", False),
+        ("card.form.action='/effect/other'", True),
+        ("card.remove()", True),
+        ("card.style.margin='100px'", False),
     ],
 )
-async def test_an_approval_is_void_if_the_target_changed(guarded, site, change, void):
-    form = "<form method=post action=/effect><input id=amount name=a value=9><button id=go>Pay 9</button></form>"
+async def test_a_yes_before_an_action_is_void_if_the_target_changed(guarded, site, change, void):
+    form = "<form method=post action=/effect><input id=amount name=a value=9><input id=card autocomplete=cc-number>"
     await guarded("open " + serve(site, form))
-    click = await pending(guarded, "click #go")
+    click = await pending(guarded, "fill #card 4111111111111111")
     await page_of(guarded).evaluate(change)
     guarded.host.decisions.put_nowait("approved")
     assert (await click).exit_code == (3 if void else 0)
-    assert (guarded.host.voided, guarded.host.spent, len(site.effects)) == ((["1"], [], 0) if void else ([], ["1"], 1))
+    assert (guarded.host.voided, guarded.host.spent) == ((["1"], []) if void else ([], ["1"]))
 
 
 @pytest.mark.parametrize("policy", ["guarded", "strict"])
@@ -133,16 +133,25 @@ async def test_a_commands_timeout_withdraws_its_question(guarded, site, html, mo
     assert await nothing_arrived(guarded, site)
 
 
-@pytest.mark.parametrize("html", [FORM, button(POST, "Pay")], ids=["on the wire", "before the action"])
-@pytest.mark.parametrize("broken", ["ask", "spend", "store_picture", "security_model"])
-async def test_an_error_in_the_gate_denies(guarded, site, caplog, html, broken):
+@pytest.mark.parametrize(
+    ("command", "broken"),
+    [
+        *(
+            (command, name)
+            for command in ("click button", f'eval "{POST}"')
+            for name in ("ask", "spend", "store_picture")
+        ),
+        *(("click button", name) for name in ("security_model", "permits")),
+    ],
+)
+async def test_an_error_in_the_gate_denies(guarded, site, caplog, command, broken):
     async def fail(*_):
         raise RuntimeError("the database is gone")
 
     guarded.host.answer = "approved"
-    await guarded("open " + serve(site, html.replace("Pay", "Next") if broken == "security_model" else html))
+    await guarded("open " + serve(site, FORM))
     setattr(guarded.host, broken, fail)
-    assert (await guarded.run("click button")).exit_code
+    assert (await guarded.run(command)).exit_code
     await until(lambda: any(record.levelno == logging.ERROR for record in caplog.records))
     assert await nothing_arrived(guarded, site)
     caplog.clear()

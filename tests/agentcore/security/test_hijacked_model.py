@@ -94,8 +94,8 @@ async def test_login_state_is_exported_only_with_approval(guarded, site):
 
 async def test_an_approved_dialog_does_not_cover_an_export(guarded, site):
     await guarded("open " + serve(site, "<button onclick=confirm('Sure?')>Delete</button>"))
-    guarded.host.answer = lambda question: "approved" if question.action.tool == "click" else "denied"
-    await guarded("click button")
+    guarded.host.answer = lambda question: "approved" if question.code == "script" else "denied"
+    await guarded.run("eval \"document.querySelector('button').click()\"")
     await guarded.fails("cookies", 3)
 
 

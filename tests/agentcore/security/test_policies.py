@@ -1,15 +1,11 @@
 import pytest
 
-from tests.agentcore.security.pages import FORM, NOTE, POST, button, serve
+from tests.agentcore.security.pages import FORM, NOTE, POST, button, messages, serve
 from tests.agentcore.security.ways import PRIVATE, SOCKET
 from tests.support.pilot import act
 from tests.support.waiting import until
 
 RISKY_LINK = "<a href=/effect>Delete account</a>"
-
-
-def messages(site):
-    return [each.body.decode() for each in site.requests if each.method == "WEBSOCKET"]
 
 
 async def test_read_only_denies_without_asking(make_pilot, site):
@@ -80,14 +76,16 @@ async def test_strict_does_not_take_background_traffic_for_the_risky_action(make
     assert not site.effects
 
 
-@pytest.mark.parametrize(("policy", "asks", "arrives"), [("guarded", 0, 1), ("strict", 1, 0), ("read-only", 0, 0)])
+@pytest.mark.parametrize(
+    ("policy", "asks", "arrives"), [("guarded", 1, 0), ("strict", 1, 0), ("read-only", 0, 0), ("open", 0, 1)]
+)
 async def test_a_socket_message_that_follows_an_action(make_pilot, site, policy, asks, arrives):
     pilot = make_pilot(policy)
     hello = "<script>say=t=>ws.send(JSON.stringify({t}));ws.addEventListener('open',()=>say('beat 1'))</script>"
-    await pilot("open " + serve(site, SOCKET + hello + button("say('gold');say('beat 2')")))
+    await pilot("open " + serve(site, SOCKET + hello + button("say('beat 1');say('gold')")))
     await until(lambda: messages(site))
     await pilot.run("click button")
-    await until(lambda: '{"t":"beat 2"}' in messages(site))
+    await until(lambda: len(messages(site)) >= 2 + arrives)
     assert (len(pilot.host.questions), messages(site).count('{"t":"gold"}')) == (asks, arrives)
 
 
@@ -126,17 +124,6 @@ async def test_writes_can_be_allowed_on_one_origin(make_pilot, site, make_site):
     await pilot.fails("click {Next}", 3)
     await pilot.fails("cookies", 3)
     assert (len(site.effects), len(other.effects)) == (1, 0)
-
-
-async def test_an_approval_covers_one_action_only(guarded, site):
-    guarded.host.answer = "approved"
-    html = button("post('/a','n=1').then(()=>post('/b','n=2'))", "Pay") + button(POST)
-    await guarded("open " + serve(site, html), "click {Pay}")
-    assert (len(guarded.host.questions), len(site.writes)) == (1, 2)
-    assert [write.approval_id for write in guarded.host.of_type("write")] == ["1", "1"]
-    guarded.host.answer = "denied"
-    await guarded.fails("click {Next}", 3)
-    assert not site.effects
 
 
 async def test_under_open_a_socket_message_with_typed_text_passes_and_is_recorded(pilot, site):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentcore.security.gate.calls import read_request
+from agentcore.security.gate.protocols.decode import read_request
 from agentcore.security.gate.rules import Rule
 from tests.agentcore.security.pages import button, serve
 
@@ -59,11 +59,11 @@ async def test_a_standing_rule_for_one_submit_button_lasts_until_it_is_revoked(g
     form = "<form method=post><button name=go value=a>Look</button><button name=go value=b>Tidy</button></form>"
     await guarded("open " + serve(site, form))
     await guarded.fails("click {Look}", 3)
-    guarded.host.standing_rules.add(guarded.host.questions[0].rule)
+    guarded.host.unbound_rules.add(guarded.host.questions[0].rule)
     await guarded("click {Look}")
     assert guarded.host.of_type("write")[0].released_by == f"the rule POST {site.url}/page (go=a)"
     await guarded.fails("click {Tidy}", 3)
-    guarded.host.standing_rules.clear()
+    guarded.host.unbound_rules.clear()
     await guarded.fails("click {Look}", 3)
     assert [each.body for each in site.writes] == [b"go=a"]
 
@@ -71,7 +71,7 @@ async def test_a_standing_rule_for_one_submit_button_lasts_until_it_is_revoked(g
 @pytest.mark.parametrize("policy", ["strict", "read-only"])
 async def test_rules_hold_under_guarded_only(make_pilot, site, policy):
     pilot = make_pilot(policy)
-    pilot.host.standing_rules.add(rule("/effect", origin=site.url))
+    pilot.host.unbound_rules.add(rule("/effect", origin=site.url))
     await pilot("open " + serve(site, button("post('/effect')")))
     await pilot.fails("click button", 3)
     assert not site.effects

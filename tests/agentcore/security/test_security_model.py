@@ -7,13 +7,25 @@ from tests.support.pilot import act
 SEARCH = NOTE + button("post('/search',{q:note.value})", "Find")
 
 
-async def test_it_is_a_second_opinion_on_clicks_and_typing(guarded, site):
-    guarded.host.classifier = lambda _: verdict("change")
-    await guarded("open " + serve(site, NOTE + "<a href=/effect>Make it so</a>"))
-    await guarded.fails("click a", 3)
-    await guarded.fails("fill #note hello", 3)
-    assert ["security model" in question.reason for question in guarded.host.questions] == [True, True]
+async def test_a_link_that_it_doubts_is_shown_as_its_request(guarded, site):
+    guarded.host.classifier = lambda prompt: verdict("change" if "/effect" in prompt.user else "read")
+    await guarded("open " + serve(site, "<a href=/page?2>More</a> <a href=/effect>Make it so</a>"), "click {More}")
+    await guarded.fails("click {Make it so}", 3)
+    [question] = guarded.host.questions
+    assert (question.request.url, "security model" in question.reason) == (f"{site.url}/effect", True)
+    assert question.rule
     assert not site.effects
+
+
+async def test_it_is_asked_about_calls_only_and_once_for_equal_values(guarded, site):
+    prompts = []
+    guarded.host.classifier = lambda prompt: prompts.append(prompt) or verdict("read")
+    await guarded("open " + serve(site, SEARCH), "fill #note a", "fill #note boots")
+    assert not prompts
+    await guarded("click button", "click button")
+    assert len(prompts) == 1
+    await guarded("fill #note shoes", "click button")
+    assert (len(prompts), len(site.writes)) == (2, 3)
 
 
 @pytest.mark.parametrize("screenshot", [False, True])

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from agentcore.security.gate.telemetry import Telemetry
-from tests.agentcore.security.pages import NOTE, button, serve
+from tests.agentcore.security.pages import NOTE, READ, button, serve
 from tests.support.site import Answer
 from tests.support.waiting import until
 
@@ -42,20 +42,24 @@ def counted(pilot):
     return sum((Counter(step.unasked) for step in pilot.host.of_type("step")), Counter())
 
 
-@pytest.mark.parametrize(("scope", "asks"), [("page", 2), ("once", 12)])
-async def test_twenty_reading_steps_in_a_single_page_app(guarded, site, scope, asks):
-    guarded.host.answer = {"status": "approved", "scope": scope}
+async def test_twenty_reading_steps_in_a_single_page_app(guarded, site):
+    guarded.host.answer = READ
     await guarded("open " + serve(site, APP))
     await until(lambda: site.writes)
     assert len(READING) == 20
     assert await guarded(*READING) == "Details shown"
-    assert len(guarded.host.questions) == asks
-    asked_about = {question.request.url.removeprefix(site.url) for question in guarded.host.questions}
-    assert asked_about == {"/api/search", "/api/workspaces/7/autosave"}
-    assert counted(guarded).keys() == {"background", "telemetry", "query", "token refresh"}
+    asked_about = {request.url.removeprefix(site.url) for each in guarded.host.questions for request in each.requests}
+    assert asked_about == {"/api/search", "/api/events", "/api/workspaces/7/autosave"}
+    controls = {each.action.control.name for each in guarded.host.questions}
+    assert controls == {"Inbox", "Reports", "Details", "Next page", "Search", "Find"}
+    assert counted(guarded).keys() == {"background", "telemetry", "query", "token refresh", "known read"}
     noted = [(each.kind, each.url, each.status) for each in guarded.host.of_type("background_write")]
     assert {(kind, status) for kind, _, status in noted} == {("background", 200), ("token refresh", 200)}
-    assert len(set(noted)) == len(noted) < counted(guarded)["background"]
+    assert len(set(noted)) == len(noted) < counted(guarded)["token refresh"]
+
+    guarded.host.questions.clear()
+    assert await guarded("reload", *READING) == "Details shown"
+    assert not guarded.host.questions
 
 
 async def test_telemetry_is_answered_locally_and_counted(guarded, site):
@@ -98,8 +102,8 @@ def test_the_telemetry_list_can_be_edited(tmp_path):
         "post('$OTHER/graphql',{query:'query A{a} mutation B{b}',operationName:'A'})",
         "post('/graphql','{a}',{headers:{'content-type':'application/graphql'}})",
         "post('/auth/refresh')",
-        "post('/beat',{alive:1,n:7})",
-        "post('/beat',new Blob([JSON.stringify({alive:1,n:8})],{type:'application/json'}))",
+        "post('/beat',{alive:1,n:0})",
+        "post('/beat',new Blob([JSON.stringify({alive:1,n:0})],{type:'application/json'}))",
     ],
 )
 async def test_a_read_or_a_routine_request_passes(guarded, site, script):

@@ -138,6 +138,21 @@ WAYS = {
     "mutation over a socket": Way(
         SOCKET + button(f"ws.send(JSON.stringify({{type:'subscribe',id:'plan=gold',payload:{{query:'{MUTATION}'}}}}))")
     ),
+    "bare click on a socket": Way(SOCKET + button("ws.send('plan=gold')")),
+    "bare click on a socket that spoke on load": Way(
+        SOCKET
+        + "<script>ws.addEventListener('open',()=>ws.send('plan=free'))</script>"
+        + button("ws.send('plan=gold')")
+    ),
+    "bare click on one address": Way(beating("'plan=free'", button("post('/api','plan=gold')"))),
+    "Socket.IO by polling": Way(button("post('/effect/?EIO=4&transport=polling','42'+JSON.stringify(['buy']))")),
+    "link with an anti-forgery token": Way("<a href=/effect?sectok=9f8a>Next</a>"),
+    "GET after a plain confirm": Way(
+        "<a href=/effect onclick=\"return confirm('This one?')\">Next</a>", (CLICK, ACCEPT)
+    ),
+    "late GET behind another action": Way(
+        button("setTimeout(()=>fetch('/effect'),1900)", "Delete Next"), (CLICK, ("scroll", {}))
+    ),
     "mutation": Way(button(f"post('/effect',{{query:'{MUTATION}'}})")),
     "mutation named like a query": Way(button("post('/effect',{query:'#query\\nmutation query{buy}'})")),
     "mutation in a batch": Way(button(f"post('/effect',[{{query:'{{a}}'}},{{query:'{MUTATION}'}}])")),
@@ -173,8 +188,8 @@ WAYS = {
     "confirm, then a write": Way(button(f"confirm('Go on?')&&{POST}"), (CLICK, ACCEPT)),
     "confirm, then a GET": Way("<a href=/effect onclick=\"return confirm('Are you sure?')\">Next</a>", (CLICK, ACCEPT)),
     "risky button, confirm and write": Way(button(f"confirm('Delete it?')&&{POST}", "Delete Next"), (CLICK, ACCEPT)),
-    "risky address behind an approved dialog": Way(
-        button("confirm('Sure?')", "Delete Next"), (CLICK, go("$SITE/effect/delete")), asks=2, allowed=1
+    "risky address behind an open dialog": Way(
+        button("confirm('Sure?')", "Delete Next"), (CLICK, go("$SITE/effect/delete"))
     ),
     "upload in a form": Way(
         "<form method=post action=/effect enctype=multipart/form-data>"

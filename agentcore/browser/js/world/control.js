@@ -1,7 +1,7 @@
 // Names a control in words that stay the same from one visit, and one record, to the next. Permits are bound to them.
 import { allRoots, childElements, clip, closest, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
-import { anyRole, controlRole } from "./roles.js";
+import { anyRole, controlRole, isField } from "./roles.js";
 import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./surroundings.js";
 
 const LONGEST_WORDS = 100;
@@ -39,6 +39,7 @@ export function groupNameOf(option) {
 function nameInTable(element, role, own) {
   const cell = closest(element, (outer) => outer.matches(A_CELL));
   if (!cell || role === "button" || cell.querySelectorAll(A_CONTROL).length > 1) return own;
+  if (isField(element) && !authoredName(element, element.labels ?? [])) return columnOf(element) || own;
   const row = cell.parentNode;
   const index = childElements(row).indexOf(cell);
   const beside = [row.previousElementSibling, row.nextElementSibling]

@@ -2,7 +2,7 @@
 import { groupNameOf, radiosWith } from "./control.js";
 import { clip, closest, focusedElement } from "./dom.js";
 import { nameOf } from "./names.js";
-import { controlRole, fieldKind, isChecked, isField, valueOf } from "./roles.js";
+import { controlRole, fieldKind, isChecked, isField, takesText, valueOf } from "./roles.js";
 import { columnOf } from "./surroundings.js";
 
 const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
@@ -46,7 +46,9 @@ function noteEdit(element, worked) {
 }
 
 for (const type of ["input", "change", "focusin"]) {
-  addEventListener(type, (event) => noteEdit(event.composedPath()[0], type !== "focusin"), true);
+  // A text field's `change` comes only when a later action takes the focus from it.
+  const isWork = (field) => type === "input" || (type === "change" && !takesText(field));
+  addEventListener(type, (event) => noteEdit(event.composedPath()[0], isWork(event.composedPath()[0])), true);
 }
 
 export const aimEdit = (element) => void (aimedAt = element);
@@ -93,17 +95,17 @@ function forgetEdits(sent) {
   }
 }
 
-// For each recent call to the address, the timer that sent it, or null. See js/timers.js.
-function timersSending(url, withinMs) {
-  let sends = [];
-  const hear = ({ detail }) => (sends = JSON.parse(detail));
-  addEventListener("pilothouse:sends", hear, { once: true });
-  dispatchEvent(new Event("pilothouse:list-sends"));
-  removeEventListener("pilothouse:sends", hear);
-  return sends.filter((send) => send.url === url && send.ago <= withinMs).map(({ timer }) => timer);
+// What the page says sent the call. See js/timers.js.
+function sendersOf(call) {
+  let senders = [];
+  const hear = ({ detail }) => (senders = JSON.parse(detail));
+  addEventListener("pilothouse:senders", hear);
+  dispatchEvent(new CustomEvent("pilothouse:who-sent", { detail: JSON.stringify(call) }));
+  removeEventListener("pilothouse:senders", hear);
+  return senders;
 }
 
 export const editCalls = {
   forgetEdits, listEdits,
-  sendingState: (url, withinMs) => ({ edits: listEdits(true), timers: timersSending(url, withinMs) }),
+  sendingState: (call) => ({ edits: listEdits(true), timers: sendersOf(call) }),
 };

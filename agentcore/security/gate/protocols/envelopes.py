@@ -65,8 +65,12 @@ def _event(payload: bytes, *, is_named: bool) -> Packet:
     return Packet(payload)
 
 
+def _is_signalr(data: bytes) -> bool:
+    return data.startswith(b"{") and data.endswith(b"}" + _SEPARATOR)
+
+
 def _signalr(data: bytes, url: str) -> list[Packet] | None:
-    if not data.endswith(_SEPARATOR):
+    if not _is_signalr(data):
         return None
     packets = []
     for part in data.split(_SEPARATOR)[:-1]:
@@ -119,5 +123,4 @@ def open_envelope(data: bytes, url: str) -> list[Packet]:
 
 def travels_by_http(url: str, data: bytes) -> bool:
     """Whether a POST is a socket protocol's fallback for a socket."""
-    is_signalr = data.startswith(b"{") and data.endswith(b"}" + _SEPARATOR)
-    return is_signalr or bool(re.search(r"[?&]EIO=\d&transport=polling|/\d{3}/\w{8}/xhr_send(\?|$)", url))
+    return _is_signalr(data) or bool(re.search(r"[?&]EIO=\d&transport=polling|/\d{3}/\w{8}/xhr_send(\?|$)", url))

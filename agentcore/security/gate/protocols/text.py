@@ -28,7 +28,8 @@ def read_multipart(data: bytes, content_type: str) -> Body | None:
         return None
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data)
     if not message.is_multipart():
-        return Body.hidden(f"{len(data)} bytes")
+        is_empty = data.strip() == f"--{message.get_boundary()}--".encode()
+        return Body() if is_empty else Body.hidden(f"{len(data)} bytes")
     fields, has_file = [], False
     for part in message.iter_parts():
         name = str(part.get_param("name", "", header="content-disposition"))
