@@ -104,6 +104,7 @@ def serving(name: str) -> Iterator[str]:
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
 def in_words(card: dict[str, Any]) -> list[str]:

@@ -40,6 +40,7 @@ class Network:
         self.log: deque[Exchange] = deque(maxlen=_LOG_LENGTH)
         self.changes = Changes()
         self.progress = 0  # goes up whenever something that the action started has ended
+        self.socket_waits = 0  # goes up whenever an action waits for a socket
         self.holding = 0
         self.holding_navigation = 0
         self.hold_ended = 0.0
@@ -90,6 +91,7 @@ class Network:
         if self._acting:
             self._expected[socket] = monotonic() + seconds
             self.progress += 1
+            self.socket_waits += 1
             self.changes.notify()
 
     def awaits(self, what: str) -> bool:

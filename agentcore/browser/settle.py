@@ -25,11 +25,15 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
     """A finished request can start a timer, and a timer a request, so this goes round until both are quiet."""
     network, started = tabs.network, monotonic()
     timer_budget, first_progress = _TIMER_BUDGET_SECONDS, network.progress
+    socket_waits = network.socket_waits
     while tabs.all and not tabs.closed:
         tab, progress, downloads, round_started = tabs.current, network.progress, len(tabs.downloads.all), monotonic()
         out_of_time = round_started - max(started, network.hold_ended) > _LONGEST_SECONDS
+        # A socket's answer is drawn like a new page, often in slices and with scripts that load only then.
+        if answered := network.socket_waits != socket_waits:
+            timer_budget = _TIMER_BUDGET_SECONDS
         try:
-            meanwhile = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress)
+            meanwhile = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress, answered)
             if "emptied" in meanwhile:
                 tabs.notes.append("The page has emptied the field since.")
             if "download" in meanwhile and downloads == len(tabs.downloads.all):
@@ -56,7 +60,7 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
     tabs.notes.extend(map(str, tabs.downloads.unfinished()))
 
 
-async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> set[str]:
+async def _quiet(tab: Tab, budget: float, after_click_or_text: bool, answered: bool) -> set[str]:
     """Returns what happened meanwhile, in any frame."""
 
     async def all_frames() -> set[str]:
@@ -65,7 +69,7 @@ async def _quiet(tab: Tab, budget: float, after_click_or_text: bool) -> set[str]
             with contextlib.suppress(ActionError):
                 frames.append(await tab.opener.main())
         asked = await asyncio.gather(
-            *(world.call("quiet", budget * 1000, after_click_or_text) for world in (main, *frames)),
+            *(world.call("quiet", budget * 1000, after_click_or_text, answered) for world in (main, *frames)),
             return_exceptions=True,
         )
         if isinstance(asked[0], BaseException):

@@ -83,8 +83,8 @@ def test_changes_to_rules_secrets_and_people_are_there_and_no_secret_is(admin_cl
     people.set_role(ann.pk, "operator", who)
     people.remove(ann.pk, who)
     assert [(row["kind"], row["summary"]) for row in exported(admin_client, actor="admin")] == [
-        ("rule", "Allowed POST https://shop.example/orders/* (save) everywhere for 30 days"),
-        ("rule", "Revoked the rule POST https://shop.example/orders/*"),
+        ("rule", "Allowed everywhere for 30 days: button “save”: POST /orders/* (save) on https://shop.example"),
+        ("rule", "Revoked the rule button “save”: POST /orders/* (save) on https://shop.example"),
         ("rule", "Set the loosest policy of operators to strict"),
         ("secret", "Stored the secret pw for example.com"),
         ("secret", "Shared the secret pw with ann"),

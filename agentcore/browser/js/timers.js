@@ -198,6 +198,7 @@
     begun = now();
     awaited = Object.create(null);
   });
+  addEventListener("pilothouse:answered", () => (begun = now()));
   addEventListener("pilothouse:idle", (question) => {
     for (const id in awaited) if (awaited[id] > now()) question.preventDefault();
   });

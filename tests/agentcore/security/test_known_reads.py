@@ -38,7 +38,7 @@ async def taught(guarded, app):
 
 
 async def test_reads_ask_no_more_and_a_change_asks_once(taught, app):
-    await taught(f"open {app.url}", *READING, "click {North}")
+    await taught(f"open {app.url}", *READING[:4], "click {North}", *READING[4:])
     assert "6 items in North" in await taught("snapshot")
     assert not taught.host.questions
     assert not taught.host.of_type("write")

@@ -86,7 +86,8 @@ function loadIfSoon() {
 }
 
 // Says whether the page asked for a download, which the browser announces only later, or emptied the filled field.
-export async function quiet(budgetMs, afterClickOrText) {
+export async function quiet(budgetMs, afterClickOrText, answered) {
+  if (answered) dispatchEvent(new Event("pilothouse:answered"));
   while (isBeingParsed()) {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
