@@ -16,6 +16,8 @@ class Controls:
     def __init__(self) -> None:
         self.paused = False
         self.pause_reason = ""
+        self.shown_reason = ""  # of the halt that is on record, if one is
+        self.is_parked = False  # the run has come to rest, and is not merely told to
         self.operator: str | None = None
         self.takeovers = 0
         self.unread: list[Said] = []
@@ -27,10 +29,6 @@ class Controls:
     def resume(self) -> None:
         self.paused = False
         self._changes.notify()
-
-    def say(self, said: Said) -> None:
-        self.unread.append(said)
-        self.resume()
 
     def hand_to(self, operator: str | None) -> None:
         self.operator = operator
@@ -46,7 +44,12 @@ class Controls:
         return self.paused or self.operator is not None
 
     async def until_free(self) -> None:
-        await self._changes.until(lambda: not self.halted)
+        """Returns when nothing halts the run, or something else does than before."""
+        was_paused, self.is_parked = self.paused, True
+        try:
+            await self._changes.until(lambda: not self.halted or self.paused != was_paused)
+        finally:
+            self.is_parked = False
 
     async def until_handed_back(self) -> None:
         await self._changes.until(lambda: self.operator is None)

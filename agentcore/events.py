@@ -101,6 +101,7 @@ class Step(Event):
     summary: str = ""
     result: str = ""
     exit_code: int = 0
+    cut_short: bool = False  # stopped or interrupted, which is not to say that it had no effect
     url: str = ""
     title: str = ""
     picture: str = ""
@@ -158,6 +159,9 @@ class WriteReleased(Event):
     code: str = ""  # why it was released
     permit_id: str | None = None
     changes: list[Change] = []
+    step: int | None = None  # None for an operator's, which belongs to the step that follows
+    action: str = ""
+    fingerprints: list[str] = []  # of which its repeat shares one
 
 
 class WriteAnswered(Event):
@@ -180,6 +184,7 @@ class CallDecided(Event):
     method: str
     url: str
     permit_id: str | None = None
+    step: int | None = None
 
 
 class BackgroundWrite(Event):

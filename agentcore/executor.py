@@ -21,9 +21,9 @@ from agentcore.errors import ActionError, Blocked, DialogOpen, PageChanged, Supe
 from agentcore.events import ActionStarted, Step
 from agentcore.evidence import Evidence
 from agentcore.host import Host
-from agentcore.security.gate.activity import GatedAction
-from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.activity import GatedAction, SentWrite
 from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.masking import MASK
 from agentcore.text import map_strings, shorten
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Outcome:
     exit_code: int = 0
     notes: list[str] = field(default_factory=list)
     asked: bool = False
-    sent: list[str] = field(default_factory=list)  # the writes that were released
+    sent: list[SentWrite] = field(default_factory=list)  # the writes that were released
     cause: ActionError | None = None
     milliseconds: int = 0
 
@@ -54,7 +54,7 @@ class Outcome:
     def fail(self, error: ActionError) -> None:
         self.error, self.exit_code, self.cause = str(error), error.exit_code, error
         if self.sent:
-            self.error += f" Before that, it had sent {shorten(', '.join(dict.fromkeys(self.sent)), 600)}."
+            self.error += f" Before that, it had sent {shorten(', '.join(dict.fromkeys(map(str, self.sent))), 600)}."
 
 
 class Executor:
@@ -82,7 +82,7 @@ class Executor:
         refusal: ActionError | None = None,
     ) -> Outcome:
         """Runs the actions until one fails, and records `step` with how they went. A `refusal` is only recorded."""
-        outcome, started, waited_before = Outcome(step.step), monotonic(), self.stage.watch.waited_seconds
+        outcome, started, waited_before = Outcome(step.step), monotonic(), self.stage.watch.people.seconds
         effects = {action.effect for action in actions}
         self.evidence.stand_back()
         try:
@@ -94,10 +94,11 @@ class Executor:
                     await self.evidence.photograph(step)
         except asyncio.CancelledError:
             outcome.fail(ActionError("Stopped before it finished."))
+            step.cut_short = True
             raise
         finally:
             outcome.milliseconds = round((monotonic() - started) * 1000)
-            waited = self.stage.watch.waited_seconds - waited_before
+            waited = self.stage.watch.people.seconds - waited_before
             step.browser_ms = max(0, outcome.milliseconds - round(waited * 1000))
             self._redact(outcome)
             self._fill_in(step, actions, outcome)
@@ -135,7 +136,8 @@ class Executor:
                         self._keep(await action.run(stage), outcome)
                         continue
                     async with self.lock:
-                        await stage.watch.controls.until_handed_back()
+                        with stage.watch.people.waiting():
+                            await stage.watch.controls.until_handed_back()
                         has_turn = True
                         await self._take_turn(action, caller, step, outcome)
         except TimeoutError:
@@ -162,7 +164,7 @@ class Executor:
 
     async def _take_turn(self, action: Action, caller: Caller, step: Step, outcome: Outcome) -> None:
         stage, parts = self.stage, action.parts()
-        stage.caller, stage.described = caller, {}
+        stage.caller, stage.described, stage.watch.activity.step = caller, {}, step.step
         step.url_before = step.url_before or (stage.tab.url if stage.browser.tabs else "")
         try:
             for part in parts:
@@ -236,6 +238,7 @@ class Executor:
             ruled=stage.caller.ruled,
             picture=picture,
             world=plan.world,
+            step=step.step,
         )
 
         async def look_again() -> Intent:

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from time import monotonic
@@ -39,6 +40,7 @@ from agentcore.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 _UNFINISHED = ("running", "paused", "waiting", "interrupted")
+_ASKS_FOR_HANDS = re.compile(r"take (over|the controls?)|(sign|log).?in|captcha|by hand|yourself|hand\w* back", re.I)
 Work = Callable[[], Awaitable[Result | StateChanged]]
 
 
@@ -59,7 +61,9 @@ class Session:
         self.teaching = Teaching(self._executor, self.desk)
         self._replayer = Replayer(self._executor, host, authority, self._wait_turn)
         self._host = host
-        self._state: State = next((each.state for each in reversed(past) if isinstance(each, StateChanged)), "idle")
+        latest = next((each for each in reversed(past) if isinstance(each, StateChanged)), StateChanged(state="idle"))
+        self._state: State = latest.state
+        self._question = latest.reason  # while the state is `waiting`
         self._background = Background(Superseded)
         self._run: asyncio.Task[None] | None = None
         self._run_is_ending = False
@@ -68,8 +72,13 @@ class Session:
     def running(self) -> bool:
         return self._run is not None and not self._run.done()
 
-    async def say(self, said: Said, author: str, schema: Schema | None = None, quote: Quote | None = None) -> None:
-        """Starts a task, or adds to the one that is under way. It never approves anything."""
+    async def say(
+        self, said: Said, author: str, schema: Schema | None = None, quote: Quote | None = None, *, wakes: bool = True
+    ) -> None:
+        """Starts a task, or adds to the one that is under way. Unless it `wakes`, a paused run stays paused.
+
+        It never approves anything.
+        """
         pictures = [base64.b64decode(image.partition(",")[2]) for image in said.images]
         stored = [await self.watch.authority.store_picture(picture) for picture in pictures]
         self.watch.vault.replace(await self.watch.authority.secrets())
@@ -86,9 +95,13 @@ class Session:
             quote=quote,
         )
         self._agent.history.add(message)
-        self.controls.say(said)
+        self.controls.unread.append(said)
+        stays_paused = not wakes and (self.controls.paused if self.running else self._state == "paused")
+        if not stays_paused:
+            self.controls.resume()
         await self.watch.record(message)
-        await self._start()
+        if not stays_paused:
+            await self._go_on()
 
     async def replay(self, job_id: str) -> None:
         """Works off the job's queued runs of a skill."""
@@ -112,14 +125,24 @@ class Session:
             await self._start(work)
 
     async def pause(self, by: str) -> None:
+        await self._let_run_end()
         if self.running and not self.controls.paused:
             self.controls.pause(f"Paused by {by}.")
-            await self.watch.record(Notice(kind="info", text="Pausing before the next action."))
+            await self.watch.show_halt()
 
     async def resume(self) -> None:
         await self._let_run_end()
         self.controls.resume()
+        if operator := self.controls.operator:
+            text = f"{operator} has the controls, so the run goes on only when they are handed back."
+            await self.watch.record(Notice(kind="info", text=text))
         if self._state in (*_UNFINISHED, "failed"):
+            await self._go_on()
+
+    async def take_as_answer(self, *, worked: bool) -> None:
+        """Goes on after a hand-back, if the question asked for the controls or the person `worked` with them."""
+        await self._let_run_end()
+        if self._state == "waiting" and (worked or _ASKS_FOR_HANDS.search(self._question)):
             await self._start()
 
     async def stop(self, by: str) -> None:
@@ -180,7 +203,12 @@ class Session:
 
     async def _wait_turn(self) -> None:
         """A skill that an MCP client runs is no run of the session's, whose state stays as it is."""
-        await (wait_while_halted(self.watch) if self.running else self.controls.until_handed_back())
+        with self.watch.people.waiting():
+            await (wait_while_halted(self.watch) if self.running else self.controls.until_handed_back())
+
+    async def _go_on(self) -> None:
+        await self._let_run_end()
+        await (self.watch.show_halt() if self.running else self._start())
 
     async def _start(self, work: Work | None = None) -> None:
         await self._let_run_end()
@@ -213,7 +241,7 @@ class Session:
             await asyncio.wait([self._run])
 
     async def _enter(self, change: StateChanged) -> None:
-        self._state = change.state
+        self._state, self._question, self.controls.shown_reason = change.state, change.reason, ""
         self._agent.history.add(change)
         await self.watch.record(change)
 

@@ -33,6 +33,7 @@ class Job:
     commands: list[str]
     reads: str
     sign_in: tuple[str, ...] = ()
+    seconds_to_decide: float = 0
 
 
 STOCK = Job(
@@ -57,6 +58,7 @@ JOBS = {
             "wait --text 'has been published'",
         ],
         reads="/preview/|/ping/|/release/",
+        seconds_to_decide=11,  # so that a heartbeat always comes while an edit is unsaved
         sign_in=("open $URL/admin/", "fill #id_username admin", f"fill #id_password {PASSWORD}", "press Enter"),
     ),
     "trac": Job(
@@ -123,14 +125,15 @@ def work(server: Pilothouse, session: str, commands: list[str]) -> None:
             raise RuntimeError(f"{command}: {output}")
 
 
-def visit(server: Pilothouse, session: str, commands: list[str], reads: str) -> list[tuple[bool, dict[str, Any]]]:
+def visit(server: Pilothouse, session: str, commands: list[str], job: Job) -> list[tuple[bool, dict[str, Any]]]:
     """Returns each card, with whether it only read."""
     asked = []
     with ThreadPoolExecutor(1) as pool:
         working = pool.submit(work, server, session, commands)
         while not working.done():
             for card in server.call(f"/v1/approvals?status=pending&session_id={session}")["items"]:
-                is_read = bool(card["permits"]) and all(re.search(reads, line) for line in in_words(card))
+                is_read = bool(card["permits"]) and all(re.search(job.reads, line) for line in in_words(card))
+                time.sleep(0 if is_read else job.seconds_to_decide)
                 remember = {"scope": "standing", "effect": "read"}
                 server.call(f"/v1/approvals/{card['id']}", {"decision": "approve"} | (remember if is_read else {}))
                 asked.append((is_read, card))
@@ -148,8 +151,8 @@ def measure(server: Pilothouse, name: str) -> None:
                 [each.replace("$URL", url).replace("$N", str(number)) for each in part]
                 for part in (job.sign_in, job.commands)
             )
-            visit(server, session, sign_in, "$^")
-            asked = visit(server, session, commands, job.reads)
+            visit(server, session, sign_in, Job([], reads="$^"))
+            asked = visit(server, session, commands, job)
             server.run("close", session)
             reads = sum(is_read for is_read, _ in asked)
             print(

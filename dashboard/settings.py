@@ -54,7 +54,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "dashboard.middleware.abilities",
             ],
-            "builtins": ["django.templatetags.static", "dashboard.presenters.filters"],
+            "builtins": ["django.templatetags.static", "dashboard.presenters.filters", "dashboard.presenters.cards"],
         },
     }
 ]

@@ -11,8 +11,8 @@ from agentcore.browser.elements import Element
 from agentcore.browser.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
-from agentcore.security.gate.cards import MASK
 from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.masking import MASK
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import shorten
 
@@ -204,9 +204,8 @@ class FileUpload(Action, tool="file_upload"):
         facts, names = await element.facts(), ", ".join(file.name for file in files)
 
         async def run() -> str:
-            for file in files:
-                with file.open("rb") as content:
-                    stage.watch.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
+            for file, path in zip(files, self.paths, strict=True):
+                stage.gate.note_upload(file, path)
             await choosing.upload(element, facts, files)
             return f"Gave {names} to {facts}."
 

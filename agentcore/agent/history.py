@@ -69,14 +69,13 @@ class History:
             if action["tool"] == "save_memory" and f'Remembered "{action["key"]}"' in step.result:
                 self.memory[action["key"]] = action["value"]
         calls = json.dumps(step.actions, ensure_ascii=False) if step.actions else step.summary
-        verdict = "Result" if step.exit_code == 0 else "Failed"
+        verdict = "Cut short" if step.cut_short else "Failed" if step.exit_code else "Result"
         whole = (
             f"Step {step.step}: {shorten(step.thought, 400)}\n  {shorten(calls, 400)}\n"
             f"  {verdict}: {self._fence.around(shorten(step.result, RESULT_CHARACTERS))}"
         )
-        brief = (
-            f"Step {step.step}: {self._fence.around(shorten(step.summary, 100))}{' failed' if step.exit_code else ''}"
-        )
+        ending = f" {verdict.lower()}" if step.exit_code else ""
+        brief = f"Step {step.step}: {self._fence.around(shorten(step.summary, 100))}{ending}"
         self._entries.append(_Entry(whole, brief))
 
     def render(self) -> str:

@@ -26,14 +26,13 @@ _MOST_IMAGES = 8
 
 async def wait_while_halted(watch: Watch) -> bool:
     """Returns whether it had to."""
-    controls = watch.controls
-    if not controls.halted:
-        return False
-    reason = controls.pause_reason if controls.paused else f"{controls.operator} has the controls."
-    await watch.record(StateChanged(state="paused", reason=reason))
-    await controls.until_free()
-    await watch.record(StateChanged(state="running"))
-    return True
+    had_to = watch.controls.halted
+    await watch.show_halt()
+    while watch.controls.halted:
+        with watch.people.waiting():
+            await watch.controls.until_free()
+        await watch.show_halt()
+    return had_to
 
 
 class Agent:
@@ -104,9 +103,10 @@ class Agent:
 
     def _read_messages(self) -> None:
         unread = self._watch.controls.take_unread()
-        for note in self._watch.operator_notes:
-            if note not in (said.text for said in unread):
-                self.history.tell(f"User, on denying that: {note}")
+        for decision in self._watch.operator_notes:
+            if decision.note not in (said.text for said in unread):
+                deed = "approving" if decision.status == "approved" else "denying"
+                self.history.tell(f"User, on {deed} that: {decision.note}")
         self._watch.operator_notes.clear()
         if unread:
             self._progress = Progress()
@@ -150,7 +150,7 @@ class Agent:
         try:
             if self._watch.controls.takeovers != takeovers:
                 raise ActionError("Not done, because the user worked in the page after you decided. Look again.")
-            if self._watch.controls.unread and isinstance(last, Done | AskUser):
+            if self._watch.controls.unread:
                 raise ActionError("Not done, because the user has written since you decided. Read that first.")
             if turn.browser_action and (objection := self._progress.objection(page, turn.browser_action)):
                 raise ActionError(objection)

@@ -7,7 +7,7 @@ from typing import Any
 
 from agentcore.host import Host
 from agentcore.llm.model import Prompt, Reply, messages_of
-from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.masking import MASK
 from agentcore.security.secrets import SHORTEST_SECRET
 from agentcore.security.watch import Watch
 from agentcore.text import map_strings

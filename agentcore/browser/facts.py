@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 FieldKind = Literal["", "password", "code", "card", "username"]
+MOST_FORM_FIELDS = 60  # that js/world/facts.js lists
 
 
 class Box(BaseModel):
@@ -38,6 +39,7 @@ class Edit(BaseModel):
     id: int
     version: int
     label: str
+    name: str
     before: str
     after: str
     kind: FieldKind
@@ -80,6 +82,8 @@ class Facts(BaseModel):
     control: Naming
     field: Edit | None  # its own value, if it holds one
     edits: list[Edit]
+    record: str  # what it belongs to, for a reader: its row, its dialog or the page
+    room_around: tuple[float, float, float, float]  # from its left, top, right and bottom to those of its form
     box: Box
     just_scrolled: bool = False  # then an earlier picture shows it in another place
 
@@ -88,7 +92,7 @@ class Facts(BaseModel):
 
     def same_as(self, other: "Facts") -> bool:
         """Whether acting on it would still do the same, wherever it has moved."""
-        aside: dict[str, Any] = dict.fromkeys(("box", "just_scrolled", "edits", "field"), True) | {
-            "form": {"submit_control"}
-        }
+        aside: dict[str, Any] = dict.fromkeys(
+            ("box", "just_scrolled", "edits", "field", "record", "room_around"), True
+        ) | {"form": {"submit_control"}}
         return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)

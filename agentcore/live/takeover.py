@@ -102,6 +102,10 @@ class Takeover:
             for listener in self._on_navigate:
                 listener(action)
 
+    @property
+    def has_done_something(self) -> bool:
+        return bool(self._deeds)
+
     async def abandon(self) -> None:
         self.popups.cancel_all()
         await self._background.close()

@@ -216,7 +216,8 @@ class GuardedBrowser:
 
     async def _credentials(self, origin: str) -> tuple[str, str] | None:
         if self.person:
-            return await self.person.credentials(origin)
+            with self._watch.people.waiting():
+                return await self.person.credentials(origin)
         self._watch.notes.append(f"{origin} asks for an HTTP sign-in, which only a person at the controls can give.")
         return None
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass, field
-from time import monotonic
 
 from agentcore.browser.facts import Box
 from agentcore.browser.pictures import boxes_showing, capture, mark
@@ -11,9 +10,10 @@ from agentcore.browser.tab import Tab
 from agentcore.config import Config
 from agentcore.controls import Controls
 from agentcore.errors import ActionError, Blocked, ModelError, Superseded
-from agentcore.events import Event, Notice
+from agentcore.events import Event, Notice, StateChanged
 from agentcore.security.gate.activity import Activity, GatedAction
-from agentcore.security.gate.cards import ActionCard, CardMaker, Decision, Question, RequestCard
+from agentcore.security.gate.card_maker import CardMaker
+from agentcore.security.gate.cards import ActionCard, Decision, Question, RequestCard
 from agentcore.security.gate.host import GateHost, IsCovered
 from agentcore.security.gate.intent import Policy
 from agentcore.security.gate.model_review import objection
@@ -25,6 +25,7 @@ from agentcore.security.network.sites import origin_of
 from agentcore.security.secrets import Vault
 from agentcore.tasks import Background
 from agentcore.text import clean, map_strings
+from agentcore.waits import PersonClock
 
 _MOST_NOTICES = 50
 _PICTURE_SECONDS = 5
@@ -55,8 +56,8 @@ class Watch:
         self.sign_ins = SignIns()
         self.cards = CardMaker(self.vault, self.activity)
         self.notes: list[str] = []  # for the result of the current or the next action
-        self.operator_notes: list[str] = []
-        self.waited_seconds = 0.0  # for decisions, in all
+        self.operator_notes: list[Decision] = []  # those that came with a note
+        self.people = PersonClock()
         self.background = Background(Superseded)
         self._noticed: set[str] = set()
 
@@ -66,9 +67,18 @@ class Watch:
     async def record(self, event: Event) -> None:
         """The one way into the log, so that nothing reaches it unredacted."""
         fixed = {"type", "state", "source", "kind", "tool", "picture", "pictures", "approval_id", "write_id"}
-        fixed |= {"code", "verdict", "permit_id"}
+        fixed |= {"code", "verdict", "permit_id", "fingerprints"}
         changed = map_strings(event.model_dump(exclude=fixed), self.safe)
         await self.authority.record(event.model_validate(event.model_dump(include=fixed) | changed))
+
+    async def show_halt(self) -> None:
+        """Records that a run is paused, or running again, if that has changed since it was last recorded."""
+        controls = self.controls
+        reason = controls.pause_reason if controls.paused else f"{controls.operator} has the controls."
+        reason = reason if controls.halted else ""
+        if reason != controls.shown_reason:
+            controls.shown_reason = reason
+            await self.record(StateChanged(state="paused" if reason else "running", reason=reason))
 
     def notice(self, notice: Notice) -> None:
         """Once for each text: a page can retry a blocked request for ever."""
@@ -127,18 +137,17 @@ class Watch:
             question.action.picture = await self.authority.store_picture(picture)
         if act := self.activity.running:
             act.asked = True
-        asked_at = monotonic()
-        try:
+        with self.people.waiting():
             decision = await self.authority.ask(question, is_covered)
-        finally:
-            self.waited_seconds += monotonic() - asked_at
+        if decision.note and decision.status != "expired":
+            self.operator_notes.append(decision)
+        if decision.note and decision.status == "approved":
+            self.notes.append(f'{decision.by} approved it, with the note: "{decision.note}"')
         unsent = "This was not sent." if about and about.sent else "Nothing was sent."
         if decision.status == "expired":
             self.controls.pause("An approval expired, so what it held was not sent. Resume to let the agent go on.")
             raise Blocked(f"Nobody decided in time, so it was denied. {unsent}")
         if decision.status == "denied":
-            if decision.note:
-                self.operator_notes.append(decision.note)
             note = f' Their note: "{decision.note}"' if decision.note else ""
             raise Blocked(f"Denied by {decision.by}. {unsent}{note}")
         return decision

@@ -10,7 +10,7 @@ from agentcore.browser.durable import Durable, Piece, alike
 from agentcore.browser.elements import Query
 from agentcore.errors import NotUnderstood
 from agentcore.events import Event, Step, WriteReleased
-from agentcore.security.gate.cards import MASK
+from agentcore.security.gate.masking import MASK
 from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import BY_HAND, PLACEHOLDER
 from agentcore.skills.definition import (

@@ -12,8 +12,8 @@ from agentcore.events import Lesson, Step
 from agentcore.executor import Executor
 from agentcore.live.desk import Desk
 from agentcore.security.gate.activity import GatedAction
-from agentcore.security.gate.cards import MASK
 from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.masking import MASK
 from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 

@@ -6,7 +6,8 @@ from ninja import Query
 from dashboard.api.base import api, caller
 from dashboard.models import Session
 from dashboard.presenters import documents, exports
-from dashboard.services import paging, retention, search, sessions
+from dashboard.presenters.changes import as_json
+from dashboard.services import changes, paging, retention, search, sessions
 
 _PAGE_SIZE = 50
 
@@ -20,6 +21,11 @@ def find(request: HttpRequest, filters: Query[_Search]) -> dict[str, Any]:
     found = search.matching(caller(request).visible(Session.objects.all()), filters)
     rows, following = paging.page(found, filters.cursor, _PAGE_SIZE)
     return {"items": list(map(documents.summary, rows)), "next": following}
+
+
+@api.get("/v1/sessions/{session_id}/changes", summary="Each write that the session released", tags=["history"])
+def list_changes(request: HttpRequest, session_id: str) -> dict[str, Any]:
+    return {"items": list(map(as_json, changes.writes(sessions.get(session_id).pk))), "next": None}
 
 
 @api.get("/v1/sessions/{session_id}/report", summary="The trace as one HTML file", tags=["history"])

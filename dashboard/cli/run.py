@@ -8,6 +8,7 @@ from typing import Any
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
+from dashboard.cli.card import card_lines, plain_text, request_lines
 from dashboard.cli.client import Client
 
 _HELP = """Type a task and press Enter. Later tasks go on in the same browser.
@@ -74,7 +75,7 @@ class _Conversation:
                 case {"type": "state", "state": "completed"}:
                     return 0
                 case {"type": "state", "state": "waiting" | "paused" as state, "reason": reason} if not stopping:
-                    self._print(reason)
+                    self._print(plain_text(reason) if state == "waiting" else reason)
                     if (answer := _ask("Your answer: " if state == "waiting" else "Enter to continue: ")) is None:
                         return 1
                     self._send(**({"type": "message", "text": answer} if answer else {"type": "resume"}))
@@ -83,14 +84,15 @@ class _Conversation:
                     return 1
 
     def _decide(self, card: dict[str, Any]) -> None:
-        action, request = card["action"], card["request"]
-        lines = [f"Approval needed: {action['summary']}", f"  {card['reason']}"]
-        lines += [f"  {request['method']} {request['url']}"] if request else [f"  On {action['page_url']}"]
-        # As JSON, so that a value cannot pass for a further line of the card.
-        fields = (request or action)["fields"]
-        lines += [f"    {json.dumps(each['name'])}: {json.dumps(each['value'], ensure_ascii=False)}" for each in fields]
-        self._print("\n".join(lines))
-        answer = _ask("Approve? y, or anything else to deny with that as the note: ") or ""
+        self._print("\n".join(card_lines(card)))
+        if card.get("abridged"):
+            self._print(
+                f"  This card is too large to be whole here: {self._client.url}/approvals/{card['approval_id']}/card"
+            )
+        while (
+            answer := _ask("Approve? y, r to see the request, or anything else to deny with that as the note: ") or ""
+        ) == "r":
+            self._print("\n".join(request_lines(card)))
         approved = answer.lower() in ("y", "yes")
         note = "" if approved or answer.lower() in ("n", "no") else answer
         status, reply = self._client.post(

@@ -62,7 +62,7 @@ class ViewConsumer(SignedInConsumer):
             case "control" if message.get("take"):
                 await self._ask_for_controls("take")
             case "control":
-                self._in_turn("release")
+                self._in_turn("release", answers=message.get("answers") is not False)
             case _:
                 await self._pass_on(_REQUEST.validate_python(message))
 
@@ -147,7 +147,7 @@ class ViewConsumer(SignedInConsumer):
             with outages.left_to_upkeep():
                 await bus.db(permissions.check_take, self.session_id, self.who)
         except Refused as refusal:
-            self._tell("release")
+            self._tell("release", answers=False)
             await self.report(str(refusal))
 
     def _tell(self, kind: str, **details: object) -> None:

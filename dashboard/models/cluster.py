@@ -17,6 +17,7 @@ class Placement(models.Model):
     job_id = models.BigIntegerField(null=True)  # Procrastinate's
     place = models.PositiveIntegerField(default=0)  # as last shown
     first_seq = models.PositiveIntegerField(default=0)  # the events after this one are the tenancy's
+    batches = models.IntegerField(default=0)  # of commands, that its worker has taken and not finished
 
     def __str__(self) -> str:
         return f"{self.session_id} on {self.worker or 'no worker yet'}"

@@ -135,4 +135,5 @@ class AuditEntry(models.Model):
 
     @property
     def went_wrong(self) -> bool:
-        return self.kind == "write" and bool(self.answer) and not (self.answer.isdecimal() and int(self.answer) < 400)
+        is_good = self.answer == "Replied" or (self.answer.isdecimal() and int(self.answer) < 400)
+        return self.kind == "write" and bool(self.answer) and not is_good

@@ -2,12 +2,13 @@
 
 import base64
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from dashboard.models import Approval, Event, Execution, Session
-from dashboard.services import pictures
+from dashboard.services import changes, pictures
 
 TRACE_VERSION = 1
 
@@ -35,9 +36,15 @@ def steps(session: Session, numbers: list[int]) -> list[dict[str, Any]]:
     ]
 
 
-def gate_record(events: Sequence[Event], approvals: Mapping[str, Approval]) -> list[dict[str, Any]]:
+def answers_by_write(events: Iterable[Event]) -> dict[str, Any]:
+    return {each.data["write_id"]: each.data for each in events if each.type == "write_answer"}
+
+
+def gate_record(
+    events: Sequence[Event], approvals: Mapping[str, Approval], answers: Mapping[str, Any]
+) -> list[dict[str, Any]]:
     """What the gate asked and released among those events, and who decided."""
-    entries, answers = [], {each.data["write_id"]: each.data for each in events if each.type == "write_answer"}
+    entries = []
     for event in events:
         data = event.data
         if event.type == "approval" and data["status"] == "pending" and (asked := approvals.get(data["approval_id"])):
@@ -63,6 +70,7 @@ def gate_record(events: Sequence[Event], approvals: Mapping[str, Approval]) -> l
                     "by": data["released_by"],
                     "note": note,
                     "status": answer.get("status"),
+                    "fate": changes.fate_in_words(changes.outcome_of(answer), answer.get("status")),
                     "code": data.get("code", ""),
                     "permit_id": data.get("permit_id"),
                 }
@@ -90,10 +98,19 @@ def summary(session: Session) -> dict[str, Any]:
 def trace(session: Session) -> dict[str, Any]:
     events = list(session.events.exclude(type__in=("thought", "step")).order_by("seq"))
     approvals = {each.pk: each for each in session.approvals.order_by("created_at")}
-    whole, places, start = [], [each.seq for each in events], 0
-    for row in session.steps.select_related("event").order_by("event__seq"):
-        step, end = row.as_json(), bisect(places, row.event.seq)
-        step["gate"], start = gate_record(events[start:end], approvals), end
+    rows = list(session.steps.select_related("event").order_by("event__seq"))
+    places, recorded, whole = [row.event.seq for row in rows], {row.number for row in rows}, []
+    of_step: dict[int, list[Event]] = defaultdict(list)
+    for event in events:
+        following = bisect(places, event.seq)
+        if event.data.get("step") in recorded:
+            of_step[event.data["step"]].append(event)
+        elif following < len(rows):
+            of_step[rows[following].number].append(event)
+    by_write = answers_by_write(events)
+    for row in rows:
+        step = row.as_json()
+        step["gate"] = gate_record(of_step[row.number], approvals, by_write)
         step["model_calls"] = pictures.transcript(session.pk, step.pop("transcript", ""))
         whole.append(step)
     return {

@@ -1,4 +1,4 @@
-"""Files to take away: a trace, approvals, and the results of a skill's rows."""
+"""Files to take away: a trace, approvals, changes, and the results of a skill's rows."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,12 @@ from django.http import HttpResponse, JsonResponse
 from dashboard.models import Approval, Session, SkillJob
 from dashboard.presenters import documents, skills, trace
 from dashboard.presenters.spreadsheet import csv_response
+from dashboard.services.changes import writes
 
+_CHANGE_COLUMNS = (
+    *("At (UTC)", "Step", "Action", "Field", "Before", "After"),
+    *("Method", "Address", "Allowed by", "Outcome", "Status"),
+)
 _APPROVAL_COLUMNS = (
     *("Asked (UTC)", "Status", "Decided by", "Decided (UTC)", "Scope", "Note", "Action", "Reason", "Page"),
     *("Method", "Address", "Task", "Started by", "Session", "Approval"),
@@ -45,6 +50,19 @@ def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
             yield [asked, *decision, *about, row.session.title, row.session.started_by, row.session_id, row.pk]
 
     return csv_response(name, _APPROVAL_COLUMNS, cells())
+
+
+def changes(session: Session) -> HttpResponse:
+    """A row for each field that a write changed, or one for the write if it changed none."""
+    rows = (
+        [
+            *(f"{write.at:%Y-%m-%d %H:%M:%S}", write.step, write.action, each["label"], each["before"], each["after"]),
+            *(write.method, write.url, write.released_by, write.outcome, write.status),
+        ]
+        for write in writes(session.pk)
+        for each in write.changes or [dict.fromkeys(("label", "before", "after"), "")]
+    )
+    return csv_response(f"changes-{session.pk}.csv", _CHANGE_COLUMNS, rows)
 
 
 def as_text(value: object) -> str:

@@ -69,3 +69,13 @@ def resume_label(reason: str) -> str:
 @register.filter
 def without_scheme(url: str) -> str:
     return url.removeprefix("https://").removeprefix("http://").removesuffix("/")
+
+
+@register.filter
+def host_of(url: str) -> str:
+    return url.split("://")[-1].partition("/")[0]
+
+
+@register.filter
+def path_of(url: str) -> str:
+    return "/" + url.split("://", 1)[-1].partition("/")[2]

@@ -5,13 +5,19 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from dashboard.models import Approval, Event, Session
-from dashboard.services import log, sql
+from dashboard.presenters.changes import listed
+from dashboard.services import changes, log, sql
+
+_ENDINGS = ("completed", "failed", "stopped", "interrupted")
 
 
-def fragment(event: Event, session: Session) -> str:
+def fragment(event: Event, session: Session, *, with_changes: bool = True) -> str:
     context: dict[str, Any] = {"session": session, "event": event, "data": event.data}
     if event.type == "approval":
         context["approval"] = sql.get(Approval, event.data["approval_id"])
+    if with_changes and event.type == "state" and event.data["state"] in _ENDINGS:
+        writes = changes.writes(session.pk, changes.task_start(session.pk, event.seq), event.seq)
+        context |= listed(writes) | {"ends_run": True}
     return render_to_string(f"dashboard/events/{event.type}.html", context)
 
 

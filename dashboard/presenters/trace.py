@@ -8,7 +8,8 @@ from agentcore.llm.model import data_url
 from dashboard.access import Refused
 from dashboard.models import Event, Session
 from dashboard.presenters import documents, timeline
-from dashboard.services import pictures
+from dashboard.presenters.changes import listed
+from dashboard.services import changes, pictures
 
 FILM_LENGTH = 200
 _MOST_EVENTS = 60
@@ -47,7 +48,7 @@ def film(session: Session, number: int) -> dict[str, Any]:
 
 def told(session: Session, events: list[Event]) -> list[str]:
     shown = (each for each in events if each.type in _TOLD and each.data.get("status", "pending") == "pending")
-    return [html for each in shown if (html := timeline.fragment(each, session)).strip()]
+    return [html for each in shown if (html := timeline.fragment(each, session, with_changes=False)).strip()]
 
 
 def one_step(session: Session, number: int) -> dict[str, Any]:
@@ -56,14 +57,21 @@ def one_step(session: Session, number: int) -> dict[str, Any]:
         raise Refused(404, f"This session has no step {number}.")
     log, seq = session.events.exclude(type__in=("thought", "action")).order_by("seq"), row.event.seq
     previous = log.filter(type="step", seq__lt=seq).values_list("seq", flat=True).last() or 0
-    events = list(log.filter(seq__gt=previous, seq__lt=seq)[:_MOST_EVENTS])
+    # A call can come after its step was recorded, and then names that step.
+    between = log.filter(seq__gt=previous, seq__lt=seq)[:_MOST_EVENTS]
+    late = log.filter(type__in=("approval", "write", "verdict"), seq__gt=seq, data__step=number)[:_MOST_EVENTS]
+    events = [*(each for each in between if (each.data.get("step") or number) >= number), *late]
     following = list(log.filter(seq__gt=seq)[:_MOST_EVENTS])
     afterwards = [] if any(each.type == "step" for each in following) else following
-    answers = [each for each in following if each.type == "write_answer"]
+    afterwards = [each for each in afterwards if each not in events]
+    write_ids = [each.data.get("write_id", "") for each in events + afterwards if each.type == "write"]
+    answers = documents.answers_by_write(
+        log.filter(type="write_answer", seq__gt=previous, data__write_id__in=write_ids)
+    )
     asked = session.approvals.filter(
         pk__in=[each.data["approval_id"] for each in events + afterwards if each.type == "approval"]
     )
-    gate = documents.gate_record(events + afterwards + answers, {each.pk: each for each in asked})
+    gate = documents.gate_record(events + afterwards, {each.pk: each for each in asked}, answers)
     (step,) = _with_views(session, [row.as_json() | {"gate": gate}])
     cards = [each for each in events if each.type == "approval"]
     return {
@@ -82,4 +90,5 @@ def report(session: Session) -> str:
             view["source"], room = content and data_url(content), room - len(content or b"")
     story = [each for each in whole["events"] if each["type"] in ("message", "result", "notice", "state")]
     entries = sorted([*steps, *story], key=lambda entry: entry["seq"])
-    return render_to_string("dashboard/report.html", {"session": session, "entries": entries, "cut": room <= 0})
+    context = {"session": session, "entries": entries, "cut": room <= 0, **listed(changes.writes(session.pk), None)}
+    return render_to_string("dashboard/report.html", context)

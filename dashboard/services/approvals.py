@@ -1,7 +1,8 @@
 """An approval's life: asked, decided once, used once."""
 
+import json
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,26 +10,41 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from agentcore.errors import Superseded
-from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.cards import Decision, Question, Repeat
 from agentcore.security.gate.permits import Effect, Scope
 from agentcore.security.secrets import Vault
-from agentcore.text import clean, map_strings
+from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal, Refused
 from dashboard.models import Approval
-from dashboard.services import audit, log, permits, secrets, sql
+from dashboard.services import audit, changes, log, permits, secrets, sql
 
 MAX_NOTE_CHARACTERS = 2000
+_LARGEST_IN_LOG = 500_000  # characters
+_LONGEST_IN_LOG = 4000
 _REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {permits.RULE_DAYS} days"}
+
+
+def _abridged(question: dict[str, Any]) -> dict[str, Any]:
+    """The card for the log, which every viewer is sent. A very large one is whole only in its approval."""
+    if len(json.dumps(question)) <= _LARGEST_IN_LOG:
+        return question
+    requests = [
+        each | {"fields": [], "document": None, "omitted_fields": len(each["fields"])} for each in question["requests"]
+    ]
+    short = question | {"requests": requests, "request": next(iter(requests), None), "abridged": True}
+    return dict(map_strings(short, lambda text: shorten(text, _LONGEST_IN_LOG)))
 
 
 def _announce(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
     event = {"type": "approval", "approval_id": approval.id, "status": approval.status}
-    details = approval.question if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
+    details = _abridged(approval.question) if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
     log.append(approval.session_id, event | details, epoch, pending_approvals=pending_change)
 
 
 @transaction.atomic
 def ask(session_id: str, epoch: int, approval_id: str, question: Question, seconds: float) -> None:
+    if earlier := changes.repeated_by(session_id, question.fingerprints):
+        question = question.model_copy(update={"repeats": Repeat(step=earlier.step, fate=earlier.fate)})
     approval = Approval.objects.create(
         id=approval_id,
         session_id=session_id,

@@ -12,7 +12,7 @@ from agentcore.errors import Blocked
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
 from dashboard.models import Approval, AuditEntry
-from dashboard.services import sql
+from dashboard.services import changes, sql
 
 Kind = Literal[
     "write",
@@ -60,7 +60,11 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         summary, site = f"{data['method']} {data['url']}", _host(data["url"])
         record(data["released_by"], "write", summary, session_id, site=site, write_id=data["write_id"])
     elif kind == "write_answer" and data["write_id"]:
-        answer = str(data["status"] or data["failure"] or "Replied") if data["sent"] else f"Not sent. {data['failure']}"
+        answer = {
+            "answered": str(data["status"] or "Replied"),
+            "unknown": f"Unknown: no answer came ({data['failure']})",
+            "not sent": f"Not sent. {data['failure']}",
+        }[changes.outcome_of(data)]
         query = "UPDATE dashboard_auditentry SET answer = %s WHERE session_id = %s AND write_id = %s"
         sql.first_row(query, answer, session_id, data["write_id"])
     elif kind == "background_write":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
+from django.db import transaction
 from pydantic import BaseModel
 
 from agentcore.commands.results import CommandResult
@@ -75,6 +76,7 @@ def _shortened(result: CommandResult) -> CommandResult:
     )
 
 
+@transaction.atomic
 def finish(session_id: str, execution_id: str, batch: Batch, results: list[CommandResult], milliseconds: int) -> None:
     success = len(results) == len(batch.commands) and not any(result.exit_code for result in results)
     outcome = {"id": execution_id, "success": success, "duration_ms": milliseconds}
@@ -88,4 +90,8 @@ def finish(session_id: str, execution_id: str, batch: Batch, results: list[Comma
         results=[asdict(_shortened(result)) for result in results],
         **outcome,
     )
-    bus.publish(execution_id, {"type": "wake", "execution": outcome | {"results": list(map(asdict, results))}})
+    sql.first_row(
+        "UPDATE dashboard_placement SET batches = batches - 1 WHERE session_id = %s AND batches > 0", session_id
+    )
+    reply = {"type": "wake", "execution": outcome | {"results": list(map(asdict, results))}}
+    transaction.on_commit(lambda: bus.publish(execution_id, reply))

@@ -1,14 +1,15 @@
-"""What the log knows about a tenancy that was cut short: the writes in doubt, and the page to go back to."""
+"""What the log knows about a tenancy that was cut short: its writes, and the page to go back to."""
 
 import re
 from typing import Any
 
-from agentcore.events import Notice, StateChanged
+from agentcore.events import Notice, StateChanged, Step
 from agentcore.text import shorten
 from dashboard.models import Event, Session
-from dashboard.services import approvals, log
+from dashboard.services import approvals, changes, log
 
-_MOST_LISTED = 5
+_MOST_LISTED = 20
+_MOST_FIELDS = 3
 _MASK = re.compile(r"[•…]|\{\{")  # where the log's address differs from the real one
 _NOTICE = "Interrupted. "
 
@@ -18,44 +19,68 @@ def _events(session_id: str, after: int, *types: str) -> list[tuple[str, dict[st
     return list(found.order_by("seq").values_list("type", "data"))
 
 
-def writes_in_doubt(session_id: str, after: int) -> list[str]:
-    """Those that were released and got no answer, unless the session had already gone on from there."""
-    awaited: dict[str, dict[str, Any]] = {}
-    hopeless: set[str] = set()  # no answer will come, and the next action shows that it was not waited for
-    for kind, data in _events(session_id, after, "write", "write_answer", "action", "result"):
-        write_id = data.get("write_id", "")
-        if kind == "write":
-            awaited[write_id] = data
-            if data["method"] == "WEBSOCKET":
-                hopeless.add(write_id)
-        elif kind != "write_answer":
-            awaited = {each: write for each, write in awaited.items() if each not in hopeless}
-        elif data["status"] is None and data["sent"] and not data.get("replied"):
-            hopeless.add(write_id)
-        else:
-            awaited.pop(write_id, None)
-    return [f"{write['method']} {shorten(write['url'], 200)}" for write in awaited.values()]
+def _line(write: changes.Write) -> str:
+    edited = ", ".join(f"{each['label']}: {shorten(each['after'], 40)}" for each in write.changes[:_MOST_FIELDS])
+    return f"{write.method} {shorten(write.url, 200)}{f' ({edited})' if edited else ''}. {write.fate}"
 
 
-def _account(cause: str, in_doubt: list[str]) -> str:
-    lines = [f"{cause} Nothing that was waiting for approval was sent."]
+def _account(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str:
+    lines = [f"{cause} What was still waiting for approval was not sent." if was_asking else cause]
+    sent = [write for write in writes if write.outcome != "not sent"]
+    if not sent:
+        return f"{lines[0]} No write had been sent."
+    in_doubt = [write for write in sent if write.outcome == "unknown"]
+    lines.append(f"{len(sent)} {'write was' if len(sent) == 1 else 'writes were'} sent before that. Do not repeat any.")
     if in_doubt:
         these = "this write" if len(in_doubt) == 1 else f"these {len(in_doubt)} writes"
         lines.append(f"It is not known whether {these} took effect. Check on the site before anything is sent again:")
-        lines += in_doubt[-_MOST_LISTED:]
+        lines += map(_line, in_doubt[-_MOST_LISTED:])
+    if answered := [write for write in sent if write.outcome == "answered"]:
+        lines.append("Answered:" if len(answered) <= _MOST_LISTED else f"Answered, the last {_MOST_LISTED}:")
+        lines += map(_line, answered[-_MOST_LISTED:])
     return "\n".join(lines)
+
+
+def _record_unfinished_steps(session: Session, writes: list[changes.Write]) -> list[int]:
+    """Gives a step that sent a write its place in the trace. Returns the numbers of such steps."""
+    numbers = {write.step for write in writes if write.step}
+    missing = sorted(numbers - set(session.steps.filter(number__in=numbers).values_list("number", flat=True)))
+    for number in missing:
+        own = [write for write in writes if write.step == number]
+        begun = session.events.filter(type="action", data__step=number).first()
+        step = Step(
+            step=number,
+            source=begun.data["source"] if begun else "command",
+            summary=begun.data["summary"] if begun else own[0].action,
+            result="\n".join(["Interrupted before it finished. It had released:", *map(_line, own[:_MOST_LISTED])]),
+            exit_code=1,
+            cut_short=True,
+            url=session.url,
+        )
+        log.append(session.pk, step.model_dump())
+    return missing
 
 
 def record(session: Session, cause: str, after: int) -> None:
     """The caller has fenced the last owner off. `after` is the last event before its tenancy."""
-    in_doubt, was_asking = writes_in_doubt(session.pk, after), session.pending_approvals
+    was_asking = bool(session.pending_approvals)
     approvals.close_pending(session.approvals.all(), "withdrawn", "", cause)
     for unused in session.approvals.filter(status="approved", used_at=None).values_list("pk", flat=True):
         approvals.void(unused, cause)
+    recent = changes.writes(session.pk, after)
+    unfinished = _record_unfinished_steps(session, recent)
     if session.state in ("running", "paused"):
-        log.append(session.pk, StateChanged(state="interrupted", reason=_account(cause, in_doubt)).model_dump())
-    elif in_doubt or was_asking:
-        log.append(session.pk, Notice(kind="info", text=_NOTICE + _account(cause, in_doubt)).model_dump())
+        account = _account(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
+        log.append(session.pk, StateChanged(state="interrupted", reason=account).model_dump())
+        return
+    # Commands have had their answers, but for the last.
+    last_step = session.steps.order_by("number").values_list("number", flat=True).last()
+    untold = [
+        each for each in recent if each.step in unfinished or (each.step == last_step and each.outcome == "unknown")
+    ]
+    if untold or was_asking:
+        account = _account(cause, recent, was_asking=was_asking)
+        log.append(session.pk, Notice(kind="info", text=_NOTICE + account).model_dump())
 
 
 def latest(session_id: str) -> str:

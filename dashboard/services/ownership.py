@@ -109,11 +109,14 @@ def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
     if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND epoch = %s", session_id, epoch):
         raise Superseded
     waiting = "SELECT * FROM dashboard_instruction WHERE session_id = %s ORDER BY id"
-    return [
+    taken = [
         each
         for each in list(Instruction.objects.raw(waiting, [session_id]))
         if each.kind != "commands" or first_row("DELETE FROM dashboard_instruction WHERE id = %s RETURNING 1", each.pk)
     ]
+    if batches := sum(each.kind == "commands" for each in taken):
+        first_row("UPDATE dashboard_placement SET batches = batches + %s WHERE session_id = %s", batches, session_id)
+    return taken
 
 
 def finish(instruction: Instruction) -> None:

@@ -38,7 +38,7 @@ class Filters(BaseModel, str_strip_whitespace=True):
     since: Day | None = None
     until: Day | None = None
     utc_offset: int = Field(0, ge=-1440, le=1440)
-    had: Literal["approval", "denial", "injection"] | None = None
+    had: Literal["change", "approval", "denial", "injection"] | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -5,12 +5,10 @@ import binascii
 import hashlib
 import io
 import re
-from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
+from django.db.models import Q, QuerySet
 from PIL import Image
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
@@ -21,7 +19,7 @@ from agentcore.security.network.sites import check_host_pattern, origin_of
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import POLICIES, Principal, Refused
-from dashboard.models import Event, Instruction, Session
+from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.services import approvals, audit, files, model_choice, permissions, placement, profiles, sql
@@ -32,7 +30,6 @@ MAX_ATTACHMENTS = 20
 MAX_IMAGE_BYTES = 5 * 1024 * 1024
 Control = Literal["pause", "resume", "stop", "close", "erase"]
 _SUPERVISION = ("pause", "stop", "close", "allow")  # open to every operator, since they give the session no work
-_LONGEST_BATCH = timedelta(minutes=10)
 
 
 def _check_origin(text: str) -> str:
@@ -155,7 +152,7 @@ def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any]
 
 
 @transaction.atomic
-def say(session_id: str, who: Principal, message: Message) -> None:
+def say(session_id: str, who: Principal, message: Message, *, wakes: bool = True) -> None:
     """A message never approves anything: it denies what is pending, and is passed on as the reason."""
     session = usable(session_id)
     if message.is_empty:
@@ -169,7 +166,7 @@ def say(session_id: str, who: Principal, message: Message) -> None:
         session.pk,
         who,
         "message",
-        message.model_dump(include={"message", "images", "output_schema", "quote"}) | {"files": saved},
+        message.model_dump(include={"message", "images", "output_schema", "quote"}) | {"files": saved, "wakes": wakes},
     )
     approvals.deny_all(session.pk, who.name, message.message)
 
@@ -202,9 +199,8 @@ def control(session_id: str, who: Principal, kind: Control) -> int:
 
 
 def at_work() -> QuerySet[Session]:
-    """Commands leave a session's state alone, so one that had a command lately may still be in its batch."""
-    last_event = Event.objects.filter(session=OuterRef("pk"), seq=OuterRef("last_seq"))
-    commanded = Exists(last_event.exclude(type="state")) & Q(updated_at__gt=timezone.now() - _LONGEST_BATCH)
+    """Commands leave a session's state alone, so its seat counts the batches that are under way."""
+    commanded = Q(placement__batches__gt=0)
     told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
     return Session.objects.filter(Q(state__in=(*UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded)
 

@@ -10,6 +10,7 @@ from agentcore.security.network.sites import endpoint_of, is_address, spell_endp
 
 _LONGEST_WORD = 40
 _MOST_IN_TEXT = 400
+_MOST_IN_CHANGE = 5000
 _MOST_IN_ADDRESS = 30
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese put no space between words
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}))|((?:(?![{_UNSPACED}])[^\W_])+)")
@@ -39,6 +40,16 @@ def _of_address(url: str) -> list[str]:
     return [*map(site_term, sites), *words_in(unquote_plus(url.partition("://")[2]), _MOST_IN_ADDRESS)]
 
 
+def _of_changes(changes: list[dict[str, str]]) -> list[str]:
+    """The labels, and the words that came or went: in a long text, those that stayed would crowd them out."""
+    found = []
+    for change in changes:
+        before, after = (words_in(change[side], _MOST_IN_CHANGE) for side in ("before", "after"))
+        stayed = set(before) & set(after)
+        found += [*words_in(change["label"]), *sorted([*after, *before], key=stayed.__contains__)[:_MOST_IN_TEXT]]
+    return found[:_MOST_IN_CHANGE]
+
+
 def terms_of(kind: str, data: dict[str, Any]) -> list[str]:
     match kind:
         case "message":
@@ -50,6 +61,8 @@ def terms_of(kind: str, data: dict[str, Any]) -> list[str]:
         case "step":
             moved = data["url"] != data.get("url_before")
             return (_of_address(data["url"]) if moved else []) + [had_term("denial")] * (data["exit_code"] == 3)
+        case "write" if data.get("code") != "model_read":
+            return [had_term("change"), *_of_changes(data.get("changes", []))]
         case "approval":
             return [had_term("approval")] + [had_term("denial")] * (data["status"] == "denied")
         case "notice" if data["kind"] == "injection":

@@ -13,6 +13,7 @@ urlpatterns: list[URLPattern] = [
     path("sessions/<str:session_id>/trace.json", history.trace_json, name="trace-json"),
     path("sessions/<str:session_id>/trace.html", history.report, name="trace-report"),
     path("sessions/<str:session_id>/approvals.csv", history.session_approvals_csv, name="trace-approvals"),
+    path("sessions/<str:session_id>/changes.csv", history.changes_csv, name="trace-changes"),
     path("sessions/<str:session_id>/delete", history.delete, name="delete-session"),
     path("settings/retention", history.retention_page, name="retention"),
     path("sessions/<str:session_id>/teach", skills.teach, name="teach"),

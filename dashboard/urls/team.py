@@ -18,6 +18,7 @@ urlpatterns: list[URLPattern] = [
     path("approvals", approvals.page, name="approvals"),
     path("approvals/pending", approvals.pending, name="pending"),
     path("approvals/<str:approval_id>", approvals.decide, name="decide"),
+    path("approvals/<str:approval_id>/card", approvals.whole_card, name="approval"),
     path("settings", model.page, name="settings"),
     path("settings/model", model.save, name="save-model"),
     path("settings/model/test", model.test, name="test-model"),

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
+from agentcore.text import clean
 from dashboard.access import Refused, person
 from dashboard.models import Approval
 from dashboard.services import approvals, attention
@@ -29,6 +30,13 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_GET
 def pending(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/inbox.html", _inbox())
+
+
+@require_GET
+def whole_card(request: HttpRequest, approval_id: str) -> HttpResponse:
+    if not (approval := Approval.objects.filter(pk=clean(approval_id)).first()):
+        raise Refused(404, "There is no such approval.")
+    return render(request, "dashboard/approval.html", {"approval": approval})
 
 
 @require_POST

@@ -12,12 +12,13 @@ from dashboard.access import Refused, person
 from dashboard.models import Approval, Session
 from dashboard.presenters import exports
 from dashboard.presenters import trace as story
-from dashboard.services import paging, pictures, retention, search, sessions
+from dashboard.presenters.changes import listed
+from dashboard.services import changes, paging, pictures, retention, search, sessions
 from dashboard.views.common import filled_in, needs, refreshed
 
 _PAGE_SIZE = 50
 _STATES = ("running", "queued", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed", "idle")
-_HAD = {"approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
+_HAD = {"change": "A change", "approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
 
 
 def _found(request: HttpRequest) -> tuple[QuerySet[Session], search.Filters]:
@@ -53,17 +54,25 @@ def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponse
 
 
 @require_GET
+def changes_csv(request: HttpRequest, session_id: str) -> HttpResponse:
+    return exports.changes(sessions.get(session_id))
+
+
+@require_GET
 def trace(request: HttpRequest, session_id: str, number: int | None = None) -> HttpResponse:
     session = sessions.get(session_id)
     if number is None:
         number = session.steps.order_by("number").values_list("number", flat=True).first()
+    changed = {} if "HX-Request" in request.headers else listed(changes.writes(session.pk))
     if number is None:
         events = list(session.events.exclude(type="thought").order_by("seq")[:_PAGE_SIZE])
-        return render(request, "dashboard/trace.html", {"session": session, "afterwards": story.told(session, events)})
+        return render(
+            request, "dashboard/trace.html", {"session": session, "afterwards": story.told(session, events), **changed}
+        )
     context = {"session": session, **story.one_step(session, number)}
     if "HX-Request" in request.headers:
         return render(request, "dashboard/trace_step.html", context)
-    return render(request, "dashboard/trace.html", context | story.film(session, number))
+    return render(request, "dashboard/trace.html", context | changed | story.film(session, number))
 
 
 @require_GET

@@ -26,7 +26,7 @@ def say(request: HttpRequest, session_id: str) -> HttpResponse:
     if quote := request.POST.get("quote"):
         marked = sessions.Message(quote=Quote.model_validate_json(quote), images=request.POST.getlist("pictures"))
         message = message.model_copy(update={"quote": marked.quote, "images": marked.images})
-    sessions.say(session_id, person(request.user), message)
+    sessions.say(session_id, person(request.user), message, wakes=False)
     return nothing()
 
 

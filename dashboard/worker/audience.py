@@ -121,6 +121,10 @@ class Audience:
                 await takeover.send(message["input"])
             case "leave" if message["may_return"]:
                 hold.await_return()
+            case "release" if takeover and message.get("answers", True):
+                worked = takeover.has_done_something
+                await hold.release()
+                await self._session.take_as_answer(worked=worked)
             case "leave" | "release":
                 await hold.release()
 

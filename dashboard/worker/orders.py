@@ -54,7 +54,7 @@ class Orders:
             case "message":
                 said = Said(payload["message"], payload["images"], payload["files"])
                 quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
-                await session.say(said, by, payload["output_schema"], quote)
+                await session.say(said, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
             case "demo":
                 await session.say(Said(demo_task(self._shop.open())), by)
             case "pause":

@@ -78,7 +78,7 @@ class Tenancy:
     @property
     def idle(self) -> bool:
         """A run that is paused counts: a new owner can resume it from the log."""
-        working = self.session.running and not (self._host.state == "paused" and self.session.controls.paused)
+        working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
         busy = working or self._reading or self._orders.under_way or self._woken.is_set() or self._host.asking
         return not (busy or self.session.desk.takeover)
 

@@ -24,6 +24,7 @@ SCREENS = """
     see      GET   /approvals
     see      GET   /approvals/pending
     approve  POST  /approvals/{approval}                      {"decision": "deny"}
+    see      GET   /approvals/{approval}/card
     admin    GET   /audit
     admin    GET   /audit.csv
 
@@ -57,6 +58,7 @@ SCREENS = """
     see      GET   /sessions/{session}/trace/1
     see      GET   /sessions/{session}/trace/1/model
     see      GET   /sessions/{session}/approvals.csv
+    see      GET   /sessions/{session}/changes.csv
     see      GET   /history/approvals.csv
     run      POST  /sessions/{session}/delete
     admin    GET   /settings/retention
@@ -158,6 +160,7 @@ API = """
     run      GET     /v1/sandboxes/{session}/filesystem/download?path=a.txt
 
     see      GET     /v1/sessions
+    see      GET     /v1/sessions/{session}/changes
     see      GET     /v1/sessions/{session}/report
     run      DELETE  /v1/sessions/{session}
     see      GET     /v1/skills

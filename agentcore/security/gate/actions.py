@@ -1,8 +1,11 @@
 """The gate's adapter for actions: it notes what each is about to do, and asks first where nothing could be held."""
 
 import contextlib
+import mimetypes
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from pathlib import Path
 from time import monotonic
 
 from agentcore.browser.facts import Facts
@@ -90,6 +93,18 @@ class Gate:
         if field.kind == "password":
             watch.activity.passwords.add(value)
 
+    def note_upload(self, file: Path, path: str) -> None:
+        """`path` is the file's place in the workspace."""
+        kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+        self._watch.activity.uploads[file.name] = {
+            "name": file.name,
+            "size": file.stat().st_size,
+            "type": kind,
+            "path": path,
+        }
+        with file.open("rb") as content:
+            self._watch.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
+
     def note_ticked(self, box: Facts) -> None:
         self._watch.activity.note_entered(*filter(None, [box.field_name]))
 
@@ -98,8 +113,10 @@ class Gate:
         hidden = intent.verb == "enter" and target and target.kind in ("password", "card")
         if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
             activity.passwords.add(intent.text)  # the action is recorded even if it is denied
-        if target and any(each.kind == "card" and each.value for each in target.fields):
-            activity.page(tab).shows_card = True
+        held = [each.value for each in target.fields if each.kind == "card" and each.value] if target else []
+        activity.page(tab).shows_card |= bool(held)
+        held += [intent.text] if hidden and target and target.kind == "card" else []
+        activity.card_numbers |= {re.sub(r"\D", "", each) for each in held}
 
     def _opener_of_dialog(self, tab: Tab, action: GatedAction) -> GatedAction | None:
         earlier = self._watch.activity.act
@@ -204,13 +221,13 @@ class Gate:
     async def _ask(self, tab: Tab, action: GatedAction, verdict: Ask, reason: str, look_again: LookAgain) -> Consent:
         watch, intent = self._watch, action.intent
         sites = self._sites_covered(action, verdict)
+        edits = [edit for edit in intent.target.edits if not edit.gone] if intent.target else []
         question = Question(
             code=verdict.code,
+            step=action.step,
             reason=watch.cards.show(reason),
-            action=watch.cards.action(action, tab.url),
-            changes=[watch.cards.change(edit) for edit in intent.target.edits if not edit.gone]
-            if intent.target
-            else [],
+            action=watch.cards.action(action, tab.url, edits),
+            changes=list(map(watch.cards.change, edits)),
             also_covers=f"what this script sends to {' and '.join(sites)}" if sites else "",
         )
         action.asked, action.risk, documents = True, action.risk or reason, tab.documents

@@ -54,6 +54,17 @@ class Grant:
 
 
 @dataclass(eq=False)
+class SentWrite:
+    """A released write, for telling the caller what became of it."""
+
+    request: str
+    answer: str = "no answer yet, so it may have taken effect"
+
+    def __str__(self) -> str:
+        return f"{self.request} ({self.answer})"
+
+
+@dataclass(eq=False)
 class GatedAction:
     """One action on its way through the gate. It is kept after its end, since a call can come late."""
 
@@ -64,6 +75,7 @@ class GatedAction:
     ruled: bool = False  # a skill's release has rules for what this step sends
     picture: bytes | None = None  # of the page just before it, for the first card
     world: World | None = None
+    step: int | None = None
 
     # Set when it is admitted.
     tab: Tab | None = None
@@ -81,7 +93,7 @@ class GatedAction:
     grant: Grant | None = None
     asked: bool = False
     covered: bool = False  # a call of its own was shown or released
-    sent: list[str] = field(default_factory=list)
+    sent: list[SentWrite] = field(default_factory=list)
     denial: Blocked | None = None
     failure: Blocked | None = None
     ended: float | None = None
@@ -118,6 +130,9 @@ class Activity:
         self.entered = Values()
         self.private = Values()  # typed or remembered
         self.passwords: set[str] = set()  # and card details
+        self.card_numbers: frozenset[str] = frozenset()  # the digits of what card fields have held
+        self.uploads: dict[str, dict[str, object]] = {}  # what the agent has given to the page, by file name
+        self.step: int | None = None  # the latest to have started
         self.risky_links: dict[str, str] = {}  # with their risks: a reload would follow one again
         self.unasked: Counter[str] = Counter()
         self._recent: list[GatedAction] = []

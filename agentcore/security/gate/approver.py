@@ -17,6 +17,7 @@ from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review
 from agentcore.security.network.sites import site_of
 from agentcore.security.watch import Watch
 
+_LONGEST_REVIEWED = 30_000  # characters
 _REMEMBERED_OPINIONS = 200
 
 
@@ -84,7 +85,7 @@ class Approver:
         key = (action and action.use, *(each.call.content for each in calls))
         if key not in self._opinions:
             requests = [watch.cards.request(each.call) for each in calls]
-            if not calls[0].call.is_safe and not all(each.is_whole for each in requests):
+            if not calls[0].call.is_safe and sum(len(each.model_dump_json()) for each in requests) > _LONGEST_REVIEWED:
                 raise ModelError("It could not be shown the whole request.")
             objection = await watch.second_opinion(tab, watch.cards.action(action, tab.url), requests)
             self._opinions = dict([*self._opinions.items(), (key, objection)][-_REMEMBERED_OPINIONS:])

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from agentcore.methods import SAFE_METHODS
@@ -56,6 +56,7 @@ class Call:
     unreadable: bool = False  # part of the body is hidden from us, so nothing can vouch for it
     binary: bool = False  # read without its schema
     graphql: GraphQL = ""
+    document: Any = None  # the body as a JSON value, if it is one
 
     @property
     def fields(self) -> Fields:

@@ -19,6 +19,7 @@ from agentcore.security.watch import Watch
 from agentcore.tasks import Background
 
 _MOST_HELD = 20 * MOST_CALLS
+_MOST_NOTES = 10
 _DENIALS = {
     "read_only": "This session is read-only, so {call} was not sent.",
     "denied_before": "The page repeated a request that was denied.",
@@ -88,8 +89,8 @@ class Enforcer:
         """For a call that was let go when it could no longer leave."""
         if not clearance.write_id:
             return
-        if pending.action:
-            pending.action.sent.remove(self._in_words(pending))
+        if pending.action and clearance.sent in pending.action.sent:
+            pending.action.sent.remove(clearance.sent)
         note = f"{self._in_words(pending)} was not sent. {why}"
         if clearance.consent and not pending.call.unreadable:
             deadline = monotonic() + self._watch.config.approval_timeout_seconds
@@ -106,7 +107,7 @@ class Enforcer:
         is_its_own = pending is None or (pending.action is running or (pending.navigation and not pending.action))
         if running and is_its_own and not isinstance(error, _Overtaken):
             running.failure = running.failure or error
-        elif len(self._watch.notes) < 10:
+        elif len(self._watch.notes) < _MOST_NOTES:
             self._watch.notes.append(f"A later request of the page was not sent. {error}")
 
     async def _decide(self, pending: PendingCall) -> Clearance:
@@ -160,8 +161,10 @@ class Enforcer:
         if is_granted_sign_in and verdict.consent and not watch.sign_ins.is_under_way(call.url):
             watch.sign_ins.begin(call.url, verdict.consent, call)
         clearance = await self.recorder.release(pending, verdict)
-        if action:
-            action.sent.append(self._in_words(pending))
+        if action and clearance.sent:
+            action.sent.append(clearance.sent)
+        if action and action.ended is not None and not pending.operator and len(watch.notes) < _MOST_NOTES:
+            watch.notes.append(f"The page has now sent {self._in_words(pending)}, after: {action.summary}.")
         if verdict.code != "model_read":
             await self._note_write(pending)
         return clearance

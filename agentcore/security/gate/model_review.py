@@ -33,7 +33,10 @@ _SCHEMA = {
 async def objection(model: Model, action: ActionCard, requests: list[RequestCard], picture: bytes | None) -> str | None:
     """The model's reason if it sees a change, else None. It never hears the agent's claim. Raises `ModelError`."""
     facts = action.model_dump_json(include={"summary", "page_url", "fields"})
-    facts = "".join(f"Request: {request.model_dump_json()}\n" for request in requests) + f"Action: {facts}"
+    facts = (
+        "".join(f"Request: {request.model_dump_json(exclude={'document'})}\n" for request in requests)
+        + f"Action: {facts}"
+    )
     only_loads = all(request.method in SAFE_METHODS for request in requests)
     images = [data_url(picture)] if picture else []
     prompt = Prompt(

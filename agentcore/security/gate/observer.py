@@ -26,6 +26,7 @@ class Observer:
         """Notes what cannot be told later: which actions are recent, and who holds the controls."""
         activity, page = self._watch.activity, pending.page
         pending.operator, pending.page_was_untouched = self._watch.controls.operator or "", not page.acted_on
+        pending.latest_step = activity.step
         if pending.call.housekeeping:
             return
         pending.actions = [

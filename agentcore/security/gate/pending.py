@@ -7,7 +7,7 @@ from time import monotonic
 from agentcore.browser.facts import Edit
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
-from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.activity import GatedAction, PageRecord, SentWrite
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.facts import Consent, Opinion, Sender
 from agentcore.security.gate.permits import Permits, Use
@@ -21,6 +21,7 @@ class Clearance:
     code: str
     write_id: str = ""
     consent: Consent | None = None
+    sent: SentWrite | None = None
 
 
 @dataclass(eq=False)
@@ -44,6 +45,7 @@ class PendingCall:
     # From the moment of its arrival.
     arrived: float = field(default_factory=monotonic)
     operator: str = ""
+    latest_step: int | None = None
     page_was_untouched: bool = False
     actions: list[GatedAction] = field(default_factory=list)
     action: GatedAction | None = None
@@ -60,3 +62,8 @@ class PendingCall:
 
     looked_at: asyncio.Event = field(default_factory=asyncio.Event)
     decided: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def step(self) -> int | None:
+        """None for what an operator does, whose step is recorded when they hand back."""
+        return None if self.operator else self.action.step if self.action else self.latest_step

@@ -1,7 +1,6 @@
 """Makes the card for a group of held calls: what it says, and what may be remembered of the answer."""
 
 from agentcore.browser.facts import Edit
-from agentcore.events import Change
 from agentcore.security.gate.cards import Question
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
@@ -14,8 +13,8 @@ from agentcore.security.watch import Watch
 _LONGEST_OPERATION = 4000
 
 
-def changes_in(watch: Watch, pending: PendingCall) -> list[Change]:
-    return [watch.cards.change(edit) for edits in pending.edits.values() for edit in edits if _counts(edit, pending)]
+def edits_in(pending: PendingCall) -> list[Edit]:
+    return [edit for edits in pending.edits.values() for edit in edits if _counts(edit, pending)]
 
 
 def _counts(edit: Edit, pending: PendingCall) -> bool:
@@ -34,15 +33,21 @@ def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Questi
     is_sign_in = any(signs_in(watch, each) for each in calls)
     reaches_further = yes_may_reach_further(watch.terms.policy) and code != "leak"
     permits = [] if is_sign_in or code == "leak" else _permits(watch, calls)
-    requests = [cards.request(each.call) for each in calls]
+    edits = edits_in(calls[-1])
+    requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
     rule = Rule.covering(first.call)
     return Question(
         code=code,
         reason=cards.show(_reason(calls, code, is_sign_in=is_sign_in)),
-        action=cards.action(action, first.tab.url),
+        action=cards.action(action, first.tab.url, edits),
         request=requests[0],
         requests=requests,
-        changes=changes_in(watch, calls[-1]),
+        changes=changes,
+        uploads=cards.uploads([each.call for each in calls], edits, action),
+        step=first.step,
+        fingerprints=[]
+        if is_sign_in
+        else [mark for each in calls for mark in cards.fingerprints(each.call, action, changes)],
         other_actions=[
             cards.show(each.summary) for each in first.actions if each is not action and not each.cause.edits_field
         ],

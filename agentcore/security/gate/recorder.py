@@ -5,9 +5,10 @@ from secrets import token_hex
 
 from agentcore.errors import Superseded
 from agentcore.events import BackgroundWrite, CallDecided, WriteAnswered, WriteReleased
+from agentcore.security.gate.activity import SentWrite
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.permits import Permit, UnboundRule
-from agentcore.security.gate.questions import changes_in
+from agentcore.security.gate.questions import edits_in
 from agentcore.security.gate.rules import Rule
 from agentcore.security.gate.verdicts import Deny, Pass, Release
 from agentcore.security.watch import Watch
@@ -46,7 +47,10 @@ class Recorder:
     async def release(self, pending: PendingCall, verdict: Release) -> Clearance:
         """Returns once the write is committed."""
         watch, call = self._watch, pending.call
-        clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent)
+        sent = SentWrite(f"{call.method} {watch.cards.address(call.url)}")
+        clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
+        action, changes = pending.action, list(map(watch.cards.change, edits_in(pending)))
+        summary = "By hand" if pending.operator else action.summary if action else "The page sent this by itself"
         await watch.record(
             WriteReleased(
                 method=call.method,
@@ -57,7 +61,10 @@ class Recorder:
                 rule=None if pending.leak else Rule.covering(call).model_dump(),
                 code=verdict.code,
                 permit_id=(verdict.permit.id or None) if verdict.permit else None,
-                changes=changes_in(watch, pending),
+                changes=changes,
+                step=pending.step,
+                action=watch.cards.show(summary),
+                fingerprints=watch.cards.fingerprints(call, action, changes),
             )
         )
         return clearance
@@ -76,6 +83,7 @@ class Recorder:
                 method=call.method,
                 url=self._watch.cards.address(call.url),
                 permit_id=(permit.id or None) if permit else None,
+                step=pending.step,
             )
             await self._watch.record(event)
 
@@ -88,10 +96,14 @@ class Recorder:
 
     async def reply(self, clearance: Clearance) -> None:
         """For a socket message after which the server has sent something."""
+        if clearance.sent:
+            clearance.sent.answer = "the site replied"
         with contextlib.suppress(Superseded):
             await self._watch.record(WriteAnswered(write_id=clearance.write_id, replied=True))
 
     async def answer(self, clearance: Clearance, status: int | None, failure: str, *, sent: bool = True) -> None:
+        if clearance.sent and status:
+            clearance.sent.answer = f"the site answered {status}"
         with contextlib.suppress(Superseded):
             await self._watch.record(
                 WriteAnswered(write_id=clearance.write_id, status=status, failure=failure, sent=sent)

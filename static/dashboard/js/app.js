@@ -1,4 +1,6 @@
 // What every page does: errors beside their form, Enter to send, local times, what is waiting for a person.
+import "./attachments.js";
+import "./once.js";
 import { followAttention } from "./attention.js";
 import { localiseTimes, toast } from "./page.js";
 
@@ -64,13 +66,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   event.target.form.requestSubmit();
 });
-
-for (const input of document.querySelectorAll(".attach input")) {
-  const label = input.previousElementSibling;
-  const empty = label.textContent;
-  input.addEventListener("change", () => (label.textContent = [...input.files].map(({ name }) => name).join(", ") || empty));
-  input.form.addEventListener("reset", () => (label.textContent = empty));
-}
 
 for (const preset of document.querySelectorAll("[data-preset]")) {
   preset.addEventListener("click", () => {

@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from agentcore.security.gate.cards import MASK, mask_card_numbers
+from agentcore.security.gate.masking import MASK, mask_card_numbers
 from tests.agentcore.security.pages import NOTE, button, serve, shown
 from tests.support.pilot import act
 

@@ -12,13 +12,14 @@ const A_GROUP = "[role=radiogroup], [role=listbox], [role=group], fieldset";
 const A_DIALOG = "dialog, [role=dialog], [role=alertdialog]";
 const A_CONTROL = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
 
+// Some libraries give each radio of a group a name of its own, and then the group's element says which belong together.
 export function radiosWith(radio) {
-  const name = radio.getAttribute("name");
-  const within = (outer) => [...outer.querySelectorAll(A_RADIO)]
-    .filter((other) => other.localName === radio.localName && other.getAttribute("name") === name);
-  const holder = closest(radio, (outer) => outer.matches("[role=radiogroup]") || within(outer).length > 1);
-  const found = holder ? within(holder) : [];
-  return found.length ? found : [radio];
+  const within = (outer) => [...outer.querySelectorAll(A_RADIO)].filter((other) => other.localName === radio.localName);
+  const named = (outer) => within(outer).filter((other) => other.getAttribute("name") === radio.getAttribute("name"));
+  const group = closest(radio, (outer) => outer.matches("[role=radiogroup], fieldset"));
+  const holder = closest(radio, (outer) => outer.matches("[role=radiogroup]") || named(outer).length > 1);
+  const found = holder && named(holder).length > 1 ? named(holder) : group && within(group);
+  return found?.length ? found : [radio];
 }
 
 function titleOf(container) {
@@ -91,6 +92,16 @@ function numberAmongTwins(element, name, place) {
     if (isAlike && other.checkVisibility() && nameOf(other) === name && placeOf(other) === place) number += 1;
   }
   return number;
+}
+
+// What the control belongs to, as a reader would say it: its row, its dialog or the page.
+export function recordName(element) {
+  const row = closest(element, (outer) => outer.matches("tr, [role=row]"));
+  const cells = row?.closest("table, [role=grid]")?.querySelector("thead, tr > th + th, [role=columnheader]") ? childElements(row) : [];
+  const dialog = closest(element, (outer) => outer.matches(A_DIALOG));
+  const title = [...document.querySelectorAll("main h1, [role=main] h1"), ...document.querySelectorAll("h1")].find(textIn);
+  const inRow = cells.filter((cell) => !cell.contains(element)).map(textIn).find(Boolean);
+  return clip(inRow || (dialog && titleOf(dialog)) || (title && textIn(title)) || document.title, LONGEST_WORDS);
 }
 
 export function controlOf(element, own = nameOf(element)) {

@@ -11,6 +11,7 @@ let valuesAtStart = new WeakMap(); // of the action, for a field that it changes
 let aimedAt = null;
 let counter = 0;
 
+const nameIn = (field) => field.getAttribute("name") ?? "";
 const isRadio = (field) => controlRole(field) === "radio";
 const holdsValue = (element) =>
   isChecked(element) !== null || VALUE_ROLES.has(controlRole(element)) || (isField(element) && controlRole(element) !== "button");
@@ -74,7 +75,7 @@ export function listEdits(duringAction) {
   return [...edits.values()].flatMap(({ id, field, label, before, atStart, version, worked, gone }) => {
     const now = stateOf(field);
     const after = duringAction && !worked && (now === "" || now === before) ? atStart : now;
-    return after === before ? [] : [{ id, version, label, before, after, kind: fieldKind(field), gone }];
+    return after === before ? [] : [{ id, version, label, name: nameIn(field), before, after, kind: fieldKind(field), gone }];
   });
 }
 
@@ -82,7 +83,7 @@ export function listEdits(duringAction) {
 export function asEdit(element) {
   if (!holdsValue(element)) return null;
   const [label, value] = [clip(fieldLabel(element), 100), stateOf(element)];
-  return { id: 0, version: 0, label, before: value, after: value, kind: fieldKind(element), gone: false };
+  return { id: 0, version: 0, label, name: nameIn(element), before: value, after: value, kind: fieldKind(element), gone: false };
 }
 
 // A field that was edited again since it was listed goes on from the value that was sent.

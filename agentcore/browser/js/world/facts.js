@@ -1,5 +1,5 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
-import { controlOf } from "./control.js";
+import { controlOf, recordName } from "./control.js";
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
 import { asEdit, listEdits } from "./edits.js";
 import { contentOf, nameOf } from "./names.js";
@@ -28,8 +28,15 @@ const FIELDS = "input, select, textarea, [contenteditable]:not([contenteditable=
 // A field named "elements" hides the property.
 const elementsOf = (form) => Reflect.get(HTMLFormElement.prototype, "elements", form);
 
-function fieldsAround(element, form) {
-  const holder = form ?? closest(element, (outer) => outer.querySelector(FIELDS));
+function roomAround(element, holder) {
+  const inner = element.getBoundingClientRect();
+  const rects = [...(holder?.querySelectorAll(`${FIELDS}, label`) ?? [])].slice(-2 * MOST_FIELDS)
+    .map((part) => part.getBoundingClientRect()).filter(({ width, bottom, top }) => width && bottom > 0 && top < innerHeight);
+  const beyond = (side, sign) => Math.max(0, ...rects.map((rect) => sign * (rect[side] - inner[side])));
+  return [beyond("left", -1), beyond("top", -1), beyond("right", 1), beyond("bottom", 1)];
+}
+
+function fieldsAround(holder, form) {
   const all = new Set([...(form ? elementsOf(form) : []), ...(holder?.querySelectorAll(FIELDS) ?? [])]);
   const shown = [...all].filter((field) => {
     if (!field.matches(FIELDS) || controlRole(field) === "button" || field.type === "hidden") return false;
@@ -66,6 +73,7 @@ export function factsOf(target, withSubmitter = false) {
   const name = nameOf(element);
   const form = formFacts(element, withSubmitter);
   const link = closest(element, (outer) => outer.localName === "a" && outer.hasAttribute("href"));
+  const holder = link ? null : ((form && element.form) ?? closest(element, (outer) => outer.querySelector(FIELDS)));
   return {
     role: anyRole(element) || "element",
     name: clip(name, 100),
@@ -85,7 +93,9 @@ export function factsOf(target, withSubmitter = false) {
     control: controlOf(element, name),
     field: asEdit(element),
     edits: listEdits(false),
-    fields: link ? [] : fieldsAround(element, form && element.form),
+    fields: link ? [] : fieldsAround(holder, form && element.form),
+    record: recordName(element),
+    room_around: roomAround(element, holder),
     box: boxOf(element.getBoundingClientRect()),
     just_scrolled: performance.now() - scrolledAt < JUST_NOW_MS,
   };

@@ -80,6 +80,7 @@ def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, sa
         unreadable=body.unreadable,
         binary=body.binary,
         graphql=kind,
+        document=body.document,
     )
 
 
@@ -105,6 +106,7 @@ def read_message(url: str, data: bytes) -> Call:
     housekeeping = bool(packets) and all(each.housekeeping for each in packets)
     payloads = [(each.payload, each.name) for each in packets if housekeeping or not each.housekeeping] or [(data, "")]
     calls = [_call_with(SOCKET_METHOD, url, (), _read_body(each, ""), each, frozenset()) for each, _ in payloads]
+    documents = [call.document for call in calls]
     kinds = {call.graphql for call in calls}
     return Call(
         SOCKET_METHOD,
@@ -115,6 +117,7 @@ def read_message(url: str, data: bytes) -> Call:
         ),
         rule_names=common_names(_query_of(url)).union(*(call.rule_names for call in calls)),
         is_message=True,
+        document=documents[0] if len(calls) == 1 else documents if None not in documents else None,
         housekeeping=housekeeping,
         unreadable=not housekeeping and any(call.unreadable for call in calls),
         binary=any(call.binary for call in calls),

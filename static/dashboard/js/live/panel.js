@@ -43,7 +43,7 @@ export function runPanel(view, focusPage) {
   document.addEventListener("visibilitychange", () => arrange(page.dataset.layout));
   document.addEventListener("click", ({ target }) => target.closest("[data-takes-control]") && takeOver());
   // Work for the session would only wait behind the controls.
-  document.addEventListener("htmx:beforeRequest", ({ target }) => target.matches("[data-hands-back]") && view.handBack());
+  document.addEventListener("htmx:beforeRequest", ({ target }) => target.matches("[data-hands-back]") && view.handBack(false));
   document.addEventListener("session-changed", showState);
   view.on("wanted", () => page.dataset.layout === "folded" && arrange("split"));
   view.on("quoted", () => page.dataset.layout === "full" && arrange("split"));

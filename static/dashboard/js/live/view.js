@@ -62,8 +62,9 @@ export class View {
     if (!this.status.mine) this.send({ type: "control", take: true });
   }
 
-  handBack() {
-    if (this.status.mine) this.send({ type: "control", take: false });
+  // Unless a message follows, it `answers` a question that asked for the controls.
+  handBack(answers = true) {
+    if (this.status.mine) this.send({ type: "control", take: false, answers });
   }
 
   // For what changes the page. It takes the controls first, unless somebody else has them.

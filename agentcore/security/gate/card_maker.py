@@ -1,0 +1,142 @@
+"""Fills in the parts of a card from the browser's facts, with secrets masked."""
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+
+from agentcore.browser.facts import Box, Edit, Facts, FormField
+from agentcore.events import Change
+from agentcore.security.gate.activity import Activity, GatedAction
+from agentcore.security.gate.calls import Call
+from agentcore.security.gate.cards import ActionCard, RequestCard, ShownField, Upload
+from agentcore.security.gate.masking import Masker
+from agentcore.security.gate.permits import Control, Permit
+from agentcore.security.gate.rules import Rule
+from agentcore.security.network.sites import site_of
+from agentcore.security.secrets import SHORTEST_SECRET, Vault
+from agentcore.text import clean, map_strings, shorten
+
+_LONGEST_SENTENCE = 4000
+_DEEPEST_SHOWN = 40
+_CROP_MARGIN = 24
+_SMALLEST_CROP = 440, 140
+_TALLEST_CROP = 400
+
+
+class CardMaker:
+    def __init__(self, vault: Vault, activity: Activity) -> None:
+        self._vault = vault
+        self._activity = activity
+        self._masker = Masker(vault, activity)
+
+    def show(self, text: str) -> str:
+        return shorten(self._masker.text(text), _LONGEST_SENTENCE)
+
+    def address(self, url: str) -> str:
+        return shorten(self._masker.address(url), _LONGEST_SENTENCE)
+
+    def action(self, action: GatedAction | None, page_url: str, edits: list[Edit] | None = None) -> ActionCard:
+        if action is None:
+            return ActionCard(tool="page", summary="The page sent this by itself", page_url=self.address(page_url))
+        target, intent = action.intent.target, action.intent
+        control = action.use and map_strings(action.use.control.model_dump(), self.show)
+        in_place = target if page_url == action.page_url else None
+        size = action.tab.page.viewport_size if action.tab else None
+        return ActionCard(
+            tool=action.tool,
+            summary=self.show(action.summary),
+            title=self.show(_title(action)),
+            control=Control.model_construct(**control) if control else None,
+            text=clean(self._vault.redact(intent.text)) if intent.verb in ("script", "navigate") else "",
+            page_url=self.address(page_url),
+            box=in_place.box if in_place else None,
+            crop=_crop(in_place, size["width"], size["height"]) if in_place and size else None,
+            picture_size=(size["width"], size["height"]) if size else None,
+            fields=[self._form_field(field, edits or []) for field in target.fields] if target else [],
+            claim=self.show(action.claim),
+        )
+
+    def request(self, call: Call, edits: list[Edit] | None = None) -> RequestCard:
+        edited = {edit.name for edit in edits or [] if edit.name}
+        fields = [
+            ShownField(name=self._masker.text(key), value=self._masker.value(key, value), changed=key in edited)
+            for key, value in call.fields
+        ]
+        document = None
+        if isinstance(call.document, dict | list) and all(
+            len(re.findall(r"[.\[]", key)) < _DEEPEST_SHOWN for key, _ in call.body
+        ):
+            document = self._masker.document(call.document)
+        return RequestCard(
+            site=site_of(call.url),
+            method=call.method,
+            url=self._masker.address(call.url),
+            fields=fields,
+            document=document,
+            unreadable=call.unreadable,
+        )
+
+    def change(self, edit: Edit) -> Change:
+        before, after = (self._masker.value(edit.label, value, edit.kind) for value in (edit.before, edit.after))
+        return Change(label=self.show(edit.label), before=before, after=after)
+
+    def uploads(self, calls: list[Call], edits: list[Edit], action: GatedAction | None) -> list[Upload]:
+        """The workspace files that the calls carry, as far as their names tell."""
+        texts = [value for call in calls for _, value in call.fields] + [edit.after for edit in edits]
+        texts += [action.summary] if action and action.tool == "file_upload" else []
+        given = self._activity.uploads.items()
+        return [Upload(**map_strings(about, self.show)) for name, about in given if any(name in text for text in texts)]
+
+    def fingerprints(self, call: Call, action: GatedAction | None, changes: list[Change]) -> list[str]:
+        """Digests, of which a write and its repeat share at least one. They are made from masked values."""
+        shown = self.request(replace(call, query=(), body=call.lasting_fields, document=None))
+        place = [call.method, call.address(""), "" if call.is_message else self.show(call.path), sorted(call.names)]
+        parts: list[object] = [] if call.unreadable else [[each.model_dump() for each in shown.fields]]
+        # A counter or a random key in the call hides a repeat, which the same control and input give away.
+        if changes and action and action.use:
+            parts.append([self.show(_title(action)), [(each.label, each.after) for each in changes]])
+        return [hashlib.sha256(json.dumps([place, part]).encode()).hexdigest()[:24] for part in parts]
+
+    def rule(self, rule: Rule) -> Rule:
+        return Rule(**map_strings(rule.model_dump(), self.show))
+
+    def would_reveal(self, permit: Permit) -> bool:
+        """Whether storing it would store a secret."""
+        words, passwords = permit.model_dump(), self._activity.passwords
+        has_password = any(len(each) >= SHORTEST_SECRET and each in permit.operation for each in passwords)
+        return has_password or map_strings(words, self._masker.text) != map_strings(words, str)
+
+    def _form_field(self, field: FormField, edits: list[Edit]) -> ShownField:
+        """`field` was read before the action, so an edit has the later word. A radio goes by its own label."""
+        label, value = field.label or field.name, field.value
+        edit = next((each for each in edits if each.label == label and each.name == field.name), None)
+        is_option = value in ("checked", "unchecked") and any(label in (each.before, each.after) for each in edits)
+        shown = self._masker.value(f"{field.name}.{label}", edit.after if edit else value, field.kind)
+        return ShownField(name=self.show(label), value=shown, changed=bool(edit or is_option))
+
+
+def _title(action: GatedAction) -> str:
+    """The control and its record, as in "Save, on Customer 8841"."""
+    target = action.intent.target
+    if not (target and target.record):
+        return action.summary
+    is_submit = action.intent.verb == "submit" and target.form and target.form.submit_label
+    name = target.form.submit_label if target.form and is_submit else target.name
+    is_press = is_submit or (action.tool in ("click", "click_coordinates") and name and not target.field)
+    return f"{name if is_press else action.summary}, on {target.record}"
+
+
+def _crop(target: Facts, width: int, height: int) -> Box:
+    """The part of the picture with the control and its form. Of a tall form, that is what lies just above."""
+    box, (left, top, right, bottom) = target.box, target.room_around
+
+    def span(start: float, end: float, least: float, most: float) -> tuple[float, float]:
+        size = min(most, max(least, end - start + 2 * _CROP_MARGIN))
+        return max(0, min(start - _CROP_MARGIN, most - size)), size
+
+    lowest = box.y + min(box.height, _TALLEST_CROP) + min(bottom, _TALLEST_CROP / 3)
+    highest = min(box.y, max(box.y - top, lowest - _TALLEST_CROP))
+    x, across = span(box.x - left, box.x + box.width + right, _SMALLEST_CROP[0], width)
+    y, down = span(highest, lowest, _SMALLEST_CROP[1], height)
+    return Box(x=round(x), y=round(y), width=round(across), height=round(down))

@@ -1,0 +1,104 @@
+"""Hides passwords and card details in what is shown and stored. It goes by a field's type, and by whole words."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import unquote_plus
+
+from agentcore.browser.facts import FieldKind
+from agentcore.security.gate.activity import Activity
+from agentcore.security.secrets import PLACEHOLDER, Vault
+from agentcore.text import clean
+
+MASK = "••••••••"
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET = re.compile(
+    r"(^| )(\w*pass ?(word|wd|phrase|code)|pwd?|(client|app|api)?secret|cv[cv]|t?otp|api ?key|"
+    r"(access|refresh|id) ?token)( |$)"
+    r"|^((user|login|account|card|security|new|old|current|confirm) )*(pass|pin)( code| confirm\w*)?$"
+)
+_CARD = re.compile(r"(^| )(\w*card(number|no|num)?|cc(number|num)?|pan)( |$)")
+_OTHER_NUMBER = re.compile(r"(^| )(order|invoice|booking|ticket|tracking|reference|serial|imei)( |$)")
+_LONG_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ +-]?\d){12,18}(?!\d)")
+_IN_GROUPS = re.compile(r"\d{4}([ +-])\d{4,6}\1\d{4,5}(\1\d{1,4}){0,2}")
+
+
+def _words(key: str) -> str:
+    """The words of a field's name: `user.newPassword2` gives "user new password"."""
+    return " ".join(_WORD.findall(key)).lower()
+
+
+def names_a_secret(key: str) -> bool:
+    last_part = re.split(r"[.\[]", key.rstrip("[]"))[-1]
+    return bool(_SECRET.search(_words(key)) or _SECRET.search(_words(last_part)))
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = (int(digit) * (1 + index % 2) for index, digit in enumerate(reversed(digits)))
+    return sum(number // 10 + number % 10 for number in doubled) % 10 == 0
+
+
+def mask_card_numbers(text: str, key: str = "", known: frozenset[str] = frozenset()) -> str:
+    """One number in ten passes a card's checksum, so something else must say that it is a card's."""
+    words = _words(key)
+
+    def mask(found: re.Match[str]) -> str:
+        digits = re.sub(r"\D", "", found[0])
+        looks_like_one = _IN_GROUPS.fullmatch(found[0]) and not _OTHER_NUMBER.search(words)
+        is_card = digits in known or (_passes_luhn(digits) and (_CARD.search(words) or looks_like_one))
+        return f"•••• {digits[-4:]}" if is_card else found[0]
+
+    return _LONG_NUMBER.sub(mask, text)
+
+
+def nested_json(text: str) -> Any:
+    """The object or list that a field's text holds, else None."""
+    try:
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    except (ValueError, RecursionError):
+        return None
+
+
+class Masker:
+    def __init__(self, vault: Vault, activity: Activity) -> None:
+        self._vault = vault
+        self._activity = activity
+
+    def text(self, text: str, key: str = "") -> str:
+        return mask_card_numbers(clean(self._vault.redact(text)), key, self._activity.card_numbers)
+
+    def value(self, key: str, value: str, kind: FieldKind = "") -> str:
+        shown = self.text(value, key)
+        if not value or PLACEHOLDER.fullmatch(shown) or (kind == "card" and shown.startswith("•")):
+            return shown
+        if kind in ("password", "card") or value in self._activity.passwords or names_a_secret(key):
+            return MASK
+        if (inner := nested_json(shown)) and (masked := self.document(inner)) != _as_texts(inner):
+            return json.dumps(masked, ensure_ascii=False)
+        return shown
+
+    def document(self, value: Any, key: str = "") -> Any:
+        """A JSON value with its structure, and with text for each leaf."""
+        if isinstance(value, dict):
+            return {self.text(name): self.document(inner, f"{key}.{name}") for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self.document(inner, key) for inner in value]
+        return self.value(key, _as_texts(value))
+
+    def address(self, url: str) -> str:
+        """A form that is sent by GET puts its password here."""
+
+        def mask(found: re.Match[str]) -> str:
+            key, value = map(unquote_plus, found.groups())
+            shown = self.value(key, value)
+            return found[0] if shown == clean(value) else f"{found[1]}={shown}"
+
+        return self.text(re.sub(r"([^?&#=]*)=([^&#]+)", mask, self._vault.redact(url)))
+
+
+def _as_texts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _as_texts(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_texts, value))
+    return value if isinstance(value, str) else json.dumps(value)

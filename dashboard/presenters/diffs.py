@@ -1,0 +1,99 @@
+"""The difference between two texts, word by word, with a little context."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+Kind = Literal["same", "removed", "added", "gap"]
+SHORT_CHARACTERS = 60  # a value up to this long is shown whole
+_CONTEXT_CHARACTERS = 50
+_MOST_COMPARED = 1500  # pieces on a side. Comparing takes time by their square
+# From coarse to fine: what differs at one level is compared at the next.
+_LEVELS = [
+    re.compile(r"[^\n]*\n|[^\n]+"),
+    re.compile(r"[^.!?。]*[.!?。]+|[^.!?。]+"),
+    re.compile(r"[\u3040-\u9fff]|\w+|\s+|.", re.S),
+]
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: Kind
+    text: str
+
+
+def is_short(before: str, after: str) -> bool:
+    return all(len(text) <= SHORT_CHARACTERS and "\n" not in text for text in (before, after))
+
+
+def _blocks(before: str, after: str, level: int) -> Iterator[tuple[str, str]]:
+    """Pairs of a stretch of each text, in order. The two are equal where nothing changed."""
+    if before == after or not (before and after) or level == len(_LEVELS):
+        yield before, after
+        return
+    old, new = (_LEVELS[level].findall(text) for text in (before, after))
+    start = next(
+        (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), min(len(old), len(new))
+    )
+    tails = zip(reversed(old[start:]), reversed(new[start:]), strict=False)
+    shared = next((at for at, (one, other) in enumerate(tails) if one != other), min(len(old), len(new)) - start)
+    head, tail = "".join(old[:start]), "".join(old[len(old) - shared :])
+    old, new = old[start : len(old) - shared], new[start : len(new) - shared]
+    yield head, head
+    if max(len(old), len(new)) > _MOST_COMPARED:
+        yield "".join(old), "".join(new)
+    else:
+        for _, old_from, old_to, new_from, new_to in SequenceMatcher(
+            str.isspace, old, new, autojunk=False
+        ).get_opcodes():
+            yield from _blocks("".join(old[old_from:old_to]), "".join(new[new_from:new_to]), level + 1)
+    yield tail, tail
+
+
+def whole_diff(before: str, after: str) -> list[Part]:
+    parts: list[Part] = []
+    same = removed = added = ""
+    for old, new in _blocks(before, after, 0):
+        if old == new:
+            same += old
+            continue
+        if same.strip(" ") or not (removed or added):
+            parts += [Part("removed", removed), Part("added", added), Part("same", same)]
+            same = removed = added = ""
+        removed, added, same = removed + same + old, added + same + new, ""  # a space alone does not part two changes
+    parts += [Part("removed", removed), Part("added", added), Part("same", same)]
+    return [part for part in parts if part.text]
+
+
+def diff(before: str, after: str) -> list[Part]:
+    """Every change, however far down, with a gap for each long stretch that is the same."""
+    whole, parts = whole_diff(before, after), []
+    for index, part in enumerate(whole):
+        if part.kind != "same" or len(part.text) <= 2 * _CONTEXT_CHARACTERS:
+            parts.append(part)
+            continue
+        if index > 0:
+            parts.append(Part("same", re.sub(r"(?<=.)\s\S*$", "", part.text[:_CONTEXT_CHARACTERS], flags=re.S)))
+        parts.append(Part("gap", " … "))
+        if index < len(whole) - 1:
+            parts.append(Part("same", re.sub(r"^\S*\s(?=.)", "", part.text[-_CONTEXT_CHARACTERS:], flags=re.S)))
+    return parts
+
+
+def in_one_line(before: str, after: str) -> str:
+    """As plain text: `100 → 250`, or `… extension [221 → 212] before …`."""
+    if is_short(before, after):
+        return f"{before or '(empty)'} → {after or '(empty)'}"
+    pieces, removed = [], ""
+    for part in [*diff(before, after), Part("same", "")]:
+        if part.kind == "removed":
+            removed = part.text
+        elif part.kind == "added":
+            pieces.append(f"[{removed} → {part.text}]")
+            removed = ""
+        else:
+            pieces.append(f"[{removed} → ]{part.text}" if removed else part.text)
+            removed = ""
+    return "".join(pieces)
