@@ -141,7 +141,12 @@ class GuardedBrowser:
             if page.holds_denied_input and (tabs := self.tabs):
                 note = "The page was loaded again, so that what was denied cannot go with a later request."
                 self._watch.notes.append(f"{note} Whatever was entered on it is gone.")
-                await self._load(tabs, tab, tab.url, again=True)
+                self._watch.activity.watch_reads_after(None)
+                if tab.url.partition("#")[0] in self._watch.activity.risky_links:
+                    self._watch.notes.append("Its address would repeat a change, so the tab is empty now.")
+                    await self._load(tabs, tab, "about:blank")
+                else:
+                    await self._load(tabs, tab, tab.url, again=True)
 
     async def sync_login(self) -> None:
         if tabs := self.tabs:

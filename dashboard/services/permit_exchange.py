@@ -7,7 +7,6 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError, field_validator, model_validator
 
-from agentcore.security.gate.calls import MESSAGE
 from agentcore.security.gate.permits import Permit
 from agentcore.security.gate.rules import Rule as RequestKind
 from agentcore.security.network.sites import origin_of
@@ -34,9 +33,8 @@ class _Item(Permit, frozen=True):
 
     @model_validator(mode="after")
     def _widens_only_an_operation(self) -> Self:
-        names_nothing = self.operation.startswith(MESSAGE) and "(" not in self.operation
-        if self.control and self.control.name is None and names_nothing:
-            raise ValueError("a message that names no operation cannot be allowed for any field")
+        if self.control and self.control.name is None and " (" not in self.operation:
+            raise ValueError("a call that names no operation cannot be allowed for any field")
         return self
 
     @property

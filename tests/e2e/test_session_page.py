@@ -62,7 +62,7 @@ async def test_pause_resume_a_message_and_stop(page, model):
     status = page.locator("#session-bar .status")
     await until(first.reached.is_set)
     await page.get_by_role("button", name="Pause").click()
-    await expect(page.get_by_text("Pausing before")).to_be_visible()
+    await expect(page.get_by_text("Paused by")).to_be_visible()
     first.go_on.set()
     await expect(status).to_have_text("Paused")
     assert len(model.requests) == 1

@@ -30,6 +30,7 @@ from agentcore.text import shorten
 
 LookAgain = Callable[[], Awaitable[Intent]]
 _THROUGH_HISTORY = ("go_back", "go_forward", "reload")
+_MOST_REVIEWS = 4  # of one action's GETs, each of those that come together
 _SIGN_IN = "It signs in with a one-time code, which is made once you have decided."
 _WORKER = "A worker of this page has a socket, so what the action sends may not be held."
 
@@ -136,8 +137,8 @@ class Gate:
         risk, links = find_risk(intent), self._watch.activity.risky_links
         link = intent.target.href if intent.target and intent.verb == "activate" else ""
         if risk and link.startswith("http") and link.partition("#")[0] != page_url.partition("#")[0]:
-            links[link] = f"The link to this address was a change. {risk}"
-        return risk or (links.get(intent.text) if intent.verb == "navigate" else None)
+            links[link.partition("#")[0]] = f"The link to this address was a change. {risk}"
+        return risk or (links.get(intent.text.partition("#")[0]) if intent.verb == "navigate" else None)
 
     async def _check_secrets(self, tab: Tab, intent: Intent) -> bool:
         """Returns whether the action starts a sign-in with a one-time code."""
@@ -165,8 +166,8 @@ class Gate:
             return
         action.secret_boxes = await watch.secret_boxes(tab)
         if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(watch.terms.policy):
-            action.has_reviewer = await watch.authority.security_model() is not None
-        if action.has_reviewer:
+            action.reviews_left = _MOST_REVIEWS if await watch.authority.security_model() else 0
+        if action.reviews_left:
             watch.scan(tab, await take_snapshot(tab, View()))  # it releases nothing for a page that addresses it
 
     async def _judge(

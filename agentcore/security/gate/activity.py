@@ -86,7 +86,7 @@ class GatedAction:
     linked_sites: set[str] = field(default_factory=set)
     cleared_address: str = ""  # one that a person let it open, with the data in it
     secret_boxes: list[Box] = field(default_factory=list)
-    has_reviewer: bool = False  # a security model, which has yet to judge what it loads by GET
+    reviews_left: int = 0  # how often the security model may yet be asked about what it loads by GET
     started: float = 0.0
 
     # What came of it.
@@ -94,6 +94,7 @@ class GatedAction:
     asked: bool = False
     covered: bool = False  # a call of its own was shown or released
     sent: list[SentWrite] = field(default_factory=list)
+    change_was_refused: bool = False  # then a second try would be risky again
     denial: Blocked | None = None
     failure: Blocked | None = None
     ended: float | None = None
@@ -110,6 +111,11 @@ class GatedAction:
     def is_passive(self) -> bool:
         """Such an action sends at once or not at all, so it is no cause once another has followed."""
         return self.intent.verb == "navigate" or self.intent.gesture in _PASSIVE_GESTURES
+
+    @property
+    def only_leaves(self) -> bool:
+        """Whether what the page sends on being left is the page's own, and none of this action's doing."""
+        return self.covered or self.intent.verb == "navigate" or bool(self.intent.target and self.intent.target.href)
 
     def consent_for(self, url: str) -> Consent | None:
         return self.grant.consent if self.grant and site_of(url) in self.grant.sites else None
@@ -149,7 +155,11 @@ class Activity:
     @property
     def risky(self) -> GatedAction | None:
         """The risky action whose change has not been seen yet. Until it is, a GET may be that change."""
-        return self._risky if self._risky and self._is_still_shown(self._risky) else None
+        action = self._risky
+        if not (action and self._is_still_shown(action)):
+            return None
+        is_over = action.change_was_refused and not (action is self.act and _is_recent(action))
+        return None if is_over else action
 
     def watch_reads_after(self, action: GatedAction | None) -> None:
         self._risky = action
@@ -164,7 +174,7 @@ class Activity:
             action
             for action in filter(_is_recent, self._recent)
             if (action is self._recent[-1] or not (action.covered or action.is_passive))
-            and (navigation or action.started > page.left_at)  # what a page sends on leaving is its own
+            and (navigation or action.started > page.left_at or not action.only_leaves)
             and (action.page is page or (page.acted_on and self._is_still_shown(action)))
         ]
 

@@ -13,7 +13,7 @@ from agentcore.security.gate.observer import Observer
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.policy import decide, yes_may_reach_further
 from agentcore.security.gate.questions import question_about, signs_in
-from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, is_by_rule
 from agentcore.security.network.sites import site_of
 from agentcore.security.watch import Watch
 
@@ -45,13 +45,15 @@ class Approver:
 
     def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
         """Notes the verdicts that need nobody, and returns the rest."""
+        verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
+        needs_person = any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
         asks = []
-        for pending in self._undecided(group):
-            verdict = decide(self._observer.facts(pending))
-            if isinstance(verdict, Review):
-                verdict = Ask("write")  # it joined while the model was answering, so the model has not seen it
+        for pending, verdict in verdicts.items():
             if isinstance(verdict, Ask):
                 asks.append((pending, verdict))
+            elif isinstance(verdict, Review) or (needs_person and is_by_rule(verdict)):
+                # It joined after the model was asked, or must not go without the others.
+                asks.append((pending, Ask("write")))
             else:
                 group.verdicts[pending] = verdict
         group.is_open &= bool(asks)
@@ -74,7 +76,8 @@ class Approver:
         if len(calls) > MOST_CALLS or any(isinstance(verdict, Ask) for verdict in verdicts.values()):
             return
         if calls[0].action and calls[0].call.is_safe:
-            calls[0].action.has_reviewer, group.is_open = False, False
+            calls[0].action.reviews_left -= 1
+            group.is_open = False
         with contextlib.suppress(ModelError):
             objection = await self._objection(calls)
             for pending in calls:

@@ -36,6 +36,10 @@ class _Series:
             columns = zip(*(each for _, each in self.latest), strict=True)
             self.counters |= {place for place, column in enumerate(columns) if len(set(column)) == 3}
 
+    @property
+    def is_timed(self) -> bool:
+        return len(self.latest) > 1 and self.latest[-1][0] - self.latest[-2][0] >= 2 * _SHORTEST_PERIOD
+
     def likeness(self, numbers: Numbers) -> Likeness:
         if numbers in self.seen:
             return "same"
@@ -83,7 +87,7 @@ class BackgroundTraffic:
         return "different" if _operation(call) in self._operations else "first"
 
     def note_write(self, call: Call) -> None:
-        """After a write of this shape, what the page sent once on loading would undo it, so it is forgotten."""
+        """After a write of this shape, what the page sent on loading would undo it, so only a timer's calls stay."""
         alike = self._series.get(call.shape, {})
-        for words in [words for words, series in alike.items() if len(series.latest) == 1]:
+        for words in [words for words, series in alike.items() if not series.is_timed]:
             del alike[words]

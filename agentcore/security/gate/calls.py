@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -22,6 +23,7 @@ FORGERY_TOKEN = re.compile(
 )
 _TIME_KEY = re.compile(r"time|date|sent|now|(^|_)at$|At$|^(_|t|ts)$")
 _MOMENT = re.compile(r"1\d{9}(\d{3}|\.\d+)?|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z")
+_CLOCK_SKEW_SECONDS = 60
 _IDENTIFIER = re.compile(
     r"\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*\d)[0-9a-f]{12,}|(?=(.*\d){3})\w{16,}", re.I
 )
@@ -36,11 +38,19 @@ def spell_names(names: Names) -> str:
     return ", ".join(sorted(names))
 
 
-def _changes_by_itself(key: str, value: str) -> bool:
+def _is_now(value: str, now: float) -> bool:
+    if not _MOMENT.fullmatch(value):
+        return False
+    try:
+        seconds = datetime.fromisoformat(value).timestamp() if "T" in value else float(value[:10])
+    except ValueError:
+        return False
+    return abs(seconds - now) < _CLOCK_SKEW_SECONDS
+
+
+def _changes_by_itself(key: str, value: str, now: float) -> bool:
     """Whether the field is an anti-forgery token or the present time."""
-    return bool(
-        FORGERY_TOKEN.search(key) or "nonce" in key.lower() or (_TIME_KEY.search(key) and _MOMENT.fullmatch(value))
-    )
+    return bool(FORGERY_TOKEN.search(key) or "nonce" in key.lower() or (_TIME_KEY.search(key) and _is_now(value, now)))
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class Call:
     unreadable: bool = False  # part of the body is hidden from us, so nothing can vouch for it
     binary: bool = False  # read without its schema
     graphql: GraphQL = ""
+    sent_at: float = 0  # in seconds since 1970
+    bare_keepalive: bool = False  # a lone digit, which is a ping in one protocol and a value in another
     document: Any = None  # the body as a JSON value, if it is one
 
     @property
@@ -89,8 +101,8 @@ class Call:
 
     @property
     def has_operation(self) -> bool:
-        """Whether anything in it says which of the application's functions it is for."""
-        return not self.unreadable and (all(self.members) or not self.is_message)
+        """Whether anything beyond its address says which of the application's functions it is for."""
+        return not self.unreadable and all(self.members)
 
     def address(self, seen_from: str) -> str:
         """Where it goes, as a page of that origin would put it. A socket's path often names the connection."""
@@ -111,7 +123,7 @@ class Call:
 
     @property
     def lasting_fields(self) -> Fields:
-        return tuple(field for field in self.fields if not _changes_by_itself(*field))
+        return tuple(field for field in self.fields if not _changes_by_itself(*field, self.sent_at))
 
     @property
     def content(self) -> tuple[object, ...]:

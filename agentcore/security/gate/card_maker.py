@@ -10,18 +10,18 @@ from agentcore.events import Change
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.cards import ActionCard, RequestCard, ShownField, Upload
-from agentcore.security.gate.masking import Masker
+from agentcore.security.gate.masking import MASK, Masker
 from agentcore.security.gate.permits import Control, Permit
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import site_of
-from agentcore.security.secrets import SHORTEST_SECRET, Vault
+from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings, shorten
 
 _LONGEST_SENTENCE = 4000
 _DEEPEST_SHOWN = 40
 _CROP_MARGIN = 24
 _SMALLEST_CROP = 440, 140
-_TALLEST_CROP = 400
+_TALLEST_CROP = 260
 
 
 class CardMaker:
@@ -78,7 +78,9 @@ class CardMaker:
         )
 
     def change(self, edit: Edit) -> Change:
-        before, after = (self._masker.value(edit.label, value, edit.kind) for value in (edit.before, edit.after))
+        before, after = (
+            self._masker.field(edit.name, edit.label, value, edit.kind) for value in (edit.before, edit.after)
+        )
         return Change(label=self.show(edit.label), before=before, after=after)
 
     def uploads(self, calls: list[Call], edits: list[Edit], action: GatedAction | None) -> list[Upload]:
@@ -98,21 +100,24 @@ class CardMaker:
             parts.append([self.show(_title(action)), [(each.label, each.after) for each in changes]])
         return [hashlib.sha256(json.dumps([place, part]).encode()).hexdigest()[:24] for part in parts]
 
-    def rule(self, rule: Rule) -> Rule:
+    def rule(self, call: Call) -> Rule:
+        """For a body with no keys, a rule holds its words, which may be a password."""
+        rule = Rule.covering(call)
+        if any(self._masker.holds_password(value) for key, value in call.body if call.binary or key == "body"):
+            rule = rule.model_copy(update={"operation": MASK})
         return Rule(**map_strings(rule.model_dump(), self.show))
 
     def would_reveal(self, permit: Permit) -> bool:
         """Whether storing it would store a secret."""
-        words, passwords = permit.model_dump(), self._activity.passwords
-        has_password = any(len(each) >= SHORTEST_SECRET and each in permit.operation for each in passwords)
-        return has_password or map_strings(words, self._masker.text) != map_strings(words, str)
+        words, names = permit.model_dump(), permit.operation.partition(" (")[2]
+        return self._masker.holds_password(names) or map_strings(words, self._masker.text) != map_strings(words, str)
 
     def _form_field(self, field: FormField, edits: list[Edit]) -> ShownField:
         """`field` was read before the action, so an edit has the later word. A radio goes by its own label."""
         label, value = field.label or field.name, field.value
         edit = next((each for each in edits if each.label == label and each.name == field.name), None)
         is_option = value in ("checked", "unchecked") and any(label in (each.before, each.after) for each in edits)
-        shown = self._masker.value(f"{field.name}.{label}", edit.after if edit else value, field.kind)
+        shown = self._masker.field(field.name, label, edit.after if edit else value, field.kind)
         return ShownField(name=self.show(label), value=shown, changed=bool(edit or is_option))
 
 

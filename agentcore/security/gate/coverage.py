@@ -10,7 +10,7 @@ Accounts = Callable[[Permit, CallFacts], bool]
 
 def _is_pages_own(permit: Permit, facts: CallFacts) -> bool:
     """A timer's call stays the page's own while the agent works, unless it now says something else."""
-    is_usual = facts.sender == "timer" and facts.likeness != "different"
+    is_usual = facts.sender == "timer" and facts.likeness != "different" and not facts.follows_risk
     return permit.control is None and permit.origin == facts.origin and (facts.cause is None or is_usual)
 
 

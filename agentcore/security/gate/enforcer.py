@@ -14,7 +14,7 @@ from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.policy import decide
 from agentcore.security.gate.questions import signs_in
 from agentcore.security.gate.recorder import Recorder
-from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict, is_by_rule
 from agentcore.security.watch import Watch
 from agentcore.tasks import Background
 
@@ -51,9 +51,10 @@ class Enforcer:
     def let_pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
         """For what is no write. The page's own traffic is remembered, so that its repeats are known."""
         activity, call = self._watch.activity, pending.call
+        is_pages_own = not pending.navigation and (pending.page_was_untouched or not pending.action)
         if verdict.code not in ("read", "housekeeping"):
             activity.unasked[verdict.code.replace("_", " ")] += 1
-        if verdict.code == "background" or (verdict.code == "read" and not pending.navigation):
+        if verdict.code == "background" or (verdict.code == "read" and is_pages_own):
             pending.page.background.add(call, pending.arrived)
             shown = activity.page(pending.tab)
             if shown is not pending.page and not shown.acted_on:  # after a reload, either document may be the sender
@@ -116,11 +117,12 @@ class Enforcer:
         await self._observer.look_closer(pending)
         pending.looked_at.set()
         verdict = decide(self._observer.facts(pending))
-        if isinstance(verdict, Pass | Release) and (ahead := self._ahead_of(pending)):
-            await ahead.decided.wait()  # it may carry what that one is about to be denied
+        if not _waits_for_others(verdict) and verdict != Pass("housekeeping") and await self._after_earlier(pending):
             verdict = decide(self._observer.facts(pending))
-        if isinstance(verdict, Review | Ask):
+        if _waits_for_others(verdict):
             verdict = await self._groups.verdict_for(pending, apart=verdict == Review("link"))
+            if await self._after_earlier(pending) and pending.page.holds_denied_input:
+                verdict = Deny("denied_input")
         match verdict:
             case Pass():
                 return await self._pass(pending, verdict)
@@ -133,11 +135,13 @@ class Enforcer:
                 raise earlier or refusal(_DENIALS[verdict.code].format(call=self._in_words(pending)))
         raise AssertionError(f"{verdict} settles nothing")
 
-    def _ahead_of(self, pending: PendingCall) -> PendingCall | None:
-        """The latest undecided call that the page sent to the same address before this one."""
+    async def _after_earlier(self, pending: PendingCall) -> bool:
+        """Waits for the page's earlier calls to the same address, whose input it may carry. Returns whether it had to."""
         address, before = pending.call.address(""), self._held[: self._held.index(pending)]
-        alike = (each for each in reversed(before) if each.page is pending.page and each.call.address("") == address)
-        return next(alike, None)
+        earlier = [each for each in before if each.page is pending.page and each.call.address("") == address]
+        for each in earlier:
+            await each.decided.wait()
+        return bool(earlier)
 
     async def _pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
         activity = self._watch.activity
@@ -172,6 +176,7 @@ class Enforcer:
     async def _note_write(self, pending: PendingCall) -> None:
         """A page's own write, such as a heartbeat, leaves the agent's input unsent unless it carries some."""
         activity = self._watch.activity
+        self._remember_address(pending)
         if pending.action:
             pending.action.covered = True
             pending.page.background.note_write(pending.call)
@@ -185,17 +190,29 @@ class Enforcer:
         """Sees to it that a call which was denied or withdrawn leaves nothing behind."""
         activity, call, page = self._watch.activity, pending.call, pending.page
         if pending.action and pending.action is activity.risky and (pending.navigation or not call.is_safe):
-            activity.watch_reads_after(None)  # its change was seen, and a second try is risky again
+            pending.action.change_was_refused = True
+        self._remember_address(pending)
         if pending.navigation or call.is_safe or not page.acted_on or page.holds_denied_input:
             return
         # Some frameworks send every widget's state with each call, so the denied value would travel with a read.
         if call.is_message or shares_address_with_permit(self._observer.facts(pending)):
             page.holds_denied_input = True
-            activity.watch_reads_after(None)
             self.on_denied_input()
+
+    def _remember_address(self, pending: PendingCall) -> None:
+        """Opening or reloading the address of a GET that was taken for a change would make that change."""
+        if pending.call.is_safe and not pending.leak:
+            self._watch.activity.risky_links.setdefault(
+                pending.call.url, "An earlier request to this address was held."
+            )
 
     def _in_words(self, pending: PendingCall) -> str:
         return f"{pending.call.method} {self._watch.cards.address(pending.call.url)}"
+
+
+def _waits_for_others(verdict: Verdict) -> bool:
+    """Whether the call's fate depends on those that its action sends with it."""
+    return isinstance(verdict, Review | Ask) or is_by_rule(verdict)
 
 
 async def clearance_of(deciding: asyncio.Task[Clearance]) -> Clearance:

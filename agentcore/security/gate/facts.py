@@ -57,6 +57,7 @@ class CallFacts:
 
     follows_risk: bool = False  # a risky control or an accepted `confirm`
     follows_click: bool = False
+    answers_ping: bool = False
     leaks: bool = False
     is_telemetry: bool = False
     query_was_typed: bool = False

@@ -2,10 +2,10 @@
 
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
-from time import monotonic
+from time import monotonic, time
 from urllib.parse import urlsplit
 
 from agentcore.browser.interception import OnAnswer, PausedRequest
@@ -86,6 +86,7 @@ class HttpGate:
         if mock and mock.body is not None:
             return await request.fulfil(200, mock.body.encode(), "application/json")
         call = read_request(request.method, request.url, request.headers, request.body, partial=request.body_is_partial)
+        call = replace(call, sent_at=time())
         if call.is_safe and not request.is_navigation and not self._may_matter(tabs, request, call):
             await request.release()
             return None
@@ -103,7 +104,8 @@ class HttpGate:
         if activity.risky or (request.resource in _FETCHES and activity.running):
             return not self._watch.terms.telemetry.lists(request.url, beacon=False)
         tab = tabs.holding_frame(request.frame_id) or tabs.current
-        activity.page(tab).background.add(call, monotonic())
+        if not activity.causes(page := activity.page(tab), navigation=False) or not page.acted_on:
+            page.background.add(call, monotonic())
         return False
 
     def _is_telemetry(self, request: PausedRequest) -> bool:

@@ -7,10 +7,11 @@ from urllib.parse import unquote_plus
 
 from agentcore.browser.facts import FieldKind
 from agentcore.security.gate.activity import Activity
-from agentcore.security.secrets import PLACEHOLDER, Vault
+from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Vault
 from agentcore.text import clean
 
 MASK = "••••••••"
+_SHORTEST_INSIDE_TEXT = 8  # a shorter password, such as "admin", is a word of many a harmless text
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET = re.compile(
     r"(^| )(\w*pass ?(word|wd|phrase|code)|pwd?|(client|app|api)?secret|cv[cv]|t?otp|api ?key|"
@@ -65,17 +66,32 @@ class Masker:
         self._activity = activity
 
     def text(self, text: str, key: str = "") -> str:
-        return mask_card_numbers(clean(self._vault.redact(text)), key, self._activity.card_numbers)
+        text = self._vault.redact(text)
+        for password in self._activity.passwords:
+            if len(password) >= _SHORTEST_INSIDE_TEXT:
+                text = text.replace(password, MASK)
+        return mask_card_numbers(clean(text), key, self._activity.card_numbers)
+
+    def holds_password(self, text: str) -> bool:
+        return any(len(each) >= SHORTEST_SECRET and each in text for each in self._activity.passwords)
 
     def value(self, key: str, value: str, kind: FieldKind = "") -> str:
         shown = self.text(value, key)
-        if not value or PLACEHOLDER.fullmatch(shown) or (kind == "card" and shown.startswith("•")):
+        for password in self._activity.passwords if key == "body" or key[:1].isdigit() else ():
+            if len(password) >= SHORTEST_SECRET:  # with no keys, nothing else tells where it stands
+                shown = shown.replace(password, MASK)
+        if not value or shown == MASK or PLACEHOLDER.fullmatch(shown) or (kind == "card" and shown.startswith("•")):
             return shown
         if kind in ("password", "card") or value in self._activity.passwords or names_a_secret(key):
             return MASK
         if (inner := nested_json(shown)) and (masked := self.document(inner)) != _as_texts(inner):
             return json.dumps(masked, ensure_ascii=False)
         return shown
+
+    def field(self, name: str, label: str, value: str, kind: FieldKind) -> str:
+        """A field of the page. Its label says better than its name whether a "pin" is a secret."""
+        goes_by_name = names_a_secret(name) and not re.search(r"\b(pin|pass)\b", label, re.I)
+        return self.value(name if goes_by_name else label, value, kind)
 
     def document(self, value: Any, key: str = "") -> Any:
         """A JSON value with its structure, and with text for each leaf."""

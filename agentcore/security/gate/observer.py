@@ -35,8 +35,10 @@ class Observer:
             if pending.navigation or action.intent.verb != "navigate" or _stays_on_page(action.intent.text, page.url)
         ]
         pending.action = pending.actions[-1] if pending.actions else None
-        if (action := pending.action) and action.has_reviewer and action.intent.verb != "enter" and not action.covered:
-            pending.follows_click, pending.opinion = True, "pending"
+        if (action := pending.action) and action.reviews_left > 0 and not action.covered:
+            # What typing fetches is suggestions, but a choice in a list may lead to another page.
+            pending.follows_click = pending.navigation or action.intent.verb != "enter"
+            pending.opinion = "pending" if pending.follows_click else "none"
         pending.risky, pending.carried = activity.risky, activity.carried_by(pending.call, page)
         if (latest := activity.act) and latest.intent.target and latest.intent.target.form:
             pending.call = pending.call.with_submit_button(latest.intent.target.form.submit_names)
@@ -91,6 +93,7 @@ class Observer:
             denied_before=self._was_denied(pending),
             follows_risk=pending.risky is not None,
             follows_click=pending.follows_click,
+            answers_ping=pending.answers_ping,
             leaks=pending.leak is not None,
             is_telemetry=pending.is_telemetry,
             query_was_typed=any(map(activity.entered.is_one, call.graphql_sources)),
@@ -132,8 +135,8 @@ def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
     if before and timer.by_input:
         pending.action = before[-1]
         return
-    if all(timers):
-        pending.sender = "timer"
+    if all(timers):  # one that was set during an action may be that action's, or a poll's next turn
+        pending.sender = "unknown" if before else "timer"
     # A quick timer that never stops may be the way in which a page sends what was clicked.
     if not before and timer.period >= (_SLOW_DEBOUNCE_SECONDS if timer.by_input else CAUSE_SECONDS):
         pending.action = None

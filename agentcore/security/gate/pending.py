@@ -39,6 +39,7 @@ class PendingCall:
     freezes_page: bool = False
     from_other_site: bool = False
     is_telemetry: bool = False
+    answers_ping: bool = False
     leak: str | None = None
     redirect_of: Clearance | None = None
 

@@ -11,7 +11,8 @@ from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, V
 def decide(facts: CallFacts) -> Verdict:
     """What becomes of a call."""
     call, is_gated = facts.call, facts.policy != "open" and not facts.operator
-    if call.housekeeping and not facts.carries_entered:
+    is_unprompted = facts.cause is None or facts.sender == "timer" or facts.answers_ping
+    if (call.housekeeping or (call.bare_keepalive and is_unprompted)) and not facts.carries_entered:
         return Pass("housekeeping")
     if facts.is_telemetry and is_gated:
         return Deny("telemetry")

@@ -5,7 +5,6 @@ from agentcore.security.gate.cards import Question
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
 from agentcore.security.gate.policy import yes_may_reach_further
-from agentcore.security.gate.rules import Rule
 from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
 from agentcore.security.watch import Watch
@@ -35,7 +34,6 @@ def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Questi
     permits = [] if is_sign_in or code == "leak" else _permits(watch, calls)
     edits = edits_in(calls[-1])
     requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
-    rule = Rule.covering(first.call)
     return Question(
         code=code,
         reason=cards.show(_reason(calls, code, is_sign_in=is_sign_in)),
@@ -52,7 +50,7 @@ def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Questi
             cards.show(each.summary) for each in first.actions if each is not action and not each.cause.edits_field
         ],
         permits=permits,
-        rule=cards.rule(rule) if permits and reaches_further else None,
+        rule=cards.rule(first.call) if permits and reaches_further else None,
         may_cover_action=reaches_further and action is not None,
         may_widen=bool(
             permits and action and action.cause.use.is_typing and all(each.call.has_operation for each in calls)

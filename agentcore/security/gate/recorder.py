@@ -58,7 +58,7 @@ class Recorder:
                 released_by=watch.cards.show(_released_by(verdict, pending)),
                 approval_id=verdict.consent.approval_id if verdict.consent else None,
                 write_id=clearance.write_id,
-                rule=None if pending.leak else Rule.covering(call).model_dump(),
+                rule=None if pending.leak else watch.cards.rule(call).model_dump(),
                 code=verdict.code,
                 permit_id=(verdict.permit.id or None) if verdict.permit else None,
                 changes=changes,

@@ -65,3 +65,7 @@ class Deny:
 
 
 Verdict = Pass | Release | Review | Ask | Deny
+
+
+def is_by_rule(verdict: Verdict) -> bool:
+    return isinstance(verdict, Release) and verdict.code in ("rule", "skill_rule")

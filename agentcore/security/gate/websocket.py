@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
+from time import time
 
 from playwright.async_api import WebSocketRoute
 
@@ -38,6 +40,7 @@ class SocketGate:
         self._last: asyncio.Task[bool] | None = None  # the latest message's turn, which tells whether it went
         self._unanswered: list[Clearance] = []
         self._is_closed = False
+        self._was_pinged = False
         page_side.on_message(self._from_page)
         page_side.on_close(self._closed_by_page)
         self._server_side.on_message(self._from_server)
@@ -50,7 +53,10 @@ class SocketGate:
 
     def _from_page(self, message: Message) -> None:
         tab, url, data = self._sender(), self._page_side.url, _as_bytes(message)
-        pending = PendingCall(read_message(url, data), tab, self._watch.activity.page(tab), data)
+        call = replace(read_message(url, data), sent_at=time())
+        answers_ping = self._was_pinged and data == b"3"
+        self._was_pinged &= not answers_ping
+        pending = PendingCall(call, tab, self._watch.activity.page(tab), data, answers_ping=answers_ping)
         verdict = self._enforcer.first_verdict(pending)
         if verdict == Pass("housekeeping"):
             self._server_side.send(message)
@@ -89,6 +95,9 @@ class SocketGate:
                     if isinstance(error, Blocked | Superseded):
                         return False
                     raise
+            if leave.code == "housekeeping":
+                self._server_side.send(message)
+                return ahead is None or await ahead
             follows_denied = ahead is not None and not await ahead
             if self._is_closed or follows_denied:
                 why = "Its socket had closed." if self._is_closed else "The message before it was not sent."
@@ -109,6 +118,7 @@ class SocketGate:
 
     def _from_server(self, message: Message) -> None:
         self._page_side.send(message)
+        self._was_pinged |= message == "2"
         if (answer := read_answer(_as_bytes(message), self._page_side.url)) == "housekeeping":
             return
         self._wait.heard(working={"working": True, "finished": False}.get(answer))

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agentcore.security.gate.background import BackgroundTraffic
+from agentcore.security.gate.permits import Permit
 from agentcore.security.gate.protocols.decode import read_request
 from tests.agentcore.security.pages import NOTE, READ, button, serve
 from tests.support.waiting import until
@@ -40,7 +41,7 @@ def test_only_numbers_that_a_timer_varies_are_left_out(times, later, likeness):
 
 
 def test_what_was_sent_on_load_does_not_undo_a_write():
-    traffic = after((0, {"listed": False}))
+    traffic = after((0, {"listed": False}), (0.01, {"listed": False}))
     traffic.note_write(call(listed=True))
     assert traffic.likeness(call(listed=False)) != "same"
 
@@ -70,3 +71,22 @@ async def test_a_heartbeat_that_starts_later_is_the_pages_own_also_while_the_age
     guarded.host.answer = "denied"
     await guarded.fails("click button", 3)
     assert not any(b"99" in each.body for each in site.writes)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "requestAnimationFrame(()=>setTimeout(post,10,'/api',{order:7}))",
+        "fetch('/x').then(()=>setTimeout(post,10,'/api',{order:7}))",
+        "location='/next';navigator.sendBeacon('/api','order=7')",
+    ],
+)
+async def test_a_clicks_write_does_not_pass_as_the_pages_known_heartbeat(make_pilot, site, script):
+    pilot = make_pilot("read-only")
+    pilot.host.known_reads.append(Permit(origin=site.url, control=None, operation="POST /api"))
+    await pilot("open " + serve(site, button(script)))
+    await pilot.run("click button")
+    assert ([each.code for each in await until(lambda: pilot.host.of_type("verdict"))], site.writes) == (
+        ["read_only"],
+        [],
+    )

@@ -3,12 +3,13 @@ import io
 import pytest
 from PIL import Image
 
-from agentcore.security.gate.masking import MASK, mask_card_numbers
-from tests.agentcore.security.pages import NOTE, button, serve, shown
+from agentcore.security.gate.masking import MASK, mask_card_numbers, names_a_secret
+from tests.agentcore.security.pages import NOTE, button, changes_on, serve, shown
+from tests.agentcore.security.ways import SOCKET
 from tests.support.pilot import act
 
 ORDER = """<form method=post action="/effect?cart=7"><label>City <input name=city value=Oslo></label>
-<label>Note <input name=note></label><input type=hidden name=plan value=gold>
+<label>Note <input name=note></label><input type=hidden name=plan value="ring twice">
 <input type=hidden name=saved value="4111 1111 1111 1111"><input type=hidden name=api_secret value=abcdef>
 <button style="position:fixed;left:300px;top:200px;width:100px;height:40px">Next</button></form>"""
 
@@ -30,7 +31,7 @@ async def test_a_card_shows_the_browsers_facts_and_sets_the_claim_apart(guarded,
         "cart": "7",
         "city": "Oslo",
         "note": "ring twice",
-        "plan": "gold",
+        "plan": "ring twice",
         "saved": "•••• 1111",
         "api_secret": MASK,
     }
@@ -52,12 +53,12 @@ async def test_json_and_multipart_bodies_are_shown_as_fields(guarded, site):
     assert (shown(second.fields), second.unreadable) == ({"title": "Grüße", "f": "file: a.txt"}, True)
 
 
-async def test_padding_cannot_push_what_was_typed_off_the_card(guarded, site):
+async def test_the_request_on_a_card_is_whole(guarded, site):
     script = "post('/effect',{a:Array(500).fill('x'),z:note.value})"
     await guarded("open " + serve(site, NOTE + button(script)), "fill #note hello")
     await guarded.fails("click button", 3)
     request = guarded.host.questions[0].request
-    assert (request.fields[-1].value, request.omitted_fields) == ("hello", 300)
+    assert (request.fields[-1].value, len(request.fields), request.document["z"]) == ("hello", 501, "hello")
 
 
 async def test_typed_passwords_and_card_numbers_are_masked(guarded, site):
@@ -85,3 +86,59 @@ async def test_a_card_number_is_covered_in_the_cards_picture(guarded, site, type
     await guarded(*["fill input 4111111111111111"] * typed, "click button")
     with Image.open(io.BytesIO(guarded.host.pictures[int(guarded.host.questions[-1].action.picture)])) as picture:
         assert not any(red > 200 and green < 60 for _, (red, green, _) in picture.getcolors(1 << 24))
+
+
+@pytest.mark.parametrize(
+    ("key", "secret"),
+    [
+        *((key, True) for key in ("password", "user[new_password1]", "newPassword", "pw", "client_secret", "pin")),
+        *((key, True) for key in ("card.cvv", "accessToken", "login.pass", "Security PIN", "api_key")),
+        *((key, False) for key in ("secretary", "Secretary", "map_pin", "Map pin", "boardingPass", "passenger")),
+    ],
+)
+def test_a_secret_is_known_by_whole_words(key, secret):
+    assert names_a_secret(key) == secret
+
+
+async def test_changes_are_masked_as_the_request_is(guarded, site):
+    fields = {"Secretary": "secretary", "Map pin": "map_pin", "Order number": "order", "Key": "client_secret"}
+    inputs = "".join(f"<label>{label} <input name={name} value=old></label>" for label, name in fields.items())
+    await guarded("open " + serve(site, f"<form method=post>{inputs}<button>Save</button></form>"))
+    await guarded(*(f"fill [name={name}] 4111111111111111" for name in fields.values()))
+    await guarded.fails("click button", 3)
+    [question] = guarded.host.questions
+    assert list(changes_on(question).values()) == [("old", "4111111111111111")] * 3 + [(MASK, MASK)]
+    assert list(shown(question.request.fields).values()) == ["4111111111111111"] * 3 + [MASK]
+
+
+@pytest.mark.parametrize("password", ["open42", "opensesame77"])
+async def test_a_password_inside_another_text_is_masked(guarded, site, password):
+    script = "ws.send('AUTH bob '+w.value);post('/effect','data='+JSON.stringify({word:w.value}))"
+    guarded.host.answer = "approved"
+    await guarded("open " + serve(site, SOCKET + "<input id=w type=password>" + button(script)), "wait --text Ready")
+    await guarded(f"fill #w {password}", "click button")
+    assert len(guarded.host.of_type("write")) == 2
+    kept = "".join(each.model_dump_json() for each in [*guarded.host.questions, *guarded.host.events])
+    assert "open" + password[4:6] not in kept
+
+
+async def test_an_upload_has_its_name_size_and_type(guarded, site):
+    guarded.workspace.write("bills/may.csv", b"a,b\n")
+    form = "<h1>Claim 7</h1><form method=post enctype=multipart/form-data><input type=file name=f><button>Next</button>"
+    await guarded("open " + serve(site, form), "upload input bills/may.csv")
+    await guarded.fails("click button", 3)
+    [question] = guarded.host.questions
+    assert [tuple(each.model_dump().values()) for each in question.uploads] == [
+        ("may.csv", 4, "text/csv", "bills/may.csv")
+    ]
+    assert question.action.title == "Next, on Claim 7"
+
+
+async def test_an_autosave_shows_the_new_text_and_no_old_one_as_unchanged(guarded, site):
+    html = (
+        "<form><input aria-label=Title value=Old oninput=\"post('/effect',{t:value})\"><input aria-label=Slug value=a>"
+    )
+    await guarded("open " + serve(site, html))
+    await guarded.fails("fill {Title} New", 3)
+    [question] = guarded.host.questions
+    assert (changes_on(question), shown(question.action.unchanged_fields)) == ({"Title": ("Old", "New")}, {"Slug": "a"})

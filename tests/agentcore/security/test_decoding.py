@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import msgpack
@@ -89,10 +90,14 @@ def test_a_doubtful_query_is_a_write(body):
     assert read(body).graphql != "query"
 
 
-def test_a_redo_may_differ_in_tokens_and_timestamps_only():
-    first = read("to=ann&sum=1700000000&csrf_token=a&sent_at=1700000000").content
-    assert read("to=ann&sum=1700000000&csrf_token=b&sent_at=1700000009").content == first
-    assert read("to=ann&sum=1700000009&csrf_token=a&sent_at=1700000000").content != first
+def test_a_redo_may_differ_in_tokens_and_the_present_time_only():
+    def content(body):
+        return replace(read(body), sent_at=1_700_000_000).content
+
+    first = content("sum=1700000000&csrf_token=a&sent_at=1700000000&due_date=2027-01-05T00:00:00.000Z")
+    assert content("sum=1700000000&csrf_token=b&sent_at=1700000009&due_date=2027-01-05T00:00:00.000Z") == first
+    assert content("sum=1700000009&csrf_token=a&sent_at=1700000000&due_date=2027-01-05T00:00:00.000Z") != first
+    assert content("sum=1700000000&csrf_token=a&sent_at=1700000000&due_date=2027-09-30T00:00:00.000Z") != first
 
 
 def test_an_empty_multipart_form_is_read():

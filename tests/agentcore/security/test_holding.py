@@ -211,3 +211,46 @@ async def test_what_would_send_past_the_gate_is_switched_off_in_the_full_browser
         with pytest.raises(BlockingIOError):
             stun.recv(100)
     assert found.startswith("Found undefined,undefined,undefined,undefined,Data channels are switched off")
+
+
+async def test_a_no_to_a_risky_clicks_post_also_stops_its_get(guarded, site):
+    await guarded("open " + serve(site, button("post('/log','a=1').finally(()=>location='/effect')", "Delete")))
+    await guarded.fails("click button", 3)
+    await guarded(f"open {site.url}/after")
+    assert (site.effects, len(guarded.host.questions)) == ([], 1)
+
+
+async def test_the_address_of_a_held_get_stays_held(guarded, site):
+    site.page(SOCKET + button("ws.send('gold')"), "/effect")
+    await guarded("open " + serve(site, button("location='/effect'", "Pay")))
+    await guarded.fails("click button", 3)
+    await guarded.fails(f"open {site.url}/effect", 3)
+    guarded.host.answer = "approved"
+    await guarded("click button", "wait --text Ready")
+    guarded.host.answer = "denied"
+    await guarded.fails("reload", 3)
+    assert "the tab is empty now" in await guarded.fails("click button", 3)
+    assert len(site.effects) == 1
+
+
+async def test_a_get_that_an_earlier_click_made_is_no_poll(guarded, site):
+    await guarded("open " + serve(site, button("fetch('/effect');textContent='Unpublish'", "Show")), "click button")
+    await guarded.fails("click button", 3)
+    assert len(site.effects) == 1
+
+
+async def test_a_call_that_a_rule_covers_does_not_go_without_the_one_beside_it(guarded, site):
+    guarded.host.answer = {"status": "approved", "scope": "session"}
+    await guarded("open " + serve(site, button("post('/debit');window.both&&post('/credit');both=1")), "click button")
+    guarded.host.answer = "denied"
+    await guarded.fails("click button", 3)
+    assert ([each.path for each in site.writes], len(guarded.host.questions[-1].requests)) == (["/debit"], 2)
+
+
+async def test_a_lone_digit_is_a_keepalive_only_if_no_click_sent_it(guarded, site):
+    site.on_message = lambda message: ["2"] * (message == b"hello")
+    pong = "<script>ws.addEventListener('open',()=>ws.send('hello'));ws.onmessage=()=>ws.send('3')</script>"
+    await guarded("open " + serve(site, SOCKET + pong + button("ws.send('3')")))
+    await until(lambda: "3" in messages(site))
+    await guarded.fails("click button", 3)
+    assert [shown(each.request.fields) for each in guarded.host.questions] == [{"body": "3"}]

@@ -72,3 +72,17 @@ async def test_when_it_fails_there_is_a_notice_and_a_question(guarded, site, cla
     await guarded.fails("click button", 3)
     assert [notice.kind for notice in guarded.host.of_type("notice")] == ["security_model"]
     assert (len(guarded.host.questions), site.writes) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("html", "command"),
+    [
+        (button("fetch('/token').then(()=>fetch('/effect'))"), "click button"),
+        ("<select onchange=\"location='/effect'\"><option>Open<option>Closed</select>", "select select Closed"),
+    ],
+)
+async def test_it_sees_a_later_get_and_one_that_a_choice_makes(guarded, site, html, command):
+    guarded.host.classifier = lambda prompt: verdict("change" if "/effect" in prompt.user else "read")
+    await guarded("open " + serve(site, html))
+    await guarded.fails(command, 3)
+    assert not site.effects

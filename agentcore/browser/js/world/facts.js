@@ -7,6 +7,7 @@ import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isFi
 import { isMixed, shownValue, takesText, valueOf } from "./roles.js";
 
 const MOST_FIELDS = 60;
+const LABEL_WIDTH = 160;
 const JUST_NOW_MS = 250;
 export const touched = new WeakSet();
 
@@ -30,10 +31,10 @@ const elementsOf = (form) => Reflect.get(HTMLFormElement.prototype, "elements", 
 
 function roomAround(element, holder) {
   const inner = element.getBoundingClientRect();
-  const rects = [...(holder?.querySelectorAll(`${FIELDS}, label`) ?? [])].slice(-2 * MOST_FIELDS)
+  const rects = [...(holder?.querySelectorAll(FIELDS) ?? [])].slice(-MOST_FIELDS)
     .map((part) => part.getBoundingClientRect()).filter(({ width, bottom, top }) => width && bottom > 0 && top < innerHeight);
   const beyond = (side, sign) => Math.max(0, ...rects.map((rect) => sign * (rect[side] - inner[side])));
-  return [beyond("left", -1), beyond("top", -1), beyond("right", 1), beyond("bottom", 1)];
+  return [beyond("left", -1) + LABEL_WIDTH, beyond("top", -1), beyond("right", 1), beyond("bottom", 1)];
 }
 
 function fieldsAround(holder, form) {

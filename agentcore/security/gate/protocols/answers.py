@@ -19,4 +19,5 @@ def read_answer(data: bytes, url: str) -> Answer:
         signal = next((_STREAMLIT[number] for number in body.document if number in _STREAMLIT), None)
     if signal:
         return "working" if signal == "working" else "finished"
-    return "housekeeping" if all(packet.housekeeping for packet in open_envelope(data, url)) else "content"
+    is_housekeeping = data in (b"2", b"3") or all(packet.housekeeping for packet in open_envelope(data, url))
+    return "housekeeping" if is_housekeeping else "content"

@@ -119,6 +119,7 @@ def read_message(url: str, data: bytes) -> Call:
         is_message=True,
         document=documents[0] if len(calls) == 1 else documents if None not in documents else None,
         housekeeping=housekeeping,
+        bare_keepalive=data in (b"2", b"3") and not housekeeping,
         unreadable=not housekeeping and any(call.unreadable for call in calls),
         binary=any(call.binary for call in calls),
         graphql="mutation" if "mutation" in kinds else "query" if kinds == {"query"} else "",

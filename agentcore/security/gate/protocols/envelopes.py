@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _SEPARATOR = b"\x1e"
-_BARE_KEEPALIVE = re.compile(rb'[23](probe)?|"?(p[io]ng|heartbeat|keep-?alive)"?|\r?\n|\xc0\x00|\x02\x91\x06|', re.I)
+_BARE_KEEPALIVE = re.compile(rb'[23]probe|"?(p[io]ng|heartbeat|keep-?alive)"?|\r?\n|\xc0\x00|\x02\x91\x06|', re.I)
 _ENGINE_IO_HOUSEKEEPING = re.compile(rb"[156]|[23](probe)?|4[01](/[^,]*,?)?(\{.*\})?|43(/[^,]*,)?\d+\[\]", re.S)
 _SOCKET_IO_PACKET = re.compile(rb"4[23](?:/[^,]*,)?\d*(\[.*)", re.S)
 _KIND_KEYS = ("type", "event", "msg", "action", "op", "method", "cmd")
@@ -117,7 +117,7 @@ def open_envelope(data: bytes, url: str) -> list[Packet]:
     for envelope in _ENVELOPES:
         if packets := envelope(data, url):
             return packets
-    # Its text stays with it, since a "3" may also be what the agent typed.
+    # Its text stays with it, since "ping" may also be what the agent typed.
     return [Packet(data, housekeeping=bool(_BARE_KEEPALIVE.fullmatch(data)))]
 
 
