@@ -26,11 +26,11 @@ class Background:
         task.add_done_callback(self._finished)
         return task
 
-    async def close(self) -> None:
+    async def close(self, why: str = "") -> None:
         others = self._tasks - {asyncio.current_task()}
         while others:  # before Python 3.12, `wait_for` can swallow a cancellation
             for task in others:
-                task.cancel()
+                task.cancel(why)
             _, others = await asyncio.wait(others, timeout=_CANCEL_AGAIN_SECONDS)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:

@@ -67,7 +67,7 @@ class Desk:
 
     async def hand_to(self, operator: str, viewer: Viewer | None = None) -> None:
         """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
-        await self._stage.browser.enforcer.withdraw()
+        await self._stage.browser.enforcer.withdraw(f"{operator} took the controls.")
         async with self._executor.lock:  # the action under way ends under the gate
             self._watch.controls.hand_to(operator)
         self.takeover = Takeover(self._stage, viewer or Viewer(), self.on_navigate, self.stir)

@@ -10,6 +10,7 @@ Kind = Literal["same", "removed", "added", "gap"]
 SHORT_CHARACTERS = 60  # a value up to this long is shown whole
 _CONTEXT_CHARACTERS = 50
 _MOST_COMPARED = 1500  # pieces on a side. Comparing takes time by their square
+_PASSAGE_PIECES = 8
 # From coarse to fine: what differs at one level is compared at the next.
 _LEVELS = [
     re.compile(r"[^\n]*\n|[^\n]+"),
@@ -28,6 +29,19 @@ def is_short(before: str, after: str) -> bool:
     return all(len(text) <= SHORT_CHARACTERS and "\n" not in text for text in (before, after))
 
 
+def _halves(old: list[str], after: str) -> list[tuple[str, str]]:
+    """The two texts cut in two at a passage that both have, or whole if none is found."""
+    before = "".join(old)
+    for share in (0.5, 0.3, 0.7):
+        at = int(len(old) * share)
+        passage, cut = "".join(old[at : at + _PASSAGE_PIECES]), len("".join(old[:at]))
+        places = (after.find(passage, cut), after.rfind(passage, 0, cut + len(passage)))
+        if at and (found := [place for place in places if place >= 0]):
+            _, nearest = min((abs(place - cut), place) for place in found)
+            return [(before[:cut], after[:nearest]), (before[cut:], after[nearest:])]
+    return [(before, after)]
+
+
 def _blocks(before: str, after: str, level: int) -> Iterator[tuple[str, str]]:
     """Pairs of a stretch of each text, in order. The two are equal where nothing changed."""
     if before == after or not (before and after) or level == len(_LEVELS):
@@ -43,7 +57,9 @@ def _blocks(before: str, after: str, level: int) -> Iterator[tuple[str, str]]:
     old, new = old[start : len(old) - shared], new[start : len(new) - shared]
     yield head, head
     if max(len(old), len(new)) > _MOST_COMPARED:
-        yield "".join(old), "".join(new)
+        halves = _halves(old, "".join(new))
+        for one, other in halves:
+            yield from _blocks(one, other, level) if len(halves) > 1 else [(one, other)]
     else:
         for _, old_from, old_to, new_from, new_to in SequenceMatcher(
             str.isspace, old, new, autojunk=False

@@ -1,5 +1,5 @@
 from agentcore import events
-from dashboard.models import Instruction
+from dashboard.models import Instruction, Placement
 from dashboard.services import approvals, attention, limits, log, sessions
 from tests.dashboard.conftest import answer
 
@@ -35,8 +35,10 @@ def test_the_fleet_offers_only_what_the_role_may_use(who, member, client_of):
 def test_stop_all_reaches_whatever_is_at_work_whoever_started_it(who, session, ask, member, client_of):
     approval = ask()
     at_work = [session, *(start(who, state, state=state) for state in ("running", "paused", "waiting", "queued"))]
-    commanded, starting, done, _untouched = (start(who, title) for title in "abcd")
-    log.append(commanded.pk, events.Step(step=1, source="command").model_dump())
+    commanded, starting, done, idle, _untouched = (start(who, title) for title in "abcde")
+    for each, batches in ((commanded, 1), (idle, 0)):
+        log.append(each.pk, events.Step(step=1, source="command").model_dump())
+        Placement.objects.create(session=each, worker="w1", batches=batches)
     log.append(done.pk, events.StateChanged(state="completed").model_dump())
     sessions.instruct(starting.pk, who, "message")
     assert "7 sessions" in client_of(member("operator")).post("/stop-all")["HX-Trigger"]

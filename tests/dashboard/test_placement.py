@@ -2,11 +2,11 @@
 
 import pytest
 
-from agentcore.events import ActionStarted, StateChanged, Step, WriteAnswered, WriteReleased
+from agentcore.events import StateChanged, Step, WriteAnswered, WriteReleased
 from dashboard.access import Refused
 from dashboard.config import ServerConfig
 from dashboard.models import LastAddress, Placement, Session
-from dashboard.services import interruptions, log, nodes, ownership, placement, secrets, sessions, unseated
+from dashboard.services import changes, interruptions, log, nodes, ownership, placement, secrets, sessions, unseated
 
 SITE = "https://shop.example"
 
@@ -40,23 +40,23 @@ def no_workers(monkeypatch):
     monkeypatch.setattr(nodes, "capacities", dict)
 
 
-NEXT = ActionStarted(step=2, source="agent", tool="click", summary="Click")
-
-
 @pytest.mark.parametrize(
     ("events", "in_doubt"),
     [
         ([write("a"), write("b"), WriteAnswered(write_id="a", status=500)], ["POST b"]),
-        ([write("a"), NEXT], ["POST a"]),
+        ([write("a"), at(2, "form")], ["POST a"]),
         ([write("a"), WriteAnswered(write_id="a", sent=False)], []),
-        ([write("a"), WriteAnswered(write_id="a", failure="Aborted")], ["POST a"]),
-        ([write("a"), WriteAnswered(write_id="a", failure="Aborted"), NEXT], []),
-        ([write("a", "WEBSOCKET"), NEXT, write("b", "WEBSOCKET")], ["WEBSOCKET b"]),
+        ([write("a"), WriteAnswered(write_id="a", failure="Aborted"), at(2, "form")], ["POST a"]),
+        (
+            [write("a", "WEBSOCKET"), WriteAnswered(write_id="a", replied=True), write("b", "WEBSOCKET")],
+            ["WEBSOCKET b"],
+        ),
     ],
 )
 def test_which_writes_are_in_doubt(session, events, in_doubt):
     record(session, write("of-an-earlier-tenancy"), *events)
-    assert [line.replace(f"{SITE}/", "") for line in interruptions.writes_in_doubt(session.pk, 1)] == in_doubt
+    unknown = [each for each in changes.writes(session.pk, 1) if each.outcome == "unknown"]
+    assert [f"{each.method} {each.url.removeprefix(f'{SITE}/')}" for each in unknown] == in_doubt
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ async def test_the_inbox_makes_a_rule_that_settings_revokes(page, server, model,
     session_id = (await server.chat("needs_input", message=task))["session_id"]
     await page.get_by_role("link", name="Approvals").click()
     card = page.get_by_role("article").filter(has_text=site.url)
-    await card.get_by_text("Allow this kind of request").click()
+    await card.get_by_text("Allow more like this").click()
     await card.get_by_role("button", name="Everywhere, for 30 days").click()
     await until(lambda: len(site.writes) == 2)
     await server.chat("completed", session_id=session_id)

@@ -79,12 +79,12 @@ class Enforcer:
         deciding.add_done_callback(end)
         return deciding
 
-    async def withdraw(self) -> None:
+    async def withdraw(self, why: str = "") -> None:
         """Denies everything that is held."""
         self._observer.redos.clear()
         if action := self._watch.activity.act:
             action.grant = None
-        await self._deciding.close()
+        await self._deciding.close(why)
 
     async def note_not_sent(self, pending: PendingCall, clearance: Clearance, why: str) -> None:
         """For a call that was let go when it could no longer leave."""
@@ -136,7 +136,7 @@ class Enforcer:
         raise AssertionError(f"{verdict} settles nothing")
 
     async def _after_earlier(self, pending: PendingCall) -> bool:
-        """Waits for the page's earlier calls to the same address, whose input it may carry. Returns whether it had to."""
+        """Waits for the page's earlier calls to this address, whose input it may carry. Says if there were any."""
         address, before = pending.call.address(""), self._held[: self._held.index(pending)]
         earlier = [each for each in before if each.page is pending.page and each.call.address("") == address]
         for each in earlier:
@@ -221,6 +221,7 @@ async def clearance_of(deciding: asyncio.Task[Clearance]) -> Clearance:
         await asyncio.wait([deciding])
     finally:
         deciding.cancel()
-    if deciding.cancelled():
-        raise Blocked("The request was withdrawn, and was not sent.")
-    return deciding.result()
+    try:
+        return deciding.result()
+    except asyncio.CancelledError as withdrawal:
+        raise Blocked(f"The request was withdrawn, and was not sent. {withdrawal}".strip()) from None

@@ -140,13 +140,17 @@ async def test_replaced_built_ins_break_nothing(pilot, visit):
 
 async def test_fields_named_like_dom_properties_break_nothing(pilot, visit, site):
     names = "children elements action id name method type value style title role length labels matches open hidden"
-    names += " firstChild nextSibling parentNode nodeType localName shadowRoot"
+    names += (
+        " firstChild nextSibling parentNode nodeType localName shadowRoot parentElement previousElementSibling contains"
+    )
     fields = "".join(f"<input name={name} aria-label={name}>" for name in names.split())
-    await visit(f"<form action=/effect>{fields}<button>Go</button></form><img name=querySelectorAll><p>After")
+    await visit(
+        f"<form action=/effect>{fields}<button>Go</button></form><img name=querySelectorAll><button>After</button>"
+    )
     page = await pilot("fill {children} 2", "snapshot")
     assert "After" in page
     assert page.count("[textbox]") == len(names.split())
-    await pilot("find text Go click")
+    await pilot("click {After}", "find text Go click")
     assert "children=2" in site.effects[0].path
 
 

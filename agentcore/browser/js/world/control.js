@@ -1,5 +1,5 @@
 // Names a control in words that stay the same from one visit, and one record, to the next. Permits are bound to them.
-import { allRoots, childElements, clip, closest, squeeze } from "./dom.js";
+import { allRoots, childElements, clip, closest, closestMatch, contains, matches, ownProperty, parentOf, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { anyRole, controlRole, isField } from "./roles.js";
 import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./surroundings.js";
@@ -16,8 +16,8 @@ const A_CONTROL = "a[href], button, input:not([type=hidden]), select, textarea, 
 export function radiosWith(radio) {
   const within = (outer) => [...outer.querySelectorAll(A_RADIO)].filter((other) => other.localName === radio.localName);
   const named = (outer) => within(outer).filter((other) => other.getAttribute("name") === radio.getAttribute("name"));
-  const group = closest(radio, (outer) => outer.matches("[role=radiogroup], fieldset"));
-  const holder = closest(radio, (outer) => outer.matches("[role=radiogroup]") || named(outer).length > 1);
+  const group = closestMatch(radio, "[role=radiogroup], fieldset");
+  const holder = closest(radio, (outer) => matches(outer, "[role=radiogroup]") || named(outer).length > 1);
   const found = holder && named(holder).length > 1 ? named(holder) : group && within(group);
   return found?.length ? found : [radio];
 }
@@ -29,7 +29,7 @@ function titleOf(container) {
 
 // Empty for an option whose list has no name.
 export function groupNameOf(option) {
-  const group = closest(option, (outer) => outer.matches(A_GROUP));
+  const group = closestMatch(option, A_GROUP);
   const opener = group?.id && option.getRootNode().querySelector(`[aria-controls~="${CSS.escape(group.id)}"]`);
   const name = (group && titleOf(group)) || (opener && nameOf(opener));
   if (name || controlRole(option) !== "radio") return name || "";
@@ -38,7 +38,7 @@ export function groupNameOf(option) {
 
 // In a table, what is named after its record takes its column's name. A button says what it does, and keeps its own.
 function nameInTable(element, role, own) {
-  const cell = closest(element, (outer) => outer.matches(A_CELL));
+  const cell = closestMatch(element, A_CELL);
   if (!cell || role === "button" || cell.querySelectorAll(A_CONTROL).length > 1) return own;
   if (isField(element) && !authoredName(element, element.labels ?? [])) return columnOf(element) || own;
   const row = cell.parentNode;
@@ -57,9 +57,10 @@ function durableName(element, role, own) {
 
 // The page's own title is left out, since it often names the record.
 function headingOver(element, container) {
-  for (let inner = element; inner && inner !== container; inner = inner.parentElement ?? inner.getRootNode().host) {
-    let other = inner.previousElementSibling;
-    for (let seen = 0; other && seen < MOST_SIBLINGS; other = other.previousElementSibling, seen++) {
+  const before = (other) => ownProperty(other, "previousElementSibling");
+  for (let inner = element; inner && inner !== container; inner = parentOf(inner)) {
+    let other = before(inner);
+    for (let seen = 0; other && seen < MOST_SIBLINGS; other = before(other), seen++) {
       const heading = headingIn(other);
       if (heading) return heading.localName === "h1" ? "" : textIn(heading);
     }
@@ -68,12 +69,12 @@ function headingOver(element, container) {
 }
 
 function placeOf(element) {
-  const container = closest(element, (outer) => outer.matches(A_DIALOG) || outer.localName === "form");
-  const marked = container?.localName === "form" ? container.getAttribute("name") || container.getAttribute("id") : "";
+  const container = closestMatch(element, `${A_DIALOG}, form`);
+  const marked = container instanceof HTMLFormElement ? container.getAttribute("name") || container.getAttribute("id") : "";
   const title = container && (authoredName(container, []) || marked);
-  const record = closest(element, (outer) => outer.matches(A_RECORD));
-  const heading = headingOver(record && (!container || container.contains(record)) ? record : element, title && container);
-  return [...new Set([container?.matches(A_DIALOG) ? titleOf(container) || "dialog" : title, heading])].filter(Boolean).join(", ");
+  const record = closestMatch(element, A_RECORD);
+  const heading = headingOver(record && (!container || contains(container, record)) ? record : element, title && container);
+  return [...new Set([container && matches(container, A_DIALOG) ? titleOf(container) || "dialog" : title, heading])].filter(Boolean).join(", ");
 }
 
 const lookOf = (element) =>
@@ -81,7 +82,7 @@ const lookOf = (element) =>
 
 // Two controls with the same words in the same place may do different things, so each after the first gets a number.
 function numberAmongTwins(element, name, place) {
-  if (element.matches(`a[href], ${A_RADIO}, [role=option]`) || closest(element, (outer) => outer.matches(A_RECORD))) return 1;
+  if (matches(element, `a[href], ${A_RADIO}, [role=option]`) || closestMatch(element, A_RECORD)) return 1;
   const roots = element.getRootNode() === document ? [document] : allRoots();
   const selector = CSS.escape(element.localName) + (element.role ? "[role]" : "");
   const look = lookOf(element);
@@ -96,9 +97,9 @@ function numberAmongTwins(element, name, place) {
 
 // What the control belongs to, as a reader would say it: its row, its dialog or the page.
 export function recordName(element) {
-  const row = closest(element, (outer) => outer.matches("tr, [role=row]"));
+  const row = closestMatch(element, "tr, [role=row]");
   const cells = row?.closest("table, [role=grid]")?.querySelector("thead, tr > th + th, [role=columnheader]") ? childElements(row) : [];
-  const dialog = closest(element, (outer) => outer.matches(A_DIALOG));
+  const dialog = closestMatch(element, A_DIALOG);
   const title = [...document.querySelectorAll("main h1, [role=main] h1"), ...document.querySelectorAll("h1")].find(textIn);
   const inRow = cells.filter((cell) => !cell.contains(element)).map(textIn).find(Boolean);
   return clip(inRow || (dialog && titleOf(dialog)) || (title && textIn(title)) || document.title, LONGEST_WORDS);

@@ -6,6 +6,8 @@ export class Refusal extends Error {}
 export const ownProperty = (node, name) =>
   node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name];
 
+export const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+
 export const closedRoots = new WeakMap();
 export const shadowOf = (element) =>
   (element.shadowRoot && ownProperty(element, "shadowRoot")) ?? closedRoots.get(element);
@@ -23,6 +25,7 @@ export function closest(start, test) {
   return null;
 }
 
+export const closestMatch = (start, selector) => closest(start, (element) => matches(element, selector));
 export const contains = (outer, inner) => closest(inner, (element) => element === outer) !== null;
 
 export function allRoots(root = document, found = []) {
