@@ -9,7 +9,8 @@ from tests.support.site import Answer
 from tests.support.waiting import until
 
 DIALOGS = """<button id=a onclick="alert('<b>Hi</b>'); seen.push('read')">a</button>
-<button id=c onclick="seen.push(confirm('Sure?'))">c</button><button id=p onclick="seen.push(prompt('Name?',
+<button id=c onclick="seen.push(document.title = confirm('Sure?'))">c</button>
+<button id=p onclick="seen.push(prompt('Name?',
 'Ann'))">p</button>"""
 
 
@@ -38,10 +39,11 @@ async def test_dialogs(operator, remote, page, sandbox):
     await operator.hand_back()
     await sandbox(f"open {remote.site.url}/page", "click #c")
     await dialog.get_by_role("button", name="OK").click()  # without the controls
-    await remote.has("seen", [True])
+    await expect(dialog).to_be_hidden()
     late = await sandbox.run("dialog dismiss")
     assert 'admin accepted the dialog "Sure?"' in late["stderr"]
     assert "No dialog is open" in late["stderr"]
+    assert await sandbox("get title") == "true"  # the probe's GET would be held: it follows an accepted `confirm`
     await sandbox("click #c")
     await expect(dialog).to_be_visible()
     await sandbox("dialog dismiss")
