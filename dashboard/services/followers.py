@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dashboard.services import attention, audit, permits, webhooks
+from dashboard.services import attention, audit, permit_uses, webhooks
 
 Follower = Callable[[str, str, dict[str, Any]], None]  # given the session's id, the event's type and its data
-FOLLOWERS: list[Follower] = [audit.follow, attention.follow, permits.follow, webhooks.follow]
+FOLLOWERS: list[Follower] = [audit.follow, attention.follow, permit_uses.follow, webhooks.follow]

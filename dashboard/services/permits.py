@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit, Permits, UnboundRule
 from agentcore.security.gate.rules import Rule as RequestKind
 from agentcore.text import clean
-from dashboard import bus, models
+from dashboard import bus
 from dashboard.access import Principal, Refused
 from dashboard.models import Approval, KnownRead, Rule
 from dashboard.services import audit, permissions
@@ -89,16 +89,6 @@ def for_session(session_id: str, origins: Iterable[str]) -> Permits:
         rules=tuple(row.permit for row in rules if not row.method),
         unbound=tuple(UnboundRule(str(row.pk), row.request) for row in rules if row.method),
     )
-
-
-def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    """Counts a permit's uses from the log."""
-    counted: dict[tuple[str, object], type[models.Permit]] = {
-        ("verdict", "known_read"): KnownRead,
-        ("write", "rule"): Rule,
-    }
-    if (model := counted.get((kind, data.get("code")))) and data["permit_id"]:
-        model._default_manager.filter(pk=data["permit_id"]).update(uses=F("uses") + 1, used_at=timezone.now())
 
 
 @transaction.atomic
