@@ -45,10 +45,10 @@ async def test_tasks_and_messages_take_attachments(page, model):
         await page.get_by_label(label, exact=True).fill("Read this")
         file = {"name": "list.txt", "mimeType": "text/plain", "buffer": content.encode()}
         await page.locator("input[name=attachments]").set_input_files(file)
-        await expect(page.locator(".attach")).to_have_text("list.txt")
+        await expect(page.get_by_role("button", name="Remove list.txt")).to_be_visible()
         await page.get_by_role("button", name=button).click()
         await expect(page.locator(".answer")).to_have_count(answers + 1)
-        await expect(page.locator(".attach")).to_have_text("Attach")
+        await expect(page.get_by_role("button", name="Remove list.txt")).to_have_count(0)
         assert content in model.last_prompt
 
 

@@ -28,7 +28,7 @@ async def test_the_demo_denied_then_approved(fresh, sign_in):
     card, orders = await run_demo_until_it_asks(page)
     await expect(page.get_by_text("Scripted", exact=True)).to_be_visible()
     await expect(page.get_by_role("img", name="The agent's browser")).to_be_visible()
-    await expect(card.get_by_role("img", name="target outlined")).to_have_js_property("naturalWidth", 1280)
+    await expect(card.locator("img")).to_have_js_property("naturalWidth", 1280)
     for shown in ("Finish, on", "POST /orders", "empty → 4 Quay Street"):
         await expect(card).to_contain_text(shown)
     assert await orders() == []

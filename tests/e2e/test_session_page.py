@@ -126,7 +126,7 @@ async def test_the_inbox_makes_a_rule_that_settings_revokes(page, server, model,
     await server.chat("completed", session_id=session_id)
 
     await page.goto(f"{server.url}/settings/sites")
-    await page.get_by_role("row").filter(has_text=site.url).get_by_role("button", name="Revoke").click()
+    await page.locator(".site", has_text=site.url.removeprefix("http://")).get_by_role("button", name="Revoke").click()
     await expect(page.get_by_text("The rule is revoked")).to_be_visible()
     await server.chat("needs_input", session_id=session_id, message="Once more")
     await server.call("DELETE", f"/v1/chat/{session_id}")

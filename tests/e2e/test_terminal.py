@@ -13,7 +13,7 @@ async def test_run_asks_for_approval_in_the_terminal(server, model, site, orderi
     model.play(*steps, DONE)
     done = await server.cli("run", task, typed=typed)
     assert (done.returncode, len(site.writes)) == (0, writes)
-    for shown in ("Thinking about click.", f"POST {site.url}/effect", '"item": "lamp"', "Ordered."):
+    for shown in ("Thinking about click.", f"POST {site.url}/effect", "Item: (empty) → lamp", "Ordered."):
         assert shown in done.stdout
     assert ("wrong lamp" in model.last_prompt) == ("wrong" in typed)
 

@@ -29,4 +29,4 @@ function manage(input) {
   input.form.addEventListener("reset", () => keep([]));
 }
 
-document.querySelectorAll("input[name=attachments]").forEach(manage);
+document.querySelectorAll(".attach input").forEach(manage);
