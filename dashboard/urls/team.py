@@ -41,6 +41,7 @@ urlpatterns: list[URLPattern] = [
     path("settings/sites/export", sites.export, name="export-sites"),
     path("settings/sites/import", sites.take_in, name="import-sites"),
     path("settings/known-reads/<str:read_id>/revoke", sites.revoke_read, name="revoke-read"),
+    path("settings/rules", sites.rules_page),
     path("settings/rules/<int:rule_id>/revoke", sites.revoke_rule, name="revoke-rule"),
     path("settings/people", people.page, name="people"),
     path("settings/people/invite", people.invite, name="invite"),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 
@@ -21,6 +21,12 @@ def page(request: HttpRequest) -> HttpResponse:
         for row in rows.select_related("session").order_by("-created_at"):
             sites[row.origin.replace("ws", "http", 1) if row.origin.startswith("ws") else row.origin][kind].append(row)
     return render(request, "dashboard/settings/sites.html", {"sites": sorted(sites.items())})
+
+
+@require_GET
+def rules_page(request: HttpRequest) -> HttpResponse:
+    """Lead a released address to the page that lists the rules."""
+    return redirect("sites")
 
 
 @require_POST

@@ -107,6 +107,7 @@ SCREENS = """
     approve  GET   /settings/sites/export
     approve  POST  /settings/sites/import
     approve  POST  /settings/known-reads/a/revoke
+    see      GET   /settings/rules
     approve  POST  /settings/rules/1/revoke
     admin    GET   /settings/people
     admin    POST  /settings/people/invite

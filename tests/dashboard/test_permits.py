@@ -80,6 +80,7 @@ def test_sites_lists_counts_and_revokes(ask, who, session, admin_client):
     for words in ("Button “&lt;b&gt;search", "used 1 time", "Button “autosave”", "bound to no control", "/carts/*"):
         assert words in page
     assert "“old”" not in page
+    assert admin_client.get("/settings/rules").url == "/settings/sites"
     admin_client.post(f"/settings/known-reads/{read.pk}/revoke")
     admin_client.post(f"/settings/rules/{permits.live_rules().get(method='').pk}/revoke")
     assert held_in(session.pk) == (0, 0)

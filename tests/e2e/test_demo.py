@@ -1,6 +1,9 @@
 """A first start, with no model."""
 
+from io import BytesIO
+
 import pytest
+from PIL import Image
 from playwright.async_api import expect
 
 from tests.support.demo import printed_link, run_demo_until_it_asks
@@ -28,7 +31,8 @@ async def test_the_demo_denied_then_approved(fresh, sign_in):
     card, orders = await run_demo_until_it_asks(page)
     await expect(page.get_by_text("Scripted", exact=True)).to_be_visible()
     await expect(page.get_by_role("img", name="The agent's browser")).to_be_visible()
-    await expect(card.locator("img")).to_have_js_property("naturalWidth", 1280)
+    picture = await card.get_by_role("link", name="Open the whole picture").get_attribute("href")
+    assert Image.open(BytesIO(await (await page.request.get(fresh.url + picture)).body())).width == 1280
     for shown in ("Finish, on", "POST /orders", "empty → 4 Quay Street"):
         await expect(card).to_contain_text(shown)
     assert await orders() == []
