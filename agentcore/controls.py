@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from agentcore.tasks import Changes
+from agentcore.aio import Changes
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from time import monotonic
 
-from agentcore.actions.stage import Stage
-from agentcore.browser.facts import Facts
+from agentcore.actions.context import Stage
 from agentcore.browser.network import Exchange
+from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError
 from agentcore.events import Mark, Request, Step
 from agentcore.host import Host

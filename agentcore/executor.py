@@ -10,11 +10,11 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from agentcore.actions.context import Caller, Stage
 from agentcore.actions.registry import Action, Plan, Value
-from agentcore.actions.stage import Caller, Stage
 from agentcore.browser import settle
-from agentcore.browser.pointer import begin_in
-from agentcore.browser.pool import first_line
+from agentcore.browser.chromium.pool import first_line
+from agentcore.browser.input.pointer import begin_in
 from agentcore.browser.tab import Unresponsive
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, Blocked, DialogOpen, PageChanged, Superseded, TimedOut

@@ -10,12 +10,13 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
+from agentcore.actions.context import Caller, Stage
 from agentcore.actions.registry import build
-from agentcore.actions.stage import Caller, Stage
 from agentcore.agent.answers import Schema
 from agentcore.agent.loop import Agent, wait_while_halted
 from agentcore.agent.observation import look
-from agentcore.browser.pool import BrowserPool
+from agentcore.aio import Background
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.commands.parser import parse, wants_json
 from agentcore.commands.results import CommandResult, as_json
 from agentcore.config import Config
@@ -23,7 +24,7 @@ from agentcore.controls import Controls, Said
 from agentcore.errors import ActionError, ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Quote, Result, State, StateChanged, Step
 from agentcore.executor import Executor
-from agentcore.live.desk import Desk
+from agentcore.live.live_view import Desk
 from agentcore.llm.model import data_url
 from agentcore.security.gate.actions import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
@@ -31,10 +32,9 @@ from agentcore.security.injection import Fence
 from agentcore.security.network.sites import mentioned_endpoints
 from agentcore.security.watch import Terms, Watch
 from agentcore.skills.authority import ReplayAuthority
-from agentcore.skills.library import Library
+from agentcore.skills.host import Library
 from agentcore.skills.replayer import Replayer
 from agentcore.skills.teaching import Teaching
-from agentcore.tasks import Background
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
 

@@ -53,7 +53,7 @@ def _session(number: int, blank_step: dict[str, Any]) -> Iterator[tuple[str, dic
     """Its rows, each with the name of its model."""
     from django.db import connection
 
-    from dashboard.services import words
+    from dashboard.services.records import words
 
     chance, key = random.Random(number), _id(number)
     at = connection.ops.adapt_datetimefield_value(_START + number * _APART)

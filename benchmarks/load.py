@@ -19,7 +19,7 @@ from typing import Any
 
 from playwright.async_api import Browser, async_playwright
 
-from agentcore.browser.pool import BrowserPool
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from benchmarks.crowd import PAGE, Crowd, plan
 from benchmarks.growth import megabytes

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from websockets.sync.client import ClientConnection, connect
 
-from agentcore.browser.finder import installed_browser
+from agentcore.browser.chromium.finder import installed_browser
 from tests.support.server import free_port
 
 PEERS = Path(os.environ.get("PEERS_DIR", Path(tempfile.gettempdir()) / "pilothouse-peers"))

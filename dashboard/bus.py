@@ -11,10 +11,10 @@ from channels.exceptions import ChannelFull
 from channels.layers import get_channel_layer
 from django.db import transaction
 
-from agentcore.tasks import Background
-from dashboard import outages
+from agentcore.aio import Background
 from dashboard.backends.attempt import Attempt
 from dashboard.config import load_config
+from dashboard.lib import outages
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -14,9 +14,9 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
-from dashboard import outages
 from dashboard.access import Refused, person
-from dashboard.services import sessions
+from dashboard.lib import outages
+from dashboard.services.sessions import lifecycle
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 CONTENT_POLICY = (
@@ -77,7 +77,7 @@ class SignInRequired(LoginRequiredMiddleware):
             if request.method not in ("GET", "HEAD") and not own_account:
                 who.require("run")
             if "session_id" in view_kwargs:
-                sessions.seen_by(who, view_kwargs["session_id"])
+                lifecycle.seen_by(who, view_kwargs["session_id"])
         except Refused as refusal:
             return _explain(request, refusal)
         return None

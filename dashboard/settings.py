@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dashboard import outages
 from dashboard.config import LOOPBACK_NAMES, load_config
+from dashboard.lib import outages
 
 _config = load_config()
 _package = Path(__file__).resolve().parent

@@ -16,7 +16,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin/python"
 sys.path.insert(0, str(ROOT))
 
-from agentcore.browser.finder import INSTALL_HINT, installed_browser  # noqa: E402
+from agentcore.browser.chromium.finder import INSTALL_HINT, installed_browser  # noqa: E402
 
 _PACKAGE_MANAGERS = {
     "apt-get": [["update"], ["install", "-y"]],

@@ -6,7 +6,7 @@ import signal
 import pytest
 from hypothesis import settings
 
-from agentcore.browser.pool import BrowserPool
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.watch import Terms

@@ -6,10 +6,10 @@ from collections import Counter
 
 from pydantic import Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.navigation import list_tabs
 from agentcore.actions.registry import Action
-from agentcore.actions.stage import Stage
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.documents import read_part
 from agentcore.text import shorten
 

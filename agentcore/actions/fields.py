@@ -4,11 +4,11 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.actions.stage import Stage
-from agentcore.browser import choosing, keyboard, pointer
-from agentcore.browser.elements import Element
-from agentcore.browser.facts import Facts
+from agentcore.browser.input import choices, keyboard, pointer
+from agentcore.browser.reading.elements import Element
+from agentcore.browser.reading.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
 from agentcore.security.gate.intent import Intent
@@ -78,22 +78,22 @@ class Select(Action, tool="select"):
         facts = await element.facts()
         wanted = ", ".join(f'"{value}"' for value in self.values)
 
-        chosen: list[choosing.Option] = []
+        chosen: list[choices.Option] = []
 
         async def run() -> str:
             stage.watch.activity.note_entered(*self.values)
             if facts.tag == "select":
-                chosen[:] = await choosing.native_options(element, self.values)
+                chosen[:] = await choices.native_options(element, self.values)
                 stage.watch.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
-                await choosing.select_native(element, facts, chosen)
+                await choices.select_native(element, facts, chosen)
             else:
                 for value in self.values:
-                    await choosing.select_scripted(stage.tabs, element, facts, value)
+                    await choices.select_scripted(stage.tabs, element, facts, value)
             return ""
 
         async def verify() -> str:
             if chosen:  # some pages take a choice back once their server has answered
-                await choosing.check_kept(element, chosen)
+                await choices.check_kept(element, chosen)
             return f"Selected {wanted} in {facts}."
 
         # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
@@ -206,7 +206,7 @@ class FileUpload(Action, tool="file_upload"):
         async def run() -> str:
             for file, path in zip(files, self.paths, strict=True):
                 stage.gate.note_upload(file, path)
-            await choosing.upload(element, facts, files)
+            await choices.upload(element, facts, files)
             return f"Gave {names} to {facts}."
 
         intent = Intent("enter" if facts.type == "file" else "activate", facts)

@@ -1,10 +1,10 @@
 """Screenshots, PDFs and videos, written to the workspace."""
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action
-from agentcore.actions.stage import Stage
-from agentcore.browser.facts import Box
-from agentcore.browser.pictures import capture, mark
-from agentcore.browser.recording import Recording
+from agentcore.browser.capture.pictures import capture, mark
+from agentcore.browser.capture.recording import Recording
+from agentcore.browser.reading.facts import Box
 from agentcore.errors import ActionError, Blocked
 
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.actions.stage import Stage
-from agentcore.browser import keyboard, pointer
-from agentcore.browser.elements import element_at, focused_element
-from agentcore.browser.facts import Facts
+from agentcore.browser.input import keyboard, pointer
+from agentcore.browser.reading.elements import element_at, focused_element
+from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError, Covered
 from agentcore.security.gate.intent import Intent, Verb
 from agentcore.security.gate.risk import find_risk

@@ -7,8 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.actions.stage import Stage
 from agentcore.browser import navigation
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Blocked, NotUnderstood

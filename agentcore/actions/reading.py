@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action, Ref, Value
-from agentcore.actions.stage import Stage
-from agentcore.browser.elements import NotFound, box_in_page
-from agentcore.browser.facts import Box
-from agentcore.browser.shadow import adopt_closed_roots
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.reading.elements import NotFound, box_in_page
+from agentcore.browser.reading.facts import Box
+from agentcore.browser.reading.shadow import adopt_closed_roots
+from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.text import in_parts, shorten

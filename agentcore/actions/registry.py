@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from agentcore.actions.stage import Stage
-from agentcore.browser.elements import Query
+from agentcore.actions.context import Stage
+from agentcore.browser.reading.elements import Query
 from agentcore.browser.world import World
 from agentcore.errors import NotUnderstood
 from agentcore.security.gate.intent import Intent

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from agentcore.actions.context import Stage
 from agentcore.actions.reading import as_value
 from agentcore.actions.registry import Action, Plan, Value
-from agentcore.actions.stage import Stage
 from agentcore.actions.waiting import poll
 from agentcore.errors import ActionError
 from agentcore.security.gate.http import Mock

@@ -3,9 +3,9 @@
 import json
 from typing import Any, Literal
 
+from agentcore.actions.context import Stage
 from agentcore.actions.reading import as_value
 from agentcore.actions.registry import Action, Plan, Value
-from agentcore.actions.stage import Stage
 from agentcore.browser.login_state import flatten, unflatten
 from agentcore.browser.navigation import open_address
 from agentcore.errors import ActionError

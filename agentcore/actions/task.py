@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action
-from agentcore.actions.stage import Stage
-from agentcore.browser.elements import Query, locate
+from agentcore.browser.reading.elements import Query, locate
 from agentcore.errors import ActionError
 from agentcore.text import shorten
 

@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action, Ref
-from agentcore.actions.stage import Stage
-from agentcore.browser.elements import NotFound
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.reading.elements import NotFound
+from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.errors import ActionError, PageChanged
 
 _IDLE_SECONDS = 0.5

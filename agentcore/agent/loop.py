@@ -3,15 +3,15 @@
 import json
 from collections.abc import Callable
 
-from agentcore.actions.stage import Caller
+from agentcore.actions.context import Caller
 from agentcore.actions.task import AskUser, Done
 from agentcore.agent.answers import data_of
 from agentcore.agent.budget import Budget
 from agentcore.agent.history import RESULT_CHARACTERS, History
+from agentcore.agent.model_call import think
 from agentcore.agent.observation import describe_present, look, marked_picture, what_changed
 from agentcore.agent.progress import Progress
 from agentcore.agent.reply import SCHEMA_NAME, Turn, reply_schema, system_prompt
-from agentcore.agent.thinking import think
 from agentcore.agent.transcript import Transcript
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Event, Notice, Result, StateChanged, Step

@@ -4,10 +4,10 @@ import contextlib
 import re
 from collections import Counter
 
+from agentcore.actions.context import Stage
 from agentcore.actions.navigation import list_tabs
-from agentcore.actions.stage import Stage
-from agentcore.browser.marks import ref_boxes, with_refs
-from agentcore.browser.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
+from agentcore.browser.capture.marks import ref_boxes, with_refs
+from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.errors import ActionError
 from agentcore.evidence import changed_lines
 from agentcore.security.injection import Fence

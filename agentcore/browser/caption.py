@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from agentcore.browser.trail import Trail
+from agentcore.browser.visits import Trail
 from agentcore.text import shorten
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Download, Error
 
 from agentcore.browser.network import PATIENCE_SECONDS, Network
-from agentcore.browser.trail import Downloaded, Trail
+from agentcore.browser.visits import Downloaded, Trail
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 
 

@@ -15,10 +15,10 @@ from typing import Any, cast
 
 from playwright.async_api import Error, Page, Route, StorageState
 
+from agentcore.aio import Changes
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, Superseded
-from agentcore.tasks import Changes
 
 Login = dict[str, Any]  # in a set of changes, None removes the entry
 _GATHER_SECONDS = 0.5

@@ -8,8 +8,8 @@ from time import monotonic
 
 from playwright.async_api import BrowserContext, Error, Frame, Request, Response
 
+from agentcore.aio import Changes
 from agentcore.methods import SAFE_METHODS
-from agentcore.tasks import Changes
 
 PATIENCE_SECONDS = 3.0
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})

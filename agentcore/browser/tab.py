@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 from playwright.async_api import CDPSession, Dialog, Error, FileChooser, Frame, Page
 
+from agentcore.aio import Background
 from agentcore.browser.caption import Caption
+from agentcore.browser.chromium.pool import first_line
 from agentcore.browser.network import Exchange, Network
-from agentcore.browser.pool import first_line
-from agentcore.browser.trail import Trail
+from agentcore.browser.visits import Trail
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
-from agentcore.tasks import Background
 from agentcore.text import shorten
 
 T = TypeVar("T")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page, WebError
 
+from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
-from agentcore.browser.interception import Credentials, Handler, Interception
 from agentcore.browser.network import Network
 from agentcore.browser.tab import Surroundings, Tab
-from agentcore.browser.trail import Trail
+from agentcore.browser.visits import Trail
 from agentcore.errors import ActionError
 from agentcore.text import shorten
 from agentcore.workspace import Workspace

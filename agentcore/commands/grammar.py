@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentcore.actions.registry import Action, build
-from agentcore.browser.elements import Query, Target
+from agentcore.browser.reading.elements import Query, Target
 from agentcore.errors import NotUnderstood
 
 USAGE = {

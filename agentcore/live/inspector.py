@@ -1,6 +1,6 @@
 """The console, the network and the agent's view of a page, redacted. The debugging port is never handed out."""
 
-from agentcore.browser.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
+from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.requests import Inspect

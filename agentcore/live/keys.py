@@ -3,10 +3,10 @@
 import contextlib
 import sys
 
-from agentcore.browser import keyboard
+from agentcore.browser.input import keyboard
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError
-from agentcore.live.lookout import Lookout
+from agentcore.live.hover_probe import Lookout
 from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
 from agentcore.security.watch import Watch

@@ -8,7 +8,7 @@ from typing import Any
 
 from playwright.async_api import FileChooser
 
-from agentcore.actions.stage import Stage
+from agentcore.actions.context import Stage
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError

@@ -7,20 +7,20 @@ from collections.abc import Awaitable, Callable
 
 from playwright.async_api import Error
 
+from agentcore.actions.context import Stage
 from agentcore.actions.registry import Action
-from agentcore.actions.stage import Stage
+from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded
-from agentcore.live.finding import Finding
+from agentcore.live.address_bar import Steering
+from agentcore.live.find_in_page import Finding
+from agentcore.live.hover_probe import Lookout
 from agentcore.live.keys import Keys
-from agentcore.live.lookout import Lookout
 from agentcore.live.mouse import Pointer
 from agentcore.live.popups import Popups
 from agentcore.live.requests import Answer, ByHand, Find, Fit, Follow, Go, Key, Mouse, Move, Tabbing, Text, Touch
 from agentcore.live.sizing import Sizing
-from agentcore.live.steering import Steering
 from agentcore.live.viewer import Viewer
-from agentcore.tasks import Background
 
 _LOOK_SECONDS = 0.05  # after input, so that looking never delays the picture of its effect
 _SAME_SPOT_PIXELS = 4

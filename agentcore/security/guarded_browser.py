@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error
 
+from agentcore.aio import Background, Changes
 from agentcore.browser import settle
+from agentcore.browser.chromium.pacing import Turn
+from agentcore.browser.chromium.pool import BrowserPool, first_line
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address, reload
-from agentcore.browser.pacing import Turn
-from agentcore.browser.pool import BrowserPool, first_line
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
-from agentcore.browser.trail import Trail
+from agentcore.browser.visits import Trail
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
 from agentcore.security.gate.enforcer import Enforcer
@@ -27,7 +28,6 @@ from agentcore.security.network.egress import Egress
 from agentcore.security.network.sites import Endpoint, endpoint_of, spell_endpoint
 from agentcore.security.network.upstream import Upstream
 from agentcore.security.watch import Watch
-from agentcore.tasks import Background, Changes
 from agentcore.workspace import Workspace
 
 _LAST_SAVE_SECONDS = 3

@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 from dataclasses import dataclass, field
 
-from agentcore.browser.facts import Box
-from agentcore.browser.pictures import boxes_showing, capture, mark
+from agentcore.aio import Background
+from agentcore.browser.capture.pictures import boxes_showing, capture, mark
+from agentcore.browser.reading.facts import Box
 from agentcore.browser.tab import Tab
 from agentcore.config import Config
 from agentcore.controls import Controls
@@ -23,7 +24,6 @@ from agentcore.security.injection import find_injection
 from agentcore.security.network.boundaries import Boundaries, OutOfBounds
 from agentcore.security.network.sites import origin_of
 from agentcore.security.secrets import Vault
-from agentcore.tasks import Background
 from agentcore.text import clean, map_strings
 from agentcore.waits import PersonClock
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from agentcore.aio import Changes
 from agentcore.events import Event, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
 from agentcore.security.gate.permits import Permits, UnboundRule
-from agentcore.skills.library import Library, Run
-from agentcore.tasks import Changes
+from agentcore.skills.host import Library, Run
 
 
 class ReplayAuthority:

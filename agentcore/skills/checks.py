@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Mapping
 from time import monotonic
 
-from agentcore.actions.stage import Stage
+from agentcore.actions.context import Stage
 from agentcore.actions.waiting import shows
 from agentcore.errors import ActionError, PageChanged
 from agentcore.security.gate.rules import Rule

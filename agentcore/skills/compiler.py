@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, quote_plus, urlsplit
 
-from agentcore.browser.durable import Durable, Piece, alike
-from agentcore.browser.elements import Query
+from agentcore.browser.reading.descriptors import Durable, Piece, alike
+from agentcore.browser.reading.elements import Query
 from agentcore.errors import NotUnderstood
 from agentcore.events import Event, Step, WriteReleased
 from agentcore.security.gate.masking import MASK

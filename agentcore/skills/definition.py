@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import BaseModel, Field, model_validator
 
 from agentcore.actions.registry import Action, build
-from agentcore.browser.durable import Durable
+from agentcore.browser.reading.descriptors import Durable
 from agentcore.errors import NotUnderstood
 from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import PLACEHOLDER

@@ -9,10 +9,10 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Frame, Page
 
+from agentcore.aio import Background
 from agentcore.browser.scripts import WORLD
 from agentcore.browser.tabs import Tabs
 from agentcore.security.guarded_browser import GuardedBrowser
-from agentcore.tasks import Background
 
 _WORLD_NAME = "pilothouse-lesson"
 _BINDING = "pilothouseLesson"

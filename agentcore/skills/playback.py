@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
 
+from agentcore.actions.context import Caller
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action
-from agentcore.actions.stage import Caller
-from agentcore.browser.matching import Ambiguous, Lost
+from agentcore.browser.reading.matching import Ambiguous, Lost
 from agentcore.errors import ActionError, Blocked, Covered, ModelError, TimedOut
 from agentcore.events import Notice, Step
 from agentcore.executor import RECORDED_CHARACTERS, Executor, Outcome
@@ -16,7 +16,7 @@ from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.checks import verify
 from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
-from agentcore.skills.library import Library, Run
+from agentcore.skills.host import Library, Run
 from agentcore.skills.repair import Repairer
 from agentcore.text import shorten
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentcore.agent.loop import Agent
-from agentcore.browser.durable import Durable
+from agentcore.browser.reading.descriptors import Durable
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Result, Step
 from agentcore.executor import Executor
@@ -11,7 +11,7 @@ from agentcore.security.injection import Fence
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.compiler import Compiler, Done, done_in
 from agentcore.skills.definition import SkillStep, fill
-from agentcore.skills.library import Library, Run
+from agentcore.skills.host import Library, Run
 
 MOST_STEPS = 6
 _SETTING = ("type_text", "date_input", "select", "toggle")

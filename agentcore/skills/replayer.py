@@ -10,7 +10,7 @@ from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.definition import GIVEN
-from agentcore.skills.library import Library, Run
+from agentcore.skills.host import Library, Run
 from agentcore.skills.playback import Playback, WaitTurn, sign_in_after
 from agentcore.text import shorten
 

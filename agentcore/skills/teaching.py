@@ -6,11 +6,11 @@ from time import monotonic
 from typing import Any
 
 from agentcore.actions.registry import Action
-from agentcore.browser.durable import Durable, from_sighting
-from agentcore.browser.facts import Facts
+from agentcore.browser.reading.descriptors import Durable, from_sighting
+from agentcore.browser.reading.facts import Facts
 from agentcore.events import Lesson, Step
 from agentcore.executor import Executor
-from agentcore.live.desk import Desk
+from agentcore.live.live_view import Desk
 from agentcore.security.gate.activity import GatedAction
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.masking import MASK

@@ -6,11 +6,11 @@ from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
+from dashboard.lib.paging import page
 from dashboard.models import Approval
 from dashboard.models.approvals import STATUSES
 from dashboard.presenters import documents
 from dashboard.services import approvals
-from dashboard.services.paging import page
 
 _PAGE_SIZE = 100
 

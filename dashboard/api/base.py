@@ -11,8 +11,8 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard import json_input, outages
 from dashboard.access import Principal, Refused
+from dashboard.lib import json_input, outages
 
 logger = logging.getLogger(__name__)
 NO_TOKEN = "Send a valid token as `Authorization: Bearer TOKEN`."

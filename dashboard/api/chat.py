@@ -8,10 +8,11 @@ from dashboard.api.base import api, caller
 from dashboard.config import load_config
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters import documents
-from dashboard.services import chat, placement, sessions
+from dashboard.services.queue import placement
+from dashboard.services.sessions import chat, lifecycle
 
 
-class ChatRequest(sessions.Options, sessions.Message):
+class ChatRequest(lifecycle.Options, lifecycle.Message):
     session_id: str = ""
     timeout_seconds: float | None = Field(None, gt=0, le=1e7)
 
@@ -28,8 +29,8 @@ async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
 
 @api.get("/v1/chat/{session_id}", summary="A session's state", tags=["chat"])
 async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    is_told = await bus.db(sessions.has_instructions, session_id)
-    session = await bus.db(sessions.get, session_id)
+    is_told = await bus.db(lifecycle.has_instructions, session_id)
+    session = await bus.db(lifecycle.get, session_id)
     return {
         "session_id": session.id,
         "active": is_told or session.state in UNDER_WAY,
@@ -42,10 +43,10 @@ async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
 
 @api.delete("/v1/chat/{session_id}", summary="Cancel the run and close its tabs", tags=["chat"])
 async def cancel(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    await sessions.until_done(session_id, await bus.db(sessions.control, session_id, caller(request), "close"))
+    await lifecycle.until_done(session_id, await bus.db(lifecycle.control, session_id, caller(request), "close"))
     return {"ok": True, "session_id": session_id}
 
 
 @api.get("/v1/sessions/{session_id}/trace", summary="The whole trace", tags=["history"])
 def trace(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    return documents.trace(sessions.get(session_id))
+    return documents.trace(lifecycle.get(session_id))

@@ -6,7 +6,9 @@ from pydantic import BaseModel
 
 from dashboard.api.base import api, caller
 from dashboard.presenters.downloads import workspace_file
-from dashboard.services import files, permissions, sessions
+from dashboard.services import permissions
+from dashboard.services.records import workspaces
+from dashboard.services.sessions import lifecycle
 
 _FILESYSTEM = "/v1/sandboxes/{session_id}/filesystem"
 
@@ -18,7 +20,7 @@ class TextFile(BaseModel):
 
 def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> dict[str, Any]:
     permissions.check_files(session_id, caller(request))
-    return {"path": files.put(sessions.usable(session_id).pk, {path: content})[0], "size": len(content)}
+    return {"path": workspaces.put(lifecycle.usable(session_id).pk, {path: content})[0], "size": len(content)}
 
 
 @api.put(f"{_FILESYSTEM}/files", summary="Write a text file", tags=["files"])

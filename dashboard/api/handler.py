@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from dashboard import bus, outages
+from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api import (  # noqa: F401  (they add their routes)
     approvals,
@@ -27,8 +27,10 @@ from dashboard.api import (  # noqa: F401  (they add their routes)
 )
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse
+from dashboard.lib import outages
 from dashboard.middleware import security_headers
-from dashboard.services import sessions, tokens
+from dashboard.services.sessions import lifecycle
+from dashboard.services.team import tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
 urlpatterns = api.urls[0]
@@ -56,7 +58,7 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
     who = request.scope["principal"]  # type: ignore[attr-defined]
     if who and not who.sees_all and "session_id" in kwargs:
         try:
-            await bus.db(sessions.seen_by, who, kwargs["session_id"])
+            await bus.db(lifecycle.seen_by, who, kwargs["session_id"])
         except Refused as refusal:
             return error(refusal.status, str(refusal))
         except DatabaseError as failure:

@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpRequest, JsonResponse
 
 from dashboard.api.base import api, caller
+from dashboard.lib.paging import page
 from dashboard.models import KnownRead
-from dashboard.services import permit_exchange, permits
-from dashboard.services.paging import page
+from dashboard.services.permits import grants, import_export
 
 _PAGE_SIZE = 1000
 _A_LIST = {
@@ -19,17 +19,17 @@ _A_LIST = {
 def list_known_reads(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
     caller(request).require("approve")
     rows, following = page(KnownRead.objects.all(), cursor, _PAGE_SIZE)
-    return {"items": list(map(permit_exchange.as_item, rows)), "next": following}
+    return {"items": list(map(import_export.as_item, rows)), "next": following}
 
 
 @api.post("/v1/known-reads", summary="Import known reads, as listed", tags=["approvals"], openapi_extra=_A_LIST)
 def import_known_reads(request: HttpRequest) -> JsonResponse:
-    result = permit_exchange.take_in(request.body, caller(request))
+    result = import_export.take_in(request.body, caller(request))
     counts = {"added": result.added, "known": result.known, "left_out": result.left_out}
-    return JsonResponse({"items": list(map(permit_exchange.as_item, result.reads)), **counts}, status=201)
+    return JsonResponse({"items": list(map(import_export.as_item, result.reads)), **counts}, status=201)
 
 
 @api.delete("/v1/known-reads/{read_id}", summary="Revoke a known read", tags=["approvals"])
 def revoke_known_read(request: HttpRequest, read_id: str) -> dict[str, bool]:
-    permits.revoke_read(read_id, caller(request))
+    grants.revoke_read(read_id, caller(request))
     return {"ok": True}

@@ -13,11 +13,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import ValidationError
 
 from agentcore.actions.registry import REGISTRY
-from agentcore.tasks import Background
+from agentcore.aio import Background
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.config import load_config
-from dashboard.services import commands, sessions
+from dashboard.services.sessions import commands, lifecycle
 
 _RENAMED = {"type_text": "input"}
 _ACTIONS = {
@@ -62,8 +62,8 @@ async def _call_tool(context: ServerRequestContext[Any], params: types.CallToolR
             raise Refused(400, "`session` has up to 40 letters, digits and hyphens.")
         if params.name != _SHOW.name and params.name not in _ACTIONS:
             raise Refused(404, f"There is no tool {params.name}.")
-        options = sessions.Options.model_validate(query)
-        session = await bus.db(sessions.default_sandbox, who, f"MCP {name}".strip(), options)
+        options = lifecycle.Options.model_validate(query)
+        session = await bus.db(lifecycle.default_sandbox, who, f"MCP {name}".strip(), options)
         if params.name == _SHOW.name:
             address = (config.public_url or config.local_url).rstrip("/") + reverse("session", args=[session.pk])
             return _result(address, failed=False)

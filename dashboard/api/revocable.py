@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from dashboard.api.base import error
-from dashboard.services import revocation, tokens
+from dashboard.services.team import revocation, tokens
 
 _BRIEF_SECONDS = 0.5  # a call that ends sooner is not worth watching
 

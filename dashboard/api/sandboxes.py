@@ -8,9 +8,10 @@ from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
+from dashboard.lib.paging import page
 from dashboard.presenters import documents
-from dashboard.services import commands, permissions, sessions
-from dashboard.services.paging import page
+from dashboard.services import permissions
+from dashboard.services.sessions import commands, lifecycle
 
 _SANDBOX = "/v1/sandboxes/{session_id}"
 _PAGE_SIZE = 100
@@ -47,14 +48,14 @@ def step_of_batch(result: dict[str, Any], index: int) -> dict[str, Any]:
 
 
 @api.post("/v1/sandboxes", summary="Create a sandbox", tags=["sandboxes"])
-async def create(request: HttpRequest, body: sessions.Options | None = None) -> JsonResponse:
-    session = await bus.db(sessions.create, caller(request), body or sessions.Options(), own_profile=False)
+async def create(request: HttpRequest, body: lifecycle.Options | None = None) -> JsonResponse:
+    session = await bus.db(lifecycle.create, caller(request), body or lifecycle.Options(), own_profile=False)
     return JsonResponse({"id": session.id}, status=201)
 
 
 @api.delete(_SANDBOX, summary="Delete a sandbox", tags=["sandboxes"])
 async def delete(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    await sessions.until_done(session_id, await bus.db(sessions.control, session_id, caller(request), "erase"))
+    await lifecycle.until_done(session_id, await bus.db(lifecycle.control, session_id, caller(request), "erase"))
     return {"ok": True, "id": session_id}
 
 
@@ -89,19 +90,19 @@ async def run_many(request: HttpRequest, session_id: str, body: Many) -> dict[st
 
 @api.post("/exec", summary="Run a command in the default sandbox", tags=["sandboxes"])
 async def run_one_by_default(request: HttpRequest, body: One) -> dict[str, Any]:
-    session = await bus.db(sessions.default_sandbox, caller(request), "Commands", sessions.Options())
+    session = await bus.db(lifecycle.default_sandbox, caller(request), "Commands", lifecycle.Options())
     return await run_one(request, session.id, body) | {"session_id": session.id}
 
 
 @api.post("/exec_batch", summary="Run several commands in the default sandbox", tags=["sandboxes"])
 async def run_many_by_default(request: HttpRequest, body: Many) -> dict[str, Any]:
-    session = await bus.db(sessions.default_sandbox, caller(request), "Commands", sessions.Options())
+    session = await bus.db(lifecycle.default_sandbox, caller(request), "Commands", lifecycle.Options())
     return await run_many(request, session.id, body) | {"session_id": session.id}
 
 
 @api.get(f"{_SANDBOX}/browser/traces/{{ref}}", summary="An execution's trace", tags=["sandboxes"])
 def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
-    session = sessions.get(session_id)
+    session = lifecycle.get(session_id)
     if not (execution := session.executions.filter(pk=clean(ref)).first()):
         raise Refused(404, "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
@@ -113,6 +114,6 @@ def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
 
 @api.get(f"{_SANDBOX}/history", summary="List executions", tags=["sandboxes"])
 def history(request: HttpRequest, session_id: str, cursor: str = "") -> dict[str, Any]:
-    rows, following = page(sessions.get(session_id).executions.all(), cursor, _PAGE_SIZE)
+    rows, following = page(lifecycle.get(session_id).executions.all(), cursor, _PAGE_SIZE)
     withheld: dict[str, Any] = {} if permissions.may_see_logins(session_id, caller(request)) else {"commands": []}
     return {"items": [documents.execution(row) | withheld for row in rows], "next": following}

@@ -4,7 +4,7 @@ from django.http import HttpRequest, JsonResponse
 
 from dashboard.api.base import api, caller
 from dashboard.models import Secret
-from dashboard.services import secrets
+from dashboard.services.vault import secrets
 
 
 def _without_value(secret: Secret) -> dict[str, Any]:

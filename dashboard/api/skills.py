@@ -8,17 +8,18 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
-from agentcore.skills.library import Options
+from agentcore.skills.host import Options
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller
 from dashboard.api.sandboxes import step_of_batch
+from dashboard.lib import paging
 from dashboard.models import Skill, SkillRun
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown
-from dashboard.services import learning, paging, skill_jobs, skills
-from dashboard.services.sessions import Attachment
+from dashboard.services.sessions.lifecycle import Attachment
+from dashboard.services.skills import jobs, learning, versions
 
 _RUNNING = "/v1/sandboxes/{session_id}/browser/skills/{key}"
 _JOB = "/v1/skill-jobs/{job_id}"
@@ -65,7 +66,7 @@ class Rows(_Replay):
 
 
 class Resumption(BaseModel):
-    decision: skill_jobs.Decision = "resume"
+    decision: jobs.Decision = "resume"
 
 
 @api.post("/v1/skills", summary="Make a draft", tags=["skills"])
@@ -74,7 +75,7 @@ def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
     if body.definition:
         known = Skill.objects.filter(key=clean(body.key)).first()
         described = body.definition.model_copy(update=body.model_dump(include={"description"}, exclude_none=True))
-        version = skills.edit(body.key, described, who, known.versions.latest("number") if known else None)
+        version = versions.edit(body.key, described, who, known.versions.latest("number") if known else None)
     else:
         lesson = (
             learning.of_execution(body.execution_id, who)
@@ -94,30 +95,30 @@ def listing(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
 
 @api.get("/v1/skills/{key}", summary="A skill, with its versions and figures", tags=["skills"])
 def one(request: HttpRequest, key: str) -> dict[str, Any]:
-    skill = skills.get(key)
-    versions = list(map(shown.version, skill.versions.defer("content").order_by("-number")))
-    return shown.skill(skill, shown.figures([skill])[skill.pk]) | {"versions": versions}
+    skill = versions.get(key)
+    listed = list(map(shown.version, skill.versions.defer("content").order_by("-number")))
+    return shown.skill(skill, shown.figures([skill])[skill.pk]) | {"versions": listed}
 
 
 @api.delete("/v1/skills/{key}", summary="Delete a skill", tags=["skills"])
 def delete(request: HttpRequest, key: str) -> dict[str, Any]:
-    skills.delete(key, caller(request))
+    versions.delete(key, caller(request))
     return {"ok": True, "key": key}
 
 
 @api.get("/v1/skills/{key}/versions/{number}", summary="A version, with its steps", tags=["skills"])
 def version(request: HttpRequest, key: str, number: int) -> dict[str, Any]:
-    return shown.version(skills.version_of(skills.get(key), number), whole=True)
+    return shown.version(versions.version_of(versions.get(key), number), whole=True)
 
 
 @api.post("/v1/skills/{key}/releases", summary="Release a version", tags=["skills"])
 def release(request: HttpRequest, key: str, body: NewRelease) -> JsonResponse:
-    return JsonResponse(shown.release(skills.release(key, body.version, caller(request), body.rules)), status=201)
+    return JsonResponse(shown.release(versions.release(key, body.version, caller(request), body.rules)), status=201)
 
 
 @api.post("/v1/skills/{key}/rollback", summary="Release the version that was active before", tags=["skills"])
 def roll_back(request: HttpRequest, key: str) -> JsonResponse:
-    return JsonResponse(shown.release(skills.roll_back(key, caller(request))), status=201)
+    return JsonResponse(shown.release(versions.roll_back(key, caller(request))), status=201)
 
 
 def _as_batch(run: SkillRun, *, include_trace: bool) -> dict[str, Any]:
@@ -139,42 +140,40 @@ def _as_batch(run: SkillRun, *, include_trace: bool) -> dict[str, Any]:
 @api.post(f"{_RUNNING}/run", summary="Replay a skill's active release", tags=["skills"])
 async def run(request: HttpRequest, session_id: str, key: str, body: Replay | None = None) -> dict[str, Any]:
     asked = body or Replay.model_validate({})
-    started = await bus.db(skill_jobs.start, key, session_id, caller(request), asked.params, Options(**dict(asked)))
-    return _as_batch(
-        await skill_jobs.until_at_rest(started, session_id, asked.timeout), include_trace=asked.include_trace
-    )
+    started = await bus.db(jobs.start, key, session_id, caller(request), asked.params, Options(**dict(asked)))
+    return _as_batch(await jobs.until_at_rest(started, session_id, asked.timeout), include_trace=asked.include_trace)
 
 
 @api.post(f"{_RUNNING}/rows", summary="Replay it for each row of a CSV or XLSX file", tags=["skills"])
 def run_rows(request: HttpRequest, session_id: str, key: str, body: Rows) -> JsonResponse:
-    who, table = caller(request), skill_jobs.read_table(key, body.file.content)
+    who, table = caller(request), jobs.read_table(key, body.file.content)
     with transaction.atomic():
-        job = skill_jobs.prepare(key, session_id, who, table, body.file.name, body.params, Options(repair=body.repair))
+        job = jobs.prepare(key, session_id, who, table, body.file.name, body.params, Options(repair=body.repair))
         if body.start:
-            skill_jobs.resume(job.pk, who)
+            jobs.resume(job.pk, who)
     return JsonResponse(shown.job(job), status=201)
 
 
 @api.get(_JOB, summary="How a job stands, with a result for each row", tags=["skills"])
 def job_status(request: HttpRequest, job_id: str) -> dict[str, Any]:
-    job = skill_jobs.get(job_id, caller(request))
+    job = jobs.get(job_id, caller(request))
     return shown.job(job) | {"runs": shown.runs(job.runs.order_by("row"), job)}
 
 
 @api.get(f"{_JOB}/results.csv", summary="The same as CSV", tags=["skills"])
 def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
-    return exports.results(skill_jobs.get(job_id, caller(request)))
+    return exports.results(jobs.get(job_id, caller(request)))
 
 
 @api.post(f"{_JOB}/resume", summary="Go on with every run that can, repeating no write", tags=["skills"])
 def resume(request: HttpRequest, job_id: str) -> dict[str, Any]:
-    return shown.job(skill_jobs.resume(job_id, caller(request)))
+    return shown.job(jobs.resume(job_id, caller(request)))
 
 
 @api.post(f"{_JOB}/runs/{{run_id}}", summary="Say how one run goes on, and wait for it", tags=["skills"])
 async def decide(request: HttpRequest, job_id: str, run_id: str, body: Resumption) -> dict[str, Any]:
-    decided = await bus.db(skill_jobs.decide, job_id, run_id, caller(request), body.decision)
+    decided = await bus.db(jobs.decide, job_id, run_id, caller(request), body.decision)
     if not (session_id := decided.job.session_id):
         raise Refused(409, "The session of this run was deleted.")
     seconds = decided.job.options.get("timeout") or _LONGEST_WAIT_SECONDS
-    return _as_batch(await skill_jobs.until_at_rest(decided, session_id, seconds), include_trace=decided.row is None)
+    return _as_batch(await jobs.until_at_rest(decided, session_id, seconds), include_trace=decided.row is None)

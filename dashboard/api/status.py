@@ -4,13 +4,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from dashboard import bus, outages
+from dashboard import bus
 from dashboard.access import Refused
 from dashboard.api.base import api, caller, describe_api
 from dashboard.config import load_config
+from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.models.sessions import UNDER_WAY
-from dashboard.services import metrics
+from dashboard.services.notifications import metrics
 
 _HEALTH_SECONDS = 3
 

@@ -7,7 +7,7 @@ import django
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from agentcore.browser.pool import BrowserPool
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.errors import ActionError
 from dashboard.cli import process
 from dashboard.config import load_config
@@ -40,7 +40,7 @@ def _database_problem() -> tuple[str, bool]:
 
 
 def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
-    from dashboard.services import nodes
+    from dashboard.services.queue import nodes
 
     problem = process.redis_problem(redis_url)
     workers = nodes.capacities() if readable else {}
@@ -64,7 +64,7 @@ async def _check_browser() -> bool:
 
 def doctor() -> int:
     django.setup()
-    from dashboard.services import model_choice, model_trial
+    from dashboard.services.setup import model_check, model_choice
 
     problem, readable = _database_problem()
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
@@ -74,7 +74,7 @@ def doctor() -> int:
         passed += _check_cluster(config.redis_url, readable=readable)
     passed.append(asyncio.run(_check_browser()))
     if choice := model_choice.current() if readable else model_choice.from_environment():
-        for trial in asyncio.run(model_trial.try_models(choice)):
+        for trial in asyncio.run(model_check.try_models(choice)):
             passed.append(_report(trial.role, trial.problem, f"gave a usable reply in {trial.milliseconds} ms."))
     else:
         passed.append(_report("Model", model_choice.NO_MODEL, ""))

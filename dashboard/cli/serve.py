@@ -10,7 +10,7 @@ from typing import Any
 
 import uvloop
 
-from agentcore.tasks import Background
+from agentcore.aio import Background
 from dashboard.access import Refused
 from dashboard.cli import process
 from dashboard.cli.client import server_url
@@ -21,7 +21,7 @@ _LARGEST_MESSAGE = 64 * 1024 * 1024  # Daphne's own limit of 1 MB holds for outg
 
 def print_login_link(username: str | None) -> None:
     process.prepare_database()
-    from dashboard.services import accounts
+    from dashboard.services.team import accounts
 
     try:
         print((load_config().public_url or server_url()).rstrip("/") + accounts.new_link(username))
@@ -46,7 +46,7 @@ def _welcome(config: ServerConfig) -> tuple[str, str]:
     """What to print, and the address to open."""
     from django.contrib.auth.models import User
 
-    from dashboard.services import accounts
+    from dashboard.services.team import accounts
 
     url = (config.public_url or config.local_url).rstrip("/")
     if User.objects.exists():
@@ -69,7 +69,7 @@ def serve(*, open_browser: bool) -> None:
     from twisted.internet.defer import Deferred
 
     from dashboard.asgi import application
-    from dashboard.worker.backstage import Backstage
+    from dashboard.worker.server_runtime import Backstage
 
     reactor: Any = installed_reactor
     (config.folder / "server.url").write_text(config.local_url)

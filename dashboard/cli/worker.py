@@ -33,8 +33,8 @@ def _scratch_folder(name: str) -> Path:
 
 
 async def _run() -> None:
-    from dashboard.services import nodes
-    from dashboard.worker.member import Member
+    from dashboard.services.queue import nodes
+    from dashboard.worker.cluster_worker import Member
 
     member = Member(_scratch_folder(nodes.OWN_NAME))
     process.tune()

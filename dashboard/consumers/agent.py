@@ -3,12 +3,12 @@
 import asyncio
 from typing import Any
 
-from agentcore.tasks import Background
+from agentcore.aio import Background
 from dashboard import bus
 from dashboard.access import Refused
 from dashboard.consumers.base import SignedInConsumer
 from dashboard.presenters import timeline
-from dashboard.services import sessions
+from dashboard.services.sessions import lifecycle
 
 _BATCH = 100
 _GATHER_SECONDS = 0.002
@@ -39,7 +39,7 @@ class AgentConsumer(SignedInConsumer):
             raise Refused(400, "`after` is an event's number.")
         self.html = "html" in query
         if "session_id" in query:
-            self.session_id = (await bus.db(sessions.seen_by, self.who, query["session_id"])).pk
+            self.session_id = (await bus.db(lifecycle.seen_by, self.who, query["session_id"])).pk
         await self.accept()
         if self.session_id:
             self.background.spawn(self._follow(int(after)))
@@ -47,15 +47,15 @@ class AgentConsumer(SignedInConsumer):
     async def handle(self, message: dict[str, Any]) -> None:
         kind = message.get("type")
         if kind in ("task", "message"):
-            said = sessions.Message.model_validate({"message": message.get("text", "")} | message)
+            said = lifecycle.Message.model_validate({"message": message.get("text", "")} | message)
             if self.session_id:
-                await bus.db(sessions.say, self.session_id, self.who, said)
+                await bus.db(lifecycle.say, self.session_id, self.who, said)
             else:
-                options = sessions.Options.model_validate(message)
-                self.session_id = (await bus.db(sessions.start_task, self.who, options, said)).pk
+                options = lifecycle.Options.model_validate(message)
+                self.session_id = (await bus.db(lifecycle.start_task, self.who, options, said)).pk
                 self.background.spawn(self._follow(0))
         elif kind in ("pause", "resume", "stop"):
-            await bus.db(sessions.control, self.session_id, self.who, kind)
+            await bus.db(lifecycle.control, self.session_id, self.who, kind)
         else:
             raise Refused(400, "`type` is task, message, pause, resume or stop.")
 

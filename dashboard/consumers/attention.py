@@ -4,7 +4,7 @@ from typing import Any
 
 from dashboard.access import Refused
 from dashboard.consumers.base import SignedInConsumer
-from dashboard.services import attention
+from dashboard.services.notifications import attention
 
 
 class AttentionConsumer(SignedInConsumer):

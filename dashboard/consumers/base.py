@@ -10,10 +10,12 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from pydantic import ValidationError
 
-from agentcore.tasks import Background
-from dashboard import bus, json_input, outages
+from agentcore.aio import Background
+from dashboard import bus
 from dashboard.access import Principal, Refused
-from dashboard.services import accounts, revocation, sessions, tokens
+from dashboard.lib import json_input, outages
+from dashboard.services.sessions import lifecycle
+from dashboard.services.team import accounts, revocation, tokens
 
 REVOKED = 4401
 _FAILED = 1011
@@ -58,7 +60,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
         try:
             await self._identify()
             if session_id := self.scope["url_route"]["kwargs"].get("session_id"):
-                await bus.db(sessions.seen_by, self.who, session_id)
+                await bus.db(lifecycle.seen_by, self.who, session_id)
             await self.opened(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))))
         except Refused:
             await self.background.close()

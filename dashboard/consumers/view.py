@@ -10,10 +10,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agentcore.live.requests import AnyRequest
-from dashboard import bus, outages
+from dashboard import bus
 from dashboard.access import Refused
 from dashboard.consumers.base import REVOKED, SignedInConsumer
-from dashboard.services import permissions, sessions
+from dashboard.lib import outages
+from dashboard.services import permissions
+from dashboard.services.sessions import lifecycle
 
 _RENEW_SECONDS = 3
 _STALLED_SECONDS = 5
@@ -27,7 +29,7 @@ class ViewConsumer(SignedInConsumer):
     session_id = ""
 
     async def opened(self, query: dict[str, str]) -> None:
-        self.session_id = (await bus.db(sessions.usable, self.scope["url_route"]["kwargs"]["session_id"])).pk
+        self.session_id = (await bus.db(lifecycle.usable, self.scope["url_route"]["kwargs"]["session_id"])).pk
         self._tile, self._client = "tile" in query, query.get("client", "")[:64]
         self._visible = self._seeing = query.get("visible") != "false"
         self._sent = self._acknowledged = self._unread = self._stamp = 0

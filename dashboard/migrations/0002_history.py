@@ -1,7 +1,7 @@
 import django.utils.timezone
 from django.db import migrations, models
 
-from dashboard.services import words
+from dashboard.services.records import words
 
 _BATCH = 5000
 

@@ -7,8 +7,8 @@ from dashboard.models.prices import Price
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import AuditEntry, Delivery, Guest, Invitation, RoleCeiling, SignInAttempt, Token, Webhook
-from dashboard.models.trail import Download, Visit
 from dashboard.models.vault import LoginLink, ModelSettings, Owned, Profile, Secret
+from dashboard.models.visits import Download, Visit
 
 __all__ = [
     "Approval",

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from dashboard.services.changes import Write
+from dashboard.services.records.changes import Write
 
 _MOST_ON_SCREEN = 100
 

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from dashboard.models import Approval, Event, Execution, Session
-from dashboard.services import changes, pictures
+from dashboard.services.records import changes, pictures
 
 TRACE_VERSION = 1
 

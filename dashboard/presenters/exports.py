@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 
+from dashboard.formats.csv_export import csv_response
 from dashboard.models import Approval, Session, SkillJob
 from dashboard.presenters import documents, skills, trace
-from dashboard.presenters.spreadsheet import csv_response
-from dashboard.services.changes import writes
+from dashboard.services.records.changes import writes
 
 _CHANGE_COLUMNS = (
     *("At (UTC)", "Step", "Action", "Field", "Before", "After"),

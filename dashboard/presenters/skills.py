@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from agentcore.skills.definition import Definition
-from agentcore.skills.library import Progress
+from agentcore.skills.host import Progress
 from dashboard.models import Release, Skill, SkillJob, SkillRun, SkillVersion
 
 _NO_RUNS = {"runs": 0, "succeeded": 0, "repaired": 0, "success_rate": None, "saved_ms": 0, "saved_tokens": 0}

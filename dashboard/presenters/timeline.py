@@ -4,9 +4,10 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from dashboard.lib import sql
 from dashboard.models import Approval, Event, Session
 from dashboard.presenters.changes import listed
-from dashboard.services import changes, log, sql
+from dashboard.services.records import changes, log
 
 _ENDINGS = ("completed", "failed", "stopped", "interrupted")
 

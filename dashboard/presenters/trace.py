@@ -9,7 +9,7 @@ from dashboard.access import Refused
 from dashboard.models import Event, Session
 from dashboard.presenters import documents, timeline
 from dashboard.presenters.changes import listed
-from dashboard.services import changes, pictures
+from dashboard.services.records import changes, pictures
 
 FILM_LENGTH = 200
 _MOST_EVENTS = 60

@@ -15,13 +15,17 @@ from agentcore.security.gate.permits import Effect, Scope
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal, Refused
+from dashboard.lib import sql
 from dashboard.models import Approval
-from dashboard.services import audit, changes, log, permits, secrets, sql
+from dashboard.services import audit
+from dashboard.services.permits import grants
+from dashboard.services.records import changes, log
+from dashboard.services.vault import secrets
 
 MAX_NOTE_CHARACTERS = 2000
 _LARGEST_IN_LOG = 500_000  # characters
 _LONGEST_IN_LOG = 4000
-_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {permits.RULE_DAYS} days"}
+_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {grants.RULE_DAYS} days"}
 
 
 def _abridged(question: dict[str, Any]) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _check_reach(answer: Answer, question: Question, who: Principal) -> None:
         raise Refused(400, "This decision cannot cover the rest of an action.")
     if answer.scope != "action" and not is_read and not (answer.decision == "approve" and question.rule):
         raise Refused(400, "No rule can come of this decision.")
-    permits.check_may_grant(who)
+    grants.check_may_grant(who)
 
 
 def _remember(answer: Answer, question: Question, session_id: str, who: Principal) -> None:
@@ -116,14 +120,14 @@ def _remember(answer: Answer, question: Question, session_id: str, who: Principa
     for offered in question.permits:
         permit = offered.for_any_field() if answer.any_field else offered
         if answer.effect == "read":
-            permits.grant_read(permit, only_in, who)
+            grants.grant_read(permit, only_in, who)
             summary = f"Marked as a read {'for one session' if only_in else 'for every session'}"
         else:
             if answer.scope != "page":
-                permits.grant_rule(permit, only_in, who)
+                grants.grant_rule(permit, only_in, who)
             summary = f"Allowed {_REACH[answer.scope]}"
         audit.record(who, "rule", f"{summary}: {permit} on {permit.origin}", session_id)
-    permits.wake_waiting()
+    grants.wake_waiting()
 
 
 def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:

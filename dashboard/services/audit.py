@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 from agentcore.errors import Blocked
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
+from dashboard.lib import sql
 from dashboard.models import Approval, AuditEntry
-from dashboard.services import changes, sql
+from dashboard.services.records import changes
 
 Kind = Literal[
     "write",

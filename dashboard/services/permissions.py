@@ -9,9 +9,12 @@ from agentcore.events import Notice
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import BUILT_IN_KEYS, Principal, Refused, is_looser
+from dashboard.lib import sql
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
-from dashboard.services import audit, log, secrets, sql
+from dashboard.services import audit
+from dashboard.services.records import log
+from dashboard.services.vault import secrets
 
 _TERMS = """
     SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with

@@ -13,7 +13,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from agentcore.text import clean
 from dashboard.access import Refused, person
-from dashboard.services import accounts, audit, people, revocation, tokens
+from dashboard.services import audit
+from dashboard.services.team import accounts, people, revocation, tokens
 
 
 class SignIn(LoginView):

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_GET, require_POST
 from agentcore.text import clean
 from dashboard.access import Refused, person
 from dashboard.models import Approval
-from dashboard.services import approvals, attention
+from dashboard.services import approvals
+from dashboard.services.notifications import attention
 
 _MOST_CARDS = 50
 _RECENT_DECISIONS = 10

@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET
 
 from dashboard.access import Refused
+from dashboard.formats.csv_export import csv_response
+from dashboard.lib import paging
 from dashboard.models import Session
-from dashboard.presenters.spreadsheet import csv_response
-from dashboard.services import audit, paging
+from dashboard.services import audit
 from dashboard.views.common import needs
 
 _PAGE_SIZE = 100

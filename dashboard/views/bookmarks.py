@@ -8,7 +8,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from django_htmx.http import trigger_client_event
 
 from dashboard.access import Refused
-from dashboard.services import bookmark_exchange, bookmark_file, bookmarks
+from dashboard.formats import bookmark_file
+from dashboard.services.bookmarks import import_export, tree
 from dashboard.views.common import nothing, refreshed
 
 _PAGE_SIZE = 300
@@ -26,12 +27,10 @@ def _number(text: str | None) -> int | None:
 
 def _listing(request: HttpRequest) -> dict[str, Any]:
     user, words, folder_id = _user(request), request.GET.get("q", "").strip(), _number(request.GET.get("folder"))
-    folders = bookmarks.folders(user)
+    folders = tree.folders(user)
     folder = folders.get(folder_id or 0)
-    inside = bookmarks.of(user).filter(parent_id=folder.id if folder else None)
-    entries = Paginator(bookmarks.search(user, words) if words else inside, _PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    inside = tree.of(user).filter(parent_id=folder.id if folder else None)
+    entries = Paginator(tree.search(user, words) if words else inside, _PAGE_SIZE).get_page(request.GET.get("page"))
     above = next((each for each in folders.values() if folder and each.ancestors | {each.id} == folder.ancestors), None)
     opened = folder.ancestors | {folder.id} if folder else frozenset()
     return {
@@ -63,16 +62,14 @@ def saved(request: HttpRequest) -> JsonResponse:
     """The star of the address bar."""
     given = request.POST or request.GET
     if request.method == "POST":
-        bookmarks.set_saved(
-            _user(request), given.get("title", ""), given.get("url", ""), saved=given.get("saved") == "true"
-        )
-    return JsonResponse({"saved": bookmarks.is_saved(_user(request), given.get("url", ""))})
+        tree.set_saved(_user(request), given.get("title", ""), given.get("url", ""), saved=given.get("saved") == "true")
+    return JsonResponse({"saved": tree.is_saved(_user(request), given.get("url", ""))})
 
 
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
     form = request.POST
-    bookmarks.add(_user(request), form.get("title", ""), form.get("url"), _number(form.get("folder")))
+    tree.add(_user(request), form.get("title", ""), form.get("url"), _number(form.get("folder")))
     return _changed()
 
 
@@ -80,19 +77,15 @@ def add(request: HttpRequest) -> HttpResponse:
 def edit(request: HttpRequest, bookmark_id: int) -> HttpResponse:
     user, form = _user(request), request.POST
     if request.method == "POST":
-        bookmarks.edit(user, bookmark_id, form.get("title", ""), form.get("url", ""), _number(form.get("folder")))
+        tree.edit(user, bookmark_id, form.get("title", ""), form.get("url", ""), _number(form.get("folder")))
         return _changed()
-    places = [each for each in bookmarks.folders(user).values() if bookmark_id not in each.ancestors | {each.id}]
-    return render(
-        request, "dashboard/bookmarks/edit.html", {"entry": bookmarks.get(user, bookmark_id), "places": places}
-    )
+    places = [each for each in tree.folders(user).values() if bookmark_id not in each.ancestors | {each.id}]
+    return render(request, "dashboard/bookmarks/edit.html", {"entry": tree.get(user, bookmark_id), "places": places})
 
 
 @require_POST
 def move(request: HttpRequest, bookmark_id: int) -> HttpResponse:
-    bookmarks.move(
-        _user(request), bookmark_id, _number(request.POST.get("folder")), _number(request.POST.get("before"))
-    )
+    tree.move(_user(request), bookmark_id, _number(request.POST.get("folder")), _number(request.POST.get("before")))
     return _changed()
 
 
@@ -100,13 +93,13 @@ def move(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
     """A folder with anything in it goes only when the form says how much that is."""
     user = _user(request)
-    entry = bookmarks.get(user, bookmark_id)
-    inside, folders = (0, 0) if entry.url else bookmarks.count_inside(user, bookmark_id)
+    entry = tree.get(user, bookmark_id)
+    inside, folders = (0, 0) if entry.url else tree.count_inside(user, bookmark_id)
     if (inside or folders) and request.POST.get("confirmed") != str(inside + folders):
         return render(
             request, "dashboard/bookmarks/confirm.html", {"entry": entry, "inside": inside, "folders": folders}
         )
-    bookmarks.remove(user, bookmark_id)
+    tree.remove(user, bookmark_id)
     return _changed()
 
 
@@ -114,12 +107,10 @@ def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 def take_in(request: HttpRequest) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise Refused(400, "Choose the file that your browser exported.")
-    return refreshed(
-        request, str(bookmark_exchange.take_in(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1)))
-    )
+    return refreshed(request, str(import_export.take_in(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1))))
 
 
 @require_GET
 def give_out(request: HttpRequest) -> HttpResponse:
     disposition = {"Content-Disposition": content_disposition_header(True, "bookmarks.html") or ""}
-    return HttpResponse(bookmark_exchange.give_out(_user(request)), "text/html; charset=utf-8", headers=disposition)
+    return HttpResponse(import_export.give_out(_user(request)), "text/html; charset=utf-8", headers=disposition)

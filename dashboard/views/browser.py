@@ -5,10 +5,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from agentcore.browser.finder import PLAYWRIGHTS
+from agentcore.browser.chromium.finder import PLAYWRIGHTS
 from dashboard.access import person
 from dashboard.config import load_config
-from dashboard.services import browser_install, browsers
+from dashboard.services.setup import browser_install, browsers
 from dashboard.views.common import refreshed
 
 

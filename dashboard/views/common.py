@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from agentcore.security.gate.intent import Policy
 from dashboard.access import Scope, person
-from dashboard.services.sessions import Attachment, Message
+from dashboard.services.sessions.lifecycle import Attachment, Message
 
 View = TypeVar("View", bound=Callable[..., Any])
 

@@ -15,7 +15,10 @@ from dashboard.access import is_looser, person
 from dashboard.models import Session
 from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters.filters import ago
-from dashboard.services import attention, model_choice, profiles, sessions
+from dashboard.services.notifications import attention
+from dashboard.services.sessions import lifecycle
+from dashboard.services.setup import model_choice
+from dashboard.services.vault import profiles
 from dashboard.views.common import if_changed, message_in, nothing, version_of
 
 _MOST_TILES = 100
@@ -44,7 +47,7 @@ def _tiles() -> dict[str, Any]:
     shown = list(at_work[:_MOST_TILES])
     more = at_work.count() - _MOST_TILES if len(shown) == _MOST_TILES else 0
     shown += recent.order_by("-created_at")[:_MOST_AT_REST]
-    stoppable = sessions.at_work().exists()
+    stoppable = lifecycle.at_work().exists()
     state = [(each.pk, each.last_seq, each.reason, ago(each.updated_at)) for each in shown]
     return {"sessions": shown, "more": more, "stoppable": stoppable, "version": version_of([state, more, stoppable])}
 
@@ -57,7 +60,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "profiles": profiles.names_for(who),
         "private": _PRIVATE_PROFILE,
         "policies": {name: text for name, text in _POLICIES.items() if not is_looser(name, than=who.ceiling)},
-        "task": clean(request.GET.get("task", ""))[: sessions.MAX_MESSAGE_CHARACTERS],
+        "task": clean(request.GET.get("task", ""))[: lifecycle.MAX_MESSAGE_CHARACTERS],
     }
     return render(request, "dashboard/fleet.html", context | _tiles())
 
@@ -67,13 +70,13 @@ def tiles(request: HttpRequest) -> HttpResponse:
     return if_changed(request, "dashboard/tiles.html", _tiles())
 
 
-def _options(request: HttpRequest) -> tuple[sessions.Options, bool]:
+def _options(request: HttpRequest) -> tuple[lifecycle.Options, bool]:
     """The options, and whether to use the person's own profile when they name none."""
     form = request.POST
     private = form.get("profile") == _PRIVATE_PROFILE
     lists = {name: re.findall(r"[^\s,]+", form.get(name, "")) for name in ("allowed_sites", "blocked_sites")}
     texts = {name: form[name] for name in ("policy", "write_origin", "profile") if form.get(name)}
-    return sessions.Options.model_validate(texts | lists | ({"profile": ""} if private else {})), not private
+    return lifecycle.Options.model_validate(texts | lists | ({"profile": ""} if private else {})), not private
 
 
 def _go_to(session: Session) -> HttpResponse:
@@ -84,23 +87,23 @@ def _go_to(session: Session) -> HttpResponse:
 def start_task(request: HttpRequest) -> HttpResponse:
     options, own_profile = _options(request)
     message = message_in(request)
-    return _go_to(sessions.start_task(person(request.user), options, message, own_profile=own_profile))
+    return _go_to(lifecycle.start_task(person(request.user), options, message, own_profile=own_profile))
 
 
 @require_POST
 def start_sandbox(request: HttpRequest) -> HttpResponse:
     options, own_profile = _options(request)
-    return _go_to(sessions.create(person(request.user), options, own_profile=own_profile))
+    return _go_to(lifecycle.create(person(request.user), options, own_profile=own_profile))
 
 
 @require_POST
 def start_demo(request: HttpRequest) -> HttpResponse:
-    return _go_to(sessions.start_demo(person(request.user)))
+    return _go_to(lifecycle.start_demo(person(request.user)))
 
 
 @require_POST
 def stop_all(request: HttpRequest) -> HttpResponse:
-    stopped = sessions.stop_all(person(request.user))
+    stopped = lifecycle.stop_all(person(request.user))
     text = (
         f"{stopped} session{' was' if stopped == 1 else 's were'} told to stop." if stopped else "Nothing was running."
     )

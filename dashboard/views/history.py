@@ -9,11 +9,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
 from dashboard.access import Refused, person
+from dashboard.lib import paging
 from dashboard.models import Approval, Session
 from dashboard.presenters import exports
 from dashboard.presenters import trace as story
 from dashboard.presenters.changes import listed
-from dashboard.services import changes, paging, pictures, retention, search, sessions
+from dashboard.services.records import changes, pictures, search
+from dashboard.services.sessions import lifecycle, retention
 from dashboard.views.common import filled_in, needs, refreshed
 
 _PAGE_SIZE = 50
@@ -49,18 +51,18 @@ def approvals_csv(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponse:
-    session = sessions.get(session_id)
+    session = lifecycle.get(session_id)
     return exports.approvals(session.approvals.all(), f"approvals-{session.pk}.csv")
 
 
 @require_GET
 def changes_csv(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.changes(sessions.get(session_id))
+    return exports.changes(lifecycle.get(session_id))
 
 
 @require_GET
 def trace(request: HttpRequest, session_id: str, number: int | None = None) -> HttpResponse:
-    session = sessions.get(session_id)
+    session = lifecycle.get(session_id)
     if number is None:
         number = session.steps.order_by("number").values_list("number", flat=True).first()
     changed = {} if "HX-Request" in request.headers else listed(changes.writes(session.pk))
@@ -77,19 +79,19 @@ def trace(request: HttpRequest, session_id: str, number: int | None = None) -> H
 
 @require_GET
 def model_calls(request: HttpRequest, session_id: str, number: int) -> HttpResponse:
-    session = sessions.get(session_id)
+    session = lifecycle.get(session_id)
     calls = pictures.transcript(session.pk, story.one_step(session, number)["step"].get("transcript", ""))
     return render(request, "dashboard/trace_model.html", {"session": session, "calls": calls})
 
 
 @require_GET
 def trace_json(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.trace_json(sessions.get(session_id))
+    return exports.trace_json(lifecycle.get(session_id))
 
 
 @require_GET
 def report(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.report(sessions.get(session_id))
+    return exports.report(lifecycle.get(session_id))
 
 
 @require_POST

@@ -5,20 +5,22 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.workspace import MAX_FILE_BYTES
 from dashboard.access import Refused, person
-from dashboard.services import files, permissions, sessions, trail
+from dashboard.services import permissions
+from dashboard.services.records import visits, workspaces
+from dashboard.services.sessions import lifecycle
 from dashboard.views.common import if_changed, version_of
 
 
 @require_GET
-def visits(request: HttpRequest, session_id: str) -> HttpResponse:
-    found = trail.visits(session_id)
+def visited_pages(request: HttpRequest, session_id: str) -> HttpResponse:
+    found = visits.pages(session_id)
     version = version_of([(each.pk, each.title) for each in found])
     return if_changed(request, "dashboard/live/visits.html", {"visits": found, "version": version, "id": session_id})
 
 
 @require_GET
 def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
-    found = trail.downloads(session_id)
+    found = visits.downloads(session_id)
     version = version_of([(each.pk, each.received, each.complete, each.failure) for each in found])
     context = {"downloads": found, "version": version, "id": session_id}
     return if_changed(request, "dashboard/live/downloads.html", context)
@@ -27,8 +29,8 @@ def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def upload(request: HttpRequest, session_id: str) -> JsonResponse:
     """One file from the operator's machine, under uploads/ in the workspace."""
-    permissions.check_files(sessions.usable(session_id).pk, person(request.user))
+    permissions.check_files(lifecycle.usable(session_id).pk, person(request.user))
     file, path = request.FILES.get("file"), request.POST.get("path", "")
     if file is None or not path or {"", ".."} & set(path.split("/")):
         raise Refused(400, "An upload needs a file, and a path for it.")
-    return JsonResponse({"path": files.put(session_id, {f"uploads/{path}": file.read(MAX_FILE_BYTES + 1)})[0]})
+    return JsonResponse({"path": workspaces.put(session_id, {f"uploads/{path}": file.read(MAX_FILE_BYTES + 1)})[0]})

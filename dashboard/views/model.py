@@ -12,9 +12,9 @@ from agentcore.config import WebUrl
 from agentcore.llm.openai_model import OPENAI_URL
 from dashboard import bus
 from dashboard.access import person
-from dashboard.services import model_choice, prices
-from dashboard.services.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
-from dashboard.services.model_trial import try_models
+from dashboard.services.setup import model_choice, prices
+from dashboard.services.setup.model_check import try_models
+from dashboard.services.setup.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
 from dashboard.views.common import filled_in, needs, refreshed
 
 _PRESETS = {

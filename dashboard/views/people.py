@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from dashboard.access import POLICIES, ROLES, Role, person
 from dashboard.config import load_config
 from dashboard.models import Token
-from dashboard.services import limits, people, tokens
+from dashboard.services.team import people, policy_limits, tokens
 from dashboard.views.common import CeilingForm, filled_in, needs, refreshed, shown_once
 
 
@@ -35,7 +35,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "people": [(user, role, made.get(user.pk, 0)) for user, role in people.everybody()],
         "invitations": people.invitations().select_related("user", "made_by"),
         "roles": list(ROLES),
-        "ceilings": limits.of_roles(),
+        "ceilings": policy_limits.of_roles(),
         "policies": POLICIES,
     }
     return render(request, "dashboard/settings/people.html", context)
@@ -84,7 +84,7 @@ def remove(request: HttpRequest, user_id: int) -> HttpResponse:
 def limit_role(request: HttpRequest) -> HttpResponse:
     form = filled_in(request)
     role, ceiling = _RoleForm.model_validate(form).role, CeilingForm.model_validate(form).ceiling
-    limits.limit_role(role, ceiling, person(request.user))
+    policy_limits.limit_role(role, ceiling, person(request.user))
     return refreshed(request, f"The loosest policy for {role}s is now {ceiling}.")
 
 
@@ -110,7 +110,7 @@ def add_token(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def limit_token(request: HttpRequest, token_id: int) -> HttpResponse:
     ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
-    limits.limit_token(token_id, ceiling, person(request.user))
+    policy_limits.limit_token(token_id, ceiling, person(request.user))
     return refreshed(request, f"The token’s loosest policy is now {ceiling}.")
 
 

@@ -8,7 +8,10 @@ from django.views.decorators.http import require_GET, require_POST
 from agentcore.events import Quote
 from dashboard.access import person
 from dashboard.presenters.downloads import workspace_file
-from dashboard.services import browsers, commands, permissions, pictures, sessions
+from dashboard.services import permissions
+from dashboard.services.records import pictures
+from dashboard.services.sessions import commands, lifecycle
+from dashboard.services.setup import browsers
 from dashboard.views.common import message_in, nothing
 
 _CONSOLE_SECONDS = 120
@@ -16,7 +19,7 @@ _CONSOLE_SECONDS = 120
 
 @require_GET
 def page(request: HttpRequest, session_id: str) -> HttpResponse:
-    context = {"session": sessions.get(session_id), "search": browsers.current().search}
+    context = {"session": lifecycle.get(session_id), "search": browsers.current().search}
     return render(request, "dashboard/session.html", context)
 
 
@@ -24,21 +27,21 @@ def page(request: HttpRequest, session_id: str) -> HttpResponse:
 def say(request: HttpRequest, session_id: str) -> HttpResponse:
     message = message_in(request)
     if quote := request.POST.get("quote"):
-        marked = sessions.Message(quote=Quote.model_validate_json(quote), images=request.POST.getlist("pictures"))
+        marked = lifecycle.Message(quote=Quote.model_validate_json(quote), images=request.POST.getlist("pictures"))
         message = message.model_copy(update={"quote": marked.quote, "images": marked.images})
-    sessions.say(session_id, person(request.user), message, wakes=False)
+    lifecycle.say(session_id, person(request.user), message, wakes=False)
     return nothing()
 
 
 @require_POST
-def control(request: HttpRequest, session_id: str, kind: sessions.Control) -> HttpResponse:
-    sessions.control(session_id, person(request.user), kind)
+def control(request: HttpRequest, session_id: str, kind: lifecycle.Control) -> HttpResponse:
+    lifecycle.control(session_id, person(request.user), kind)
     return nothing()
 
 
 @require_POST
 def allow(request: HttpRequest, session_id: str, seq: int) -> HttpResponse:
-    sessions.allow_server(session_id, person(request.user), seq)
+    lifecycle.allow_server(session_id, person(request.user), seq)
     return HttpResponse("")
 
 
@@ -51,7 +54,7 @@ async def run_command(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_GET
 def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
-    if (content := pictures.read(sessions.get(session_id).pk, name)) is None:
+    if (content := pictures.read(lifecycle.get(session_id).pk, name)) is None:
         raise Http404
     return HttpResponse(content, mimetypes.guess_type(name)[0], headers={"Cache-Control": "private, max-age=86400"})
 

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import POLICIES, Principal, person
 from dashboard.models import Owned
-from dashboard.services import limits, profiles, secrets, sharing
+from dashboard.services.team import policy_limits, sharing
+from dashboard.services.vault import profiles, secrets
 from dashboard.views.common import CeilingForm, filled_in, needs, refreshed
 
 
@@ -62,7 +63,7 @@ def share_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
 @needs("admin")
 def limit_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
     ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
-    limits.limit_profile(profile_id, ceiling, person(request.user))
+    policy_limits.limit_profile(profile_id, ceiling, person(request.user))
     return refreshed(request, f"The profile’s loosest policy is now {ceiling}.")
 
 

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import Refused, person
 from dashboard.models import KnownRead
-from dashboard.services import permit_exchange, permits
+from dashboard.services.permits import grants, import_export
 from dashboard.views.common import needs, refreshed
 
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     sites: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"reads": [], "rules": []})
-    for kind, rows in (("reads", KnownRead.objects.all()), ("rules", permits.live_rules())):
+    for kind, rows in (("reads", KnownRead.objects.all()), ("rules", grants.live_rules())):
         for row in rows.select_related("session").order_by("-created_at"):
             sites[row.origin.replace("ws", "http", 1) if row.origin.startswith("ws") else row.origin][kind].append(row)
     return render(request, "dashboard/settings/sites.html", {"sites": sorted(sites.items())})
@@ -31,13 +31,13 @@ def rules_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_read(request: HttpRequest, read_id: str) -> HttpResponse:
-    permits.revoke_read(read_id, person(request.user))
+    grants.revoke_read(read_id, person(request.user))
     return refreshed(request, "The known read is revoked. That control asks again.")
 
 
 @require_POST
 def revoke_rule(request: HttpRequest, rule_id: int) -> HttpResponse:
-    permits.revoke_rule(rule_id, person(request.user))
+    grants.revoke_rule(rule_id, person(request.user))
     return refreshed(request, "The rule is revoked. Such requests ask again.")
 
 
@@ -45,7 +45,7 @@ def revoke_rule(request: HttpRequest, rule_id: int) -> HttpResponse:
 @needs("approve")
 def export(request: HttpRequest) -> HttpResponse:
     return JsonResponse(
-        permit_exchange.export(request.GET.get("site", "")),
+        import_export.export(request.GET.get("site", "")),
         json_dumps_params={"indent": 2, "ensure_ascii": False},
         headers={"Content-Disposition": 'attachment; filename="pilothouse-sites.json"'},
     )
@@ -56,7 +56,7 @@ def export(request: HttpRequest) -> HttpResponse:
 def take_in(request: HttpRequest) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise Refused(400, "Choose a file that was exported from this page.")
-    result = permit_exchange.take_in(upload.read(permit_exchange.LARGEST_FILE + 1), person(request.user))
+    result = import_export.take_in(upload.read(import_export.LARGEST_FILE + 1), person(request.user))
     sentences = [f"Imported {result.added} new entr{pluralize(result.added, 'y,ies')}."]
     if result.known:
         sentences.append(f"{result.known} {pluralize(result.known, 'was,were')} here already.")

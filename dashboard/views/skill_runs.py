@@ -8,12 +8,14 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from agentcore.skills.definition import Definition
-from agentcore.skills.library import Options
+from agentcore.skills.host import Options
 from dashboard.access import Refused, person
 from dashboard.models import Session, SkillJob
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown
-from dashboard.services import files, sessions, skill_jobs, skills, tables
+from dashboard.services.records import workspaces
+from dashboard.services.sessions import lifecycle
+from dashboard.services.skills import jobs, tables, versions
 from dashboard.views.common import if_changed, needs, version_of
 
 _PAGE_SIZE = 200
@@ -27,8 +29,8 @@ def _new_session(request: HttpRequest, title: str) -> Session:
         for name in ("policy", "profile")
         if (value := request.POST.get(name)) not in (None, "", _PRIVATE_PROFILE)
     }
-    return sessions.create(
-        person(request.user), sessions.Options.model_validate(chosen), own_profile=not private, title=title[:200]
+    return lifecycle.create(
+        person(request.user), lifecycle.Options.model_validate(chosen), own_profile=not private, title=title[:200]
     )
 
 
@@ -37,7 +39,7 @@ def _params(request: HttpRequest, definition: Definition, session: Session) -> d
     params = {}
     for each in definition.parameters:
         if upload := request.FILES.get(f"param.{each.name}"):
-            (params[each.name],) = files.attach(session.pk, [(str(upload.name), upload.read())])
+            (params[each.name],) = workspaces.attach(session.pk, [(str(upload.name), upload.read())])
         elif (text := request.POST.get(f"param.{each.name}")) or (
             text == "" and each.default is not None and not (each.sensitive or each.is_file)
         ):
@@ -48,20 +50,22 @@ def _params(request: HttpRequest, definition: Definition, session: Session) -> d
 @require_POST
 @needs("run")
 def start(request: HttpRequest, key: str) -> HttpResponse:
-    who, definition = person(request.user), skills.active_release(skills.get(key)).version.definition
+    who, definition = person(request.user), versions.active_release(versions.get(key)).version.definition
     options = Options(repair="repair" in request.POST)
     upload = request.FILES.get("table")
     if "rows" in request.POST and not upload:
         raise Refused(400, "Choose a CSV or XLSX file first.")
-    table = skill_jobs.read_table(key, upload.read(tables.MAX_BYTES + 1)) if upload and "rows" in request.POST else None
+    table = jobs.read_table(key, upload.read(tables.MAX_BYTES + 1)) if upload and "rows" in request.POST else None
     with transaction.atomic():
         session = _new_session(request, f"Skill {key}" + (f" over {upload.name}" if upload and table else ""))
         params = _params(request, definition, session)
         if upload and table:
-            files.attach(session.pk, [(str(each.name), each.read()) for each in request.FILES.getlist("attachments")])
-            job = skill_jobs.prepare(key, session.pk, who, table, str(upload.name), params, options)
+            workspaces.attach(
+                session.pk, [(str(each.name), each.read()) for each in request.FILES.getlist("attachments")]
+            )
+            job = jobs.prepare(key, session.pk, who, table, str(upload.name), params, options)
             return HttpResponseClientRedirect(reverse("skill-job", args=[job.pk]))
-        skill_jobs.start(key, session.pk, who, params, options)
+        jobs.start(key, session.pk, who, params, options)
     return HttpResponseClientRedirect(reverse("session", args=[session.pk]))
 
 
@@ -92,7 +96,7 @@ def _standing(request: HttpRequest, job: SkillJob) -> dict[str, Any]:
 
 @require_GET
 def page(request: HttpRequest, job_id: str) -> HttpResponse:
-    context = _standing(request, skill_jobs.get(job_id, person(request.user)))
+    context = _standing(request, jobs.get(job_id, person(request.user)))
     if "HX-Request" in request.headers:
         return if_changed(request, "dashboard/skills/runs.html", context)
     return render(request, "dashboard/skills/job.html", context)
@@ -100,16 +104,16 @@ def page(request: HttpRequest, job_id: str) -> HttpResponse:
 
 @require_GET
 def results(request: HttpRequest, job_id: str) -> HttpResponse:
-    return exports.results(skill_jobs.get(job_id, person(request.user)))
+    return exports.results(jobs.get(job_id, person(request.user)))
 
 
 @require_POST
 def resume(request: HttpRequest, job_id: str) -> HttpResponse:
-    skill_jobs.resume(job_id, person(request.user))
+    jobs.resume(job_id, person(request.user))
     return HttpResponseClientRefresh()
 
 
 @require_POST
-def decide(request: HttpRequest, job_id: str, run_id: str, decision: skill_jobs.Decision) -> HttpResponse:
-    skill_jobs.decide(job_id, run_id, person(request.user), decision)
+def decide(request: HttpRequest, job_id: str, run_id: str, decision: jobs.Decision) -> HttpResponse:
+    jobs.decide(job_id, run_id, person(request.user), decision)
     return HttpResponseClientRefresh()

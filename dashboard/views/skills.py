@@ -8,9 +8,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from agentcore.skills.definition import slug
 from dashboard import bus
 from dashboard.access import Refused, person
+from dashboard.lib import paging
 from dashboard.models import Release, Skill, SkillVersion
 from dashboard.presenters import skills as shown
-from dashboard.services import learning, paging, permissions, profiles, sessions, skills
+from dashboard.services import permissions
+from dashboard.services.sessions import lifecycle
+from dashboard.services.skills import learning, versions
+from dashboard.services.vault import profiles
 from dashboard.views import skill_form
 from dashboard.views.common import needs, nothing, refreshed
 
@@ -34,7 +38,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def page(request: HttpRequest, key: str) -> HttpResponse:
-    skill, who = skills.get(key), person(request.user)
+    skill, who = versions.get(key), person(request.user)
     jobs, following = paging.page(
         who.visible(skill.jobs.select_related("release__version"), "session__owner"),
         request.GET.get("cursor", ""),
@@ -45,7 +49,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         "figures": shown.figures([skill])[skill.pk],
         "versions": skill.versions.defer("content").order_by("-number"),
         "released": set(Release.objects.filter(version__skill=skill).values_list("version__number", flat=True)),
-        "previous": skills.previous_version(skill),
+        "previous": versions.previous_version(skill),
         "jobs": [(job, shown.job(job)["counts"]) for job in jobs],
         "next": following,
         "profiles": profiles.names_for(who),
@@ -55,43 +59,48 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
 
 @require_GET
 def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    row = skills.version_of(skill := skills.get(key), number)
-    context = {"skill": skill, "version": row, "diff": shown.version(row, whole=True)["diff"], "days": skills.RULE_DAYS}
+    row = versions.version_of(skill := versions.get(key), number)
+    context = {
+        "skill": skill,
+        "version": row,
+        "diff": shown.version(row, whole=True)["diff"],
+        "days": versions.RULE_DAYS,
+    }
     return render(request, "dashboard/skills/version.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 @needs("run")
 def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    row = skills.version_of(skill := skills.get(key), number)
+    row = versions.version_of(skill := versions.get(key), number)
     if request.method == "POST":
-        return _go_to(skills.edit(key, skill_form.edited(row.definition, request.POST), person(request.user), row))
+        return _go_to(versions.edit(key, skill_form.edited(row.definition, request.POST), person(request.user), row))
     steps = [(step, skill_form.editable(step)) for step in row.definition.steps]
     return render(request, "dashboard/skills/edit.html", {"skill": skill, "version": row, "steps": steps})
 
 
 @require_POST
 def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    writes, ticked = skills.version_of(skills.get(key), number).definition.writes, request.POST.getlist("rule")
-    skills.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
+    writes, ticked = versions.version_of(versions.get(key), number).definition.writes, request.POST.getlist("rule")
+    versions.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
     return HttpResponseClientRedirect(reverse("skill", args=[key]))
 
 
 @require_POST
 def withdraw(request: HttpRequest, key: str) -> HttpResponse:
-    skills.withdraw(key, person(request.user))
+    versions.withdraw(key, person(request.user))
     return refreshed(request, "Withdrawn. It cannot be run until a version is released.")
 
 
 @require_POST
 def revoke_rules(request: HttpRequest, key: str) -> HttpResponse:
-    skills.revoke_rules(key, person(request.user))
+    versions.revoke_rules(key, person(request.user))
     return refreshed(request, "Revoked. Its writes ask again.")
 
 
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
-    skills.delete(key, person(request.user))
+    versions.delete(key, person(request.user))
     return HttpResponseClientRedirect(reverse("skills"))
 
 
@@ -114,14 +123,14 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def teach(request: HttpRequest, session_id: str) -> HttpResponse:
     permissions.check_take(session_id, who := person(request.user))
-    if sessions.usable(session_id).state in ("queued", "running", "paused"):
+    if lifecycle.usable(session_id).state in ("queued", "running", "paused"):
         raise Refused(409, "This session is at work. Stop it, or teach in another.")
-    sessions.instruct(session_id, who, "teach", {"on": True})
+    lifecycle.instruct(session_id, who, "teach", {"on": True})
     return nothing()
 
 
 @require_POST
 async def finish_teaching(request: HttpRequest, session_id: str) -> HttpResponse:
-    instruction = await bus.db(sessions.instruct, session_id, person(await request.auser()), "teach", {"on": False})
-    await sessions.until_done(session_id, instruction)
+    instruction = await bus.db(lifecycle.instruct, session_id, person(await request.auser()), "teach", {"on": False})
+    await lifecycle.until_done(session_id, instruction)
     return HttpResponseClientRedirect(reverse("new-skill", args=[session_id]))

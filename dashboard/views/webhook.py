@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import person
 from dashboard.models import Delivery
-from dashboard.services import webhooks
+from dashboard.services.notifications import webhooks
 from dashboard.views.common import filled_in, if_changed, needs, refreshed, shown_once, version_of
 
 _RECENT_DELIVERIES = 20

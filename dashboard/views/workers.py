@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET
 
 from dashboard.config import load_config
 from dashboard.models import Node, Placement, Session
-from dashboard.services import nodes
+from dashboard.services.queue import nodes
 from dashboard.views.common import if_changed, needs, version_of
 
 _QUEUE_SHOWN = 50

@@ -4,13 +4,13 @@ import asyncio
 from time import monotonic
 from typing import Any
 
-from agentcore.actions.stage import Caller
+from agentcore.actions.context import Caller
+from agentcore.aio import Background
 from agentcore.commands.results import CommandResult
 from agentcore.errors import Superseded
 from agentcore.session import Session
-from agentcore.tasks import Background
 from dashboard import bus
-from dashboard.services import commands
+from dashboard.services.sessions import commands
 
 
 class Batches:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dashboard.config import load_config
-from dashboard.worker.tenancy import Tenancy
+from dashboard.worker.session_runner import Tenancy
 
 _WITHOUT_BROWSER_SECONDS = 30
 _BETWEEN_COMMANDS_SECONDS = 5  # a caller who is working through a page needs its refs to last

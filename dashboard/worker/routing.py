@@ -7,7 +7,7 @@ from agentcore.security.gate.http import Mock
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.network.upstream import Upstream
 from dashboard import bus
-from dashboard.services import ownership
+from dashboard.services.queue import leases
 
 
 class RoutingKeeper:
@@ -27,4 +27,4 @@ class RoutingKeeper:
         if (now := self._now()) != self._saved:
             upstream, mocks = self._saved = now
             proxy = None if upstream == self._configured else asdict(upstream)
-            await bus.db(ownership.save_routing, self._session_id, {"proxy": proxy, "mocks": list(map(asdict, mocks))})
+            await bus.db(leases.save_routing, self._session_id, {"proxy": proxy, "mocks": list(map(asdict, mocks))})

@@ -5,9 +5,11 @@ import logging
 from collections.abc import Awaitable, Callable
 from time import monotonic
 
-from dashboard import bus, outages
+from dashboard import bus
 from dashboard.config import load_config
-from dashboard.services import metrics, nodes, ownership, placement
+from dashboard.lib import outages
+from dashboard.services.notifications import metrics
+from dashboard.services.queue import leases, nodes, placement
 
 logger = logging.getLogger(__name__)
 _WORKER_DIED = "This session's worker died."
@@ -62,7 +64,7 @@ class Upkeep:
         return monotonic() - self._connected_since > timeout and monotonic() - self._last_beat < timeout / 2
 
     async def _reap(self) -> None:
-        from dashboard.services import jobs
+        from dashboard.services.queue import jobs
 
         if not self._may_judge():
             return
@@ -71,7 +73,7 @@ class Upkeep:
             return
         for placement_id in {*dead.values(), *(astray & self._astray)}:
             logger.warning("Placement %s has lost its worker", placement_id)
-            await bus.db(ownership.give_up_seat, placement_id, None, _WORKER_DIED)
+            await bus.db(leases.give_up_seat, placement_id, None, _WORKER_DIED)
         for job_id in dead:
             await jobs.clear_away(job_id)
         self._astray = astray

@@ -8,10 +8,10 @@ from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
-from dashboard import outages
+from dashboard.lib import outages
 from dashboard.models import Session
-from dashboard.worker.host import DatabaseHost
-from dashboard.worker.models import Models
+from dashboard.worker.database_host import DatabaseHost
+from dashboard.worker.model_clients import Models
 
 LOST = "The worker lost this session."
 

@@ -8,18 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agentcore.browser.pacing import Turns
-from agentcore.browser.pool import BrowserPool
+from agentcore.aio import Background, Changes
+from agentcore.browser.chromium.pacing import Turns
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.errors import Superseded
-from agentcore.tasks import Background, Changes
-from dashboard import bus, outages
+from dashboard import bus
 from dashboard.config import load_config
 from dashboard.demo.shop import Shop
-from dashboard.services import browsers, nodes, ownership, placement, retention
+from dashboard.lib import outages
+from dashboard.services.queue import leases, nodes, placement
+from dashboard.services.sessions import retention
+from dashboard.services.setup import browsers
 from dashboard.worker import idling
-from dashboard.worker.models import Models
-from dashboard.worker.off_limits import OffLimits
-from dashboard.worker.tenancy import Ending, Shared, Tenancy
+from dashboard.worker.model_clients import Models
+from dashboard.worker.own_servers import OffLimits
+from dashboard.worker.session_runner import Ending, Shared, Tenancy
 from dashboard.worker.upkeep import repeat
 from dashboard.worker.wary_host import LOST
 
@@ -122,13 +125,13 @@ class Worker:
         ending, address, session_id = Ending(cause=LOST), None, ""
         self._occupied += 1
         try:
-            if not self._stopping and (seat := await bus.db(ownership.take_seat, placement_id, nodes.OWN_NAME)):
+            if not self._stopping and (seat := await bus.db(leases.take_seat, placement_id, nodes.OWN_NAME)):
                 session_id = seat.row.pk
                 ending, address = await self._stay(Tenancy(seat, self._shared))
         except Exception as error:
             if not outages.explain(error):
                 logger.exception("A session could not be opened")
-                await bus.db(ownership.turn_away, placement_id)
+                await bus.db(leases.turn_away, placement_id)
         finally:
             try:
                 await self._give_up_seat(placement_id, ending.cause, address)
@@ -176,7 +179,7 @@ class Worker:
         """However long an outage lasts: nobody else would, as long as this worker lives."""
         while True:
             try:
-                return await bus.db(ownership.give_up_seat, placement_id, nodes.OWN_NAME, cause, address)
+                return await bus.db(leases.give_up_seat, placement_id, nodes.OWN_NAME, cause, address)
             except Exception as error:
                 if self._stopping or not outages.explain(error):
                     raise
@@ -197,7 +200,7 @@ class Worker:
     async def _sweep(self) -> None:
         """Finds the instructions whose wake-up was lost, and gives back what nobody uses."""
         tenancies = list(self._tenancies.values())
-        seats = await bus.db(ownership.seats_of, nodes.OWN_NAME) if tenancies else {}
+        seats = await bus.db(leases.seats_of, nodes.OWN_NAME) if tenancies else {}
         for tenancy in tenancies:
             if tenancy.placement_id not in seats:  # it was deleted, or this worker was taken for dead
                 tenancy.interrupt(LOST)

@@ -8,7 +8,10 @@ from agentcore.security.gate.rules import Rule
 from dashboard.access import person
 from dashboard.models import Approval
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, ownership, people, sessions, tokens
+from dashboard.services import approvals
+from dashboard.services.queue import leases
+from dashboard.services.sessions import lifecycle
+from dashboard.services.team import people, tokens
 from tests.support.team import PASSWORD
 
 
@@ -23,7 +26,7 @@ def who(admin_user):
 
 @pytest.fixture
 def session(who):
-    return ownership.claim(sessions.create(who, sessions.Options(), own_profile=False).pk)
+    return leases.claim(lifecycle.create(who, lifecycle.Options(), own_profile=False).pk)
 
 
 @pytest.fixture

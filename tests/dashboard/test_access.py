@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from dashboard.access import Refused
 from dashboard.models import LoginLink
-from dashboard.services import accounts
+from dashboard.services.team import accounts
 from tests.dashboard import routes
 
 pytestmark = pytest.mark.django_db

@@ -23,7 +23,8 @@ from dashboard.access import person
 from dashboard.api import handler
 from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Session, Skill
 from dashboard.models.fields import new_id
-from dashboard.services import accounts, people, profiles, tokens
+from dashboard.services.team import accounts, people, tokens
+from dashboard.services.vault import profiles
 from tests.dashboard import routes
 
 ORIGIN, CSRF = "http://localhost", "c" * 32

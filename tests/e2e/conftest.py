@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from agentcore.browser.pool import FLAGS
+from agentcore.browser.chromium.pool import FLAGS
 from tests.support.browsers import light_browser
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act

@@ -1,6 +1,6 @@
 import shutil
 
-from agentcore.browser.finder import installed_browser
+from agentcore.browser.chromium.finder import installed_browser
 from agentcore.config import Config
 
 

@@ -5,7 +5,7 @@ import json
 import re
 from itertools import takewhile
 
-from agentcore.actions.stage import Caller
+from agentcore.actions.context import Caller
 from agentcore.browser.login_state import merged
 from agentcore.controls import Said
 from agentcore.events import StateChanged
@@ -14,7 +14,7 @@ from agentcore.security.gate.cards import Decision
 from agentcore.security.gate.permits import Permits, UnboundRule
 from agentcore.session import Session
 from agentcore.skills.compiler import compile_skill
-from agentcore.skills.library import Run
+from agentcore.skills.host import Run
 from tests.support.waiting import until
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 
-from agentcore.browser.facts import Facts
-from agentcore.browser.snapshot import View, take_snapshot
+from agentcore.browser.reading.facts import Facts
+from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, Blocked

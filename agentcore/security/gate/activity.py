@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from weakref import WeakKeyDictionary
 
-from agentcore.browser.facts import Box, Edit
+from agentcore.browser.reading.facts import Box, Edit
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import Blocked

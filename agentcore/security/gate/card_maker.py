@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import replace
 
-from agentcore.browser.facts import Box, Edit, Facts, FormField
+from agentcore.browser.reading.facts import Box, Edit, Facts, FormField
 from agentcore.events import Change
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.calls import Call

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from agentcore.browser.facts import MOST_FORM_FIELDS, Box
+from agentcore.browser.reading.facts import MOST_FORM_FIELDS, Box
 from agentcore.events import Change
 from agentcore.security.gate.permits import Control, Effect, Permit, Scope
 from agentcore.security.gate.rules import Rule

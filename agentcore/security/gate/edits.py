@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from typing import Any
 
-from agentcore.browser.facts import Edit, Timer
+from agentcore.browser.reading.facts import Edit, Timer
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import GatedAction, PageRecord

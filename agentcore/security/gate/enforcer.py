@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from time import monotonic
 
+from agentcore.aio import Background
 from agentcore.errors import Blocked
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.coverage import shares_address_with_permit
@@ -16,7 +17,6 @@ from agentcore.security.gate.questions import signs_in
 from agentcore.security.gate.recorder import Recorder
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict, is_by_rule
 from agentcore.security.watch import Watch
-from agentcore.tasks import Background
 
 _MOST_HELD = 20 * MOST_CALLS
 _MOST_NOTES = 10

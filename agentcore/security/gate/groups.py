@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from time import monotonic
 
+from agentcore.aio import Background
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.verdicts import Verdict
-from agentcore.tasks import Background
 
 MOST_CALLS = 100  # on one card
 TOO_MANY = f"More than {MOST_CALLS} requests came at once, which is more than a card shows. None of them was sent."

@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic, time
 from urllib.parse import urlsplit
 
-from agentcore.browser.interception import OnAnswer, PausedRequest
+from agentcore.browser.chromium.interception import OnAnswer, PausedRequest
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded

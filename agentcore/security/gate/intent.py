@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcore.browser.facts import Facts
+from agentcore.browser.reading.facts import Facts
 
 Policy = Literal["read-only", "strict", "guarded", "open"]
 Verb = Literal[

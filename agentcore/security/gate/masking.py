@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import unquote_plus
 
-from agentcore.browser.facts import FieldKind
+from agentcore.browser.reading.facts import FieldKind
 from agentcore.security.gate.activity import Activity
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Vault
 from agentcore.text import clean

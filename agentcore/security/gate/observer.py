@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 from time import monotonic
 
-from agentcore.browser.facts import Timer
+from agentcore.browser.reading.facts import Timer
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import CAUSE_SECONDS
 from agentcore.security.gate.edits import read_page

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from time import monotonic
 
-from agentcore.browser.facts import Edit
+from agentcore.browser.reading.facts import Edit
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.security.gate.activity import GatedAction, PageRecord, SentWrite

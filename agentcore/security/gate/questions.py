@@ -1,6 +1,6 @@
 """Makes the card for a group of held calls: what it says, and what may be remembered of the answer."""
 
-from agentcore.browser.facts import Edit
+from agentcore.browser.reading.facts import Edit
 from agentcore.security.gate.cards import Question
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from agentcore.browser.facts import Facts
+from agentcore.browser.reading.facts import Facts
 from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from time import monotonic
 
-from agentcore.browser.facts import Facts
+from agentcore.browser.reading.facts import Facts
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.intent import Intent

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-from agentcore.browser.facts import Naming
+from agentcore.browser.reading.facts import Naming
 from agentcore.security.gate.calls import path_pattern
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.permits import Control, Use

@@ -12,10 +12,10 @@ from ipaddress import ip_address
 
 from python_socks import ProxyError
 
+from agentcore.aio import Background
 from agentcore.security.network.boundaries import Address, Boundaries, OutOfBounds
 from agentcore.security.network.sites import Endpoint
 from agentcore.security.network.upstream import Streams, Upstream, connect_through
-from agentcore.tasks import Background
 
 _CONNECT_SECONDS = 30
 _NEXT_ADDRESS_SECONDS = 3

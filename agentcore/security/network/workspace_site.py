@@ -5,7 +5,7 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from agentcore.browser.interception import PausedRequest
+from agentcore.browser.chromium.interception import PausedRequest
 from agentcore.errors import ActionError
 from agentcore.security.network.sites import origin_of
 from agentcore.workspace import Workspace

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from agentcore.browser import tab
-from agentcore.browser.pool import BrowserPool
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from tests.support.waiting import until
 

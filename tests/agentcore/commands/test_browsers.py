@@ -13,9 +13,9 @@ import threading
 
 import pytest
 
-from agentcore.actions.stage import Caller
-from agentcore.browser.finder import installed_browser
-from agentcore.browser.pool import BrowserPool
+from agentcore.actions.context import Caller
+from agentcore.browser.chromium.finder import installed_browser
+from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from tests.support.waiting import until
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agentcore.browser import matching
+from agentcore.browser.reading import matching
 from agentcore.skills import checks
 
 

@@ -8,8 +8,8 @@ import signal
 import psycopg
 import pytest
 
-from dashboard import outages
 from dashboard.backends.postgres import database_settings
+from dashboard.lib import outages
 from tests.support import processes
 from tests.support.faults import LOGIN_IS_SAVED, MOMENTS, Order
 from tests.support.waiting import until

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-EXPORTS = Path(__file__).parents[2] / "dashboard" / "bookmarks"
+EXPORTS = Path(__file__).parents[2] / "dashboard/services/bookmarks/exports"
 
 
 async def test_bookmarks_from_the_star_to_a_task(operator, page, site, server):

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.async_api import expect
 
-from agentcore.browser.finder import installed_browser
+from agentcore.browser.chromium.finder import installed_browser
 from agentcore.config import Config
 from tests.support.server import Server
 from tests.support.site import Answer

@@ -1,0 +1,95 @@
+"""What actions work with."""
+
+import contextlib
+import re
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from agentcore.browser.capture.recording import Recording
+from agentcore.browser.reading.descriptors import Durable, describe
+from agentcore.browser.reading.elements import Element, Target, locate
+from agentcore.browser.reading.matching import refind
+from agentcore.browser.tab import Tab
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import ActionError
+from agentcore.events import Source, Step
+from agentcore.security.gate.actions import Gate
+from agentcore.security.guarded_browser import GuardedBrowser
+from agentcore.security.watch import Watch
+from agentcore.workspace import Workspace
+
+if TYPE_CHECKING:
+    from agentcore.actions.registry import Plan
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`targets` are what a skill's step means by the names in its action."""
+
+    source: Source
+    claim: str = ""
+    admin: bool = False
+    learns: bool = False
+    confined: bool = False  # no person chose its addresses, so they open no private server
+    targets: Mapping[str, Durable] = field(default_factory=dict)
+    ruled: bool = False  # see `GatedAction.ruled`
+
+
+@dataclass
+class Stage:
+    browser: GuardedBrowser
+    watch: Watch
+    gate: Gate
+    workspace: Workspace
+    caller: Caller = field(default_factory=lambda: Caller("command"))
+    memory: dict[str, str] = field(default_factory=dict)
+    last_snapshot: str = ""
+    held_keys: frozenset[str] = frozenset()
+    recording: Recording | None = None
+    recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
+    pictures_for_model: list[bytes] = field(default_factory=list)
+    on_plan: list[Callable[["Plan"], None]] = field(default_factory=list)  # told what the gate has just let through
+    described: dict[str, dict[str, Any]] = field(default_factory=dict)  # the targets of the step under way
+    run_skill: Callable[[str, dict[str, str]], Awaitable[str]] | None = None
+
+    @property
+    def tabs(self) -> Tabs:
+        if not (tabs := self.browser.tabs):
+            raise ActionError("The browser closed. The next action opens a new one.")
+        return tabs
+
+    @property
+    def tab(self) -> Tab:
+        return self.tabs.current
+
+    @property
+    def navigation_seconds(self) -> float:
+        return self.watch.config.navigation_timeout_ms / 1000
+
+    async def find(self, target: Target, *, first: bool = False, to_click: bool = False) -> Element:
+        """`first` is for reading."""
+        if durable := self.caller.targets.get(str(target)):
+            element = await refind(self.tab, durable, self.watch.safe)
+        else:
+            element = await locate(self.tab, self._by_count(target), first=first, to_click=to_click)
+        await self.note_target(str(target), element, to_act=not first)
+        return element
+
+    async def note_target(
+        self, name: str, element: Element, *, to_act: bool = True, point: tuple[float, float] | None = None
+    ) -> None:
+        """Keeps what a skill would need to find it again. A plain command is spared the work."""
+        if self.caller.learns and name not in self.described:
+            with contextlib.suppress(ActionError):  # the action does not depend on it
+                durable = await describe(element, to_act=to_act, point=point)
+                self.described[name] = {"for": name, **durable.model_dump(exclude_defaults=True)}
+
+    def _by_count(self, target: Target) -> Target:
+        if not (isinstance(target, str) and re.fullmatch(r"@e\d{1,9}", target) and self.caller.source == "command"):
+            return target
+        refs: list[str] = re.findall(r"^@e\w+", self.last_snapshot, re.MULTILINE)
+        if not 1 <= int(target[2:]) <= len(refs):
+            raise ActionError(f"{target} counts in the last snapshot, which had {len(refs)} refs. Take a snapshot.")
+        return refs[int(target[2:]) - 1]

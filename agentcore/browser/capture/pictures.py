@@ -1,0 +1,63 @@
+"""Screenshots, with a target outlined and secrets covered."""
+
+import asyncio
+import base64
+import io
+from collections.abc import Mapping, Sequence
+
+from PIL import Image, ImageDraw
+
+from agentcore.browser.reading.elements import box_in_page
+from agentcore.browser.reading.facts import Box
+from agentcore.browser.tab import Tab
+from agentcore.browser.world import World
+
+_OUTLINE = "#f59e0b"
+_COVER = "#1f2937"
+_CAPTURE_SECONDS = 5
+MAX_PICTURE_HEIGHT = 16_000
+
+
+async def capture(tab: Tab, *, quality: int | None, whole_page: bool = False) -> bytes:
+    """JPEG, or PNG without a quality. The viewport can be captured even while a navigation is held."""
+    params: dict[str, object] = {"format": "jpeg", "quality": quality} if quality else {"format": "png"}
+    if whole_page:
+        size = (await tab.send("Page.getLayoutMetrics", {}))["cssContentSize"]
+        clip = {"x": 0, "y": 0, "width": size["width"], "height": min(size["height"], MAX_PICTURE_HEIGHT), "scale": 1}
+        params |= {"captureBeyondViewport": True, "clip": clip}
+    seconds = None if whole_page else _CAPTURE_SECONDS
+    return await tab.guard(screenshot(tab, params), seconds)
+
+
+async def screenshot(tab: Tab, params: Mapping[str, object]) -> bytes:
+    """Without a deadline. The browser goes on with it when the caller gives up, and so `tab.captures` still has it."""
+    tab.captures.add(capturing := tab.in_background(tab.cdp.send("Page.captureScreenshot", dict(params))))
+    capturing.add_done_callback(tab.captures.discard)
+    return base64.b64decode((await asyncio.shield(capturing))["data"])
+
+
+async def boxes_showing(world: World, texts: list[str]) -> list[Box]:
+    found = await world.call("boxesShowing", [text.lower() for text in texts])
+    boxes = [await box_in_page(world, Box(**box)) for box in found]
+    for child in await world.children():
+        boxes += await boxes_showing(child, texts)
+    return boxes
+
+
+async def mark(picture: bytes, *, outline: Box | None = None, cover: Sequence[Box] = ()) -> bytes:
+    return await asyncio.to_thread(_draw, picture, outline, cover) if outline or cover else picture
+
+
+def _draw(picture: bytes, outline: Box | None, cover: Sequence[Box]) -> bytes:
+    def around(box: Box, margin: int) -> tuple[float, float, float, float]:
+        return box.x - margin, box.y - margin, box.x + box.width + margin, box.y + box.height + margin
+
+    with Image.open(io.BytesIO(picture)) as image:
+        image.load()  # else drawing would copy it
+        pen = ImageDraw.Draw(image)
+        for box in cover:
+            pen.rectangle(around(box, 2), fill=_COVER)
+        if outline:
+            pen.rounded_rectangle(around(outline, 7), radius=8, outline=_OUTLINE, width=4)
+        image.save(marked := io.BytesIO(), image.format, quality=85)
+    return marked.getvalue()

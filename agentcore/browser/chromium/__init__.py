@@ -1,0 +1,1 @@
+"""Finds, starts and shares the browser's process."""

@@ -1,0 +1,1 @@
+"""Works a page with the mouse and the keyboard."""

@@ -1,0 +1,234 @@
+"""Puts text into fields and reads it back."""
+
+import asyncio
+import contextlib
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from agentcore.browser.input.pointer import Aim, click
+from agentcore.browser.reading.elements import Element
+from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError, NotUnderstood, PageChanged
+from agentcore.text import shorten
+
+PICKERS = frozenset({"date", "time", "month", "week", "datetime-local", "range", "color"})
+_KEYS_A_CALL = 50
+_MOST_STEPS = 1000
+_KEY_NAMES = {
+    **{name.lower(): name for name in ("Enter", "Tab", "Escape", "Backspace", "Delete", "Space", "Home", "End")},
+    **{name.lower(): name for name in ("PageUp", "PageDown", "Insert", "Shift", "Control", "Alt", "Meta")},
+    **{alias.lower(): f"Arrow{way}" for way in ("Up", "Down", "Left", "Right") for alias in (way, f"Arrow{way}")},
+    **{f"f{number}": f"F{number}" for number in range(1, 13)},
+    "ctrl": "Control",
+    "cmd": "Meta",
+    "command": "Meta",
+    "option": "Alt",
+    "esc": "Escape",
+    "return": "Enter",
+    "del": "Delete",
+    " ": "Space",
+    "\n": "Enter",
+    "\r": "Enter",
+}
+
+
+def spell_keys(chord: str) -> str:
+    """`ctrl+a` as Playwright wants it."""
+    return "+".join(_KEY_NAMES.get(key.lower(), key) for key in re.split(r"(?<=[^+])\+(?=.)", chord))
+
+
+async def press(tab: Tab, chord: str, motion: str = "press") -> None:
+    try:
+        await tab.guard(getattr(tab.page.keyboard, motion)(chord))
+    except PageChanged:
+        return  # the key closed its tab
+    except ActionError as error:
+        if "Unknown key" not in str(error):
+            raise
+        for modifier in {"Control", "Shift", "Alt", "Meta"} & set(chord.split("+")):
+            await tab.guard(tab.page.keyboard.up(modifier))
+        raise NotUnderstood(f"{error}. Keys look like Enter, ArrowDown, a or Control+a.") from None
+
+
+async def fill(aim: Aim, text: str) -> str:
+    """Replaces the field's content, and returns what it holds afterwards."""
+    if aim.facts.type in PICKERS:
+        with contextlib.suppress(PageChanged):  # a filter may load another page as soon as it changes
+            return await _set_picker(aim, text)
+        return text
+    if aim.facts.role in ("slider", "spinbutton") and not aim.facts.editable:
+        return await _step_to(aim, text)
+    field, prepared = await _focus(aim, replace=True)
+    if prepared["oneLine"]:
+        text = re.sub(r"\r?\n", " ", text.strip("\r\n"))
+    if 1 < prepared["most"] < len(text):
+        raise ActionError(f"The field takes {prepared['most']} characters, and the text has {len(text)}.")
+    if not (text or prepared["before"]):
+        return ""  # a key in an empty field can remove the tag before it
+    try:
+        if prepared["most"] == 1 and text:
+            held = await _fill_boxes(field, text)
+        else:
+            held = await _replace(field, text, is_empty=not prepared["before"])
+    except PageChanged:
+        return text  # the text was complete, and the page moved on by itself
+    if not _means(held, text):
+        raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
+    return held
+
+
+async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
+    await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
+    if _means(held := await _read_back(field), text):
+        return held
+    # Masks take their text from key presses only.
+    if held or not is_empty:
+        await field.call("prepareTyping", True)
+        await press(field.tab, "Backspace")
+    await _type_keys(field.tab, text)
+    held = await _read_back(field)
+    if text and held.startswith(text) and not _means(held, text):
+        await press(field.tab, "Delete")  # a suggestion that the page has added, selected, after the text
+        return await _read_back(field)
+    return held
+
+
+async def _fill_boxes(first: Element, text: str) -> str:
+    """Each box of a code hands the focus to the next, which takes no key while it is full."""
+    for character in text:
+        await first.world.ask_afterwards("selectFocused")
+        await _type_keys(first.tab, character)
+    return await _read_back(first)
+
+
+async def append(aim: Aim, text: str) -> str:
+    """Types key by key after what is there, and returns what the field holds afterwards."""
+    field, prepared = await _focus(aim, replace=False)
+    if prepared["oneLine"] and "\n" in text:
+        raise NotUnderstood("This field has one line. Type the text without a line break, then press Enter.")
+    if prepared["oneLine"] and prepared["before"]:
+        await press(field.tab, "End")
+    await _type_keys(field.tab, text)
+    try:
+        held = await _read_back(field)
+    except PageChanged:
+        return text
+    *tags, rest = re.split(r"[,;]", text)  # a field for tags takes each finished one out of itself
+    took_tags = bool(tags) and held.strip() == rest.strip()
+    if took_tags:
+        return held
+    if _letters(text) not in _letters(held) or _lost_a_mark(held, text) or (text and held == prepared["before"]):
+        raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
+    return held
+
+
+async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
+    if not aim.facts.editable and aim.facts.role not in ("textbox", "searchbox", "combobox", "spinbutton"):
+        raise ActionError(f"The {aim.facts} takes no text." + " Use fill." * (aim.facts.type in PICKERS))
+    if aim.facts.tag == "select":
+        raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
+    prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
+    return Element(aim.element.world, prepared["handle"]), prepared
+
+
+async def _read_back(field: Element) -> str:
+    return str(await field.ask_afterwards("readBack", True))
+
+
+async def _insert(tab: Tab, text: str) -> None:
+    """Between key events that carry no character, as from an input method: some fields listen for keyup only."""
+    key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
+    await asyncio.gather(
+        tab.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
+        tab.send("Input.insertText", {"text": text}),
+        tab.send("Input.dispatchKeyEvent", {"type": "keyUp", **key}),
+    )
+
+
+async def _type_keys(tab: Tab, text: str) -> None:
+    """Line breaks and tabs are inserted: as keys they could send a message or leave the field."""
+    keyboard = tab.page.keyboard
+    for run in re.findall(rf"[\r\n\t]+|[^\r\n\t]{{1,{_KEYS_A_CALL}}}", text):
+        await tab.guard(keyboard.insert_text(run) if run[0] in "\r\n\t" else keyboard.type(run))
+
+
+async def _set_picker(aim: Aim, text: str) -> str:
+    field = aim.element
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    value: str = await field.call("pickerValue", text.strip())
+    if value and aim.facts.type != "color":
+        try:
+            at_minimum = await field.call("setUnheard", value)
+            await press(field.tab, "ArrowUp" if at_minimum else "ArrowDown")
+        finally:
+            await field.world.call("unmute")
+        moved = await field.call("readBack", False) != value
+        if moved:
+            await press(field.tab, "ArrowDown" if at_minimum else "ArrowUp")
+        if moved and await _read_back(field) == value:
+            return value
+    await field.call("setValue", value)
+    if (held := await _read_back(field)) != value:
+        raise ActionError(f"The field did not take the value. It holds {_quote(aim, held)}.")
+    return value
+
+
+async def _step_to(aim: Aim, text: str) -> str:
+    """Moves a slider that a script draws, with the arrow keys."""
+    slider = aim.element
+    now, least, most = await slider.call("sliderState")
+    if (number := _number(text)) is None or not least <= (wanted := float(number)) <= most:
+        raise ActionError(f"The {aim.facts} takes a number from {least} to {most}.")
+    if aim.facts.disabled or not await slider.call("focus"):
+        raise ActionError(f"The {aim.facts} takes no keys. Drag it instead.")
+    for up, down in (("ArrowUp", "ArrowDown"), ("ArrowRight", "ArrowLeft")):
+        first = now
+        for _ in range(_MOST_STEPS):
+            if now == wanted:
+                return text
+            await press(slider.tab, up if now < wanted else down)
+            before, (now, *_) = now, await slider.call("sliderState")
+            if abs(now - wanted) >= abs(before - wanted):
+                break
+        if now != first:
+            break
+    raise ActionError(f"The {aim.facts} stopped at {now}.")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def _number(text: str) -> Decimal | None:
+    try:
+        # A comma before three digits groups them. Any other is a decimal mark.
+        number = Decimal(re.sub(r"[\s$€£¥%]|,(?=(\d\d,)*\d{3}(?!\d))", "", text).replace(",", "."))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def _lost_a_mark(held: str, text: str) -> bool:
+    """One without which it is another text: 12.50 is not 1250."""
+    has_fraction = re.fullmatch(r"\d+[.,](\d?[1-9]|[1-9]0)", text.strip())
+    return ("@" in text and "@" not in held) or bool(has_fraction and not re.search(r"\d\D\d", held))
+
+
+def _means(held: str, text: str) -> bool:
+    """Whether the field holds the text, allowing for the punctuation, case and country code that a mask adds."""
+    if held.split() == text.split():
+        return True
+    wanted, got = _number(text), _number(held)
+    if wanted is not None and got is not None and not held.startswith("+"):
+        return wanted == got
+    if _lost_a_mark(held, text):
+        return False
+    if not _letters(text):
+        return not text and not _letters(re.sub(r"^\+\d{1,3}", "", held))
+    return _letters(text) in (_letters(held), _letters(re.sub(r"^\+\d{1,3}", "", held)))
+
+
+def _quote(aim: Aim, held: str) -> str:
+    return f"{len(held)} characters" if aim.facts.kind in ("password", "code") else f'"{shorten(held, 200)}"'

@@ -1,0 +1,127 @@
+"""The mouse. Input goes through the browser, so the page sees trusted events."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agentcore.browser.reading.elements import Element, move_box
+from agentcore.browser.reading.facts import Facts
+from agentcore.browser.tab import Tab
+from agentcore.browser.world import World
+from agentcore.errors import ActionError, DialogOpen, PageChanged
+
+_CLICK_TRIES = 3
+_DRAG_STEPS = 8
+_HOVER_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A point in the viewport at which a click reaches the element. `facts` describe what it would operate."""
+
+    element: Element
+    x: float
+    y: float
+    facts: Facts
+
+
+async def aim_at(element: Element) -> Aim:
+    """Scrolls the element into view. Fails if something covers it."""
+    known, element = element.spot, replace(element, spot=None)
+    for _ in range(4):
+        spot, known = known or await element.call("aim"), None
+        facts, world, scrolled = Facts.model_validate(spot["facts"]), element.world, False
+        while world.parent:
+            scrolled |= spot["scrolled"]
+            spot = await world.parent.call("throughFrame", world.owner, spot["x"], spot["y"])
+            facts.box, world = move_box(facts.box, spot["origin"]), world.parent
+        if not scrolled:  # scrolling reaches outer frames a moment later, and moves the point
+            break
+    return Aim(element, spot["x"], spot["y"], facts)
+
+
+async def begin_in(world: World) -> None:
+    """Tells the frame, and the page around it, that their next timers belong to an action."""
+    world.tab.touched.add(world.frame_id)
+    await world.call("begin")
+    if world.parent:
+        await begin_in(world.parent)
+
+
+async def hover(aim: Aim) -> None:
+    tab = aim.element.tab
+    await tab.guard(tab.page.mouse.move(aim.x, aim.y))
+
+
+async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = ()) -> Any:
+    """A press that misses is swallowed, so it can be tried again where the target has moved to.
+
+    `then` is a call of the page to make right after the click, whose result is returned.
+    """
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    for _ in range(_CLICK_TRIES):
+        pressed = await _press(aim, count, then)
+        if not (in_the_way := pressed.get("missed")):
+            return pressed.get("value")
+        before, aim = aim, await aim_at(aim.element)
+        if not aim.facts.same_as(before.facts):
+            break
+    raise ActionError(f"Nothing was clicked: {in_the_way} moved over the target. Take a new snapshot.")
+
+
+async def _press(aim: Aim, count: int, then: tuple[object, ...]) -> dict[str, Any]:
+    element, tab = aim.element, aim.element.tab
+    await element.call("guardPress")
+    if element.world.parent:
+        await _hover_until_routed(aim)
+    with contextlib.suppress(PageChanged):  # the click closed its tab
+        await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
+    with contextlib.suppress(*(() if then else (PageChanged, DialogOpen))):
+        return dict(await element.world.ask_afterwards("endPress", *then))
+    return {}
+
+
+async def _hover_until_routed(aim: Aim) -> None:
+    """The browser learns where a frame is a little after it has moved. Until then, a click would miss it."""
+    for _ in range(_HOVER_TRIES):
+        await hover(aim)
+        if await aim.element.world.call("wasHovered"):
+            return
+    raise ActionError("The mouse does not reach the frame that holds the target.")
+
+
+async def drag_between(start: Aim, end: Aim) -> None:
+    tab = start.element.tab
+    await hover(start)
+    await tab.guard(tab.page.mouse.down())
+    try:
+        await _carry(tab, end.x, end.y)
+    finally:
+        await tab.guard(tab.page.mouse.up())
+
+
+async def _carry(tab: Tab, x: float, y: float) -> None:
+    await tab.guard(tab.page.mouse.move(x, y, steps=_DRAG_STEPS))
+    await tab.guard(tab.page.mouse.move(x, y))  # dragover comes only with a second move
+
+
+async def drag(source: Aim, destination: Element) -> None:
+    tab = source.element.tab
+    mouse = tab.page.mouse
+    await source.element.world.call("watchDrag")
+    await hover(source)
+    await tab.guard(mouse.down())
+    try:
+        await tab.guard(mouse.move(source.x + 6, source.y + 6, steps=2))
+        end = await destination.call("dropPoint")
+        world = destination.world
+        while world.parent:
+            end = await world.parent.call("throughFrame", world.owner, end["x"], end["y"])
+            world = world.parent
+        await _carry(tab, end["x"], end["y"])
+    finally:
+        await tab.guard(mouse.up())
+    with contextlib.suppress(PageChanged):
+        if await source.element.world.ask_afterwards("wasDropRefused"):
+            raise ActionError("The destination did not take the drop.")

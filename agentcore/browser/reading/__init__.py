@@ -1,0 +1,1 @@
+"""Reads a page: its snapshot, its elements and their facts."""

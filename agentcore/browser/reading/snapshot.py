@@ -1,0 +1,95 @@
+"""The page as text: what is visible, in reading order, with a line for each control."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+
+from agentcore.browser.reading.elements import Element
+from agentcore.browser.reading.shadow import adopt_closed_roots, count_all_nodes
+from agentcore.browser.tab import Tab, Unresponsive
+from agentcore.browser.world import World
+from agentcore.errors import ActionError, PageChanged
+
+CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
+MAX_SNAPSHOT_CHARACTERS = 5_000_000
+_FRAME_MARK = re.compile("\x01(\\d+)\x01")
+_FRAME_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class View:
+    """`budget` keeps that many characters, from the viewport outwards."""
+
+    controls_only: bool = False
+    compact: bool = False
+    depth: int | None = None
+    budget: int | None = None
+
+
+async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> str:
+    if tab.dialog:
+        return f"Page: {tab.title}\nURL: {tab.url}\n{tab.describe_dialog()}"
+
+    async def whole(world: World) -> str:
+        handle = scope.handle if scope else None
+        page, all_nodes = await asyncio.gather(_read(world, view, handle), count_all_nodes(world))
+        if all_nodes != page.nodes and await adopt_closed_roots(world):
+            page = await _read(world, view, handle)
+        tab.title = page.title
+        lines = [f"Page: {page.title}", f"URL: {tab.url}"]
+        if page.modal:
+            lines.append(f"Modal: {page.modal}")
+        if page.scroll and view.budget:
+            lines.append(f"Beyond the viewport: {page.scroll}")
+        return "\n".join([*lines, page.text]).rstrip()
+
+    text = await (whole(scope.world) if scope else tab.read(whole))
+    if len(text) > MAX_SNAPSHOT_CHARACTERS:
+        raise ActionError(
+            f"The snapshot has {len(text)} characters and the limit is {MAX_SNAPSHOT_CHARACTERS}. "
+            "Read a part with snapshot -s CSS."
+        )
+    return text
+
+
+@dataclass(frozen=True)
+class _Reading:
+    text: str
+    title: str
+    modal: str | None
+    scroll: str
+    nodes: int
+
+
+async def _read(world: World, view: View, scope: int | None = None) -> _Reading:
+    options = {
+        "controlsOnly": view.controls_only,
+        "compact": view.compact,
+        "depth": view.depth,
+        "budget": view.budget,
+        "scope": scope,
+    }
+    page = await world.call("snapshot", world.salt, options)
+    text: str = page["text"]
+    if frames := page["frames"]:
+        shown = [int(index) for index in _FRAME_MARK.findall(text)]
+        spare = view.budget and max(view.budget - len(text), view.budget // 2)
+        inner = replace(view, budget=spare and spare // max(1, len(shown)))
+        texts = await asyncio.gather(*(_read_frame(world, inner, **frames[index]) for index in shown))
+        by_index = dict(zip(shown, texts, strict=True))
+        text = _FRAME_MARK.sub(lambda mark: by_index[int(mark[1])], text)
+    return _Reading(text, page["title"], page["modal"], page["scroll"], page["nodes"])
+
+
+async def _read_frame(parent: World, view: View, handle: int, salt: str) -> str:
+    async def read() -> str:
+        world = await parent.child(handle, salt)
+        if world.cdp is not parent.cdp:
+            await adopt_closed_roots(world)
+        return (await _read(world, view)).text
+
+    try:
+        text = await parent.tab.guard(read(), _FRAME_SECONDS)
+    except (PageChanged, Unresponsive):
+        text = "[still loading]"
+    return f"{text}\n[end of frame]".lstrip()

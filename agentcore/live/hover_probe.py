@@ -1,0 +1,97 @@
+"""Asks the page what is under a person's pointer or focus, and passes on what a browser would have drawn."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from agentcore.browser.reading.elements import box_in_page
+from agentcore.browser.reading.facts import Box, FieldKind
+from agentcore.browser.reading.shadow import adopt_closed_roots
+from agentcore.browser.tab import Tab
+from agentcore.browser.world import World
+from agentcore.errors import ActionError
+from agentcore.live.popups import Popups
+from agentcore.live.viewer import Viewer
+from agentcore.security.watch import Watch
+
+_ESCAPE = {"type": "rawKeyDown", "key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27}
+_LOOK_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Sight:
+    """`password` is the value of a focused password field."""
+
+    world: World
+    what: str
+    editable: bool
+    password: str | None
+    kind: FieldKind
+
+
+class Lookout:
+    def __init__(self, watch: Watch, popups: Popups, viewer: Callable[[], Viewer]) -> None:
+        self.copied = ""
+        self._watch = watch
+        self._popups = popups
+        self._viewer = viewer
+        self._attending: set[World] = set()
+        self._frames: dict[tuple[World, int], World] = {}
+
+    async def at_point(self, tab: Tab, x: float, y: float, *, pressed: bool = False) -> Sight:
+        return await self._look(tab, x, y, pressed=pressed, thorough=pressed)
+
+    async def at_focus(self, tab: Tab, *, pressed: bool = False) -> Sight:
+        sight = await self._look(tab, None, None, pressed=pressed, thorough=False)
+        if sight.editable or pressed:
+            return sight
+        return await self._look(tab, None, None, pressed=False, thorough=True)  # it may be inside a closed root
+
+    def stop(self) -> None:
+        for world in self._attending:
+            world.tab.in_background(world.call("stopAttending"))
+
+    async def _look(self, tab: Tab, x: float | None, y: float | None, *, pressed: bool, thorough: bool) -> Sight:
+        async def descend() -> tuple[World, dict[str, Any]]:
+            world, point = await tab.main(), [x, y]
+            while True:
+                if thorough and not (world.parent and world.parent.cdp is world.cdp):
+                    await adopt_closed_roots(world)
+                self._attending.add(world)
+                if not (seen := await world.call("lookByHand", *point, pressed)).get("frame"):
+                    return world, seen
+                point = point if x is None else [seen["x"], seen["y"]]
+                world = await self._inside(world, seen["handle"])
+
+        world, seen = await tab.guard(descend(), _LOOK_SECONDS, unless_leaving=tab.cdp)
+        with contextlib.suppress(ActionError):
+            await self._pass_on(world, seen, x, y)
+        return Sight(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
+
+    async def _inside(self, parent: World, handle: int) -> World:
+        """Finding a frame's world reads the whole page, which is too slow for each move of the mouse."""
+        known = self._frames.get((parent, handle))
+        if not (known and parent.tab.knows(known)):
+            self._frames = {key: world for key, world in self._frames.items() if world.tab.knows(world)}
+            self._attending = {world for world in self._attending if world.tab.knows(world)}
+            known = self._frames[parent, handle] = await parent.child(handle)
+        return known
+
+    async def _pass_on(self, world: World, seen: dict[str, Any], x: float | None, y: float | None) -> None:
+        viewer, safe = self._viewer(), self._watch.safe
+        if seen["cursor"]:
+            shown = {name: safe(seen[name]) for name in ("cursor", "tip", "link")}
+            viewer.keep_informed({"type": "pointer", **shown, "editable": seen["editable"]})
+        if seen.get("copied"):
+            self.copied = safe(seen["copied"])
+            viewer.tell({"type": "copied", "text": self.copied})
+        if menu := seen.get("menu"):
+            box = (await box_in_page(world, Box(**menu["box"]))).model_dump()
+            texts = {name: safe(menu[name]) for name in ("link", "image", "selection")}
+            viewer.tell({"type": "menu", **menu, **texts, "box": box, "x": x, "y": y})
+        if opened := seen.get("opened"):
+            if opened.pop("native", False):
+                await world.tab.send("Input.dispatchKeyEvent", _ESCAPE)  # it reaches only the browser's own popup
+            opened["box"] = (await box_in_page(world, Box(**opened["box"]))).model_dump()
+            self._popups.show_field(world, opened)

@@ -1,0 +1,139 @@
+"""Pictures of one tab, for as long as somebody sees them."""
+
+import asyncio
+import base64
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import monotonic
+from typing import Any
+
+from playwright.async_api import Error
+
+from agentcore.aio import Changes
+from agentcore.browser.capture.pictures import screenshot
+from agentcore.browser.tab import Tab
+
+_MOVING_SHARE = 0.4  # of the quality of stored pictures
+REST_SECONDS = 0.4
+_BLINK_SECONDS = 0.8  # longer than a caret stays on or off
+_RESHARPEN_SECONDS = 4  # a viewer that was slow, or came late, has missed the last sharp frame
+_PUT_OFF_SECONDS = 10
+_CAPTURE_SECONDS = 2
+_LOSSLESS = {"format": "png", "optimizeForSpeed": True}
+_TILE = {"format": "jpeg", "quality": 60, "maxWidth": 480, "maxFramesInFlight": 1, "sendLastFrame": True}
+_TILE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The size is the page's, in CSS pixels. A sharp frame has the `scene` of the light one that it replaces."""
+
+    image: bytes
+    width: int
+    height: int
+    scene: int
+    sharp: bool = False
+
+
+def _frame_of(event: dict[str, Any], scene: int) -> Frame:
+    size = event["metadata"]
+    return Frame(base64.b64decode(event["data"]), round(size["deviceWidth"]), round(size["deviceHeight"]), scene)
+
+
+class Camera:
+    """Light frames while the page moves, and a lossless one at rest. `may_wait` says when to put that one off."""
+
+    def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool]) -> None:
+        self.latest: Frame | None = None
+        self._may_wait = may_wait
+        self._tab = tab
+        self._show = show
+        self._quality = round(quality * _MOVING_SHARE)
+        self._light: Frame | None = None
+        self._rests_at: float | None = None
+        self._moved_at = self._sharpened_at = 0.0
+        self._sharpened: deque[bytes] = deque(maxlen=2)  # the light forms of the last sharp frames
+        self._capturing = False
+        self._changes = Changes()
+
+    async def run(self) -> None:
+        cdp = self._tab.cdp
+        cdp.on("Page.screencastFrame", self._received)
+        try:
+            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": self._quality})
+            while True:
+                await self._changes.until(lambda: self._rests_at)
+                while self._rests_at and (left := self._rests_at - monotonic()) > 0:
+                    await asyncio.sleep(min(left, REST_SECONDS))
+                if self._may_wait() and monotonic() - self._moved_at < _PUT_OFF_SECONDS:
+                    self._rests_at = monotonic() + REST_SECONDS
+                else:
+                    await self._sharpen()
+        finally:
+            cdp.remove_listener("Page.screencastFrame", self._received)
+            self._tab.in_background(cdp.send("Page.stopScreencast"))
+
+    def _received(self, event: dict[str, Any]) -> None:
+        # At once: Chromium stops after three unacknowledged frames, and never sends those it skipped.
+        self._tab.in_background(self._tab.cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]}))
+        frame, now = _frame_of(event, self._light.scene + 1 if self._light else 1), monotonic()
+        if self._light and frame.image == self._light.image:
+            return
+        # A blinking caret would otherwise cost a lossless picture twice a second.
+        blinks = frame.image in self._sharpened and now - self._moved_at < _BLINK_SECONDS
+        blinks &= now - self._sharpened_at < _RESHARPEN_SECONDS
+        self._light, self._moved_at, self._rests_at = frame, now, now + (_BLINK_SECONDS if blinks else REST_SECONDS)
+        if not self._capturing:
+            self._publish(frame)
+        self._changes.notify()
+
+    async def _sharpen(self) -> None:
+        """Light frames wait meanwhile, so that a picture never follows a newer one."""
+        light, self._rests_at, self._capturing = self._light, None, True
+        assert light
+        try:
+            if self._tab.dialog:  # it stops the page from drawing
+                raise TimeoutError
+            async with asyncio.timeout(_CAPTURE_SECONDS):
+                image = await screenshot(self._tab, _LOSSLESS)
+        except (Error, TimeoutError):
+            self._rests_at = monotonic() + _BLINK_SECONDS
+        else:
+            self._sharpened.append(light.image)
+            self._sharpened_at = monotonic()
+            self._publish(replace(light, image=image, sharp=True))
+        finally:
+            self._capturing = False
+        if self._light and self._light is not light:
+            self._publish(self._light)
+
+    def _publish(self, frame: Frame) -> None:
+        self.latest = frame
+        self._show(frame)
+
+
+class TileCamera:
+    """Small frames, at most one a second. It has a session of its own, since each can run one screencast."""
+
+    def __init__(self, tab: Tab, show: Callable[[Frame], None]) -> None:
+        self.latest: Frame | None = None
+        self._tab = tab
+        self._show = show
+
+    async def run(self) -> None:
+        cdp = await self._tab.page.context.new_cdp_session(self._tab.page)
+        events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        cdp.on("Page.screencastFrame", events.put_nowait)
+        try:
+            await cdp.send("Page.startScreencast", _TILE)
+            while True:
+                event = await events.get()
+                frame = _frame_of(event, 0)
+                if frame != self.latest:
+                    self.latest = frame
+                    self._show(frame)
+                await asyncio.sleep(_TILE_SECONDS)
+                await cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
+        finally:
+            self._tab.in_background(cdp.detach())

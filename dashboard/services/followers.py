@@ -1,9 +1,0 @@
-"""What else happens, in the same transaction, when an event is appended."""
-
-from collections.abc import Callable
-from typing import Any
-
-from dashboard.services import attention, audit, permit_uses, webhooks
-
-Follower = Callable[[str, str, dict[str, Any]], None]  # given the session's id, the event's type and its data
-FOLLOWERS: list[Follower] = [audit.follow, attention.follow, permit_uses.follow, webhooks.follow]

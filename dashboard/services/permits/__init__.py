@@ -1,0 +1,1 @@
+"""Known reads and rules."""

@@ -1,0 +1,1 @@
+"""Gives each session to a worker, and takes it back."""

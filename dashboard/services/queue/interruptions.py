@@ -1,0 +1,111 @@
+"""What the log knows about a tenancy that was cut short: its writes, and the page to go back to."""
+
+import re
+from typing import Any
+
+from agentcore.events import Notice, StateChanged, Step
+from agentcore.text import shorten
+from dashboard.models import Event, Session
+from dashboard.services import approvals
+from dashboard.services.records import changes, log
+
+_MOST_LISTED = 20
+_MOST_FIELDS = 3
+_MASK = re.compile(r"[•…]|\{\{")  # where the log's address differs from the real one
+_NOTICE = "Interrupted. "
+
+
+def _events(session_id: str, after: int, *types: str) -> list[tuple[str, dict[str, Any]]]:
+    found = Event.objects.filter(session_id=session_id, seq__gt=after, type__in=types)
+    return list(found.order_by("seq").values_list("type", "data"))
+
+
+def _line(write: changes.Write) -> str:
+    edited = ", ".join(f"{each['label']}: {shorten(each['after'], 40)}" for each in write.changes[:_MOST_FIELDS])
+    return f"{write.method} {shorten(write.url, 200)}{f' ({edited})' if edited else ''}. {write.fate}"
+
+
+def _account(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str:
+    lines = [f"{cause} What was still waiting for approval was not sent." if was_asking else cause]
+    sent = [write for write in writes if write.outcome != "not sent"]
+    if not sent:
+        return f"{lines[0]} No write had been sent."
+    in_doubt = [write for write in sent if write.outcome == "unknown"]
+    lines.append(f"{len(sent)} {'write was' if len(sent) == 1 else 'writes were'} sent before that. Do not repeat any.")
+    if in_doubt:
+        these = "this write" if len(in_doubt) == 1 else f"these {len(in_doubt)} writes"
+        lines.append(f"It is not known whether {these} took effect. Check on the site before anything is sent again:")
+        lines += map(_line, in_doubt[-_MOST_LISTED:])
+    if answered := [write for write in sent if write.outcome == "answered"]:
+        lines.append("Answered:" if len(answered) <= _MOST_LISTED else f"Answered, the last {_MOST_LISTED}:")
+        lines += map(_line, answered[-_MOST_LISTED:])
+    return "\n".join(lines)
+
+
+def _record_unfinished_steps(session: Session, writes: list[changes.Write]) -> list[int]:
+    """Gives a step that sent a write its place in the trace. Returns the numbers of such steps."""
+    numbers = {write.step for write in writes if write.step}
+    missing = sorted(numbers - set(session.steps.filter(number__in=numbers).values_list("number", flat=True)))
+    for number in missing:
+        own = [write for write in writes if write.step == number]
+        begun = session.events.filter(type="action", data__step=number).first()
+        step = Step(
+            step=number,
+            source=begun.data["source"] if begun else "command",
+            summary=begun.data["summary"] if begun else own[0].action,
+            result="\n".join(["Interrupted before it finished. It had released:", *map(_line, own[:_MOST_LISTED])]),
+            exit_code=1,
+            cut_short=True,
+            url=session.url,
+        )
+        log.append(session.pk, step.model_dump())
+    return missing
+
+
+def record(session: Session, cause: str, after: int) -> None:
+    """The caller has fenced the last owner off. `after` is the last event before its tenancy."""
+    was_asking = bool(session.pending_approvals)
+    approvals.close_pending(session.approvals.all(), "withdrawn", "", cause)
+    for unused in session.approvals.filter(status="approved", used_at=None).values_list("pk", flat=True):
+        approvals.void(unused, cause)
+    recent = changes.writes(session.pk, after)
+    unfinished = _record_unfinished_steps(session, recent)
+    if session.state in ("running", "paused"):
+        account = _account(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
+        log.append(session.pk, StateChanged(state="interrupted", reason=account).model_dump())
+        return
+    # Commands have had their answers, but for the last.
+    last_step = session.steps.order_by("number").values_list("number", flat=True).last()
+    untold = [
+        each for each in recent if each.step in unfinished or (each.step == last_step and each.outcome == "unknown")
+    ]
+    if untold or was_asking:
+        account = _account(cause, recent, was_asking=was_asking)
+        log.append(session.pk, Notice(kind="info", text=_NOTICE + account).model_dump())
+
+
+def latest(session_id: str) -> str:
+    """The account of the interruption, if nothing has happened since."""
+    event = Event.objects.filter(session_id=session_id).order_by("seq").last()
+    if event and event.type == "state" and event.data["state"] == "interrupted":
+        return str(event.data["reason"])
+    text = event.data["text"] if event and event.type == "notice" else ""
+    return text.removeprefix(_NOTICE) if text.startswith(_NOTICE) else ""
+
+
+def page_to_return_to(session_id: str, after: int, address: str | None) -> str | None:
+    """`address` is None if only the log can tell, and so is the result if that cannot either.
+
+    A page that is the answer to a write is passed over for the one before it: loading it could send the write again.
+    """
+    visited: list[str] = []
+    written: set[str] = set()
+    for kind, data in _events(session_id, after, "step", "write"):
+        if kind == "step":
+            visited.append(data["url"])
+        elif data["method"] == "GET" or data["url"] not in (each.partition("#")[0] for each in visited):
+            written.add(data["url"])
+    masked = tuple(url[: found.start()] for url in written if (found := _MASK.search(url)))
+    pages = visited if address is None else [*visited, address]
+    harmless = (each for each in reversed(pages) if not (each.partition("#")[0] in written or each.startswith(masked)))
+    return next(harmless, "" if pages else None)

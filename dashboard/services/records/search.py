@@ -1,0 +1,104 @@
+"""Finds sessions for History, in a time that hardly depends on how many there are."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated, Any, Literal
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from agentcore.events import State
+from agentcore.security.network.sites import endpoint_of, spell_endpoint
+from agentcore.text import clean
+from dashboard.lib import sql
+from dashboard.models import Session, Term
+from dashboard.services.records import words
+
+FEW = 1500  # sessions that are cheaper to fetch and sort than to come across in order
+_MOST_WORDS = 8
+Text = Annotated[str, Field(max_length=200), AfterValidator(clean)]
+Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
+
+
+def _as_site(text: str) -> str:
+    if not (endpoint := endpoint_of(text if "://" in text else f"http://{text}")):
+        raise ValueError("must be a host, such as example.com or localhost:3000")
+    return spell_endpoint(endpoint) if re.search(rf":{endpoint[1]}(/|$)", text) else endpoint[0]
+
+
+class Filters(BaseModel, str_strip_whitespace=True):
+    """`since` and `until` are days, both included, in the zone that is `utc_offset` minutes ahead of UTC."""
+
+    q: Text = ""
+    state: State | None = None
+    person: Text = ""
+    site: Annotated[Text, AfterValidator(_as_site)] = ""
+    since: Day | None = None
+    until: Day | None = None
+    utc_offset: int = Field(0, ge=-1440, le=1440)
+    had: Literal["change", "approval", "denial", "injection"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_any(cls, given: Any) -> Any:
+        return (
+            {name: value for name, value in given.items() if str(value).strip()} if isinstance(given, dict) else given
+        )
+
+    @property
+    def any(self) -> bool:
+        return bool(self.model_dump(exclude_defaults=True, exclude={"utc_offset"}))
+
+    def in_period(self) -> Q:
+        def start_of(day: date) -> datetime:
+            return datetime.combine(day, time(), UTC) - timedelta(minutes=self.utc_offset)
+
+        after = Q(created_at__gte=start_of(self.since)) if self.since else Q()
+        return after & (Q(created_at__lt=start_of(self.until + timedelta(days=1))) if self.until else Q())
+
+
+def index(session_id: str, terms: Iterable[str]) -> None:
+    if values := [value for term in dict.fromkeys(terms) for value in (session_id, term.encode())]:
+        rows = ", ".join(["(%s, %s)"] * (len(values) // 2))
+        sql.first_row(f"INSERT INTO dashboard_term (session_id, term) VALUES {rows} ON CONFLICT DO NOTHING", *values)
+
+
+def index_event(session_id: str, kind: str, data: dict[str, Any]) -> None:
+    index(session_id, words.terms_of(kind, data))
+
+
+@receiver(post_save, sender=Session)
+def _index_title(instance: Session, created: bool, **_: object) -> None:
+    if created:
+        index(instance.pk, words.words_in(instance.title))
+
+
+def _conditions(filters: Filters) -> list[QuerySet[Term]]:
+    typed = words.words_in(re.sub(r"\bhttps?://(www\.)?", "", filters.q), _MOST_WORDS)
+    exact = [words.site_term(filters.site)] * bool(filters.site) + [words.had_term(filters.had or "")] * bool(
+        filters.had
+    )
+    return [
+        *(Term.objects.filter(term__gte=word.encode(), term__lt=word.encode() + b"\xff") for word in typed),
+        *(Term.objects.filter(term=term.encode()) for term in exact),
+    ]
+
+
+def matching(sessions: QuerySet[Session], filters: Filters) -> QuerySet[Session]:
+    """A rare term names its few sessions outright. Common ones are tested on the newest until the page is full."""
+    rows = sessions.filter(filters.in_period())
+    rows = rows.filter(state=filters.state) if filters.state else rows
+    rows = rows.filter(started_by=filters.person) if filters.person else rows
+    if filters.q and not words.words_in(filters.q):
+        rows = rows.filter(Q(title__contains=filters.q) | Q(url__contains=filters.q))
+    few: set[str] | None = None
+    for terms in _conditions(filters):
+        if terms[FEW:].exists():
+            rows = rows.filter(Exists(terms.filter(session=OuterRef("pk"))))
+        else:
+            having = set(terms.values_list("session_id", flat=True))
+            few = having if few is None else few & having
+    return rows if few is None else rows.filter(pk__in=few)

@@ -1,0 +1,1 @@
+"""Starts sessions, gives them work and deletes them."""

@@ -1,0 +1,76 @@
+"""Lets one caller at a time wait for what a session needs or has found."""
+
+import asyncio
+import hashlib
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from dashboard import bus
+from dashboard.access import Principal, Refused
+from dashboard.models import Session
+from dashboard.services import permissions
+from dashboard.services.sessions import lifecycle
+
+_LEASE = timedelta(seconds=15)
+
+
+def _digest(message: lifecycle.Message) -> str:
+    return hashlib.sha256(message.model_dump_json(include={"message", "images", "attachments"}).encode()).hexdigest()
+
+
+@transaction.atomic
+def join(session_id: str, who: Principal, options: lifecycle.Options, message: lifecycle.Message) -> str:
+    """Takes the session's one place for a waiting caller, and delivers the message unless it is a repeat."""
+    who.require("run")
+    has_message = not message.is_empty
+    if not (session_id or has_message):
+        raise Refused(400, "Give a message, a session_id, or both.")
+    if session_id:
+        session = lifecycle.usable(lifecycle.seen_by(who, session_id).pk)
+    else:
+        session = lifecycle.create(who, options, own_profile=True)
+    if "policy" in options.model_fields_set and options.policy != session.policy:
+        permissions.check_policy(who, options.policy)
+        raise Refused(409, f"This session's policy is {session.policy}, and it cannot be changed.")
+    free = Q(waiter_until=None) | Q(waiter_until__lt=timezone.now())
+    if not Session.objects.filter(free, pk=session.pk).update(waiter_until=timezone.now() + _LEASE):
+        raise Refused(409, "Session already busy")
+    if has_message and _digest(message) != session.unanswered_message:
+        lifecycle.say(session.pk, who, message)
+        Session.objects.filter(pk=session.pk).update(unanswered_message=_digest(message))
+    elif not lifecycle.has_instructions(session.pk) and lifecycle.get(session.pk).status == "idle":
+        raise Refused(409, "This session has had no task to wait for. Send a message.")
+    return session.pk
+
+
+@transaction.atomic
+def _at_rest(session_id: str) -> Session | None:
+    row = Session.objects.filter(pk=session_id)
+    is_told, session = lifecycle.has_instructions(session_id), row.get()
+    if is_told or session.status == "running":
+        if not session.waiter_until or session.waiter_until < timezone.now() + _LEASE / 2:
+            row.update(waiter_until=timezone.now() + _LEASE)
+        return None
+    row.update(unanswered_message="")
+    return session
+
+
+def _leave(session_id: str) -> None:
+    Session.objects.filter(pk=session_id).update(waiter_until=None)
+
+
+async def wait(session_id: str, seconds: float | None) -> Session | None:
+    """None if the time ran out. The run goes on either way, also when the caller disconnects."""
+    try:
+        async with bus.listen(bus.events_of(session_id), bus.replies_of(session_id)) as next_wake:
+            async with asyncio.timeout(seconds):
+                while (session := await bus.db(_at_rest, session_id)) is None:
+                    await next_wake()
+            return session
+    except TimeoutError:
+        return None
+    finally:
+        await asyncio.shield(bus.db(_leave, session_id))

@@ -1,0 +1,243 @@
+"""Starts sessions and tells them things. The worker does what they are told."""
+
+import base64
+import binascii
+import hashlib
+import io
+import re
+from typing import Annotated, Any, Literal
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from PIL import Image
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
+
+from agentcore.agent.answers import check_schema
+from agentcore.events import Quote
+from agentcore.security.gate.intent import Policy
+from agentcore.security.network.sites import check_host_pattern, origin_of
+from agentcore.text import clean
+from dashboard import bus
+from dashboard.access import POLICIES, Principal, Refused
+from dashboard.lib import sql
+from dashboard.models import Instruction, Session
+from dashboard.models.fields import new_id
+from dashboard.models.sessions import UNDER_WAY
+from dashboard.services import approvals, audit, permissions
+from dashboard.services.queue import placement
+from dashboard.services.records import workspaces
+from dashboard.services.setup import model_choice
+from dashboard.services.vault import profiles
+
+MAX_MESSAGE_CHARACTERS = 20_000
+MAX_IMAGES = 8
+MAX_ATTACHMENTS = 20
+MAX_IMAGE_BYTES = 5 * 1024 * 1024
+Control = Literal["pause", "resume", "stop", "close", "erase"]
+_SUPERVISION = ("pause", "stop", "close", "allow")  # open to every operator, since they give the session no work
+
+
+def _check_origin(text: str) -> str:
+    if text and not (origin_of(text) and text.startswith("http")):
+        raise ValueError("must be an origin, such as http://localhost:3000")
+    return origin_of(text)
+
+
+def _check_image(url: str) -> str:
+    if not (found := re.fullmatch(r"data:image/(?:png|jpe?g|webp|gif);base64,(.*)", url, re.DOTALL)):
+        raise ValueError("must be a Base64 data URL of a PNG, JPEG, WebP or GIF")
+    if len(found[1]) * 3 // 4 > MAX_IMAGE_BYTES:
+        raise ValueError(f"is larger than the limit of {MAX_IMAGE_BYTES // 2**20} MB")
+    try:
+        Image.open(io.BytesIO(base64.b64decode(found[1])), formats=["PNG", "JPEG", "WEBP", "GIF"]).close()
+    except (binascii.Error, OSError, Image.DecompressionBombError):
+        raise ValueError("is not a picture that can be opened") from None
+    return url
+
+
+Sites = Annotated[list[Annotated[str, AfterValidator(check_host_pattern)]], Field(max_length=200)]
+
+
+class Options(BaseModel):
+    """Chosen when a session starts, and fixed from then on."""
+
+    policy: Policy = "guarded"
+    profile: str = ""
+    write_origin: Annotated[str, AfterValidator(_check_origin)] = ""
+    allowed_sites: Sites = []
+    blocked_sites: Sites = []
+
+
+class Attachment(BaseModel):
+    name: str = Field(min_length=1)
+    content: Base64Bytes
+
+
+class Message(BaseModel):
+    attachments: list[Attachment] = Field([], max_length=MAX_ATTACHMENTS)
+    message: str = Field("", max_length=MAX_MESSAGE_CHARACTERS)
+    images: list[Annotated[str, AfterValidator(_check_image)]] = Field([], max_length=MAX_IMAGES)
+    output_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = None
+    quote: Quote | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.message.strip() or self.images or self.attachments or self.quote)
+
+
+def get(session_id: str) -> Session:
+    if not (session := Session.objects.filter(pk=clean(session_id)).first()):
+        raise Refused(404, "There is no such session.")
+    return session
+
+
+def seen_by(who: Principal, session_id: str) -> Session:
+    """A session that the caller may not see is refused just as one that does not exist."""
+    if not (session := who.visible(Session.objects.filter(pk=clean(session_id))).first()):
+        raise Refused(404, "There is no such session.")
+    return session
+
+
+def usable(session_id: str) -> Session:
+    if (session := get(session_id)).profile_id is None:
+        raise Refused(404, "This sandbox was deleted. Its trace is still there.")
+    return session
+
+
+def has_instructions(session_id: str) -> bool:
+    """Ask before reading the session's state, since a worker changes that first and then removes the instruction."""
+    return Instruction.objects.filter(session_id=clean(session_id)).exists()
+
+
+def _policy_for(who: Principal, options: Options, profile_ceiling: str) -> str:
+    """Whoever asks for none gets the default, or their ceiling if that is tighter."""
+    if "policy" in options.model_fields_set:
+        return options.policy
+    return min(options.policy, who.ceiling, profile_ceiling, key=POLICIES.index)
+
+
+@transaction.atomic
+def create(who: Principal, options: Options, *, own_profile: bool, **columns: Any) -> Session:
+    who.require("run")
+    session_id = new_id()
+    if options.profile:
+        profile = profiles.named(options.profile, who)
+    else:
+        profile = profiles.own(who) if own_profile else profiles.private(session_id)
+    chosen = options.model_dump(include=set(Options.model_fields) - {"profile"})
+    chosen["policy"] = _policy_for(who, options, profile.ceiling)
+    permissions.check_policy(who, chosen["policy"], options.write_origin, profile.label, profile.ceiling)
+    return Session.objects.create(
+        id=session_id, started_by=who.name, owner=who.key, profile=profile, **chosen, **columns
+    )
+
+
+@transaction.atomic
+def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
+    """Other options give another sandbox, so that nobody gets a looser policy than they asked for."""
+    who.require("run")
+    ceiling = profiles.named(options.profile, who).ceiling if options.profile else "open"
+    options = options.model_copy(update={"policy": _policy_for(who, options, ceiling)})
+    key = hashlib.sha256(f"{who.key} {purpose} {options.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
+    known = Session.objects.filter(default_of=key, profile__isnull=False).first()
+    return known or create(who, options, own_profile=False, default_of=key, title=f"{purpose} from {who.name}")
+
+
+def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any] | None = None) -> int:
+    who.require("run")
+    if kind == "erase":
+        permissions.check_owns(session_id, who)
+    elif kind == "resume":  # which adds no words of the caller's
+        permissions.check_work(session_id, who)
+    elif kind not in _SUPERVISION:
+        permissions.admit(session_id, who)
+    instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})
+    placement.summon(session_id)
+    return instruction_id
+
+
+@transaction.atomic
+def say(session_id: str, who: Principal, message: Message, *, wakes: bool = True) -> None:
+    """A message never approves anything: it denies what is pending, and is passed on as the reason."""
+    session = usable(session_id)
+    if message.is_empty:
+        raise Refused(400, "The message is empty.")
+    if not (session.scripted or model_choice.current()):
+        raise Refused(503, model_choice.NO_MODEL)
+    permissions.check_files(session.pk, who)  # before any attachment is written
+    placement.check_room(session)
+    saved = workspaces.attach(session.pk, [(each.name, each.content) for each in message.attachments])
+    instruct(
+        session.pk,
+        who,
+        "message",
+        message.model_dump(include={"message", "images", "output_schema", "quote"}) | {"files": saved, "wakes": wakes},
+    )
+    approvals.deny_all(session.pk, who.name, message.message)
+
+
+@transaction.atomic
+def start_task(who: Principal, options: Options, message: Message, *, own_profile: bool = True) -> Session:
+    session = create(who, options, own_profile=own_profile)
+    say(session.pk, who, message)
+    return session
+
+
+@transaction.atomic
+def start_demo(who: Principal) -> Session:
+    session = create(who, Options(), own_profile=False, scripted=True, title="Demo: order a lamp")
+    placement.check_room(session)
+    instruct(session.pk, who, "demo")
+    return session
+
+
+@transaction.atomic
+def control(session_id: str, who: Principal, kind: Control) -> int:
+    """What is pending is closed here and now, so that nobody can approve it after a stop."""
+    session = seen_by(who, session_id)
+    if kind == "erase":
+        usable(session.pk)
+    instruction_id = instruct(session.pk, who, kind)
+    if kind not in ("pause", "resume"):
+        approvals.deny_all(session.pk, who.name, "The session was stopped.")
+    return instruction_id
+
+
+def at_work() -> QuerySet[Session]:
+    """Commands leave a session's state alone, so its seat counts the batches that are under way."""
+    commanded = Q(placement__batches__gt=0)
+    told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
+    return Session.objects.filter(Q(state__in=(*UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded)
+
+
+def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
+    """In the order of their ids, so that two callers cannot each hold a row that the other needs."""
+    session_ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    for session_id in session_ids:
+        control(session_id, who, kind)
+    return len(session_ids)
+
+
+def stop_all(who: Principal) -> int:
+    who.require("run")
+    if stopped := control_each(who.visible(at_work()), who, "stop"):
+        audit.record(who, "session", f"Stopped all sessions: {stopped}")
+    return stopped
+
+
+@transaction.atomic
+def allow_server(session_id: str, who: Principal, seq: int) -> None:
+    """Lifts the block that a notice reported. The server comes from the log, never from the request."""
+    who.require("approve")
+    notice = usable(session_id).events.filter(seq=seq, type="notice").first()
+    if not (notice and notice.data["origin"]):
+        raise Refused(404, "There is nothing to allow here.")
+    instruct(session_id, who, "allow", {"server": notice.data["origin"], "kind": notice.data["kind"]})
+    what = "the certificate of " if notice.data["kind"] == "certificate" else ""
+    audit.record(who, "rule", f"Allowed {what}{notice.data['origin']} for one session", session_id)
+
+
+async def until_done(session_id: str, instruction_id: int) -> None:
+    async with bus.listen(bus.replies_of(session_id)) as next_wake:
+        while await bus.db(Instruction.objects.filter(pk=instruction_id).exists):
+            await next_wake()

@@ -1,0 +1,1 @@
+"""The installation's model, prices and browser."""

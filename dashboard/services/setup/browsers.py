@@ -1,0 +1,54 @@
+"""Which browser sessions run in, and where the address bar searches."""
+
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from agentcore.browser.chromium.finder import PLAYWRIGHTS, installed_browsers
+from agentcore.security.network.sites import endpoint_of
+from agentcore.text import clean
+from dashboard.access import Principal, Refused
+from dashboard.models import BrowserSettings
+from dashboard.models.browsers import DEFAULT_SEARCH
+from dashboard.services import audit
+
+SEARCH_ENGINES = {
+    "DuckDuckGo": DEFAULT_SEARCH,
+    "Google": "https://www.google.com/search?q=%s",
+    "Bing": "https://www.bing.com/search?q=%s",
+    "Baidu": "https://www.baidu.com/s?wd=%s",
+    "Yandex": "https://yandex.com/search/?text=%s",
+}
+_WHERE = (
+    "from playwright.sync_api import sync_playwright as start\nwith start() as p: print(p.chromium.executable_path)"
+)
+
+
+def current() -> BrowserSettings:
+    return BrowserSettings.objects.first() or BrowserSettings(pk=1)
+
+
+def chosen() -> str:
+    return current().browser
+
+
+@cache
+def _playwrights_program() -> Path:
+    """Only Playwright's driver knows, and it wants a process's event loop to itself."""
+    return Path(subprocess.run([sys.executable, "-c", _WHERE], capture_output=True, text=True).stdout.strip())
+
+
+def installed() -> dict[str, Path]:
+    own = _playwrights_program()
+    return installed_browsers() | ({PLAYWRIGHTS: own} if own.is_file() else {})
+
+
+def choose(who: Principal, browser: str, search: str) -> None:
+    who.require("admin")
+    if browser and browser not in installed():
+        raise Refused(400, f"{clean(browser)[:100]} is not installed on this machine.")
+    if not (search.startswith("http") and endpoint_of(search) and "%s" in search) or clean(search)[:500] != search:
+        raise Refused(400, f"A search address has up to 500 characters, and %s for the words, like {DEFAULT_SEARCH}.")
+    row = BrowserSettings.objects.update_or_create(pk=1, defaults={"browser": browser, "search": search})[0]
+    audit.record(who, "settings", f"Set the browser to {row}, and the search engine to {search}")

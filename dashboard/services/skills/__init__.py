@@ -1,0 +1,1 @@
+"""Stored skills, and their jobs and runs."""

@@ -1,0 +1,94 @@
+"""Makes a draft skill of a stretch of a session's log."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from agentcore import events
+from agentcore.errors import NotUnderstood
+from agentcore.skills.compiler import compile_skill
+from agentcore.skills.definition import Definition
+from agentcore.text import clean
+from dashboard.access import Principal, Refused
+from dashboard.models import Event, Execution, Session, SkillVersion
+from dashboard.services.sessions import lifecycle
+from dashboard.services.skills import versions
+
+_BY_HAND = "Somebody took the controls during this run. What they did by hand is not among the steps."
+
+
+@dataclass(frozen=True)
+class Lesson:
+    session: Session
+    origin: str
+    description: str
+    recorded: list[events.Step | events.WriteReleased]
+    note: str = ""
+
+    @property
+    def definition(self) -> Definition:
+        try:
+            made = compile_skill(self.recorded, self.description)
+        except NotUnderstood as error:
+            raise Refused(400, str(error)) from None
+        # A task that had a password typed may well spell it out.
+        tells_too_much = self.origin == "agent" and any(each.sensitive for each in made.parameters)
+        return made.model_copy(update={"description": ""}) if tells_too_much else made
+
+
+def _recorded(rows: QuerySet[Event]) -> list[events.Step | events.WriteReleased]:
+    kept = rows.filter(type__in=("step", "write")).order_by("seq")
+    return [events.Step(**row.data) if row.type == "step" else events.WriteReleased(**row.data) for row in kept]
+
+
+def of_execution(execution_id: str, who: Principal) -> Lesson:
+    if not (execution := Execution.objects.filter(pk=clean(execution_id)).first()):
+        raise Refused(404, "There is no such execution.")
+    session = lifecycle.seen_by(who, execution.session_id)
+    if not execution.learn:
+        raise Refused(400, "That execution was not run with `learn`, so its targets were not kept.")
+    numbers = [each["step"] for each in execution.results if each["step"]]
+    places = list(session.steps.filter(number__in=numbers).values_list("event__seq", flat=True)) or [0]
+    before = session.events.filter(type="step", seq__lt=min(places)).order_by("seq").last()
+    recorded = _recorded(session.events.filter(seq__gt=before.seq if before else 0, seq__lte=max(places)))
+    own = [each for each in recorded if not isinstance(each, events.Step) or each.step in numbers]
+    return Lesson(session, "commands", execution.description, own)
+
+
+def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesson:
+    """The task or the demonstration that ended with the event `seq`, or else the latest."""
+    session = lifecycle.seen_by(who, session_id)
+    log = session.events.order_by("seq")
+    endings = log.filter(Q(type="result") | Q(type="lesson", data__state="finished"))
+    if not (end := (endings.filter(seq=seq) if seq else endings).last()):
+        raise Refused(409, "Only a task that was completed, or a demonstration, can become a skill.")
+    before = log.filter(seq__lt=end.seq)
+    if end.type == "lesson":
+        start = before.filter(type="lesson").last()
+        return Lesson(session, "demonstration", "", _recorded(before.filter(seq__gt=start.seq if start else end.seq)))
+    task = before.filter(type="message", data__starts_task=True).last()
+    if not task or before.filter(type="result", seq__gt=task.seq).exists():
+        raise Refused(409, "That was the replay of a skill, and not a task.")
+    recorded = _recorded(before.filter(seq__gt=task.seq))
+    steps = [each for each in recorded if isinstance(each, events.Step)]
+    by_hand = any(step.source == "operator" and not step.actions for step in steps)
+    own = [each for each in recorded if not isinstance(each, events.Step) or each.source not in ("command", "mcp")]
+    return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, _BY_HAND * by_hand)
+
+
+def save(lesson: Lesson, key: str, who: Principal, description: str | None = None) -> SkillVersion:
+    who.require("run")
+    definition = lesson.definition
+    if description is not None:
+        definition = Definition.model_validate(dict(definition) | {"description": description})
+    steps = [each for each in lesson.recorded if isinstance(each, events.Step)]
+    return versions.add_version(
+        key,
+        definition,
+        origin=lesson.origin,
+        author=who.name,
+        note=lesson.note,
+        session=lesson.session,
+        baseline_ms=sum(step.model_ms + step.browser_ms * (step.verdict in ("", "passed")) for step in steps),
+        baseline_tokens=sum(step.usage.input_tokens + step.usage.output_tokens for step in steps if step.usage),
+    )

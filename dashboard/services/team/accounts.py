@@ -1,0 +1,100 @@
+"""Signing in: one-time links, cookies, and the limit on guessing passwords."""
+
+import ipaddress
+import math
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth import get_user
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
+from django.db.models import Q
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from dashboard.access import Principal, Refused, person
+from dashboard.models import LoginLink, SignInAttempt
+from dashboard.services import audit
+from dashboard.services.team import people
+from dashboard.services.team.tokens import digest
+
+LINK_HOURS = 1
+FIRST_ADMIN = "admin"
+ATTEMPT_WINDOW = timedelta(minutes=15)
+# The lowest needs both to match, so that a stranger's guesses do not lock a person out so soon.
+MOST_ATTEMPTS = {("name", "address"): 5, ("name",): 25, ("address",): 50}
+
+
+def new_link(username: str | None = None) -> str:
+    """The path of a link for that user, else for the first admin, who is created if there is nobody yet."""
+    active = User.objects.filter(is_active=True).order_by("pk")
+    user = active.filter(username=username).first() if username else people.admins().first()
+    if user is None and (username or User.objects.exists()):
+        known = ", ".join(active.values_list("username", flat=True)) or "none yet"
+        raise Refused(404, f"There is no {f'user {username}' if username else 'admin'}. The users: {known}.")
+    token = secrets.token_urlsafe(24)
+    LoginLink.objects.create(digest=digest(token), user=user, expires_at=timezone.now() + timedelta(hours=LINK_HOURS))
+    if user:
+        audit.record("the server's command line", "people", f"Made a sign-in link for {user}")
+    return reverse("link", args=[token])
+
+
+@transaction.atomic
+def redeem(token: str) -> User | None:
+    link = LoginLink.objects.select_for_update().filter(digest=digest(token), expires_at__gt=timezone.now()).first()
+    if link is None:
+        return None
+    link.delete()
+    if link.user:
+        return link.user if link.user.is_active else None
+    if User.objects.exists():
+        return None
+    user = User.objects.create_user(FIRST_ADMIN)
+    people.assign(user, "admin")
+    audit.record(FIRST_ADMIN, "people", f"{FIRST_ADMIN} joined as the first admin")
+    return user
+
+
+def signed_in(cookie: str) -> Principal | None:
+    """By Django's own check, which also knows of a sign-out, a new password and a removed person."""
+    request = HttpRequest()
+    request.session = SessionStore(cookie)
+    user = get_user(request)
+    return person(user) if user.is_authenticated else None
+
+
+def _network(address: str) -> str:
+    """One IPv6 machine has a whole /64 to choose from."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address[:64]
+    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))
+
+
+def begin_attempt(username: str, address: str) -> SignInAttempt:
+    """It is counted before the password is looked at, so that guesses sent at once cannot slip past the limit."""
+    now = timezone.now()
+    SignInAttempt.objects.filter(created_at__lt=now - ATTEMPT_WINDOW).delete()
+    name = salted_hmac("sign-in", username.casefold(), algorithm="sha256").hexdigest()
+    attempt = SignInAttempt.objects.create(name=name, address=_network(address))
+    for columns, most in MOST_ATTEMPTS.items():
+        alike = SignInAttempt.objects.filter(Q(*((column, getattr(attempt, column)) for column in columns)))
+        if oldest := alike.order_by("-created_at")[most : most + 1].first():
+            attempt.delete()
+            minutes = max(1, math.ceil((oldest.created_at + ATTEMPT_WINDOW - now).total_seconds() / 60))
+            raise Refused(429, f"Too many failed sign-ins. Try again in {minutes} minute{'s' * (minutes > 1)}.")
+    return attempt
+
+
+def note_success(attempt: SignInAttempt) -> None:
+    SignInAttempt.objects.filter(name=attempt.name, address=attempt.address).delete()
+
+
+def note_failure(attempt: SignInAttempt, username: str) -> None:
+    failures = SignInAttempt.objects.filter(name=attempt.name, address=attempt.address).count()
+    if failures == MOST_ATTEMPTS["name", "address"] and User.objects.filter(username=username).exists():
+        audit.record(attempt.address, "people", f"Failed {failures} times to sign in as {username}")

@@ -1,0 +1,155 @@
+"""People, their roles, and the invitations by which they come."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.forms import BaseUserCreationForm, SetPasswordForm
+from django.contrib.auth.models import Group, User
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from agentcore.text import clean, shorten
+from dashboard.access import Principal, Refused, Role, key_of, person, role_of
+from dashboard.models import Invitation, LoginLink
+from dashboard.services import audit
+from dashboard.services.team import revocation, tokens
+
+INVITATION_DAYS = 7
+RESET_DAYS = 1
+_SPENT = "This link was used already, was withdrawn or has expired. Ask an admin for a new one."
+
+
+def everybody() -> list[tuple[User, Role]]:
+    users = User.objects.prefetch_related("groups").order_by("-is_active", "username")
+    return [(user, role_of(user)) for user in users]
+
+
+def admins() -> QuerySet[User]:
+    is_admin = Q(is_superuser=True) | Q(groups__name="admin")
+    return User.objects.filter(is_admin, is_active=True).distinct().order_by("pk")
+
+
+def assign(user: User, role: Role) -> None:
+    user.groups.remove(*Group.objects.filter(name__in=("viewer", "operator", "admin")))
+    user.groups.add(Group.objects.get_or_create(name=role)[0])
+    user.is_superuser = role == "admin"
+    user.save(update_fields=["is_superuser"])
+
+
+def _get(user_id: int) -> User:
+    if not (user := User.objects.filter(pk=user_id).first()):
+        raise Refused(404, "There is no such person.")
+    return user
+
+
+def _locked(user_id: int) -> User:
+    """Locks everybody, so that two admins cannot each remove the other at once."""
+    list(User.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    return _get(user_id)
+
+
+def _unmake_admin(user: User, who: Principal) -> None:
+    """They have seen the tokens and links that they made, and could come back in by any of them."""
+    if user.is_active and role_of(user) == "admin" and not admins().exclude(pk=user.pk).exists():
+        raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
+    Invitation.objects.filter(made_by=user).delete()
+    for token in tokens.live().filter(made_by=user):
+        tokens.revoke(token, who)
+
+
+@transaction.atomic
+def set_role(user_id: int, role: Role, who: Principal) -> User:
+    who.require("admin")
+    user = _locked(user_id)
+    if (before := role_of(user)) == role:
+        return user
+    if before == "admin":
+        _unmake_admin(user, who)
+    assign(user, role)
+    audit.record(who, "people", f"Changed {user} from {before} to {role}")
+    if role == "viewer":
+        revocation.cut_off(key_of(user), who)
+    revocation.announce()
+    return user
+
+
+@transaction.atomic
+def remove(user_id: int, who: Principal) -> User:
+    """The row stays, so that the name in the record keeps its meaning. Without its password no cookie is valid."""
+    who.require("admin")
+    if not (user := _locked(user_id)).is_active:
+        return user
+    _unmake_admin(user, who)
+    user.is_active = False
+    user.set_unusable_password()
+    user.save()
+    Invitation.objects.filter(user=user).delete()
+    LoginLink.objects.filter(user=user).delete()
+    audit.record(who, "people", f"Removed {user}")
+    revocation.cut_off(key_of(user), who)
+    return user
+
+
+def invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now()).order_by("pk")
+
+
+def _link(maker: User, days: int, **columns: object) -> str:
+    code, expires_at = secrets.token_urlsafe(24), timezone.now() + timedelta(days=days)
+    Invitation.objects.filter(expires_at__lte=timezone.now()).delete()
+    Invitation.objects.create(digest=tokens.digest(code), made_by=maker, expires_at=expires_at, **columns)
+    return reverse("join", args=[code])
+
+
+@transaction.atomic
+def invite(role: Role, note: str, maker: User) -> str:
+    """The path of a link that lets one new person in."""
+    (who := person(maker)).require("admin")
+    note = shorten(clean(note.strip()), 150)
+    audit.record(who, "people", f"Invited {note or 'somebody'} as {role}")
+    return _link(maker, INVITATION_DAYS, role=role, note=note)
+
+
+@transaction.atomic
+def invite_back(user_id: int, maker: User) -> tuple[User, str]:
+    """A link by which somebody sets a new password: one who forgot theirs, or who was removed."""
+    (who := person(maker)).require("admin")
+    user = _get(user_id)
+    Invitation.objects.filter(user=user).delete()
+    audit.record(who, "people", f"Made a link for {user} to {'set a password' if user.is_active else 'come back'}")
+    return user, _link(maker, RESET_DAYS, role=role_of(user), user=user)
+
+
+@transaction.atomic
+def withdraw(invitation_id: int, who: Principal) -> None:
+    who.require("admin")
+    if invitation := Invitation.objects.filter(pk=invitation_id).first():
+        audit.record(who, "people", f"Withdrew the link for {invitation}")
+        invitation.delete()
+
+
+def invitation_for(code: str) -> Invitation:
+    if not (invitation := invitations().filter(digest=tokens.digest(code)).first()):
+        raise Refused(403, _SPENT)
+    return invitation
+
+
+@transaction.atomic
+def accept(invitation: Invitation, form: "BaseUserCreationForm[User] | SetPasswordForm[User]") -> User:
+    """Of two who use a link at once, one deletes its row and the other is refused."""
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise Refused(403, _SPENT)
+    user = form.save(commit=False)
+    returning, user.is_active = not user.is_active, True
+    try:
+        user.save(update_fields=["password", "is_active"] if invitation.user else None)
+    except IntegrityError:
+        raise Refused(409, "Somebody took that name just now. Go back and choose another.") from None
+    if invitation.user is None:
+        assign(user, invitation.role)  # type: ignore[arg-type]
+    change = f"joined as {role_of(user)}" if returning or invitation.user is None else "set a new password"
+    audit.record(str(user), "people", f"{user} {change}, by a link from {invitation.made_by}")
+    revocation.announce()
+    return user

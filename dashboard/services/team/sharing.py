@@ -1,0 +1,70 @@
+"""Lets an owner open a profile or a secret to others, and close it again."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard import bus
+from dashboard.access import Principal, Refused, key_of
+from dashboard.models import Owned, Profile, Secret, Session, Token
+from dashboard.models.vault import EVERYONE
+from dashboard.services import audit
+from dashboard.services.sessions import lifecycle
+from dashboard.services.team import tokens
+from dashboard.services.vault import secrets
+
+_MAY_BE_OPEN = timedelta(days=1)  # an older session takes no more work either, and has long been idle
+
+
+class Directory:
+    """The names behind keys. `present` are those that something can be shared with."""
+
+    def __init__(self) -> None:
+        users = list(User.objects.order_by("username"))
+        self._people = {key_of(user): str(user) for user in users if user.is_active}
+        built_in = {each.key: each.name for each in tokens.BUILT_IN}
+        live_tokens = {each.key: str(each) for each in tokens.live().order_by("name")}
+        self.present = {EVERYONE: "everyone", **self._people, **live_tokens, **built_in}
+        gone = {key_of(user): str(user) for user in users} | {each.key: str(each) for each in Token.objects.all()}
+        self._names = {"": "the admins", **gone, **self.present}
+
+    def name(self, key: str) -> str:
+        return self._names.get(key, "somebody who is gone")
+
+    def audience(self, thing: Owned) -> str:
+        return ", ".join(self.present[key] for key in thing.shared_with if key in self.present)
+
+    def may_share(self, thing: Owned, who: Principal) -> bool:
+        """Its owner decides. Admins stand in for an owner who cannot come to Settings: a token, or a removed person."""
+        return thing.owner == who.key or (who.is_admin and thing.owner not in self._people)
+
+
+@transaction.atomic
+def share(thing: Profile | Secret, keys: list[str], who: Principal) -> None:
+    """`keys` replaces whom it was shared with."""
+    who.require("run")
+    directory = Directory()
+    if not directory.may_share(thing, who):
+        raise Refused(403, f"Only {directory.name(thing.owner)} can share this.")
+    if not set(keys) <= set(directory.present):
+        raise Refused(400, "One of those people or tokens is gone. Reload the page and choose again.")
+    thing.shared_with = [EVERYONE] if EVERYONE in keys else sorted(set(keys) - {thing.owner})
+    thing.save(update_fields=["shared_with"])
+    audience = directory.audience(thing) or "nobody"
+    if isinstance(thing, Secret):
+        secrets.check_name_is_free(thing)
+        audit.record(who, "secret", f"Shared the secret {thing} with {audience}")
+        bus.wake_worker("secrets")
+    else:
+        audit.record(who, "profile", f"Shared the profile {thing} with {audience}")
+        _close_browsers_of_others(thing, who)
+
+
+def _close_browsers_of_others(profile: Profile, who: Principal) -> None:
+    """An open browser would keep the logins."""
+    if EVERYONE not in profile.shared_with:
+        others = Session.objects.filter(profile=profile).exclude(owner__in=[profile.owner, *profile.shared_with])
+        recent = others.exclude(state="closed").filter(updated_at__gt=timezone.now() - _MAY_BE_OPEN)
+        lifecycle.control_each(recent, who, "close")

@@ -1,0 +1,101 @@
+"""API tokens: two that the installation has by itself, and those that admins make."""
+
+import hashlib
+import hmac
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from agentcore.security.gate.intent import Policy
+from agentcore.text import clean
+from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Refused, Scope, person, terminal_token
+from dashboard.config import load_config
+from dashboard.models import Token
+from dashboard.services import audit
+from dashboard.services.team import revocation
+
+PREFIX = "ph_"
+_ENVIRONMENT = Principal("API token", API_TOKEN_KEY, EVERYTHING)
+_TERMINAL = Principal("terminal", TERMINAL_KEY, EVERYTHING)
+BUILT_IN = (_ENVIRONMENT, _TERMINAL)
+_USE_IS_NOTED_EVERY = timedelta(minutes=1)
+
+
+class NewToken(BaseModel, str_strip_whitespace=True):
+    name: str = Field(min_length=1, max_length=60)
+    scopes: list[Scope] = Field(min_length=1)
+    ceiling: Policy = "guarded"
+    days: int | None = Field(None, ge=1, le=3650)
+
+
+def digest(secret: str) -> str:
+    """Enough for a long random value. Only passwords need a slow hash."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def in_header(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def built_in(token: str) -> Principal | None:
+    """Needs no database."""
+    for who, secret in ((_ENVIRONMENT, load_config().api_token), (_TERMINAL, terminal_token())):
+        if secret and hmac.compare_digest(token.encode(), secret.encode()):
+            return who
+    return None
+
+
+def live() -> QuerySet[Token]:
+    return Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
+
+
+def is_live(token: str) -> bool:
+    return live().filter(digest=digest(token)).exists()
+
+
+def stored(token: str) -> Principal | None:
+    if not (token.startswith(PREFIX) and (row := live().filter(digest=digest(token)).first())):
+        return None
+    if row.used_at is None or row.used_at < timezone.now() - _USE_IS_NOTED_EVERY:
+        Token.objects.filter(pk=row.pk).update(used_at=timezone.now())
+    return Principal(str(row), row.key, frozenset(row.scopes), ceiling=row.ceiling)
+
+
+def get(token_id: int) -> Token:
+    if not (row := Token.objects.filter(pk=token_id, revoked_at=None).first()):
+        raise Refused(404, "There is no such token.")
+    return row
+
+
+@transaction.atomic
+def make(new: NewToken, maker: User) -> str:
+    """Returns the token, which is never seen again."""
+    (who := person(maker)).require("admin")
+    name, token = clean(new.name), PREFIX + secrets.token_urlsafe(32)
+    if live().filter(name__iexact=name).exists():
+        raise Refused(409, f"There is a token named {name} already.")
+    row = Token.objects.create(
+        name=name,
+        digest=digest(token),
+        ending=token[-4:],
+        scopes=sorted(set(new.scopes)),
+        ceiling=new.ceiling,
+        made_by=maker,
+        expires_at=timezone.now() + timedelta(days=new.days) if new.days else None,
+    )
+    audit.record(who, "token", f"Made the token {name}, with {' and '.join(row.scopes)}, up to {row.ceiling}")
+    return token
+
+
+@transaction.atomic
+def revoke(row: Token, who: Principal) -> None:
+    who.require("admin")
+    if Token.objects.filter(pk=row.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit.record(who, "token", f"Revoked the token {row.name}")
+        revocation.cut_off(row.key, who)

@@ -1,0 +1,73 @@
+"""Who holds a session's controls. A hold belongs to a person's window, and outlasts its socket for a while."""
+
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
+
+from agentcore.errors import ActionError
+from agentcore.live.live_view import Desk
+from agentcore.live.viewer import Viewer
+from dashboard import bus
+from dashboard.services import approvals, audit
+
+RETURN_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class _Holder:
+    name: str
+    key: str
+    client: str
+
+
+class Hold:
+    def __init__(self, session_id: str, desk: Desk) -> None:
+        self._session_id = session_id
+        self._desk = desk
+        self._holder: _Holder | None = None
+        self._away_until: float | None = None
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self._away_until is not None and monotonic() > self._away_until
+
+    def is_with(self, viewer_id: str) -> bool:
+        return bool(self._desk.takeover and self._desk.takeover.viewer.id == viewer_id)
+
+    def resume(self, viewer: Viewer, message: dict[str, Any]) -> None:
+        """A window that names itself is back even if its old socket has not yet been seen to close."""
+        if _holder_in(message) == self._holder and (message["client"] or self._away_until):
+            self._move_to(viewer)
+
+    async def take(self, viewer: Viewer, message: dict[str, Any]) -> None:
+        """A person may take them from their own other window, and an admin from anybody."""
+        wanting, holder = _holder_in(message), self._holder
+        if self.is_with(viewer.id):
+            return
+        if holder and holder.key == wanting.key and (wanting.client or self._away_until):
+            self._holder = wanting
+            self._move_to(viewer)
+            return
+        if holder and not (message["admin"] and holder.key != wanting.key):
+            raise ActionError(f"{holder.name} has the controls.")
+        await self.release()
+        await bus.db(approvals.deny_all, self._session_id, wanting.name, "They took the controls.")
+        await bus.db(audit.record, wanting.name, "takeover", "Took the controls", self._session_id)
+        await self._desk.hand_to(wanting.name, viewer)
+        self._holder = wanting
+
+    async def release(self) -> None:
+        self._holder = self._away_until = None
+        await self._desk.hand_back()
+
+    def await_return(self) -> None:
+        self._away_until = monotonic() + RETURN_SECONDS
+
+    def _move_to(self, viewer: Viewer) -> None:
+        if takeover := self._desk.takeover:
+            viewer.chosen, takeover.viewer, self._away_until = takeover.viewer.chosen, viewer, None
+            self._desk.stir()
+
+
+def _holder_in(message: dict[str, Any]) -> _Holder:
+    return _Holder(message["by"], message["key"], message["client"])

@@ -1,0 +1,137 @@
+"""Connects an agentcore session to the database, under one owner epoch."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+from agentcore.browser.login_state import Login
+from agentcore.errors import Superseded
+from agentcore.events import Event
+from agentcore.llm.model import Model, Price
+from agentcore.security.gate.cards import Decision, Question
+from agentcore.security.gate.host import IsCovered
+from agentcore.security.gate.permits import Permits
+from agentcore.security.gate.rules import Rule
+from agentcore.security.network.sites import Endpoint
+from agentcore.security.secrets import Secret
+from agentcore.skills.definition import Definition
+from agentcore.skills.host import Run
+from dashboard import bus
+from dashboard.config import load_config
+from dashboard.demo.script import demo_model
+from dashboard.models import Session
+from dashboard.models.fields import new_id
+from dashboard.services import approvals
+from dashboard.services.permits import grants
+from dashboard.services.queue import leases
+from dashboard.services.records import log, pictures
+from dashboard.services.skills import runs, versions
+from dashboard.services.vault import profiles, secrets
+from dashboard.worker.model_clients import Models
+
+_RECENT_PICTURES = 4
+_RECENT_SECONDS = 60  # far less than retention leaves a picture
+
+
+class DatabaseHost:
+    def __init__(self, row: Session, models: Models, superseded: Callable[[], None]) -> None:
+        self._row = row
+        self._models = models
+        self._superseded = superseded
+        self._stored: dict[str, float] = {}  # when, by name
+
+    async def record(self, event: Event) -> None:
+        try:
+            await bus.db(log.append, self._row.pk, event.model_dump(), self._row.epoch)
+        except Superseded:
+            self._superseded()
+            raise
+
+    async def store_picture(self, picture: bytes) -> str:
+        """Most pictures from before an action are the very same as the one after the last."""
+        name = pictures.name_of(picture)
+        if monotonic() - self._stored.get(name, -math.inf) > _RECENT_SECONDS:
+            await self._store(name, picture)
+            self._stored = dict([*self._stored.items(), (name, monotonic())][-_RECENT_PICTURES:])
+        return name
+
+    async def store_transcript(self, step: int, calls: list[dict[str, Any]]) -> None:
+        await self.amend_step(step, {"transcript": await self._store(*pictures.pack(calls))})
+
+    async def amend_step(self, step: int, fields: dict[str, Any]) -> None:
+        await bus.db(log.amend, self._row.pk, step, fields)
+
+    async def _store(self, name: str, content: bytes) -> str:
+        await bus.db(pictures.claim, self._row.pk, name)
+        await asyncio.to_thread(pictures.save, name, content)
+        return name
+
+    async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
+        row, approval_id = self._row, new_id()
+        try:
+            async with bus.listen(bus.events_of(row.pk)) as next_wake:
+                await bus.db(
+                    approvals.ask, row.pk, row.epoch, approval_id, question, load_config().approval_timeout_seconds
+                )
+                while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
+                    if is_covered and await is_covered() and await bus.db(approvals.close_as_covered, approval_id):
+                        return Decision(approval_id=approval_id, status="covered")
+                    await next_wake()
+                return decision
+        except BaseException:
+            await asyncio.shield(bus.db(approvals.withdraw, approval_id))
+            raise
+
+    async def spend(self, approval_id: str) -> None:
+        await bus.db(approvals.spend, approval_id, self._row.epoch)
+
+    async def void(self, approval_id: str, why: str) -> None:
+        await bus.db(approvals.void, approval_id, why)
+
+    async def permits(self, origins: set[str]) -> Permits:
+        return await bus.db(grants.for_session, self._row.pk, origins)
+
+    async def secrets(self) -> list[Secret]:
+        return await bus.db(secrets.for_session, self._row.pk)
+
+    async def main_model(self) -> Model:
+        return demo_model() if self._row.scripted else self._models.main()
+
+    async def main_price(self) -> Price | None:
+        return None if self._row.scripted else self._models.main_price()
+
+    async def security_model(self) -> Model | None:
+        return None if self._row.scripted else self._models.security()
+
+    async def released_skills(self) -> list[str]:
+        return await bus.db(versions.catalogue)
+
+    async def order_run(self, key: str, params: dict[str, str]) -> str:
+        return await bus.db(runs.order_for_a_model, self._row.pk, key, params)
+
+    async def next_run(self, job_id: str) -> Run | None:
+        return await bus.db(runs.take_next, job_id, self._row.epoch)
+
+    async def save_run(self, run: Run) -> None:
+        await bus.db(runs.save, run.model_copy(deep=True), self._row.epoch)
+
+    async def abandon_job(self, job_id: str, why: str) -> None:
+        await bus.db(runs.abandon, job_id, why)
+
+    async def granted(self, release_id: str) -> set[Rule]:
+        return await bus.db(versions.granted, release_id)
+
+    async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
+        return await bus.db(versions.offer_repair, run.release_id, repaired, note, self._row.pk)
+
+    async def remember_named(self, endpoints: set[Endpoint]) -> None:
+        await bus.db(leases.add_servers, self._row.pk, "named_servers", endpoints)
+
+    async def load_login(self) -> Login:
+        return await bus.db(profiles.load, self._row.profile_id) if self._row.profile_id else {}
+
+    async def save_login(self, changes: Login) -> None:
+        if self._row.profile_id:
+            await bus.db(profiles.save, self._row.profile_id, self._row.pk, self._row.epoch, changes)

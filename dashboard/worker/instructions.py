@@ -1,0 +1,93 @@
+"""Carries out what a session is told."""
+
+import logging
+from typing import Any
+
+from agentcore.controls import Said
+from agentcore.errors import Superseded
+from agentcore.events import Notice, Quote, StateChanged
+from agentcore.security.network.sites import endpoint_of
+from agentcore.session import Session
+from dashboard import bus, models
+from dashboard.demo.script import demo_task
+from dashboard.demo.shop import Shop
+from dashboard.services.queue import leases
+from dashboard.services.skills import runs
+from dashboard.worker.batches import Batches
+
+logger = logging.getLogger(__name__)
+
+
+class Orders:
+    def __init__(self, row: models.Session, session: Session, shop: Shop) -> None:
+        self._row = row
+        self._session = session
+        self._shop = shop
+        self._batches = Batches(row.pk, session)
+
+    @property
+    def under_way(self) -> bool:
+        return self._batches.running > 0 or self._session.teaching.in_use
+
+    async def take(self, instruction: models.Instruction) -> None:
+        if instruction.kind == "commands":
+            await self._batches.start(instruction.payload)
+        else:
+            await self._obey_once(instruction)
+
+    async def close(self) -> None:
+        await self._batches.stop()
+
+    async def _obey_once(self, instruction: models.Instruction) -> None:
+        try:
+            await self._obey(instruction.kind, instruction.by, instruction.payload)
+        except Superseded:
+            raise
+        except Exception:
+            logger.exception("A %s instruction failed", instruction.kind)
+            reason = f"Pilothouse could not carry out the {instruction.kind}. The server's log has the details."
+            await self._session.watch.record(StateChanged(state="failed", reason=reason))
+        await bus.db(leases.finish, instruction)
+
+    async def _obey(self, kind: str, by: str, payload: dict[str, Any]) -> None:
+        session = self._session
+        match kind:
+            case "message":
+                said = Said(payload["message"], payload["images"], payload["files"])
+                quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
+                await session.say(said, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
+            case "demo":
+                await session.say(Said(demo_task(self._shop.open())), by)
+            case "pause":
+                await session.pause(by)
+            case "resume":
+                stopped_job = None if session.running else await bus.db(runs.requeue_latest, self._row.pk)
+                await (session.replay(stopped_job) if stopped_job else session.resume())
+            case "replay":
+                await session.replay(payload["job"])
+            case "teach":
+                await (session.teaching.start(by) if payload["on"] else session.teaching.finish(by))
+            case "stop":
+                await session.stop(by)
+                await self._batches.stop()
+            case "allow":
+                await self._allow(payload["server"], by, certificate=payload["kind"] == "certificate")
+            case "close" | "erase":
+                await self._batches.stop()
+                if session.teaching.under_way:
+                    await session.teaching.finish(by)
+                await session.close_browser(by)
+                if kind == "erase":
+                    await bus.db(leases.erase, self._row.pk)
+                    self._row.profile_id = None
+
+    async def _allow(self, server: str, by: str, *, certificate: bool) -> None:
+        endpoints, watch = set(filter(None, [endpoint_of(f"http://{server}")])), self._session.watch
+        if certificate:
+            await bus.db(leases.add_servers, self._row.pk, "trusted_certificates", endpoints)
+            watch.terms.boundaries.trusted_certificates |= endpoints
+        else:
+            await self._session.browser.name(endpoints)
+        text = f"{by} allowed {'the certificate of ' if certificate else ''}{server} for this session."
+        watch.notes.append(text)
+        await watch.record(Notice(kind="info", text=text))

@@ -1,0 +1,44 @@
+"""What a server does besides answering requests. On one machine, that includes being the worker."""
+
+import asyncio
+import contextlib
+
+from agentcore.aio import Background
+from dashboard import bus
+from dashboard.config import load_config
+from dashboard.services.notifications import metrics, webhooks
+from dashboard.services.queue import leases, nodes
+from dashboard.worker.upkeep import Upkeep
+from dashboard.worker.view_relay import Usher
+from dashboard.worker.worker import Worker
+
+_FAREWELL_SECONDS = 3
+
+
+class Backstage:
+    def __init__(self) -> None:
+        self._worker = None if load_config().clustered else Worker()
+        self._background = Background()
+
+    async def start(self) -> None:
+        """Before the first request."""
+        usher, upkeep = Usher(self._worker.receive if self._worker else bus.forward), Upkeep("server")
+        bus.attach(usher.pass_on)
+        metrics.start_counting()
+        if self._worker:
+            await bus.db(leases.recover)
+            await self._worker.start()
+        else:
+            await upkeep.beat()
+            bus.tell_worker({"type": "servers", "subject": None})  # their browsers must keep away from this one
+        self._background.spawn(usher.run())
+        self._background.spawn(upkeep.run())
+        self._background.spawn(webhooks.deliver_forever())
+
+    async def stop(self) -> None:
+        await self._background.close()
+        if self._worker:
+            await self._worker.stop("The server was shut down during this run.")
+        else:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(bus.db(nodes.leave), _FAREWELL_SECONDS)

@@ -1,0 +1,243 @@
+"""One worker's ownership of one session, from taking its seat until giving it back."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from playwright.async_api import Page
+
+from agentcore.aio import Background
+from agentcore.browser.chromium.pool import BrowserPool
+from agentcore.browser.tabs import Tabs
+from agentcore.errors import Superseded
+from agentcore.events import Notice
+from agentcore.session import Session
+from dashboard import bus, models
+from dashboard.config import load_config
+from dashboard.demo.shop import Shop
+from dashboard.services.queue import leases, without_worker
+from dashboard.services.records import workspaces
+from dashboard.worker.instructions import Orders
+from dashboard.worker.model_clients import Models
+from dashboard.worker.routing import RoutingKeeper
+from dashboard.worker.session_policy import terms_for
+from dashboard.worker.viewers import Audience
+from dashboard.worker.wary_host import LOST, WaryHost
+from dashboard.worker.workspace_copy import Mirror
+
+_GOES_ELSEWHERE = re.compile(r"\s*(open|goto|navigate|close)\b")
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the tenancies of one worker have in common. Only a cluster's have `mirrors`."""
+
+    pool: BrowserPool
+    models: Models
+    shop: Shop
+    mirrors: Path | None
+
+
+@dataclass(frozen=True)
+class Ending:
+    """A `cause` makes it an interruption. Otherwise the session was idle, and is told the `notice`."""
+
+    cause: str = ""
+    notice: str = ""
+
+
+class Tenancy:
+    def __init__(self, seat: leases.Seat, shared: Shared) -> None:
+        config, row = load_config(), seat.row
+        self.row = row
+        self.placement_id = seat.placement_id
+        self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        self._mirror = Mirror(row.pk, shared.mirrors) if shared.mirrors else None
+        self._host = WaryHost(row, shared.models, self._save_effects, self.interrupt)
+        workspace = self._mirror.workspace if self._mirror else workspaces.workspace_of(row.pk)
+        self.session = Session(config, terms_for(row, config), shared.pool, self._host, workspace, seat.past)
+        self.session.browser.return_to = seat.address
+        self._routing = RoutingKeeper(row.pk, self.session.browser, seat.routing)
+        self.audience = Audience(row.pk, self.session)
+        self._orders = Orders(row, self.session, shared.shop)
+        self._woken = asyncio.Event()
+        self._reading = False
+        self._secrets_changed = False
+        self._models = shared.models
+        self._behind_files: list[bus.Message] | None = None
+        self._last_used = monotonic()
+        self._background = Background(Superseded)
+        self._background.spawn(self._read_instructions())
+        self._background.spawn(self._watch_for_crashes())
+        self.wake()
+
+    @property
+    def idle(self) -> bool:
+        """A run that is paused counts: a new owner can resume it from the log."""
+        working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
+        busy = working or self._reading or self._orders.under_way or self._woken.is_set() or self._host.asking
+        return not (busy or self.session.desk.takeover)
+
+    @property
+    def state(self) -> str:
+        return self._host.state
+
+    @property
+    def unused_seconds(self) -> float:
+        return monotonic() - max(self._last_used, self._host.last_event)
+
+    @property
+    def address(self) -> str:
+        browser = self.session.browser
+        tab = getattr(browser.wire.tabs, "current", None)  # it outlasts a crash
+        return browser.return_to or (tab.url if tab else "")
+
+    def wake(self) -> None:
+        self._last_used = monotonic()
+        self._woken.set()
+
+    def reload_secrets(self) -> None:
+        """Before the next instruction, which may be the reason for it."""
+        self._secrets_changed = True
+        self._woken.set()
+
+    def view(self, message: bus.Message) -> None:
+        if self._behind_files is not None:
+            self._behind_files.append(message)
+        elif self._mirror and message.get("needs_files"):
+            self._behind_files = [message]
+            self.spawn(self._view_with_files(self._mirror))
+        else:
+            self.audience.receive(message)
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        self._background.spawn(work)
+
+    def tend(self) -> None:
+        self.audience.drop_absent()
+        if self.idle and self.state == "running" and self.unused_seconds > bus.POLL_SECONDS:
+            self.interrupt("The run ended without saying how.")  # or its caller would wait for ever
+        if self._mirror and not self._mirror.busy:  # a download can finish at any time
+            self.spawn(self._push_files())
+
+    def interrupt(self, cause: str) -> None:
+        self._end(Ending(cause=cause))
+
+    def give_back(self, why: str) -> None:
+        text = f"This idle session's browser was closed {why}. It comes back with its login state and its address."
+        self._end(Ending(notice=text if self.session.browser.tabs else ""))
+
+    def _end(self, ending: Ending) -> None:
+        if not self.ending.done():
+            self.ending.set_result(ending)
+
+    async def close(self, notice: str) -> None:
+        """Nothing that is held is sent. Each part is closed, whatever the one before it raises."""
+        async with contextlib.AsyncExitStack() as parts:
+            if self._mirror:
+                parts.push_async_callback(self._mirror.remove)
+                parts.push_async_callback(self._push_files)
+            for part in (self.session, self.audience, self._orders, self._background):
+                parts.push_async_callback(part.close)
+        if notice:
+            await self.session.watch.record(Notice(kind="info", text=notice))
+
+    async def _save_effects(self) -> None:
+        """Before a step is recorded, so that whoever reads of a file can download it."""
+        await self._routing.save_if_changed()
+        await self._push_files()
+
+    async def _push_files(self) -> None:
+        if self._mirror and self.row.profile_id:  # else the sandbox was deleted
+            with self._host.ending_on_outage():
+                await self._mirror.push()
+
+    async def _view_with_files(self, mirror: Mirror) -> None:
+        with self._host.ending_on_outage():
+            while self._behind_files:
+                arrived = len(self._behind_files)
+                problems = await mirror.pull()
+                self.session.watch.notes += problems
+                for message in self._behind_files[:arrived]:
+                    self.audience.receive(message)
+                del self._behind_files[:arrived]
+        self._behind_files = None
+
+    async def _read_instructions(self) -> None:
+        try:
+            with self._host.ending_on_outage():
+                while True:
+                    await self._woken.wait()
+                    self._woken.clear()
+                    self._reading = True
+                    await self._take_instructions()
+                    self._reading = False
+        except Superseded:
+            raise
+        except Exception:
+            await bus.db(leases.turn_away, self.placement_id)
+            raise
+        finally:
+            self.interrupt(LOST)
+
+    async def _take_instructions(self) -> None:
+        instructions = await bus.db(leases.take_instructions, self.row.pk, self.row.epoch)
+        await self._catch_up(instructions)
+        for instruction in instructions:
+            if self.session.browser.return_to and _needs_no_page(instruction):
+                self.session.browser.return_to = ""
+            await self._orders.take(instruction)
+        if self.row.state == "queued":
+            self.row.state = ""
+            await bus.db(without_worker.leave_queue, self.row.pk, self.row.epoch)
+        if instructions and instructions[-1].kind in ("close", "erase") and not self._woken.is_set():
+            self._end(Ending())
+
+    async def _catch_up(self, instructions: list[models.Instruction]) -> None:
+        """In a cluster, an instruction can arrive without the messages that were sent before it."""
+        watch, mirror = self.session.watch, self._mirror if instructions else None
+        if mirror or self._secrets_changed:
+            self._secrets_changed = False
+            watch.vault.replace(await self._host.secrets())
+        if mirror:
+            problems = await mirror.pull()
+            watch.notes += problems
+            if any(each.kind in without_worker.STARTING for each in instructions):
+                await self._models.refresh()
+
+    async def _watch_for_crashes(self) -> None:
+        """A crash with nothing in flight is only a detour: the next action gets a new browser at the same address."""
+        browser = self.session.browser
+        while True:
+            await browser.opened.until(lambda: browser.tabs)
+            if not (tabs := browser.tabs):
+                continue
+            await self._watch_tabs(tabs)
+            if browser.wire.tabs is tabs:  # else it was closed on purpose
+                browser.return_to = self.address
+                self._after_crash("The browser crashed.")
+
+    async def _watch_tabs(self, tabs: Tabs) -> None:
+        def watch(page: Page) -> None:
+            page.on("crash", lambda _: self._after_crash("The tab crashed."))
+
+        tabs.context.on("page", watch)
+        for page in tabs.context.pages:
+            watch(page)
+        await tabs.network.changes.until(lambda: tabs.closed)
+
+    def _after_crash(self, cause: str) -> None:
+        if self._host.asking or self._host.unanswered:
+            self.interrupt(cause)
+
+
+def _needs_no_page(instruction: models.Instruction) -> bool:
+    if instruction.kind != "commands":
+        return instruction.kind in ("close", "erase")
+    first = next(iter(instruction.payload["batch"]["commands"]), "")
+    return bool(_GOES_ELSEWHERE.match(first if isinstance(first, str) else first.get("tool", "")))

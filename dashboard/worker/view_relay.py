@@ -1,0 +1,60 @@
+"""In a server, passes its viewers' messages on, and finds a worker for a session that has none."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from django.db import DatabaseError
+
+from agentcore.aio import Background
+from dashboard import bus
+from dashboard.services.queue import placement
+
+_STANDING = ("watch", "tile", "take")
+
+
+class Usher:
+    """A message to a session without a tenancy is lost, so what each viewer wants is repeated when one starts."""
+
+    def __init__(self, deliver: Callable[[bus.Message], None]) -> None:
+        self._deliver = deliver
+        self._wishes: dict[str, dict[tuple[str, str], bus.Message]] = defaultdict(dict)
+        self._asking: set[tuple[str, str]] = set()
+        self._background = Background(DatabaseError)  # a viewer asks again every few seconds
+
+    async def run(self) -> None:
+        try:
+            await bus.follow(await bus.layer().new_channel(), bus.SERVERS, self._seated)
+        finally:
+            await self._background.close()
+
+    def pass_on(self, message: bus.Message) -> None:
+        if message.get("kind") != "refused":
+            self._deliver(message)
+        if message["type"] != "view":
+            return
+        session_id, viewer, kind = message["subject"], message["viewer"], message["kind"]
+        if kind in _STANDING:
+            self._wishes[session_id][viewer, kind] = message
+            has_worker = message.get("answered")  # a tenancy answers each renewal
+            if kind != "tile" and not has_worker and (session_id, kind) not in self._asking:
+                self._asking.add((session_id, kind))
+                self._background.spawn(self._ask(session_id, kind))
+        elif kind in ("release", "refused", "leave"):
+            wishes = self._wishes[session_id]
+            for ended in _STANDING if kind == "leave" else ["take"]:
+                wishes.pop((viewer, ended), None)
+            if not wishes:
+                del self._wishes[session_id]
+
+    async def _ask(self, session_id: str, need: placement.Need) -> None:
+        try:
+            await bus.db(placement.request, session_id, need)
+        finally:
+            self._asking.discard((session_id, need))
+
+    def _seated(self, message: bus.Message) -> None:
+        wishes = self._wishes.get(message["subject"], {})
+        for (viewer, kind), wish in list(wishes.items()):
+            self._deliver(wish)
+            if kind == "take":
+                del wishes[viewer, kind]

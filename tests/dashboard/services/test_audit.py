@@ -1,0 +1,139 @@
+import csv
+import io
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from agentcore import events
+from dashboard.access import person
+from dashboard.models import AuditEntry
+from dashboard.services import approvals, audit
+from dashboard.services.permits import grants
+from dashboard.services.records import log
+from dashboard.services.team import people, policy_limits, sharing
+from dashboard.services.vault import secrets
+from tests.dashboard.conftest import answer
+
+
+@pytest.fixture
+def happen(session):
+    def happen(*happenings):
+        for event in happenings:
+            log.append(session.pk, event.model_dump())
+
+    return happen
+
+
+def write(write_id, url="https://shop.example/orders", by="ann"):
+    return events.WriteReleased(method="POST", url=url, released_by=by, write_id=write_id)
+
+
+def exported(client, **filters):
+    response = client.get("/audit.csv", filters)
+    return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"), newline="")))
+
+
+def test_each_write_has_who_released_it_and_the_answer_also_once_its_session_is_deleted(admin_client, session, happen):
+    happen(
+        events.Message(text="Order a lamp", author="admin"),
+        write("a"),
+        write("b", by="the open policy"),
+        write("c"),
+        write("d"),
+        events.WriteAnswered(write_id="b", status=500),
+        events.WriteAnswered(write_id="a", status=201),
+        events.WriteAnswered(write_id="c", failure="The page had given up on it.", sent=False),
+        events.BackgroundWrite(method="POST", url="https://shop.example/orders", kind="background", status=204),
+    )
+    session.delete()
+    rows = exported(admin_client)
+    assert [(row["actor"], row["answer"]) for row in rows] == [
+        ("ann", "201"),
+        ("the open policy", "500"),
+        ("ann", "Not sent. The page had given up on it."),
+        ("ann", ""),
+        ("the gate, as background traffic", "204"),
+    ]
+    assert {(row["summary"], row["site"], row["session_title"], row["started_by"]) for row in rows} == {
+        ("POST https://shop.example/orders", "shop.example", "Order a lamp", "admin")
+    }
+    assert "Order a lamp (deleted)" in admin_client.get("/audit").text
+
+
+def test_each_denial_is_there_once(who, ask, happen):
+    answer(ask("pay").pk, who, decision="deny", note="Too dear")
+    approvals.decision_on(ask("late", seconds=0).pk)
+    happen(
+        events.Step(step=1, source="agent", summary="Click", exit_code=3, result="Denied by admin. Nothing was sent."),
+        events.Step(step=2, source="command", summary="Click Pay", exit_code=3, result="This session is read-only."),
+        events.Step(step=3, source="command", summary="Click", exit_code=1, result="There is no such element."),
+    )
+    assert list(AuditEntry.objects.order_by("pk").values_list("kind", "actor", "summary", "answer")) == [
+        ("denial", "admin", "POST pay", "Too dear"),
+        ("denial", "nobody", "POST late", "Nobody decided in time."),
+        ("denial", "the gate", "Click Pay", "This session is read-only."),
+    ]
+
+
+def test_changes_to_rules_secrets_and_people_are_there_and_no_secret_is(admin_client, who, ask, member):
+    ann = member("viewer", "ann")
+    answer(ask("save").pk, who, scope="standing")
+    grants.revoke_rule(grants.live_rules().get().pk, who)
+    policy_limits.limit_role("operator", "strict", who)
+    secret = secrets.store(secrets.NewSecret(name="pw", value="plum-Orbit-7731", sites=["example.com"]), who)
+    sharing.share(secret, [person(ann).key], who)
+    secrets.remove(secret.pk, who)
+    people.set_role(ann.pk, "operator", who)
+    people.remove(ann.pk, who)
+    assert [(row["kind"], row["summary"]) for row in exported(admin_client, actor="admin")] == [
+        ("rule", "Allowed everywhere for 30 days: button “save”: POST /orders/* (save) on https://shop.example"),
+        ("rule", "Revoked the rule button “save”: POST /orders/* (save) on https://shop.example"),
+        ("rule", "Set the loosest policy of operators to strict"),
+        ("secret", "Stored the secret pw for example.com"),
+        ("secret", "Shared the secret pw with ann"),
+        ("secret", "Removed the secret pw"),
+        ("people", "Changed ann from viewer to operator"),
+        ("people", "Removed ann"),
+    ]
+
+
+def test_it_shows_last_week_unless_filtered_otherwise(admin_client, session):
+    now = timezone.now()
+    audit.record("ann", "write", "POST https://shop.example/100%", session.pk, answer="500")
+    audit.record("bob", "secret", "recent")
+    audit.record("bob", "secret", "old")
+    AuditEntry.objects.filter(summary="old").update(created_at=(then := now - timedelta(days=8)))
+    for filters, expected in (
+        ({}, ["PO", "re"]),
+        ({"days": 0}, ["ol", "PO", "re"]),
+        ({"since": then.date(), "until": then.date()}, ["ol"]),
+        ({"kind": "secret", "q": ""}, ["re"]),
+        ({"actor": "ANN"}, ["PO"]),
+        ({"session": session.pk}, ["PO"]),
+        ({"q": "% 500"}, ["PO"]),
+        ({"q": "\0"}, []),
+    ):
+        shown = [entry.summary[:2] for entry, *_ in admin_client.get("/audit", filters).context["entries"]]
+        assert shown[::-1] == [row["summary"][:2] for row in exported(admin_client, **filters)] == expected, filters
+    for bad in ({"since": "soon"}, {"kind": "all"}, {"days": -1}, {"cursor": "x"}, {"cursor": "1-x"}):
+        assert admin_client.get("/audit", bad).status_code == 400, bad
+
+
+def test_pages_keep_the_filters_and_lose_nothing(admin_client):
+    for number in range(130):
+        audit.record("ann", "rule" if number % 10 else "secret", str(number))
+    first = admin_client.get("/audit", {"kind": "rule"}).context
+    second = admin_client.get(f"/audit?{first['query']}&cursor={first['next']}").context
+    shown = [int(entry.summary) for entry, *_ in first["entries"] + second["entries"]]
+    assert shown == [number for number in reversed(range(130)) if number % 10]
+
+
+def test_text_stays_text_in_the_page_and_in_a_spreadsheet(admin_client):
+    formulas = ['=HYPERLINK("http://x.example")', "+1", "-1", "@SUM(A1)", "\t=1", " =1"]
+    for text in (*formulas, 'Заказ, "лампа"\nи 灯', "<script>"):
+        audit.record(text, "rule", text, answer=text)
+    rows = exported(admin_client)
+    for column in ("actor", "summary", "answer"):
+        assert [row[column] for row in rows] == [*(f"'{each}" for each in formulas), 'Заказ, "лампа"\nи 灯', "<script>"]
+    assert "<script>" not in admin_client.get("/audit").text
