@@ -6,7 +6,7 @@ from agentcore.aio import Changes
 
 
 @dataclass(frozen=True)
-class Said:
+class UserMessage:
     text: str
     images: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # in the workspace
@@ -20,7 +20,7 @@ class Controls:
         self.is_parked = False  # the run has come to rest, and is not merely told to
         self.operator: str | None = None
         self.takeovers = 0
-        self.unread: list[Said] = []
+        self.unread: list[UserMessage] = []
         self._changes = Changes()
 
     def pause(self, reason: str) -> None:
@@ -35,7 +35,7 @@ class Controls:
         self.takeovers += operator is not None
         self._changes.notify()
 
-    def take_unread(self) -> list[Said]:
+    def take_unread(self) -> list[UserMessage]:
         unread, self.unread = self.unread, []
         return unread
 

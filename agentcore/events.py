@@ -114,7 +114,7 @@ class Step(Event):
     requests: list[Request] = []
     other_requests: int = 0
     console: list[str] = []
-    targets: list[dict[str, Any]] = []  # each a `Durable`, with the argument that it stands `for`
+    targets: list[dict[str, Any]] = []  # each a `Descriptor`, with the argument that it stands `for`
     parts_done: int = 0  # of an action that has several
     unasked: dict[str, int] = {}
     model_ms: int = 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from time import monotonic
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.browser.network import Exchange
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError
@@ -46,8 +46,8 @@ class _View:
 
 
 class Evidence:
-    def __init__(self, stage: Stage, host: Host) -> None:
-        self._stage = stage
+    def __init__(self, context: ActionContext, host: Host) -> None:
+        self._context = context
         self._host = host
         self._view: _View | None = None  # dropped by the next action on the page
         self._before: _View | None = None
@@ -61,7 +61,7 @@ class Evidence:
         view = self._current()
         return view.picture if view and monotonic() - view.at < _FRESH_SECONDS else None
 
-    def stand_back(self) -> None:
+    def cancel_late_picture(self) -> None:
         """A command never waits behind the picture of the one before."""
         if self._waiting:
             self._waiting.cancel()
@@ -78,7 +78,7 @@ class Evidence:
 
         An action that may need a card gets a picture of this moment, so that the card does not have to wait for one.
         """
-        size = self._stage.tab.page.viewport_size
+        size = self._context.tab.page.viewport_size
         if step.mark or not size:
             return
         box, across, down = target.box, 100 / size["width"], 100 / size["height"]
@@ -98,21 +98,21 @@ class Evidence:
 
     async def photograph_hand_back(self, step: Step) -> None:
         """How an operator left the page, unless they typed a password, a code or card details into it."""
-        tab = self._stage.tab
-        if not (self._stage.watch.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
+        tab = self._context.tab
+        if not (self._context.watch.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
             await self.photograph(step)
             self._view = None  # the page may still be answering their last click
 
     def photograph_later(self, step: Step | None) -> None:
         """Once the caller has paused. Without a step, this is for the one that is still owed its picture."""
-        self.stand_back()
+        self.cancel_late_picture()
         self._owed = step or self._owed
         if self._owed:
-            self._waiting = self._stage.watch.background.spawn(self._after_a_pause(self._owed))
+            self._waiting = self._context.watch.background.spawn(self._after_a_pause(self._owed))
 
     def collect(self, step: Step) -> None:
         """Adds what happened since the last step, so that what came late is on record too."""
-        if not (tabs := self._stage.browser.tabs):
+        if not (tabs := self._context.browser.tabs):
             return
         new = list(takewhile(lambda each: each is not self._last_request, reversed(tabs.network.log)))
         errors = list(takewhile(lambda each: each is not self._last_error, reversed(tabs.console_errors)))
@@ -123,16 +123,16 @@ class Evidence:
         step.other_requests, step.console = len(new) - len(step.requests), errors[:_MOST_ERRORS][::-1]
 
     def _request(self, exchange: Exchange) -> Request:
-        url = shorten(self._stage.watch.cards.address(exchange.url[:4000]), 300)
+        url = shorten(self._context.watch.cards.address(exchange.url[:4000]), 300)
         return Request(method=exchange.method, url=url, status=exchange.status, failure=exchange.failure or "")
 
     def _current(self) -> _View | None:
-        view, tabs = self._view, self._stage.browser.tabs
+        view, tabs = self._view, self._context.browser.tabs
         unchanged = view and tabs and view.url == tabs.current.url
-        return view if view and unchanged and view.takeovers == self._stage.watch.controls.takeovers else None
+        return view if view and unchanged and view.takeovers == self._context.watch.controls.takeovers else None
 
     async def _look(self) -> _View | None:
-        watch, tabs = self._stage.watch, self._stage.browser.tabs
+        watch, tabs = self._context.watch, self._context.browser.tabs
         if not tabs or not (picture := await watch.picture(tab := tabs.current)):
             return None
         lines: list[str] = []
@@ -145,7 +145,7 @@ class Evidence:
 
     async def _after_a_pause(self, step: Step) -> None:
         await asyncio.sleep(PAUSE_SECONDS)
-        if self._stage.watch.controls.operator is None:  # else it could show what they type
+        if self._context.watch.controls.operator is None:  # else it could show what they type
             await self.photograph(step)
         self._owed = None
         if step.picture:

@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from agentcore.actions.context import Caller, Stage
+from agentcore.actions.context import ActionContext, Caller
 from agentcore.actions.registry import Action, Plan, Value
 from agentcore.browser import settle
 from agentcore.browser.chromium.pool import first_line
@@ -58,16 +58,18 @@ class Outcome:
 
 
 class Executor:
-    def __init__(self, stage: Stage, host: Host, steps_so_far: int = 0) -> None:
-        self.stage = stage
-        self.evidence = Evidence(stage, host)
+    def __init__(self, context: ActionContext, host: Host, steps_so_far: int = 0) -> None:
+        self.context = context
+        self.evidence = Evidence(context, host)
         self.lock = asyncio.Lock()
         self._steps = steps_so_far
-        stage.browser.enforcer.on_denied_input = lambda: stage.watch.background.spawn(self._reload_between_actions())
+        context.browser.enforcer.on_denied_input = lambda: context.watch.background.spawn(
+            self._reload_between_actions()
+        )
 
     async def _reload_between_actions(self) -> None:
         async with self.lock:
-            await self.stage.browser.drop_denied_input()
+            await self.context.browser.drop_denied_input()
 
     def next_step(self) -> int:
         self._steps += 1
@@ -82,9 +84,9 @@ class Executor:
         refusal: ActionError | None = None,
     ) -> Outcome:
         """Runs the actions until one fails, and records `step` with how they went. A `refusal` is only recorded."""
-        outcome, started, waited_before = Outcome(step.step), monotonic(), self.stage.watch.people.seconds
+        outcome, started, waited_before = Outcome(step.step), monotonic(), self.context.watch.people.seconds
         effects = {action.effect for action in actions}
-        self.evidence.stand_back()
+        self.evidence.cancel_late_picture()
         try:
             if refusal:
                 outcome.fail(refusal)
@@ -98,17 +100,17 @@ class Executor:
             raise
         finally:
             outcome.milliseconds = round((monotonic() - started) * 1000)
-            waited = self.stage.watch.people.seconds - waited_before
+            waited = self.context.watch.people.seconds - waited_before
             step.browser_ms = max(0, outcome.milliseconds - round(waited * 1000))
             self._redact(outcome)
             self._fill_in(step, actions, outcome)
-            await asyncio.shield(self.stage.watch.background.spawn(self.stage.watch.record(step)))
+            await asyncio.shield(self.context.watch.background.spawn(self.context.watch.record(step)))
         if step.source not in _UNHURRIED:
             self.evidence.photograph_later(step if "page" in effects and not refusal else None)
         return outcome
 
     def _fill_in(self, step: Step, actions: Sequence[Action], outcome: Outcome) -> None:
-        stage = self.stage
+        context = self.context
         step.actions = [self._as_recorded(action) for action in actions]
         step.summary = outcome.summary or (actions[0].summary() if actions else step.summary)
         step.result, step.exit_code = shorten(outcome.text, RECORDED_CHARACTERS), outcome.exit_code
@@ -116,42 +118,42 @@ class Executor:
             step.result = "Done. Login state is not recorded."
         if isinstance(outcome.cause, Blocked):
             step.verdict = "refused"
-        step.unasked = dict(+stage.watch.activity.unasked)
-        stage.watch.activity.unasked.clear()
-        if tabs := stage.browser.tabs:
+        step.unasked = dict(+context.watch.activity.unasked)
+        context.watch.activity.unasked.clear()
+        if tabs := context.browser.tabs:
             step.url, step.title = tabs.current.url, tabs.current.title
-            stage.browser.keeper.nudge()
+            context.browser.keeper.nudge()
         self.evidence.collect(step)
-        stage.recent_steps.append(step)
+        context.recent_steps.append(step)
 
     async def _run_in_time(
         self, actions: Sequence[Action], caller: Caller, step: Step, outcome: Outcome, seconds: float | None
     ) -> None:
-        stage, has_turn = self.stage, False
+        context, has_turn = self.context, False
         try:
             async with asyncio.timeout(seconds):
                 for action in actions:
                     if action.effect == "steps":
                         outcome.summary, has_turn = action.summary(), True
-                        self._keep(await action.run(stage), outcome)
+                        self._keep(await action.run(context), outcome)
                         continue
                     async with self.lock:
-                        with stage.watch.people.waiting():
-                            await stage.watch.controls.until_handed_back()
+                        with context.watch.people.waiting():
+                            await context.watch.controls.until_handed_back()
                         has_turn = True
                         await self._take_turn(action, caller, step, outcome)
         except TimeoutError:
-            is_waiting = outcome.asked and (not outcome.sent or (stage.browser.tabs and stage.tabs.network.holding))
+            is_waiting = outcome.asked and (not outcome.sent or (context.browser.tabs and context.tabs.network.holding))
             waiting = " The approval was withdrawn, and what it held was not sent." if is_waiting else ""
             outcome.fail(TimedOut(f"Timed out after {seconds:g} seconds.{waiting}"))
             if has_turn:
-                await stage.browser.enforcer.withdraw()
-                if stage.browser.tabs and not outcome.asked:
-                    await stage.tab.stop_if_hung()
+                await context.browser.enforcer.withdraw()
+                if context.browser.tabs and not outcome.asked:
+                    await context.tab.stop_if_hung()
         except ActionError as error:
             outcome.fail(error)
-            if isinstance(error, Unresponsive) and stage.browser.tabs:
-                await stage.tab.stop_if_hung()
+            if isinstance(error, Unresponsive) and context.browser.tabs:
+                await context.tab.stop_if_hung()
         except Error as error:
             outcome.fail(ActionError(f"The browser failed: {first_line(error)}"))
         except OSError as error:
@@ -163,18 +165,18 @@ class Executor:
             outcome.fail(ActionError("The action failed inside Pilothouse. The server's log has the details."))
 
     async def _take_turn(self, action: Action, caller: Caller, step: Step, outcome: Outcome) -> None:
-        stage, parts = self.stage, action.parts()
-        stage.caller, stage.described, stage.watch.activity.step = caller, {}, step.step
-        step.url_before = step.url_before or (stage.tab.url if stage.browser.tabs else "")
+        context, parts = self.context, action.parts()
+        context.caller, context.described, context.watch.activity.step = caller, {}, step.step
+        step.url_before = step.url_before or (context.tab.url if context.browser.tabs else "")
         try:
             for part in parts:
                 await self._perform(part, step, outcome, action.summary() if len(parts) > 1 else "")
                 step.parts_done += len(parts) > 1
         finally:
-            step.targets += stage.described.values()
+            step.targets += context.described.values()
 
     async def _open_browser(self) -> Tabs:
-        browser = self.stage.browser
+        browser = self.context.browser
         try:
             return await browser.open()
         except Error:
@@ -183,19 +185,19 @@ class Executor:
             return await browser.open()  # the first try found it dead
 
     async def _perform(self, action: Action, step: Step, outcome: Outcome, summary_of_whole: str) -> None:
-        stage = self.stage
-        await action.prepare(stage)
+        context = self.context
+        await action.prepare(context)
         if action.effect != "state":
             network = (await self._open_browser()).network
             await network.changes.until(lambda: not network.holding_navigation)  # until then the page is frozen
         plan = await self._plan(action)
         if not outcome.summary:
             outcome.summary = summary_of_whole or plan.summary
-            if stage.caller.source in _UNHURRIED:
+            if context.caller.source in _UNHURRIED:
                 started = ActionStarted(step=step.step, source=step.source, tool=action.tool, summary=outcome.summary)
-                await stage.watch.record(started)
+                await context.watch.record(started)
         may_wait = step.source in _UNHURRIED
-        may_ask = plan.intent.verb in ("activate", "submit") and stage.watch.terms.policy in ("guarded", "strict")
+        may_ask = plan.intent.verb in ("activate", "submit") and context.watch.terms.policy in ("guarded", "strict")
         if plan.intent.target:
             await self.evidence.aim(step, plan.intent.target, may_wait=may_wait, may_ask=may_ask)
         picture = self.evidence.fresh_picture if may_wait and may_ask and plan.intent.target else None
@@ -207,21 +209,21 @@ class Executor:
             await self._act(plan, outcome)
         else:
             self._keep(await plan.run(), outcome)
-            if action.effect == "read" and stage.browser.tabs:
-                stage.watch.scan(stage.tab, outcome.output)
+            if action.effect == "read" and context.browser.tabs:
+                context.watch.scan(context.tab, outcome.output)
 
     async def _plan(self, action: Action) -> Plan:
         """Only planning is tried again: it does nothing, so no click or write can happen twice."""
-        for _ in range(self.stage.watch.config.max_retries_per_step):
+        for _ in range(self.context.watch.config.max_retries_per_step):
             with contextlib.suppress(PageChanged):
                 return await self._plan_in_view(action)
         return await self._plan_in_view(action)
 
     async def _plan_in_view(self, action: Action) -> Plan:
         """A long list gives its elements to other records as it scrolls, so a target is then looked up again."""
-        plan = await action.plan(self.stage)
+        plan = await action.plan(self.context)
         if plan.intent.target and plan.intent.target.just_scrolled:
-            plan = await action.plan(self.stage)
+            plan = await action.plan(self.context)
             if plan.intent.target:
                 plan.intent.target.just_scrolled = True
         return plan
@@ -229,13 +231,13 @@ class Executor:
     async def _through_gate(
         self, action: Action, plan: Plan, step: Step, outcome: Outcome, picture: bytes | None
     ) -> None:
-        stage = self.stage
+        context = self.context
         act = GatedAction(
             action.tool,
             plan.summary,
             plan.intent,
-            stage.caller.claim,
-            ruled=stage.caller.ruled,
+            context.caller.claim,
+            ruled=context.caller.ruled,
             picture=picture,
             world=plan.world,
             step=step.step,
@@ -243,13 +245,13 @@ class Executor:
 
         async def look_again() -> Intent:
             nonlocal plan
-            plan = await action.plan(stage)
+            plan = await action.plan(context)
             return plan.intent
 
         said_before = outcome.output
         try:
-            await stage.gate.admit(stage.tabs, act, look_again)
-            for listener in stage.on_plan:
+            await context.gate.admit(context.tabs, act, look_again)
+            for listener in context.on_plan:
                 listener(plan)
             if action.effect == "page":
                 await self._act(plan, outcome)
@@ -265,34 +267,34 @@ class Executor:
             outcome.asked |= act.asked
             outcome.sent += act.sent
             step.verdict, step.risk = "approved" if outcome.asked else "passed", act.risk or step.risk
-            stage.gate.finish(act)
-        await stage.browser.drop_denied_input()
+            context.gate.finish(act)
+        await context.browser.drop_denied_input()
         if refusal := act.denial or act.failure:
             outcome.output = said_before
             raise refusal
 
     async def _act(self, plan: Plan, outcome: Outcome) -> None:
-        stage, tabs = self.stage, self.stage.tabs
-        dialog_before = stage.tab.dialog
+        context, tabs = self.context, self.context.tabs
+        dialog_before = context.tab.dialog
         settle.begin(tabs)
         try:
             told_by_press = plan.starts_with_press and plan.world and not plan.world.parent
             if plan.intent.verb not in ("look", "navigate") and not (dialog_before or told_by_press):
-                await begin_in(plan.world or await stage.tab.main())
+                await begin_in(plan.world or await context.tab.main())
             self._keep(await plan.run(), outcome)
-            await settle.settle(stage.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))
-            if plan.verify and not stage.tab.dialog:
+            await settle.settle(context.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))
+            if plan.verify and not context.tab.dialog:
                 self._keep(await plan.verify(), outcome)
         except DialogOpen:
-            if not plan.dialog_completes or stage.tab.dialog is dialog_before:
+            if not plan.dialog_completes or context.tab.dialog is dialog_before:
                 raise
             self._keep(f"{plan.summary}: done.", outcome)
         finally:
             tabs.network.end()
-        if stage.tab.dialog:
-            outcome.notes.append(stage.tab.describe_dialog())
-        elif stage.tab.chooser:
-            stage.tab.chooser = None
+        if context.tab.dialog:
+            outcome.notes.append(context.tab.describe_dialog())
+        elif context.tab.chooser:
+            context.tab.chooser = None
             outcome.notes.append("That opens a file chooser. Upload a file to the same target instead.")
 
     def _keep(self, result: str | Value, outcome: Outcome) -> None:
@@ -301,7 +303,7 @@ class Executor:
         outcome.value = result.value if isinstance(result, Value) else None
 
     def _redact(self, outcome: Outcome) -> None:
-        watch, tabs = self.stage.watch, self.stage.browser.tabs
+        watch, tabs = self.context.watch, self.context.browser.tabs
         notes = [*outcome.notes, *(tabs.take_notes() if tabs else []), *watch.notes]
         watch.notes.clear()
         outcome.notes = [
@@ -311,6 +313,6 @@ class Executor:
         outcome.value = map_strings(outcome.value, watch.safe)
 
     def _as_recorded(self, action: Action) -> dict[str, Any]:
-        passwords = self.stage.watch.activity.passwords
+        passwords = self.context.watch.activity.passwords
         recorded: dict[str, Any] = map_strings(action.as_json(), lambda text: MASK if text in passwords else text)
         return recorded | {"value": MASK} if action.handles_login and "value" in recorded else recorded

@@ -10,7 +10,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-from agentcore.actions.context import Caller, Stage
+from agentcore.actions.context import ActionContext, Caller
 from agentcore.actions.registry import build
 from agentcore.agent.answers import Schema
 from agentcore.agent.loop import Agent, wait_while_halted
@@ -20,21 +20,21 @@ from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.commands.parser import parse, wants_json
 from agentcore.commands.results import CommandResult, as_json
 from agentcore.config import Config
-from agentcore.controls import Controls, Said
+from agentcore.controls import Controls, UserMessage
 from agentcore.errors import ActionError, ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Quote, Result, State, StateChanged, Step
 from agentcore.executor import Executor
-from agentcore.live.live_view import Desk
+from agentcore.live.live_view import LiveView
 from agentcore.llm.model import data_url
 from agentcore.security.gate.actions import Gate
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
 from agentcore.security.network.sites import mentioned_endpoints
-from agentcore.security.watch import Terms, Watch
+from agentcore.security.watch import SessionPolicy, Watch
 from agentcore.skills.authority import ReplayAuthority
-from agentcore.skills.host import Library
+from agentcore.skills.host import SkillHost
 from agentcore.skills.replayer import Replayer
-from agentcore.skills.teaching import Teaching
+from agentcore.skills.teaching import DemonstrationRecorder
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
 
@@ -48,18 +48,24 @@ class Session:
     """`past` is the log so far, for a session that had an earlier owner."""
 
     def __init__(
-        self, config: Config, terms: Terms, pool: BrowserPool, host: Library, workspace: Workspace, past: list[Event]
+        self,
+        config: Config,
+        terms: SessionPolicy,
+        pool: BrowserPool,
+        host: SkillHost,
+        workspace: Workspace,
+        past: list[Event],
     ) -> None:
         self.controls = Controls()
         self.watch = Watch(config, terms, authority := ReplayAuthority(host), self.controls)
         self.browser = GuardedBrowser(pool, self.watch, workspace, host)
-        stage = Stage(self.browser, self.watch, Gate(self.watch), workspace)
-        stage.recent_steps.extend(event for event in past if isinstance(event, Step))
-        self._executor = Executor(stage, host, max((getattr(event, "step", 0) for event in past), default=0))
+        context = ActionContext(self.browser, self.watch, Gate(self.watch), workspace)
+        context.recent_steps.extend(event for event in past if isinstance(event, Step))
+        self._executor = Executor(context, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
-        self.desk = Desk(self._executor, self._agent.history.add)
-        self.teaching = Teaching(self._executor, self.desk)
-        self._replayer = Replayer(self._executor, host, authority, self._wait_turn)
+        self.live_view = LiveView(self._executor, self._agent.history.add)
+        self.teaching = DemonstrationRecorder(self._executor, self.live_view)
+        self._replayer = Replayer(self._executor, host, authority, self._wait_until_free)
         self._host = host
         latest = next((each for each in reversed(past) if isinstance(each, StateChanged)), StateChanged(state="idle"))
         self._state: State = latest.state
@@ -73,7 +79,13 @@ class Session:
         return self._run is not None and not self._run.done()
 
     async def say(
-        self, said: Said, author: str, schema: Schema | None = None, quote: Quote | None = None, *, wakes: bool = True
+        self,
+        said: UserMessage,
+        author: str,
+        schema: Schema | None = None,
+        quote: Quote | None = None,
+        *,
+        wakes: bool = True,
     ) -> None:
         """Starts a task, or adds to the one that is under way. Unless it `wakes`, a paused run stays paused.
 
@@ -107,7 +119,7 @@ class Session:
         """Works off the job's queued runs of a skill."""
 
         async def work() -> Result | StateChanged:
-            ending = await self._replayer.work_off(job_id)
+            ending = await self._replayer.run_job(job_id)
             if not self.controls.unread:
                 return ending
             # A message came meanwhile, which is for the agent.
@@ -189,19 +201,19 @@ class Session:
 
     async def call_tool(self, tool: str, arguments: dict[str, Any], seconds: float) -> CommandResult:
         """For an outside agent. It is a model too, so its addresses name nothing and page text is fenced."""
-        stage, actions, refusal = self._executor.stage, [], None
+        context, actions, refusal = self._executor.context, [], None
         try:
             actions = [build(tool, arguments)]
         except ActionError as error:
             refusal = error
         step = Step(step=self._executor.next_step(), source="mcp", summary=tool)
         outcome = await self._executor.run(actions, Caller("agent"), step, seconds, refusal)
-        pictures, stage.pictures_for_model = list(map(data_url, stage.pictures_for_model)), []
-        page = [await look(stage)] if actions and actions[0].effect in ("page", "steps") else []
+        pictures, context.pictures_for_model = list(map(data_url, context.pictures_for_model)), []
+        page = [await look(context)] if actions and actions[0].effect in ("page", "steps") else []
         text = Fence().around("\n\n".join([outcome.text, *page]))
         return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
 
-    async def _wait_turn(self) -> None:
+    async def _wait_until_free(self) -> None:
         """A skill that an MCP client runs is no run of the session's, whose state stays as it is."""
         with self.watch.people.waiting():
             await (wait_while_halted(self.watch) if self.running else self.controls.until_handed_back())
@@ -214,9 +226,9 @@ class Session:
         await self._let_run_end()
         if not self.running:
             await self._enter(StateChanged(state="running"))
-            self._run = self._background.spawn(self._see_through(work or self._agent.run))
+            self._run = self._background.spawn(self._run_to_end(work or self._agent.run))
 
-    async def _see_through(self, work: Work) -> None:
+    async def _run_to_end(self, work: Work) -> None:
         ending: Result | StateChanged
         try:
             ending = await work()

@@ -100,7 +100,7 @@ async def service(mode: str, model: Any, seats: int) -> AsyncIterator[tuple[list
                 yield [server], [server]
         else:
             each = str(math.ceil(seats / 2))
-            async with Cluster(Path(folder), model, durable=True, BROWSER_AGENT_MAX_SESSIONS=each) as cluster:
+            async with Cluster(Path(folder), model, descriptor=True, BROWSER_AGENT_MAX_SESSIONS=each) as cluster:
                 yield cluster.servers, cluster.processes
 
 

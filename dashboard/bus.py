@@ -56,7 +56,7 @@ def layer() -> Any:
 
 def forward(message: Message) -> None:
     """To workers in other processes: the one that has the session, or else all."""
-    publish(tenancy_of(message["subject"]) if message["type"] in _FOR_ONE_SESSION else WORKERS, message)
+    publish(runner_of(message["subject"]) if message["type"] in _FOR_ONE_SESSION else WORKERS, message)
 
 
 def attach(deliver: Callable[[Message], None] = forward) -> None:
@@ -98,7 +98,7 @@ def viewers_of(session_id: str) -> str:
     return f"viewers.{session_id}"
 
 
-def tenancy_of(session_id: str) -> str:
+def runner_of(session_id: str) -> str:
     return f"tenancy.{session_id}"
 
 

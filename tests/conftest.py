@@ -9,7 +9,7 @@ from hypothesis import settings
 from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from agentcore.security.network.boundaries import Boundaries
-from agentcore.security.watch import Terms
+from agentcore.security.watch import SessionPolicy
 from agentcore.workspace import Workspace
 from tests.support.browsers import light_browser
 from tests.support.pilot import MemoryHost, Pilot
@@ -51,7 +51,7 @@ async def make_pilot(pool, tmp_path, caplog):
     pilots = []
 
     def make(policy="guarded", *, boundaries=None, write_origin="", host=None, browsers=pool, **config):
-        terms = Terms(policy, boundaries or Boundaries(allow_private=True), write_origin)
+        terms = SessionPolicy(policy, boundaries or Boundaries(allow_private=True), write_origin)
         workspace = Workspace(tmp_path / f"workspace-{len(pilots)}")
         pilots.append(Pilot(Config(**config), terms, browsers, workspace, host or MemoryHost()))
         return pilots[-1]

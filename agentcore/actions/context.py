@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from agentcore.browser.capture.recording import Recording
-from agentcore.browser.reading.descriptors import Durable, describe
+from agentcore.browser.reading.descriptors import Descriptor, describe
 from agentcore.browser.reading.elements import Element, Target, locate
 from agentcore.browser.reading.matching import refind
 from agentcore.browser.tab import Tab
@@ -33,12 +33,12 @@ class Caller:
     admin: bool = False
     learns: bool = False
     confined: bool = False  # no person chose its addresses, so they open no private server
-    targets: Mapping[str, Durable] = field(default_factory=dict)
+    targets: Mapping[str, Descriptor] = field(default_factory=dict)
     ruled: bool = False  # see `GatedAction.ruled`
 
 
 @dataclass
-class Stage:
+class ActionContext:
     browser: GuardedBrowser
     watch: Watch
     gate: Gate
@@ -70,8 +70,8 @@ class Stage:
 
     async def find(self, target: Target, *, first: bool = False, to_click: bool = False) -> Element:
         """`first` is for reading."""
-        if durable := self.caller.targets.get(str(target)):
-            element = await refind(self.tab, durable, self.watch.safe)
+        if descriptor := self.caller.targets.get(str(target)):
+            element = await refind(self.tab, descriptor, self.watch.safe)
         else:
             element = await locate(self.tab, self._by_count(target), first=first, to_click=to_click)
         await self.note_target(str(target), element, to_act=not first)
@@ -83,8 +83,8 @@ class Stage:
         """Keeps what a skill would need to find it again. A plain command is spared the work."""
         if self.caller.learns and name not in self.described:
             with contextlib.suppress(ActionError):  # the action does not depend on it
-                durable = await describe(element, to_act=to_act, point=point)
-                self.described[name] = {"for": name, **durable.model_dump(exclude_defaults=True)}
+                descriptor = await describe(element, to_act=to_act, point=point)
+                self.described[name] = {"for": name, **descriptor.model_dump(exclude_defaults=True)}
 
     def _by_count(self, target: Target) -> Target:
         if not (isinstance(target, str) and re.fullmatch(r"@e\d{1,9}", target) and self.caller.source == "command"):

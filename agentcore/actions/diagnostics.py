@@ -6,7 +6,7 @@ from collections import Counter
 
 from pydantic import Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import list_tabs
 from agentcore.actions.registry import Action
 from agentcore.browser.reading.snapshot import View, take_snapshot
@@ -17,8 +17,8 @@ _MOST_LINES = 15
 _MOST_HEADINGS = 40
 
 
-def _section(stage: Stage, title: str, lines: list[str]) -> str:
-    return "\n".join([f"{title}:", *(shorten(stage.watch.safe(line), 200) for line in lines or ["none"])])
+def _section(context: ActionContext, title: str, lines: list[str]) -> str:
+    return "\n".join([f"{title}:", *(shorten(context.watch.safe(line), 200) for line in lines or ["none"])])
 
 
 class ReadFile(Action, tool="read_file", effect="read"):
@@ -27,39 +27,39 @@ class ReadFile(Action, tool="read_file", effect="read"):
     path: str
     part: int = Field(1, ge=1)
 
-    async def run(self, stage: Stage) -> str:
-        part = await asyncio.to_thread(read_part, stage.workspace.existing(self.path), self.part)
+    async def run(self, context: ActionContext) -> str:
+        part = await asyncio.to_thread(read_part, context.workspace.existing(self.path), self.part)
         if part.picture:
-            stage.pictures_for_model.append(part.picture)
+            context.pictures_for_model.append(part.picture)
         return f"{part.heading}:\n{part.text}".rstrip(":\n")
 
 
 class ContextSummary(Action, tool="context_summary", effect="read"):
     """Get your bearings: the tabs, the whole page's headings, how many controls it has, and the workspace's files."""
 
-    async def run(self, stage: Stage) -> str:
-        page, workspace = await take_snapshot(stage.tab, View()), stage.workspace
+    async def run(self, context: ActionContext) -> str:
+        page, workspace = await take_snapshot(context.tab, View()), context.workspace
         roles = Counter(re.findall(r"^@e\w+ \[(\w+)\]", page, re.MULTILINE))
         files = [file for file in sorted(workspace.folder.rglob("*")) if file.is_file()]
         sections = {
-            "Tabs": (await list_tabs(stage)).splitlines(),
+            "Tabs": (await list_tabs(context)).splitlines(),
             "Headings": re.findall(r"^#+ .*", page, re.MULTILINE)[:_MOST_HEADINGS],
             "Controls": [", ".join(f"{count} {role}" for role, count in roles.most_common())] if roles else [],
             "Files": [f"{workspace.spell(file)} ({file.stat().st_size} bytes)" for file in files[:_MOST_LINES]],
         }
-        return "\n".join(_section(stage, title, lines) for title, lines in sections.items())
+        return "\n".join(_section(context, title, lines) for title, lines in sections.items())
 
 
 class DebugDump(Action, tool="debug_dump", effect="read"):
     """See why a page misbehaves: its console errors, its failed or pending requests, and the latest steps."""
 
-    async def run(self, stage: Stage) -> str:
-        troubled = [each for each in stage.tabs.network.log if each.failure or not each.status or each.status >= 400]
-        failed = [step for step in stage.recent_steps if step.exit_code]
+    async def run(self, context: ActionContext) -> str:
+        troubled = [each for each in context.tabs.network.log if each.failure or not each.status or each.status >= 400]
+        failed = [step for step in context.recent_steps if step.exit_code]
         sections = {
-            "Latest steps": [f"{step.step}. {step.summary}" for step in stage.recent_steps],
-            "Console errors": stage.tabs.console_errors,
+            "Latest steps": [f"{step.step}. {step.summary}" for step in context.recent_steps],
+            "Console errors": context.tabs.console_errors,
             "Failed or pending requests": list(map(str, troubled)),
             "Failed steps": [f"{step.step}. {step.summary}: {' '.join(step.result.split())}" for step in failed],
         }
-        return "\n".join(_section(stage, title, lines[-_MOST_LINES:]) for title, lines in sections.items())
+        return "\n".join(_section(context, title, lines[-_MOST_LINES:]) for title, lines in sections.items())

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import choices, keyboard, pointer
 from agentcore.browser.reading.elements import Element
@@ -26,19 +26,19 @@ class TypeText(Action, tool="type_text"):
     ref: Ref
     text: str
 
-    async def plan(self, stage: Stage) -> Plan:
-        aim = await pointer.aim_at(await (await stage.find(self.ref, to_click=True)).field("text"))
+    async def plan(self, context: ActionContext) -> Plan:
+        aim = await pointer.aim_at(await (await context.find(self.ref, to_click=True)).field("text"))
         facts, has_secret = aim.facts, PLACEHOLDER.search(self.text)
-        if has_secret and stage.recording:
+        if has_secret and context.recording:
             raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
         hidden = facts.kind in ("password", "card") and not PLACEHOLDER.fullmatch(self.text)
         shown = MASK if hidden else f'"{shorten(self.text, 100)}"'
 
         async def run() -> str:
-            text = stage.gate.reveal(stage.tab, self.text, facts)
+            text = context.gate.reveal(context.tab, self.text, facts)
             held = await (keyboard.append if self.appends else keyboard.fill)(aim, text)
             if held != text:
-                stage.gate.note_entered(facts, held)
+                context.gate.note_entered(facts, held)
             differs = held.split() != text.split() and not (hidden or has_secret)
             return f"Typed {shown} into {facts}." + (f' It now holds "{shorten(held, 200)}".' if differs else "")
 
@@ -73,22 +73,22 @@ class Select(Action, tool="select"):
     ref: Ref
     values: list[str] = Field(min_length=1)
 
-    async def plan(self, stage: Stage) -> Plan:
-        element = await (await stage.find(self.ref)).field("choice")
+    async def plan(self, context: ActionContext) -> Plan:
+        element = await (await context.find(self.ref)).field("choice")
         facts = await element.facts()
         wanted = ", ".join(f'"{value}"' for value in self.values)
 
         chosen: list[choices.Option] = []
 
         async def run() -> str:
-            stage.watch.activity.note_entered(*self.values)
+            context.watch.activity.note_entered(*self.values)
             if facts.tag == "select":
                 chosen[:] = await choices.native_options(element, self.values)
-                stage.watch.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
+                context.watch.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
                 await choices.select_native(element, facts, chosen)
             else:
                 for value in self.values:
-                    await choices.select_scripted(stage.tabs, element, facts, value)
+                    await choices.select_scripted(context.tabs, element, facts, value)
             return ""
 
         async def verify() -> str:
@@ -110,8 +110,8 @@ class Toggle(Action, tool="toggle"):
     ref: Ref
     checked: bool | None = None
 
-    async def plan(self, stage: Stage) -> Plan:
-        element = await (await stage.find(self.ref, to_click=True)).field("tick")
+    async def plan(self, context: ActionContext) -> Plan:
+        element = await (await context.find(self.ref, to_click=True)).field("tick")
         aim = await pointer.aim_at(element)
         facts = aim.facts
         if facts.checked is None:
@@ -124,17 +124,17 @@ class Toggle(Action, tool="toggle"):
                 return f"The {facts} was {state} already."
             if facts.role == "radio" and not wanted:
                 raise ActionError("A radio button is unchecked by checking another one.")
-            stage.gate.note_ticked(facts)
+            context.gate.note_ticked(facts)
             await pointer.click(aim)
             if facts.mixed:  # the first click can lead to either state
-                await settle(stage.tabs)
-                if not await self._is(wanted, element, stage):
+                await settle(context.tabs)
+                if not await self._is(wanted, element, context):
                     await pointer.click(await pointer.aim_at(element))
             return ""
 
         async def verify() -> str:
             # Some switches move only when their server has answered, and others move back then.
-            if not await self._is(wanted, element, stage):
+            if not await self._is(wanted, element, context):
                 raise ActionError(f"The {facts} was clicked, but it is not {state}.")
             return f"The {facts} is {state}."
 
@@ -143,14 +143,14 @@ class Toggle(Action, tool="toggle"):
             return Plan(summary, intent, run, element.world)
         return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify)
 
-    async def _is(self, wanted: bool, element: Element, stage: Stage) -> bool:
+    async def _is(self, wanted: bool, element: Element, context: ActionContext) -> bool:
         try:
             return bool(await element.ask_afterwards("inspect", "ticked") == wanted)
         except PageChanged:
             if element.tab.loading_document(element.world.cdp):
                 return True
         try:
-            redrawn = await (await stage.find(self.ref)).field("tick")
+            redrawn = await (await context.find(self.ref)).field("tick")
             return bool(await redrawn.call("inspect", "ticked") == wanted)
         except ActionError:
             return True  # it took the click and left, as a finished to-do does
@@ -168,8 +168,8 @@ class FillField(Action):
     effect = "page"
     entry: FormEntry
 
-    async def plan(self, stage: Stage) -> Plan:
-        return await self._action(await (await stage.find(self.entry.ref)).facts()).plan(stage)
+    async def plan(self, context: ActionContext) -> Plan:
+        return await self._action(await (await context.find(self.entry.ref)).facts()).plan(context)
 
     def _action(self, facts: Facts) -> Action:
         ref, value = self.entry.ref, str(self.entry.value)
@@ -198,14 +198,14 @@ class FileUpload(Action, tool="file_upload"):
     ref: Ref
     paths: list[str] = Field(min_length=1)
 
-    async def plan(self, stage: Stage) -> Plan:
-        files = [stage.workspace.existing(path) for path in self.paths]
-        element = await (await stage.find(self.ref)).field("file")
+    async def plan(self, context: ActionContext) -> Plan:
+        files = [context.workspace.existing(path) for path in self.paths]
+        element = await (await context.find(self.ref)).field("file")
         facts, names = await element.facts(), ", ".join(file.name for file in files)
 
         async def run() -> str:
             for file, path in zip(files, self.paths, strict=True):
-                stage.gate.note_upload(file, path)
+                context.gate.note_upload(file, path)
             await choices.upload(element, facts, files)
             return f"Gave {names} to {facts}."
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import keyboard, pointer
@@ -20,10 +20,10 @@ from agentcore.security.gate.risk import find_risk
 _EDITING_KEY = re.compile(r"(Shift\+)?(Tab|Space|Backspace|Delete|Home|End|Arrow\w+)|(Control|Meta)\w*\+[aczvx]")
 
 
-def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1, gesture: str = "") -> Plan:
+def _click_plan(context: ActionContext, aim: pointer.Aim, count: int = 1, gesture: str = "") -> Plan:
     async def run() -> str:
         if aim.facts.checked is not None:
-            stage.gate.note_ticked(aim.facts)
+            context.gate.note_ticked(aim.facts)
         await pointer.click(aim, count)
         return f"{'Clicked' if count == 1 else 'Double-clicked'} {aim.facts}."
 
@@ -32,13 +32,13 @@ def _click_plan(stage: Stage, aim: pointer.Aim, count: int = 1, gesture: str = "
     return Plan(summary, intent, run, aim.element.world, starts_with_press=True)
 
 
-async def _follow_instead(stage: Stage, link: Facts) -> Plan | None:
+async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
     """A covered link's address, if going there is plainly all that the click would do. It spares the model a step."""
     intent = Intent("activate", link)
-    leads_away = link.href.startswith("http") and link.href.partition("#")[0] != stage.tab.url.partition("#")[0]
+    leads_away = link.href.startswith("http") and link.href.partition("#")[0] != context.tab.url.partition("#")[0]
     if link.role != "link" or not leads_away or find_risk(intent):
         return None
-    opening = await Navigate(url=link.href).plan(stage)
+    opening = await Navigate(url=link.href).plan(context)
 
     async def run() -> str:
         return f"The {link} is covered, so its address was opened instead. {await opening.run()}"
@@ -51,12 +51,12 @@ class Click(Action, tool="click"):
 
     ref: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        element = await stage.find(self.ref, to_click=True)
+    async def plan(self, context: ActionContext) -> Plan:
+        element = await context.find(self.ref, to_click=True)
         try:
-            return _click_plan(stage, await pointer.aim_at(element))
+            return _click_plan(context, await pointer.aim_at(element))
         except Covered:
-            if stage.caller.source == "agent" and (plan := await _follow_instead(stage, await element.facts())):
+            if context.caller.source == "agent" and (plan := await _follow_instead(context, await element.facts())):
                 return plan
             raise
 
@@ -64,20 +64,20 @@ class Click(Action, tool="click"):
 class DoubleClick(Action, tool="double_click", for_model=False):
     ref: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        return _click_plan(stage, await pointer.aim_at(await stage.find(self.ref)), count=2)
+    async def plan(self, context: ActionContext) -> Plan:
+        return _click_plan(context, await pointer.aim_at(await context.find(self.ref)), count=2)
 
 
-async def _aim_at_point(stage: Stage, x: float, y: float, name: str = "point") -> pointer.Aim:
+async def _aim_at_point(context: ActionContext, x: float, y: float, name: str = "point") -> pointer.Aim:
     """In a skill, a point is a place in its element, wherever that has moved to."""
-    if (durable := stage.caller.targets.get(name)) and durable.offset:
-        found = await stage.find(name)
+    if (descriptor := context.caller.targets.get(name)) and descriptor.offset:
+        found = await context.find(name)
         box = (await pointer.aim_at(found)).facts.box
-        x, y = box.x + min(durable.offset[0], box.width - 1), box.y + min(durable.offset[1], box.height - 1)
-        if (await element_at(stage.tab, x, y)).handle != found.handle:
-            raise Covered(f"Something else lies on that point of the {durable}.")
-    element = await element_at(stage.tab, x, y)
-    await stage.note_target(name, element, point=(x, y))
+        x, y = box.x + min(descriptor.offset[0], box.width - 1), box.y + min(descriptor.offset[1], box.height - 1)
+        if (await element_at(context.tab, x, y)).handle != found.handle:
+            raise Covered(f"Something else lies on that point of the {descriptor}.")
+    element = await element_at(context.tab, x, y)
+    await context.note_target(name, element, point=(x, y))
     return pointer.Aim(element, x, y, await element.facts())
 
 
@@ -88,13 +88,13 @@ class ClickCoordinates(Action, tool="click_coordinates"):
     y: float
     description: str = ""
 
-    async def plan(self, stage: Stage) -> Plan:
-        aim = await _aim_at_point(stage, self.x, self.y)
+    async def plan(self, context: ActionContext) -> Plan:
+        aim = await _aim_at_point(context, self.x, self.y)
         if aim.facts.role != "canvas":
-            return _click_plan(stage, aim)
+            return _click_plan(context, aim)
         # A canvas is one control that draws many, so a permit holds for one spot of it.
         across, down = (round(each, -1) for each in (aim.x - aim.facts.box.x, aim.y - aim.facts.box.y))
-        return _click_plan(stage, aim, gesture=f"at {across:g}, {down:g}")
+        return _click_plan(context, aim, gesture=f"at {across:g}, {down:g}")
 
 
 class Hover(Action, tool="hover"):
@@ -102,8 +102,8 @@ class Hover(Action, tool="hover"):
 
     ref: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        aim = await pointer.aim_at(await stage.find(self.ref))
+    async def plan(self, context: ActionContext) -> Plan:
+        aim = await pointer.aim_at(await context.find(self.ref))
 
         async def run() -> str:
             await pointer.hover(aim)
@@ -115,8 +115,8 @@ class Hover(Action, tool="hover"):
 class Focus(Action, tool="focus", for_model=False):
     ref: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        element = await stage.find(self.ref)
+    async def plan(self, context: ActionContext) -> Plan:
+        element = await context.find(self.ref)
         facts = await element.facts()
 
         async def run() -> str:
@@ -144,9 +144,9 @@ class Drag(Action, tool="drag"):
     ref: Ref
     to: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        destination = await stage.find(self.to)
-        source = await pointer.aim_at(await stage.find(self.ref))
+    async def plan(self, context: ActionContext) -> Plan:
+        destination = await context.find(self.to)
+        source = await pointer.aim_at(await context.find(self.ref))
         return _drag_plan(source, await destination.facts(), lambda: pointer.drag(source, destination))
 
 
@@ -158,9 +158,9 @@ class DragCoordinates(Action, tool="drag_coordinates"):
     to_x: float
     to_y: float
 
-    async def plan(self, stage: Stage) -> Plan:
-        start = await _aim_at_point(stage, self.x, self.y)
-        end = await _aim_at_point(stage, self.to_x, self.to_y, "to_point")
+    async def plan(self, context: ActionContext) -> Plan:
+        start = await _aim_at_point(context, self.x, self.y)
+        end = await _aim_at_point(context, self.to_x, self.to_y, "to_point")
         return _drag_plan(start, end.facts, lambda: pointer.drag_between(start, end))
 
 
@@ -188,27 +188,27 @@ class PressKey(Action, tool="press_key"):
 
     key: str = Field(min_length=1, max_length=40)
 
-    async def plan(self, stage: Stage) -> Plan:
-        return await self._plan(stage, "press")
+    async def plan(self, context: ActionContext) -> Plan:
+        return await self._plan(context, "press")
 
-    async def _plan(self, stage: Stage, motion: str) -> Plan:
-        if "focus" in stage.caller.targets and not await (await stage.find("focus")).call("focus"):
-            raise ActionError(f"The {stage.caller.targets['focus']} does not take the focus.")
-        chord, element = keyboard.spell_keys(self.key), await focused_element(stage.tab)
+    async def _plan(self, context: ActionContext, motion: str) -> Plan:
+        if "focus" in context.caller.targets and not await (await context.find("focus")).call("focus"):
+            raise ActionError(f"The {context.caller.targets['focus']} does not take the focus.")
+        chord, element = keyboard.spell_keys(self.key), await focused_element(context.tab)
         facts = await element.facts()
         if on_control := facts.tag not in ("body", "html"):
-            await stage.note_target("focus", element)
-        pressed = "+".join([*stage.held_keys, chord])
+            await context.note_target("focus", element)
+        pressed = "+".join([*context.held_keys, chord])
         verb = _key_verb(pressed, facts)
         intent = Intent(verb, facts if on_control else None, gesture=_key_gesture(pressed, verb, facts))
 
         async def run() -> str:
             if intent.verb == "enter":
-                stage.gate.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
+                context.gate.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
             elif facts.checked is not None:
-                stage.gate.note_ticked(facts)
-            await keyboard.press(stage.tab, chord, motion)
-            stage.held_keys = stage.held_keys | {chord} if motion == "down" else stage.held_keys - {chord}
+                context.gate.note_ticked(facts)
+            await keyboard.press(context.tab, chord, motion)
+            context.held_keys = context.held_keys | {chord} if motion == "down" else context.held_keys - {chord}
             return f"Pressed {chord}." if motion == "press" else f"{chord} is {motion}."
 
         if facts.kind in ("password", "code") and len(chord) == 1:
@@ -219,8 +219,8 @@ class PressKey(Action, tool="press_key"):
 class MoveKey(PressKey, tool="move_key", for_model=False):
     motion: Literal["down", "up"]
 
-    async def plan(self, stage: Stage) -> Plan:
-        return replace(await self._plan(stage, self.motion), summary=f"Key {self.motion}: {self.key}")
+    async def plan(self, context: ActionContext) -> Plan:
+        return replace(await self._plan(context, self.motion), summary=f"Key {self.motion}: {self.key}")
 
 
 class Scroll(Action, tool="scroll"):
@@ -230,9 +230,9 @@ class Scroll(Action, tool="scroll"):
     pixels: int | None = Field(None, ge=0)
     ref: Ref | None = None
 
-    async def plan(self, stage: Stage) -> Plan:
-        inside = await stage.find(self.ref) if self.ref else None
-        start = inside.world if inside else stage.tab.chosen_frame or await stage.tab.main()
+    async def plan(self, context: ActionContext) -> Plan:
+        inside = await context.find(self.ref) if self.ref else None
+        start = inside.world if inside else context.tab.chosen_frame or await context.tab.main()
         how = ("y" if self.direction in ("up", "down") else "x", -1 if self.direction in ("up", "left") else 1)
 
         async def run() -> str:
@@ -252,8 +252,8 @@ class Scroll(Action, tool="scroll"):
 class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
     ref: Ref
 
-    async def plan(self, stage: Stage) -> Plan:
-        element = await stage.find(self.ref, first=True)
+    async def plan(self, context: ActionContext) -> Plan:
+        element = await context.find(self.ref, first=True)
 
         async def run() -> str:
             if not await element.call("inspect", "visible"):
@@ -270,15 +270,15 @@ class AnswerDialog(Action, tool="dialog"):
     accept: bool = True
     text: str | None = None
 
-    async def plan(self, stage: Stage) -> Plan:
-        tab = stage.tab
+    async def plan(self, context: ActionContext) -> Plan:
+        tab = context.tab
         if (dialog := tab.dialog) is None:
             raise ActionError("No dialog is open.")
 
         async def run() -> str:
             tab.dialog = None
             if self.text:
-                stage.watch.activity.note_entered(self.text)
+                context.watch.activity.note_entered(self.text)
             text = dialog.default_value if self.text is None else self.text
             await tab.guard(dialog.accept(text) if self.accept else dialog.dismiss())
             return f"{'Accepted' if self.accept else 'Dismissed'} the dialog."

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser import navigation
 from agentcore.browser.tab import Tab
@@ -19,12 +19,12 @@ from agentcore.security.network.workspace_site import address_of
 from agentcore.text import shorten
 
 
-def full_address(text: str, stage: Stage) -> str:
+def full_address(text: str, context: ActionContext) -> str:
     """Understands example.com, localhost:3000 and workspace paths. Refuses the schemes that lead off the web."""
     text = text.strip()
     if text.startswith(("/", "./", "../")) or text.lower().startswith("file:"):
         spelt = unquote(urlsplit(text).path) if text.lower().startswith("file:") else text
-        return address_of(stage.workspace.existing(spelt), stage.workspace)
+        return address_of(context.workspace.existing(spelt), context.workspace)
     if text == "about:blank" or text.lower().startswith("data:"):
         return text
     scheme = re.match(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", text, re.IGNORECASE)
@@ -37,21 +37,21 @@ def full_address(text: str, stage: Stage) -> str:
     return text if scheme else f"{'http' if local else 'https'}://{text}"
 
 
-async def _arrive(stage: Stage, going: Awaitable[None], url: str = "") -> str:
+async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "") -> str:
     try:
         await going
     except navigation.LoadFailed as error:
-        cause = stage.browser.egress.failures.get(endpoint_of(url) or ("", 0))
+        cause = context.browser.egress.failures.get(endpoint_of(url) or ("", 0))
         if isinstance(cause, OutOfBounds):
             raise cause from None
-        if "ERR_CERT" in error.code or (cause is None and endpoint_of(url) in stage.browser.untrusted):
+        if "ERR_CERT" in error.code or (cause is None and endpoint_of(url) in context.browser.untrusted):
             raise Blocked(
                 f"The certificate of {url} is not trusted. An operator can allow it for this session."
             ) from None
         raise (ActionError(f"Could not load {shorten(url, 200)}: {cause}.") if cause else error) from None
-    page = (each for each in reversed(stage.tabs.network.log) if each.resource == "document")
-    status = next((each.status for each in page if each.url == stage.tab.url.partition("#")[0]), None)
-    return f"At {shorten(stage.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
+    page = (each for each in reversed(context.tabs.network.log) if each.resource == "document")
+    status = next((each.status for each in page if each.url == context.tab.url.partition("#")[0]), None)
+    return f"At {shorten(context.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
 
 
 class Navigate(Action, tool="navigate"):
@@ -59,17 +59,17 @@ class Navigate(Action, tool="navigate"):
 
     url: str
 
-    async def prepare(self, stage: Stage) -> None:
+    async def prepare(self, context: ActionContext) -> None:
         """A new browser already turns to the server, to restore what a profile has stored for it."""
-        endpoint = endpoint_of(full_address(self.url, stage))
-        if endpoint and stage.caller.source != "agent" and not stage.caller.confined:
-            await stage.browser.name({endpoint})
+        endpoint = endpoint_of(full_address(self.url, context))
+        if endpoint and context.caller.source != "agent" and not context.caller.confined:
+            await context.browser.name({endpoint})
 
-    async def plan(self, stage: Stage) -> Plan:
-        url = full_address(self.url, stage)
+    async def plan(self, context: ActionContext) -> Plan:
+        url = full_address(self.url, context)
 
         async def run() -> str:
-            return await _arrive(stage, navigation.open_address(stage.tab, url, stage.navigation_seconds), url)
+            return await _arrive(context, navigation.open_address(context.tab, url, context.navigation_seconds), url)
 
         intent = Intent("script" if url.lower().startswith("data:") else "navigate", text=url)
         return Plan(f"Open {shorten(url, 200)}", intent, run)
@@ -78,13 +78,13 @@ class Navigate(Action, tool="navigate"):
 class _Move(Action):
     steps: ClassVar[int]  # through the tab's history
 
-    def go(self, stage: Stage) -> Awaitable[None]:
-        return navigation.step_through_history(stage.tab, self.steps, stage.navigation_seconds)
+    def go(self, context: ActionContext) -> Awaitable[None]:
+        return navigation.step_through_history(context.tab, self.steps, context.navigation_seconds)
 
-    async def plan(self, stage: Stage) -> Plan:
+    async def plan(self, context: ActionContext) -> Plan:
         """It can repeat a change that a link has made, so the gate is told where it leads."""
-        url = await navigation.address_in_history(stage.tab, self.steps)
-        return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(stage, self.go(stage)))
+        url = await navigation.address_in_history(context.tab, self.steps)
+        return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(context, self.go(context)))
 
 
 class GoBack(_Move, tool="go_back"):
@@ -100,29 +100,29 @@ class GoForward(_Move, tool="go_forward", for_model=False):
 class Reload(_Move, tool="reload", for_model=False):
     steps = 0
 
-    def go(self, stage: Stage) -> Awaitable[None]:
-        return navigation.reload(stage.tab, stage.navigation_seconds)
+    def go(self, context: ActionContext) -> Awaitable[None]:
+        return navigation.reload(context.tab, context.navigation_seconds)
 
 
-async def list_tabs(stage: Stage) -> str:
+async def list_tabs(context: ActionContext) -> str:
     lines = []
-    for index, tab in enumerate(stage.tabs.all):
+    for index, tab in enumerate(context.tabs.all):
         title = (await tab.cdp.send("Target.getTargetInfo"))["targetInfo"]["title"]
-        lines.append(f"{'*' if tab is stage.tab else ' '} {index}: {shorten(title, 80)} ({shorten(tab.url, 200)})")
+        lines.append(f"{'*' if tab is context.tab else ' '} {index}: {shorten(title, 80)} ({shorten(tab.url, 200)})")
     return "\n".join(lines)
 
 
-def _tab_at(stage: Stage, index: int) -> Tab:
-    if index >= len(stage.tabs.all):
-        raise ActionError(f"There is no tab {index}. The tabs are numbered from 0 to {len(stage.tabs.all) - 1}.")
-    return stage.tabs.all[index]
+def _tab_at(context: ActionContext, index: int) -> Tab:
+    if index >= len(context.tabs.all):
+        raise ActionError(f"There is no tab {index}. The tabs are numbered from 0 to {len(context.tabs.all) - 1}.")
+    return context.tabs.all[index]
 
 
 class GetTabs(Action, tool="get_tabs", effect="read"):
     """List the tabs. The current one has a star."""
 
-    async def run(self, stage: Stage) -> str:
-        return await list_tabs(stage)
+    async def run(self, context: ActionContext) -> str:
+        return await list_tabs(context)
 
 
 class SwitchTab(Action, tool="switch_tab"):
@@ -130,9 +130,9 @@ class SwitchTab(Action, tool="switch_tab"):
 
     index: int = Field(ge=0)
 
-    async def run(self, stage: Stage) -> str:
-        stage.tabs.switch(_tab_at(stage, self.index))
-        return f"Now in tab {self.index}, at {shorten(stage.tab.url, 300)}"
+    async def run(self, context: ActionContext) -> str:
+        context.tabs.switch(_tab_at(context, self.index))
+        return f"Now in tab {self.index}, at {shorten(context.tab.url, 300)}"
 
 
 class NewTab(Action, tool="new_tab", effect="read", for_model=False):
@@ -141,20 +141,20 @@ class NewTab(Action, tool="new_tab", effect="read", for_model=False):
     def parts(self) -> list[Action]:
         return [self, Navigate(url=self.url)] if self.url else [self]
 
-    async def run(self, stage: Stage) -> str:
+    async def run(self, context: ActionContext) -> str:
         if self.url:
-            full_address(self.url, stage)  # a bad address should leave no empty tab behind
-        await stage.tabs.open()
-        return f"Opened tab {len(stage.tabs.all) - 1}."
+            full_address(self.url, context)  # a bad address should leave no empty tab behind
+        await context.tabs.open()
+        return f"Opened tab {len(context.tabs.all) - 1}."
 
 
 class CloseTab(Action, tool="close_tab", effect="read", for_model=False):
     index: int | None = Field(None, ge=0)
 
-    async def run(self, stage: Stage) -> str:
-        tab = stage.tab if self.index is None else _tab_at(stage, self.index)
-        if len(stage.tabs.all) == 1:
-            await stage.tabs.open()
+    async def run(self, context: ActionContext) -> str:
+        tab = context.tab if self.index is None else _tab_at(context, self.index)
+        if len(context.tabs.all) == 1:
+            await context.tabs.open()
         await tab.page.close()
         return "Closed the tab."
 
@@ -162,12 +162,12 @@ class CloseTab(Action, tool="close_tab", effect="read", for_model=False):
 class ChooseFrame(Action, tool="frame", effect="read", for_model=False):
     ref: Ref | None = None
 
-    async def run(self, stage: Stage) -> str:
+    async def run(self, context: ActionContext) -> str:
         if self.ref is None:
-            stage.tab.chosen_frame = None
+            context.tab.chosen_frame = None
             return "Now in the main frame."
-        frame = await stage.find(self.ref)
-        stage.tab.chosen_frame = await frame.world.child(frame.handle)
+        frame = await context.find(self.ref)
+        context.tab.chosen_frame = await frame.world.child(frame.handle)
         return "Now in that frame. `frame main` leaves it."
 
 
@@ -177,22 +177,22 @@ class Resize(Action, tool="resize"):
     width: int = Field(ge=200, le=4096)
     height: int = Field(ge=200, le=4096)
 
-    async def run(self, stage: Stage) -> str:
-        await stage.tab.fix_viewport(self.width, self.height)
+    async def run(self, context: ActionContext) -> str:
+        await context.tab.fix_viewport(self.width, self.height)
         return f"The viewport is {self.width} by {self.height}."
 
 
 class CloseBrowser(Action, tool="close_browser", effect="state", for_model=False):
-    async def run(self, stage: Stage) -> str:
-        await stage.browser.close()
+    async def run(self, context: ActionContext) -> str:
+        await context.browser.close()
         return "Closed the browser. The login state is kept."
 
 
 class Connect(Action, tool="connect", effect="state", for_model=False):
     port: int = Field(ge=1, le=65535)
 
-    async def run(self, stage: Stage) -> str:
-        if not stage.caller.admin:
+    async def run(self, context: ActionContext) -> str:
+        if not context.caller.admin:
             raise Blocked("`connect` needs the admin scope.")
-        await stage.browser.move_to(self.port)
+        await context.browser.move_to(self.port)
         return f"Connected to the browser on port {self.port}, in a context of this session's own."

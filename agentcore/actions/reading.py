@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Ref, Value
 from agentcore.browser.reading.elements import NotFound, box_in_page
 from agentcore.browser.reading.facts import Box
@@ -29,8 +29,8 @@ class Snapshot(Action, tool="snapshot", effect="read"):
     search: str | None = None
     part: int = Field(1, ge=1)
 
-    async def run(self, stage: Stage) -> str:
-        text = stage.watch.safe(await take_snapshot(stage.tab, View()))
+    async def run(self, context: ActionContext) -> str:
+        text = context.watch.safe(await take_snapshot(context.tab, View()))
         if self.search:
             lines = text.splitlines()
             hits = [index for index, line in enumerate(lines) if self.search.casefold() in line.casefold()]
@@ -48,10 +48,12 @@ class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=Fals
     depth: int | None = Field(None, ge=0)
     scope: Ref | None = None
 
-    async def run(self, stage: Stage) -> str:
-        scope = await stage.find(self.scope, first=True) if self.scope else None
-        stage.last_snapshot = await take_snapshot(stage.tab, View(self.controls_only, self.compact, self.depth), scope)
-        return stage.last_snapshot
+    async def run(self, context: ActionContext) -> str:
+        scope = await context.find(self.scope, first=True) if self.scope else None
+        context.last_snapshot = await take_snapshot(
+            context.tab, View(self.controls_only, self.compact, self.depth), scope
+        )
+        return context.last_snapshot
 
     def summary(self) -> str:
         return "Snapshot"
@@ -62,9 +64,9 @@ class Get(Action, tool="get", effect="read", for_model=False):
     ref: Ref
     attribute: str | None = None
 
-    async def run(self, stage: Stage) -> Value:
+    async def run(self, context: ActionContext) -> Value:
         try:
-            element = await stage.find(self.ref, first=True)
+            element = await context.find(self.ref, first=True)
         except NotFound:
             if self.what == "visible":
                 return as_value(False)
@@ -78,8 +80,10 @@ class Get(Action, tool="get", effect="read", for_model=False):
 class GetPage(Action, tool="get_page", effect="read", for_model=False):
     what: Literal["title", "url"]
 
-    async def run(self, stage: Stage) -> Value:
-        return as_value(stage.tab.url if self.what == "url" else await stage.tab.read(lambda page: page.call("title")))
+    async def run(self, context: ActionContext) -> Value:
+        return as_value(
+            context.tab.url if self.what == "url" else await context.tab.read(lambda page: page.call("title"))
+        )
 
     def summary(self) -> str:
         return f"Get {self.what}"
@@ -88,12 +92,12 @@ class GetPage(Action, tool="get_page", effect="read", for_model=False):
 class Count(Action, tool="count", effect="read", for_model=False):
     selector: str
 
-    async def run(self, stage: Stage) -> Value:
+    async def run(self, context: ActionContext) -> Value:
         async def count(world: World) -> object:
             await adopt_closed_roots(world)
             return await world.call("countMatches", self.selector)
 
-        return as_value(await stage.tab.read(count))
+        return as_value(await context.tab.read(count))
 
 
 class NetworkLog(Action, tool="network_log", effect="read"):
@@ -101,15 +105,15 @@ class NetworkLog(Action, tool="network_log", effect="read"):
 
     filter: str = ""
 
-    async def run(self, stage: Stage) -> str:
-        lines = [line for line in map(str, stage.tabs.network.log) if self.filter.casefold() in line.casefold()]
-        if stage.caller.source == "agent":
-            lines = [shorten(stage.watch.safe(line), 300) for line in lines[-_LOGGED_FOR_MODEL:]]
+    async def run(self, context: ActionContext) -> str:
+        lines = [line for line in map(str, context.tabs.network.log) if self.filter.casefold() in line.casefold()]
+        if context.caller.source == "agent":
+            lines = [shorten(context.watch.safe(line), 300) for line in lines[-_LOGGED_FOR_MODEL:]]
         return "\n".join(lines) or "No requests."
 
 
 class DownloadList(Action, tool="download_list", effect="read"):
     """List the files that were downloaded."""
 
-    async def run(self, stage: Stage) -> str:
-        return "\n".join(map(str, stage.tabs.downloads.all[-_LOGGED_FOR_MODEL:])) or "Nothing was downloaded."
+    async def run(self, context: ActionContext) -> str:
+        return "\n".join(map(str, context.tabs.downloads.all[-_LOGGED_FOR_MODEL:])) or "Nothing was downloaded."

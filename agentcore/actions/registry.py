@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.browser.reading.elements import Query
 from agentcore.browser.world import World
 from agentcore.errors import NotUnderstood
@@ -60,14 +60,14 @@ class Action(BaseModel, coerce_numbers_to_str=True):
         """Each part passes the gate and settles by itself."""
         return [self]
 
-    async def prepare(self, stage: Stage) -> None:
+    async def prepare(self, context: ActionContext) -> None:
         """Before the browser is opened for it."""
 
-    async def plan(self, stage: Stage) -> Plan:
+    async def plan(self, context: ActionContext) -> Plan:
         """Actions that touch the page override this. The others have only `run`."""
-        return Plan(self.summary(), Intent("look"), lambda: self.run(stage), dialog_completes=False)
+        return Plan(self.summary(), Intent("look"), lambda: self.run(context), dialog_completes=False)
 
-    async def run(self, stage: Stage) -> str | Value:
+    async def run(self, context: ActionContext) -> str | Value:
         raise NotImplementedError
 
     def summary(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.reading import as_value
 from agentcore.actions.registry import Action, Plan, Value
 from agentcore.actions.waiting import poll
@@ -27,9 +27,9 @@ def only_looks(source: str) -> bool:
     return bool(_PLAIN.fullmatch(code)) and not re.search(r"cookie|storage|indexeddb|=>", code, re.IGNORECASE)
 
 
-async def _evaluate(stage: Stage, source: str, *, pure: bool = False) -> dict[str, Any]:
+async def _evaluate(context: ActionContext, source: str, *, pure: bool = False) -> dict[str, Any]:
     """In the page's own world. With `pure`, V8 refuses whatever would change anything."""
-    tab = stage.tab
+    tab = context.tab
     options = {"returnByValue": True, "awaitPromise": True, "throwOnSideEffect": pure, "userGesture": not pure}
     if frame := tab.chosen_frame:
         document = await frame.run("function () { return document }")
@@ -48,12 +48,12 @@ async def _evaluate(stage: Stage, source: str, *, pure: bool = False) -> dict[st
     return dict(reply["result"])
 
 
-async def _harmless_result(stage: Stage, source: str) -> dict[str, Any] | None:
+async def _harmless_result(context: ActionContext, source: str) -> dict[str, Any] | None:
     """The result of a script that needs no approval, else None."""
-    if not only_looks(source) or stage.watch.activity.page(stage.tab).holds_secret:
+    if not only_looks(source) or context.watch.activity.page(context.tab).holds_secret:
         return None
     try:
-        result = await _evaluate(stage, source, pure=True)
+        result = await _evaluate(context, source, pure=True)
     except ActionError:
         return None
     return result if result["type"] != "object" or result.get("subtype") == "null" else None
@@ -68,27 +68,27 @@ def _shown(result: dict[str, Any]) -> Value:
 class Evaluate(Action, tool="eval", for_model=False):
     source: str = Field(min_length=1)
 
-    async def plan(self, stage: Stage) -> Plan:
-        harmless = await _harmless_result(stage, self.source)
+    async def plan(self, context: ActionContext) -> Plan:
+        harmless = await _harmless_result(context, self.source)
 
         async def run() -> Value:
-            return _shown(harmless or await _evaluate(stage, self.source))
+            return _shown(harmless or await _evaluate(context, self.source))
 
         intent = Intent("look") if harmless else Intent("script", text=self.source)
-        return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, stage.tab.chosen_frame)
+        return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, context.tab.chosen_frame)
 
 
 class WaitUntil(Action, tool="wait_until", for_model=False):
     source: str = Field(min_length=1)
 
-    async def plan(self, stage: Stage) -> Plan:
-        pure = only_looks(self.source) and not stage.watch.activity.page(stage.tab).holds_secret
+    async def plan(self, context: ActionContext) -> Plan:
+        pure = only_looks(self.source) and not context.watch.activity.page(context.tab).holds_secret
         pure = pure and not re.search(r"(?<![=!<>])=(?!=)|\+\+|--", _STRING.sub("0", self.source))
         expression = self.source.strip().rstrip(";")
         source = f"!!({expression})" if pure else f"(async (x) => !!(await (x?.call ? x() : x)))({expression}\n)"
 
         async def holds() -> bool:
-            return bool((await _evaluate(stage, source, pure=pure)).get("value"))
+            return bool((await _evaluate(context, source, pure=pure)).get("value"))
 
         async def run() -> str:
             await poll(holds)
@@ -109,8 +109,8 @@ class Route(Action, tool="route", effect="state", for_model=False):
         json.loads(body)
         return body
 
-    async def run(self, stage: Stage) -> str:
-        stage.browser.wire.mocks.append(Mock(self.pattern, self.body, self.abort))
+    async def run(self, context: ActionContext) -> str:
+        context.browser.http.mocks.append(Mock(self.pattern, self.body, self.abort))
         fate = "aborted" if self.abort else "sent as usual" if self.body is None else "answered here"
         return f"Requests that match {self.pattern} are {fate}."
 
@@ -118,8 +118,8 @@ class Route(Action, tool="route", effect="state", for_model=False):
 class Unroute(Action, tool="unroute", effect="state", for_model=False):
     pattern: str | None = None
 
-    async def run(self, stage: Stage) -> str:
-        mocks = stage.browser.wire.mocks
+    async def run(self, context: ActionContext) -> str:
+        mocks = context.browser.http.mocks
         removed = [mock for mock in mocks if self.pattern in (None, mock.pattern)]
         if self.pattern and not removed:
             raise ActionError(f"No route has the pattern {self.pattern}.")

@@ -3,7 +3,7 @@
 import json
 from typing import Any, Literal
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.reading import as_value
 from agentcore.actions.registry import Action, Plan, Value
 from agentcore.browser.login_state import flatten, unflatten
@@ -19,28 +19,30 @@ class _OnLogin(Action):
 
 
 class _Export(_OnLogin):
-    async def plan(self, stage: Stage) -> Plan:
-        return Plan(self.summary(), Intent("export"), lambda: self.run(stage), dialog_completes=False)
+    async def plan(self, context: ActionContext) -> Plan:
+        return Plan(self.summary(), Intent("export"), lambda: self.run(context), dialog_completes=False)
 
 
-def _web_address(stage: Stage) -> str:
-    if not stage.tab.url.startswith("http"):
+def _web_address(context: ActionContext) -> str:
+    if not context.tab.url.startswith("http"):
         raise ActionError("Open a page of the site first.")
-    return stage.tab.url
+    return context.tab.url
 
 
 class GetCookies(_Export, tool="get_cookies", effect="read", for_model=False):
-    async def run(self, stage: Stage) -> Value:
-        return as_value(await stage.tab.guard(stage.tabs.context.cookies()))
+    async def run(self, context: ActionContext) -> Value:
+        return as_value(await context.tab.guard(context.tabs.context.cookies()))
 
 
 class SetCookie(_OnLogin, tool="set_cookie", effect="read", for_model=False):
     name: str
     value: str
 
-    async def run(self, stage: Stage) -> str:
-        site = "/".join(_web_address(stage).split("/")[:3]) + "/"
-        await stage.tab.guard(stage.tabs.context.add_cookies([{"name": self.name, "value": self.value, "url": site}]))
+    async def run(self, context: ActionContext) -> str:
+        site = "/".join(_web_address(context).split("/")[:3]) + "/"
+        await context.tab.guard(
+            context.tabs.context.add_cookies([{"name": self.name, "value": self.value, "url": site}])
+        )
         return f"Set the cookie {self.name}."
 
     def summary(self) -> str:
@@ -48,8 +50,8 @@ class SetCookie(_OnLogin, tool="set_cookie", effect="read", for_model=False):
 
 
 class ClearCookies(Action, tool="clear_cookies", effect="read", for_model=False):
-    async def run(self, stage: Stage) -> str:
-        await stage.tab.guard(stage.tabs.context.clear_cookies())
+    async def run(self, context: ActionContext) -> str:
+        await context.tab.guard(context.tabs.context.clear_cookies())
         return "Cleared the cookies."
 
 
@@ -57,9 +59,9 @@ class GetStorage(_Export, tool="get_storage", effect="read", for_model=False):
     area: Area
     key: str | None = None
 
-    async def run(self, stage: Stage) -> Value:
-        _web_address(stage)
-        items = (await stage.tab.read(lambda page: page.call("storage", f"{self.area}Storage")))["items"]
+    async def run(self, context: ActionContext) -> Value:
+        _web_address(context)
+        items = (await context.tab.read(lambda page: page.call("storage", f"{self.area}Storage")))["items"]
         if self.key is not None and self.key not in items:
             raise ActionError(f'There is no key "{self.key}" in {self.area} storage.')
         return as_value(items if self.key is None else items[self.key])
@@ -72,10 +74,10 @@ class SetStorage(_OnLogin, tool="set_storage", effect="read", for_model=False):
     key: str | None = None
     value: str = ""
 
-    async def run(self, stage: Stage) -> str:
-        _web_address(stage)
-        stage.watch.activity.entered.add(self.value)
-        await stage.tab.read(lambda page: page.call("store", f"{self.area}Storage", self.key, self.value))
+    async def run(self, context: ActionContext) -> str:
+        _web_address(context)
+        context.watch.activity.entered.add(self.value)
+        await context.tab.read(lambda page: page.call("store", f"{self.area}Storage", self.key, self.value))
         return f"Cleared {self.area} storage." if self.key is None else f'Set "{self.key}" in {self.area} storage.'
 
     def summary(self) -> str:
@@ -85,20 +87,20 @@ class SetStorage(_OnLogin, tool="set_storage", effect="read", for_model=False):
 class SaveState(_Export, tool="save_state", effect="read", for_model=False):
     path: str
 
-    async def run(self, stage: Stage) -> str:
-        stage.workspace.writable(self.path)
-        keeper = stage.browser.keeper
+    async def run(self, context: ActionContext) -> str:
+        context.workspace.writable(self.path)
+        keeper = context.browser.keeper
         keeper.storage_changed()
-        await keeper.save(stage.tabs)
+        await keeper.save(context.tabs)
         text = json.dumps(unflatten(keeper.login, ("localStorage", "sessionStorage")), indent=1)
-        return f"Saved the login state to {stage.workspace.write(self.path, stage.watch.safe(text).encode())}"
+        return f"Saved the login state to {context.workspace.write(self.path, context.watch.safe(text).encode())}"
 
 
 class LoadState(Action, tool="load_state", for_model=False):
     path: str
 
-    async def plan(self, stage: Stage) -> Plan:
-        file = stage.workspace.existing(self.path)
+    async def plan(self, context: ActionContext) -> Plan:
+        file = context.workspace.existing(self.path)
         try:
             state: Any = json.loads(file.read_bytes())
             if not {"cookies", "origins"} & state.keys():
@@ -109,10 +111,10 @@ class LoadState(Action, tool="load_state", for_model=False):
             raise ActionError(f"{self.path} is not a saved login state: {cause}.") from None
 
         async def run() -> str:
-            url = stage.tab.url
-            await stage.browser.add_login(login)
+            url = context.tab.url
+            await context.browser.add_login(login)
             if url.startswith("http"):
-                await open_address(stage.tab, url, stage.navigation_seconds)
-            return f"Loaded the login state from {stage.workspace.spell(file)}"
+                await open_address(context.tab, url, context.navigation_seconds)
+            return f"Loaded the login state from {context.workspace.spell(file)}"
 
         return Plan(self.summary(), Intent("navigate"), run)

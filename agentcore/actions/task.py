@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action
 from agentcore.browser.reading.elements import Query, locate
 from agentcore.errors import ActionError
@@ -21,20 +21,23 @@ class SaveMemory(Action, tool="save_memory", effect="state"):
     key: str
     value: str
 
-    async def run(self, stage: Stage) -> str:
-        if sum(len(key + value) for key, value in (stage.memory | {self.key: self.value}).items()) > MEMORY_CHARACTERS:
+    async def run(self, context: ActionContext) -> str:
+        if (
+            sum(len(key + value) for key, value in (context.memory | {self.key: self.value}).items())
+            > MEMORY_CHARACTERS
+        ):
             raise ActionError(f"Memory holds {MEMORY_CHARACTERS} characters. Overwrite a fact that you no longer need.")
-        stage.memory[self.key] = self.value
-        stage.watch.activity.private.add(self.value)
-        await self._note_where_it_stands(stage)
+        context.memory[self.key] = self.value
+        context.watch.activity.private.add(self.value)
+        await self._note_where_it_stands(context)
         return f'Remembered "{self.key}".'
 
-    async def _note_where_it_stands(self, stage: Stage) -> None:
+    async def _note_where_it_stands(self, context: ActionContext) -> None:
         """A fact that the page shows in so many words can be read afresh by a skill."""
-        if stage.caller.learns and stage.browser.tabs and self.value.strip() and not stage.tabs.network.holding:
+        if context.caller.learns and context.browser.tabs and self.value.strip() and not context.tabs.network.holding:
             with contextlib.suppress(ActionError):
-                shown = await locate(stage.tab, Query(by="text", value=self.value, exact=True))
-                await stage.note_target(f"memory:{self.key}", shown, to_act=False)
+                shown = await locate(context.tab, Query(by="text", value=self.value, exact=True))
+                await context.note_target(f"memory:{self.key}", shown, to_act=False)
 
     def summary(self) -> str:
         return f"Remember {self.key}: {shorten(self.value, 100)}"
@@ -58,10 +61,10 @@ class RunSkill(Action, tool="run_skill", effect="steps"):
             [{"name": name, "value": value} for name, value in params.items()] if isinstance(params, dict) else params
         )
 
-    async def run(self, stage: Stage) -> str:
-        if stage.run_skill is None:
+    async def run(self, context: ActionContext) -> str:
+        if context.run_skill is None:
             raise ActionError("A skill cannot be run from within another.")
-        return await stage.run_skill(self.key, {each.name: each.value for each in self.params})
+        return await context.run_skill(self.key, {each.name: each.value for each in self.params})
 
     def summary(self) -> str:
         return f"Run the skill {self.key}"
@@ -72,7 +75,7 @@ class AskUser(Action, tool="ask_user", effect="state"):
 
     question: str = Field(min_length=1)
 
-    async def run(self, stage: Stage) -> str:
+    async def run(self, context: ActionContext) -> str:
         return "Asked the user."
 
     def summary(self) -> str:
@@ -91,8 +94,8 @@ class Done(Action, tool="done", effect="state"):
     def _as_json_text(cls, value: Any) -> Any:
         return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
-    async def run(self, stage: Stage) -> str:
-        self.files = [stage.workspace.spell(stage.workspace.existing(path)) for path in self.files]
+    async def run(self, context: ActionContext) -> str:
+        self.files = [context.workspace.spell(context.workspace.existing(path)) for path in self.files]
         return "Finished."
 
     def summary(self) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Ref
 from agentcore.browser.reading.elements import NotFound
 from agentcore.browser.reading.snapshot import View, take_snapshot
@@ -28,8 +28,8 @@ async def poll(condition: Callable[[], Awaitable[object]]) -> None:
         await asyncio.sleep(max(0.03, monotonic() - started))
 
 
-async def shows(stage: Stage, text: str) -> bool:
-    page = await take_snapshot(stage.tab, View())
+async def shows(context: ActionContext, text: str) -> bool:
+    page = await take_snapshot(context.tab, View())
     body = re.sub(r'^@e\w+ \[\w+\] "(.*?)".*$', r"\1", page.split("\n", 2)[-1], flags=re.MULTILINE)
     return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
 
@@ -40,13 +40,13 @@ class Wait(Action, tool="wait", effect="read"):
     seconds: float = Field(2, ge=0, le=300)
     text: str | None = None
 
-    async def run(self, stage: Stage) -> str:
+    async def run(self, context: ActionContext) -> str:
         if not (text := self.text):
             await asyncio.sleep(self.seconds)
             return f"Waited {self.seconds:g} seconds."
         try:
             async with asyncio.timeout(self.seconds):
-                await poll(lambda: shows(stage, text))
+                await poll(lambda: shows(context, text))
         except TimeoutError:
             raise ActionError(f'"{text}" did not appear within {self.seconds:g} seconds.') from None
         return f'"{text}" is there.'
@@ -58,19 +58,19 @@ class WaitFor(Action, tool="wait_for", effect="read", for_model=False):
     url: str | None = None
     load: Literal["domcontentloaded", "load", "networkidle"] | None = None
 
-    async def run(self, stage: Stage) -> str:
-        await poll(lambda: self._holds(stage))
+    async def run(self, context: ActionContext) -> str:
+        await poll(lambda: self._holds(context))
         return "It is there."
 
-    async def _holds(self, stage: Stage) -> bool:
+    async def _holds(self, context: ActionContext) -> bool:
         if self.ref:
-            return bool(await (await stage.find(self.ref, first=True)).call("inspect", "visible"))
+            return bool(await (await context.find(self.ref, first=True)).call("inspect", "visible"))
         if self.text:
-            return await shows(stage, self.text)
+            return await shows(context, self.text)
         if self.url:
             glob = ".*".join(map(re.escape, re.split(r"\*+", self.url)))
-            return bool((re.fullmatch if "*" in self.url else re.search)(glob, stage.tab.url))
-        state = await (await stage.tab.main()).call("readyState")
+            return bool((re.fullmatch if "*" in self.url else re.search)(glob, context.tab.url))
+        state = await (await context.tab.main()).call("readyState")
         if self.load == "networkidle":
-            return state == "complete" and stage.tabs.network.idle_for() >= _IDLE_SECONDS
+            return state == "complete" and context.tabs.network.idle_for() >= _IDLE_SECONDS
         return bool(state == "complete" or (state == "interactive" and self.load == "domcontentloaded"))

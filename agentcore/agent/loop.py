@@ -11,7 +11,7 @@ from agentcore.agent.history import RESULT_CHARACTERS, History
 from agentcore.agent.model_call import think
 from agentcore.agent.observation import describe_present, look, marked_picture, what_changed
 from agentcore.agent.progress import Progress
-from agentcore.agent.reply import SCHEMA_NAME, Turn, reply_schema, system_prompt
+from agentcore.agent.reply import SCHEMA_NAME, ModelStep, reply_schema, system_prompt
 from agentcore.agent.transcript import Transcript
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Event, Notice, Result, StateChanged, Step
@@ -40,8 +40,8 @@ class Agent:
         self._fence = Fence()
         self.history = History(self._fence, past)
         self._executor = executor
-        self._stage = executor.stage
-        self._watch = executor.stage.watch
+        self._context = executor.context
+        self._watch = executor.context.watch
         self._host = host
         self._progress = Progress()
         self._budget = Budget(self._watch.config)
@@ -49,7 +49,7 @@ class Agent:
         self._page_before: str | None = None  # as it was before the last action on it
         self._last_reading = ""
         self._skills: list[str] = []
-        self._stage.memory.update(self.history.memory)
+        self._context.memory.update(self.history.memory)
         self._watch.activity.private.add(*self.history.memory.values())
 
     async def run(self, enough: Callable[[Step], bool] | None = None) -> Result | StateChanged:
@@ -58,12 +58,12 @@ class Agent:
         `enough` is asked after each step, and ends the run with an empty result.
         """
         self._progress, self._budget, self._images = Progress(), Budget(self._watch.config), []
-        self._skills = await self._host.released_skills() if self._stage.run_skill else []
+        self._skills = await self._host.released_skills() if self._context.run_skill else []
         self._watch.vault.replace(await self._host.secrets())
         try:
             return await self._take_steps(enough)
         finally:
-            self._stage.browser.turn.end()
+            self._context.browser.cpu_slot.end()
 
     async def _take_steps(self, enough: Callable[[Step], bool] | None) -> Result | StateChanged:
         """Acting and the next observation share a turn on the machine, so that one picture serves both."""
@@ -82,10 +82,10 @@ class Agent:
                 return StateChanged(state="paused", reason=limit)
             step = Step(step=self._executor.next_step(), source="agent")
             takeovers, transcript = controls.takeovers, Transcript()
-            turn = await self._decide(page, step, transcript)
-            await self._stage.browser.turn.begin()
+            chosen = await self._decide(page, step, transcript)
+            await self._context.browser.cpu_slot.begin()
             await self._wait_while_halted()
-            ending = await self._act(turn, step, page, takeovers)
+            ending = await self._act(chosen, step, page, takeovers)
             await transcript.store(step.step, self._host, self._watch)
             if enough and enough(step) and not ending:
                 return Result(output="")
@@ -97,9 +97,9 @@ class Agent:
             self._progress = Progress()
 
     async def _observe(self) -> str:
-        await self._stage.browser.turn.begin()
+        await self._context.browser.cpu_slot.begin()
         async with self._executor.lock:
-            return await look(self._stage)
+            return await look(self._context)
 
     def _read_messages(self) -> None:
         unread = self._watch.controls.take_unread()
@@ -112,16 +112,16 @@ class Agent:
             self._progress = Progress()
             self._images = [*self._images, *(image for said in unread for image in said.images)][-_MOST_IMAGES:]
 
-    async def _decide(self, page: str, step: Step, transcript: Transcript) -> Turn:
+    async def _decide(self, page: str, step: Step, transcript: Transcript) -> ModelStep:
         model, price, config = await self._host.main_model(), await self._host.main_price(), self._watch.config
         if config.max_cost and not price:
             self._watch.notice(
                 Notice(kind="info", text="The cost limit cannot hold: this model has no price in Settings.")
             )
         sees = config.main_use_screenshot and model.takes_images
-        if sees and (picture := await marked_picture(self._stage, self._executor.evidence.fresh_picture)):
-            self._stage.pictures_for_model.append(picture)
-        self._stage.browser.turn.end()
+        if sees and (picture := await marked_picture(self._context, self._executor.evidence.fresh_picture)):
+            self._context.pictures_for_model.append(picture)
+        self._context.browser.cpu_slot.end()
         try:
             return await think(model, self._prompt(page), self._watch, step, transcript, price)
         except ModelError as error:
@@ -139,29 +139,29 @@ class Agent:
                 f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.history.schema)}"
             )
         change = "" if self._page_before is None else what_changed(self._page_before, page)
-        sections.append(describe_present(self._stage, self._fence, page, self._last_reading, change))
-        pictures, self._stage.pictures_for_model = self._stage.pictures_for_model, []
+        sections.append(describe_present(self._context, self._fence, page, self._last_reading, change))
+        pictures, self._context.pictures_for_model = self._context.pictures_for_model, []
         images = [*self._images, *map(data_url, pictures)]
         text = self._watch.safe("\n\n".join(sections))
         return Prompt(system_prompt(), text, SCHEMA_NAME, reply_schema(), images)
 
-    async def _act(self, turn: Turn, step: Step, page: str, takeovers: int) -> Result | StateChanged | None:
-        last, data, refusal = turn.actions[-1], None, None
+    async def _act(self, chosen: ModelStep, step: Step, page: str, takeovers: int) -> Result | StateChanged | None:
+        last, data, refusal = chosen.actions[-1], None, None
         try:
             if self._watch.controls.takeovers != takeovers:
                 raise ActionError("Not done, because the user worked in the page after you decided. Look again.")
             if self._watch.controls.unread:
                 raise ActionError("Not done, because the user has written since you decided. Read that first.")
-            if turn.browser_action and (objection := self._progress.objection(page, turn.browser_action)):
+            if chosen.browser_action and (objection := self._progress.objection(page, chosen.browser_action)):
                 raise ActionError(objection)
             if isinstance(last, Done):
                 data = data_of(last, self.history.schema)
         except ActionError as error:
             refusal = error
-        caller = Caller("agent", turn.thought, learns=True)
-        outcome = await self._executor.run(turn.actions, caller, step, refusal=refusal)
+        caller = Caller("agent", chosen.thought, learns=True)
+        outcome = await self._executor.run(chosen.actions, caller, step, refusal=refusal)
         self._remember(step, outcome)
-        self._page_before = page if turn.browser_action and turn.browser_action.effect == "page" else None
+        self._page_before = page if chosen.browser_action and chosen.browser_action.effect == "page" else None
         if outcome.exit_code or self._watch.controls.unread:
             return None
         if isinstance(last, Done):

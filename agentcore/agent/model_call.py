@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from time import monotonic
 
-from agentcore.agent.reply import Turn, parse_reply, thought_so_far
+from agentcore.agent.reply import ModelStep, parse_reply, thought_so_far
 from agentcore.agent.transcript import Transcript
 from agentcore.errors import ModelError, NotUnderstood
 from agentcore.events import Notice, Step, Thought, Usage
@@ -39,19 +39,19 @@ class _ThoughtStream:
 
 async def think(
     model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript, price: Price | None
-) -> Turn:
+) -> ModelStep:
     """Adds the time, tokens and cost to `step`. Raises `ModelError` when the retries are spent."""
     started = monotonic()
     try:
-        turn = await _usable_reply(model, prompt, watch, step, transcript)
+        chosen = await _usable_reply(model, prompt, watch, step, transcript)
     finally:
         step.model_ms = round((monotonic() - started) * 1000)
         step.cost = price.of(step.usage) if price and step.usage else None
-    step.thought = turn.thought
-    return turn
+    step.thought = chosen.thought
+    return chosen
 
 
-async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript) -> Turn:
+async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript) -> ModelStep:
     stream, asked = _ThoughtStream(watch, step.step), prompt
     retries = watch.config.max_retries_per_step
     for attempt in range(retries + 1):
@@ -60,7 +60,7 @@ async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, 
             transcript.add(asked, reply, with_images=model.takes_images)
             if reply.usage:
                 step.usage = Usage(**{name: count + getattr(step.usage, name, 0) for name, count in reply.usage})
-            turn = parse_reply(reply)
+            chosen = parse_reply(reply)
         except ModelError as error:
             if not error.transient or attempt == retries:
                 raise
@@ -73,6 +73,6 @@ async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, 
             await watch.record(Notice(kind="retry", text=f"{error} Asking again."))
             asked = replace(prompt, user=f"{prompt.user}\n\nYour last reply could not be used. {error} Reply again.")
         else:
-            await stream.show(turn.thought)
-            return turn
+            await stream.show(chosen.thought)
+            return chosen
     raise AssertionError("the last attempt returns or raises")

@@ -17,7 +17,7 @@ _THOUGHT = re.compile(r'"thought"\s*:\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\[^u])*)'
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelStep:
     thought: str
     actions: list[Action]
 
@@ -85,7 +85,7 @@ def thought_so_far(partial: str) -> str:
         return ""
 
 
-def parse_reply(reply: Reply) -> Turn:
+def parse_reply(reply: Reply) -> ModelStep:
     """Raises `NotUnderstood` with what to tell the model."""
     if reply.fault or not reply.text.strip():
         raise NotUnderstood(reply.fault or "The reply was empty.")
@@ -101,7 +101,7 @@ def parse_reply(reply: Reply) -> Turn:
         raise NotUnderstood("The reply has more than one browser action. Nothing was done.")
     # Memory is saved even if the browser action fails. Asking and finishing come only after it has worked.
     actions.sort(key=lambda action: 0 if action.tool == "save_memory" else 2 if action.effect == "state" else 1)
-    return Turn(str(document.get("thought") or ""), actions)
+    return ModelStep(str(document.get("thought") or ""), actions)
 
 
 def _parse_action(call: object) -> Action:

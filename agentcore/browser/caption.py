@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from agentcore.browser.visits import Trail
+from agentcore.browser.visits import Visits
 from agentcore.text import shorten
 
 if TYPE_CHECKING:
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 
 
 class Caption:
-    def __init__(self, tab: "Tab", trail: Trail) -> None:
+    def __init__(self, tab: "Tab", visits: Visits) -> None:
         self.text = ""
         self.loading = False
         self._tab = tab
-        self._trail = trail
+        self._visits = visits
         tab.cdp.on("Page.frameStartedLoading", lambda event: self._note(event, loading=True))
         tab.cdp.on("Page.frameStoppedLoading", lambda event: self._note(event, loading=False))
         tab.cdp.on("Page.domContentEventFired", lambda _: tab.in_background(self.refresh()))
@@ -26,7 +26,7 @@ class Caption:
         text = "" if untitled else shorten(target["title"], 300)
         if text != self.text:
             self.text = text
-            self._trail.note_page("" if self._tab.unreachable_url else target["url"], text)
+            self._visits.note_page("" if self._tab.unreachable_url else target["url"], text)
 
     def _note(self, event: dict[str, Any], *, loading: bool) -> None:
         if event["frameId"] == self._tab.id:

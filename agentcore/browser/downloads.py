@@ -6,17 +6,17 @@ from typing import Any
 from playwright.async_api import CDPSession, Download, Error
 
 from agentcore.browser.network import PATIENCE_SECONDS, Network
-from agentcore.browser.visits import Downloaded, Trail
+from agentcore.browser.visits import Downloaded, Visits
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 
 
 class Downloads:
-    def __init__(self, workspace: Workspace, network: Network, note: Callable[[str], None], trail: Trail) -> None:
+    def __init__(self, workspace: Workspace, network: Network, note: Callable[[str], None], visits: Visits) -> None:
         self.all: list[Downloaded] = []
         self._workspace = workspace
         self._network = network
         self._note = note
-        self._trail = trail
+        self._visits = visits
         self._addresses: dict[str, str] = {}  # by the browser's id for a download
 
     def unfinished(self) -> list[Downloaded]:
@@ -31,7 +31,7 @@ class Downloads:
         path = self._workspace.reserve("downloads", download.suggested_filename)
         entry = Downloaded(self._workspace.spell(path), download.url)
         self.all.append(entry)
-        self._trail.note_download(entry)
+        self._visits.note_download(entry)
         self._network.expect(entry.path, PATIENCE_SECONDS)
         for announced_by in ("download", "navigation", "popup"):
             self._network.arrived(announced_by)
@@ -49,13 +49,13 @@ class Downloads:
                 entry.failure = entry.failure or "the browser cancelled it"
                 path.unlink(missing_ok=True)
             self._note(str(entry))
-            self._trail.note_download(entry)
+            self._visits.note_download(entry)
             self._network.arrived(entry.path)
 
     def _progressed(self, event: dict[str, Any]) -> None:
         url = self._addresses.get(event["guid"])
         if entry := next((each for each in self.unfinished() if each.url == url), None):
             entry.received, entry.expected = int(event["receivedBytes"]), int(event["totalBytes"])
-            self._trail.note_download(entry)
+            self._visits.note_download(entry)
         if event["state"] != "inProgress":
             self._addresses.pop(event["guid"], None)

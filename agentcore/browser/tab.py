@@ -14,7 +14,7 @@ from agentcore.aio import Background
 from agentcore.browser.caption import Caption
 from agentcore.browser.chromium.pool import first_line
 from agentcore.browser.network import Exchange, Network
-from agentcore.browser.visits import Trail
+from agentcore.browser.visits import Visits
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.text import shorten
@@ -30,26 +30,26 @@ class Unresponsive(ActionError):
 
 
 @dataclass
-class Surroundings:
+class TabShared:
     """What the tabs of one context share."""
 
     network: Network
     note_frame: Callable[[str], None]
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
-    trail: Trail
+    visits: Visits
     background: Background = field(default_factory=lambda: Background(Error, ActionError))
 
 
 class Tab:
-    def __init__(self, page: Page, cdp: CDPSession, target_id: str, around: Surroundings, opener: "Tab | None") -> None:
+    def __init__(self, page: Page, cdp: CDPSession, target_id: str, around: TabShared, opener: "Tab | None") -> None:
         self.page = page
         self.cdp = cdp
         self.id = target_id
         self.opener = opener
         self.network = around.network
         self.title = ""
-        self.caption = Caption(self, around.trail)
+        self.caption = Caption(self, around.visits)
         self.zoom = 1.0
         self.captures: set[asyncio.Task[Any]] = set()  # screenshots under way
         self.documents = 0
@@ -300,7 +300,7 @@ class Tab:
         if frame.parent_frame:
             self._around.background.spawn(self._attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
-            self._around.trail.note_page(frame.url, "")
+            self._around.visits.note_page(frame.url, "")
             self._around.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
 
     async def _attach(self, frame: Frame) -> None:

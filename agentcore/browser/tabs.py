@@ -11,8 +11,8 @@ from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Downloa
 from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
 from agentcore.browser.network import Network
-from agentcore.browser.tab import Surroundings, Tab
-from agentcore.browser.visits import Trail
+from agentcore.browser.tab import Tab, TabShared
+from agentcore.browser.visits import Visits
 from agentcore.errors import ActionError
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
@@ -30,7 +30,7 @@ class Listeners:
     trusts_certificate: Callable[[str], bool]
     credentials: Credentials
     keeps_aside: Callable[[Tab], bool]  # whether a new tab leaves the current one as it is
-    trail: Trail
+    visits: Visits
 
 
 class Tabs:
@@ -43,18 +43,18 @@ class Tabs:
         self.notes: list[str] = []  # what happened beside the action, for its result
         self.console_errors: list[str] = []
         self.console: deque[tuple[str, str]] = deque(maxlen=_WHOLE_CONSOLE_LENGTH)  # each with its level
-        self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.trail)
+        self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.visits)
         self.closed = False
         self.current: Tab
         self._interception = interception
         self._listeners = listeners
         self._context_id = ""
-        self._around = Surroundings(
+        self._around = TabShared(
             self.network,
             lambda frame_id: interception.note_frame(frame_id, self._context_id),
             listeners.storage_changed,
             listeners.trusts_certificate,
-            listeners.trail,
+            listeners.visits,
         )
         self._opening = asyncio.Lock()
         self._ours: set[Page] = set()

@@ -24,7 +24,7 @@ class Downloaded:
         return f"Still downloading {self.path}" if self.size is None else f"Downloaded {self.path} ({self.size} bytes)"
 
 
-class Trail:
+class Visits:
     def __init__(self) -> None:
         self._titles: dict[str, str] = {}  # by address, the latest last
         self._downloads: dict[str, Downloaded] = {}

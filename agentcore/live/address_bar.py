@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from time import monotonic
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import CloseTab, GoBack, GoForward, Navigate, NewTab, Reload, SwitchTab, full_address
 from agentcore.actions.registry import Action
 from agentcore.browser import navigation
@@ -20,11 +20,13 @@ _BACKGROUND_SECONDS = 3  # for a link's tab to appear
 Loading = Awaitable[None] | None
 
 
-class Steering:
+class AddressBar:
     """Its methods return the loading that they began, which input must not wait for."""
 
-    def __init__(self, stage: Stage, viewer: Callable[[], Viewer], did: Callable[[str, Action], None]) -> None:
-        self._stage = stage
+    def __init__(
+        self, context: ActionContext, viewer: Callable[[], Viewer], did: Callable[[str, Action], None]
+    ) -> None:
+        self._context = context
         self._viewer = viewer
         self._did = did
         self._background_until = 0.0
@@ -37,31 +39,31 @@ class Steering:
         viewer = self._viewer()
         if tab.opener is None or monotonic() < self._background_until:
             return True
-        if viewer.chosen not in (None, self._stage.tab):
+        if viewer.chosen not in (None, self._context.tab):
             viewer.chosen = tab
             return True
         viewer.chosen = None
         return False
 
     def view(self, tab: Tab) -> None:
-        self._viewer().chosen = None if tab is self._stage.tab else tab
+        self._viewer().chosen = None if tab is self._context.tab else tab
         tab.in_background(tab.page.bring_to_front())
 
     def switch(self, tab: Tab) -> None:
         self.view(tab)
-        self._did("", SwitchTab(index=self._stage.tabs.all.index(tab)))
+        self._did("", SwitchTab(index=self._context.tabs.all.index(tab)))
 
     async def go(self, tab: Tab, given: Go) -> Loading:
-        url = address_for(given.url, given.search, self._stage)
-        await self._stage.browser.name(set(filter(None, [endpoint_of(url)])))
+        url = address_for(given.url, given.search, self._context)
+        await self._context.browser.name(set(filter(None, [endpoint_of(url)])))
         return self._load(await self._new_tab() if given.new_tab else tab, url)
 
     async def follow(self, given: Follow) -> Loading:
         """The address is a page's word, so unlike one that a person typed it opens no private server."""
         if not endpoint_of(given.url):
             raise Blocked("Only a web address can be opened in a new tab.")
-        url, y = full_address(given.url, self._stage), given.y
-        showing = next((tab for tab in self._stage.tabs.all if tab.url == url and y is not None), None)
+        url, y = full_address(given.url, self._context), given.y
+        showing = next((tab for tab in self._context.tabs.all if tab.url == url and y is not None), None)
         if showing:
             self.switch(showing)
         tab = showing or await self._new_tab()
@@ -70,13 +72,13 @@ class Steering:
             if not showing:
                 await self._load(tab, url)
             if y:
-                await tab.network.changes.until(lambda: not tab.caption.loading, self._stage.navigation_seconds)
+                await tab.network.changes.until(lambda: not tab.caption.loading, self._context.navigation_seconds)
                 await tab.read(lambda world: world.call("scrollPageTo", y))
 
         return arrive()
 
     def move(self, tab: Tab, given: Move) -> Loading:
-        seconds = self._stage.navigation_seconds
+        seconds = self._context.navigation_seconds
         if given.to == "stop":
             tab.in_background(tab.cdp.send("Page.stopLoading"))
             return None
@@ -88,7 +90,7 @@ class Steering:
         return self._quietly(navigation.step_through_history(tab, step, seconds, by_hand=True))
 
     async def change_tabs(self, given: Tabbing) -> None:
-        tabs = self._stage.tabs
+        tabs = self._context.tabs
         if given.event == "new":
             await self._new_tab()
         elif given.event == "close" and (tab := next((each for each in tabs.all if each.id == given.id), None)):
@@ -99,13 +101,13 @@ class Steering:
             tab.in_background(tab.page.close(run_before_unload=not (tab.crashed or tab.dialog)))
 
     async def _new_tab(self) -> Tab:
-        self.view(tab := await self._stage.tabs.open())
+        self.view(tab := await self._context.tabs.open())
         self._did("opened a tab", NewTab())
         return tab
 
     def _load(self, tab: Tab, url: str) -> Awaitable[None]:
         self._did(f"opened {shorten(url, 120)}", Navigate(url=url))
-        return self._quietly(navigation.open_address(tab, url, self._stage.navigation_seconds, by_hand=True), url)
+        return self._quietly(navigation.open_address(tab, url, self._context.navigation_seconds, by_hand=True), url)
 
     async def _quietly(self, loading: Awaitable[None], url: str = "") -> None:
         """Staying on the page, or going on to another, is no failure."""
@@ -119,7 +121,7 @@ class Steering:
 
     async def _explain(self, url: str) -> None:
         """Raises the cause, if the browser was kept from that address."""
-        boundaries = self._stage.watch.terms.boundaries
+        boundaries = self._context.watch.terms.boundaries
         if endpoint := endpoint_of(url):
             boundaries.check_site(url)
             with contextlib.suppress(OSError):

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote_plus
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import full_address
 from agentcore.security.network.sites import has_known_suffix, is_address
 from agentcore.security.network.workspace_site import address_of
@@ -26,10 +26,10 @@ def is_meant_as_address(text: str) -> bool:
     return any(map(str.isalpha, host)) and " " not in path and (bool(server["port"]) or path.endswith("/"))
 
 
-def address_for(text: str, search: str, stage: Stage) -> str:
+def address_for(text: str, search: str, context: ActionContext) -> str:
     text = text.strip()
     if search and not is_meant_as_address(text):
         text = search.replace("%s", quote_plus(text, errors="replace"))
-    if text.startswith(("/", "./")) and (folder := stage.workspace.path(text)).is_dir():
-        return address_of(folder, stage.workspace)
-    return full_address(text, stage)
+    if text.startswith(("/", "./")) and (folder := context.workspace.path(text)).is_dir():
+        return address_of(folder, context.workspace)
+    return full_address(text, context)

@@ -16,7 +16,7 @@ from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.events import Passage, Quote
 from agentcore.live.requests import Mark
-from agentcore.live.viewer import Told
+from agentcore.live.viewer import ViewerMessage
 from agentcore.llm.model import data_url
 from agentcore.security.watch import Watch
 from agentcore.text import shorten
@@ -62,7 +62,7 @@ class _Stroke:
         return None
 
 
-class Marks:
+class Annotations:
     """One viewer's, on one page."""
 
     def __init__(self, watch: Watch) -> None:
@@ -72,7 +72,7 @@ class Marks:
         self._pictures: list[tuple[set[_Stroke], bytes]] = []
         self._lock = asyncio.Lock()
 
-    async def draw(self, tab: Tab | None, given: Mark) -> Told | None:
+    async def draw(self, tab: Tab | None, given: Mark) -> ViewerMessage | None:
         """Returns the quote that all the marks now make."""
         async with self._lock:
             page = (tab, tab.documents, tab.url) if tab and given.points else None
@@ -92,7 +92,7 @@ class Marks:
                 "pictures": [data_url(each) for _, each in self._pictures],
             }
 
-    async def in_sight(self, tab: Tab) -> list[Told]:
+    async def in_sight(self, tab: Tab) -> list[ViewerMessage]:
         return [{"kind": stroke.passage.kind, "points": points} for stroke, points in await self._placed(tab)]
 
     async def _placed(self, tab: Tab) -> list[tuple[_Stroke, list[Point]]]:

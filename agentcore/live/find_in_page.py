@@ -9,10 +9,10 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.live.requests import Find
-from agentcore.live.viewer import Told
+from agentcore.live.viewer import ViewerMessage
 
 
-class Finding:
+class FindInPage:
     def __init__(self) -> None:
         self._searched: tuple[Tab, int, str] | None = None
         self._matches: list[tuple[World, int]] = []
@@ -22,7 +22,7 @@ class Finding:
     def active(self) -> bool:
         return bool(self._matches)
 
-    async def find(self, tab: Tab, given: Find) -> Told:
+    async def find(self, tab: Tab, given: Find) -> ViewerMessage:
         """Each step searches again, since the page may have changed."""
         again = self._searched == (tab, tab.documents, given.text)
         self._searched, self._matches = (tab, tab.documents, given.text), []
@@ -38,7 +38,7 @@ class Finding:
         count = len(self._matches)
         return {"type": "found", "text": given.text, "at": self._at + 1 if count else 0, "count": count}
 
-    async def boxes(self, tab: Tab) -> list[Told]:
+    async def boxes(self, tab: Tab) -> list[ViewerMessage]:
         shown = []
         for world in dict.fromkeys(world for world, _ in self._matches if world.tab is tab and tab.knows(world)):
             with contextlib.suppress(ActionError):

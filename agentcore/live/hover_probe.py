@@ -20,7 +20,7 @@ _LOOK_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Sight:
+class Probed:
     """`password` is the value of a focused password field."""
 
     world: World
@@ -30,7 +30,7 @@ class Sight:
     kind: FieldKind
 
 
-class Lookout:
+class HoverProbe:
     def __init__(self, watch: Watch, popups: Popups, viewer: Callable[[], Viewer]) -> None:
         self.copied = ""
         self._watch = watch
@@ -39,20 +39,20 @@ class Lookout:
         self._attending: set[World] = set()
         self._frames: dict[tuple[World, int], World] = {}
 
-    async def at_point(self, tab: Tab, x: float, y: float, *, pressed: bool = False) -> Sight:
+    async def at_point(self, tab: Tab, x: float, y: float, *, pressed: bool = False) -> Probed:
         return await self._look(tab, x, y, pressed=pressed, thorough=pressed)
 
-    async def at_focus(self, tab: Tab, *, pressed: bool = False) -> Sight:
-        sight = await self._look(tab, None, None, pressed=pressed, thorough=False)
-        if sight.editable or pressed:
-            return sight
+    async def at_focus(self, tab: Tab, *, pressed: bool = False) -> Probed:
+        probed = await self._look(tab, None, None, pressed=pressed, thorough=False)
+        if probed.editable or pressed:
+            return probed
         return await self._look(tab, None, None, pressed=False, thorough=True)  # it may be inside a closed root
 
     def stop(self) -> None:
         for world in self._attending:
             world.tab.in_background(world.call("stopAttending"))
 
-    async def _look(self, tab: Tab, x: float | None, y: float | None, *, pressed: bool, thorough: bool) -> Sight:
+    async def _look(self, tab: Tab, x: float | None, y: float | None, *, pressed: bool, thorough: bool) -> Probed:
         async def descend() -> tuple[World, dict[str, Any]]:
             world, point = await tab.main(), [x, y]
             while True:
@@ -67,7 +67,7 @@ class Lookout:
         world, seen = await tab.guard(descend(), _LOOK_SECONDS, unless_leaving=tab.cdp)
         with contextlib.suppress(ActionError):
             await self._pass_on(world, seen, x, y)
-        return Sight(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
+        return Probed(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
 
     async def _inside(self, parent: World, handle: int) -> World:
         """Finding a frame's world reads the whole page, which is too slow for each move of the mouse."""

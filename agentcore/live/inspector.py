@@ -4,14 +4,14 @@ from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_sn
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.requests import Inspect
-from agentcore.live.viewer import Told
+from agentcore.live.viewer import ViewerMessage
 from agentcore.security.watch import Watch
 from agentcore.text import shorten
 
 _MOST_REQUESTS = 200
 
 
-async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> Told:
+async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> ViewerMessage:
     """Each row is a label, a text, and whether it tells of trouble."""
     rows: list[tuple[str, str, bool]]
     if given.what == "console":

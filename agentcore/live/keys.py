@@ -6,7 +6,7 @@ import sys
 from agentcore.browser.input import keyboard
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError
-from agentcore.live.hover_probe import Lookout
+from agentcore.live.hover_probe import HoverProbe
 from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
 from agentcore.security.watch import Watch
@@ -16,15 +16,15 @@ _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "r
 
 
 class Keys:
-    def __init__(self, watch: Watch, lookout: Lookout) -> None:
+    def __init__(self, watch: Watch, probe: HoverProbe) -> None:
         self._watch = watch
-        self._lookout = lookout
+        self._probe = probe
 
     async def press(self, tab: Tab, given: Key) -> str:
         """Returns the field that it typed into, in words, if it did."""
         shortcut = bool({"Control", "Meta"} & set(given.modifiers)) or (not given.event and "+" in given.key[:-1])
         if given.event != "up" and shortcut and given.key.endswith(("+v", "+V")):
-            return await self.insert(tab, Text(type="text", text=self._lookout.copied, pasted=True))
+            return await self.insert(tab, Text(type="text", text=self._probe.copied, pasted=True))
         text = given.key if len(given.key) == 1 and not shortcut and given.event != "up" else ""
         field = await self._before_typing(tab, text) if text or (shortcut and given.event != "up") else ""
         if given.event:
@@ -40,7 +40,7 @@ class Keys:
         field, end = await self._before_typing(tab, given.text), len(given.text.encode("utf-16-le", "replace")) // 2
         if given.composing:
             await tab.send("Input.imeSetComposition", {"text": given.text, "selectionStart": end, "selectionEnd": end})
-        elif not given.pasted or await (await self._lookout.at_focus(tab)).world.call("offerPaste", given.text):
+        elif not given.pasted or await (await self._probe.at_focus(tab)).world.call("offerPaste", given.text):
             await tab.send("Input.insertText", {"text": given.text})
         return field
 
@@ -66,12 +66,12 @@ class Keys:
     async def _before_typing(self, tab: Tab, addition: str) -> str:
         """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
         with contextlib.suppress(ActionError):
-            sight = await self._lookout.at_focus(tab)
+            probed = await self._probe.at_focus(tab)
             page = self._watch.activity.page(tab)
-            page.holds_secret |= sight.password is not None or sight.kind in ("card", "code")
-            page.shows_card |= sight.kind == "card"
-            if sight.password is not None:
-                self._watch.vault.note_typed_by_hand(sight.password + addition)
+            page.holds_secret |= probed.password is not None or probed.kind in ("card", "code")
+            page.shows_card |= probed.kind == "card"
+            if probed.password is not None:
+                self._watch.vault.note_typed_by_hand(probed.password + addition)
                 self._watch.vault.note_typed_by_hand(addition)  # it may replace what was there
-            return sight.what if sight.editable else ""
+            return probed.what if probed.editable else ""
         return ""

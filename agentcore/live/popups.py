@@ -8,12 +8,12 @@ from typing import Any
 
 from playwright.async_api import FileChooser
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.live.requests import Answer
-from agentcore.live.viewer import Told
+from agentcore.live.viewer import ViewerMessage
 from agentcore.text import map_strings
 
 _numbers = count(1)
@@ -23,20 +23,20 @@ _numbers = count(1)
 class _Popup:
     """`take` acts on the answer, and says in words what was done."""
 
-    shown: Told
+    shown: ViewerMessage
     is_current: Callable[[], bool]
     take: Callable[[Answer], Awaitable[str]]
 
 
 class Popups:
-    def __init__(self, stage: Stage, changed: Callable[[], None]) -> None:
-        self._stage = stage
+    def __init__(self, context: ActionContext, changed: Callable[[], None]) -> None:
+        self._context = context
         self._changed = changed
         self._open: dict[int, _Popup] = {}
         self._signing_in: dict[str, asyncio.Future[tuple[str, str] | None]] = {}  # by origin
 
     @property
-    def topmost(self) -> Told | None:
+    def topmost(self) -> ViewerMessage | None:
         self._open = {number: popup for number, popup in self._open.items() if popup.is_current()}
         return next((popup.shown for popup in reversed(self._open.values())), None)
 
@@ -64,10 +64,10 @@ class Popups:
             return ""
 
         self._open = {number: each for number, each in self._open.items() if each.shown["kind"] == "sign-in"}
-        self._show(map_strings(facts, self._stage.watch.safe), lambda: world.tab.knows(world), take)
+        self._show(map_strings(facts, self._context.watch.safe), lambda: world.tab.knows(world), take)
 
     async def show_chooser(self, tab: Tab, chooser: FileChooser) -> None:
-        documents, workspace = tab.documents, self._stage.workspace
+        documents, workspace = tab.documents, self._context.workspace
         wants = await tab.guard(chooser.element.evaluate("({ accept, webkitdirectory }) => [accept, webkitdirectory]"))
 
         async def take(given: Answer) -> str:
@@ -90,15 +90,17 @@ class Popups:
 
             async def take(given: Answer) -> str:
                 if given.credentials:
-                    self._stage.watch.vault.note_typed_by_hand(given.credentials[1])
+                    self._context.watch.vault.note_typed_by_hand(given.credentials[1])
                 mine.set_result(given.credentials)
                 return f"gave an HTTP sign-in to {origin}" if given.credentials else ""
 
             self._show({"kind": "sign-in", "origin": origin}, lambda: not mine.done(), take)
-        with self._stage.tabs.network.hold():
+        with self._context.tabs.network.hold():
             return await asyncio.shield(waiting)
 
-    def _show(self, shown: Told, is_current: Callable[[], bool], take: Callable[[Answer], Awaitable[str]]) -> None:
+    def _show(
+        self, shown: ViewerMessage, is_current: Callable[[], bool], take: Callable[[Answer], Awaitable[str]]
+    ) -> None:
         number = next(_numbers)
         self._open[number] = _Popup(shown | {"id": number}, is_current, take)
         self._changed()

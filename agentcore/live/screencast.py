@@ -41,7 +41,7 @@ def _frame_of(event: dict[str, Any], scene: int) -> Frame:
     return Frame(base64.b64decode(event["data"]), round(size["deviceWidth"]), round(size["deviceHeight"]), scene)
 
 
-class Camera:
+class Screencast:
     """Light frames while the page moves, and a lossless one at rest. `may_wait` says when to put that one off."""
 
     def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool]) -> None:
@@ -113,7 +113,7 @@ class Camera:
         self._show(frame)
 
 
-class TileCamera:
+class TileScreencast:
     """Small frames, at most one a second. It has a session of its own, since each can run one screencast."""
 
     def __init__(self, tab: Tab, show: Callable[[Frame], None]) -> None:

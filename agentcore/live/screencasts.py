@@ -10,25 +10,25 @@ from playwright.async_api import Error
 from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.live.screencast import Camera, Frame, TileCamera
+from agentcore.live.screencast import Frame, Screencast, TileScreencast
 from agentcore.live.viewer import Viewer
 
 Show = Callable[[Frame, Tab, list[Viewer]], None]
 
 
 @dataclass
-class _Filming:
-    camera: Camera | TileCamera
+class _Running:
+    screencast: Screencast | TileScreencast
     task: asyncio.Task[None]
     viewers: list[Viewer] = field(default_factory=list)
 
 
-class Studio:
+class Screencasts:
     def __init__(self, show: Show, quality: int, is_busy: Callable[[], bool]) -> None:
         self._is_busy = is_busy
         self._quality = quality
         self._show = show
-        self._filming: dict[tuple[Tab, bool], _Filming] = {}  # by tab, and whether it is for tiles
+        self._running: dict[tuple[Tab, bool], _Running] = {}  # by tab, and whether it is for tiles
         self._background = Background(Error)
 
     async def arrange(self, tabs: Tabs | None, viewers: Iterable[Viewer]) -> None:
@@ -36,26 +36,26 @@ class Studio:
         for viewer in viewers:
             if viewer.seeing and (tab := viewer.tab_in(tabs)) and not tab.crashed:
                 wanted.setdefault((tab, viewer.tile), []).append(viewer)
-        for key in [key for key, filming in self._filming.items() if key not in wanted or filming.task.done()]:
-            task = self._filming.pop(key).task
+        for key in [key for key, running in self._running.items() if key not in wanted or running.task.done()]:
+            task = self._running.pop(key).task
             task.cancel()
             await asyncio.wait([task])  # its stop must be sent before another camera's start
         for key, watching in wanted.items():
-            filming = self._filming.get(key) or self._start(*key)
-            newcomers = [viewer for viewer in watching if viewer not in filming.viewers]
-            filming.viewers = watching
-            if newcomers and filming.camera.latest:  # a still page sends no further frame
-                self._show(filming.camera.latest, key[0], newcomers)
+            running = self._running.get(key) or self._start(*key)
+            newcomers = [viewer for viewer in watching if viewer not in running.viewers]
+            running.viewers = watching
+            if newcomers and running.screencast.latest:  # a still page sends no further frame
+                self._show(running.screencast.latest, key[0], newcomers)
 
     async def close(self) -> None:
-        self._filming.clear()
+        self._running.clear()
         await self._background.close()
 
-    def _start(self, tab: Tab, tile: bool) -> _Filming:
+    def _start(self, tab: Tab, tile: bool) -> _Running:
         def show(frame: Frame) -> None:
             with contextlib.suppress(KeyError):
-                self._show(frame, tab, self._filming[tab, tile].viewers)
+                self._show(frame, tab, self._running[tab, tile].viewers)
 
-        camera = TileCamera(tab, show) if tile else Camera(tab, show, self._quality, self._is_busy)
-        self._filming[tab, tile] = _Filming(camera, self._background.spawn(camera.run()))
-        return self._filming[tab, tile]
+        screencast = TileScreencast(tab, show) if tile else Screencast(tab, show, self._quality, self._is_busy)
+        self._running[tab, tile] = _Running(screencast, self._background.spawn(screencast.run()))
+        return self._running[tab, tile]

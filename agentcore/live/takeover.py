@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable
 
 from playwright.async_api import Error
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action
 from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded
-from agentcore.live.address_bar import Steering
-from agentcore.live.find_in_page import Finding
-from agentcore.live.hover_probe import Lookout
+from agentcore.live.address_bar import AddressBar
+from agentcore.live.find_in_page import FindInPage
+from agentcore.live.hover_probe import HoverProbe
 from agentcore.live.keys import Keys
 from agentcore.live.mouse import Pointer
 from agentcore.live.popups import Popups
@@ -29,18 +29,22 @@ _TOLD_DEEDS = 12
 
 class Takeover:
     def __init__(
-        self, stage: Stage, viewer: Viewer, on_navigate: list[Callable[[Action], None]], changed: Callable[[], None]
+        self,
+        context: ActionContext,
+        viewer: Viewer,
+        on_navigate: list[Callable[[Action], None]],
+        changed: Callable[[], None],
     ) -> None:
         self.viewer = viewer
-        self.popups = Popups(stage, changed)
-        self.finding = Finding()
-        self.steering = Steering(stage, lambda: self.viewer, self.did)
-        self._stage = stage
+        self.popups = Popups(context, changed)
+        self.find_in_page = FindInPage()
+        self.address_bar = AddressBar(context, lambda: self.viewer, self.did)
+        self._context = context
         self._on_navigate = on_navigate
         self._changed = changed
-        self._lookout = Lookout(stage.watch, self.popups, lambda: self.viewer)
-        self._keys = Keys(stage.watch, self._lookout)
-        self._sizing = Sizing(stage.watch.config)
+        self._probe = HoverProbe(context.watch, self.popups, lambda: self.viewer)
+        self._keys = Keys(context.watch, self._probe)
+        self._sizing = Sizing(context.watch.config)
         self._pointers: dict[Tab, Pointer] = {}
         self._deeds: list[str] = []
         self._pointed_at: tuple[Tab, int, float, float, str] | None = None  # with its document, point and name
@@ -53,34 +57,34 @@ class Takeover:
         if isinstance(given, Fit):
             self._fit(given)
             return
-        if not (self._stage.browser.tabs or isinstance(given, Go | Follow | Tabbing)):
+        if not (self._context.browser.tabs or isinstance(given, Go | Follow | Tabbing)):
             return
-        tabs = await self._stage.browser.open()
+        tabs = await self._context.browser.open()
         tab = self.viewer.tab_in(tabs) or tabs.current
         if isinstance(given, Mouse | Touch | Key | Text):
-            self._stage.watch.activity.note_action(tab)
+            self._context.watch.activity.note_action(tab)
             tab.leaving = False
             with contextlib.suppress(DialogOpen, PageChanged):
                 await self._give_input(tab, given)
             return
         match given:
             case Go():
-                self._meanwhile(await self.steering.go(tab, given))
+                self._meanwhile(await self.address_bar.go(tab, given))
             case Follow():
-                self._meanwhile(await self.steering.follow(given))
+                self._meanwhile(await self.address_bar.follow(given))
             case Move():
-                self._meanwhile(self.steering.move(tab, given))
+                self._meanwhile(self.address_bar.move(tab, given))
             case Tabbing():
-                await self.steering.change_tabs(given)
+                await self.address_bar.change_tabs(given)
             case Find():
-                self.viewer.tell(await tab.guard(self.finding.find(tab, given), unless_leaving=tab.cdp))
+                self.viewer.tell(await tab.guard(self.find_in_page.find(tab, given), unless_leaving=tab.cdp))
             case Answer():
                 self.did(await self.popups.answer(given))
         self._changed()
 
     def keep_up(self) -> None:
         """Sees to what the browser has done by itself: a new tab to fit, or a file chooser to show."""
-        if not (tab := self.viewer.tab_in(self._stage.browser.tabs)):
+        if not (tab := self.viewer.tab_in(self._context.browser.tabs)):
             return
         if self._sizing.is_due(tab):
             self._meanwhile(self._sizing.apply(tab))
@@ -92,7 +96,7 @@ class Takeover:
         return await self.popups.credentials(origin)
 
     def keeps_aside(self, tab: Tab) -> bool:
-        return self.steering.keeps_aside(tab)
+        return self.address_bar.keeps_aside(tab)
 
     def did(self, deed: str, action: Action | None = None) -> None:
         """`action` is given for what no page can see."""
@@ -113,12 +117,12 @@ class Takeover:
     async def end(self) -> str:
         """Leaves the browser as the agent expects it, and says what was done."""
         await self.abandon()
-        self._lookout.stop()
+        self._probe.stop()
         await asyncio.gather(self._sizing.restore(), *(pointer.let_go() for pointer in self._pointers.values()))
         earlier = len(self._deeds) - _TOLD_DEEDS
         deeds = [*([f"{earlier} earlier actions"] if earlier > 0 else []), *self._deeds[-_TOLD_DEEDS:]]
         account = f"By hand: {', '.join(deeds)}." if deeds else "Nothing was done by hand."
-        if (tabs := self._stage.browser.tabs) and (tab := self.viewer.tab_in(tabs)):
+        if (tabs := self._context.browser.tabs) and (tab := self.viewer.tab_in(tabs)):
             tabs.switch(tabs.current)
             if tab is not tabs.current:
                 return f"They ended in tab {tabs.all.index(tab)}, which is not the current one. {account}"
@@ -126,7 +130,7 @@ class Takeover:
 
     def _fit(self, given: Fit) -> None:
         self._sizing.wanted = given
-        if given.release and (tab := self.viewer.tab_in(self._stage.browser.tabs)):
+        if given.release and (tab := self.viewer.tab_in(self._context.browser.tabs)):
             self._sizing.release(tab)
         self._changed()
 
@@ -151,9 +155,9 @@ class Takeover:
             pointer.touch(given)
         else:
             if given.event == "down":
-                self.steering.note_press(for_background=given.button == "middle" or "Control" in given.modifiers)
+                self.address_bar.note_press(for_background=given.button == "middle" or "Control" in given.modifiers)
             if given.event == "down" and given.button == "right":
-                await self._lookout.at_point(tab, given.x, given.y)  # the frame must be listening by then
+                await self._probe.at_point(tab, given.x, given.y)  # the frame must be listening by then
             if not tab.dialog or given.event == "up":
                 pointer.move(given)
         if given.event in ("down", "start"):
@@ -174,23 +178,23 @@ class Takeover:
             await asyncio.sleep(_LOOK_SECONDS)
             self._moved.clear()
             places, self._to_look_at = self._to_look_at, {}
-            if not ((tab := self.viewer.tab_in(self._stage.browser.tabs)) and (pointer := self._pointers.get(tab))):
+            if not ((tab := self.viewer.tab_in(self._context.browser.tabs)) and (pointer := self._pointers.get(tab))):
                 continue
             x, y = pointer.x, pointer.y
             await pointer.until_handled()
             with contextlib.suppress(ActionError, Error):
                 if "pointer" in places and x >= 0:
-                    sight = await self._lookout.at_point(tab, x, y, pressed=places["pointer"])
-                    self._pointed_at = tab, tab.documents, x, y, sight.what
+                    probed = await self._probe.at_point(tab, x, y, pressed=places["pointer"])
+                    self._pointed_at = tab, tab.documents, x, y, probed.what
                 if "focus" in places:
-                    await self._lookout.at_focus(tab, pressed=True)
+                    await self._probe.at_focus(tab, pressed=True)
 
     def _meanwhile(self, work: Awaitable[None] | None) -> None:
         async def reporting(work: Awaitable[None]) -> None:
             try:
                 await work
             except ActionError as error:
-                self.viewer.tell({"type": "error", "message": self._stage.watch.safe(str(error))})
+                self.viewer.tell({"type": "error", "message": self._context.watch.safe(str(error))})
             self._changed()
 
         if work:

@@ -7,7 +7,7 @@ from typing import Any
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 
-Told = dict[str, Any]
+ViewerMessage = dict[str, Any]
 
 
 @dataclass(eq=False)
@@ -15,11 +15,11 @@ class Viewer:
     """`seeing` is false while its picture is hidden, or it has stopped taking frames."""
 
     id: str = ""
-    tell: Callable[[Told], None] = lambda message: None
+    tell: Callable[[ViewerMessage], None] = lambda message: None
     seeing: bool = True
     tile: bool = False
     chosen: Tab | None = None
-    _latest: dict[str, Told] = field(default_factory=dict)
+    _latest: dict[str, ViewerMessage] = field(default_factory=dict)
 
     def tab_in(self, tabs: Tabs | None) -> Tab | None:
         """The agent's, unless another was chosen. A popup that closes gives way to its opener."""
@@ -29,7 +29,7 @@ class Viewer:
             self.chosen = self.chosen.opener
         return self.chosen or tabs.current
 
-    def keep_informed(self, state: Told) -> None:
+    def keep_informed(self, state: ViewerMessage) -> None:
         """Tells it only if it is news."""
         if self._latest.get(state["type"]) != state:
             self._latest[state["type"]] = state

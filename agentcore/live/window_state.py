@@ -10,7 +10,7 @@ from playwright.async_api import Dialog, Error
 
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
-from agentcore.live.viewer import Told
+from agentcore.live.viewer import ViewerMessage
 from agentcore.security.watch import Watch
 from agentcore.text import shorten
 
@@ -19,7 +19,7 @@ _ANSWER_SECONDS = 0.5
 _dialog_numbers = count(1)
 
 
-class Mirror:
+class WindowState:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._leads: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
@@ -36,7 +36,7 @@ class Mirror:
     def number_of(self, dialog: Dialog) -> int:
         return self._dialogs.get(dialog) or self._dialogs.setdefault(dialog, next(_dialog_numbers))
 
-    def tabs(self, tabs: Tabs) -> list[Told]:
+    def tabs(self, tabs: Tabs) -> list[ViewerMessage]:
         safe = self._watch.safe
         return [
             {
@@ -50,7 +50,7 @@ class Mirror:
             for tab in tabs.all
         ]
 
-    def window(self, tab: Tab) -> Told:
+    def window(self, tab: Tab) -> ViewerMessage:
         back, forward = self._leads.get(tab, (False, False))
         dialog = tab.dialog and {
             "id": self.number_of(tab.dialog),

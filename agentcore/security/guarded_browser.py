@@ -11,13 +11,13 @@ from playwright.async_api import Error
 
 from agentcore.aio import Background, Changes
 from agentcore.browser import settle
-from agentcore.browser.chromium.pacing import Turn
+from agentcore.browser.chromium.pacing import CpuSlot
 from agentcore.browser.chromium.pool import BrowserPool, first_line
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address, reload
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
-from agentcore.browser.visits import Trail
+from agentcore.browser.visits import Visits
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
 from agentcore.security.gate.enforcer import Enforcer
@@ -54,13 +54,13 @@ class Person(Protocol):
 class GuardedBrowser:
     def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
         self.enforcer = Enforcer(watch)
-        self.wire = HttpGate(watch, self.enforcer, workspace)
+        self.http = HttpGate(watch, self.enforcer, workspace)
         self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
-        self.trail = Trail()
-        self.turn = Turn(pool.turns, lambda: bool(self.tabs and self.tabs.network.is_waiting))
+        self.visits = Visits()
+        self.cpu_slot = CpuSlot(pool.slots, lambda: bool(self.tabs and self.tabs.network.is_waiting))
         self.person: Person | None = None
         self.return_to = ""  # an address for the next browser to start at
         self._restoring = False
@@ -74,17 +74,17 @@ class GuardedBrowser:
 
     @property
     def tabs(self) -> Tabs | None:
-        tabs = self.wire.tabs
+        tabs = self.http.tabs
         return tabs if tabs and not tabs.closed else None
 
     @property
     def machine_is_busy(self) -> bool:
-        return self._pool.turns.waiting > 1
+        return self._pool.slots.waiting > 1
 
     async def open(self) -> Tabs:
         """Starts the browser if it is closed or has died."""
         async with self._lock:
-            if self.wire.tabs and not self.tabs:
+            if self.http.tabs and not self.tabs:
                 await self._close()
                 self._watch.notes.append("The browser had died. This is a new one, with the saved login state.")
             if tabs := self.tabs:
@@ -172,14 +172,14 @@ class GuardedBrowser:
         self._restoring = True
         context = await chromium.new_context(watch.config, self.egress.port, unflatten(self.keeper.login))
         listeners = Listeners(
-            self.wire.handle,
+            self.http.handle,
             self.keeper.storage_changed,
             self._trusts_certificate,
             self._credentials,
             lambda tab: bool(self.person and self.person.keeps_aside(tab)),
-            self.trail,
+            self.visits,
         )
-        tabs = self.wire.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
+        tabs = self.http.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
         await context.route_web_socket(re.compile(""), lambda route: SocketGate(watch, self.enforcer, tabs, route))
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
@@ -207,7 +207,7 @@ class GuardedBrowser:
 
     async def _close(self) -> None:
         # The network goes first: closing a page can send what it had queued.
-        tabs, self.wire.tabs = self.wire.tabs, None
+        tabs, self.http.tabs = self.http.tabs, None
         await self.egress.close()
         await self.enforcer.withdraw()
         await self._background.close()

@@ -33,7 +33,7 @@ _SHORTEST_COVERED = 8
 
 
 @dataclass(frozen=True)
-class Terms:
+class SessionPolicy:
     """`write_origin` is an origin whose writes pass unasked under `guarded`, for testing one's own app."""
 
     policy: Policy = "guarded"
@@ -46,7 +46,7 @@ class Terms:
 
 
 class Watch:
-    def __init__(self, config: Config, terms: Terms, authority: GateHost, controls: Controls) -> None:
+    def __init__(self, config: Config, terms: SessionPolicy, authority: GateHost, controls: Controls) -> None:
         self.config = config
         self.terms = terms
         self.authority = authority

@@ -8,13 +8,13 @@ from agentcore.aio import Changes
 from agentcore.events import Event, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
 from agentcore.security.gate.permits import Permits, UnboundRule
-from agentcore.skills.host import Library, Run
+from agentcore.skills.host import Run, SkillHost
 
 
 class ReplayAuthority:
     """A release's rules hold, and no model is asked, only while `is_replaying` says so."""
 
-    def __init__(self, host: Library) -> None:
+    def __init__(self, host: SkillHost) -> None:
         self.run: Run | None = None
         self.step = 0
         self.is_replaying: Callable[[], bool] = lambda: False

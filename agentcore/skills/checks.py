@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Mapping
 from time import monotonic
 
-from agentcore.actions.context import Stage
+from agentcore.actions.context import ActionContext
 from agentcore.actions.waiting import shows
 from agentcore.errors import ActionError, PageChanged
 from agentcore.security.gate.rules import Rule
@@ -16,49 +16,49 @@ from agentcore.text import shorten
 PATIENCE_SECONDS = 3.0  # counted while no page is loading
 
 
-class Astray(ActionError):
+class CheckFailed(ActionError):
     """The step was taken, and its check does not hold."""
 
 
-async def _objection(stage: Stage, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
-    check, url = step.check, stage.watch.safe(stage.tab.url)
+async def _objection(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
+    check, url = step.check, context.watch.safe(context.tab.url)
     if not check.model_copy(update={"url": fill(check.url, values)}).allows(url):
         return f"It should lead to {check.url}, and the page is {shorten(url, 200)}."
     if check.url and check.moves and place_of(url) == place_of(url_before):
         return f"It should lead to another page, and this is still {shorten(url, 200)}."
     with contextlib.suppress(PageChanged):
-        if not check.text or await shows(stage, fill(check.text, values)):
+        if not check.text or await shows(context, fill(check.text, values)):
             return None
     return f'The page should show "{fill(check.text, values)}", and it does not.'
 
 
-async def _await_answers(stage: Stage, step: SkillStep, authority: ReplayAuthority) -> None:
+async def _await_answers(context: ActionContext, step: SkillStep, authority: ReplayAuthority) -> None:
     """Only the kinds of write that the step is known for count: a page may send others, and not mind their fate."""
     own = [each for each in authority.writes if each.rule and Rule(**each.rule) in step.writes]
     if not (last := next((each for each in reversed(own) if each.method != "WEBSOCKET"), None)):
         return
-    seconds = 0 if step.check.moves else stage.navigation_seconds
+    seconds = 0 if step.check.moves else context.navigation_seconds
     await authority.answered.until(lambda: last.write_id in authority.answers, seconds)
     answer, request = authority.answers.get(last.write_id), f"{last.method} {shorten(last.url, 200)}"
     if answer and answer.status and answer.status >= 400:
-        raise Astray(f"The site answered {answer.status} to {request}.")
+        raise CheckFailed(f"The site answered {answer.status} to {request}.")
     if not step.check.moves and not (answer and answer.status):
-        raise Astray(f"The site gave no answer to {request}.")
+        raise CheckFailed(f"The site gave no answer to {request}.")
 
 
 async def verify(
-    stage: Stage, step: SkillStep, values: Mapping[str, str], url_before: str, authority: ReplayAuthority
+    context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, authority: ReplayAuthority
 ) -> None:
-    """Raises `Astray`."""
+    """Raises `CheckFailed`."""
     started = quiet_since = monotonic()
-    while objection := await _objection(stage, step, values, url_before):
+    while objection := await _objection(context, step, values, url_before):
         now = monotonic()
-        if stage.tabs.network.holding:
+        if context.tabs.network.holding:
             started = quiet_since = now
-        elif stage.tab.loading_document():
+        elif context.tab.loading_document():
             quiet_since = now
-        if now - quiet_since > PATIENCE_SECONDS or now - started > stage.navigation_seconds:
-            await _await_answers(stage, step, authority)  # the site's own refusal says more
-            raise Astray(objection)
+        if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
+            await _await_answers(context, step, authority)  # the site's own refusal says more
+            raise CheckFailed(objection)
         await asyncio.sleep(0.05)
-    await _await_answers(stage, step, authority)
+    await _await_answers(context, step, authority)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, quote_plus, urlsplit
 
-from agentcore.browser.reading.descriptors import Durable, Piece, alike
+from agentcore.browser.reading.descriptors import Descriptor, Piece, alike
 from agentcore.browser.reading.elements import Query
 from agentcore.errors import NotUnderstood
 from agentcore.events import Event, Step, WriteReleased
@@ -42,12 +42,12 @@ class Done:
 
     step: Step
     action: dict[str, Any]
-    targets: dict[str, Durable]
+    targets: dict[str, Descriptor]
     writes: list[Rule] = field(default_factory=list)
     output: str = ""
 
 
-def _field_action(entry: dict[str, Any], target: Durable | None) -> dict[str, Any]:
+def _field_action(entry: dict[str, Any], target: Descriptor | None) -> dict[str, Any]:
     family, value = target.family if target else "field", str(entry["value"])
     if family in ("checkbox", "radio"):
         return {
@@ -57,8 +57,8 @@ def _field_action(entry: dict[str, Any], target: Durable | None) -> dict[str, An
     return {"tool": "select", "values": [value]} if family == "combobox" else {"tool": "type_text", "text": value}
 
 
-def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Durable]) -> Done:
-    targets: dict[str, Durable] = {
+def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Descriptor]) -> Done:
+    targets: dict[str, Descriptor] = {
         name: described[name] for name in ("focus", "point", "to_point") if name in described
     }
     for name in filter(action.get, REFS):
@@ -76,7 +76,7 @@ def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Durab
 
 
 def _done_in(step: Step) -> Iterator[Done]:
-    described = {each["for"]: Durable(**each) for each in step.targets}
+    described = {each["for"]: Descriptor(**each) for each in step.targets}
     for action in step.actions:
         tool = action["tool"]
         if tool == "fill_form":  # the fields before a failure stay filled
@@ -147,7 +147,7 @@ class Compiler:
                 step.check = Check(url=self._pattern(done.step.url, any_end=chosen and moves), moves=moves)
         return step
 
-    def generalised(self, target: Durable) -> Durable:
+    def generalised(self, target: Descriptor) -> Descriptor:
         """After a search for "ann", the link "ann" stands for whatever was searched for."""
         name = self._with_slots(target.name) if target.role in _OF_A_RECORD else target.name
         key = [Piece(**dict(piece) | {"text": self._with_slots(piece.text)}) for piece in target.key]
@@ -185,7 +185,7 @@ class Compiler:
             parts[-1] = "*"
         return "/".join(parts)
 
-    def _slot_for(self, value: str, target: Durable | None, *, is_file: bool = False) -> str:
+    def _slot_for(self, value: str, target: Descriptor | None, *, is_file: bool = False) -> str:
         label = (target.name or target.marks.get("name", "")).strip(" :*") if target else "Answer"
         unknown = value == MASK or bool({BY_HAND, GIVEN} & set(PLACEHOLDER.findall(value)))
         if PLACEHOLDER.search(value) and not unknown:
@@ -213,7 +213,7 @@ class Compiler:
         )
 
 
-def _output_name(done: Done, target: Durable | None) -> str:
+def _output_name(done: Done, target: Descriptor | None) -> str:
     named = target and (target.name or target.column or target.marks.get("testid") or target.marks.get("id"))
     plain = {"snapshot": "page", "whole_snapshot": "page", "eval": "result"}.get(done.action["tool"])
     return str(named or plain or done.action.get("what") or done.action["tool"])

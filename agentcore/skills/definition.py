@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import BaseModel, Field, model_validator
 
 from agentcore.actions.registry import Action, build
-from agentcore.browser.reading.descriptors import Durable
+from agentcore.browser.reading.descriptors import Descriptor
 from agentcore.errors import NotUnderstood
 from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import PLACEHOLDER
@@ -84,7 +84,7 @@ class SkillStep(BaseModel):
 
     id: str = Field(default_factory=lambda: token_hex(4), pattern=r"^\w{1,32}$")
     action: dict[str, Any]
-    targets: dict[str, Durable] = {}
+    targets: dict[str, Descriptor] = {}
     check: Check = Check()
     output: str = Field("", pattern=r"^\w{0,64}$")
     optional: bool = False  # passed over if its target is not there, as for a cookie banner
@@ -106,14 +106,14 @@ class SkillStep(BaseModel):
         return str(self.action["tool"])
 
     @property
-    def target(self) -> Durable | None:
+    def target(self) -> Descriptor | None:
         return next(iter(self.targets.values()), None)
 
     @property
     def slots(self) -> set[str]:
         return set(SLOT.findall(self.model_dump_json(include={"action", "targets", "check"})))
 
-    def bound(self, values: Mapping[str, str]) -> tuple[Action, dict[str, Durable]]:
+    def bound(self, values: Mapping[str, str]) -> tuple[Action, dict[str, Descriptor]]:
         """The action with the values filled in, and its targets by the names that it uses for them."""
         arguments = map_strings(self.action, lambda text: fill(text, values))
         if isinstance(url := self.action.get("url"), str) and not SLOT.fullmatch(url):
@@ -122,7 +122,7 @@ class SkillStep(BaseModel):
             arguments["source"] = source  # a value must never become code
         targets = {}
         for name, target in self.targets.items():
-            filled = Durable(**map_strings(target.model_dump(), lambda text: fill(text, values)))
+            filled = Descriptor(**map_strings(target.model_dump(), lambda text: fill(text, values)))
             if name in REFS:
                 arguments[name] = name = f"the {filled}" if name == "to" else str(filled)
             targets[name] = filled

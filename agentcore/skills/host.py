@@ -31,7 +31,7 @@ class Progress(BaseModel):
     repairs: int = 0
 
     @property
-    def wrote_in_vain(self) -> bool:
+    def has_unfinished_write(self) -> bool:
         """Whether a step that did not finish has sent something."""
         return self.wrote_at is not None and self.wrote_at >= self.done
 
@@ -64,7 +64,7 @@ class Run(BaseModel):
     error: str = ""
 
 
-class Library(Host, Protocol):
+class SkillHost(Host, Protocol):
     async def order_run(self, key: str, params: dict[str, str]) -> str:
         """For a model. Returns the id of a job with one run, or raises `ActionError`."""
         ...

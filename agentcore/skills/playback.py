@@ -16,13 +16,13 @@ from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.checks import verify
 from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
-from agentcore.skills.host import Library, Run
+from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.repair import Repairer
 from agentcore.text import shorten
 
 _MOST_OUTPUT_CHARACTERS = 100_000
 _ENTERING = ("type_text", "append_text", "date_input", "select", "toggle", "file_upload")
-WaitTurn = Callable[[], Awaitable[object]]  # returns once nobody has paused the run or holds the controls
+WaitUntilFree = Callable[[], Awaitable[object]]  # returns once nobody has paused the run or holds the controls
 
 
 def sign_in_after(definition: Definition, index: int) -> range:
@@ -35,9 +35,9 @@ def sign_in_after(definition: Definition, index: int) -> range:
 
 
 class Playback:
-    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, run: Run) -> None:
+    def __init__(self, executor: Executor, host: SkillHost, authority: ReplayAuthority, run: Run) -> None:
         self._executor = executor
-        self._stage = executor.stage
+        self._context = executor.context
         self._host = host
         self._authority = authority
         self._run = run
@@ -52,27 +52,27 @@ class Playback:
     def _values(self) -> Mapping[str, str]:
         return self._run.values | {name: str(value) for name, value in self._progress.outputs.items()}
 
-    async def play(self, address: str, wait_turn: WaitTurn, *, may_skip_sign_in: bool) -> None:
+    async def play(self, address: str, wait_until_free: WaitUntilFree, *, may_skip_sign_in: bool) -> None:
         """From the step that the run has reached, after opening `address` if there is one. Sets the run's state."""
         run, progress, steps = self._run, self._progress, self._run.definition.steps
         index, progress.results, run.error = progress.done, [], ""
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
         while index < len(steps):
-            await wait_turn()
+            await wait_until_free()
             self._authority.begin(run, index)
             failure = await self._attempt(index, address)
             address = ""
             if failure:
-                run.error = run.error or self._stage.watch.safe(f"Step {index + 1} ({steps[index]}): {failure}")
+                run.error = run.error or self._context.watch.safe(f"Step {index + 1} ({steps[index]}): {failure}")
                 if run.options.stop_on_error or isinstance(failure, TimedOut):
                     break
             index += 1
             if not failure and self._is_past_sign_in(index - 1):
                 index = sign_in_after(run.definition, index - 1).stop
-                await self._stage.watch.record(Notice(kind="info", text="Signed in already, so that is left out."))
+                await self._context.watch.record(Notice(kind="info", text="Signed in already, so that is left out."))
             progress.done = progress.done if run.error else index
             await self._host.save_run(run)
-        run.state = "succeeded" if not run.error else "unsure" if progress.wrote_in_vain else "stopped"
+        run.state = "succeeded" if not run.error else "unsure" if progress.has_unfinished_write else "stopped"
         if self._repaired:
             await self._offer_repair()
 
@@ -96,7 +96,7 @@ class Playback:
             {
                 "cmd": str(step),
                 "stdout": shorten(said, RECORDED_CHARACTERS),
-                "stderr": self._stage.watch.safe(str(failure or "")),
+                "stderr": self._context.watch.safe(str(failure or "")),
                 "exit_code": failure.exit_code if failure else 0,
                 "duration_ms": round((monotonic() - started) * 1000),
                 "step": self._last_step,
@@ -107,18 +107,18 @@ class Playback:
 
     def _note_landing(self, index: int) -> None:
         """Not on a page that holds unsent input, nor on one that could send the write again when it is loaded."""
-        url = self._stage.watch.safe(self._stage.tab.url) if self._stage.browser.tabs else ""
+        url = self._context.watch.safe(self._context.tab.url) if self._context.browser.tabs else ""
         by_get = any(write.method == "GET" for write in self._authority.writes) or risky_address(url)
         if url.startswith("http") and not (self._has_entered or by_get):
             self._progress.landing = index + 1, url
 
     def _document(self) -> tuple[object, ...]:
-        tabs = self._stage.browser.tabs
+        tabs = self._context.browser.tabs
         return (tabs.current, tabs.current.documents, place_of(tabs.current.url)) if tabs else ()
 
     async def _take(self, index: int, step: SkillStep) -> str:
-        stage = self._stage
-        url_before = stage.watch.safe(stage.tab.url) if stage.browser.tabs else ""
+        context = self._context
+        url_before = context.watch.safe(context.tab.url) if context.browser.tabs else ""
         if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
             return "The page is open already."
         try:
@@ -129,8 +129,8 @@ class Playback:
             if self._progress.wrote_at == index or not await self._can_repair():
                 raise
             said = await self._repair(index, cause)
-        if stage.browser.tabs and not self._is_past_sign_in(index):
-            await verify(stage, step, self._values, url_before, self._authority)
+        if context.browser.tabs and not self._is_past_sign_in(index):
+            await verify(context, step, self._values, url_before, self._authority)
         return said
 
     async def _act(self, step: SkillStep) -> str:
@@ -158,7 +158,7 @@ class Playback:
             raise Blocked("The text names a secret that the skill does not.")
 
     async def _perform(self, action: Action, caller: Caller) -> Outcome:
-        seconds = self._stage.navigation_seconds if action.tool in ("wait_for", "wait_until") else None
+        seconds = self._context.navigation_seconds if action.tool in ("wait_for", "wait_until") else None
         if self._deadline:
             seconds = round(max(0.0, self._deadline - monotonic()), 1)
         step = Step(step=self._executor.next_step(), source="skill")
@@ -177,13 +177,13 @@ class Playback:
 
     async def _repair(self, index: int, cause: ActionError) -> str:
         started = monotonic()
-        await self._stage.watch.record(Notice(kind="info", text=f"The agent is repairing step {index + 1}."))
+        await self._context.watch.record(Notice(kind="info", text=f"The agent is repairing step {index + 1}."))
         repairer = Repairer(self._executor, self._host, self._authority, self._run)
         try:
             async with asyncio.timeout(self._deadline and self._deadline - started):
                 repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
         except TimeoutError:
-            await self._stage.browser.enforcer.withdraw()
+            await self._context.browser.enforcer.withdraw()
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
         finally:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
@@ -203,11 +203,11 @@ class Playback:
         steps = [new for index, old in enumerate(run.definition.steps) for new in sound.get(index, [old])]
         note = f"The agent repaired step {', '.join(str(index + 1) for index in sound)} of version {run.version}."
         number = await self._host.offer_repair(run, run.definition.model_copy(update={"steps": steps}), note)
-        await self._stage.watch.record(Notice(kind="info", text=f"{note} The repair is version {number}, a draft."))
+        await self._context.watch.record(Notice(kind="info", text=f"{note} The repair is version {number}, a draft."))
 
     def _is_past_sign_in(self, index: int) -> bool:
         """Whether the opening at `index` has led straight to where the sign-in after it would."""
-        steps, tabs = self._run.definition.steps, self._stage.browser.tabs
+        steps, tabs = self._run.definition.steps, self._context.browser.tabs
         if not (self._may_skip_sign_in and tabs and (span := sign_in_after(self._run.definition, index))):
             return False
         return steps[span[-1]].check.allows(tabs.current.url) and not steps[index].check.allows(tabs.current.url)

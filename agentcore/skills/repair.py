@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentcore.agent.loop import Agent
-from agentcore.browser.reading.descriptors import Durable
+from agentcore.browser.reading.descriptors import Descriptor
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Result, Step
 from agentcore.executor import Executor
@@ -11,7 +11,7 @@ from agentcore.security.injection import Fence
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.compiler import Compiler, Done, done_in
 from agentcore.skills.definition import SkillStep, fill
-from agentcore.skills.host import Library, Run
+from agentcore.skills.host import Run, SkillHost
 
 MOST_STEPS = 6
 _SETTING = ("type_text", "date_input", "select", "toggle")
@@ -36,12 +36,12 @@ def _kind(tool: str) -> str:
     return _KINDS.get(tool, tool)
 
 
-def _is_the_same(one: Durable | None, other: Durable | None) -> bool:
+def _is_the_same(one: Descriptor | None, other: Descriptor | None) -> bool:
     return bool(one and other and (one.family, one.gist) == (other.family, other.gist))
 
 
 class Repairer:
-    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, run: Run) -> None:
+    def __init__(self, executor: Executor, host: SkillHost, authority: ReplayAuthority, run: Run) -> None:
         self._executor = executor
         self._host = host
         self._authority = authority
@@ -53,16 +53,16 @@ class Repairer:
 
     async def repair(self, index: int, cause: ActionError, *, was_in_the_way: bool) -> Repair:
         """Raises `ActionError` if the agent could not."""
-        broken, stage = self._run.definition.steps[index], self._executor.stage
+        broken, context = self._run.definition.steps[index], self._executor.context
         agent = Agent(self._executor, self._host, [])
         agent.history.tell(f"User (a new task): {self._task(index, cause, was_in_the_way=was_in_the_way)}")
-        run_skill, stage.run_skill = stage.run_skill, None
+        run_skill, context.run_skill = context.run_skill, None
         try:
             ending = await agent.run(lambda step: self._is_enough(step, broken))
         except ModelError as error:
             raise ActionError(f"{cause} The model could not repair it: {error}") from None
         finally:
-            stage.run_skill = run_skill
+            context.run_skill = run_skill
         done = [
             each
             for each in done_in(self._taken)

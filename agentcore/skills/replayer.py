@@ -10,8 +10,8 @@ from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
 from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.definition import GIVEN
-from agentcore.skills.host import Library, Run
-from agentcore.skills.playback import Playback, WaitTurn, sign_in_after
+from agentcore.skills.host import Run, SkillHost
+from agentcore.skills.playback import Playback, WaitUntilFree, sign_in_after
 from agentcore.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 3
@@ -20,18 +20,20 @@ _PAGE_GONE = "Its page is gone, and starting again would repeat a write."
 
 
 class Replayer:
-    def __init__(self, executor: Executor, host: Library, authority: ReplayAuthority, wait_turn: WaitTurn) -> None:
+    def __init__(
+        self, executor: Executor, host: SkillHost, authority: ReplayAuthority, wait_until_free: WaitUntilFree
+    ) -> None:
         self._executor = executor
-        self._stage = executor.stage
+        self._context = executor.context
         self._host = host
         self._authority = authority
-        self._wait_turn = wait_turn
+        self._wait_until_free = wait_until_free
         self._parked: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
         self._signed_in_with: dict[str, list[str]] = {}  # by skill
-        authority.is_replaying = lambda: self._stage.caller.source == "skill"
-        self._stage.run_skill = self._for_a_model
+        authority.is_replaying = lambda: self._context.caller.source == "skill"
+        self._context.run_skill = self._for_a_model
 
-    async def work_off(self, job_id: str) -> Result | StateChanged:
+    async def run_job(self, job_id: str) -> Result | StateChanged:
         runs: list[Run] = []
         while run := await self._host.next_run(job_id):
             await self._play(run)
@@ -60,15 +62,15 @@ class Replayer:
         return _account(run)
 
     async def _play(self, run: Run) -> None:
-        watch, progress = self._stage.watch, run.progress
-        page_is_kept, self._parked = self._parked == (run.id, self._stage.browser.tabs), None
+        watch, progress = self._context.watch, run.progress
+        page_is_kept, self._parked = self._parked == (run.id, self._context.browser.tabs), None
         try:
             start = (
                 (progress.done, "")
                 if page_is_kept or progress.done >= len(run.definition.steps)
                 else progress.fresh_start
             )
-            if start is None or progress.wrote_in_vain:
+            if start is None or progress.has_unfinished_write:
                 run.state, run.error = "unsure", _PAGE_GONE
                 return
             progress.done, address = start
@@ -76,15 +78,15 @@ class Replayer:
             row = f", row {run.row}" * bool(run.row) + f", from step {progress.done + 1}" * bool(progress.done)
             await watch.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
             playback = Playback(self._executor, self._host, self._authority, run)
-            await playback.play(address, self._wait_turn, may_skip_sign_in=self._is_the_same_person(run))
+            await playback.play(address, self._wait_until_free, may_skip_sign_in=self._is_the_same_person(run))
             if run.row and run.error:
                 await watch.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
         finally:
             self._authority.run = None
             if run.state == "running":
-                run.state = "unsure" if progress.wrote_in_vain else "stopped"
+                run.state = "unsure" if progress.has_unfinished_write else "stopped"
                 run.error = run.error or f"Stopped before step {progress.done + 1}."
-            if run.state != "succeeded" and (tabs := self._stage.browser.tabs) and run.error != _PAGE_GONE:
+            if run.state != "succeeded" and (tabs := self._context.browser.tabs) and run.error != _PAGE_GONE:
                 self._parked = run.id, tabs
             await asyncio.shield(watch.background.spawn(self._host.save_run(run)))
 
@@ -95,12 +97,12 @@ class Replayer:
         names = [each for each in definition.parameters if each.name in used and not each.sensitive]
         now = [run.values[each.name] for each in names]
         before = self._signed_in_with.get(run.key, [each.default or "" for each in names])
-        if now == before or not self._stage.browser.tabs:
+        if now == before or not self._context.browser.tabs:
             self._signed_in_with[run.key] = now
         return now == before
 
     def _hide_sensitive_values(self, run: Run) -> None:
-        vault = self._stage.watch.vault
+        vault = self._context.watch.vault
         values = [run.values[each.name] for each in run.definition.parameters if each.sensitive]
         new = [
             Secret(GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)

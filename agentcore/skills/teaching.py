@@ -6,11 +6,11 @@ from time import monotonic
 from typing import Any
 
 from agentcore.actions.registry import Action
-from agentcore.browser.reading.descriptors import Durable, from_sighting
+from agentcore.browser.reading.descriptors import Descriptor, from_sighting
 from agentcore.browser.reading.facts import Facts
 from agentcore.events import Lesson, Step
 from agentcore.executor import Executor
-from agentcore.live.live_view import Desk
+from agentcore.live.live_view import LiveView
 from agentcore.security.gate.activity import GatedAction
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.masking import MASK
@@ -27,25 +27,25 @@ class _Gesture:
     """The latest thing done. It becomes a step when the next begins, since only then is it known where it led."""
 
     action: dict[str, Any]
-    targets: dict[str, Durable]
+    targets: dict[str, Descriptor]
     element: str
     step: Step
     began: float
     doubtful: bool = False  # a click on what is no control counts only if the page reacts
 
 
-class Teaching:
-    def __init__(self, executor: Executor, desk: Desk) -> None:
-        self._desk = desk
+class DemonstrationRecorder:
+    def __init__(self, executor: Executor, live_view: LiveView) -> None:
+        self._live_view = live_view
         self._executor = executor
-        self._stage = executor.stage
+        self._context = executor.context
         self._listening: PageEvents | None = None
         self._gesture: _Gesture | None = None
         self._picturing: asyncio.Task[None] | None = None
         self._recording: list[asyncio.Task[None]] = []
         self._page_with_secret = ""
         self._last_used = 0.0
-        desk.on_navigate.append(self._note)
+        live_view.on_navigate.append(self._note)
 
     @property
     def under_way(self) -> bool:
@@ -59,22 +59,22 @@ class Teaching:
     @property
     def _address(self) -> str:
         """Of the tab that the operator is in, which need not be the agent's."""
-        tabs, takeover = self._stage.browser.tabs, self._desk.takeover
+        tabs, takeover = self._context.browser.tabs, self._live_view.takeover
         tab = takeover.viewer.tab_in(tabs) if takeover else None
         return tab.url if tab else tabs.current.url if tabs else ""
 
     async def start(self, by: str) -> None:
         if self._listening:
             return
-        listening = PageEvents(self._stage.browser, self._heard)
+        listening = PageEvents(self._context.browser, self._heard)
         await listening.start()
         self._listening, self._last_used = listening, monotonic()
-        await self._stage.watch.record(Lesson(state="started", by=by))
+        await self._context.watch.record(Lesson(state="started", by=by))
 
     async def finish(self, by: str) -> None:
         """Also ends a lesson that an earlier owner of the session began."""
         await self.close()
-        await self._stage.watch.record(Lesson(state="finished", by=by))
+        await self._context.watch.record(Lesson(state="finished", by=by))
 
     async def close(self) -> None:
         if self._listening:
@@ -94,11 +94,11 @@ class Teaching:
             self._begin_gesture(action.as_json(), {}, "")
 
     def _heard(self, message: dict[str, Any]) -> None:
-        if not self.under_way or self._stage.watch.controls.operator is None:
+        if not self.under_way or self._context.watch.controls.operator is None:
             return
         if facts := message.get("facts"):
             intent = Intent("activate", Facts(**facts))
-            self._stage.watch.activity.act = GatedAction(
+            self._context.watch.activity.act = GatedAction(
                 "operator", "Something done by hand", intent, ended=monotonic()
             )
             return
@@ -119,11 +119,11 @@ class Teaching:
             self._begin_gesture(action, targets, message["element"], doubtful=message["doubtful"])
         self._picture_soon()
 
-    def _as_kept(self, text: str, field: Durable) -> str:
+    def _as_kept(self, text: str, field: Descriptor) -> str:
         """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
         if field.kind not in ("password", "code", "card"):
             return text
-        watch = self._stage.watch
+        watch = self._context.watch
         if field.kind != "password":
             self._page_with_secret = self._address  # it is there for all to see
             watch.vault.note_typed_by_hand(text)
@@ -131,12 +131,12 @@ class Teaching:
         return stored.placeholder if stored else MASK
 
     def _in_workspace(self, name: str) -> str:
-        workspace = self._stage.workspace
+        workspace = self._context.workspace
         same = [file for file in workspace.folder.rglob("*") if file.name == name]
         return workspace.spell(max(same, key=lambda file: file.stat().st_mtime)) if same else name
 
     def _begin_gesture(
-        self, action: dict[str, Any], targets: dict[str, Durable], element: str, *, doubtful: bool = False
+        self, action: dict[str, Any], targets: dict[str, Descriptor], element: str, *, doubtful: bool = False
     ) -> None:
         self._end_gesture()
         self._last_used = monotonic()
@@ -147,19 +147,19 @@ class Teaching:
     def _picture_soon(self) -> None:
         async def take(step: Step) -> None:
             await asyncio.sleep(_PICTURE_AFTER_SECONDS)
-            if (tabs := self._stage.browser.tabs) and tabs.current.url == self._address != self._page_with_secret:
+            if (tabs := self._context.browser.tabs) and tabs.current.url == self._address != self._page_with_secret:
                 await self._executor.evidence.photograph(step)
 
         if self._picturing:
             self._picturing.cancel()
-        self._picturing = self._stage.watch.background.spawn(take(self._gesture.step)) if self._gesture else None
+        self._picturing = self._context.watch.background.spawn(take(self._gesture.step)) if self._gesture else None
 
     def _end_gesture(self) -> None:
         gesture, self._gesture = self._gesture, None
         self._picture_soon()
         if not gesture or gesture.doubtful:
             return
-        step, stage = gesture.step, self._stage
+        step, context = gesture.step, self._context
         step.step, step.result = self._executor.next_step(), "Done by hand."
         step.actions = [gesture.action | {name: name for name in gesture.targets if name != "focus"}]
         step.summary = str(SkillStep.model_construct(action=step.actions[0], targets=gesture.targets))
@@ -169,5 +169,5 @@ class Teaching:
         step.browser_ms = round(min(monotonic() - gesture.began, _LONGEST_STEP_SECONDS) * 1000)
         step.url = self._address
         self._executor.evidence.collect(step)
-        stage.recent_steps.append(step)
-        self._recording.append(stage.watch.background.spawn(stage.watch.record(step)))
+        context.recent_steps.append(step)
+        self._recording.append(context.watch.background.spawn(context.watch.record(step)))

@@ -30,7 +30,7 @@ async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
 @api.get("/v1/chat/{session_id}", summary="A session's state", tags=["chat"])
 async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
     is_told = await bus.db(lifecycle.has_instructions, session_id)
-    session = await bus.db(lifecycle.get, session_id)
+    session = await bus.db(lifecycle.get_session, session_id)
     return {
         "session_id": session.id,
         "active": is_told or session.state in UNDER_WAY,
@@ -49,4 +49,4 @@ async def cancel(request: HttpRequest, session_id: str) -> dict[str, Any]:
 
 @api.get("/v1/sessions/{session_id}/trace", summary="The whole trace", tags=["history"])
 def trace(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    return documents.trace(lifecycle.get(session_id))
+    return documents.trace(lifecycle.get_session(session_id))

@@ -20,7 +20,7 @@ class TextFile(BaseModel):
 
 def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> dict[str, Any]:
     permissions.check_files(session_id, caller(request))
-    return {"path": workspaces.put(lifecycle.usable(session_id).pk, {path: content})[0], "size": len(content)}
+    return {"path": workspaces.put(lifecycle.usable_session(session_id).pk, {path: content})[0], "size": len(content)}
 
 
 @api.put(f"{_FILESYSTEM}/files", summary="Write a text file", tags=["files"])

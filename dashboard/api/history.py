@@ -27,12 +27,12 @@ def find(request: HttpRequest, filters: Query[_Search]) -> dict[str, Any]:
 
 @api.get("/v1/sessions/{session_id}/changes", summary="Each write that the session released", tags=["history"])
 def list_changes(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    return {"items": list(map(as_json, changes.writes(lifecycle.get(session_id).pk))), "next": None}
+    return {"items": list(map(as_json, changes.writes(lifecycle.get_session(session_id).pk))), "next": None}
 
 
 @api.get("/v1/sessions/{session_id}/report", summary="The trace as one HTML file", tags=["history"])
 def report(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.report(lifecycle.get(session_id))
+    return exports.report(lifecycle.get_session(session_id))
 
 
 @api.delete("/v1/sessions/{session_id}", summary="Delete a session with its trace", tags=["history"])

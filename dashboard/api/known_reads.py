@@ -24,7 +24,7 @@ def list_known_reads(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
 
 @api.post("/v1/known-reads", summary="Import known reads, as listed", tags=["approvals"], openapi_extra=_A_LIST)
 def import_known_reads(request: HttpRequest) -> JsonResponse:
-    result = import_export.take_in(request.body, caller(request))
+    result = import_export.import_file(request.body, caller(request))
     counts = {"added": result.added, "known": result.known, "left_out": result.left_out}
     return JsonResponse({"items": list(map(import_export.as_item, result.reads)), **counts}, status=201)
 

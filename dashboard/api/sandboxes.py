@@ -102,7 +102,7 @@ async def run_many_by_default(request: HttpRequest, body: Many) -> dict[str, Any
 
 @api.get(f"{_SANDBOX}/browser/traces/{{ref}}", summary="An execution's trace", tags=["sandboxes"])
 def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
-    session = lifecycle.get(session_id)
+    session = lifecycle.get_session(session_id)
     if not (execution := session.executions.filter(pk=clean(ref)).first()):
         raise Refused(404, "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
@@ -114,6 +114,6 @@ def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
 
 @api.get(f"{_SANDBOX}/history", summary="List executions", tags=["sandboxes"])
 def history(request: HttpRequest, session_id: str, cursor: str = "") -> dict[str, Any]:
-    rows, following = page(lifecycle.get(session_id).executions.all(), cursor, _PAGE_SIZE)
+    rows, following = page(lifecycle.get_session(session_id).executions.all(), cursor, _PAGE_SIZE)
     withheld: dict[str, Any] = {} if permissions.may_see_logins(session_id, caller(request)) else {"commands": []}
     return {"items": [documents.execution(row) | withheld for row in rows], "next": following}

@@ -95,7 +95,7 @@ def listing(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
 
 @api.get("/v1/skills/{key}", summary="A skill, with its versions and figures", tags=["skills"])
 def one(request: HttpRequest, key: str) -> dict[str, Any]:
-    skill = versions.get(key)
+    skill = versions.get_skill(key)
     listed = list(map(shown.version, skill.versions.defer("content").order_by("-number")))
     return shown.skill(skill, shown.figures([skill])[skill.pk]) | {"versions": listed}
 
@@ -108,7 +108,7 @@ def delete(request: HttpRequest, key: str) -> dict[str, Any]:
 
 @api.get("/v1/skills/{key}/versions/{number}", summary="A version, with its steps", tags=["skills"])
 def version(request: HttpRequest, key: str, number: int) -> dict[str, Any]:
-    return shown.version(versions.version_of(versions.get(key), number), whole=True)
+    return shown.version(versions.version_of(versions.get_skill(key), number), whole=True)
 
 
 @api.post("/v1/skills/{key}/releases", summary="Release a version", tags=["skills"])

@@ -74,7 +74,7 @@ def doctor() -> int:
         passed += _check_cluster(config.redis_url, readable=readable)
     passed.append(asyncio.run(_check_browser()))
     if choice := model_choice.current() if readable else model_choice.from_environment():
-        for trial in asyncio.run(model_check.try_models(choice)):
+        for trial in asyncio.run(model_check.check_models(choice)):
             passed.append(_report(trial.role, trial.problem, f"gave a usable reply in {trial.milliseconds} ms."))
     else:
         passed.append(_report("Model", model_choice.NO_MODEL, ""))

@@ -69,17 +69,17 @@ def serve(*, open_browser: bool) -> None:
     from twisted.internet.defer import Deferred
 
     from dashboard.asgi import application
-    from dashboard.worker.server_runtime import Backstage
+    from dashboard.worker.server_runtime import ServerRuntime
 
     reactor: Any = installed_reactor
     (config.folder / "server.url").write_text(config.local_url)
     message, address = _welcome(config)
-    backstage, starting = Backstage(), Background()
+    runtime, starting = ServerRuntime(), Background()
 
     async def ready() -> None:
         process.tune()
         try:
-            await backstage.start()
+            await runtime.start()
         except Exception:
             reactor.stop()
             raise
@@ -100,6 +100,6 @@ def serve(*, open_browser: bool) -> None:
     server.endpoints = []  # Daphne insists on one, but its descriptions cannot name a socket that is already open
     # Daphne has no ASGI lifespan, and without this its shutdown would skip the worker's clean-up.
     reactor.addSystemEventTrigger(
-        "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(backstage.stop()))
+        "before", "shutdown", lambda: Deferred.fromFuture(asyncio.ensure_future(runtime.stop()))
     )
     server.run()

@@ -34,17 +34,17 @@ def _scratch_folder(name: str) -> Path:
 
 async def _run() -> None:
     from dashboard.services.queue import nodes
-    from dashboard.worker.cluster_worker import Member
+    from dashboard.worker.cluster_worker import ClusterWorker
 
-    member = Member(_scratch_folder(nodes.OWN_NAME))
+    worker = ClusterWorker(_scratch_folder(nodes.OWN_NAME))
     process.tune()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, member.ask_to_leave)
-    await member.join()
+        asyncio.get_running_loop().add_signal_handler(number, worker.ask_to_leave)
+    await worker.join()
     print(
         f"Pilothouse is working as {nodes.OWN_NAME}, with room for {load_config().max_sessions} sessions.", flush=True
     )
-    await member.stay()
+    await worker.stay()
 
 
 def work() -> None:

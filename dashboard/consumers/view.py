@@ -29,7 +29,7 @@ class ViewConsumer(SignedInConsumer):
     session_id = ""
 
     async def opened(self, query: dict[str, str]) -> None:
-        self.session_id = (await bus.db(lifecycle.usable, self.scope["url_route"]["kwargs"]["session_id"])).pk
+        self.session_id = (await bus.db(lifecycle.usable_session, self.scope["url_route"]["kwargs"]["session_id"])).pk
         self._tile, self._client = "tile" in query, query.get("client", "")[:64]
         self._visible = self._seeing = query.get("visible") != "false"
         self._sent = self._acknowledged = self._unread = self._stamp = 0

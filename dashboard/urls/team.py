@@ -39,7 +39,7 @@ urlpatterns: list[URLPattern] = [
     path("settings/secrets/<int:secret_id>/share", settings.share_secret, name="share-secret"),
     path("settings/sites", sites.page, name="sites"),
     path("settings/sites/export", sites.export, name="export-sites"),
-    path("settings/sites/import", sites.take_in, name="import-sites"),
+    path("settings/sites/import", sites.import_file, name="import-sites"),
     path("settings/known-reads/<str:read_id>/revoke", sites.revoke_read, name="revoke-read"),
     path("settings/rules", sites.rules_page),
     path("settings/rules/<int:rule_id>/revoke", sites.revoke_rule, name="revoke-rule"),

@@ -104,13 +104,15 @@ def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 
 
 @require_POST
-def take_in(request: HttpRequest) -> HttpResponse:
+def import_file(request: HttpRequest) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise Refused(400, "Choose the file that your browser exported.")
-    return refreshed(request, str(import_export.take_in(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1))))
+    return refreshed(
+        request, str(import_export.import_file(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1)))
+    )
 
 
 @require_GET
 def give_out(request: HttpRequest) -> HttpResponse:
     disposition = {"Content-Disposition": content_disposition_header(True, "bookmarks.html") or ""}
-    return HttpResponse(import_export.give_out(_user(request)), "text/html; charset=utf-8", headers=disposition)
+    return HttpResponse(import_export.export(_user(request)), "text/html; charset=utf-8", headers=disposition)

@@ -51,18 +51,18 @@ def approvals_csv(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponse:
-    session = lifecycle.get(session_id)
+    session = lifecycle.get_session(session_id)
     return exports.approvals(session.approvals.all(), f"approvals-{session.pk}.csv")
 
 
 @require_GET
 def changes_csv(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.changes(lifecycle.get(session_id))
+    return exports.changes(lifecycle.get_session(session_id))
 
 
 @require_GET
 def trace(request: HttpRequest, session_id: str, number: int | None = None) -> HttpResponse:
-    session = lifecycle.get(session_id)
+    session = lifecycle.get_session(session_id)
     if number is None:
         number = session.steps.order_by("number").values_list("number", flat=True).first()
     changed = {} if "HX-Request" in request.headers else listed(changes.writes(session.pk))
@@ -79,19 +79,19 @@ def trace(request: HttpRequest, session_id: str, number: int | None = None) -> H
 
 @require_GET
 def model_calls(request: HttpRequest, session_id: str, number: int) -> HttpResponse:
-    session = lifecycle.get(session_id)
+    session = lifecycle.get_session(session_id)
     calls = pictures.transcript(session.pk, story.one_step(session, number)["step"].get("transcript", ""))
     return render(request, "dashboard/trace_model.html", {"session": session, "calls": calls})
 
 
 @require_GET
 def trace_json(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.trace_json(lifecycle.get(session_id))
+    return exports.trace_json(lifecycle.get_session(session_id))
 
 
 @require_GET
 def report(request: HttpRequest, session_id: str) -> HttpResponse:
-    return exports.report(lifecycle.get(session_id))
+    return exports.report(lifecycle.get_session(session_id))
 
 
 @require_POST

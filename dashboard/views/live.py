@@ -29,7 +29,7 @@ def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def upload(request: HttpRequest, session_id: str) -> JsonResponse:
     """One file from the operator's machine, under uploads/ in the workspace."""
-    permissions.check_files(lifecycle.usable(session_id).pk, person(request.user))
+    permissions.check_files(lifecycle.usable_session(session_id).pk, person(request.user))
     file, path = request.FILES.get("file"), request.POST.get("path", "")
     if file is None or not path or {"", ".."} & set(path.split("/")):
         raise Refused(400, "An upload needs a file, and a path for it.")

@@ -13,7 +13,7 @@ from agentcore.llm.openai_model import OPENAI_URL
 from dashboard import bus
 from dashboard.access import person
 from dashboard.services.setup import model_choice, prices
-from dashboard.services.setup.model_check import try_models
+from dashboard.services.setup.model_check import check_models
 from dashboard.services.setup.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
 from dashboard.views.common import filled_in, needs, refreshed
 
@@ -70,7 +70,7 @@ def forget(request: HttpRequest) -> HttpResponse:
 @require_POST
 async def test(request: HttpRequest) -> HttpResponse:
     person(await request.auser()).require("admin")
-    trials = await try_models(await bus.db(_choice, request))
+    trials = await check_models(await bus.db(_choice, request))
     return HttpResponse(render_to_string("dashboard/settings/model_test.html", {"results": trials}))
 
 

@@ -19,7 +19,7 @@ _CONSOLE_SECONDS = 120
 
 @require_GET
 def page(request: HttpRequest, session_id: str) -> HttpResponse:
-    context = {"session": lifecycle.get(session_id), "search": browsers.current().search}
+    context = {"session": lifecycle.get_session(session_id), "search": browsers.current().search}
     return render(request, "dashboard/session.html", context)
 
 
@@ -54,7 +54,7 @@ async def run_command(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_GET
 def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
-    if (content := pictures.read(lifecycle.get(session_id).pk, name)) is None:
+    if (content := pictures.read(lifecycle.get_session(session_id).pk, name)) is None:
         raise Http404
     return HttpResponse(content, mimetypes.guess_type(name)[0], headers={"Cache-Control": "private, max-age=86400"})
 

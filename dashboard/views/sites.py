@@ -53,10 +53,10 @@ def export(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @needs("approve")
-def take_in(request: HttpRequest) -> HttpResponse:
+def import_file(request: HttpRequest) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise Refused(400, "Choose a file that was exported from this page.")
-    result = import_export.take_in(upload.read(import_export.LARGEST_FILE + 1), person(request.user))
+    result = import_export.import_file(upload.read(import_export.LARGEST_FILE + 1), person(request.user))
     sentences = [f"Imported {result.added} new entr{pluralize(result.added, 'y,ies')}."]
     if result.known:
         sentences.append(f"{result.known} {pluralize(result.known, 'was,were')} here already.")

@@ -50,7 +50,7 @@ def _params(request: HttpRequest, definition: Definition, session: Session) -> d
 @require_POST
 @needs("run")
 def start(request: HttpRequest, key: str) -> HttpResponse:
-    who, definition = person(request.user), versions.active_release(versions.get(key)).version.definition
+    who, definition = person(request.user), versions.active_release(versions.get_skill(key)).version.definition
     options = Options(repair="repair" in request.POST)
     upload = request.FILES.get("table")
     if "rows" in request.POST and not upload:

@@ -38,7 +38,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def page(request: HttpRequest, key: str) -> HttpResponse:
-    skill, who = versions.get(key), person(request.user)
+    skill, who = versions.get_skill(key), person(request.user)
     jobs, following = paging.page(
         who.visible(skill.jobs.select_related("release__version"), "session__owner"),
         request.GET.get("cursor", ""),
@@ -59,7 +59,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
 
 @require_GET
 def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    row = versions.version_of(skill := versions.get(key), number)
+    row = versions.version_of(skill := versions.get_skill(key), number)
     context = {
         "skill": skill,
         "version": row,
@@ -72,7 +72,7 @@ def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @needs("run")
 def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    row = versions.version_of(skill := versions.get(key), number)
+    row = versions.version_of(skill := versions.get_skill(key), number)
     if request.method == "POST":
         return _go_to(versions.edit(key, skill_form.edited(row.definition, request.POST), person(request.user), row))
     steps = [(step, skill_form.editable(step)) for step in row.definition.steps]
@@ -81,7 +81,10 @@ def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
 
 @require_POST
 def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    writes, ticked = versions.version_of(versions.get(key), number).definition.writes, request.POST.getlist("rule")
+    writes, ticked = (
+        versions.version_of(versions.get_skill(key), number).definition.writes,
+        request.POST.getlist("rule"),
+    )
     versions.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
     return HttpResponseClientRedirect(reverse("skill", args=[key]))
 
@@ -123,7 +126,7 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def teach(request: HttpRequest, session_id: str) -> HttpResponse:
     permissions.check_take(session_id, who := person(request.user))
-    if lifecycle.usable(session_id).state in ("queued", "running", "paused"):
+    if lifecycle.usable_session(session_id).state in ("queued", "running", "paused"):
         raise Refused(409, "This session is at work. Stop it, or teach in another.")
     lifecycle.instruct(session_id, who, "teach", {"on": True})
     return nothing()

@@ -16,13 +16,13 @@ from dashboard.worker.upkeep import Upkeep, beat_seconds, repeat
 from dashboard.worker.worker import Worker
 
 logger = logging.getLogger(__name__)
-_FAREWELL_SECONDS = 5
+_LEAVE_SECONDS = 5
 _DEAD_WORKERS_KEPT_SECONDS = 24 * 3600
 
 
-class Member:
-    def __init__(self, mirrors: Path) -> None:
-        self._worker = Worker(mirrors)
+class ClusterWorker:
+    def __init__(self, copies_folder: Path) -> None:
+        self._worker = Worker(copies_folder)
         self._upkeep = Upkeep("worker")
         self._leaving = asyncio.Event()
         self._hurry = asyncio.Event()
@@ -58,7 +58,7 @@ class Member:
         await self._worker.stop("This session's worker was shut down.")
         await self._background.close()
         with contextlib.suppress(TimeoutError):  # the database is away, and the others will find this worker dead
-            async with asyncio.timeout(_FAREWELL_SECONDS):
+            async with asyncio.timeout(_LEAVE_SECONDS):
                 await bus.db(nodes.leave)
                 await asyncio.shield(running)
 

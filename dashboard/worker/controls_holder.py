@@ -5,7 +5,7 @@ from time import monotonic
 from typing import Any
 
 from agentcore.errors import ActionError
-from agentcore.live.live_view import Desk
+from agentcore.live.live_view import LiveView
 from agentcore.live.viewer import Viewer
 from dashboard import bus
 from dashboard.services import approvals, audit
@@ -20,10 +20,10 @@ class _Holder:
     client: str
 
 
-class Hold:
-    def __init__(self, session_id: str, desk: Desk) -> None:
+class ControlsHolder:
+    def __init__(self, session_id: str, live_view: LiveView) -> None:
         self._session_id = session_id
-        self._desk = desk
+        self._live_view = live_view
         self._holder: _Holder | None = None
         self._away_until: float | None = None
 
@@ -32,7 +32,7 @@ class Hold:
         return self._away_until is not None and monotonic() > self._away_until
 
     def is_with(self, viewer_id: str) -> bool:
-        return bool(self._desk.takeover and self._desk.takeover.viewer.id == viewer_id)
+        return bool(self._live_view.takeover and self._live_view.takeover.viewer.id == viewer_id)
 
     def resume(self, viewer: Viewer, message: dict[str, Any]) -> None:
         """A window that names itself is back even if its old socket has not yet been seen to close."""
@@ -53,20 +53,20 @@ class Hold:
         await self.release()
         await bus.db(approvals.deny_all, self._session_id, wanting.name, "They took the controls.")
         await bus.db(audit.record, wanting.name, "takeover", "Took the controls", self._session_id)
-        await self._desk.hand_to(wanting.name, viewer)
+        await self._live_view.hand_to(wanting.name, viewer)
         self._holder = wanting
 
     async def release(self) -> None:
         self._holder = self._away_until = None
-        await self._desk.hand_back()
+        await self._live_view.hand_back()
 
     def await_return(self) -> None:
         self._away_until = monotonic() + RETURN_SECONDS
 
     def _move_to(self, viewer: Viewer) -> None:
-        if takeover := self._desk.takeover:
+        if takeover := self._live_view.takeover:
             viewer.chosen, takeover.viewer, self._away_until = takeover.viewer.chosen, viewer, None
-            self._desk.stir()
+            self._live_view.refresh()
 
 
 def _holder_in(message: dict[str, Any]) -> _Holder:

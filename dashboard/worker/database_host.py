@@ -29,14 +29,14 @@ from dashboard.services.queue import leases
 from dashboard.services.records import log, pictures
 from dashboard.services.skills import runs, versions
 from dashboard.services.vault import profiles, secrets
-from dashboard.worker.model_clients import Models
+from dashboard.worker.model_clients import ModelClients
 
 _RECENT_PICTURES = 4
 _RECENT_SECONDS = 60  # far less than retention leaves a picture
 
 
 class DatabaseHost:
-    def __init__(self, row: Session, models: Models, superseded: Callable[[], None]) -> None:
+    def __init__(self, row: Session, models: ModelClients, superseded: Callable[[], None]) -> None:
         self._row = row
         self._models = models
         self._superseded = superseded

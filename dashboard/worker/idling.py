@@ -3,28 +3,28 @@
 from collections.abc import Iterable
 
 from dashboard.config import load_config
-from dashboard.worker.session_runner import Tenancy
+from dashboard.worker.session_runner import SessionRunner
 
 _WITHOUT_BROWSER_SECONDS = 30
 _BETWEEN_COMMANDS_SECONDS = 5  # a caller who is working through a page needs its refs to last
 _OVER = ("completed", "failed", "stopped", "closed")
 
 
-def has_run_out(tenancy: Tenancy) -> bool:
+def has_run_out(runner: SessionRunner) -> bool:
     allowed = load_config().idle_minutes * 60
-    if not tenancy.session.browser.tabs:
+    if not runner.session.browser.tabs:
         allowed = min(allowed, _WITHOUT_BROWSER_SECONDS)
-    return tenancy.idle and not tenancy.audience.present and tenancy.unused_seconds > allowed
+    return runner.idle and not runner.viewers.present and runner.unused_seconds > allowed
 
 
-def first_to_go(tenancies: Iterable[Tenancy]) -> list[Tenancy]:
+def first_to_go(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
     """When others are waiting. A paused run stays, since a form that it has half filled in would be lost."""
 
-    def may_go(each: Tenancy) -> bool:
+    def may_go(each: SessionRunner) -> bool:
         rested = each.state in _OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS
         return each.idle and not each.session.running and rested
 
-    def reluctance(each: Tenancy) -> tuple[bool, bool, bool, float]:
-        return bool(each.session.browser.tabs), each.audience.present, each.state not in _OVER, -each.unused_seconds
+    def reluctance(each: SessionRunner) -> tuple[bool, bool, bool, float]:
+        return bool(each.session.browser.tabs), each.viewers.present, each.state not in _OVER, -each.unused_seconds
 
-    return sorted(filter(may_go, tenancies), key=reluctance)
+    return sorted(filter(may_go, runners), key=reluctance)

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from agentcore.controls import Said
+from agentcore.controls import UserMessage
 from agentcore.errors import Superseded
 from agentcore.events import Notice, Quote, StateChanged
 from agentcore.security.network.sites import endpoint_of
@@ -18,7 +18,7 @@ from dashboard.worker.batches import Batches
 logger = logging.getLogger(__name__)
 
 
-class Orders:
+class Instructions:
     def __init__(self, row: models.Session, session: Session, shop: Shop) -> None:
         self._row = row
         self._session = session
@@ -33,14 +33,14 @@ class Orders:
         if instruction.kind == "commands":
             await self._batches.start(instruction.payload)
         else:
-            await self._obey_once(instruction)
+            await self._carry_out_once(instruction)
 
     async def close(self) -> None:
         await self._batches.stop()
 
-    async def _obey_once(self, instruction: models.Instruction) -> None:
+    async def _carry_out_once(self, instruction: models.Instruction) -> None:
         try:
-            await self._obey(instruction.kind, instruction.by, instruction.payload)
+            await self._carry_out(instruction.kind, instruction.by, instruction.payload)
         except Superseded:
             raise
         except Exception:
@@ -49,15 +49,15 @@ class Orders:
             await self._session.watch.record(StateChanged(state="failed", reason=reason))
         await bus.db(leases.finish, instruction)
 
-    async def _obey(self, kind: str, by: str, payload: dict[str, Any]) -> None:
+    async def _carry_out(self, kind: str, by: str, payload: dict[str, Any]) -> None:
         session = self._session
         match kind:
             case "message":
-                said = Said(payload["message"], payload["images"], payload["files"])
+                said = UserMessage(payload["message"], payload["images"], payload["files"])
                 quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
                 await session.say(said, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
             case "demo":
-                await session.say(Said(demo_task(self._shop.open())), by)
+                await session.say(UserMessage(demo_task(self._shop.open())), by)
             case "pause":
                 await session.pause(by)
             case "resume":

@@ -7,7 +7,7 @@ from dashboard import bus
 from dashboard.services.setup import model_choice, prices
 
 
-class Models:
+class ModelClients:
     def __init__(self) -> None:
         self._choice: model_choice.ModelChoice | None = None
         self._prices: dict[str, Price] = {}

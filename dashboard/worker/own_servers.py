@@ -24,7 +24,7 @@ def _backing_services() -> set[Endpoint]:
     return {("localhost" if host.startswith("/") else host.lower(), port) for host, port in found if host}
 
 
-class OffLimits:
+class OwnServers:
     """It only grows, and it closes each of these ports on each of these machines."""
 
     def __init__(self) -> None:

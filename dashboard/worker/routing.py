@@ -17,11 +17,11 @@ class RoutingKeeper:
         self._configured = browser.egress.upstream
         if saved.get("proxy"):
             browser.egress.upstream = Upstream(**saved["proxy"])
-        browser.wire.mocks[:] = [Mock(**each) for each in saved.get("mocks", [])]
+        browser.http.mocks[:] = [Mock(**each) for each in saved.get("mocks", [])]
         self._saved = self._now()
 
     def _now(self) -> tuple[Upstream, list[Mock]]:
-        return self._browser.egress.upstream, list(self._browser.wire.mocks)
+        return self._browser.egress.upstream, list(self._browser.http.mocks)
 
     async def save_if_changed(self) -> None:
         if (now := self._now()) != self._saved:

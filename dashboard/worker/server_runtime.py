@@ -9,21 +9,21 @@ from dashboard.config import load_config
 from dashboard.services.notifications import metrics, webhooks
 from dashboard.services.queue import leases, nodes
 from dashboard.worker.upkeep import Upkeep
-from dashboard.worker.view_relay import Usher
+from dashboard.worker.view_relay import ViewRelay
 from dashboard.worker.worker import Worker
 
-_FAREWELL_SECONDS = 3
+_LEAVE_SECONDS = 3
 
 
-class Backstage:
+class ServerRuntime:
     def __init__(self) -> None:
         self._worker = None if load_config().clustered else Worker()
         self._background = Background()
 
     async def start(self) -> None:
         """Before the first request."""
-        usher, upkeep = Usher(self._worker.receive if self._worker else bus.forward), Upkeep("server")
-        bus.attach(usher.pass_on)
+        relay, upkeep = ViewRelay(self._worker.receive if self._worker else bus.forward), Upkeep("server")
+        bus.attach(relay.forward)
         metrics.start_counting()
         if self._worker:
             await bus.db(leases.recover)
@@ -31,7 +31,7 @@ class Backstage:
         else:
             await upkeep.beat()
             bus.tell_worker({"type": "servers", "subject": None})  # their browsers must keep away from this one
-        self._background.spawn(usher.run())
+        self._background.spawn(relay.run())
         self._background.spawn(upkeep.run())
         self._background.spawn(webhooks.deliver_forever())
 
@@ -41,4 +41,4 @@ class Backstage:
             await self._worker.stop("The server was shut down during this run.")
         else:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(bus.db(nodes.leave), _FAREWELL_SECONDS)
+                await asyncio.wait_for(bus.db(nodes.leave), _LEAVE_SECONDS)

@@ -6,12 +6,12 @@ from agentcore.security.gate.intent import Policy
 from agentcore.security.gate.telemetry import BUNDLED, Telemetry
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.network.sites import endpoint_of
-from agentcore.security.watch import Terms
+from agentcore.security.watch import SessionPolicy
 from dashboard.config import ServerConfig
 from dashboard.models import Session
 
 
-def terms_for(row: Session, config: ServerConfig) -> Terms:
+def policy_for(row: Session, config: ServerConfig) -> SessionPolicy:
     debugger, public, own_app = map(endpoint_of, (config.cdp_url or "", config.public_url or "", row.write_origin))
     boundaries = Boundaries(
         allow_private=config.allow_private_network,
@@ -23,6 +23,6 @@ def terms_for(row: Session, config: ServerConfig) -> Terms:
         blocked_sites=row.blocked_sites,
     )
     edited = config.folder / BUNDLED.name
-    return Terms(
+    return SessionPolicy(
         cast(Policy, row.policy), boundaries, row.write_origin, Telemetry(edited if edited.is_file() else BUNDLED)
     )

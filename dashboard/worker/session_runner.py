@@ -22,25 +22,25 @@ from dashboard.config import load_config
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases, without_worker
 from dashboard.services.records import workspaces
-from dashboard.worker.instructions import Orders
-from dashboard.worker.model_clients import Models
+from dashboard.worker.instructions import Instructions
+from dashboard.worker.model_clients import ModelClients
 from dashboard.worker.routing import RoutingKeeper
-from dashboard.worker.session_policy import terms_for
-from dashboard.worker.viewers import Audience
+from dashboard.worker.session_policy import policy_for
+from dashboard.worker.viewers import Viewers
 from dashboard.worker.wary_host import LOST, WaryHost
-from dashboard.worker.workspace_copy import Mirror
+from dashboard.worker.workspace_copy import WorkspaceCopy
 
 _GOES_ELSEWHERE = re.compile(r"\s*(open|goto|navigate|close)\b")
 
 
 @dataclass(frozen=True)
 class Shared:
-    """What the tenancies of one worker have in common. Only a cluster's have `mirrors`."""
+    """What the tenancies of one worker have in common. Only a cluster's have `copies_folder`."""
 
     pool: BrowserPool
-    models: Models
+    models: ModelClients
     shop: Shop
-    mirrors: Path | None
+    copies_folder: Path | None
 
 
 @dataclass(frozen=True)
@@ -51,20 +51,20 @@ class Ending:
     notice: str = ""
 
 
-class Tenancy:
-    def __init__(self, seat: leases.Seat, shared: Shared) -> None:
-        config, row = load_config(), seat.row
+class SessionRunner:
+    def __init__(self, lease: leases.Lease, shared: Shared) -> None:
+        config, row = load_config(), lease.row
         self.row = row
-        self.placement_id = seat.placement_id
+        self.placement_id = lease.placement_id
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
-        self._mirror = Mirror(row.pk, shared.mirrors) if shared.mirrors else None
+        self._workspace_copy = WorkspaceCopy(row.pk, shared.copies_folder) if shared.copies_folder else None
         self._host = WaryHost(row, shared.models, self._save_effects, self.interrupt)
-        workspace = self._mirror.workspace if self._mirror else workspaces.workspace_of(row.pk)
-        self.session = Session(config, terms_for(row, config), shared.pool, self._host, workspace, seat.past)
-        self.session.browser.return_to = seat.address
-        self._routing = RoutingKeeper(row.pk, self.session.browser, seat.routing)
-        self.audience = Audience(row.pk, self.session)
-        self._orders = Orders(row, self.session, shared.shop)
+        workspace = self._workspace_copy.workspace if self._workspace_copy else workspaces.workspace_of(row.pk)
+        self.session = Session(config, policy_for(row, config), shared.pool, self._host, workspace, lease.past)
+        self.session.browser.return_to = lease.address
+        self._routing = RoutingKeeper(row.pk, self.session.browser, lease.routing)
+        self.viewers = Viewers(row.pk, self.session)
+        self._instructions = Instructions(row, self.session, shared.shop)
         self._woken = asyncio.Event()
         self._reading = False
         self._secrets_changed = False
@@ -80,8 +80,8 @@ class Tenancy:
     def idle(self) -> bool:
         """A run that is paused counts: a new owner can resume it from the log."""
         working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
-        busy = working or self._reading or self._orders.under_way or self._woken.is_set() or self._host.asking
-        return not (busy or self.session.desk.takeover)
+        busy = working or self._reading or self._instructions.under_way or self._woken.is_set() or self._host.asking
+        return not (busy or self.session.live_view.takeover)
 
     @property
     def state(self) -> str:
@@ -94,7 +94,7 @@ class Tenancy:
     @property
     def address(self) -> str:
         browser = self.session.browser
-        tab = getattr(browser.wire.tabs, "current", None)  # it outlasts a crash
+        tab = getattr(browser.http.tabs, "current", None)  # it outlasts a crash
         return browser.return_to or (tab.url if tab else "")
 
     def wake(self) -> None:
@@ -109,20 +109,20 @@ class Tenancy:
     def view(self, message: bus.Message) -> None:
         if self._behind_files is not None:
             self._behind_files.append(message)
-        elif self._mirror and message.get("needs_files"):
+        elif self._workspace_copy and message.get("needs_files"):
             self._behind_files = [message]
-            self.spawn(self._view_with_files(self._mirror))
+            self.spawn(self._view_with_files(self._workspace_copy))
         else:
-            self.audience.receive(message)
+            self.viewers.receive(message)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
         self._background.spawn(work)
 
     def tend(self) -> None:
-        self.audience.drop_absent()
+        self.viewers.drop_absent()
         if self.idle and self.state == "running" and self.unused_seconds > bus.POLL_SECONDS:
             self.interrupt("The run ended without saying how.")  # or its caller would wait for ever
-        if self._mirror and not self._mirror.busy:  # a download can finish at any time
+        if self._workspace_copy and not self._workspace_copy.busy:  # a download can finish at any time
             self.spawn(self._push_files())
 
     def interrupt(self, cause: str) -> None:
@@ -139,10 +139,10 @@ class Tenancy:
     async def close(self, notice: str) -> None:
         """Nothing that is held is sent. Each part is closed, whatever the one before it raises."""
         async with contextlib.AsyncExitStack() as parts:
-            if self._mirror:
-                parts.push_async_callback(self._mirror.remove)
+            if self._workspace_copy:
+                parts.push_async_callback(self._workspace_copy.remove)
                 parts.push_async_callback(self._push_files)
-            for part in (self.session, self.audience, self._orders, self._background):
+            for part in (self.session, self.viewers, self._instructions, self._background):
                 parts.push_async_callback(part.close)
         if notice:
             await self.session.watch.record(Notice(kind="info", text=notice))
@@ -153,18 +153,18 @@ class Tenancy:
         await self._push_files()
 
     async def _push_files(self) -> None:
-        if self._mirror and self.row.profile_id:  # else the sandbox was deleted
+        if self._workspace_copy and self.row.profile_id:  # else the sandbox was deleted
             with self._host.ending_on_outage():
-                await self._mirror.push()
+                await self._workspace_copy.push()
 
-    async def _view_with_files(self, mirror: Mirror) -> None:
+    async def _view_with_files(self, copy: WorkspaceCopy) -> None:
         with self._host.ending_on_outage():
             while self._behind_files:
                 arrived = len(self._behind_files)
-                problems = await mirror.pull()
+                problems = await copy.pull()
                 self.session.watch.notes += problems
                 for message in self._behind_files[:arrived]:
-                    self.audience.receive(message)
+                    self.viewers.receive(message)
                 del self._behind_files[:arrived]
         self._behind_files = None
 
@@ -180,7 +180,7 @@ class Tenancy:
         except Superseded:
             raise
         except Exception:
-            await bus.db(leases.turn_away, self.placement_id)
+            await bus.db(leases.fail_to_open, self.placement_id)
             raise
         finally:
             self.interrupt(LOST)
@@ -191,7 +191,7 @@ class Tenancy:
         for instruction in instructions:
             if self.session.browser.return_to and _needs_no_page(instruction):
                 self.session.browser.return_to = ""
-            await self._orders.take(instruction)
+            await self._instructions.take(instruction)
         if self.row.state == "queued":
             self.row.state = ""
             await bus.db(without_worker.leave_queue, self.row.pk, self.row.epoch)
@@ -200,12 +200,12 @@ class Tenancy:
 
     async def _catch_up(self, instructions: list[models.Instruction]) -> None:
         """In a cluster, an instruction can arrive without the messages that were sent before it."""
-        watch, mirror = self.session.watch, self._mirror if instructions else None
-        if mirror or self._secrets_changed:
+        watch, copy = self.session.watch, self._workspace_copy if instructions else None
+        if copy or self._secrets_changed:
             self._secrets_changed = False
             watch.vault.replace(await self._host.secrets())
-        if mirror:
-            problems = await mirror.pull()
+        if copy:
+            problems = await copy.pull()
             watch.notes += problems
             if any(each.kind in without_worker.STARTING for each in instructions):
                 await self._models.refresh()
@@ -218,7 +218,7 @@ class Tenancy:
             if not (tabs := browser.tabs):
                 continue
             await self._watch_tabs(tabs)
-            if browser.wire.tabs is tabs:  # else it was closed on purpose
+            if browser.http.tabs is tabs:  # else it was closed on purpose
                 browser.return_to = self.address
                 self._after_crash("The browser crashed.")
 

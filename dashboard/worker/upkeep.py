@@ -40,7 +40,7 @@ class Upkeep:
         self.draining = False
         self._role = role
         self._last_beat = self._connected_since = monotonic()
-        self._astray: set[int] = set()
+        self._orphaned: set[int] = set()
 
     async def run(self) -> None:
         chores = [repeat(self._tend_queue, bus.POLL_SECONDS)]
@@ -68,13 +68,13 @@ class Upkeep:
 
         if not self._may_judge():
             return
-        dead, astray = await jobs.of_dead_workers(), await bus.db(jobs.placements_astray)
+        dead, orphaned = await jobs.of_dead_workers(), await bus.db(jobs.orphaned_placements)
         if not self._may_judge():  # those queries may have outwaited an outage
             return
-        for placement_id in {*dead.values(), *(astray & self._astray)}:
+        for placement_id in {*dead.values(), *(orphaned & self._orphaned)}:
             logger.warning("Placement %s has lost its worker", placement_id)
-            await bus.db(leases.give_up_seat, placement_id, None, _WORKER_DIED)
+            await bus.db(leases.release, placement_id, None, _WORKER_DIED)
         for job_id in dead:
             await jobs.clear_away(job_id)
-        self._astray = astray
+        self._orphaned = orphaned
         await bus.db(nodes.forget_the_dead)

@@ -12,39 +12,39 @@ from dashboard.services.queue import placement
 _STANDING = ("watch", "tile", "take")
 
 
-class Usher:
+class ViewRelay:
     """A message to a session without a tenancy is lost, so what each viewer wants is repeated when one starts."""
 
     def __init__(self, deliver: Callable[[bus.Message], None]) -> None:
         self._deliver = deliver
-        self._wishes: dict[str, dict[tuple[str, str], bus.Message]] = defaultdict(dict)
+        self._standing_requests: dict[str, dict[tuple[str, str], bus.Message]] = defaultdict(dict)
         self._asking: set[tuple[str, str]] = set()
         self._background = Background(DatabaseError)  # a viewer asks again every few seconds
 
     async def run(self) -> None:
         try:
-            await bus.follow(await bus.layer().new_channel(), bus.SERVERS, self._seated)
+            await bus.follow(await bus.layer().new_channel(), bus.SERVERS, self._runner_started)
         finally:
             await self._background.close()
 
-    def pass_on(self, message: bus.Message) -> None:
+    def forward(self, message: bus.Message) -> None:
         if message.get("kind") != "refused":
             self._deliver(message)
         if message["type"] != "view":
             return
         session_id, viewer, kind = message["subject"], message["viewer"], message["kind"]
         if kind in _STANDING:
-            self._wishes[session_id][viewer, kind] = message
+            self._standing_requests[session_id][viewer, kind] = message
             has_worker = message.get("answered")  # a tenancy answers each renewal
             if kind != "tile" and not has_worker and (session_id, kind) not in self._asking:
                 self._asking.add((session_id, kind))
                 self._background.spawn(self._ask(session_id, kind))
         elif kind in ("release", "refused", "leave"):
-            wishes = self._wishes[session_id]
+            standing = self._standing_requests[session_id]
             for ended in _STANDING if kind == "leave" else ["take"]:
-                wishes.pop((viewer, ended), None)
-            if not wishes:
-                del self._wishes[session_id]
+                standing.pop((viewer, ended), None)
+            if not standing:
+                del self._standing_requests[session_id]
 
     async def _ask(self, session_id: str, need: placement.Need) -> None:
         try:
@@ -52,9 +52,9 @@ class Usher:
         finally:
             self._asking.discard((session_id, need))
 
-    def _seated(self, message: bus.Message) -> None:
-        wishes = self._wishes.get(message["subject"], {})
-        for (viewer, kind), wish in list(wishes.items()):
-            self._deliver(wish)
+    def _runner_started(self, message: bus.Message) -> None:
+        standing = self._standing_requests.get(message["subject"], {})
+        for (viewer, kind), request in list(standing.items()):
+            self._deliver(request)
             if kind == "take":
-                del wishes[viewer, kind]
+                del standing[viewer, kind]

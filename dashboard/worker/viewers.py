@@ -17,60 +17,62 @@ from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Superseded
 from agentcore.live.requests import AnyRequest, DialogAnswer, Inspect, Mark, View
 from agentcore.live.screencast import Frame
-from agentcore.live.viewer import Told, Viewer
+from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.session import Session
 from agentcore.text import clean, map_strings
 from dashboard import bus
-from dashboard.worker.controls_holder import Hold
-from dashboard.worker.visit_recorder import TrailKeeper
+from dashboard.worker.controls_holder import ControlsHolder
+from dashboard.worker.visit_recorder import VisitRecorder
 
 logger = logging.getLogger(__name__)
 LEASE_SECONDS = 15
 _LAST_STORE_SECONDS = 2
 _MOST_WAITING = 500
-_MOST_ERRANDS = 20
+_MOST_SIDE_REQUESTS = 20
 _REQUEST: TypeAdapter[AnyRequest] = TypeAdapter(AnyRequest)
 _CLOSED = {"type": "status", "open": False, "operator": None, "mine": False, "tabs": []}
 
 
-class Audience:
+class Viewers:
     def __init__(self, session_id: str, session: Session) -> None:
         self._group = bus.viewers_of(session_id)
         self._session = session
-        self._desk = session.desk
-        self._desk.show = self._show
-        self._hold = Hold(session_id, session.desk)
-        self._trail = TrailKeeper(session_id, session)
+        self._live_view = session.live_view
+        self._live_view.show = self._show
+        self._holder = ControlsHolder(session_id, session.live_view)
+        self._visits = VisitRecorder(session_id, session)
         self._leases: dict[str, float] = {}
-        self._errands = 0
+        self._side_requests = 0
         self._in_turn: asyncio.Queue[tuple[Viewer, dict[str, Any]]] = asyncio.Queue()
-        self._outbox: asyncio.Queue[tuple[str, Told]] = asyncio.Queue()
+        self._outbox: asyncio.Queue[tuple[str, ViewerMessage]] = asyncio.Queue()
         self._background = Background(Superseded)
-        for loop in (self._serve_in_turn, self._deliver, self._trail.keep):
+        for loop in (self._serve_in_turn, self._deliver, self._visits.keep):
             self._background.spawn(loop())
 
     @property
     def present(self) -> bool:
-        return any(not viewer.tile for viewer in self._desk.viewers.values())
+        return any(not viewer.tile for viewer in self._live_view.viewers.values())
 
     def receive(self, message: dict[str, Any]) -> None:
         """Only what concerns the controls waits its turn, so that a slow page holds up no other viewer."""
-        kind, viewer = message["kind"], self._desk.viewers.get(message["viewer"])
+        kind, viewer = message["kind"], self._live_view.viewers.get(message["viewer"])
         if kind in ("watch", "tile") or (kind == "take" and not viewer):
             viewer = self._renew(viewer, message)
         if not viewer or kind in ("watch", "tile"):
             return
         if kind == "leave":
             del self._leases[viewer.id]
-            self._desk.dismiss(viewer)
+            self._live_view.dismiss(viewer)
         if kind == "input":
             request = _REQUEST.validate_json(message["input"])
             if isinstance(request, DialogAnswer | Mark | Inspect) or (
-                isinstance(request, View) and not self._hold.is_with(viewer.id)
+                isinstance(request, View) and not self._holder.is_with(viewer.id)
             ):
-                if self._errands < _MOST_ERRANDS:
-                    self._errands += 1
-                    self._background.spawn(self._run_errand(viewer, self._desk.serve(viewer, message["by"], request)))
+                if self._side_requests < _MOST_SIDE_REQUESTS:
+                    self._side_requests += 1
+                    self._background.spawn(
+                        self._run_side_request(viewer, self._live_view.serve(viewer, message["by"], request))
+                    )
                 return
             message = message | {"input": request}
         if kind != "input" or self._in_turn.qsize() < _MOST_WAITING:
@@ -79,16 +81,16 @@ class Audience:
     def drop_absent(self) -> None:
         for viewer in [viewer for viewer, until in self._leases.items() if until < monotonic()]:
             self.receive({"kind": "leave", "viewer": viewer, "may_return": True})
-        if self._hold.has_lapsed:
+        if self._holder.has_lapsed:
             self._in_turn.put_nowait((Viewer(), {"kind": "lapse"}))
 
     async def close(self) -> None:
         await self._background.close()
-        await self._desk.close()
+        await self._live_view.close()
         bus.publish(self._group, {"type": "told", "told": _CLOSED, "leaving": True})
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LAST_STORE_SECONDS):  # the database may be away
-                await self._trail.store()
+                await self._visits.store()
 
     def _renew(self, viewer: Viewer | None, message: dict[str, Any]) -> Viewer:
         channel = message["viewer"]
@@ -96,7 +98,7 @@ class Audience:
         viewer.seeing, viewer.tile = message.get("seeing", True), message["kind"] == "tile"
         viewer.repeat_status()  # the last one may have been lost
         self._leases[channel] = monotonic() + LEASE_SECONDS
-        self._desk.admit(viewer)
+        self._live_view.admit(viewer)
         return viewer
 
     async def _serve_in_turn(self) -> None:
@@ -105,34 +107,34 @@ class Audience:
             await self._reporting(viewer, self._handle(viewer, message))
 
     async def _handle(self, viewer: Viewer, message: dict[str, Any]) -> None:
-        hold, takeover = self._hold, self._desk.takeover
+        holder, takeover = self._holder, self._live_view.takeover
         match message["kind"]:
             case "take":
-                await hold.take(viewer, message)
+                await holder.take(viewer, message)
             case "resume":
-                hold.resume(viewer, message)
-            case "lapse" if hold.has_lapsed:
-                await hold.release()
+                holder.resume(viewer, message)
+            case "lapse" if holder.has_lapsed:
+                await holder.release()
             case "input" if isinstance(message["input"], View):
-                await self._desk.serve(viewer, message["by"], message["input"])
-            case _ if not (takeover and hold.is_with(viewer.id)):
+                await self._live_view.serve(viewer, message["by"], message["input"])
+            case _ if not (takeover and holder.is_with(viewer.id)):
                 pass
             case "input" if takeover:
                 await takeover.send(message["input"])
             case "leave" if message["may_return"]:
-                hold.await_return()
+                holder.await_return()
             case "release" if takeover and message.get("answers", True):
                 worked = takeover.has_done_something
-                await hold.release()
+                await holder.release()
                 await self._session.take_as_answer(worked=worked)
             case "leave" | "release":
-                await hold.release()
+                await holder.release()
 
-    async def _run_errand(self, viewer: Viewer, errand: Coroutine[Any, Any, None]) -> None:
+    async def _run_side_request(self, viewer: Viewer, request: Coroutine[Any, Any, None]) -> None:
         try:
-            await self._reporting(viewer, errand)
+            await self._reporting(viewer, request)
         finally:
-            self._errands -= 1
+            self._side_requests -= 1
 
     async def _reporting(self, viewer: Viewer, work: Coroutine[Any, Any, None]) -> None:
         try:

@@ -14,19 +14,19 @@ logger = logging.getLogger(__name__)
 _GATHER_SECONDS = 1
 
 
-class TrailKeeper:
+class VisitRecorder:
     def __init__(self, session_id: str, session: Session) -> None:
         self._session_id = session_id
         self._session = session
 
     async def keep(self) -> None:
         while True:
-            await self._session.browser.trail.until_new()
+            await self._session.browser.visits.until_new()
             await asyncio.sleep(_GATHER_SECONDS)
             await self.store()
 
     async def store(self) -> None:
-        watch, (pages, downloads) = self._session.watch, self._session.browser.trail.take()
+        watch, (pages, downloads) = self._session.watch, self._session.browser.visits.take()
         titles = {watch.cards.address(url): watch.safe(title) for url, title in pages.items()}
         shown = [replace(each, url=watch.cards.address(each.url), path=watch.safe(each.path)) for each in downloads]
         try:

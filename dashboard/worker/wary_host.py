@@ -11,14 +11,14 @@ from agentcore.security.gate.host import IsCovered
 from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.worker.database_host import DatabaseHost
-from dashboard.worker.model_clients import Models
+from dashboard.worker.model_clients import ModelClients
 
 LOST = "The worker lost this session."
 
 
 class WaryHost(DatabaseHost):
     def __init__(
-        self, row: Session, models: Models, before_step: Callable[[], Awaitable[None]], end: Callable[[str], None]
+        self, row: Session, models: ModelClients, before_step: Callable[[], Awaitable[None]], end: Callable[[str], None]
     ) -> None:
         super().__init__(row, models, lambda: end(LOST))
         self.state = row.state

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcore.aio import Background, Changes
-from agentcore.browser.chromium.pacing import Turns
+from agentcore.browser.chromium.pacing import CpuSlots
 from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.errors import Superseded
 from dashboard import bus
@@ -20,9 +20,9 @@ from dashboard.services.queue import leases, nodes, placement
 from dashboard.services.sessions import retention
 from dashboard.services.setup import browsers
 from dashboard.worker import idling
-from dashboard.worker.model_clients import Models
-from dashboard.worker.own_servers import OffLimits
-from dashboard.worker.session_runner import Ending, Shared, Tenancy
+from dashboard.worker.model_clients import ModelClients
+from dashboard.worker.own_servers import OwnServers
+from dashboard.worker.session_runner import Ending, SessionRunner, Shared
 from dashboard.worker.upkeep import repeat
 from dashboard.worker.wary_host import LOST
 
@@ -33,22 +33,22 @@ _PRUNE_SECONDS = 3600
 _REFRESH_SECONDS = 20  # in a cluster, where the message about a change can be lost
 
 
-def _turns(database_url: str | None) -> Turns:
+def _cpu_slots(database_url: str | None) -> CpuSlots:
     """A cluster's workers may share a machine's cores."""
     if not database_url:
-        return Turns()
-    return Turns(Path(tempfile.gettempdir(), f"pilothouse-{hashlib.sha256(database_url.encode()).hexdigest()[:16]}"))
+        return CpuSlots()
+    return CpuSlots(Path(tempfile.gettempdir(), f"pilothouse-{hashlib.sha256(database_url.encode()).hexdigest()[:16]}"))
 
 
 class Worker:
-    def __init__(self, mirrors: Path | None = None) -> None:
+    def __init__(self, copies_folder: Path | None = None) -> None:
         config = load_config()
-        pool = BrowserPool(config, partial(bus.db, browsers.chosen), _turns(config.database_url))
-        self._shared = Shared(pool, Models(), Shop(), mirrors)
-        self._off_limits = OffLimits() if config.clustered else None
-        self._tenancies: dict[str, Tenancy] = {}
+        pool = BrowserPool(config, partial(bus.db, browsers.chosen), _cpu_slots(config.database_url))
+        self._shared = Shared(pool, ModelClients(), Shop(), copies_folder)
+        self._own_servers = OwnServers() if config.clustered else None
+        self._runners: dict[str, SessionRunner] = {}
         self._occupied = 0  # also by tenancies that are starting or closing
-        self._seats = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
+        self._slots = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
         self._changes = Changes()
         self._channel = ""
         self._draining = False
@@ -69,9 +69,9 @@ class Worker:
         """Returns when every session has come to rest and was given back."""
         self._draining = True
         while self._occupied:
-            for tenancy in self._tenancies.values():
-                if tenancy.idle:
-                    tenancy.give_back("since its worker is shutting down")
+            for runner in self._runners.values():
+                if runner.idle:
+                    runner.give_back("since its worker is shutting down")
             await self._changes.until(lambda: not self._occupied, 0.1)
 
     async def stop(self, cause: str) -> None:
@@ -79,8 +79,8 @@ class Worker:
         asyncio.get_running_loop().set_exception_handler(lambda _, context: logger.debug("%s", context["message"]))
         self._stopping = cause
         await self._loops.close()
-        for tenancy in self._tenancies.values():
-            tenancy.interrupt("" if tenancy.idle else cause)
+        for runner in self._runners.values():
+            runner.interrupt("" if runner.idle else cause)
         try:
             async with asyncio.timeout(_SHUTDOWN_SECONDS):
                 await self._changes.until(lambda: not self._occupied)
@@ -99,117 +99,117 @@ class Worker:
 
     def _dispatch(self, kind: str, subject: Any, message: bus.Message) -> None:
         match kind:
-            case "instructions" if subject in self._tenancies:
-                self._tenancies[subject].wake()
+            case "instructions" if subject in self._runners:
+                self._runners[subject].wake()
             case "instructions":
-                self._loops.spawn(self._request_seat(subject))
-            case "view" if subject in self._tenancies:
-                self._tenancies[subject].view(message)
+                self._loops.spawn(self._request_worker(subject))
+            case "view" if subject in self._runners:
+                self._runners[subject].view(message)
             case "placed":
                 self._occupying.spawn(self._occupy_in_turn(subject))
             case "shortage":
                 self._loops.spawn(self._make_room())
             case "secrets":
-                for tenancy in self._tenancies.values():
-                    tenancy.reload_secrets()
+                for runner in self._runners.values():
+                    runner.reload_secrets()
             case "models" | "servers":
                 self._loops.spawn(self._refresh())
             case "profile":
                 profile_id, changed_by = subject
-                for session_id, tenancy in self._tenancies.items():
-                    if tenancy.row.profile_id == profile_id and session_id != changed_by:
-                        tenancy.spawn(tenancy.session.browser.sync_login())
+                for session_id, runner in self._runners.items():
+                    if runner.row.profile_id == profile_id and session_id != changed_by:
+                        runner.spawn(runner.session.browser.sync_login())
 
     async def occupy(self, placement_id: int) -> None:
         """Runs one tenancy from start to end."""
         ending, address, session_id = Ending(cause=LOST), None, ""
         self._occupied += 1
         try:
-            if not self._stopping and (seat := await bus.db(leases.take_seat, placement_id, nodes.OWN_NAME)):
-                session_id = seat.row.pk
-                ending, address = await self._stay(Tenancy(seat, self._shared))
+            if not self._stopping and (lease := await bus.db(leases.acquire, placement_id, nodes.OWN_NAME)):
+                session_id = lease.row.pk
+                ending, address = await self._run(SessionRunner(lease, self._shared))
         except Exception as error:
             if not outages.explain(error):
                 logger.exception("A session could not be opened")
-                await bus.db(leases.turn_away, placement_id)
+                await bus.db(leases.fail_to_open, placement_id)
         finally:
             try:
-                await self._give_up_seat(placement_id, ending.cause, address)
+                await self._release_lease(placement_id, ending.cause, address)
             finally:
                 self._occupied -= 1
                 self._changes.notify()
         if session_id and not (ending.cause or self._stopping):
-            await self._request_seat(session_id)  # it may have been told something while it was closing
+            await self._request_worker(session_id)  # it may have been told something while it was closing
 
     async def _occupy_in_turn(self, placement_id: int) -> None:
-        async with self._seats:
+        async with self._slots:
             await self.occupy(placement_id)
 
-    async def _stay(self, tenancy: Tenancy) -> tuple[Ending, str]:
-        session_id = tenancy.row.pk
-        if earlier := self._tenancies.get(session_id):
+    async def _run(self, runner: SessionRunner) -> tuple[Ending, str]:
+        session_id = runner.row.pk
+        if earlier := self._runners.get(session_id):
             earlier.interrupt(LOST)
-        self._tenancies[session_id] = tenancy
-        if self._off_limits:
-            self._off_limits.impose_on(tenancy.session.watch.terms.boundaries)
+        self._runners[session_id] = runner
+        if self._own_servers:
+            self._own_servers.impose_on(runner.session.watch.terms.boundaries)
         if self._stopping:
-            tenancy.interrupt(self._stopping)
+            runner.interrupt(self._stopping)
         ending = Ending(cause=LOST)
         try:
             if self._channel:
-                await bus.layer().group_add(bus.tenancy_of(session_id), self._channel)
-                tenancy.wake()  # for what it was told before it listened
+                await bus.layer().group_add(bus.runner_of(session_id), self._channel)
+                runner.wake()  # for what it was told before it listened
             bus.publish(bus.SERVERS, {"type": "seated", "subject": session_id})
-            ending = await tenancy.ending
+            ending = await runner.ending
         finally:
-            address = tenancy.address
-            if self._tenancies.get(session_id) is tenancy:
-                del self._tenancies[session_id]
+            address = runner.address
+            if self._runners.get(session_id) is runner:
+                del self._runners[session_id]
             try:
                 async with asyncio.timeout(_CLOSING_SECONDS):  # a browser that hangs must not keep the seat
-                    await tenancy.close(ending.notice)
+                    await runner.close(ending.notice)
             except Exception as error:
                 expected = self._stopping or isinstance(error, Superseded) or outages.explain(error)
                 logger.log(logging.DEBUG if expected else logging.ERROR, "A session closed badly", exc_info=True)
-            if self._channel and session_id not in self._tenancies:
-                await bus.layer().group_discard(bus.tenancy_of(session_id), self._channel)
+            if self._channel and session_id not in self._runners:
+                await bus.layer().group_discard(bus.runner_of(session_id), self._channel)
         return ending, address
 
-    async def _give_up_seat(self, placement_id: int, cause: str, address: str | None) -> None:
+    async def _release_lease(self, placement_id: int, cause: str, address: str | None) -> None:
         """However long an outage lasts: nobody else would, as long as this worker lives."""
         while True:
             try:
-                return await bus.db(leases.give_up_seat, placement_id, nodes.OWN_NAME, cause, address)
+                return await bus.db(leases.release, placement_id, nodes.OWN_NAME, cause, address)
             except Exception as error:
                 if self._stopping or not outages.explain(error):
                     raise
             await asyncio.sleep(1)
 
-    async def _request_seat(self, session_id: str) -> None:
+    async def _request_worker(self, session_id: str) -> None:
         with outages.left_to_upkeep():
             await bus.db(placement.request, session_id)
 
     async def _refresh(self) -> None:
         await self._shared.models.refresh()
-        if self._off_limits:
-            await self._off_limits.refresh()
-            for tenancy in self._tenancies.values():
-                self._off_limits.impose_on(tenancy.session.watch.terms.boundaries)
-                tenancy.reload_secrets()
+        if self._own_servers:
+            await self._own_servers.refresh()
+            for runner in self._runners.values():
+                self._own_servers.impose_on(runner.session.watch.terms.boundaries)
+                runner.reload_secrets()
 
     async def _sweep(self) -> None:
         """Finds the instructions whose wake-up was lost, and gives back what nobody uses."""
-        tenancies = list(self._tenancies.values())
-        seats = await bus.db(leases.seats_of, nodes.OWN_NAME) if tenancies else {}
-        for tenancy in tenancies:
-            if tenancy.placement_id not in seats:  # it was deleted, or this worker was taken for dead
-                tenancy.interrupt(LOST)
-            elif not tenancy.ending.done():
-                if seats[tenancy.placement_id]:
-                    tenancy.wake()
-                tenancy.tend()
-                if idling.has_run_out(tenancy):
-                    tenancy.give_back("after a while without use")
+        runners = list(self._runners.values())
+        held = await bus.db(leases.held_by, nodes.OWN_NAME) if runners else {}
+        for runner in runners:
+            if runner.placement_id not in held:  # it was deleted, or this worker was taken for dead
+                runner.interrupt(LOST)
+            elif not runner.ending.done():
+                if held[runner.placement_id]:
+                    runner.wake()
+                runner.tend()
+                if idling.has_run_out(runner):
+                    runner.give_back("after a while without use")
         await self._make_room()
 
     async def _make_room(self) -> None:
@@ -217,6 +217,6 @@ class Worker:
             return
         with outages.left_to_upkeep():
             shortage = await bus.db(placement.shortage)
-            staying = [each for each in self._tenancies.values() if not each.ending.done()]
-            for tenancy in idling.first_to_go(staying)[: max(0, shortage - (self._occupied - len(staying)))]:
-                tenancy.give_back("to make room for others")
+            staying = [each for each in self._runners.values() if not each.ending.done()]
+            for runner in idling.first_to_go(staying)[: max(0, shortage - (self._occupied - len(staying)))]:
+                runner.give_back("to make room for others")

@@ -20,7 +20,7 @@ def _stamp(file: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size
 
 
-class Mirror:
+class WorkspaceCopy:
     def __init__(self, session_id: str, scratch: Path) -> None:
         # A folder for each tenancy: the last one of this session may still be clearing its own away.
         self.workspace = Workspace(scratch / new_id())

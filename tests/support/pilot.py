@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from agentcore.actions.context import Caller
 from agentcore.browser.login_state import merged
-from agentcore.controls import Said
+from agentcore.controls import UserMessage
 from agentcore.events import StateChanged
 from agentcore.llm.scripted import ScriptedModel
 from agentcore.security.gate.cards import Decision
@@ -192,7 +192,7 @@ class Pilot:
 
     async def start(self, message, *script, **options):
         self.host.script += script
-        await self.session.say(Said(message), "Operator", **options)
+        await self.session.say(UserMessage(message), "Operator", **options)
 
     async def finished(self):
         await until(lambda: not self.session.running, 60)

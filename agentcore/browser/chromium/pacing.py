@@ -19,7 +19,7 @@ _LOCK_SECONDS = 0.005
 _MOST_TRIES = 200  # a neighbour that hangs must not keep its turn
 
 
-class Turns:
+class CpuSlots:
     """Processes that are given the same `shared` name take turns with each other too, by locking files."""
 
     def __init__(self, shared: Path | None = None) -> None:
@@ -41,20 +41,20 @@ class Turns:
             self.waiting -= 1
 
 
-class Turn:
+class CpuSlot:
     """One session's. It ends by itself once the session waits for a site or a person, so that those hold up nobody."""
 
-    def __init__(self, turns: Turns, is_waiting: Callable[[], bool]) -> None:
-        self._turns = turns
+    def __init__(self, slots: CpuSlots, is_waiting: Callable[[], bool]) -> None:
+        self._slots = slots
         self._is_waiting = is_waiting
         self._lasting: asyncio.Task[None] | None = None
 
     async def begin(self) -> None:
         """Returns at once if the session still has its turn."""
         if self._lasting is None or self._lasting.done():
-            turn = await self._turns.take()
+            slot = await self._slots.take()
             self._lasting = asyncio.create_task(_while_busy(self._is_waiting))
-            self._lasting.add_done_callback(lambda _: turn.close())
+            self._lasting.add_done_callback(lambda _: slot.close())
 
     def end(self) -> None:
         if self._lasting:

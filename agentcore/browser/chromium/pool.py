@@ -13,7 +13,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pla
 
 from agentcore.browser.chromium.finder import INSTALL_HINT, PLAYWRIGHTS, installed_browsers
 from agentcore.browser.chromium.interception import Interception
-from agentcore.browser.chromium.pacing import Turns
+from agentcore.browser.chromium.pacing import CpuSlots
 from agentcore.browser.scripts import HINTS
 from agentcore.config import Config
 from agentcore.errors import ActionError
@@ -96,11 +96,11 @@ class BrowserPool:
     """`chosen` gives the name of the browser to start. One that this machine lacks counts as no choice."""
 
     def __init__(
-        self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None, turns: Turns | None = None
+        self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None, slots: CpuSlots | None = None
     ) -> None:
         self._config = config
         self._chosen = chosen
-        self.turns = turns or Turns()
+        self.slots = slots or CpuSlots()
         self._playwright: Playwright | None = None
         self._browsers: dict[str | Path, Chromium] = {}
         self._lock = asyncio.Lock()

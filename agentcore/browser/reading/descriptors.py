@@ -70,7 +70,7 @@ class Sight(BaseModel):
         return bool(self.submits) and self.submits == other.submits
 
 
-class Durable(Sight):
+class Descriptor(Sight):
     key: list[Piece] = []  # the words that name its record
     apart_by: list[str] = []  # what else must still hold, since a look-alike differed only in that
     unlike: list[str] = []  # the sections of those look-alikes
@@ -130,35 +130,35 @@ def _key(own: Sight, rivals: list[Sight]) -> list[Piece]:
     return key
 
 
-def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Durable:
-    durable = Durable(**dict(own), others=others)
+def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Descriptor:
+    descriptor = Descriptor(**dict(own), others=others)
     rivals = [rival for rival in rivals if not own.does_the_same_as(rival)]
-    durable.twins = len(rivals)
+    descriptor.twins = len(rivals)
     elsewhere = [rival for rival in rivals if own.section and rival.section != own.section]
     if elsewhere:
-        durable.apart_by.append("section")
-        durable.unlike = list(dict.fromkeys(rival.section for rival in elsewhere if rival.section))[:20]
+        descriptor.apart_by.append("section")
+        descriptor.unlike = list(dict.fromkeys(rival.section for rival in elsewhere if rival.section))[:20]
     # The header's Search and the form's Search are not two records of one list.
     beside = [rival for rival in rivals if rival not in elsewhere]
     peers = [rival for rival in beside if rival.area == own.area and (rival.record or own.listed)]
     if peers or own.listed:
-        durable.key = _key(own, peers)
+        descriptor.key = _key(own, peers)
     for rival in beside:
-        if all(map(rival.has, durable.key)) or (rival not in peers and not own.listed):
+        if all(map(rival.has, descriptor.key)) or (rival not in peers and not own.listed):
             feature = next((name for name, of in FEATURES.items() if of(own) != of(rival)), "nothing")
-            durable.apart_by += [feature] * (feature not in durable.apart_by)
-    return durable
+            descriptor.apart_by += [feature] * (feature not in descriptor.apart_by)
+    return descriptor
 
 
-def from_sighting(sighting: dict[str, Any]) -> Durable:
+def from_sighting(sighting: dict[str, Any]) -> Descriptor:
     return distil(Sight(**sighting["own"]), [Sight(**each) for each in sighting["rivals"]], sighting["others"])
 
 
-async def describe(element: Element, *, to_act: bool, point: tuple[float, float] | None = None) -> Durable:
+async def describe(element: Element, *, to_act: bool, point: tuple[float, float] | None = None) -> Descriptor:
     """`point` is a place in the viewport, to be kept as a place in the element."""
     sighting = await element.call("sightOf", element.world.salt, to_act)
-    durable = from_sighting(sighting)
+    descriptor = from_sighting(sighting)
     if point:
         box = await box_in_page(element.world, Box(**sighting["box"]))
-        durable.offset = round(point[0] - box.x, 1), round(point[1] - box.y, 1)
-    return durable
+        descriptor.offset = round(point[0] - box.x, 1), round(point[1] - box.y, 1)
+    return descriptor

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from agentcore.browser.reading.descriptors import FEATURES, Durable, Sight, alike
+from agentcore.browser.reading.descriptors import FEATURES, Descriptor, Sight, alike
 from agentcore.browser.reading.elements import Element, NotFound
 from agentcore.browser.reading.shadow import adopt_closed_roots
 from agentcore.browser.tab import Tab
@@ -46,7 +46,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _was_renamed(wanted: Durable, gist: str, seen: Sight) -> bool:
+def _was_renamed(wanted: Descriptor, gist: str, seen: Sight) -> bool:
     """Only on a mark that is not a count. Follow becomes Unfollow under one id, so a button needs more than that."""
     marks = {name for name in _same_marks(wanted, seen) if name == "href" or not re.search(r"\d", wanted.marks[name])}
     if seen.gist in wanted.others or seen.role != wanted.role or not marks:
@@ -60,7 +60,7 @@ def _was_renamed(wanted: Durable, gist: str, seen: Sight) -> bool:
     return _words(gist) <= _words(seen.gist) or _words(seen.gist) <= _words(gist)
 
 
-def _in_its_record(wanted: Durable, seen: Sight) -> bool:
+def _in_its_record(wanted: Descriptor, seen: Sight) -> bool:
     if not wanted.key or not (wanted.twins or seen.twins or seen.listed):
         return True
     if all(piece.titles and alike(piece.text, seen.section) for piece in wanted.key):
@@ -77,7 +77,7 @@ def _in_its_record(wanted: Durable, seen: Sight) -> bool:
     return titled or first[0] != title.text or alike(*first) or (bool(rest) and all(map(seen.has, rest)))
 
 
-def _stands_apart(wanted: Durable, seen: Sight) -> bool:
+def _stands_apart(wanted: Descriptor, seen: Sight) -> bool:
     for feature in wanted.apart_by:
         if feature == "section":
             titles = [*seen.sections, *(piece.text for piece in seen.record[:1])]
@@ -89,7 +89,7 @@ def _stands_apart(wanted: Durable, seen: Sight) -> bool:
     return seen.frame == wanted.frame
 
 
-def _place(wanted: Durable, seen: Sight, titles: list[str]) -> float:
+def _place(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
     """How far its surroundings speak for it, or against it."""
     score = 0.0
     if wanted.section and alike(wanted.section, seen.section):
@@ -112,7 +112,7 @@ def _place(wanted: Durable, seen: Sight, titles: list[str]) -> float:
     return score - 0.5 * (wanted.role != seen.role)
 
 
-def _make(wanted: Durable, seen: Sight) -> float:
+def _make(wanted: Descriptor, seen: Sight) -> float:
     """How far its own attributes speak for it."""
     same = _same_marks(wanted, seen)
     differing = {name for name in ("name", "value") if name in wanted.marks and name in seen.marks} - same
@@ -123,7 +123,7 @@ def _shape(text: str) -> str:
     return re.sub(r"\d[\d.,]*", "0", text)
 
 
-def _text_score(wanted: Durable, seen: Sight) -> float:
+def _text_score(wanted: Descriptor, seen: Sight) -> float:
     if wanted.pressed and not alike(wanted.shown, seen.shown):
         return 0
     score = 4.0 * bool(_same_marks(wanted, seen) & {"id", "testid", "name"})
@@ -143,7 +143,7 @@ def _leaders(sights: list[Sight], score: Callable[[Sight], float], margin: float
     return [sight for sight in sights if best - score(sight) < margin]
 
 
-def _best_texts(wanted: Durable, fitting: list[Sight]) -> list[Sight]:
+def _best_texts(wanted: Descriptor, fitting: list[Sight]) -> list[Sight]:
     best = _leaders(
         [seen for seen in fitting if _text_score(wanted, seen) >= 1.5], lambda seen: _text_score(wanted, seen), 1
     )
@@ -151,7 +151,7 @@ def _best_texts(wanted: Durable, fitting: list[Sight]) -> list[Sight]:
     return best[-1:] if says_the_same and not wanted.pressed else best
 
 
-def _best_controls(wanted: Durable, page: Page, fitting: list[Sight]) -> list[Sight]:
+def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list[Sight]:
     def place(seen: Sight) -> float:
         return _place(wanted, seen, page.titles)
 
@@ -171,7 +171,7 @@ def _best_controls(wanted: Durable, page: Page, fitting: list[Sight]) -> list[Si
     return best[:1] if all(best[0].does_the_same_as(seen) for seen in best[1:]) else best
 
 
-def choose(wanted: Durable, page: Page) -> Sight:
+def choose(wanted: Descriptor, page: Page) -> Sight:
     """Raises `Lost` or `Ambiguous`."""
     if "nothing" in wanted.apart_by:
         raise Ambiguous(f"Nothing told the {wanted} from its look-alikes when it was recorded, so none was chosen.")
@@ -190,7 +190,7 @@ def choose(wanted: Durable, page: Page) -> Sight:
     return best[0]
 
 
-async def _look(world: World, wanted: Durable) -> list[tuple[World, dict[str, Any]]]:
+async def _look(world: World, wanted: Descriptor) -> list[tuple[World, dict[str, Any]]]:
     answers = [(world, await world.call("candidates", world.salt, wanted.model_dump()))]
     for child in await world.children():
         with contextlib.suppress(PageChanged):
@@ -198,7 +198,7 @@ async def _look(world: World, wanted: Durable) -> list[tuple[World, dict[str, An
     return answers
 
 
-async def _find_now(tab: Tab, wanted: Durable, redact: Callable[[str], str]) -> Element:
+async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) -> Element:
     await adopt_closed_roots(main := await tab.main())
     page, elements = Page(), []
     for world, answer in await _look(main, wanted):
@@ -210,7 +210,7 @@ async def _find_now(tab: Tab, wanted: Durable, redact: Callable[[str], str]) -> 
     return next(element for element, seen in zip(elements, page.found, strict=True) if seen is chosen)
 
 
-async def refind(tab: Tab, wanted: Durable, redact: Callable[[str], str], seconds: float | None = None) -> Element:
+async def refind(tab: Tab, wanted: Descriptor, redact: Callable[[str], str], seconds: float | None = None) -> Element:
     """In any frame. The description was redacted when it was recorded, so what it is compared with must be too."""
     deadline = monotonic() + (PATIENCE_SECONDS if seconds is None else seconds)
     while True:

@@ -80,11 +80,11 @@ def _merge(user_id: int, entries: list[Entry]) -> Report:
     return report
 
 
-def take_in(user_id: int, content: bytes) -> Report:
+def import_file(user_id: int, content: bytes) -> Report:
     return _merge(user_id, bookmark_file.read(content))
 
 
-def give_out(user_id: int) -> str:
+def export(user_id: int) -> str:
     rows, top = list(tree.of(user_id)), Entry()
     entries = {row.pk: Entry(row.title, row.url or None, row.created_at, row.toolbar) for row in rows}
     for row in rows:

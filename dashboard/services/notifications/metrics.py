@@ -75,15 +75,15 @@ class _Service:
     """Any server answers for all processes, so workers need no port."""
 
     def collect(self) -> Iterator[Metric]:
-        seats = dict(Placement.objects.values_list("worker").annotate(Count("pk")))
+        leased = dict(Placement.objects.values_list("worker").annotate(Count("pk")))
         capacities = nodes.capacities()
         states = dict(Session.objects.values_list("state").annotate(Count("pk")))
         pending = Session.objects.filter(pending_approvals__gt=0).aggregate(all=Sum("pending_approvals"))["all"]
         yield _gauge("sessions", "Sessions in each state.", "state", states)
-        yield GaugeMetricFamily("pilothouse_queue_length", "Sessions that wait for a worker.", seats.pop("", 0))
+        yield GaugeMetricFamily("pilothouse_queue_length", "Sessions that wait for a worker.", leased.pop("", 0))
         yield GaugeMetricFamily("pilothouse_approvals_pending", "Approvals that wait for a person.", pending or 0)
         yield GaugeMetricFamily("pilothouse_workers", "Workers that take new sessions.", len(capacities))
-        yield _gauge("worker_sessions", "Sessions on each worker.", "node", dict.fromkeys(capacities, 0) | seats)
+        yield _gauge("worker_sessions", "Sessions on each worker.", "node", dict.fromkeys(capacities, 0) | leased)
         yield _gauge("worker_capacity", "Sessions that each worker can have.", "node", capacities)
         yield from self._of_processes()
 

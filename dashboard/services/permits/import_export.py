@@ -108,7 +108,7 @@ def _read(content: bytes) -> _List:
 
 
 @transaction.atomic
-def take_in(content: bytes, who: Principal) -> Imported:
+def import_file(content: bytes, who: Principal) -> Imported:
     """Adds all of the list or none. What is here already stays."""
     grants.check_may_grant(who)
     given, result, news = _read(content), Imported([]), []

@@ -96,7 +96,7 @@ async def clear_away(job_id: int) -> None:
     await app.job_manager.finish_job_by_id_async(job_id, Status.FAILED, delete_job=True)
 
 
-def placements_astray() -> set[int]:
+def orphaned_placements() -> set[int]:
     """Those that wait with no job in the queue, or are seated with no job at all. For a moment that is normal."""
     query = """
         SELECT placement.id FROM dashboard_placement placement LEFT JOIN procrastinate_jobs job ON job.id = job_id

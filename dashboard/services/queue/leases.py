@@ -19,7 +19,7 @@ _SERVER_STOPPED = "The server stopped during this run."
 
 
 @dataclass(frozen=True)
-class Seat:
+class Lease:
     """What a new owner starts from."""
 
     placement_id: int
@@ -43,7 +43,7 @@ def _locked(placement_id: int) -> tuple[Session, Placement] | None:
 
 
 @transaction.atomic
-def take_seat(placement_id: int, worker: str) -> Seat | None:
+def acquire(placement_id: int, worker: str) -> Lease | None:
     """None if the session has left the queue, or somebody else has it."""
     if not (found := _locked(placement_id)) or found[1].worker:
         return None
@@ -52,21 +52,21 @@ def take_seat(placement_id: int, worker: str) -> Seat | None:
     past = [each for each in log.past(row.pk) if getattr(each, "state", "") != "queued"]
     address = LastAddress.objects.filter(session=row).values_list("url", flat=True).first()
     routing = Routing.objects.filter(session=row).values_list("chosen", flat=True).first()
-    return Seat(placement_id, row, past, address or "", routing or {})
+    return Lease(placement_id, row, past, address or "", routing or {})
 
 
 @transaction.atomic
-def give_up_seat(placement_id: int, worker: str | None, cause: str = "", address: str | None = None) -> None:
+def release(placement_id: int, worker: str | None, cause: str = "", address: str | None = None) -> None:
     """A `cause` makes it an interruption. Without a `worker` it is taken from whoever has it."""
     if not (found := _locked(placement_id)) or (worker and found[1].worker not in (worker, "")):
         return
-    session, seat = claim(found[0].pk), found[1]
-    seat.delete()
-    if not seat.worker:
+    session, lease = claim(found[0].pk), found[1]
+    lease.delete()
+    if not lease.worker:
         return
     if cause or session.state == "running" or session.pending_approvals:
-        interruptions.record(session, cause or "The worker let go of this session.", seat.first_seq)
-    address = interruptions.page_to_return_to(session.pk, seat.first_seq, address)
+        interruptions.record(session, cause or "The worker let go of this session.", lease.first_seq)
+    address = interruptions.page_to_return_to(session.pk, lease.first_seq, address)
     if address and address.startswith("http") and session.profile_id and session.state != "closed":
         LastAddress.objects.update_or_create(session=session, defaults={"url": address})
     elif address is not None:
@@ -76,7 +76,7 @@ def give_up_seat(placement_id: int, worker: str | None, cause: str = "", address
 
 
 @transaction.atomic
-def turn_away(placement_id: int) -> None:
+def fail_to_open(placement_id: int) -> None:
     """For a session that no worker can open. Left with its instructions, it would be placed again for ever."""
     if found := _locked(placement_id):
         found[0].instructions.all().delete()
@@ -84,7 +84,7 @@ def turn_away(placement_id: int) -> None:
         log.append(found[0].pk, events.StateChanged(state="failed", reason=reason).model_dump())
 
 
-def seats_of(worker: str) -> dict[int, bool]:
+def held_by(worker: str) -> dict[int, bool]:
     """The worker's placements, each with whether instructions are waiting."""
     found = Placement.objects.filter(worker=worker).values_list("pk", "session__instructions")
     return {placement_id: instruction_id is not None for placement_id, instruction_id in found}
@@ -95,7 +95,7 @@ def recover() -> None:
     Instruction.objects.filter(kind="commands").delete()
     Session.objects.exclude(waiter_until=None).update(waiter_until=None)
     for placement_id in list(Placement.objects.values_list("pk", flat=True)):
-        give_up_seat(placement_id, None, _SERVER_STOPPED)
+        release(placement_id, None, _SERVER_STOPPED)
     # An earlier version kept no placements.
     for session in list(Session.objects.filter(Q(state="running") | Q(pending_approvals__gt=0))):
         with transaction.atomic():

@@ -25,7 +25,7 @@ def locked(session_id: str) -> Session | None:
     return Session.objects.select_for_update(no_key=True).filter(pk=session_id).first()
 
 
-def summon(session_id: str) -> None:
+def notify_worker(session_id: str) -> None:
     """Call it in the transaction that leaves the session an instruction."""
     bus.wake_worker("instructions", session_id)
     if load_config().clustered:  # a worker in this process knows by itself whether it has the session
@@ -48,14 +48,14 @@ def _waiting() -> QuerySet[Placement]:
     return Placement.objects.filter(worker="").order_by("pk")
 
 
-def _free_seats() -> int:
+def _free_slots() -> int:
     workers = nodes.capacities()
     return max(0, sum(workers.values()) - Placement.objects.filter(worker__in=workers).count())
 
 
 def shortage() -> int:
     """How many sessions wait for a seat that somebody else has. Negative if seats are left over."""
-    return _waiting().count() - _free_seats()
+    return _waiting().count() - _free_slots()
 
 
 def request(session_id: str, need: Need = "instructions") -> None:
@@ -106,7 +106,7 @@ def position(session_id: str) -> int | None:
 
 def show_places() -> None:
     if waiting := list(_waiting()):
-        for place, placement in enumerate(waiting[_free_seats() :], 1):
+        for place, placement in enumerate(waiting[_free_slots() :], 1):
             if place != placement.place:
                 _show_place(placement, place)
 
@@ -130,7 +130,7 @@ def _show_place(placement: Placement, place: int) -> None:
         Session.objects.filter(pk=session.pk).update(reason=reason, updated_at=timezone.now())
 
 
-class Vigil:
+class CommandWatchdog:
     """For the caller of a command, who is told why no answer will come."""
 
     def __init__(self, session_id: str, instruction_id: int, execution_id: str, seconds: float) -> None:
@@ -138,16 +138,16 @@ class Vigil:
         self._instruction_id = instruction_id
         self._execution_id = execution_id
         self._deadline = monotonic() + seconds
-        self._seat: int | None = None
+        self._lease: int | None = None
 
     def check(self) -> None:
-        seats = Placement.objects.filter(session_id=self._session_id).exclude(worker="")
+        leased = Placement.objects.filter(session_id=self._session_id).exclude(worker="")
         if (instruction := Instruction.objects.filter(pk=self._instruction_id)).exists():
             if monotonic() > self._deadline and instruction.delete()[0]:
                 raise Refused(503, "No browser came free in time, so the command was not run.")
             return
-        seat = seats.values_list("pk", flat=True).first()
-        self._seat = self._seat or seat
-        if (seat is None or seat != self._seat) and not Execution.objects.filter(pk=self._execution_id).exists():
+        lease = leased.values_list("pk", flat=True).first()
+        self._lease = self._lease or lease
+        if (lease is None or lease != self._lease) and not Execution.objects.filter(pk=self._execution_id).exists():
             why = interruptions.latest(self._session_id) or "The session was stopped, or lost its worker."
             raise Refused(503, f"The command did not finish, and it is not run again. {why}")

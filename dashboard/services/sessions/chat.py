@@ -29,7 +29,7 @@ def join(session_id: str, who: Principal, options: lifecycle.Options, message: l
     if not (session_id or has_message):
         raise Refused(400, "Give a message, a session_id, or both.")
     if session_id:
-        session = lifecycle.usable(lifecycle.seen_by(who, session_id).pk)
+        session = lifecycle.usable_session(lifecycle.seen_by(who, session_id).pk)
     else:
         session = lifecycle.create(who, options, own_profile=True)
     if "policy" in options.model_fields_set and options.policy != session.policy:
@@ -41,7 +41,7 @@ def join(session_id: str, who: Principal, options: lifecycle.Options, message: l
     if has_message and _digest(message) != session.unanswered_message:
         lifecycle.say(session.pk, who, message)
         Session.objects.filter(pk=session.pk).update(unanswered_message=_digest(message))
-    elif not lifecycle.has_instructions(session.pk) and lifecycle.get(session.pk).status == "idle":
+    elif not lifecycle.has_instructions(session.pk) and lifecycle.get_session(session.pk).status == "idle":
         raise Refused(409, "This session has had no task to wait for. Send a message.")
     return session.pk
 

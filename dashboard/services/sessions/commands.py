@@ -42,7 +42,7 @@ class Batch(BaseModel):
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
     if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", clean(session_id)):
-        lifecycle.usable(session_id)  # says why not
+        lifecycle.usable_session(session_id)  # says why not
     return lifecycle.instruct(session_id, who, "commands", payload)
 
 
@@ -53,13 +53,13 @@ async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
     try:
         async with asyncio.timeout(batch.timeout + _GRACE_SECONDS), bus.listen(execution_id) as next_wake:
             instruction_id = await bus.db(_submit, session_id, who, payload)
-            vigil = placement.Vigil(session_id, instruction_id, execution_id, batch.timeout)
+            watchdog = placement.CommandWatchdog(session_id, instruction_id, execution_id, batch.timeout)
             stored = None
             while not (whole := await next_wake()):
                 if stored:
                     return stored
                 if not (stored := await bus.db(Execution.objects.filter(pk=execution_id).first)):
-                    await bus.db(vigil.check)
+                    await bus.db(watchdog.check)
             return Execution(**whole["execution"])
     except asyncio.CancelledError:  # the caller has gone, and may well send it again
         await asyncio.shield(bus.db(Instruction.objects.filter(pk=instruction_id).delete))

@@ -85,7 +85,7 @@ class Message(BaseModel):
         return not (self.message.strip() or self.images or self.attachments or self.quote)
 
 
-def get(session_id: str) -> Session:
+def get_session(session_id: str) -> Session:
     if not (session := Session.objects.filter(pk=clean(session_id)).first()):
         raise Refused(404, "There is no such session.")
     return session
@@ -98,8 +98,8 @@ def seen_by(who: Principal, session_id: str) -> Session:
     return session
 
 
-def usable(session_id: str) -> Session:
-    if (session := get(session_id)).profile_id is None:
+def usable_session(session_id: str) -> Session:
+    if (session := get_session(session_id)).profile_id is None:
         raise Refused(404, "This sandbox was deleted. Its trace is still there.")
     return session
 
@@ -152,14 +152,14 @@ def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any]
     elif kind not in _SUPERVISION:
         permissions.admit(session_id, who)
     instruction_id: int = sql.insert(Instruction, session_id=session_id, kind=kind, by=who.name, payload=payload or {})
-    placement.summon(session_id)
+    placement.notify_worker(session_id)
     return instruction_id
 
 
 @transaction.atomic
 def say(session_id: str, who: Principal, message: Message, *, wakes: bool = True) -> None:
     """A message never approves anything: it denies what is pending, and is passed on as the reason."""
-    session = usable(session_id)
+    session = usable_session(session_id)
     if message.is_empty:
         raise Refused(400, "The message is empty.")
     if not (session.scripted or model_choice.current()):
@@ -196,7 +196,7 @@ def control(session_id: str, who: Principal, kind: Control) -> int:
     """What is pending is closed here and now, so that nobody can approve it after a stop."""
     session = seen_by(who, session_id)
     if kind == "erase":
-        usable(session.pk)
+        usable_session(session.pk)
     instruction_id = instruct(session.pk, who, kind)
     if kind not in ("pause", "resume"):
         approvals.deny_all(session.pk, who.name, "The session was stopped.")
@@ -229,7 +229,7 @@ def stop_all(who: Principal) -> int:
 def allow_server(session_id: str, who: Principal, seq: int) -> None:
     """Lifts the block that a notice reported. The server comes from the log, never from the request."""
     who.require("approve")
-    notice = usable(session_id).events.filter(seq=seq, type="notice").first()
+    notice = usable_session(session_id).events.filter(seq=seq, type="notice").first()
     if not (notice and notice.data["origin"]):
         raise Refused(404, "There is nothing to allow here.")
     instruct(session_id, who, "allow", {"server": notice.data["origin"], "kind": notice.data["kind"]})

@@ -39,7 +39,7 @@ def change(periods: Periods, who: Principal) -> None:
 
 def delete_session(session_id: str, who: Principal) -> None:
     who.require("run")
-    session = lifecycle.get(session_id)
+    session = lifecycle.get_session(session_id)
     permissions.check_owns(session.pk, who)
     if not _delete(session, who, ~_BUSY):
         raise Refused(409, "This session is at work. Stop it first.")

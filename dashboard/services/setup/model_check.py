@@ -16,7 +16,7 @@ _SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Trial:
+class ModelCheck:
     role: str
     problem: str
     milliseconds: int
@@ -31,7 +31,7 @@ async def _try_security(model: Model) -> None:
     await objection(model, ActionCard(tool="click", summary='Click link "Next page"'), [], None)
 
 
-async def try_models(choice: ModelChoice) -> list[Trial]:
+async def check_models(choice: ModelChoice) -> list[ModelCheck]:
     roles = [("Main model", choice.main_model, _try_main), ("Security model", choice.security_model, _try_security)]
     trials = []
     for role, name, attempt in (each for each in roles if each[1]):
@@ -42,5 +42,5 @@ async def try_models(choice: ModelChoice) -> list[Trial]:
             problem = str(error) or f"No answer came within {_SECONDS} seconds."
         finally:
             await model.close()
-        trials.append(Trial(role, problem, round((monotonic() - started) * 1000)))
+        trials.append(ModelCheck(role, problem, round((monotonic() - started) * 1000)))
     return trials

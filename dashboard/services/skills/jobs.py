@@ -35,16 +35,16 @@ def _values(definition: Definition, given: dict[str, str], place: str = "") -> d
 
 def _create(key: str, session_id: str, who: Principal, options: Options) -> SkillJob:
     who.require("run")
-    release = versions.active_release(versions.get(key))
+    release = versions.active_release(versions.get_skill(key))
     permissions.check_work(session_id, who)
-    session = lifecycle.usable(session_id)
+    session = lifecycle.usable_session(session_id)
     return release.new_job(session=session, started_by=who.name, options=options.model_dump())
 
 
 def _check_free(job: SkillJob) -> Session:
     if job.session_id is None:
         raise Refused(409, "The session of this run was deleted.")
-    session = Session.objects.select_for_update(no_key=True).get(pk=lifecycle.usable(job.session_id).pk)
+    session = Session.objects.select_for_update(no_key=True).get(pk=lifecycle.usable_session(job.session_id).pk)
     replaying = SkillRun.objects.filter(job__session=session, state__in=runs.UNDER_WAY).exists()
     if replaying or session.state in ("queued", "running", "paused"):
         raise Refused(409, "Session already busy")
@@ -68,7 +68,7 @@ def start(key: str, session_id: str, who: Principal, params: dict[str, str], opt
 
 def read_table(key: str, content: bytes) -> tables.Table:
     """Slow for a large workbook, so call it outside a transaction."""
-    return tables.read(content, versions.active_release(versions.get(key)).version.definition)
+    return tables.read(content, versions.active_release(versions.get_skill(key)).version.definition)
 
 
 @transaction.atomic

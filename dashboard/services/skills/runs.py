@@ -27,7 +27,7 @@ def _hold_session(session_id: str | None, epoch: int) -> None:
 @transaction.atomic
 def order_for_a_model(session_id: str, key: str, params: dict[str, str]) -> str:
     try:
-        release = versions.active_release(versions.get(key))
+        release = versions.active_release(versions.get_skill(key))
     except Refused as refusal:
         raise ActionError(f"{refusal} The skills:\n" + ("\n".join(versions.catalogue()) or "none")) from None
     values = release.version.definition.values_from(params)
@@ -113,7 +113,7 @@ def cut_short(session_id: str, why: str) -> None:
     _leave_unstarted(runs, why)
     for row in runs.filter(state="running"):
         progress = Progress(**row.progress)
-        state = "unsure" if progress.wrote_in_vain else "stopped"
+        state = "unsure" if progress.has_unfinished_write else "stopped"
         runs.filter(pk=row.pk).update(state=state, error=f"Cut short at step {progress.done + 1}. {why}")
 
 

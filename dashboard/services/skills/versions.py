@@ -21,7 +21,7 @@ _KEY = re.compile(r"\w[\w.-]{0,63}")
 _MOST_LISTED = 50
 
 
-def get(key: str) -> Skill:
+def get_skill(key: str) -> Skill:
     if not (skill := Skill.objects.select_related("active__version").filter(key=clean(key)).first()):
         raise Refused(404, f'There is no skill "{shorten(key, 64)}".')
     return skill
@@ -75,7 +75,7 @@ def offer_repair(release_id: str, repaired: Definition, note: str, session_id: s
 def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -> Release:
     """A release runs in other people's sessions, so it takes an approver. Rules are granted anew each time."""
     who.require("approve")
-    version = version_of(skill := get(key), number)
+    version = version_of(skill := get_skill(key), number)
     if foreign := next((rule for rule in rules if rule not in version.definition.writes), None):
         raise Refused(400, f"No step of version {number} sends {foreign}.")
     granted = [rule.model_dump() for rule in dict.fromkeys(rules)]
@@ -97,7 +97,7 @@ def previous_version(skill: Skill) -> int | None:
 
 def roll_back(key: str, who: Principal) -> Release:
     who.require("approve")
-    if (number := previous_version(get(key))) is None:
+    if (number := previous_version(get_skill(key))) is None:
         raise Refused(409, f"No other version of {key} has been released.")
     return release(key, number, who)
 
@@ -105,21 +105,21 @@ def roll_back(key: str, who: Principal) -> Release:
 @transaction.atomic
 def withdraw(key: str, who: Principal) -> None:
     who.require("approve")
-    Skill.objects.filter(pk=(skill := get(key)).pk).update(active=None)
+    Skill.objects.filter(pk=(skill := get_skill(key)).pk).update(active=None)
     audit.record(who, "skill", f"Withdrew the release of {skill}")
 
 
 @transaction.atomic
 def revoke_rules(key: str, who: Principal) -> None:
     who.require("approve")
-    Release.objects.filter(pk=active_release(skill := get(key)).pk).update(rules=[], rules_until=None)
+    Release.objects.filter(pk=active_release(skill := get_skill(key)).pk).update(rules=[], rules_until=None)
     audit.record(who, "rule", f"Revoked the rules of {skill}")
 
 
 @transaction.atomic
 def delete(key: str, who: Principal) -> None:
     who.require("admin")
-    if SkillRun.objects.filter(job__skill=(skill := get(key)), state__in=("queued", "running")).exists():
+    if SkillRun.objects.filter(job__skill=(skill := get_skill(key)), state__in=("queued", "running")).exists():
         raise Refused(409, f"{skill} is running. Stop it first.")
     audit.record(who, "skill", f"Deleted {skill}")
     skill.delete()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentcore.controls import Said
+from agentcore.controls import UserMessage
 from agentcore.errors import ModelError
 from tests.support.pilot import act
 from tests.support.waiting import until
@@ -107,7 +107,7 @@ async def test_stop_withdraws_what_is_held(guarded, site):
 
 async def test_a_message_that_crosses_the_answer_is_read_first(pilot):
     def answer_while_the_user_writes(prompt):
-        pilot.session.controls.unread.append(Said("One more thing."))
+        pilot.session.controls.unread.append(UserMessage("One more thing."))
         return DONE(prompt)
 
     await pilot.task("Go.", answer_while_the_user_writes, act("done", output="Both things."))

@@ -10,9 +10,9 @@ from tests.support.waiting import until
 @pytest.fixture
 async def filmed(pilot):
     frames = []
-    pilot.session.desk.show = lambda frame, tab, viewers: frames.append(frame)
+    pilot.session.live_view.show = lambda frame, tab, viewers: frames.append(frame)
     yield frames
-    await pilot.session.desk.close()
+    await pilot.session.live_view.close()
 
 
 def picture(frame):
@@ -26,7 +26,7 @@ async def paint(pilot, frames, colour):
 
 async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed):
     await visit("<body>")
-    pilot.session.desk.admit(Viewer("a"))
+    pilot.session.live_view.admit(Viewer("a"))
     await paint(pilot, filmed, (1, 2, 3))
     filmed.clear()
     await pilot("screenshot")  # makes the browser draw the same again
@@ -37,9 +37,9 @@ async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed
 
 async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
     await visit("<body><script>setInterval(() => document.body.textContent = Date.now(), 20)</script>")
-    desk, viewer, tab, raw = pilot.session.desk, Viewer("a"), pilot.session.browser.tabs.current, []
+    live_view, viewer, tab, raw = pilot.session.live_view, Viewer("a"), pilot.session.browser.tabs.current, []
     tab.cdp.on("Page.screencastFrame", raw.append)
-    desk.admit(viewer)
+    live_view.admit(viewer)
     await until(lambda: len(raw) > 3)
 
     async def is_silent():
@@ -48,10 +48,10 @@ async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
         return not raw
 
     viewer.seeing = False
-    desk.admit(viewer)
+    live_view.admit(viewer)
     await until(is_silent)
     filmed.clear()
-    desk.admit(Viewer("b", tile=True))
+    live_view.admit(Viewer("b", tile=True))
     await until(lambda: len(filmed) > 1)
     assert picture(filmed[-1]).width == 480
     assert await is_silent()

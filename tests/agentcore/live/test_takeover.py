@@ -19,12 +19,12 @@ async def test_an_operators_write_is_recorded_and_not_gated(make_pilot, site, po
     session = pilot.session
     url = serve(site, FORM.replace("<button", "<button style=position:fixed;inset:0"), {"/effect": FORM})
     await pilot(f"open {url}")
-    await session.desk.hand_to("Ann")
+    await session.live_view.hand_to("Ann")
     for event in ("down", "up"):
-        await session.desk.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
+        await session.live_view.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
     await until(lambda: session.browser.tabs.current.url.endswith("/effect"))
     await session.browser.tabs.current.page.wait_for_load_state()
-    await session.desk.hand_back()
+    await session.live_view.hand_back()
     assert pilot.host.of_type("step")[-1].picture
     assert not pilot.host.questions
     assert pilot.host.of_type("write")[0].released_by == "Ann, holding the controls"
@@ -40,15 +40,15 @@ async def test_a_password_typed_by_hand_is_never_recorded(guarded, site, pasted)
     session = guarded.session
     echo = "<script>document.write('You sent '+location.search)</script>"
     url = serve(site, "<form action=/in><input id=pw name=pw type=password></form>", {"/in": echo})
-    await session.desk.hand_to("Ann")
-    await session.desk.takeover.send(Go(type="go", url=url))
+    await session.live_view.hand_to("Ann")
+    await session.live_view.takeover.send(Go(type="go", url=url))
     await session.browser.tabs.current.page.focus("#pw")
     typing = [*PASSWORD, "x", "Backspace"]
     keys = [Text(type="text", text=PASSWORD)] if pasted else [Key(type="key", key=key) for key in typing]
     for given in [*keys, Key(type="key", key="Enter")]:
-        await session.desk.takeover.send(given)
+        await session.live_view.takeover.send(given)
     await until(lambda: PASSWORD in session.browser.tabs.current.url)
-    await session.desk.hand_back()
+    await session.live_view.hand_back()
     await guarded("wait --text 'You sent'")
     await guarded.task("Go on.", act("network_log"), act("done", output="."))
     kept = "".join([*(each.model_dump_json() for each in guarded.host.events), guarded.host.prompts[-1].user])
@@ -68,8 +68,8 @@ async def test_a_picture_that_is_being_taken_does_not_undo_the_end_of_a_zoom(pil
 async def test_card_details_typed_by_hand_leave_no_picture(pilot, visit):
     await visit("<input autocomplete=cc-number>")
     await pilot("focus input")
-    await pilot.session.desk.hand_to("Ann")
-    await pilot.session.desk.takeover.send(Text(type="text", text="4242424242424242"))
-    await pilot.session.desk.hand_back()
+    await pilot.session.live_view.hand_to("Ann")
+    await pilot.session.live_view.takeover.send(Text(type="text", text="4242424242424242"))
+    await pilot.session.live_view.hand_back()
     assert not pilot.host.of_type("step")[-1].picture
     assert await pilot.session.watch.secret_boxes(pilot.session.browser.tabs.current)

@@ -13,11 +13,11 @@ async def test_turns_come_in_order_and_one_that_waits_loses_its_turn(monkeypatch
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(pacing, "_BUSY_SHARE", 0)
     monkeypatch.setattr(pacing, "_MOST_CHECKS", 1000)
-    turns = [pacing.Turns(tmp_path / "turns" if processes > 1 else None) for _ in range(processes)]
+    turns = [pacing.CpuSlots(tmp_path / "turns" if processes > 1 else None) for _ in range(processes)]
     started, waiting, asked, over = [], set(), [], asyncio.Event()
 
     async def work(name):
-        turn = pacing.Turn(turns[(name != "a") % processes], lambda: asked.append(name) or name in waiting)
+        turn = pacing.CpuSlot(turns[(name != "a") % processes], lambda: asked.append(name) or name in waiting)
         await turn.begin()
         await turn.begin()
         started.append(name)

@@ -99,8 +99,8 @@ async def test_ending_the_run_denies_what_is_held(guarded, site, ending):
     await guarded("open " + serve(site, EVERY_KIND))
     await guarded.start("Send it.", act("click", ref="Next"), act("done", output="."), act("done", output="."))
     await until(lambda: guarded.host.questions and guarded.session.browser.tabs.network.holding == 4)
-    await getattr(guarded.session.desk if ending == "hand_to" else guarded.session, ending)("Operator")
-    await guarded.session.desk.hand_back()
+    await getattr(guarded.session.live_view if ending == "hand_to" else guarded.session, ending)("Operator")
+    await guarded.session.live_view.hand_back()
     assert guarded.host.withdrawn == guarded.host.questions
     assert await nothing_arrived(guarded, site)
 

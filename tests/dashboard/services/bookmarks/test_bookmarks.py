@@ -72,18 +72,18 @@ def zipped(text):
     ids=lambda value: f"{len(value)}",
 )
 def test_exports_come_in_as_browsers_and_editors_save_them(ann, content, wanted):
-    import_export.take_in(ann.pk, content)
+    import_export.import_file(ann.pk, content)
     assert outline(ann) == wanted
 
 
 def test_an_import_says_what_it_left_out_and_a_second_one_adds_nothing(ann):
-    assert str(import_export.take_in(ann.pk, export("chrome").encode())) == (
+    assert str(import_export.import_file(ann.pk, export("chrome").encode())) == (
         "Imported 4 bookmarks and 3 folders. Left out 1 duplicate. Skipped 1 with a script for an address: “Zap”."
     )
-    assert "with no web address: “Recent Tags”" in str(import_export.take_in(ann.pk, export("firefox").encode()))
-    given_out = import_export.give_out(ann.pk)
+    assert "with no web address: “Recent Tags”" in str(import_export.import_file(ann.pk, export("firefox").encode()))
+    given_out = import_export.export(ann.pk)
     assert 'ADD_DATE="1700000000" PERSONAL_TOOLBAR_FOLDER="true">Bookmarks bar' in given_out
-    assert import_export.take_in(ann.pk, given_out.encode()).added == 0
+    assert import_export.import_file(ann.pk, given_out.encode()).added == 0
     assert outline(ann) == CHROME + FIREFOX
 
 
@@ -100,7 +100,7 @@ def test_an_import_says_what_it_left_out_and_a_second_one_adds_nothing(ann):
 )
 def test_other_files_are_refused_whole(ann, content, status, why):
     with pytest.raises(Refused, match=why) as refusal:
-        import_export.take_in(ann.pk, content)
+        import_export.import_file(ann.pk, content)
     assert (refusal.value.status, outline(ann)) == (status, [])
 
 

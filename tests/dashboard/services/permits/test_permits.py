@@ -62,7 +62,7 @@ def test_somebody_held_to_strict_makes_no_known_read(ask, token):
     with pytest.raises(Refused, match="looser"):
         answer(ask().pk, limited, scope="standing", effect="read")
     with pytest.raises(Refused, match="looser"):
-        import_export.take_in(json.dumps([ITEM]).encode(), limited)
+        import_export.import_file(json.dumps([ITEM]).encode(), limited)
 
 
 def test_sites_lists_counts_and_revokes(ask, who, session, admin_client):
@@ -122,5 +122,5 @@ def test_an_export_comes_back_whole_and_only_once(ask, who, session, admin_clien
 )
 def test_a_bad_list_names_its_fault_and_adds_nothing(who, content, cause):
     with pytest.raises(Refused, match=cause):
-        import_export.take_in(content if isinstance(content, bytes) else json.dumps(content).encode(), who)
+        import_export.import_file(content if isinstance(content, bytes) else json.dumps(content).encode(), who)
     assert not KnownRead.objects.exists()

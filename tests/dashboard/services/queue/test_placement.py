@@ -83,24 +83,24 @@ def test_the_page_to_return_to_is_never_a_write(session, events, address, page):
 
 def test_a_seat_is_taken_once_and_only_its_worker_gives_it_up(session, who):
     ticket = tell(session.pk, who, "Go")
-    assert leases.take_seat(ticket, "one").row.epoch == session.epoch + 1
-    assert leases.take_seat(ticket, "other") is None
+    assert leases.acquire(ticket, "one").row.epoch == session.epoch + 1
+    assert leases.acquire(ticket, "other") is None
     record(session, StateChanged(state="running"))
-    leases.give_up_seat(ticket, "other", "Gone.")
+    leases.release(ticket, "other", "Gone.")
     assert story(session.pk) == ["running"]
     for _ in range(2):  # two processes find the same dead worker
-        leases.give_up_seat(ticket, None, "Gone.", f"{SITE}/form")
+        leases.release(ticket, None, "Gone.", f"{SITE}/form")
     assert story(session.pk) == ["running", "interrupted"]
-    assert leases.take_seat(tell(session.pk, who, "Again"), "other").address == f"{SITE}/form"
+    assert leases.acquire(tell(session.pk, who, "Again"), "other").address == f"{SITE}/form"
 
 
 def test_a_new_owner_does_not_take_the_queue_for_the_end_of_a_question(session, who, no_workers):
     record(session, StateChanged(state="waiting", reason="Which?"))
     ticket = tell(session.pk, who, "That one")
-    assert lifecycle.get(session.pk).reason == "Number 1 in the queue. No worker is running."
-    assert [event.state for event in leases.take_seat(ticket, "one").past] == ["waiting"]
+    assert lifecycle.get_session(session.pk).reason == "Number 1 in the queue. No worker is running."
+    assert [event.state for event in leases.acquire(ticket, "one").past] == ["waiting"]
     without_worker.leave_queue(session.pk)
-    assert lifecycle.get(session.pk).reason == "Which?"
+    assert lifecycle.get_session(session.pk).reason == "Which?"
 
 
 def test_a_stop_needs_no_worker_and_cancels_only_what_came_before(session, who, no_workers):
@@ -110,25 +110,25 @@ def test_a_stop_needs_no_worker_and_cancels_only_what_came_before(session, who, 
     tell(session.pk, who, "Then this")
     queued, said, stopped = story(session.pk)[:3]
     assert (queued, stopped, said.startswith("Type")) == ("queued", "stopped", True)
-    assert "plum" not in said + lifecycle.get(session.pk).title
-    assert lifecycle.get(session.pk).state == "queued"
+    assert "plum" not in said + lifecycle.get_session(session.pk).title
+    assert lifecycle.get_session(session.pk).state == "queued"
     assert [each.payload["message"] for each in session.instructions.all()] == ["Then this"]
 
     LastAddress.objects.create(session=session, url=SITE)
     lifecycle.control(session.pk, who, "erase")
     placement.request_for_all()
-    assert (story(session.pk)[-1], lifecycle.get(session.pk).profile) == ("closed", None)
+    assert (story(session.pk)[-1], lifecycle.get_session(session.pk).profile) == ("closed", None)
     assert [*Placement.objects.all(), *LastAddress.objects.all(), *session.instructions.all()] == []
 
 
 def test_a_long_queue_moves_up_without_an_event_for_everybody(who, no_workers):
     ids = [lifecycle.create(who, lifecycle.Options(), own_profile=False).pk for _ in range(30)]
     tickets = [tell(each, who, "Go") for each in ids]
-    leases.take_seat(tickets[0], "one")
+    leases.acquire(tickets[0], "one")
     placement.show_places()
     assert [placement.position(each) for each in ids] == [None, *range(1, 30)]
     assert (story(ids[1]), story(ids[-1])) == (["queued"] * 2, ["queued"])
-    assert lifecycle.get(ids[-1]).reason.startswith("Number 29 ")
+    assert lifecycle.get_session(ids[-1]).reason.startswith("Number 29 ")
 
 
 def test_watching_never_queues_but_taking_the_controls_does(session, no_workers):
@@ -139,13 +139,13 @@ def test_watching_never_queues_but_taking_the_controls_does(session, no_workers)
 
 
 def test_the_caller_of_a_command_that_was_stopped_in_the_queue_is_told(session, who, no_workers):
-    vigil = placement.Vigil(session.pk, lifecycle.instruct(session.pk, who, "commands"), "execution", 60)
+    watchdog = placement.CommandWatchdog(session.pk, lifecycle.instruct(session.pk, who, "commands"), "execution", 60)
     placement.request(session.pk)
-    vigil.check()
+    watchdog.check()
     lifecycle.control(session.pk, who, "stop")
     placement.request_for_all()
     with pytest.raises(Refused, match="was stopped"):
-        vigil.check()
+        watchdog.check()
 
 
 def test_a_start_interrupts_what_a_version_without_placements_left_running(session, ask):
@@ -153,7 +153,7 @@ def test_a_start_interrupts_what_a_version_without_placements_left_running(sessi
     approval = ask()
     leases.recover()
     approval.refresh_from_db()
-    assert (lifecycle.get(session.pk).status, approval.status) == ("interrupted", "withdrawn")
+    assert (lifecycle.get_session(session.pk).status, approval.status) == ("interrupted", "withdrawn")
 
 
 @pytest.mark.parametrize(

@@ -45,19 +45,19 @@ def test_rules_belong_to_one_release_and_take_an_approver(admin_client, released
     form = {"parameter.item.name": "Product", "parameter.item.kind": "required", "step.send.check.text": "Thanks"}
     form |= {"parameter.zip_code.kind": "fixed", "parameter.zip_code.default": "0150", "new.command": "get text h1"}
     admin_client.post("/skills/buy/1/edit", form)
-    edited = versions.version_of(versions.get("buy"), 2).definition
+    edited = versions.version_of(versions.get_skill("buy"), 2).definition
     assert list(map(str, edited.steps)) == [
         "Open https://shop.example/?zip=0150",
         'Type "{{product}}" into textbox "<b>Item"',
         "Press Enter",
         "Read h1",
     ]
-    assert versions.get("buy").active == released
+    assert versions.get_skill("buy").active == released
     for path in ("/skills", "/skills/buy", "/skills/buy/2", "/skills/buy/2/edit"):
         assert "<b>Item" not in admin_client.get(path).text
     for release in (versions.release("buy", 2, who), versions.roll_back("buy", who), released):
         assert versions.granted(release.pk) == set()
-    assert versions.get("buy").active.version.number == 1
+    assert versions.get_skill("buy").active.version.number == 1
     refused = admin_client.post("/skills/buy/1/edit", {"step.fill.text": "{{typo}}"}, headers=HTMX)
     assert (refused.status_code, "step 2 uses {{typo}}" in refused.text) == (400, True)
 
