@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-State = Literal[
-    "idle", "queued", "running", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed"
-]
+from agentcore.states import State
+
 Source = Literal["agent", "command", "mcp", "operator", "skill"]
 Verdict = Literal["", "passed", "approved", "refused"]  # empty for what only looks
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
+from agentcore import states
 from agentcore.actions.context import ActionContext, Caller
 from agentcore.actions.registry import build
 from agentcore.agent.answers import Schema
@@ -22,7 +23,7 @@ from agentcore.commands.results import CommandResult, as_json
 from agentcore.config import Config
 from agentcore.controls import Controls, UserMessage
 from agentcore.errors import ActionError, ModelError, Superseded
-from agentcore.events import Event, Message, Notice, Quote, Result, State, StateChanged, Step
+from agentcore.events import Event, Message, Notice, Quote, Result, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.live.live_view import LiveView
 from agentcore.llm.model import data_url
@@ -35,11 +36,11 @@ from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.host import SkillHost
 from agentcore.skills.replayer import Replayer
 from agentcore.skills.teaching import DemonstrationRecorder
+from agentcore.states import State
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
 
 logger = logging.getLogger(__name__)
-_UNFINISHED = ("running", "paused", "waiting", "interrupted")
 _ASKS_FOR_HANDS = re.compile(r"take (over|the controls?)|(sign|log).?in|captcha|by hand|yourself|hand\w* back", re.I)
 Work = Callable[[], Awaitable[Result | StateChanged]]
 
@@ -96,7 +97,7 @@ class Session:
         self.watch.vault.replace(await self.watch.authority.secrets())
         await self.browser.name(mentioned_endpoints(said.text))
         await self._let_run_end()
-        is_new = self._state not in _UNFINISHED
+        is_new = self._state not in states.UNFINISHED
         message = Message(
             text=said.text,
             author=author,
@@ -148,7 +149,7 @@ class Session:
         if operator := self.controls.operator:
             text = f"{operator} has the controls, so the run goes on only when they are handed back."
             await self.watch.record(Notice(kind="info", text=text))
-        if self._state in (*_UNFINISHED, "failed"):
+        if self._state in (*states.UNFINISHED, "failed"):
             await self._go_on()
 
     async def take_as_answer(self, *, worked: bool) -> None:
@@ -159,13 +160,13 @@ class Session:
 
     async def stop(self, by: str) -> None:
         await self._halt()
-        if self._state in _UNFINISHED:
+        if self._state in states.UNFINISHED:
             await self._enter(StateChanged(state="stopped", reason=f"Stopped by {by}."))
 
     async def close_browser(self, by: str) -> None:
         await self._halt()
         await self.browser.close()
-        if self._state not in ("closed", "completed", "failed", "stopped"):
+        if self._state not in states.OVER:
             await self._enter(StateChanged(state="closed", reason=f"Closed by {by}."))
 
     async def close(self) -> None:

@@ -1,6 +1,5 @@
 """Who is asking, and what they may do."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from django.apps import apps
 
 from dashboard.config import load_config
+from dashboard.lib.errors import Refused
 
 if TYPE_CHECKING:  # `pilothouse exec` imports this module, and has to start quickly
     from django.db.models import QuerySet
@@ -24,29 +24,6 @@ ROLES: dict[Role, frozenset[Scope]] = {
 }
 # The tokens that come with an installation. They are its admins' own.
 BUILT_IN_KEYS = API_TOKEN_KEY, TERMINAL_KEY = "api-token", "terminal"
-POLICIES: tuple[str, ...] = ("read-only", "strict", "guarded", "open")  # the tightest first
-
-
-def is_looser(policy: str, than: str) -> bool:
-    return POLICIES.index(policy) > POLICIES.index(than)
-
-
-class Refused(Exception):
-    """A request that cannot be met, with the HTTP status and the message for its caller."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-    @classmethod
-    def for_input(cls, problems: Sequence[Any]) -> "Refused":
-        """From pydantic's errors. They name the field and the cause, and never repeat the value."""
-        lines = []
-        for problem in problems[:5]:
-            place = ".".join(str(part) for part in problem["loc"] if part not in ("body", "query", "form", "file"))
-            lines.append(f"{place or 'The body'}: {problem['msg'].removeprefix('Value error, ')}")
-        too_long = any(problem["type"] in ("string_too_long", "too_long") for problem in problems)
-        return cls(413 if too_long else 400, "; ".join(lines))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
-from dashboard.access import Refused, person
+from dashboard.access import person
 from dashboard.lib import outages
+from dashboard.lib.errors import Refused
 from dashboard.services.sessions import lifecycle
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]

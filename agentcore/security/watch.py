@@ -12,11 +12,11 @@ from agentcore.config import Config
 from agentcore.controls import Controls
 from agentcore.errors import ActionError, Blocked, ModelError, Superseded
 from agentcore.events import Event, Notice, StateChanged
+from agentcore.policies import Policy
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.card_maker import CardMaker
 from agentcore.security.gate.cards import ActionCard, Decision, Question, RequestCard
 from agentcore.security.gate.host import GateHost, IsCovered
-from agentcore.security.gate.intent import Policy
 from agentcore.security.gate.model_review import objection
 from agentcore.security.gate.signin import SignIns
 from agentcore.security.gate.telemetry import Telemetry

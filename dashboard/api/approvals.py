@@ -4,8 +4,8 @@ from django.http import HttpRequest
 
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.api.base import api, caller
+from dashboard.lib.errors import Refused
 from dashboard.lib.paging import page
 from dashboard.models import Approval
 from dashboard.models.approvals import STATUSES

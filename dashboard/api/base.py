@@ -11,8 +11,9 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import json_input, outages
+from dashboard.lib.errors import Refused
 
 logger = logging.getLogger(__name__)
 NO_TOKEN = "Send a valid token as `Authorization: Bearer TOKEN`."

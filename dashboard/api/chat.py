@@ -3,10 +3,10 @@ from typing import Any
 from django.http import HttpRequest, JsonResponse
 from pydantic import Field
 
+from agentcore import states
 from dashboard import bus
 from dashboard.api.base import api, caller
 from dashboard.config import load_config
-from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters import documents
 from dashboard.services.queue import placement
 from dashboard.services.sessions import chat, lifecycle
@@ -33,7 +33,7 @@ async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
     session = await bus.db(lifecycle.get_session, session_id)
     return {
         "session_id": session.id,
-        "active": is_told or session.state in UNDER_WAY,
+        "active": is_told or session.state in states.UNDER_WAY,
         "waiting_for_human": session.needs_someone,
         "browser_mode": load_config().browser_mode,
         "state": session.state,

@@ -13,7 +13,6 @@ from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.api import (  # noqa: F401  (they add their routes)
     approvals,
     chat,
@@ -28,6 +27,7 @@ from dashboard.api import (  # noqa: F401  (they add their routes)
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.lib import outages
+from dashboard.lib.errors import Refused
 from dashboard.middleware import security_headers
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import tokens

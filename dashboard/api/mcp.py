@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from agentcore.actions.registry import REGISTRY
 from agentcore.aio import Background
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.config import load_config
+from dashboard.lib.errors import Refused
 from dashboard.services.sessions import commands, lifecycle
 
 _RENAMED = {"type_text": "input"}

@@ -6,8 +6,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 from agentcore.commands.parser import MAX_BATCH_COMMANDS, MAX_COMMAND_CHARACTERS
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.api.base import api, caller
+from dashboard.lib.errors import Refused
 from dashboard.lib.paging import page
 from dashboard.presenters import documents
 from dashboard.services import permissions

@@ -11,10 +11,10 @@ from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.api.base import api, caller
 from dashboard.api.sandboxes import step_of_batch
 from dashboard.lib import paging
+from dashboard.lib.errors import Refused
 from dashboard.models import Skill, SkillRun
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown

@@ -4,13 +4,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from agentcore import states
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.api.base import api, caller, describe_api
 from dashboard.config import load_config
 from dashboard.lib import outages
+from dashboard.lib.errors import Refused
 from dashboard.models import Session
-from dashboard.models.sessions import UNDER_WAY
 from dashboard.services.notifications import metrics
 
 _HEALTH_SECONDS = 3
@@ -18,7 +18,7 @@ _HEALTH_SECONDS = 3
 
 @api.get("/health", auth=None, summary="Whether the server is up", tags=["status"])
 async def health(request: HttpRequest) -> dict[str, Any]:
-    active = Session.objects.filter(state__in=("idle", "queued", *UNDER_WAY))
+    active = Session.objects.filter(state__in=("idle", "queued", *states.UNDER_WAY))
     try:
         count = await asyncio.wait_for(bus.db(active.count), _HEALTH_SECONDS if load_config().clustered else None)
     except TimeoutError:

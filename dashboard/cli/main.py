@@ -5,6 +5,8 @@ import os
 import sys
 from importlib.metadata import version
 
+from agentcore.policies import POLICIES
+
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pilothouse", description="Give work to browser agents, and supervise them.")
@@ -22,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     client.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
     tasks = commands.add_parser("run", parents=[client], help="give tasks to a running server")
     tasks.add_argument("task", nargs="?", help="without one, you get a prompt")
-    tasks.add_argument("--policy", choices=["read-only", "strict", "guarded", "open"], help="(default: guarded)")
+    tasks.add_argument("--policy", choices=POLICIES, help="(default: guarded)")
     tasks.add_argument("--profile", default="", help="a named login state (default: the token's own)")
     run = commands.add_parser("exec", parents=[client], help="run a browser command on a running server")
     run.add_argument("--sandbox", help="the session's id (default: the token's own sandbox)")

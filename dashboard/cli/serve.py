@@ -11,10 +11,10 @@ from typing import Any
 import uvloop
 
 from agentcore.aio import Background
-from dashboard.access import Refused
 from dashboard.cli import process
 from dashboard.cli.client import server_url
 from dashboard.config import ServerConfig, load_config
+from dashboard.lib.errors import Refused
 
 _LARGEST_MESSAGE = 64 * 1024 * 1024  # Daphne's own limit of 1 MB holds for outgoing frames too
 

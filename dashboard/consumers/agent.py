@@ -5,8 +5,8 @@ from typing import Any
 
 from agentcore.aio import Background
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.consumers.base import SignedInConsumer
+from dashboard.lib.errors import Refused
 from dashboard.presenters import timeline
 from dashboard.services.sessions import lifecycle
 

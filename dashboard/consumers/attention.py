@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dashboard.access import Refused
 from dashboard.consumers.base import SignedInConsumer
+from dashboard.lib.errors import Refused
 from dashboard.services.notifications import attention
 
 

@@ -12,8 +12,9 @@ from pydantic import ValidationError
 
 from agentcore.aio import Background
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import json_input, outages
+from dashboard.lib.errors import Refused
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, revocation, tokens
 

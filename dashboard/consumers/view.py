@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 
 from agentcore.live.requests import AnyRequest
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.consumers.base import REVOKED, SignedInConsumer
 from dashboard.lib import outages
+from dashboard.lib.errors import Refused
 from dashboard.services import permissions
 from dashboard.services.sessions import lifecycle
 

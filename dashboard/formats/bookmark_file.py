@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 
 from agentcore.decoding import certain_encoding, guessed_encoding
 from agentcore.text import clean
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 
 MAX_FILE_BYTES = 30 * 1024 * 1024
 MAX_ENTRIES = 50_000

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from agentcore.decoding import certain_encoding, guessed_encoding
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 
 NO_DELIMITER = "\x1f"  # for a file of one column, where a spreadsheet leaves the others' delimiters unquoted
 

@@ -5,10 +5,9 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from agentcore import states
 from dashboard.models.fields import EncryptedJSONField, new_id
 from dashboard.models.vault import Profile
-
-UNDER_WAY = ("running", "paused", "waiting")
 
 
 class Session(models.Model):
@@ -73,7 +72,7 @@ class Session(models.Model):
 
     @property
     def needs_someone(self) -> bool:
-        return self.status in ("approval", "waiting", "paused", "interrupted")
+        return self.status in ("approval", *states.HALTED)
 
 
 class Event(models.Model):

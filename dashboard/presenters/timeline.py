@@ -4,12 +4,13 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from agentcore import states
 from dashboard.lib import sql
 from dashboard.models import Approval, Event, Session
 from dashboard.presenters.changes import listed
 from dashboard.services.records import changes, log
 
-_ENDINGS = ("completed", "failed", "stopped", "interrupted")
+_ENDINGS = (*states.FINISHED, "interrupted")
 
 
 def fragment(event: Event, session: Session, *, with_changes: bool = True) -> str:

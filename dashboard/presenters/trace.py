@@ -5,7 +5,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from agentcore.llm.model import data_url
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.models import Event, Session
 from dashboard.presenters import documents, timeline
 from dashboard.presenters.changes import listed

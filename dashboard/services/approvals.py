@@ -14,8 +14,9 @@ from agentcore.security.gate.cards import Decision, Question, Repeat
 from agentcore.security.gate.permits import Effect, Scope
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings, shorten
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import sql
+from dashboard.lib.errors import Refused
 from dashboard.models import Approval
 from dashboard.services import audit
 from dashboard.services.permits import grants

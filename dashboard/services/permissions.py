@@ -6,10 +6,12 @@ from typing import NamedTuple
 from django.db import transaction
 
 from agentcore.events import Notice
+from agentcore.policies import is_looser
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import BUILT_IN_KEYS, Principal, Refused, is_looser
+from dashboard.access import BUILT_IN_KEYS, Principal
 from dashboard.lib import sql
+from dashboard.lib.errors import Refused
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
 from dashboard.services import audit

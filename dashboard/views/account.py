@@ -12,7 +12,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from agentcore.text import clean
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.services import audit
 from dashboard.services.team import accounts, people, revocation, tokens
 

@@ -5,7 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.text import clean
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.models import Approval
 from dashboard.services import approvals
 from dashboard.services.notifications import attention

@@ -10,9 +10,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_GET
 
-from dashboard.access import Refused
 from dashboard.formats.csv_export import csv_response
 from dashboard.lib import paging
+from dashboard.lib.errors import Refused
 from dashboard.models import Session
 from dashboard.services import audit
 from dashboard.views.common import needs

@@ -7,8 +7,8 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import trigger_client_event
 
-from dashboard.access import Refused
 from dashboard.formats import bookmark_file
+from dashboard.lib.errors import Refused
 from dashboard.services.bookmarks import import_export, tree
 from dashboard.views.common import nothing, refreshed
 

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 from pydantic import BaseModel
 
-from agentcore.security.gate.intent import Policy
+from agentcore.policies import Policy
 from dashboard.access import Scope, person
 from dashboard.services.sessions.lifecycle import Attachment, Message
 

@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
+from agentcore import states
+from agentcore.policies import is_looser
 from agentcore.text import clean
-from dashboard.access import is_looser, person
+from dashboard.access import person
 from dashboard.models import Session
-from dashboard.models.sessions import UNDER_WAY
 from dashboard.presenters.filters import ago
-from dashboard.services.notifications import attention
 from dashboard.services.sessions import lifecycle
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
@@ -35,10 +35,10 @@ _POLICIES = {
 
 def _tiles() -> dict[str, Any]:
     """Those that need someone come first, also when there are more than fit."""
-    live = Q(state__in=(*UNDER_WAY, "interrupted", "queued")) | Q(pending_approvals__gt=0)
+    live = Q(state__in=states.UNFINISHED) | Q(pending_approvals__gt=0)
     urgency = Case(
         When(pending_approvals__gt=0, then=0),
-        When(state__in=attention.HALTED, then=1),
+        When(state__in=states.HALTED, then=1),
         When(state="running", then=2),
         default=3,
     )

@@ -8,8 +8,10 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
-from dashboard.access import Refused, person
+from agentcore import states
+from dashboard.access import person
 from dashboard.lib import paging
+from dashboard.lib.errors import Refused
 from dashboard.models import Approval, Session
 from dashboard.presenters import exports
 from dashboard.presenters import trace as story
@@ -19,7 +21,6 @@ from dashboard.services.sessions import lifecycle, retention
 from dashboard.views.common import filled_in, needs, refreshed
 
 _PAGE_SIZE = 50
-_STATES = ("running", "queued", "paused", "waiting", "completed", "failed", "stopped", "interrupted", "closed", "idle")
 _HAD = {"change": "A change", "approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
 
 
@@ -31,7 +32,7 @@ def _found(request: HttpRequest) -> tuple[QuerySet[Session], search.Filters]:
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     people = User.objects.order_by("username").values_list("username", flat=True)[:200]
-    context = {"states": _STATES, "had": _HAD, "people": people, "asked": request.GET}
+    context = {"states": states.ALL, "had": _HAD, "people": people, "asked": request.GET}
     try:
         found, filters = _found(request)
     except ValidationError as error:  # beside the form, so that what was typed is kept

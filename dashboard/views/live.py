@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.workspace import MAX_FILE_BYTES
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.services import permissions
 from dashboard.services.records import visits, workspaces
 from dashboard.services.sessions import lifecycle

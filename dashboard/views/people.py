@@ -10,7 +10,8 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
-from dashboard.access import POLICIES, ROLES, Role, person
+from agentcore.policies import POLICIES
+from dashboard.access import ROLES, Role, person
 from dashboard.config import load_config
 from dashboard.models import Token
 from dashboard.services.team import people, policy_limits, tokens

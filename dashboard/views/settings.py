@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from dashboard.access import POLICIES, Principal, person
+from agentcore.policies import POLICIES
+from dashboard.access import Principal, person
 from dashboard.models import Owned
 from dashboard.services.team import policy_limits, sharing
 from dashboard.services.vault import profiles, secrets

@@ -8,7 +8,8 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.models import KnownRead
 from dashboard.services.permits import grants, import_export
 from dashboard.views.common import needs, refreshed

@@ -9,7 +9,7 @@ from agentcore.errors import NotUnderstood
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.definition import READING, SLOT, Definition, SkillStep, fill, slug
 from agentcore.text import map_strings
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 
 _ARGUMENTS = {"url": "Address", "text": "Text", "value": "Value", "values": "Options", "paths": "Files", "key": "Key"}
 

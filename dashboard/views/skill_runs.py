@@ -9,7 +9,8 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.models import Session, SkillJob
 from dashboard.presenters import exports
 from dashboard.presenters import skills as shown

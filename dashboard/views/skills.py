@@ -5,10 +5,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from agentcore import states
+from agentcore.policies import POLICIES
 from agentcore.skills.definition import slug
 from dashboard import bus
-from dashboard.access import Refused, person
+from dashboard.access import person
 from dashboard.lib import paging
+from dashboard.lib.errors import Refused
 from dashboard.models import Release, Skill, SkillVersion
 from dashboard.presenters import skills as shown
 from dashboard.services import permissions
@@ -53,6 +56,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         "jobs": [(job, shown.job(job)["counts"]) for job in jobs],
         "next": following,
         "profiles": profiles.names_for(who),
+        "policies": POLICIES,
     }
     return render(request, "dashboard/skills/skill.html", context)
 
@@ -126,7 +130,7 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def teach(request: HttpRequest, session_id: str) -> HttpResponse:
     permissions.check_take(session_id, who := person(request.user))
-    if lifecycle.usable_session(session_id).state in ("queued", "running", "paused"):
+    if lifecycle.usable_session(session_id).state in states.BUSY:
         raise Refused(409, "This session is at work. Stop it, or teach in another.")
     lifecycle.instruct(session_id, who, "teach", {"on": True})
     return nothing()

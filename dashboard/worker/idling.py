@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from agentcore import states
 from dashboard.config import load_config
 from dashboard.worker.session_runner import SessionRunner
 
 _WITHOUT_BROWSER_SECONDS = 30
 _BETWEEN_COMMANDS_SECONDS = 5  # a caller who is working through a page needs its refs to last
-_OVER = ("completed", "failed", "stopped", "closed")
 
 
 def has_run_out(runner: SessionRunner) -> bool:
@@ -21,10 +21,15 @@ def first_to_go(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
     """When others are waiting. A paused run stays, since a form that it has half filled in would be lost."""
 
     def may_go(each: SessionRunner) -> bool:
-        rested = each.state in _OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS
+        rested = each.state in states.OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS
         return each.idle and not each.session.running and rested
 
     def reluctance(each: SessionRunner) -> tuple[bool, bool, bool, float]:
-        return bool(each.session.browser.tabs), each.viewers.present, each.state not in _OVER, -each.unused_seconds
+        return (
+            bool(each.session.browser.tabs),
+            each.viewers.present,
+            each.state not in states.OVER,
+            -each.unused_seconds,
+        )
 
     return sorted(filter(may_go, runners), key=reluctance)

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from agentcore.security.gate.intent import Policy
+from agentcore.policies import Policy
 from agentcore.security.gate.telemetry import BUNDLED, Telemetry
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.network.sites import endpoint_of

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.models import LoginLink
 from dashboard.services.team import accounts
 from tests.dashboard import routes

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from agentcore.policies import Policy
 from agentcore.security.gate.calls import Call
-from agentcore.security.gate.intent import Policy, Verb
+from agentcore.security.gate.intent import Verb
 from agentcore.security.gate.permits import Permits, Use
 
 # How a call compares with the page's own traffic: the same, the same but for a clock or a counter, or the same but for

@@ -5,7 +5,6 @@ from typing import Literal
 
 from agentcore.browser.reading.facts import Facts
 
-Policy = Literal["read-only", "strict", "guarded", "open"]
 Verb = Literal[
     "look",  # touches nothing in the page, so the gate lets it by
     "navigate",

@@ -1,8 +1,8 @@
 """The whole policy, as two pure functions. Nothing else reads a session's policy to decide on a call or an action."""
 
+from agentcore.policies import Policy
 from agentcore.security.gate.coverage import known_read_for, rule_for
 from agentcore.security.gate.facts import ActionFacts, CallFacts
-from agentcore.security.gate.intent import Policy
 from agentcore.security.gate.permits import UnboundRule
 from agentcore.security.gate.risk import risky_address, risky_label
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict

@@ -9,8 +9,8 @@ from django.db.models import Max, QuerySet
 
 from agentcore.security.network.sites import endpoint_of, has_known_suffix
 from agentcore.text import clean
-from dashboard.access import Refused
 from dashboard.formats.bookmark_file import MAX_DEPTH
+from dashboard.lib.errors import Refused
 from dashboard.models import Bookmark
 
 MAX_URL_CHARACTERS = 8000

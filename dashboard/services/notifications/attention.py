@@ -10,12 +10,12 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
+from agentcore import states
 from agentcore.text import shorten
 from dashboard import bus
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Approval, Event, Session
 
-HALTED = ("waiting", "paused", "interrupted")
 _GROUP = "attention"
 _MOST_ITEMS = 50
 _JUST_ENDED = timedelta(minutes=10)
@@ -28,7 +28,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 def halted() -> QuerySet[Session]:
     """Sessions that wait for something other than an approval."""
-    return Session.objects.filter(state__in=HALTED, pending_approvals=0).order_by("-updated_at")
+    return Session.objects.filter(state__in=states.HALTED, pending_approvals=0).order_by("-updated_at")
 
 
 def _item(key: str, title: str, text: str, url: str, only_for: str = "") -> dict[str, str]:

@@ -16,18 +16,18 @@ from django.urls import reverse
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from agentcore import states
 from agentcore.config import WebUrl
 from agentcore.text import clean, shorten
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.config import LOOPBACK_NAMES, load_config
+from dashboard.lib.errors import Refused
 from dashboard.models import Delivery, Session, Webhook
 from dashboard.services import audit
-from dashboard.services.notifications import attention
 
 logger = logging.getLogger(__name__)
 RETRY_SECONDS = (2, 10, 60, 300, 1800, 7200, 18_000, 36_000)
-_FINISHED = ("completed", "failed", "stopped")
 _ANSWER_SECONDS = 10
 _LEASE = timedelta(seconds=30)  # after which a sender that died is made up for
 _KEPT = timedelta(days=7)
@@ -82,8 +82,8 @@ def _queue(kind: str, details: dict[str, Any]) -> None:
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
     """In the event's own transaction, so there is a message exactly if there is an event."""
     asks = kind == "approval" and data["status"] == "pending"
-    ends = kind == "state" and data["state"] in _FINISHED
-    halts = kind == "state" and data["state"] in attention.HALTED
+    ends = kind == "state" and data["state"] in states.FINISHED
+    halts = kind == "state" and data["state"] in states.HALTED
     if not ((asks or ends or halts) and Webhook.objects.exists()):
         return
     session, config = Session.objects.get(pk=session_id), load_config()

@@ -14,7 +14,8 @@ from agentcore.security.gate.permits import MOST_COMPANIONS, Permit, Permits, Un
 from agentcore.security.gate.rules import Rule as RequestKind
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Approval, KnownRead, Rule
 from dashboard.services import audit, permissions
 

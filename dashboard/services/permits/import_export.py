@@ -12,8 +12,9 @@ from agentcore.security.gate.rules import Rule as RequestKind
 from agentcore.security.network.sites import origin_of
 from agentcore.text import clean, map_strings
 from dashboard import models
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import json_input
+from dashboard.lib.errors import Refused
 from dashboard.models import KnownRead, Rule, Session
 from dashboard.services import audit
 from dashboard.services.permits import grants

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from agentcore.events import StateChanged
 from dashboard import bus
-from dashboard.access import Refused
 from dashboard.config import load_config
 from dashboard.lib import outages
+from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Instruction, Placement, Session
 from dashboard.services.queue import interruptions, nodes, without_worker
 from dashboard.services.records import log

@@ -1,7 +1,9 @@
 """What is done for a session that no worker has. Stopping one must never wait in the queue."""
 
-from agentcore.events import Message, State, StateChanged
+from agentcore import states
+from agentcore.events import Message, StateChanged
 from agentcore.security.secrets import Vault
+from agentcore.states import State
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.models import Instruction, LastAddress, Profile, Routing, Session
@@ -10,7 +12,6 @@ from dashboard.services.vault import secrets
 
 STARTING = ("message", "demo", "resume", "replay")
 HALTING = ("stop", "close", "erase")
-_UNFINISHED = ("queued", "running", "paused", "waiting", "interrupted")
 
 
 def _redacted(session: Session, text: str) -> str:
@@ -78,7 +79,7 @@ def _keep_message(session: Session, instruction: Instruction) -> None:
 
 
 def _halt(session: Session, instruction: Instruction, *, would_run: bool) -> None:
-    unfinished = would_run or session.state in _UNFINISHED
+    unfinished = would_run or session.state in states.UNFINISHED
     if instruction.kind == "stop":
         if unfinished:
             _enter(session, "stopped", f"Stopped by {instruction.by}.")

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from agentcore import events
+from agentcore import events, states
 from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
@@ -15,7 +15,6 @@ from dashboard.models import Event, Session, Step
 from dashboard.services.records import listeners, search
 from dashboard.services.skills import runs
 
-_ENDINGS = ("failed", "stopped", "interrupted", "closed")
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 
 
@@ -35,7 +34,7 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
     search.index_event(session_id, kind, data)
-    if kind == "state" and data["state"] in _ENDINGS:
+    if kind == "state" and data["state"] in states.CUT_SHORT:
         runs.cut_short(session_id, data["reason"])
     for follow in listeners.FOLLOWERS:
         follow(session_id, kind, data)

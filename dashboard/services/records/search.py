@@ -10,8 +10,8 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from agentcore.events import State
 from agentcore.security.network.sites import endpoint_of, spell_endpoint
+from agentcore.states import State
 from agentcore.text import clean
 from dashboard.lib import sql
 from dashboard.models import Session, Term

@@ -11,8 +11,8 @@ from django.db import transaction
 
 from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
-from dashboard.access import Refused
 from dashboard.config import load_config
+from dashboard.lib.errors import Refused
 from dashboard.models import WorkspaceFile
 from dashboard.models.fields import new_id
 

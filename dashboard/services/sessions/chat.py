@@ -9,7 +9,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Session
 from dashboard.services import permissions
 from dashboard.services.sessions import lifecycle

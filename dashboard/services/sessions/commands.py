@@ -12,8 +12,9 @@ from agentcore.commands.results import CommandResult
 from agentcore.executor import RECORDED_CHARACTERS
 from agentcore.text import clean, shorten
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import sql
+from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Instruction
 from dashboard.models.fields import new_id
 from dashboard.services.queue import placement

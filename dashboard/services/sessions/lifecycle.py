@@ -12,17 +12,18 @@ from django.db.models import Q, QuerySet
 from PIL import Image
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
+from agentcore import states
 from agentcore.agent.answers import check_schema
 from agentcore.events import Quote
-from agentcore.security.gate.intent import Policy
+from agentcore.policies import POLICIES, Policy
 from agentcore.security.network.sites import check_host_pattern, origin_of
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import POLICIES, Principal, Refused
+from dashboard.access import Principal
 from dashboard.lib import sql
+from dashboard.lib.errors import Refused
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
-from dashboard.models.sessions import UNDER_WAY
 from dashboard.services import approvals, audit, permissions
 from dashboard.services.queue import placement
 from dashboard.services.records import workspaces
@@ -207,7 +208,9 @@ def at_work() -> QuerySet[Session]:
     """Commands leave a session's state alone, so its seat counts the batches that are under way."""
     commanded = Q(placement__batches__gt=0)
     told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
-    return Session.objects.filter(Q(state__in=(*UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded)
+    return Session.objects.filter(
+        Q(state__in=(*states.UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded
+    )
 
 
 def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:

@@ -8,7 +8,9 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from dashboard.access import Principal, Refused
+from agentcore import states
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import FileClaim, Retention, Session, SkillRun
 from dashboard.services import audit, permissions
 from dashboard.services.queue import leases
@@ -17,7 +19,7 @@ from dashboard.services.sessions import lifecycle
 
 _BATCH = 200
 _LONGEST_SECONDS = 300  # what is left waits for the next round
-_BUSY = Q(state__in=("queued", "running", "paused")) | Q(pending_approvals__gt=0)
+_BUSY = Q(state__in=states.BUSY) | Q(pending_approvals__gt=0)
 
 
 class Periods(BaseModel):

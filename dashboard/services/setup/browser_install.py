@@ -17,7 +17,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agentcore.text import clean, shorten
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import BrowserSettings
 
 STALL_SECONDS = 120.0  # Playwright reports each tenth of a download

@@ -8,7 +8,8 @@ from pathlib import Path
 from agentcore.browser.chromium.finder import PLAYWRIGHTS, installed_browsers
 from agentcore.security.network.sites import endpoint_of
 from agentcore.text import clean
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import BrowserSettings
 from dashboard.models.browsers import DEFAULT_SEARCH
 from dashboard.services import audit

@@ -5,12 +5,14 @@ from typing import Literal
 
 from django.db import transaction
 
+from agentcore import states
 from agentcore.errors import NotUnderstood
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options, Progress
 from agentcore.text import clean, shorten
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Session, SkillJob, SkillRun
 from dashboard.services import permissions
 from dashboard.services.queue import placement
@@ -46,7 +48,7 @@ def _check_free(job: SkillJob) -> Session:
         raise Refused(409, "The session of this run was deleted.")
     session = Session.objects.select_for_update(no_key=True).get(pk=lifecycle.usable_session(job.session_id).pk)
     replaying = SkillRun.objects.filter(job__session=session, state__in=runs.UNDER_WAY).exists()
-    if replaying or session.state in ("queued", "running", "paused"):
+    if replaying or session.state in states.BUSY:
         raise Refused(409, "Session already busy")
     placement.check_room(session)
     return session

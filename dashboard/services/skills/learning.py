@@ -9,7 +9,8 @@ from agentcore.errors import NotUnderstood
 from agentcore.skills.compiler import compile_skill
 from agentcore.skills.definition import Definition
 from agentcore.text import clean
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Event, Execution, Session, SkillVersion
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import versions

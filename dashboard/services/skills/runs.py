@@ -10,7 +10,7 @@ from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options, Progress, Run
 from agentcore.text import clean, map_strings
 from dashboard import bus
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Session, SkillJob, SkillRun
 from dashboard.services.skills import versions
 

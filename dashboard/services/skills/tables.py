@@ -7,9 +7,9 @@ from itertools import chain, islice
 from agentcore.documents import OLD_OFFICE, ZIP
 from agentcore.errors import ActionError
 from agentcore.skills.definition import Definition
-from dashboard.access import Refused
 from dashboard.formats.csv_rows import NO_DELIMITER, CsvFile
 from dashboard.formats.xlsx_rows import Unusable, visible_sheets
+from dashboard.lib.errors import Refused
 
 MAX_BYTES = 10 * 2**20
 MAX_ROWS = 5000

@@ -12,7 +12,8 @@ from django.utils import timezone
 from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Release, Skill, SkillRun, SkillVersion
 from dashboard.services import audit
 

@@ -15,7 +15,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from dashboard.access import Principal, Refused, person
+from dashboard.access import Principal, person
+from dashboard.lib.errors import Refused
 from dashboard.models import LoginLink, SignInAttempt
 from dashboard.services import audit
 from dashboard.services.team import people

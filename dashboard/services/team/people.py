@@ -11,7 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agentcore.text import clean, shorten
-from dashboard.access import Principal, Refused, Role, key_of, person, role_of
+from dashboard.access import Principal, Role, key_of, person, role_of
+from dashboard.lib.errors import Refused
 from dashboard.models import Invitation, LoginLink
 from dashboard.services import audit
 from dashboard.services.team import revocation, tokens

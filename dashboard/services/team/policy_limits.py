@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from agentcore.security.gate.intent import Policy
+from agentcore.policies import Policy
 from dashboard.access import Principal, Role
 from dashboard.models import Profile, RoleCeiling, Token
 from dashboard.services import audit

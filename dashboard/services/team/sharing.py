@@ -7,7 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard import bus
-from dashboard.access import Principal, Refused, key_of
+from dashboard.access import Principal, key_of
+from dashboard.lib.errors import Refused
 from dashboard.models import Owned, Profile, Secret, Session, Token
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit

@@ -11,10 +11,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from agentcore.security.gate.intent import Policy
+from agentcore.policies import Policy
 from agentcore.text import clean
-from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Refused, Scope, person, terminal_token
+from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Scope, person, terminal_token
 from dashboard.config import load_config
+from dashboard.lib.errors import Refused
 from dashboard.models import Token
 from dashboard.services import audit
 from dashboard.services.team import revocation

@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from agentcore.browser.login_state import Login, merged
 from agentcore.errors import Superseded
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Profile, Session
 from dashboard.services import audit
 

@@ -10,7 +10,8 @@ from agentcore.security import secrets
 from agentcore.security.network.sites import check_host_pattern
 from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import Principal, Refused
+from dashboard.access import Principal
+from dashboard.lib.errors import Refused
 from dashboard.models import Guest, Secret, Session
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit

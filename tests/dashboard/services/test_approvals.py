@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from agentcore.errors import Superseded
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.services import approvals
 from dashboard.services.queue import leases
 from dashboard.services.sessions import lifecycle

@@ -5,8 +5,10 @@ import contextlib
 import pytest
 
 from agentcore.errors import ActionError
+from agentcore.policies import POLICIES
 from agentcore.security.secrets import Vault
-from dashboard.access import POLICIES, Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.models import Profile, Secret, Session
 from dashboard.services import permissions
 from dashboard.services.sessions import chat, lifecycle

@@ -7,9 +7,9 @@ from django.contrib.auth.models import User
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashboard.access import Refused
 from dashboard.formats import bookmark_file
 from dashboard.formats.bookmark_file import Entry
+from dashboard.lib.errors import Refused
 from dashboard.services.bookmarks import import_export, tree
 from dashboard.services.team import people
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agentcore.events import CallDecided
 from agentcore.security.gate.rules import Rule as RequestKind
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.models import AuditEntry, KnownRead, Rule
 from dashboard.services.permits import grants, import_export
 from dashboard.services.records import log

@@ -3,8 +3,8 @@
 import pytest
 
 from agentcore.events import StateChanged, Step, WriteAnswered, WriteReleased
-from dashboard.access import Refused
 from dashboard.config import ServerConfig
+from dashboard.lib.errors import Refused
 from dashboard.models import LastAddress, Placement, Session
 from dashboard.services.queue import interruptions, leases, nodes, placement, without_worker
 from dashboard.services.records import changes, log

@@ -2,8 +2,8 @@ import pytest
 
 from agentcore import events
 from agentcore.errors import Superseded
-from dashboard.access import Refused
 from dashboard.lib import paging
+from dashboard.lib.errors import Refused
 from dashboard.models import Session
 from dashboard.services.queue import leases
 from dashboard.services.records import log

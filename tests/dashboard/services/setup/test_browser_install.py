@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard import access
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.services.setup import browser_install, browsers
 from tests.support.site import Answer
 

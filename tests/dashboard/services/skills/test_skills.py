@@ -9,7 +9,8 @@ from agentcore import events
 from agentcore.errors import Superseded
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options
-from dashboard.access import Refused, person
+from dashboard.access import person
+from dashboard.lib.errors import Refused
 from dashboard.models import SkillJob
 from dashboard.services.queue import leases
 from dashboard.services.records import log

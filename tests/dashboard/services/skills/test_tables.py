@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcore.skills.definition import Definition
-from dashboard.access import Refused
+from dashboard.lib.errors import Refused
 from dashboard.services.skills import tables
 
 SKILL = Definition(

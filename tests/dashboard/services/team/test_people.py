@@ -9,7 +9,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from dashboard.access import Refused, person, role_of
+from dashboard.access import person, role_of
+from dashboard.lib.errors import Refused
 from dashboard.models import AuditEntry, Invitation, SignInAttempt, Token
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, people, tokens
