@@ -17,6 +17,10 @@ class Blocked(ActionError):
     exit_code = 3
 
 
+class Denied(Blocked):
+    """A person denied the approval, or nobody decided in time."""
+
+
 class TimedOut(ActionError):
     exit_code = -1
 

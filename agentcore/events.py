@@ -48,6 +48,7 @@ class StateChanged(Event):
     type: Literal["state"] = "state"
     state: State
     reason: str = ""
+    code: Literal["", "limit"] = ""  # with "limit", the run paused at a limit of its budget
 
 
 class Thought(Event):
@@ -109,12 +110,16 @@ class Step(Event):
     mark: Mark | None = None
     changed: list[str] = []
     verdict: Verdict = ""
+    denied: bool = False  # refused on a card, by a person or by its expiry
     risk: str = ""
     requests: list[Request] = []
     other_requests: int = 0
     console: list[str] = []
     targets: list[dict[str, Any]] = []  # each a `Descriptor`, with the argument that it stands `for`
+    actions_done: int = 0
     parts_done: int = 0  # of an action that has several
+    checked: bool | None = None  # the state that a toggle set
+    operator: str = ""  # who handed the controls back, on the step that ends a takeover
     unasked: dict[str, int] = {}
     model_ms: int = 0
     browser_ms: int = 0
@@ -204,3 +209,4 @@ class Notice(Event):
     kind: Literal["info", "retry", "blocked", "certificate", "injection", "security_model"]
     text: str
     origin: str = ""
+    interruption: str = ""  # the account of an interruption, if the notice tells of one

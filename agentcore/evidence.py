@@ -67,13 +67,12 @@ class Evidence:
             self._waiting.cancel()
             self._waiting = None
 
-    def touch(self) -> None:
-        """An action is about to change the page."""
+    def page_will_change(self) -> None:
         if not self._before or self._owed:
             self._before = self._current()
         self._view = self._owed = None
 
-    async def aim(self, step: Step, target: Facts, *, may_wait: bool, may_ask: bool) -> None:
+    async def mark_target(self, step: Step, target: Facts, *, may_wait: bool, may_ask: bool) -> None:
         """Marks the step's first target, on a picture from before the action if there is one.
 
         An action that may need a card gets a picture of this moment, so that the card does not have to wait for one.
@@ -99,7 +98,7 @@ class Evidence:
     async def photograph_hand_back(self, step: Step) -> None:
         """How an operator left the page, unless they typed a password, a code or card details into it."""
         tab = self._context.tab
-        if not (self._context.watch.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
+        if not (self._context.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
             await self.photograph(step)
             self._view = None  # the page may still be answering their last click
 
@@ -108,7 +107,7 @@ class Evidence:
         self.cancel_late_picture()
         self._owed = step or self._owed
         if self._owed:
-            self._waiting = self._context.watch.background.spawn(self._after_a_pause(self._owed))
+            self._waiting = self._context.log.background.spawn(self._after_a_pause(self._owed))
 
     def collect(self, step: Step) -> None:
         """Adds what happened since the last step, so that what came late is on record too."""
@@ -123,29 +122,31 @@ class Evidence:
         step.other_requests, step.console = len(new) - len(step.requests), errors[:_MOST_ERRORS][::-1]
 
     def _request(self, exchange: Exchange) -> Request:
-        url = shorten(self._context.watch.cards.address(exchange.url[:4000]), 300)
+        url = shorten(self._context.state.cards.address(exchange.url[:4000]), 300)
         return Request(method=exchange.method, url=url, status=exchange.status, failure=exchange.failure or "")
 
     def _current(self) -> _View | None:
         view, tabs = self._view, self._context.browser.tabs
         unchanged = view and tabs and view.url == tabs.current.url
-        return view if view and unchanged and view.takeovers == self._context.watch.controls.takeovers else None
+        return view if view and unchanged and view.takeovers == self._context.controls.takeovers else None
 
     async def _look(self) -> _View | None:
-        watch, tabs = self._context.watch, self._context.browser.tabs
-        if not tabs or not (picture := await watch.picture(tab := tabs.current)):
+        context, tabs = self._context, self._context.browser.tabs
+        if not tabs or not (picture := await context.state.screenshots.take(tab := tabs.current)):
             return None
         lines: list[str] = []
         with contextlib.suppress(ActionError, TimeoutError):
             if not tab.network.holding:
                 async with asyncio.timeout(_READ_SECONDS):
-                    lines = watch.safe("\n".join(await (await tab.main()).call("visibleLines"))).splitlines()
+                    lines = context.vault.sanitize(
+                        "\n".join(await (await tab.main()).call("visibleLines"))
+                    ).splitlines()
         name = await self._host.store_picture(picture)
-        return _View(name, picture, tab.url, lines, watch.controls.takeovers, monotonic())
+        return _View(name, picture, tab.url, lines, context.controls.takeovers, monotonic())
 
     async def _after_a_pause(self, step: Step) -> None:
         await asyncio.sleep(PAUSE_SECONDS)
-        if self._context.watch.controls.operator is None:  # else it could show what they type
+        if self._context.controls.operator is None:  # else it could show what they type
             await self.photograph(step)
         self._owed = None
         if step.picture:

@@ -14,7 +14,8 @@ from agentcore import states
 from agentcore.actions.context import ActionContext, Caller
 from agentcore.actions.registry import build
 from agentcore.agent.answers import Schema
-from agentcore.agent.loop import Agent, wait_while_halted
+from agentcore.agent.halting import record_halt, wait_while_halted
+from agentcore.agent.loop import Agent
 from agentcore.agent.observation import look
 from agentcore.aio import Background
 from agentcore.browser.chromium.pool import BrowserPool
@@ -27,15 +28,18 @@ from agentcore.events import Event, Message, Notice, Quote, Result, StateChanged
 from agentcore.executor import Executor
 from agentcore.live.live_view import LiveView
 from agentcore.llm.model import data_url
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.actions import Gate
+from agentcore.security.gate.approver import Approver
+from agentcore.security.gate.enforcer import Enforcer
+from agentcore.security.gate.state import GateState, SessionPolicy
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
 from agentcore.security.network.sites import mentioned_endpoints
-from agentcore.security.watch import SessionPolicy, Watch
-from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.host import SkillHost
 from agentcore.skills.replayer import Replayer
 from agentcore.skills.teaching import DemonstrationRecorder
+from agentcore.skills.write_tracker import WriteTracker
 from agentcore.states import State
 from agentcore.text import shorten
 from agentcore.workspace import Workspace
@@ -51,22 +55,28 @@ class Session:
     def __init__(
         self,
         config: Config,
-        terms: SessionPolicy,
+        policy: SessionPolicy,
         pool: BrowserPool,
         host: SkillHost,
         workspace: Workspace,
         past: list[Event],
     ) -> None:
         self.controls = Controls()
-        self.watch = Watch(config, terms, authority := ReplayAuthority(host), self.controls)
-        self.browser = GuardedBrowser(pool, self.watch, workspace, host)
-        context = ActionContext(self.browser, self.watch, Gate(self.watch), workspace)
+        self.gate_state = state = GateState(config, policy, host)
+        self.vault, self.boundaries = state.vault, state.boundaries
+        self.log = log = EventLog(host, state.vault)
+        approver, tracker = Approver(host, state, log, self.controls), WriteTracker(host)
+        log.listeners.append(tracker.on_event)
+        approver.on_spend.append(tracker.note_write)  # what a person had to approve may change something by itself
+        enforcer = Enforcer(state, log, self.controls, approver)
+        self.browser = GuardedBrowser(pool, state, log, enforcer, self.controls.clock, workspace, host)
+        context = ActionContext(config, state, log, self.controls, self.browser, Gate(state, log, approver), workspace)
         context.recent_steps.extend(event for event in past if isinstance(event, Step))
         self._executor = Executor(context, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
         self.live_view = LiveView(self._executor, self._agent.history.add)
         self.teaching = DemonstrationRecorder(self._executor, self.live_view)
-        self._replayer = Replayer(self._executor, host, authority, self._wait_until_free)
+        self._replayer = Replayer(self._executor, host, tracker, self._wait_until_free)
         self._host = host
         latest = next((each for each in reversed(past) if isinstance(each, StateChanged)), StateChanged(state="idle"))
         self._state: State = latest.state
@@ -93,8 +103,8 @@ class Session:
         It never approves anything.
         """
         pictures = [base64.b64decode(image.partition(",")[2]) for image in said.images]
-        stored = [await self.watch.authority.store_picture(picture) for picture in pictures]
-        self.watch.vault.replace(await self.watch.authority.secrets())
+        stored = [await self._host.store_picture(picture) for picture in pictures]
+        await self.gate_state.reload_secrets()
         await self.browser.name(mentioned_endpoints(said.text))
         await self._let_run_end()
         is_new = self._state not in states.UNFINISHED
@@ -112,7 +122,7 @@ class Session:
         stays_paused = not wakes and (self.controls.paused if self.running else self._state == "paused")
         if not stays_paused:
             self.controls.resume()
-        await self.watch.record(message)
+        await self.log.record(message)
         if not stays_paused:
             await self._go_on()
 
@@ -126,8 +136,8 @@ class Session:
             # A message came meanwhile, which is for the agent.
             account = ending.output if isinstance(ending, Result) else ending.reason
             await self._host.abandon_job(job_id, account)
-            await self.watch.record(Notice(kind="info", text=account))
-            self.watch.notes.append(f"A skill was replayed. {account}")
+            await self.log.record(Notice(kind="info", text=account))
+            self.log.notes.append(f"A skill was replayed. {account}")
             return await self._agent.run()
 
         await self._let_run_end()
@@ -141,14 +151,14 @@ class Session:
         await self._let_run_end()
         if self.running and not self.controls.paused:
             self.controls.pause(f"Paused by {by}.")
-            await self.watch.show_halt()
+            await record_halt(self.controls, self.log)
 
     async def resume(self) -> None:
         await self._let_run_end()
         self.controls.resume()
         if operator := self.controls.operator:
             text = f"{operator} has the controls, so the run goes on only when they are handed back."
-            await self.watch.record(Notice(kind="info", text=text))
+            await self.log.record(Notice(kind="info", text=text))
         if self._state in (*states.UNFINISHED, "failed"):
             await self._go_on()
 
@@ -172,7 +182,7 @@ class Session:
     async def close(self) -> None:
         """Ends this object's life. Nothing that is held is sent, and the browser closes even if this is cancelled."""
         async with contextlib.AsyncExitStack() as parts:
-            for part in (self.watch.background, self.browser, self._background, self.teaching):
+            for part in (self.log.background, self.browser, self._background, self.teaching):
                 parts.push_async_callback(part.close)
             await self._halt()
 
@@ -198,7 +208,7 @@ class Session:
         if wants_json(line):
             stdout = as_json(outcome.output, outcome.value, outcome.error, outcome.notes)
         milliseconds = round((monotonic() - started) * 1000)
-        return CommandResult(self.watch.safe(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
+        return CommandResult(self.vault.sanitize(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
 
     async def call_tool(self, tool: str, arguments: dict[str, Any], seconds: float) -> CommandResult:
         """For an outside agent. It is a model too, so its addresses name nothing and page text is fenced."""
@@ -216,12 +226,12 @@ class Session:
 
     async def _wait_until_free(self) -> None:
         """A skill that an MCP client runs is no run of the session's, whose state stays as it is."""
-        with self.watch.people.waiting():
-            await (wait_while_halted(self.watch) if self.running else self.controls.until_handed_back())
+        with self.controls.clock.waiting():
+            await (wait_while_halted(self.controls, self.log) if self.running else self.controls.until_handed_back())
 
     async def _go_on(self) -> None:
         await self._let_run_end()
-        await (self.watch.show_halt() if self.running else self._start())
+        await (record_halt(self.controls, self.log) if self.running else self._start())
 
     async def _start(self, work: Work | None = None) -> None:
         await self._let_run_end()
@@ -244,7 +254,7 @@ class Session:
         try:
             if isinstance(ending, Result):
                 self._agent.history.add(ending)
-                await self.watch.record(ending)
+                await self.log.record(ending)
             await self._enter(StateChanged(state="completed") if isinstance(ending, Result) else ending)
         finally:
             self._run_is_ending = False
@@ -254,9 +264,9 @@ class Session:
             await asyncio.wait([self._run])
 
     async def _enter(self, change: StateChanged) -> None:
-        self._state, self._question, self.controls.shown_reason = change.state, change.reason, ""
+        self._state, self._question, self.controls.recorded_reason = change.state, change.reason, ""
         self._agent.history.add(change)
-        await self.watch.record(change)
+        await self.log.record(change)
 
     async def _halt(self) -> None:
         await self._let_run_end()

@@ -8,8 +8,8 @@ from hypothesis import settings
 
 from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
+from agentcore.security.gate.state import SessionPolicy
 from agentcore.security.network.boundaries import Boundaries
-from agentcore.security.watch import SessionPolicy
 from agentcore.workspace import Workspace
 from tests.support.browsers import light_browser
 from tests.support.pilot import MemoryHost, Pilot

@@ -18,7 +18,7 @@ _MOST_HEADINGS = 40
 
 
 def _section(context: ActionContext, title: str, lines: list[str]) -> str:
-    return "\n".join([f"{title}:", *(shorten(context.watch.safe(line), 200) for line in lines or ["none"])])
+    return "\n".join([f"{title}:", *(shorten(context.vault.sanitize(line), 200) for line in lines or ["none"])])
 
 
 class ReadFile(Action, tool="read_file", effect="read"):

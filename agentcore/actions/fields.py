@@ -8,7 +8,6 @@ from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import choices, keyboard, pointer
 from agentcore.browser.reading.elements import Element
-from agentcore.browser.reading.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, Blocked, PageChanged
 from agentcore.security.gate.intent import Intent
@@ -81,10 +80,10 @@ class Select(Action, tool="select"):
         chosen: list[choices.Option] = []
 
         async def run() -> str:
-            context.watch.activity.note_entered(*self.values)
+            context.activity.note_entered(*self.values)
             if facts.tag == "select":
                 chosen[:] = await choices.native_options(element, self.values)
-                context.watch.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
+                context.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
                 await choices.select_native(element, facts, chosen)
             else:
                 for value in self.values:
@@ -140,8 +139,8 @@ class Toggle(Action, tool="toggle"):
 
         summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
         if is_so:
-            return Plan(summary, intent, run, element.world)
-        return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify)
+            return Plan(summary, intent, run, element.world, checked=wanted)
+        return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify, checked=wanted)
 
     async def _is(self, wanted: bool, element: Element, context: ActionContext) -> bool:
         try:
@@ -160,6 +159,13 @@ class FormEntry(BaseModel, coerce_numbers_to_str=True):
     ref: str
     value: str | bool
 
+    def as_action(self, family: str) -> Action:
+        """The action that gives the value to a field of that family."""
+        value = str(self.value)
+        if family in ("checkbox", "radio"):
+            return Toggle(ref=self.ref, checked=family == "radio" or value.lower() in _YES)
+        return Select(ref=self.ref, values=[value]) if family == "combobox" else TypeText(ref=self.ref, text=value)
+
 
 class FillField(Action):
     """One field of `fill_form`, worked in the way that its kind needs."""
@@ -169,15 +175,12 @@ class FillField(Action):
     entry: FormEntry
 
     async def plan(self, context: ActionContext) -> Plan:
-        return await self._action(await (await context.find(self.entry.ref)).facts()).plan(context)
-
-    def _action(self, facts: Facts) -> Action:
-        ref, value = self.entry.ref, str(self.entry.value)
+        facts, family = await (await context.find(self.entry.ref)).facts(), "field"
         if facts.checked is not None:
-            return Toggle(ref=ref, checked=value.lower() in _YES or facts.role == "radio")
-        if facts.role in ("combobox", "listbox") and not facts.editable:
-            return Select(ref=ref, values=[value])
-        return TypeText(ref=ref, text=value)
+            family = "radio" if facts.role == "radio" else "checkbox"
+        elif facts.role in ("combobox", "listbox") and not facts.editable:
+            family = "combobox"
+        return await self.entry.as_action(family).plan(context)
 
 
 class FillForm(Action, tool="fill_form"):

@@ -18,13 +18,13 @@ class Screenshot(Action, tool="screenshot", effect="read"):
         tab, workspace = context.tab, context.workspace
         file = workspace.writable(self.path) if self.path else None
         jpeg = file.suffix.lower() in (".jpg", ".jpeg") if file else context.caller.source == "agent"
-        cover = await context.watch.secret_boxes(tab)
+        cover = await context.state.screenshots.secret_boxes(tab)
         if cover and self.full:
             view = (await tab.send("Page.getLayoutMetrics", {}))["cssLayoutViewport"]
             cover = [
                 Box(**box.model_dump() | {"x": box.x + view["pageX"], "y": box.y + view["pageY"]}) for box in cover
             ]
-        quality = context.watch.config.screenshot_quality if jpeg else None
+        quality = context.config.screenshot_quality if jpeg else None
         picture = await mark(await capture(tab, quality=quality, whole_page=self.full), cover=cover)
         file = file or workspace.reserve("screenshots", f"screenshot.{'jpg' if jpeg else 'png'}")
         file.write_bytes(picture)
@@ -34,7 +34,7 @@ class Screenshot(Action, tool="screenshot", effect="read"):
 
 
 async def _refuse_if_secret_shows(context: ActionContext) -> None:
-    if await context.watch.secret_boxes(context.tab):
+    if await context.state.screenshots.secret_boxes(context.tab):
         raise Blocked("The page shows a secret, which only a screenshot can cover.")
 
 

@@ -278,7 +278,7 @@ class AnswerDialog(Action, tool="dialog"):
         async def run() -> str:
             tab.dialog = None
             if self.text:
-                context.watch.activity.note_entered(self.text)
+                context.activity.note_entered(self.text)
             text = dialog.default_value if self.text is None else self.text
             await tab.guard(dialog.accept(text) if self.accept else dialog.dismiss())
             return f"{'Accepted' if self.accept else 'Dismissed'} the dialog."

@@ -30,7 +30,7 @@ class Snapshot(Action, tool="snapshot", effect="read"):
     part: int = Field(1, ge=1)
 
     async def run(self, context: ActionContext) -> str:
-        text = context.watch.safe(await take_snapshot(context.tab, View()))
+        text = context.vault.sanitize(await take_snapshot(context.tab, View()))
         if self.search:
             lines = text.splitlines()
             hits = [index for index, line in enumerate(lines) if self.search.casefold() in line.casefold()]
@@ -108,7 +108,7 @@ class NetworkLog(Action, tool="network_log", effect="read"):
     async def run(self, context: ActionContext) -> str:
         lines = [line for line in map(str, context.tabs.network.log) if self.filter.casefold() in line.casefold()]
         if context.caller.source == "agent":
-            lines = [shorten(context.watch.safe(line), 300) for line in lines[-_LOGGED_FOR_MODEL:]]
+            lines = [shorten(context.vault.sanitize(line), 300) for line in lines[-_LOGGED_FOR_MODEL:]]
         return "\n".join(lines) or "No requests."
 
 

@@ -42,6 +42,7 @@ class Plan:
     dialog_completes: bool = True  # whether the action has happened, if a dialog interrupts it
     starts_with_press: bool = False  # a press tells its own frame that an action begins, which spares a call
     verify: Callable[[], Awaitable[str]] | None = None  # gives the result, once the page has settled
+    checked: bool | None = None  # the state that a toggle sets
 
 
 class Action(BaseModel, coerce_numbers_to_str=True):

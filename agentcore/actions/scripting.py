@@ -50,7 +50,7 @@ async def _evaluate(context: ActionContext, source: str, *, pure: bool = False) 
 
 async def _harmless_result(context: ActionContext, source: str) -> dict[str, Any] | None:
     """The result of a script that needs no approval, else None."""
-    if not only_looks(source) or context.watch.activity.page(context.tab).holds_secret:
+    if not only_looks(source) or context.activity.page(context.tab).holds_secret:
         return None
     try:
         result = await _evaluate(context, source, pure=True)
@@ -82,7 +82,7 @@ class WaitUntil(Action, tool="wait_until", for_model=False):
     source: str = Field(min_length=1)
 
     async def plan(self, context: ActionContext) -> Plan:
-        pure = only_looks(self.source) and not context.watch.activity.page(context.tab).holds_secret
+        pure = only_looks(self.source) and not context.activity.page(context.tab).holds_secret
         pure = pure and not re.search(r"(?<![=!<>])=(?!=)|\+\+|--", _STRING.sub("0", self.source))
         expression = self.source.strip().rstrip(";")
         source = f"!!({expression})" if pure else f"(async (x) => !!(await (x?.call ? x() : x)))({expression}\n)"

@@ -76,7 +76,7 @@ class SetStorage(_OnLogin, tool="set_storage", effect="read", for_model=False):
 
     async def run(self, context: ActionContext) -> str:
         _web_address(context)
-        context.watch.activity.entered.add(self.value)
+        context.activity.entered.add(self.value)
         await context.tab.read(lambda page: page.call("store", f"{self.area}Storage", self.key, self.value))
         return f"Cleared {self.area} storage." if self.key is None else f'Set "{self.key}" in {self.area} storage.'
 
@@ -93,7 +93,7 @@ class SaveState(_Export, tool="save_state", effect="read", for_model=False):
         keeper.storage_changed()
         await keeper.save(context.tabs)
         text = json.dumps(unflatten(keeper.login, ("localStorage", "sessionStorage")), indent=1)
-        return f"Saved the login state to {context.workspace.write(self.path, context.watch.safe(text).encode())}"
+        return f"Saved the login state to {context.workspace.write(self.path, context.vault.sanitize(text).encode())}"
 
 
 class LoadState(Action, tool="load_state", for_model=False):

@@ -28,7 +28,7 @@ class SaveMemory(Action, tool="save_memory", effect="state"):
         ):
             raise ActionError(f"Memory holds {MEMORY_CHARACTERS} characters. Overwrite a fact that you no longer need.")
         context.memory[self.key] = self.value
-        context.watch.activity.private.add(self.value)
+        context.activity.private.add(self.value)
         await self._note_where_it_stands(context)
         return f'Remembered "{self.key}".'
 

@@ -31,5 +31,5 @@ class Budget:
             (self.cost, config.max_cost, "dollars"),
         ):
             if limit is not None and spent >= limit:
-                return f"{LIMIT_REACHED}{limit:,.10g} {unit} is reached. Continue for as much again."
+                return f"The limit of {limit:,.10g} {unit} is reached. Continue for as much again."
         return None

@@ -21,7 +21,7 @@ class _Entry:
     brief: str | None = None  # None for what is never shortened
 
 
-def _said(message: Message, fence: Fence) -> str:
+def _message_text(message: Message, fence: Fence) -> str:
     parts = [message.text]
     if message.files:
         parts.append(f"(Attached: {', '.join(message.files)})")
@@ -47,10 +47,10 @@ class History:
         match event:
             case Message(starts_task=True):
                 self.schema = event.output_schema
-                self.tell(f"User (a new task): {_said(event, self._fence)}")
+                self.tell(f"User (a new task): {_message_text(event, self._fence)}")
             case Message():
                 self.schema = event.output_schema or self.schema
-                self.tell(f"User: {_said(event, self._fence)}")
+                self.tell(f"User: {_message_text(event, self._fence)}")
             case StateChanged(state="waiting"):
                 self.tell(f"You asked: {event.reason}")
             case StateChanged(state="interrupted"):
@@ -65,8 +65,8 @@ class History:
         self._entries.append(_Entry(text))
 
     def _add_step(self, step: Step) -> None:
-        for action in step.actions:
-            if action["tool"] == "save_memory" and f'Remembered "{action["key"]}"' in step.result:
+        for action in step.actions[: step.actions_done]:
+            if action["tool"] == "save_memory":
                 self.memory[action["key"]] = action["value"]
         calls = json.dumps(step.actions, ensure_ascii=False) if step.actions else step.summary
         verdict = "Cut short" if step.cut_short else "Failed" if step.exit_code else "Result"

@@ -4,12 +4,13 @@ import asyncio
 from dataclasses import replace
 from time import monotonic
 
+from agentcore.actions.context import ActionContext
 from agentcore.agent.reply import ModelStep, parse_reply, thought_so_far
 from agentcore.agent.transcript import Transcript
 from agentcore.errors import ModelError, NotUnderstood
 from agentcore.events import Notice, Step, Thought, Usage
 from agentcore.llm.model import Model, Price, Prompt
-from agentcore.security.watch import Watch
+from agentcore.security.event_log import EventLog
 
 _FLUSH_SECONDS = 0.08
 _FIRST_BACKOFF_SECONDS = 0.5
@@ -19,8 +20,8 @@ _LONGEST_BACKOFF_SECONDS = 60
 class _ThoughtStream:
     """Each piece is a row in the log, so small ones are gathered."""
 
-    def __init__(self, watch: Watch, step: int) -> None:
-        self._watch = watch
+    def __init__(self, log: EventLog, step: int) -> None:
+        self._log = log
         self._step = step
         self._sent = ""
         self._sent_at = 0.0
@@ -33,17 +34,17 @@ class _ThoughtStream:
         if thought and thought != self._sent:
             restart = not thought.startswith(self._sent)
             text = thought if restart else thought.removeprefix(self._sent)
-            await self._watch.record(Thought(step=self._step, text=text, restart=restart))
+            await self._log.record(Thought(step=self._step, text=text, restart=restart))
             self._sent, self._sent_at = thought, monotonic()
 
 
 async def think(
-    model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript, price: Price | None
+    model: Model, prompt: Prompt, context: ActionContext, step: Step, transcript: Transcript, price: Price | None
 ) -> ModelStep:
     """Adds the time, tokens and cost to `step`. Raises `ModelError` when the retries are spent."""
     started = monotonic()
     try:
-        chosen = await _usable_reply(model, prompt, watch, step, transcript)
+        chosen = await _usable_reply(model, prompt, context, step, transcript)
     finally:
         step.model_ms = round((monotonic() - started) * 1000)
         step.cost = price.of(step.usage) if price and step.usage else None
@@ -51,9 +52,11 @@ async def think(
     return chosen
 
 
-async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, transcript: Transcript) -> ModelStep:
-    stream, asked = _ThoughtStream(watch, step.step), prompt
-    retries = watch.config.max_retries_per_step
+async def _usable_reply(
+    model: Model, prompt: Prompt, context: ActionContext, step: Step, transcript: Transcript
+) -> ModelStep:
+    stream, asked = _ThoughtStream(context.log, step.step), prompt
+    retries = context.config.max_retries_per_step
     for attempt in range(retries + 1):
         try:
             reply = await model.complete(asked, stream.grow)
@@ -65,12 +68,14 @@ async def _usable_reply(model: Model, prompt: Prompt, watch: Watch, step: Step, 
             if not error.transient or attempt == retries:
                 raise
             seconds = max(error.wait_seconds, min(_LONGEST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 3**attempt))
-            await watch.record(Notice(kind="retry", text=f"{str(error).rstrip('.')}. Trying again in {seconds:g} s."))
+            await context.log.record(
+                Notice(kind="retry", text=f"{str(error).rstrip('.')}. Trying again in {seconds:g} s.")
+            )
             await asyncio.sleep(seconds)
         except NotUnderstood as error:
             if attempt == retries:
                 raise ModelError(f"The model gave {retries + 1} unusable replies in a row. The last: {error}") from None
-            await watch.record(Notice(kind="retry", text=f"{error} Asking again."))
+            await context.log.record(Notice(kind="retry", text=f"{error} Asking again."))
             asked = replace(prompt, user=f"{prompt.user}\n\nYour last reply could not be used. {error} Reply again.")
         else:
             await stream.show(chosen.thought)

@@ -8,8 +8,8 @@ from typing import Any
 from agentcore.host import Host
 from agentcore.llm.model import Prompt, Reply, messages_of
 from agentcore.security.gate.masking import MASK
+from agentcore.security.gate.state import GateState
 from agentcore.security.secrets import SHORTEST_SECRET
-from agentcore.security.watch import Watch
 from agentcore.text import map_strings
 
 
@@ -23,12 +23,12 @@ class Transcript:
     def add(self, prompt: Prompt, reply: Reply, *, with_images: bool) -> None:
         self._calls.append((prompt, with_images, reply))
 
-    async def store(self, step: int, host: Host, watch: Watch) -> None:
+    async def store(self, step: int, host: Host, state: GateState) -> None:
         """After the step has run, since only then is it known which of the reply's words went into a password field."""
-        passwords = [each for each in watch.activity.passwords if len(each) >= SHORTEST_SECRET]
+        passwords = [each for each in state.activity.passwords if len(each) >= SHORTEST_SECRET]
 
         def hide(text: str) -> str:
-            text = watch.safe(text)
+            text = state.vault.sanitize(text)
             for password in passwords:
                 for spelling in {password, json.dumps(password)[1:-1], json.dumps(password, ensure_ascii=False)[1:-1]}:
                     text = text.replace(spelling, MASK)

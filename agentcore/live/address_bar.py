@@ -121,7 +121,7 @@ class AddressBar:
 
     async def _explain(self, url: str) -> None:
         """Raises the cause, if the browser was kept from that address."""
-        boundaries = self._context.watch.terms.boundaries
+        boundaries = self._context.state.boundaries
         if endpoint := endpoint_of(url):
             boundaries.check_site(url)
             with contextlib.suppress(OSError):

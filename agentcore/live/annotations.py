@@ -18,7 +18,8 @@ from agentcore.events import Passage, Quote
 from agentcore.live.requests import Mark
 from agentcore.live.viewer import ViewerMessage
 from agentcore.llm.model import data_url
-from agentcore.security.watch import Watch
+from agentcore.security.screenshots import Screenshots
+from agentcore.security.secrets import Vault
 from agentcore.text import shorten
 
 MOST_MARKS = 20
@@ -65,8 +66,9 @@ class _Stroke:
 class Annotations:
     """One viewer's, on one page."""
 
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, vault: Vault, screenshots: Screenshots) -> None:
+        self._vault = vault
+        self._screenshots = screenshots
         self._page: tuple[Tab, int, str] | None = None
         self._strokes: list[_Stroke] = []
         self._pictures: list[tuple[set[_Stroke], bytes]] = []
@@ -84,7 +86,7 @@ class Annotations:
                 raise ActionError(f"A quote may have {MOST_MARKS} marks.")
             self._strokes.append(await self._anchor(tab, given))
             await self._photograph(tab)
-            safe, passages = self._watch.safe, [stroke.passage for stroke in self._strokes]
+            safe, passages = self._vault.sanitize, [stroke.passage for stroke in self._strokes]
             quote = Quote(url=safe(tab.url)[:8000], title=shorten(safe(tab.caption.text), 300), passages=passages)
             return {
                 "type": "quote",
@@ -111,7 +113,7 @@ class Annotations:
         found = await world.call("anchorMark", kind, inside, *middle)
         scroll = await (await tab.main()).call("pageScroll")
         place = {"x": box.x + scroll["x"], "y": box.y + scroll["y"], "width": box.width, "height": box.height}
-        text = shorten(self._watch.safe(found["text"]), 2000)
+        text = shorten(self._vault.sanitize(found["text"]), 2000)
         passage = Passage.model_validate({"kind": kind, "text": text} | {key: round(at) for key, at in place.items()})
         points = [(px - x, py - y) for px, py in given.points]
         return _Stroke(passage, points, world, found["handle"], (found["dx"], found["dy"]))
@@ -119,7 +121,7 @@ class Annotations:
     async def _photograph(self, tab: Tab) -> None:
         """An earlier picture is kept if it shows a mark that has since scrolled out of sight."""
         placed = await self._placed(tab)
-        if picture := await self._watch.picture(tab):
+        if picture := await self._screenshots.take(tab):
             shown = {stroke for stroke, _ in placed}
             strokes = [
                 (stroke.passage.kind, [(x * tab.zoom, y * tab.zoom) for x, y in points]) for stroke, points in placed

@@ -13,7 +13,7 @@ from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.live.popups import Popups
 from agentcore.live.viewer import Viewer
-from agentcore.security.watch import Watch
+from agentcore.security.secrets import Vault
 
 _ESCAPE = {"type": "rawKeyDown", "key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27}
 _LOOK_SECONDS = 2
@@ -31,9 +31,9 @@ class Probed:
 
 
 class HoverProbe:
-    def __init__(self, watch: Watch, popups: Popups, viewer: Callable[[], Viewer]) -> None:
+    def __init__(self, vault: Vault, popups: Popups, viewer: Callable[[], Viewer]) -> None:
         self.copied = ""
-        self._watch = watch
+        self._vault = vault
         self._popups = popups
         self._viewer = viewer
         self._attending: set[World] = set()
@@ -79,7 +79,7 @@ class HoverProbe:
         return known
 
     async def _pass_on(self, world: World, seen: dict[str, Any], x: float | None, y: float | None) -> None:
-        viewer, safe = self._viewer(), self._watch.safe
+        viewer, safe = self._viewer(), self._vault.sanitize
         if seen["cursor"]:
             shown = {name: safe(seen[name]) for name in ("cursor", "tip", "link")}
             viewer.keep_informed({"type": "pointer", **shown, "editable": seen["editable"]})

@@ -5,27 +5,27 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.requests import Inspect
 from agentcore.live.viewer import ViewerMessage
-from agentcore.security.watch import Watch
+from agentcore.security.gate.state import GateState
 from agentcore.text import shorten
 
 _MOST_REQUESTS = 200
 
 
-async def inspect(tabs: Tabs, tab: Tab, watch: Watch, given: Inspect) -> ViewerMessage:
+async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> ViewerMessage:
     """Each row is a label, a text, and whether it tells of trouble."""
     rows: list[tuple[str, str, bool]]
     if given.what == "console":
-        rows = [(level, watch.safe(text), level == "error") for level, text in tabs.console]
+        rows = [(level, state.vault.sanitize(text), level == "error") for level, text in tabs.console]
     elif given.what == "network":
         rows = [
             (
                 str(each.status or ("failed" if each.failure else "pending")),
-                f"{each.method} {shorten(watch.cards.address(each.url), 500)} ({each.failure or each.resource})",
+                f"{each.method} {shorten(state.cards.address(each.url), 500)} ({each.failure or each.resource})",
                 bool(each.failure) or (each.status or 0) >= 400,
             )
             for each in list(tabs.network.log)[-_MOST_REQUESTS:]
         ]
     else:
-        reading = take_snapshot(tab, View(budget=watch.config.observation_tokens * CHARACTERS_A_TOKEN))
-        rows = [("", watch.safe(await tab.guard(reading, unless_leaving=tab.cdp)), False)]
+        reading = take_snapshot(tab, View(budget=state.config.observation_tokens * CHARACTERS_A_TOKEN))
+        rows = [("", state.vault.sanitize(await tab.guard(reading, unless_leaving=tab.cdp)), False)]
     return {"type": "inspected", "what": given.what, "rows": list(map(list, rows))}

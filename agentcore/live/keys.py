@@ -9,15 +9,15 @@ from agentcore.errors import ActionError
 from agentcore.live.hover_probe import HoverProbe
 from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
-from agentcore.security.watch import Watch
+from agentcore.security.gate.state import GateState
 
 # On macOS these come from the menu bar, which DevTools has to stand in for.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
 
 
 class Keys:
-    def __init__(self, watch: Watch, probe: HoverProbe) -> None:
-        self._watch = watch
+    def __init__(self, state: GateState, probe: HoverProbe) -> None:
+        self._state = state
         self._probe = probe
 
     async def press(self, tab: Tab, given: Key) -> str:
@@ -67,11 +67,11 @@ class Keys:
         """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
         with contextlib.suppress(ActionError):
             probed = await self._probe.at_focus(tab)
-            page = self._watch.activity.page(tab)
+            page = self._state.activity.page(tab)
             page.holds_secret |= probed.password is not None or probed.kind in ("card", "code")
             page.shows_card |= probed.kind == "card"
             if probed.password is not None:
-                self._watch.vault.note_typed_by_hand(probed.password + addition)
-                self._watch.vault.note_typed_by_hand(addition)  # it may replace what was there
+                self._state.vault.note_typed_by_hand(probed.password + addition)
+                self._state.vault.note_typed_by_hand(addition)  # it may replace what was there
             return probed.what if probed.editable else ""
         return ""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agentcore.actions.interaction import AnswerDialog
-from agentcore.actions.registry import Action, Plan
+from agentcore.actions.registry import Action
 from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
@@ -22,6 +22,7 @@ from agentcore.live.screencasts import Screencasts, Show
 from agentcore.live.takeover import Takeover
 from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.live.window_state import REFRESH_SECONDS, WindowState
+from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 
 _RECENT_ACTIONS = 3
@@ -37,18 +38,17 @@ class LiveView:
         self.on_navigate: list[Callable[[Action], None]] = []
         self._executor = executor
         self._context = executor.context
-        self._watch = executor.context.watch
         self._tell_agent = tell_agent
         self._screencasts = Screencasts(
-            self._frame_arrived, self._watch.config.screenshot_quality, self._may_stay_blurred
+            self._frame_arrived, self._context.config.screenshot_quality, self._may_stay_blurred
         )
-        self._window = WindowState(self._watch)
+        self._window = WindowState(self._context.vault)
         self._annotations: dict[Viewer, Annotations] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)
         self._needs_refresh, self._scrolled = asyncio.Event(), asyncio.Event()
         self._background = Background(Superseded)
         self._attending = False
-        self._context.on_plan.append(self._agent_acts)
+        self._context.on_admitted.append(self._agent_acts)
 
     def admit(self, viewer: Viewer) -> None:
         self.viewers[viewer.id] = viewer
@@ -71,41 +71,44 @@ class LiveView:
         """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
         await self._context.browser.enforcer.withdraw(f"{operator} took the controls.")
         async with self._executor.lock:  # the action under way ends under the gate
-            self._watch.controls.hand_to(operator)
+            self._context.controls.hand_to(operator)
         self.takeover = Takeover(self._context, viewer or Viewer(), self.on_navigate, self.refresh)
         self._context.browser.person = self.takeover
         self.refresh()
 
     async def hand_back(self) -> None:
-        takeover, operator = self.takeover, self._watch.controls.operator
+        takeover, operator = self.takeover, self._context.controls.operator
         if takeover is None:
             return
         self.takeover = self._context.browser.person = None
         account, tabs = await takeover.end(), self._context.browser.tabs
         takeover.viewer.chosen = None
         step = Step(step=self._executor.next_step(), source="operator", summary=f"{operator} took the controls")
-        step.result = self._watch.safe(account)
+        step.operator, step.result = operator or "", self._context.vault.sanitize(account)
         try:
             if tabs and tabs.all:
                 step.url, step.title = tabs.current.url, tabs.current.caption.text
                 await self._executor.evidence.photograph_hand_back(step)
         finally:
             self._tell_agent(step)
-            self._watch.controls.hand_to(None)
+            self._context.controls.hand_to(None)
             self.refresh()
-        await self._watch.record(step)
+        await self._context.log.record(step)
 
     async def serve(self, viewer: Viewer, by: str, given: DialogAnswer | Mark | View | Inspect) -> None:
         """What needs no controls."""
         tabs = self._context.browser.tabs
         tab = viewer.tab_in(tabs)
         if isinstance(given, Mark):
-            if quote := await self._annotations.setdefault(viewer, Annotations(self._watch)).draw(tab, given):
+            marks = self._annotations.setdefault(
+                viewer, Annotations(self._context.vault, self._context.state.screenshots)
+            )
+            if quote := await marks.draw(tab, given):
                 viewer.tell(quote)
         elif not (tabs and tab):
             raise ActionError("The browser is closed.")
         elif isinstance(given, Inspect):
-            viewer.tell(await inspect(tabs, tab, self._watch, given))
+            viewer.tell(await inspect(tabs, tab, self._context.state, given))
         elif isinstance(given, DialogAnswer):
             await self._answer(tab, by, given)
         elif (wanted := next((each for each in tabs.all if each.id == given.id), tabs.current)) is not tab:
@@ -132,18 +135,18 @@ class LiveView:
             text = given.text if dialog.type == "prompt" else None
             self.takeover.did(deed, AnswerDialog(accept=given.accept, text=text))
         else:
-            self._watch.activity.entered.add(given.text)
-            self._watch.notes.append(f"{by} {deed}.")
+            self._context.activity.entered.add(given.text)
+            self._context.log.notes.append(f"{by} {deed}.")
             if given.accept and dialog.type in ("confirm", "prompt"):
                 self._context.gate.note_accepted_by_viewer(tab, dialog.message)
         await tab.guard(dialog.accept(given.text) if given.accept else dialog.dismiss())
 
-    def _agent_acts(self, plan: Plan) -> None:
-        self._recent.append(self._watch.safe(plan.summary))
-        target, tab = plan.intent.target, self._context.tab
+    def _agent_acts(self, summary: str, intent: Intent) -> None:
+        self._recent.append(self._context.vault.sanitize(summary))
+        target, tab = intent.target, self._context.tab
         for viewer in self.viewers.values():
             if target and not viewer.tile and viewer.tab_in(self._context.tabs) is tab:
-                viewer.tell({"type": "hand", "box": target.box.model_dump(), "typing": plan.intent.verb == "enter"})
+                viewer.tell({"type": "hand", "box": target.box.model_dump(), "typing": intent.verb == "enter"})
         self.refresh()
 
     def _may_stay_blurred(self) -> bool:
@@ -190,7 +193,7 @@ class LiveView:
         return {
             "type": "status",
             "open": bool(tabs and tabs.all),
-            "operator": self._watch.controls.operator if takeover else None,
+            "operator": self._context.controls.operator if takeover else None,
             "away": bool(takeover and takeover.viewer.id not in self.viewers),
             "tabs": self._window.tabs(tabs) if tabs else [],
             "downloads": len(tabs.downloads.all) if tabs else 0,

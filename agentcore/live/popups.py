@@ -64,7 +64,7 @@ class Popups:
             return ""
 
         self._open = {number: each for number, each in self._open.items() if each.shown["kind"] == "sign-in"}
-        self._show(map_strings(facts, self._context.watch.safe), lambda: world.tab.knows(world), take)
+        self._show(map_strings(facts, self._context.vault.sanitize), lambda: world.tab.knows(world), take)
 
     async def show_chooser(self, tab: Tab, chooser: FileChooser) -> None:
         documents, workspace = tab.documents, self._context.workspace
@@ -90,7 +90,7 @@ class Popups:
 
             async def take(given: Answer) -> str:
                 if given.credentials:
-                    self._context.watch.vault.note_typed_by_hand(given.credentials[1])
+                    self._context.vault.note_typed_by_hand(given.credentials[1])
                 mine.set_result(given.credentials)
                 return f"gave an HTTP sign-in to {origin}" if given.credentials else ""
 

@@ -42,9 +42,9 @@ class Takeover:
         self._context = context
         self._on_navigate = on_navigate
         self._changed = changed
-        self._probe = HoverProbe(context.watch, self.popups, lambda: self.viewer)
-        self._keys = Keys(context.watch, self._probe)
-        self._sizing = Sizing(context.watch.config)
+        self._probe = HoverProbe(context.vault, self.popups, lambda: self.viewer)
+        self._keys = Keys(context.state, self._probe)
+        self._sizing = Sizing(context.config)
         self._pointers: dict[Tab, Pointer] = {}
         self._deeds: list[str] = []
         self._pointed_at: tuple[Tab, int, float, float, str] | None = None  # with its document, point and name
@@ -62,7 +62,7 @@ class Takeover:
         tabs = await self._context.browser.open()
         tab = self.viewer.tab_in(tabs) or tabs.current
         if isinstance(given, Mouse | Touch | Key | Text):
-            self._context.watch.activity.note_action(tab)
+            self._context.activity.note_action(tab)
             tab.leaving = False
             with contextlib.suppress(DialogOpen, PageChanged):
                 await self._give_input(tab, given)
@@ -194,7 +194,7 @@ class Takeover:
             try:
                 await work
             except ActionError as error:
-                self.viewer.tell({"type": "error", "message": self._context.watch.safe(str(error))})
+                self.viewer.tell({"type": "error", "message": self._context.vault.sanitize(str(error))})
             self._changed()
 
         if work:

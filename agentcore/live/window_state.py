@@ -11,7 +11,7 @@ from playwright.async_api import Dialog, Error
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.viewer import ViewerMessage
-from agentcore.security.watch import Watch
+from agentcore.security.secrets import Vault
 from agentcore.text import shorten
 
 REFRESH_SECONDS = 1.0  # the browser reports no change of a title
@@ -20,8 +20,8 @@ _dialog_numbers = count(1)
 
 
 class WindowState:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
         self._leads: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
         self._dialogs: WeakKeyDictionary[Dialog, int] = WeakKeyDictionary()
         self._places: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # at which that was read
@@ -37,7 +37,7 @@ class WindowState:
         return self._dialogs.get(dialog) or self._dialogs.setdefault(dialog, next(_dialog_numbers))
 
     def tabs(self, tabs: Tabs) -> list[ViewerMessage]:
-        safe = self._watch.safe
+        safe = self._vault.sanitize
         return [
             {
                 "id": tab.id,
@@ -55,8 +55,8 @@ class WindowState:
         dialog = tab.dialog and {
             "id": self.number_of(tab.dialog),
             "kind": tab.dialog.type,
-            "message": shorten(self._watch.safe(tab.dialog.message), 5000),
-            "default": shorten(self._watch.safe(tab.dialog.default_value), 5000),
+            "message": shorten(self._vault.sanitize(tab.dialog.message), 5000),
+            "default": shorten(self._vault.sanitize(tab.dialog.default_value), 5000),
         }
         fixed = tab.fixed_viewport and list(tab.fixed_viewport)
         return {

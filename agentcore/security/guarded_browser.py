@@ -20,14 +20,16 @@ from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.visits import Visits
 from agentcore.errors import ActionError, Superseded
 from agentcore.events import Notice
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.enforcer import Enforcer
 from agentcore.security.gate.http import HttpGate
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.websocket import SocketGate
 from agentcore.security.network.boundaries import OutOfBounds
 from agentcore.security.network.egress import Egress
 from agentcore.security.network.sites import Endpoint, endpoint_of, spell_endpoint
 from agentcore.security.network.upstream import Upstream
-from agentcore.security.watch import Watch
+from agentcore.waits import PersonClock
 from agentcore.workspace import Workspace
 
 _LAST_SAVE_SECONDS = 3
@@ -52,10 +54,19 @@ class Person(Protocol):
 
 
 class GuardedBrowser:
-    def __init__(self, pool: BrowserPool, watch: Watch, workspace: Workspace, store: BrowserStore) -> None:
-        self.enforcer = Enforcer(watch)
-        self.http = HttpGate(watch, self.enforcer, workspace)
-        self.egress = Egress(watch.terms.boundaries, Upstream.configured(watch.config), self._out_of_bounds)
+    def __init__(
+        self,
+        pool: BrowserPool,
+        state: GateState,
+        log: EventLog,
+        enforcer: Enforcer,
+        clock: PersonClock,
+        workspace: Workspace,
+        store: BrowserStore,
+    ) -> None:
+        self.enforcer = enforcer
+        self.http = HttpGate(state, log, self.enforcer, workspace)
+        self.egress = Egress(state.boundaries, Upstream.configured(state.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
@@ -66,7 +77,9 @@ class GuardedBrowser:
         self._restoring = False
         self._debugger_url: str | None = None
         self._pool = pool
-        self._watch = watch
+        self._state = state
+        self._log = log
+        self._clock = clock
         self._workspace = workspace
         self._store = store
         self._lock = asyncio.Lock()
@@ -86,7 +99,7 @@ class GuardedBrowser:
         async with self._lock:
             if self.http.tabs and not self.tabs:
                 await self._close()
-                self._watch.notes.append("The browser had died. This is a new one, with the saved login state.")
+                self._log.notes.append("The browser had died. This is a new one, with the saved login state.")
             if tabs := self.tabs:
                 await tabs.revive()
                 return tabs
@@ -112,7 +125,7 @@ class GuardedBrowser:
 
     async def name(self, endpoints: set[Endpoint]) -> None:
         """A person or an API caller asked for these servers, which opens them if they are private."""
-        named = self._watch.terms.boundaries.named
+        named = self._state.boundaries.named
         if new := endpoints - named:
             await self._store.remember_named(new)
             named |= new
@@ -121,7 +134,7 @@ class GuardedBrowser:
         url = f"http://127.0.0.1:{debugger_port}"
         await self._pool.get(url)
         await self.close()
-        self._watch.terms.boundaries.own_ports.add(debugger_port)
+        self._state.boundaries.own_ports.add(debugger_port)
         self._debugger_url = url
 
     async def use_proxy(self, url: str) -> None:
@@ -130,20 +143,20 @@ class GuardedBrowser:
         parts = urlsplit(url)
         endpoint = (parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 1080))
         with contextlib.suppress(OSError):
-            await replace(self._watch.terms.boundaries, named={endpoint}).permitted_addresses(endpoint)
+            await replace(self._state.boundaries, named={endpoint}).permitted_addresses(endpoint)
         self.egress.upstream = upstream
         await self.egress.drop_connections()
 
     async def drop_denied_input(self) -> None:
         """Loads each page again that holds input whose call was denied."""
         for tab in list(self.tabs.all) if self.tabs else []:
-            page = self._watch.activity.page(tab)
+            page = self._state.activity.page(tab)
             if page.holds_denied_input and (tabs := self.tabs):
                 note = "The page was loaded again, so that what was denied cannot go with a later request."
-                self._watch.notes.append(f"{note} Whatever was entered on it is gone.")
-                self._watch.activity.watch_reads_after(None)
-                if tab.url.partition("#")[0] in self._watch.activity.risky_links:
-                    self._watch.notes.append("Its address would repeat a change, so the tab is empty now.")
+                self._log.notes.append(f"{note} Whatever was entered on it is gone.")
+                self._state.activity.watch_reads_after(None)
+                if tab.url.partition("#")[0] in self._state.activity.risky_links:
+                    self._log.notes.append("Its address would repeat a change, so the tab is empty now.")
                     await self._load(tabs, tab, "about:blank")
                 else:
                     await self._load(tabs, tab, tab.url, again=True)
@@ -164,13 +177,13 @@ class GuardedBrowser:
             raise
 
     async def _open(self) -> Tabs:
-        watch = self._watch
+        state = self._state
         chromium = await self._pool.get(self._debugger_url)
-        watch.vault.replace(await watch.authority.secrets())
+        await state.reload_secrets()
         self.keeper.login = await self._store.load_login()
         await self.egress.start()
         self._restoring = True
-        context = await chromium.new_context(watch.config, self.egress.port, unflatten(self.keeper.login))
+        context = await chromium.new_context(state.config, self.egress.port, unflatten(self.keeper.login))
         listeners = Listeners(
             self.http.handle,
             self.keeper.storage_changed,
@@ -180,7 +193,9 @@ class GuardedBrowser:
             self.visits,
         )
         tabs = self.http.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
-        await context.route_web_socket(re.compile(""), lambda route: SocketGate(watch, self.enforcer, tabs, route))
+        await context.route_web_socket(
+            re.compile(""), lambda route: SocketGate(state, self._log, self.enforcer, tabs, route)
+        )
         context.on("response", lambda _: self.keeper.nudge())
         await tabs.open()
         await self.keeper.restore_session_storage(tabs)
@@ -194,14 +209,14 @@ class GuardedBrowser:
 
     async def _load(self, tabs: Tabs, tab: Tab, address: str, *, again: bool = False) -> None:
         """Opens an address for no action. It passes the gate like any other request."""
-        seconds = self._watch.config.navigation_timeout_ms / 1000
+        seconds = self._state.config.navigation_timeout_ms / 1000
         settle.begin(tabs)
         try:
             # Opening it anew repeats no form, but would only scroll a page whose address has a fragment.
             await (reload(tab, seconds) if again and "#" in address else open_address(tab, address, seconds))
             await settle.settle(tabs)
         except ActionError as error:
-            self._watch.notes.append(f"The page did not open again. {error}")
+            self._log.notes.append(f"The page did not open again. {error}")
         finally:
             tabs.network.end()
 
@@ -217,23 +232,23 @@ class GuardedBrowser:
     def _out_of_bounds(self, error: OutOfBounds) -> None:
         """Restoring a profile's storage makes the browser dial each of its origins, which nobody asked for."""
         if not self._restoring:
-            self._watch.out_of_bounds(error)
+            self._log.out_of_bounds(error)
 
     async def _credentials(self, origin: str) -> tuple[str, str] | None:
         if self.person:
-            with self._watch.people.waiting():
+            with self._clock.waiting():
                 return await self.person.credentials(origin)
-        self._watch.notes.append(f"{origin} asks for an HTTP sign-in, which only a person at the controls can give.")
+        self._log.notes.append(f"{origin} asks for an HTTP sign-in, which only a person at the controls can give.")
         return None
 
     def _trusts_certificate(self, url: str) -> bool:
         endpoint = endpoint_of(url)
-        if endpoint in self._watch.terms.boundaries.trusted_certificates:
+        if endpoint in self._state.boundaries.trusted_certificates:
             return True
         if endpoint:
             self.untrusted.add(endpoint)
             server = spell_endpoint(endpoint)
-            self._watch.notice(
+            self._log.notice(
                 Notice(kind="certificate", text=f"The certificate of {server} is not trusted.", origin=server)
             )
         return False

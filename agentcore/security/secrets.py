@@ -13,6 +13,7 @@ import pyotp
 
 from agentcore.errors import ActionError, Blocked
 from agentcore.security.network.sites import matches_host
+from agentcore.text import clean
 
 SHORTEST_SECRET = 4
 BY_HAND = "typed-by-operator"
@@ -141,6 +142,10 @@ class Vault:
         beginnings = [value[:_TELLING_BEGINNING] for value in values if not value[:_TELLING_BEGINNING].isalpha()]
         values |= {each.value for each in self._withheld if matches_host(url, each.sites)}
         return list({*beginnings, *(text for value in values for text in (value, *encodings(value)))})
+
+    def sanitize(self, text: str) -> str:
+        """Make text safe to store or show: no secrets, and no characters that a database refuses."""
+        return clean(self.redact(text))
 
     def redact(self, text: str) -> str:
         known = [*self.secrets.values(), *(each for each in self.typed if each not in self.secrets.values())]

@@ -9,8 +9,8 @@ from agentcore.actions.context import ActionContext
 from agentcore.actions.waiting import shows
 from agentcore.errors import ActionError, PageChanged
 from agentcore.security.gate.rules import Rule
-from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.definition import SkillStep, fill, place_of
+from agentcore.skills.write_tracker import WriteTracker
 from agentcore.text import shorten
 
 PATIENCE_SECONDS = 3.0  # counted while no page is loading
@@ -21,7 +21,7 @@ class CheckFailed(ActionError):
 
 
 async def _objection(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
-    check, url = step.check, context.watch.safe(context.tab.url)
+    check, url = step.check, context.vault.sanitize(context.tab.url)
     if not check.model_copy(update={"url": fill(check.url, values)}).allows(url):
         return f"It should lead to {check.url}, and the page is {shorten(url, 200)}."
     if check.url and check.moves and place_of(url) == place_of(url_before):
@@ -32,14 +32,14 @@ async def _objection(context: ActionContext, step: SkillStep, values: Mapping[st
     return f'The page should show "{fill(check.text, values)}", and it does not.'
 
 
-async def _await_answers(context: ActionContext, step: SkillStep, authority: ReplayAuthority) -> None:
+async def _await_answers(context: ActionContext, step: SkillStep, tracker: WriteTracker) -> None:
     """Only the kinds of write that the step is known for count: a page may send others, and not mind their fate."""
-    own = [each for each in authority.writes if each.rule and Rule(**each.rule) in step.writes]
+    own = [each for each in tracker.writes if each.rule and Rule(**each.rule) in step.writes]
     if not (last := next((each for each in reversed(own) if each.method != "WEBSOCKET"), None)):
         return
     seconds = 0 if step.check.moves else context.navigation_seconds
-    await authority.answered.until(lambda: last.write_id in authority.answers, seconds)
-    answer, request = authority.answers.get(last.write_id), f"{last.method} {shorten(last.url, 200)}"
+    await tracker.answered.until(lambda: last.write_id in tracker.answers, seconds)
+    answer, request = tracker.answers.get(last.write_id), f"{last.method} {shorten(last.url, 200)}"
     if answer and answer.status and answer.status >= 400:
         raise CheckFailed(f"The site answered {answer.status} to {request}.")
     if not step.check.moves and not (answer and answer.status):
@@ -47,7 +47,7 @@ async def _await_answers(context: ActionContext, step: SkillStep, authority: Rep
 
 
 async def verify(
-    context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, authority: ReplayAuthority
+    context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, tracker: WriteTracker
 ) -> None:
     """Raises `CheckFailed`."""
     started = quiet_since = monotonic()
@@ -58,7 +58,7 @@ async def verify(
         elif context.tab.loading_document():
             quiet_since = now
         if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
-            await _await_answers(context, step, authority)  # the site's own refusal says more
+            await _await_answers(context, step, tracker)  # the site's own refusal says more
             raise CheckFailed(objection)
         await asyncio.sleep(0.05)
-    await _await_answers(context, step, authority)
+    await _await_answers(context, step, tracker)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, quote_plus, urlsplit
 
+from agentcore.actions.fields import FormEntry
 from agentcore.browser.reading.descriptors import Descriptor, Piece, alike
 from agentcore.browser.reading.elements import Query
 from agentcore.errors import NotUnderstood
@@ -47,16 +48,6 @@ class Done:
     output: str = ""
 
 
-def _field_action(entry: dict[str, Any], target: Descriptor | None) -> dict[str, Any]:
-    family, value = target.family if target else "field", str(entry["value"])
-    if family in ("checkbox", "radio"):
-        return {
-            "tool": "toggle",
-            "checked": family == "radio" or value.lower() in ("true", "on", "yes", "checked", "1"),
-        }
-    return {"tool": "select", "values": [value]} if family == "combobox" else {"tool": "type_text", "text": value}
-
-
 def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Descriptor]) -> Done:
     targets: dict[str, Descriptor] = {
         name: described[name] for name in ("focus", "point", "to_point") if name in described
@@ -71,7 +62,7 @@ def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Descr
     if action["tool"] == "click_coordinates" and (at := targets.get("point")) and at.family in ("press", "field"):
         return Done(step, {"tool": "click", "ref": "ref"}, {"ref": at.model_copy(update={"offset": None})})
     if action["tool"] == "toggle" and action.get("checked") is None:  # a flip would depend on how the page starts
-        action = action | {"checked": "unchecked." not in step.result}
+        action = action | {"checked": step.checked is not False}
     return Done(step, action, targets)
 
 
@@ -81,8 +72,8 @@ def _done_in(step: Step) -> Iterator[Done]:
         tool = action["tool"]
         if tool == "fill_form":  # the fields before a failure stay filled
             for entry in action["fields"][: step.parts_done if step.exit_code else None]:
-                as_one = _field_action(entry, described.get(entry["ref"])) | {"ref": entry["ref"]}
-                yield _with_targets(step, as_one, described)
+                family = described[entry["ref"]].family if entry["ref"] in described else "field"
+                yield _with_targets(step, FormEntry(**entry).as_action(family).as_json(), described)
         elif tool == "save_memory" and (shown := described.get(f"memory:{action['key']}")):
             yield Done(step, {"tool": "get", "what": "text", "ref": "ref"}, {"ref": shown}, output=action["key"])
         elif tool in TOOLS and not step.exit_code and (tool != "screenshot" or step.source != "agent"):

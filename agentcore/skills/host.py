@@ -5,7 +5,6 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 from agentcore.host import Host
-from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 
 RunState = Literal[
@@ -77,8 +76,6 @@ class SkillHost(Host, Protocol):
         """Raises `Superseded` if the session has another owner."""
 
     async def abandon_job(self, job_id: str, why: str) -> None: ...
-
-    async def granted(self, release_id: str) -> set[Rule]: ...
 
     async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
         """Returns the number of the draft."""

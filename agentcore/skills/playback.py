@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from time import monotonic
 
 from agentcore.actions.context import Caller
@@ -10,14 +11,15 @@ from agentcore.actions.registry import Action
 from agentcore.browser.reading.matching import Ambiguous, Lost
 from agentcore.errors import ActionError, Blocked, Covered, ModelError, TimedOut
 from agentcore.events import Notice, Step
-from agentcore.executor import RECORDED_CHARACTERS, Executor, Outcome
+from agentcore.executor import RECORDED_CHARACTERS, Executor
 from agentcore.security.gate.risk import risky_address
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.checks import verify
 from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.repair import Repairer
+from agentcore.skills.write_tracker import WriteTracker
+from agentcore.step_run import Outcome
 from agentcore.text import shorten
 
 _MOST_OUTPUT_CHARACTERS = 100_000
@@ -35,11 +37,11 @@ def sign_in_after(definition: Definition, index: int) -> range:
 
 
 class Playback:
-    def __init__(self, executor: Executor, host: SkillHost, authority: ReplayAuthority, run: Run) -> None:
+    def __init__(self, executor: Executor, host: SkillHost, tracker: WriteTracker, run: Run) -> None:
         self._executor = executor
         self._context = executor.context
         self._host = host
-        self._authority = authority
+        self._tracker = tracker
         self._run = run
         self._progress = run.progress
         self._deadline = monotonic() + run.options.timeout if run.options.timeout else None
@@ -59,17 +61,17 @@ class Playback:
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
         while index < len(steps):
             await wait_until_free()
-            self._authority.begin(run, index)
+            self._tracker.begin(run, index)
             failure = await self._attempt(index, address)
             address = ""
             if failure:
-                run.error = run.error or self._context.watch.safe(f"Step {index + 1} ({steps[index]}): {failure}")
+                run.error = run.error or self._context.vault.sanitize(f"Step {index + 1} ({steps[index]}): {failure}")
                 if run.options.stop_on_error or isinstance(failure, TimedOut):
                     break
             index += 1
             if not failure and self._is_past_sign_in(index - 1):
                 index = sign_in_after(run.definition, index - 1).stop
-                await self._context.watch.record(Notice(kind="info", text="Signed in already, so that is left out."))
+                await self._context.log.record(Notice(kind="info", text="Signed in already, so that is left out."))
             progress.done = progress.done if run.error else index
             await self._host.save_run(run)
         run.state = "succeeded" if not run.error else "unsure" if progress.has_unfinished_write else "stopped"
@@ -96,7 +98,7 @@ class Playback:
             {
                 "cmd": str(step),
                 "stdout": shorten(said, RECORDED_CHARACTERS),
-                "stderr": self._context.watch.safe(str(failure or "")),
+                "stderr": self._context.vault.sanitize(str(failure or "")),
                 "exit_code": failure.exit_code if failure else 0,
                 "duration_ms": round((monotonic() - started) * 1000),
                 "step": self._last_step,
@@ -107,8 +109,8 @@ class Playback:
 
     def _note_landing(self, index: int) -> None:
         """Not on a page that holds unsent input, nor on one that could send the write again when it is loaded."""
-        url = self._context.watch.safe(self._context.tab.url) if self._context.browser.tabs else ""
-        by_get = any(write.method == "GET" for write in self._authority.writes) or risky_address(url)
+        url = self._context.vault.sanitize(self._context.tab.url) if self._context.browser.tabs else ""
+        by_get = any(write.method == "GET" for write in self._tracker.writes) or risky_address(url)
         if url.startswith("http") and not (self._has_entered or by_get):
             self._progress.landing = index + 1, url
 
@@ -118,7 +120,7 @@ class Playback:
 
     async def _take(self, index: int, step: SkillStep) -> str:
         context = self._context
-        url_before = context.watch.safe(context.tab.url) if context.browser.tabs else ""
+        url_before = context.vault.sanitize(context.tab.url) if context.browser.tabs else ""
         if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
             return "The page is open already."
         try:
@@ -130,7 +132,7 @@ class Playback:
                 raise
             said = await self._repair(index, cause)
         if context.browser.tabs and not self._is_past_sign_in(index):
-            await verify(context, step, self._values, url_before, self._authority)
+            await verify(context, step, self._values, url_before, self._tracker)
         return said
 
     async def _act(self, step: SkillStep) -> str:
@@ -163,7 +165,7 @@ class Playback:
             seconds = round(max(0.0, self._deadline - monotonic()), 1)
         step = Step(step=self._executor.next_step(), source="skill")
         self._last_step = step.step
-        outcome = await self._executor.run([action], caller, step, seconds)
+        outcome = await self._executor.run([action], replace(caller, release_id=self._run.release_id), step, seconds)
         self._progress.milliseconds += 0 if outcome.asked else outcome.milliseconds
         if outcome.cause:
             raise outcome.cause
@@ -177,8 +179,8 @@ class Playback:
 
     async def _repair(self, index: int, cause: ActionError) -> str:
         started = monotonic()
-        await self._context.watch.record(Notice(kind="info", text=f"The agent is repairing step {index + 1}."))
-        repairer = Repairer(self._executor, self._host, self._authority, self._run)
+        await self._context.log.record(Notice(kind="info", text=f"The agent is repairing step {index + 1}."))
+        repairer = Repairer(self._executor, self._host, self._tracker, self._run)
         try:
             async with asyncio.timeout(self._deadline and self._deadline - started):
                 repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
@@ -189,7 +191,7 @@ class Playback:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
         # A field that has sent its text already is not filled again.
         taken = repair.finished or (
-            self._authority.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
+            self._tracker.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
         )
         said = "The agent took this step." if taken else await self._act(repair.steps[-1])
         self._repaired[index] = repair.steps
@@ -203,7 +205,7 @@ class Playback:
         steps = [new for index, old in enumerate(run.definition.steps) for new in sound.get(index, [old])]
         note = f"The agent repaired step {', '.join(str(index + 1) for index in sound)} of version {run.version}."
         number = await self._host.offer_repair(run, run.definition.model_copy(update={"steps": steps}), note)
-        await self._context.watch.record(Notice(kind="info", text=f"{note} The repair is version {number}, a draft."))
+        await self._context.log.record(Notice(kind="info", text=f"{note} The repair is version {number}, a draft."))
 
     def _is_past_sign_in(self, index: int) -> bool:
         """Whether the opening at `index` has led straight to where the sign-in after it would."""

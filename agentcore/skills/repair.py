@@ -8,10 +8,10 @@ from agentcore.errors import ActionError, ModelError
 from agentcore.events import Result, Step
 from agentcore.executor import Executor
 from agentcore.security.injection import Fence
-from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.compiler import Compiler, Done, done_in
 from agentcore.skills.definition import SkillStep, fill
 from agentcore.skills.host import Run, SkillHost
+from agentcore.skills.write_tracker import WriteTracker
 
 MOST_STEPS = 6
 _SETTING = ("type_text", "date_input", "select", "toggle")
@@ -41,10 +41,10 @@ def _is_the_same(one: Descriptor | None, other: Descriptor | None) -> bool:
 
 
 class Repairer:
-    def __init__(self, executor: Executor, host: SkillHost, authority: ReplayAuthority, run: Run) -> None:
+    def __init__(self, executor: Executor, host: SkillHost, tracker: WriteTracker, run: Run) -> None:
         self._executor = executor
         self._host = host
-        self._authority = authority
+        self._tracker = tracker
         self._run = run
         self._taken: list[Step] = []
         hidden = {each.name for each in run.definition.parameters if each.sensitive}
@@ -99,7 +99,7 @@ class Repairer:
         kinds = {_kind(each.action["tool"]) for each in done_in([step])}
         took_it = _kind(broken.tool) in kinds - {"click"}
         arrived = broken.check.moves and broken.check.allows(step.url) and not broken.check.allows(step.url_before)
-        if took_it or arrived or self._authority.writes or step.verdict == "refused":
+        if took_it or arrived or self._tracker.writes or step.verdict == "refused":
             return True
         if len(self._taken) >= MOST_STEPS:
             raise ActionError(f"The agent did not repair it within {MOST_STEPS} steps.")
@@ -121,7 +121,7 @@ class Repairer:
             mended = broken.model_copy(update={"targets": {name: last.target}})
             # What the model entered is its own idea, so the step enters its value over that.
             return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
-        if self._authority.writes or _kind(last.tool) == _kind(broken.tool):
+        if self._tracker.writes or _kind(last.tool) == _kind(broken.tool):
             whole = last.model_copy(
                 update={"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}
             )

@@ -8,10 +8,10 @@ from agentcore.errors import ActionError
 from agentcore.events import Notice, Result, StateChanged
 from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
-from agentcore.skills.authority import ReplayAuthority
 from agentcore.skills.definition import GIVEN
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.playback import Playback, WaitUntilFree, sign_in_after
+from agentcore.skills.write_tracker import WriteTracker
 from agentcore.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 3
@@ -21,16 +21,15 @@ _PAGE_GONE = "Its page is gone, and starting again would repeat a write."
 
 class Replayer:
     def __init__(
-        self, executor: Executor, host: SkillHost, authority: ReplayAuthority, wait_until_free: WaitUntilFree
+        self, executor: Executor, host: SkillHost, tracker: WriteTracker, wait_until_free: WaitUntilFree
     ) -> None:
         self._executor = executor
         self._context = executor.context
         self._host = host
-        self._authority = authority
+        self._tracker = tracker
         self._wait_until_free = wait_until_free
         self._parked: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
         self._signed_in_with: dict[str, list[str]] = {}  # by skill
-        authority.is_replaying = lambda: self._context.caller.source == "skill"
         self._context.run_skill = self._for_a_model
 
     async def run_job(self, job_id: str) -> Result | StateChanged:
@@ -51,7 +50,7 @@ class Replayer:
         return Result(output=f"Ran {len(runs)} row{'s' * (len(runs) > 1)}.")
 
     async def _for_a_model(self, key: str, params: dict[str, str]) -> str:
-        if self._authority.run:
+        if self._tracker.run:
             raise ActionError("Another skill is running in this session.")
         if not (run := await self._host.next_run(await self._host.order_run(key, params))):
             raise ActionError(f'The skill "{key}" has just been given another release. Try again.')
@@ -62,7 +61,7 @@ class Replayer:
         return _account(run)
 
     async def _play(self, run: Run) -> None:
-        watch, progress = self._context.watch, run.progress
+        log, progress = self._context.log, run.progress
         page_is_kept, self._parked = self._parked == (run.id, self._context.browser.tabs), None
         try:
             start = (
@@ -76,19 +75,19 @@ class Replayer:
             progress.done, address = start
             self._hide_sensitive_values(run)
             row = f", row {run.row}" * bool(run.row) + f", from step {progress.done + 1}" * bool(progress.done)
-            await watch.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
-            playback = Playback(self._executor, self._host, self._authority, run)
+            await log.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
+            playback = Playback(self._executor, self._host, self._tracker, run)
             await playback.play(address, self._wait_until_free, may_skip_sign_in=self._is_the_same_person(run))
             if run.row and run.error:
-                await watch.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
+                await log.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
         finally:
-            self._authority.run = None
+            self._tracker.run, self._context.state.release_id = None, ""
             if run.state == "running":
                 run.state = "unsure" if progress.has_unfinished_write else "stopped"
                 run.error = run.error or f"Stopped before step {progress.done + 1}."
             if run.state != "succeeded" and (tabs := self._context.browser.tabs) and run.error != _PAGE_GONE:
                 self._parked = run.id, tabs
-            await asyncio.shield(watch.background.spawn(self._host.save_run(run)))
+            await asyncio.shield(log.background.spawn(self._host.save_run(run)))
 
     def _is_the_same_person(self, run: Run) -> bool:
         """A sign-in may be left out only for whom the skill signed in last, or else for whom it was recorded."""
@@ -102,7 +101,7 @@ class Replayer:
         return now == before
 
     def _hide_sensitive_values(self, run: Run) -> None:
-        vault = self._context.watch.vault
+        vault = self._context.vault
         values = [run.values[each.name] for each in run.definition.parameters if each.sensitive]
         new = [
             Secret(GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)

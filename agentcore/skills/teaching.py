@@ -69,12 +69,12 @@ class DemonstrationRecorder:
         listening = PageEvents(self._context.browser, self._heard)
         await listening.start()
         self._listening, self._last_used = listening, monotonic()
-        await self._context.watch.record(Lesson(state="started", by=by))
+        await self._context.log.record(Lesson(state="started", by=by))
 
     async def finish(self, by: str) -> None:
         """Also ends a lesson that an earlier owner of the session began."""
         await self.close()
-        await self._context.watch.record(Lesson(state="finished", by=by))
+        await self._context.log.record(Lesson(state="finished", by=by))
 
     async def close(self) -> None:
         if self._listening:
@@ -94,13 +94,11 @@ class DemonstrationRecorder:
             self._begin_gesture(action.as_json(), {}, "")
 
     def _heard(self, message: dict[str, Any]) -> None:
-        if not self.under_way or self._context.watch.controls.operator is None:
+        if not self.under_way or self._context.controls.operator is None:
             return
         if facts := message.get("facts"):
             intent = Intent("activate", Facts(**facts))
-            self._context.watch.activity.act = GatedAction(
-                "operator", "Something done by hand", intent, ended=monotonic()
-            )
+            self._context.activity.latest = GatedAction("operator", "Something done by hand", intent, ended=monotonic())
             return
         last, action = self._gesture, message.get("action")
         if not action:
@@ -123,11 +121,11 @@ class DemonstrationRecorder:
         """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
         if field.kind not in ("password", "code", "card"):
             return text
-        watch = self._context.watch
+        vault = self._context.vault
         if field.kind != "password":
             self._page_with_secret = self._address  # it is there for all to see
-            watch.vault.note_typed_by_hand(text)
-        stored = next((each for each in watch.vault.secrets.values() if each.value == text), None)
+            vault.note_typed_by_hand(text)
+        stored = next((each for each in vault.secrets.values() if each.value == text), None)
         return stored.placeholder if stored else MASK
 
     def _in_workspace(self, name: str) -> str:
@@ -152,7 +150,7 @@ class DemonstrationRecorder:
 
         if self._picturing:
             self._picturing.cancel()
-        self._picturing = self._context.watch.background.spawn(take(self._gesture.step)) if self._gesture else None
+        self._picturing = self._context.log.background.spawn(take(self._gesture.step)) if self._gesture else None
 
     def _end_gesture(self) -> None:
         gesture, self._gesture = self._gesture, None
@@ -170,4 +168,4 @@ class DemonstrationRecorder:
         step.url = self._address
         self._executor.evidence.collect(step)
         context.recent_steps.append(step)
-        self._recording.append(context.watch.background.spawn(context.watch.record(step)))
+        self._recording.append(context.log.background.spawn(context.log.record(step)))

@@ -29,7 +29,6 @@ Kind = Literal[
     "session",
     "settings",
 ]
-_DECIDED_ALREADY = ("Denied by ", "Nobody decided in time")  # the approval has its own entry
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:
@@ -74,18 +73,11 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         record(by, "write", summary, session_id, site=_host(data["url"]), answer=answer)
     elif kind == "approval" and data["status"] in ("approved", "denied", "expired"):
         _note_decision(session_id, data)
-    elif kind == "step" and data["source"] == "operator":
-        operator, took, _ = data["summary"].rpartition(" took the controls")
-        if took:
-            record(operator, "takeover", "Handed the controls back", session_id, answer=data["result"])
-    elif kind == "step" and data["exit_code"] == Blocked.exit_code:
-        _note_block(session_id, data)
-
-
-def _note_block(session_id: str, step: dict[str, Any]) -> None:
-    if not any(words in step["result"] for words in _DECIDED_ALREADY):
-        reason = shorten(step["result"], 500)
-        record("the gate", "denial", step["summary"], session_id, answer=reason, site=_host(step["url"]))
+    elif kind == "step" and data["operator"]:
+        record(data["operator"], "takeover", "Handed the controls back", session_id, answer=data["result"])
+    elif kind == "step" and data["exit_code"] == Blocked.exit_code and not data["denied"]:  # a card has its own entry
+        reason = shorten(data["result"], 500)
+        record("the gate", "denial", data["summary"], session_id, answer=reason, site=_host(data["url"]))
 
 
 def _note_decision(session_id: str, data: dict[str, Any]) -> None:

@@ -37,7 +37,7 @@ class Batches:
         def unfinished(why: str, exit_code: int) -> None:
             if len(results) < len(batch.commands):
                 results.append(
-                    CommandResult(self._session.watch.safe(str(batch.commands[len(results)])), "", why, exit_code)
+                    CommandResult(self._session.vault.sanitize(str(batch.commands[len(results)])), "", why, exit_code)
                 )
 
         self.running += 1

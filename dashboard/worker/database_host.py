@@ -1,14 +1,15 @@
 """Connects an agentcore session to the database, under one owner epoch."""
 
 import asyncio
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
 from time import monotonic
 from typing import Any
 
 from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
-from agentcore.events import Event
+from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model, Price
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
@@ -21,6 +22,7 @@ from agentcore.skills.host import Run
 from dashboard import bus
 from dashboard.config import load_config
 from dashboard.demo.script import demo_model
+from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals
@@ -31,29 +33,64 @@ from dashboard.services.skills import runs, versions
 from dashboard.services.vault import profiles, secrets
 from dashboard.worker.model_clients import ModelClients
 
+LOST = "The worker lost this session."
 _RECENT_PICTURES = 4
 _RECENT_SECONDS = 60  # far less than retention leaves a picture
 
 
 class DatabaseHost:
-    def __init__(self, row: Session, models: ModelClients, superseded: Callable[[], None]) -> None:
+    """A session's host. It tracks what is in flight, and calls `end` when the log cannot be written."""
+
+    def __init__(
+        self, row: Session, models: ModelClients, before_step: Callable[[], Awaitable[None]], end: Callable[[str], None]
+    ) -> None:
+        self.state = row.state
+        self.last_event = monotonic()
+        self.asking = 0
+        self.unanswered: set[str] = set()  # the writes since the last action began
         self._row = row
         self._models = models
-        self._superseded = superseded
+        self._before_step = before_step
+        self._end = end
         self._stored: dict[str, float] = {}  # when, by name
 
-    async def record(self, event: Event) -> None:
+    @contextlib.contextmanager
+    def ending_on_outage(self) -> Iterator[None]:
+        """End the session if the database or the storage is down. It would do things that its trace does not show."""
         try:
-            await bus.db(log.append, self._row.pk, event.model_dump(), self._row.epoch)
-        except Superseded:
-            self._superseded()
+            yield
+        except Exception as error:
+            if outage := outages.explain(error):
+                self._end(f"This session could not be saved. {outage}")
+                raise Superseded from error
             raise
 
+    async def record(self, event: Event) -> None:
+        self.last_event = monotonic()
+        match event:
+            case WriteReleased():
+                self.unanswered.add(event.write_id)
+            case WriteAnswered() if event.status or event.replied or not event.sent:
+                self.unanswered.discard(event.write_id)
+            case ActionStarted() | Result():
+                self.unanswered.clear()
+        with self.ending_on_outage():
+            if isinstance(event, Step):
+                await self._before_step()
+            try:
+                await bus.db(log.append, self._row.pk, event.model_dump(), self._row.epoch)
+            except Superseded:
+                self._end(LOST)
+                raise
+        if isinstance(event, StateChanged):
+            self.state = event.state
+
     async def store_picture(self, picture: bytes) -> str:
-        """Most pictures from before an action are the very same as the one after the last."""
+        """Store a picture, unless it was just stored: most from before an action equal the one after the last."""
         name = pictures.name_of(picture)
         if monotonic() - self._stored.get(name, -math.inf) > _RECENT_SECONDS:
-            await self._store(name, picture)
+            with self.ending_on_outage():
+                await self._store(name, picture)
             self._stored = dict([*self._stored.items(), (name, monotonic())][-_RECENT_PICTURES:])
         return name
 
@@ -69,6 +106,14 @@ class DatabaseHost:
         return name
 
     async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
+        self.asking += 1
+        try:
+            with self.ending_on_outage():
+                return await self._wait_for_decision(question, is_covered)
+        finally:
+            self.asking -= 1
+
+    async def _wait_for_decision(self, question: Question, is_covered: IsCovered | None) -> Decision:
         row, approval_id = self._row, new_id()
         try:
             async with bus.listen(bus.events_of(row.pk)) as next_wake:
@@ -85,7 +130,8 @@ class DatabaseHost:
             raise
 
     async def spend(self, approval_id: str) -> None:
-        await bus.db(approvals.spend, approval_id, self._row.epoch)
+        with self.ending_on_outage():
+            await bus.db(approvals.spend, approval_id, self._row.epoch)
 
     async def void(self, approval_id: str, why: str) -> None:
         await bus.db(approvals.void, approval_id, why)

@@ -46,7 +46,7 @@ class Instructions:
         except Exception:
             logger.exception("A %s instruction failed", instruction.kind)
             reason = f"Pilothouse could not carry out the {instruction.kind}. The server's log has the details."
-            await self._session.watch.record(StateChanged(state="failed", reason=reason))
+            await self._session.log.record(StateChanged(state="failed", reason=reason))
         await bus.db(leases.finish, instruction)
 
     async def _carry_out(self, kind: str, by: str, payload: dict[str, Any]) -> None:
@@ -82,12 +82,12 @@ class Instructions:
                     self._row.profile_id = None
 
     async def _allow(self, server: str, by: str, *, certificate: bool) -> None:
-        endpoints, watch = set(filter(None, [endpoint_of(f"http://{server}")])), self._session.watch
+        endpoints = set(filter(None, [endpoint_of(f"http://{server}")]))
         if certificate:
             await bus.db(leases.add_servers, self._row.pk, "trusted_certificates", endpoints)
-            watch.terms.boundaries.trusted_certificates |= endpoints
+            self._session.boundaries.trusted_certificates |= endpoints
         else:
             await self._session.browser.name(endpoints)
         text = f"{by} allowed {'the certificate of ' if certificate else ''}{server} for this session."
-        watch.notes.append(text)
-        await watch.record(Notice(kind="info", text=text))
+        self._session.log.notes.append(text)
+        await self._session.log.record(Notice(kind="info", text=text))

@@ -3,10 +3,10 @@
 from typing import cast
 
 from agentcore.policies import Policy
+from agentcore.security.gate.state import SessionPolicy
 from agentcore.security.gate.telemetry import BUNDLED, Telemetry
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.network.sites import endpoint_of
-from agentcore.security.watch import SessionPolicy
 from dashboard.config import ServerConfig
 from dashboard.models import Session
 

@@ -16,18 +16,19 @@ from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Superseded
 from agentcore.events import Notice
+from agentcore.security.network.boundaries import Boundaries
 from agentcore.session import Session
 from dashboard import bus, models
 from dashboard.config import load_config
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases, without_worker
 from dashboard.services.records import workspaces
+from dashboard.worker.database_host import LOST, DatabaseHost
 from dashboard.worker.instructions import Instructions
 from dashboard.worker.model_clients import ModelClients
 from dashboard.worker.routing import RoutingKeeper
 from dashboard.worker.session_policy import policy_for
 from dashboard.worker.viewers import Viewers
-from dashboard.worker.wary_host import LOST, WaryHost
 from dashboard.worker.workspace_copy import WorkspaceCopy
 
 _GOES_ELSEWHERE = re.compile(r"\s*(open|goto|navigate|close)\b")
@@ -58,7 +59,7 @@ class SessionRunner:
         self.placement_id = lease.placement_id
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._workspace_copy = WorkspaceCopy(row.pk, shared.copies_folder) if shared.copies_folder else None
-        self._host = WaryHost(row, shared.models, self._save_effects, self.interrupt)
+        self._host = DatabaseHost(row, shared.models, self._save_effects, self.interrupt)
         workspace = self._workspace_copy.workspace if self._workspace_copy else workspaces.workspace_of(row.pk)
         self.session = Session(config, policy_for(row, config), shared.pool, self._host, workspace, lease.past)
         self.session.browser.return_to = lease.address
@@ -86,6 +87,10 @@ class SessionRunner:
     @property
     def state(self) -> str:
         return self._host.state
+
+    @property
+    def boundaries(self) -> Boundaries:
+        return self.session.boundaries
 
     @property
     def unused_seconds(self) -> float:
@@ -145,7 +150,7 @@ class SessionRunner:
             for part in (self.session, self.viewers, self._instructions, self._background):
                 parts.push_async_callback(part.close)
         if notice:
-            await self.session.watch.record(Notice(kind="info", text=notice))
+            await self.session.log.record(Notice(kind="info", text=notice))
 
     async def _save_effects(self) -> None:
         """Before a step is recorded, so that whoever reads of a file can download it."""
@@ -162,7 +167,7 @@ class SessionRunner:
             while self._behind_files:
                 arrived = len(self._behind_files)
                 problems = await copy.pull()
-                self.session.watch.notes += problems
+                self.session.log.notes += problems
                 for message in self._behind_files[:arrived]:
                     self.viewers.receive(message)
                 del self._behind_files[:arrived]
@@ -200,13 +205,13 @@ class SessionRunner:
 
     async def _catch_up(self, instructions: list[models.Instruction]) -> None:
         """In a cluster, an instruction can arrive without the messages that were sent before it."""
-        watch, copy = self.session.watch, self._workspace_copy if instructions else None
+        copy = self._workspace_copy if instructions else None
         if copy or self._secrets_changed:
             self._secrets_changed = False
-            watch.vault.replace(await self._host.secrets())
+            await self.session.gate_state.reload_secrets()
         if copy:
             problems = await copy.pull()
-            watch.notes += problems
+            self.session.log.notes += problems
             if any(each.kind in without_worker.STARTING for each in instructions):
                 await self._models.refresh()
 

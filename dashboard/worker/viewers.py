@@ -141,7 +141,7 @@ class Viewers:
             await work
         except (ActionError, Error) as error:
             text = first_line(error) if isinstance(error, Error) else str(error)
-            viewer.tell({"type": "error", "message": self._session.watch.safe(text)})
+            viewer.tell({"type": "error", "message": self._session.vault.sanitize(text)})
         except Superseded:
             raise
         except Exception:
@@ -158,6 +158,6 @@ class Viewers:
 
     def _show(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
         header = {name: getattr(frame, name) for name in ("width", "height", "scene", "sharp")}
-        header |= {"url": self._session.watch.safe(tab.url), "tab": tab.id, "zoom": tab.zoom}
+        header |= {"url": self._session.vault.sanitize(tab.url), "tab": tab.id, "zoom": tab.zoom}
         to = {"viewers": [viewer.id for viewer in viewers], "stamp": time_ns()}  # a layer may reorder messages
         bus.publish(self._group, {"type": "frame", "header": header, "image": frame.image, **to})

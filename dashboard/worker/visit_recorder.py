@@ -26,9 +26,10 @@ class VisitRecorder:
             await self.store()
 
     async def store(self) -> None:
-        watch, (pages, downloads) = self._session.watch, self._session.browser.visits.take()
-        titles = {watch.cards.address(url): watch.safe(title) for url, title in pages.items()}
-        shown = [replace(each, url=watch.cards.address(each.url), path=watch.safe(each.path)) for each in downloads]
+        pages, downloads = self._session.browser.visits.take()
+        address, sanitize = self._session.gate_state.cards.address, self._session.vault.sanitize
+        titles = {address(url): sanitize(title) for url, title in pages.items()}
+        shown = [replace(each, url=address(each.url), path=sanitize(each.path)) for each in downloads]
         try:
             if titles or shown:
                 await bus.db(visits.store, self._session_id, titles, shown)

@@ -20,11 +20,11 @@ from dashboard.services.queue import leases, nodes, placement
 from dashboard.services.sessions import retention
 from dashboard.services.setup import browsers
 from dashboard.worker import idling
+from dashboard.worker.database_host import LOST
 from dashboard.worker.model_clients import ModelClients
 from dashboard.worker.own_servers import OwnServers
 from dashboard.worker.session_runner import Ending, SessionRunner, Shared
 from dashboard.worker.upkeep import repeat
-from dashboard.worker.wary_host import LOST
 
 logger = logging.getLogger(__name__)
 _SHUTDOWN_SECONDS = 15
@@ -151,7 +151,7 @@ class Worker:
             earlier.interrupt(LOST)
         self._runners[session_id] = runner
         if self._own_servers:
-            self._own_servers.impose_on(runner.session.watch.terms.boundaries)
+            self._own_servers.impose_on(runner.boundaries)
         if self._stopping:
             runner.interrupt(self._stopping)
         ending = Ending(cause=LOST)
@@ -194,7 +194,7 @@ class Worker:
         if self._own_servers:
             await self._own_servers.refresh()
             for runner in self._runners.values():
-                self._own_servers.impose_on(runner.session.watch.terms.boundaries)
+                self._own_servers.impose_on(runner.boundaries)
                 runner.reload_secrets()
 
     async def _sweep(self) -> None:

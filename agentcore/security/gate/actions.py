@@ -13,7 +13,10 @@ from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, Blocked
+from agentcore.events import Notice
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import GatedAction, Grant
+from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.cards import Question
 from agentcore.security.gate.edits import note_edits_before
 from agentcore.security.gate.facts import ActionFacts, Consent
@@ -21,11 +24,12 @@ from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.leaks import carries_data, find_leak
 from agentcore.security.gate.policy import decide_action, yes_may_reach_further
 from agentcore.security.gate.risk import find_risk
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.uses import use_of
 from agentcore.security.gate.verdicts import Ask, Deny
+from agentcore.security.injection import find_injection
 from agentcore.security.network.sites import same_site, site_of
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.security.watch import Watch
 from agentcore.text import shorten
 
 LookAgain = Callable[[], Awaitable[Intent]]
@@ -36,19 +40,21 @@ _WORKER = "A worker of this page has a socket, so what the action sends may not 
 
 
 class Gate:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, state: GateState, log: EventLog, approver: Approver) -> None:
+        self._state = state
+        self._log = log
+        self._approver = approver
 
     async def admit(self, tabs: Tabs, action: GatedAction, look_again: LookAgain) -> None:
         """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
-        watch, intent, tab = self._watch, action.intent, tabs.current
-        page = action.page = watch.activity.page(tab)
+        state, intent, tab = self._state, action.intent, tabs.current
+        page = action.page = state.activity.page(tab)
         action.tab, action.page_url, action.use = tab, tab.url, use_of(intent, tab.url)
         self._note_sensitive(tab, intent)
         starts_code_sign_in = await self._check_secrets(tab, intent)
         await self._gather(tab, action)
         # The "Confirm" under a second factor is no risk. The wire still holds anything but the credentials.
-        action.risk = None if watch.sign_ins.is_next_step(intent) else self._risk_of(intent, tab.url)
+        action.risk = None if state.sign_ins.is_next_step(intent) else self._risk_of(intent, tab.url)
         opener = self._opener_of_dialog(tab, action)
         if opener and opener.use:
             _continue(opener, action)
@@ -57,60 +63,67 @@ class Gate:
         if intent.verb == "confirm" and not action.risk:
             action.risk = f'The page asked "{shorten(intent.text, 120)}".'
         await note_edits_before(action, page)
-        watch.activity.begin(action)
+        state.activity.begin(action)
         self._watch_reads(action, opener)
-        watch.sign_ins.agent_moved_on(intent)
+        state.sign_ins.agent_moved_on(intent)
         page.denied_shapes.clear()
         if intent.verb not in ("navigate", "export"):
-            watch.activity.note_action(tab)
+            state.activity.note_action(tab)
 
     def finish(self, action: GatedAction) -> None:
         action.ended, action.dialog = monotonic(), action.tab and action.tab.dialog
 
     def note_accepted_by_viewer(self, tab: Tab, message: str) -> None:
         """A viewer who accepts a dialog without the controls lets the agent's action go on, under the gate."""
-        if (opener := self._watch.activity.act) and opener.tab is tab:
+        if (opener := self._state.activity.latest) and opener.tab is tab:
             opener.risk, opener.ended = opener.risk or f'The page asked "{shorten(message, 120)}".', monotonic()
-            self._watch.activity.begin(opener)
-            self._watch.activity.watch_reads_after(opener)
+            self._state.activity.begin(opener)
+            self._state.activity.watch_reads_after(opener)
+
+    def scan(self, tab: Tab, text: str) -> None:
+        """Look for a prompt injection in text that was read from the page, and warn of the first."""
+        page = self._state.activity.page(tab)
+        if not page.injection and (passage := find_injection(text)):
+            page.injection = passage
+            self._log.notice(Notice(kind="injection", text=passage))
 
     def reveal(self, tab: Tab, text: str, field: Facts) -> str:
         """The text to type, with its secrets filled in."""
-        watch = self._watch
-        secrets = watch.vault.named_in(text, field.origin)
-        revealed = watch.vault.reveal(text, field.origin)
-        watch.activity.page(tab).holds_secret |= bool(secrets)
+        state = self._state
+        secrets = state.vault.named_in(text, field.origin)
+        revealed = state.vault.reveal(text, field.origin)
+        state.activity.page(tab).holds_secret |= bool(secrets)
         self.note_entered(field, revealed, "code" if any(each.kind == "totp" for each in secrets) else field.kind)
         return revealed
 
     def note_entered(self, field: Facts, value: str, kind: str | None = None) -> None:
         """Before the page gets the value: an input event can send it at once."""
-        watch = self._watch
+        state = self._state
         # An emptied field has no value to be known by, but its name may travel.
-        watch.activity.note_entered(*filter(None, [value.strip() or field.field_name]))
+        state.activity.note_entered(*filter(None, [value.strip() or field.field_name]))
         if field.editable:
-            watch.activity.private.add(value)
-            watch.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
+            state.activity.private.add(value)
+            state.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
         if field.kind == "password":
-            watch.activity.passwords.add(value)
+            state.activity.passwords.add(value)
 
     def note_upload(self, file: Path, path: str) -> None:
         """`path` is the file's place in the workspace."""
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-        self._watch.activity.uploads[file.name] = {
+        self._state.activity.uploads[file.name] = {
             "name": file.name,
             "size": file.stat().st_size,
             "type": kind,
             "path": path,
         }
         with file.open("rb") as content:
-            self._watch.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
+            self._state.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
 
     def note_ticked(self, box: Facts) -> None:
-        self._watch.activity.note_entered(*filter(None, [box.field_name]))
+        self._state.activity.note_entered(*filter(None, [box.field_name]))
 
     def _note_sensitive(self, tab: Tab, intent: Intent) -> None:
-        activity, target = self._watch.activity, intent.target
+        activity, target = self._state.activity, intent.target
         hidden = intent.verb == "enter" and target and target.kind in ("password", "card")
         if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
             activity.passwords.add(intent.text)  # the action is recorded even if it is denied
@@ -120,12 +133,12 @@ class Gate:
         activity.card_numbers |= {re.sub(r"\D", "", each) for each in held}
 
     def _opener_of_dialog(self, tab: Tab, action: GatedAction) -> GatedAction | None:
-        earlier = self._watch.activity.act
+        earlier = self._state.activity.latest
         return earlier if earlier and tab.dialog and earlier.dialog is tab.dialog and action.tool == "dialog" else None
 
     def _watch_reads(self, action: GatedAction, opener: GatedAction | None) -> None:
         """From a risky action on, a GET may be the change."""
-        activity, verb = self._watch.activity, action.intent.verb
+        activity, verb = self._state.activity, action.intent.verb
         if action.risk and verb in ("activate", "submit", "navigate", "confirm") and not action.cleared_address:
             activity.watch_reads_after(action)
         elif verb == "navigate" or (
@@ -134,7 +147,7 @@ class Gate:
             activity.watch_reads_after(None)
 
     def _risk_of(self, intent: Intent, page_url: str) -> str | None:
-        risk, links = find_risk(intent), self._watch.activity.risky_links
+        risk, links = find_risk(intent), self._state.activity.risky_links
         link = intent.target.href if intent.target and intent.verb == "activate" else ""
         if risk and link.startswith("http") and link.partition("#")[0] != page_url.partition("#")[0]:
             links[link.partition("#")[0]] = f"The link to this address was a change. {risk}"
@@ -142,49 +155,49 @@ class Gate:
 
     async def _check_secrets(self, tab: Tab, intent: Intent) -> bool:
         """Returns whether the action starts a sign-in with a one-time code."""
-        watch = self._watch
-        if intent.verb == "copy" and watch.activity.page(tab).holds_secret:
+        state = self._state
+        if intent.verb == "copy" and state.activity.page(tab).holds_secret:
             raise Blocked("A secret was typed on this page, so nothing can be copied from it.")
         if not (intent.verb == "enter" and intent.target and PLACEHOLDER.search(intent.text)):
             return False
-        watch.vault.replace(await watch.authority.secrets())
-        secrets = watch.vault.named_in(intent.text, intent.target.origin)
-        return any(each.kind == "totp" for each in secrets) and not watch.sign_ins.awaits_code(intent.target.origin)
+        await state.reload_secrets()
+        secrets = state.vault.named_in(intent.text, intent.target.origin)
+        return any(each.kind == "totp" for each in secrets) and not state.sign_ins.awaits_code(intent.target.origin)
 
     async def _gather(self, tab: Tab, action: GatedAction) -> None:
         """Reads what a held call's card and verdict may need, while the page still answers."""
-        watch, intent = self._watch, action.intent
+        state, intent = self._state, action.intent
         if target := intent.target:
             action.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
         if tab.dialog or tab.network.loading_document() or not tab.url.startswith("http"):
             return
         if intent.verb == "navigate":
-            if carries_data(watch, intent.text):
+            if carries_data(state, intent.text):
                 with contextlib.suppress(ActionError):
                     action.linked_sites = set(map(site_of, await (await tab.main()).call("linkedOrigins")))
-                    action.secret_boxes = await watch.secret_boxes(tab)
+                    action.secret_boxes = await state.screenshots.secret_boxes(tab)
             return
-        action.secret_boxes = await watch.secret_boxes(tab)
-        if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(watch.terms.policy):
-            action.reviews_left = _MOST_REVIEWS if await watch.authority.security_model() else 0
+        action.secret_boxes = await state.screenshots.secret_boxes(tab)
+        if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(state.policy.name):
+            action.reviews_left = _MOST_REVIEWS if await state.security_model() else 0
         if action.reviews_left:
-            watch.scan(tab, await take_snapshot(tab, View()))  # it releases nothing for a page that addresses it
+            self.scan(tab, await take_snapshot(tab, View()))  # it releases nothing for a page that addresses it
 
     async def _judge(
         self, tabs: Tabs, action: GatedAction, look_again: LookAgain, *, starts_code_sign_in: bool
     ) -> None:
-        watch, intent, tab = self._watch, action.intent, tabs.current
-        page, target = watch.activity.page(tab), intent.target
+        state, intent, tab = self._state, action.intent, tabs.current
+        page, target = state.activity.page(tab), intent.target
         is_new_address = intent.verb == "navigate" and action.tool not in _THROUGH_HISTORY
-        leak = find_leak(watch, intent.text, action.linked_sites) if is_new_address else None
+        leak = find_leak(state, intent.text, action.linked_sites) if is_new_address else None
         place = intent.text if intent.verb == "navigate" else target.origin if target else tab.url
         risky = bool(action.risk) and intent.verb != "enter"
         facts = ActionFacts(
-            policy=watch.terms.policy,
+            policy=state.policy.name,
             verb=intent.verb,
             risky=risky,
             leaks=leak is not None,
-            is_own_app=action.ruled or watch.terms.allows_writes_to(place),
+            is_own_app=action.ruled or state.policy.allows_writes_to(place),
             enters_card=intent.verb == "enter" and bool(target and target.kind == "card") and not page.card_allowed,
             starts_code_sign_in=starts_code_sign_in,
         )
@@ -194,7 +207,7 @@ class Gate:
                 facts, worker_has_socket=any(same_site(each, place) or not site_of(each) for each in workers)
             )
         if risky and action.use and isinstance(decide_action(facts), Deny):
-            reads = (await watch.authority.permits({action.use.origin})).reads
+            reads = (await state.permits({action.use.origin})).reads
             facts = replace(facts, is_known_read=any(each.is_for(action.use) for each in reads))
         verdict = decide_action(facts)
         if isinstance(verdict, Deny):
@@ -211,38 +224,37 @@ class Gate:
         elif verdict.code == "card_field":
             action.page.card_allowed = True
         elif verdict.code == "code_sign_in":
-            self._watch.sign_ins.begin(place, consent)
+            self._state.sign_ins.begin(place, consent)
         elif sites := self._sites_covered(action, verdict):
             action.grant = Grant(consent, sites)
 
     def _sites_covered(self, action: GatedAction, verdict: Ask) -> frozenset[str]:
-        covers = verdict.code == "script" and yes_may_reach_further(self._watch.terms.policy)
+        covers = verdict.code == "script" and yes_may_reach_further(self._state.policy.name)
         return frozenset({site_of(action.page_url)} - {""} if covers else ())
 
     async def _ask(self, tab: Tab, action: GatedAction, verdict: Ask, reason: str, look_again: LookAgain) -> Consent:
-        watch, intent = self._watch, action.intent
+        state, intent = self._state, action.intent
         sites = self._sites_covered(action, verdict)
         edits = [edit for edit in intent.target.edits if not edit.gone] if intent.target else []
         question = Question(
             code=verdict.code,
             step=action.step,
-            reason=watch.cards.show(reason),
-            action=watch.cards.action(action, tab.url, edits),
-            changes=list(map(watch.cards.change, edits)),
+            reason=state.cards.show(reason),
+            action=state.cards.action(action, tab.url, edits),
+            changes=list(map(state.cards.change, edits)),
             also_covers=f"what this script sends to {' and '.join(sites)}" if sites else "",
         )
         action.asked, action.risk, documents = True, action.risk or reason, tab.documents
-        decision = await watch.ask(tab, question, action)
+        decision = await self._approver.ask(tab, question, action)
         try:
             now = await look_again()
             same = now.text == intent.text and (now.target is None or now.target.same_as(intent.target or now.target))
         except ActionError:
             same = False
         if not same or (intent.verb != "navigate" and tab.documents != documents):
-            await watch.authority.void(decision.approval_id, "The target changed before the decision.")
+            await self._approver.void(decision, "The target changed before the decision.")
             raise Blocked("The target changed while the approval was pending, so the approval is void. Look again.")
-        await watch.authority.spend(decision.approval_id)
-        return Consent(decision.by, decision.approval_id)
+        return await self._approver.spend(decision)
 
 
 def _declines(action: GatedAction) -> bool:

@@ -132,7 +132,7 @@ class _Input:
 
 class Activity:
     def __init__(self) -> None:
-        self.act: GatedAction | None = None
+        self.latest: GatedAction | None = None
         self.entered = Values()
         self.private = Values()  # typed or remembered
         self.passwords: set[str] = set()  # and card details
@@ -146,11 +146,11 @@ class Activity:
         self._inputs: dict[Use, _Input] = {}
         self._pages: WeakKeyDictionary[Tab, PageRecord] = WeakKeyDictionary()
         self._last_acted: dict[str, float] = {}  # by site
-        self._latest: tuple[str, PageRecord] | None = None  # the page of the latest action, with its tab's id
+        self._latest_page: tuple[str, PageRecord] | None = None  # the page of the latest action, with its tab's id
 
     @property
     def running(self) -> GatedAction | None:
-        return self.act if self.act and self.act.ended is None else None
+        return self.latest if self.latest and self.latest.ended is None else None
 
     @property
     def risky(self) -> GatedAction | None:
@@ -158,14 +158,14 @@ class Activity:
         action = self._risky
         if not (action and self._is_still_shown(action)):
             return None
-        is_over = action.change_was_refused and not (action is self.act and _is_recent(action))
+        is_over = action.change_was_refused and not (action is self.latest and _is_recent(action))
         return None if is_over else action
 
     def watch_reads_after(self, action: GatedAction | None) -> None:
         self._risky = action
 
     def begin(self, action: GatedAction) -> None:
-        action.started, self.act = monotonic(), action
+        action.started, self.latest = monotonic(), action
         self._recent = [*filter(_is_recent, self._recent), *([action] if action.intent.verb != "export" else [])]
 
     def causes(self, page: PageRecord, *, navigation: bool) -> list[GatedAction]:
@@ -196,13 +196,13 @@ class Activity:
         page = self.page(tab)
         page.acted_on = True
         self._last_acted[site_of(page.url)] = monotonic()
-        self._latest = tab.id, page
+        self._latest_page = tab.id, page
 
     def left_behind(self, tab: Tab, url: str) -> PageRecord | None:
         """The page of the latest action, if that was in another tab. Its workers send with no frame to name it by."""
-        if not self._latest or self._latest[0] == tab.id:
+        if not self._latest_page or self._latest_page[0] == tab.id:
             return None
-        page = self._latest[1]
+        page = self._latest_page[1]
         is_recent = monotonic() - self._last_acted[site_of(page.url)] < _LEFT_BEHIND_SECONDS
         return page if is_recent and same_site(url, page.url) else None
 

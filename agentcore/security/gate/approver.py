@@ -1,161 +1,77 @@
-"""Takes a group of held calls to the security model, and then to a person."""
+"""Puts a card to a person or to the security model, and returns their decision."""
 
-import asyncio
-import contextlib
-from time import monotonic
+from collections.abc import Awaitable, Callable
 
-from agentcore.errors import Blocked, ModelError
-from agentcore.security.gate.activity import Grant
-from agentcore.security.gate.cards import Decision, Question
+from agentcore.browser.capture.pictures import mark
+from agentcore.browser.tab import Tab
+from agentcore.controls import Controls
+from agentcore.errors import Denied, ModelError
+from agentcore.events import Notice
+from agentcore.security.event_log import EventLog
+from agentcore.security.gate.activity import GatedAction
+from agentcore.security.gate.cards import ActionCard, Decision, Question, RequestCard
 from agentcore.security.gate.facts import Consent
-from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Group
-from agentcore.security.gate.observer import Observer
-from agentcore.security.gate.pending import PendingCall
-from agentcore.security.gate.policy import decide, yes_may_reach_further
-from agentcore.security.gate.questions import question_about, signs_in
-from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, is_by_rule
-from agentcore.security.network.sites import site_of
-from agentcore.security.watch import Watch
-
-_LONGEST_REVIEWED = 30_000  # characters
-_REMEMBERED_OPINIONS = 200
+from agentcore.security.gate.host import GateHost, IsCovered
+from agentcore.security.gate.model_review import objection
+from agentcore.security.gate.state import GateState
 
 
 class Approver:
-    def __init__(self, watch: Watch, observer: Observer) -> None:
-        self._watch = watch
-        self._observer = observer
-        self._one_card_at_a_time = asyncio.Lock()
-        self._opinions: dict[tuple[object, ...], str | None] = {}  # by the control and the calls, values included
+    def __init__(self, host: GateHost, state: GateState, log: EventLog, controls: Controls) -> None:
+        self.on_spend: list[Callable[[], Awaitable[None]]] = []
+        self._host = host
+        self._state = state
+        self._log = log
+        self._controls = controls
 
-    async def settle(self, group: Group) -> None:
-        """Gives each call its verdict. Raises `Blocked` if a person denies them."""
-        await self._review(group)
-        if not self._to_ask(group):
-            return
-        async with self._one_card_at_a_time:
-            while True:
-                await self._review(group)  # more may have joined, and the last answer may cover them
-                group.is_open = False
-                if not (await self._reconsider(group) and await self._ask(group) is None):
-                    return
-
-    def _undecided(self, group: Group) -> list[PendingCall]:
-        return [each for each in group.calls if each not in group.verdicts]
-
-    def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
-        """Notes the verdicts that need nobody, and returns the rest."""
-        verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
-        needs_person = any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
-        asks = []
-        for pending, verdict in verdicts.items():
-            if isinstance(verdict, Ask):
-                asks.append((pending, verdict))
-            elif isinstance(verdict, Review) or (needs_person and is_by_rule(verdict)):
-                # It joined after the model was asked, or must not go without the others.
-                asks.append((pending, Ask("write")))
-            else:
-                group.verdicts[pending] = verdict
-        group.is_open &= bool(asks)
-        return asks
-
-    async def _reconsider(self, group: Group) -> bool:
-        """Returns whether a person is still needed, now that there may be new permits."""
-        for pending in self._undecided(group):
-            await self._observer.load_permits(pending)
-        return bool(self._to_ask(group))
-
-    async def _review(self, group: Group) -> None:
-        verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
-        calls = [each for each, verdict in verdicts.items() if isinstance(verdict, Review)]
-        if not calls:
-            return
-        for pending in calls:
-            pending.opinion = "failed"
-        # Calls go together or not at all, so the model has nothing to say beside one that must be shown.
-        if len(calls) > MOST_CALLS or any(isinstance(verdict, Ask) for verdict in verdicts.values()):
-            return
-        if calls[0].action and calls[0].call.is_safe:
-            calls[0].action.reviews_left -= 1
-            group.is_open = False
-        with contextlib.suppress(ModelError):
-            objection = await self._objection(calls)
-            for pending in calls:
-                pending.opinion, pending.objection = ("change", objection) if objection else ("read", "")
-
-    async def _objection(self, calls: list[PendingCall]) -> str | None:
-        watch, action, tab = self._watch, calls[0].action, calls[0].tab
-        key = (action and action.use, *(each.call.content for each in calls))
-        if key not in self._opinions:
-            requests = [watch.cards.request(each.call) for each in calls]
-            if not calls[0].call.is_safe and sum(len(each.model_dump_json()) for each in requests) > _LONGEST_REVIEWED:
-                raise ModelError("It could not be shown the whole request.")
-            objection = await watch.second_opinion(tab, watch.cards.action(action, tab.url), requests)
-            self._opinions = dict([*self._opinions.items(), (key, objection)][-_REMEMBERED_OPINIONS:])
-        return self._opinions[key]
-
-    async def _ask(self, group: Group) -> Decision | Deny | None:
-        """Returns None if a new permit ended the wait, so that the calls are to be decided again."""
-        asks = self._to_ask(group)
-        calls = [pending for pending, _ in asks]
-        first, action = calls[0], calls[0].action
-        if refusal := self._refusal(calls):
-            group.verdicts |= dict.fromkeys(calls, refusal)
-            return refusal
-
-        async def is_covered() -> bool:
-            await self._observer.load_permits(first)
-            for pending in calls:
-                pending.permits = first.permits
-            return all(isinstance(decide(self._observer.facts(each)), Pass | Release) for each in calls)
-
-        question = question_about(self._watch, asks)
-        try:
-            decision = await self._watch.ask(first.tab, question, action, is_covered)
-        except Blocked as denial:
-            self._note_denial(calls, denial)
-            raise
-        if decision.status == "covered":
-            return None
-        await self._watch.authority.spend(decision.approval_id)
-        consent = Consent(decision.by, decision.approval_id)
-        if decision.effect == "read":
-            group.verdicts |= dict.fromkeys(calls, Pass("known_read", question.permits[0]))
-        else:
-            group.verdicts |= dict.fromkeys(calls, Release("approved", consent))
-            self._note_yes(calls, question, decision, consent)
-        if any(each.freezes_page for each in calls):
-            first.page.form_sent_at = monotonic()
+    async def ask(
+        self, tab: Tab, question: Question, action: GatedAction | None, is_covered: IsCovered | None = None
+    ) -> Decision:
+        """Wait until a person approves or a new permit covers the question. Raises `Denied` otherwise."""
+        if picture := await self._picture_for(tab, question, action):
+            question.action.picture = await self._host.store_picture(picture)
+        if running := self._state.activity.running:
+            running.asked = True
+        with self._controls.clock.waiting():
+            decision = await self._host.ask(question, is_covered)
+        if decision.note and decision.status != "expired":
+            self._controls.decision_notes.append((decision.status, decision.note))
+        if decision.note and decision.status == "approved":
+            self._log.notes.append(f'{decision.by} approved it, with the note: "{decision.note}"')
+        unsent = "This was not sent." if action and action.sent else "Nothing was sent."
+        if decision.status == "expired":
+            self._controls.pause("An approval expired, so what it held was not sent. Resume to let the agent go on.")
+            raise Denied(f"Nobody decided in time, so it was denied. {unsent}")
+        if decision.status == "denied":
+            note = f' Their note: "{decision.note}"' if decision.note else ""
+            raise Denied(f"Denied by {decision.by}. {unsent}{note}")
         return decision
 
-    def _refusal(self, calls: list[PendingCall]) -> Deny | None:
-        first = calls[0]
-        if len(calls) > MOST_CALLS:
-            if first.action:
-                first.action.denial = Blocked(TOO_MANY)  # for those that are yet to come
-            return Deny("too_many")
-        # Such a call died with its page, so a yes would send nothing.
-        if all(each.arrived < each.page.form_sent_at for each in calls):
-            return Deny("page_left")
-        return None
+    async def spend(self, decision: Decision) -> Consent:
+        """Mark an approval as used, so that it releases nothing a second time."""
+        await self._host.spend(decision.approval_id)
+        for listener in self.on_spend:
+            await listener()
+        return Consent(decision.by, decision.approval_id)
 
-    def _note_denial(self, calls: list[PendingCall], denial: Blocked) -> None:
-        for pending in calls:
-            pending.page.denied_shapes.add(pending.call.shape)
-            if pending.action:
-                pending.action.denial, pending.action.grant, pending.action.covered = denial, None, True
-            else:
-                pending.page.denied_own_calls.add(pending.call.content)
+    async def void(self, decision: Decision, why: str) -> None:
+        await self._host.void(decision.approval_id, why)
 
-    def _note_yes(self, calls: list[PendingCall], question: Question, decision: Decision, consent: Consent) -> None:
-        watch, action = self._watch, calls[0].action
-        for earlier in calls[0].actions:
-            earlier.covered |= earlier.cause.edits_field  # the card showed what it changed
-        if decision.scope == "action" and question.may_cover_action and action:
-            action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
-        if decision.scope == "page" and question.rule:
-            calls[0].page.rules += question.permits
-        if yes_may_reach_further(watch.terms.policy):
-            for pending in calls:
-                if signs_in(watch, pending):
-                    watch.sign_ins.begin(pending.call.url, consent, pending.call)
+    async def ask_model(self, tab: Tab, action: ActionCard, requests: list[RequestCard]) -> str | None:
+        """Return the security model's objection, if it has one. Raises `ModelError` if there is none, or it fails."""
+        if (model := await self._state.security_model()) is None:
+            raise ModelError("There is no security model.")
+        state = self._state
+        picture = await state.screenshots.take(tab, action.box) if state.config.security_use_screenshot else None
+        try:
+            return await objection(model, action, requests, picture)
+        except ModelError as error:
+            text = f"The security model is failing, so every write asks. {error}"
+            self._log.notice(Notice(kind="security_model", text=text))
+            raise
+
+    async def _picture_for(self, tab: Tab, question: Question, action: GatedAction | None) -> bytes | None:
+        if action and action.picture and action.ended is None and question.action.box:
+            taken_before, action.picture = action.picture, None
+            return await mark(taken_before, outline=question.action.box, cover=action.secret_boxes)
+        return await self._state.screenshots.take(tab, question.action.box)

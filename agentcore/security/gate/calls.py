@@ -14,10 +14,12 @@ Names = frozenset[str]
 GraphQL = Literal["", "query", "mutation"]
 SOCKET_METHOD = "WEBSOCKET"
 MESSAGE = "message"
-DESTRUCTIVE = re.compile(
-    r"(?:[A-Za-z]+[_./:-])?(?i:delete|remove|destroy|purge|erase|cancel|revoke|pay|buy|purchase|transfer)"
-    r"(?:[A-Z_./:-][A-Za-z_]*)?"
-)
+# Wherever one of these stands as a command, in a label, an address or an operation, something is taken away.
+DELETE_WORDS = "delete|remove|erase|destroy|wipe|purge|deactivate|revoke|unsubscribe"
+_AS_OPERATION = r"(?:[A-Za-z]+[_./:-])?(?i:{}|cancel|pay|buy|purchase|transfer)(?:[A-Z_./:-][A-Za-z_]*)?"
+DESTRUCTIVE = re.compile(_AS_OPERATION.format(DELETE_WORDS))
+# Part of the format of stored rules, which would stop matching if a word were added.
+NAMED_IN_RULES = re.compile(_AS_OPERATION.format("delete|remove|destroy|purge|erase|revoke"))
 FORGERY_TOKEN = re.compile(
     r"csrf|xsrf|authenticity|verificationtoken|form_?token|wpnonce|^(sectok|sesskey|_token)$", re.I
 )
@@ -84,7 +86,8 @@ class Call:
 
     @property
     def sounds_destructive(self) -> bool:
-        return any(map(DESTRUCTIVE.fullmatch, self.names))
+        words = [*self.names, *(word[:80] for field in self.fields for word in field)]
+        return any(map(DESTRUCTIVE.fullmatch, words))
 
     @property
     def graphql_sources(self) -> list[str]:

@@ -5,18 +5,21 @@ from collections.abc import Callable
 from time import monotonic
 
 from agentcore.aio import Background
+from agentcore.controls import Controls
 from agentcore.errors import Blocked
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.coverage import shares_address_with_permit
 from agentcore.security.gate.edits import forget_edits
+from agentcore.security.gate.group_decider import GroupDecider
 from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Groups
 from agentcore.security.gate.observer import Observer
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.policy import decide
 from agentcore.security.gate.questions import signs_in
 from agentcore.security.gate.recorder import Recorder
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict, is_by_rule
-from agentcore.security.watch import Watch
 
 _MOST_HELD = 20 * MOST_CALLS
 _MOST_NOTES = 10
@@ -34,14 +37,15 @@ class _Overtaken(Blocked):
 
 
 class Enforcer:
-    def __init__(self, watch: Watch) -> None:
-        self.recorder = Recorder(watch)
+    def __init__(self, state: GateState, log: EventLog, controls: Controls, approver: Approver) -> None:
+        self.recorder = Recorder(log, state.cards)
         self.on_denied_input: Callable[[], object] = lambda: None  # told when a page is due to be loaded again
-        self._watch = watch
-        self._observer = Observer(watch)
+        self._state = state
+        self._log = log
+        self._observer = Observer(state, controls)
         self._deciding = Background(Exception)  # `clearance_of` hands every failure to its caller
         self._held: list[PendingCall] = []  # in the order of their arrival
-        self._groups = Groups(Approver(watch, self._observer).settle, self._held, self._deciding)
+        self._groups = Groups(GroupDecider(state, self._observer, approver).settle, self._held, self._deciding)
 
     def first_verdict(self, pending: PendingCall) -> Verdict:
         """Call it as the call arrives. A pass is final, since all that is looked up later can only allow more."""
@@ -50,7 +54,7 @@ class Enforcer:
 
     def let_pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
         """For what is no write. The page's own traffic is remembered, so that its repeats are known."""
-        activity, call = self._watch.activity, pending.call
+        activity, call = self._state.activity, pending.call
         is_pages_own = not pending.navigation and (pending.page_was_untouched or not pending.action)
         if verdict.code not in ("read", "housekeeping"):
             activity.unasked[verdict.code.replace("_", " ")] += 1
@@ -82,7 +86,7 @@ class Enforcer:
     async def withdraw(self, why: str = "") -> None:
         """Denies everything that is held."""
         self._observer.redos.clear()
-        if action := self._watch.activity.act:
+        if action := self._state.activity.latest:
             action.grant = None
         await self._deciding.close(why)
 
@@ -94,22 +98,22 @@ class Enforcer:
             pending.action.sent.remove(clearance.sent)
         note = f"{self._in_words(pending)} was not sent. {why}"
         if clearance.consent and not pending.call.unreadable:
-            deadline = monotonic() + self._watch.config.approval_timeout_seconds
+            deadline = monotonic() + self._state.config.approval_timeout_seconds
             self._observer.redos[pending.call.content] = clearance.consent, deadline
             note += " Repeat the action: the approval covers one redo."
-        self._watch.notes.append(note)
+        self._log.notes.append(note)
         await self.recorder.answer(clearance, None, why, sent=False)
 
     def report(self, pending: PendingCall | None, error: BaseException | None) -> None:
         """Fails the action that a refused call comes of, if that is still running, and else leaves a note."""
-        running = self._watch.activity.running
+        running = self._state.activity.running
         if not isinstance(error, Blocked):
             error = Blocked("The gate failed, so the request was not sent.")
         is_its_own = pending is None or (pending.action is running or (pending.navigation and not pending.action))
         if running and is_its_own and not isinstance(error, _Overtaken):
             running.failure = running.failure or error
-        elif len(self._watch.notes) < _MOST_NOTES:
-            self._watch.notes.append(f"A later request of the page was not sent. {error}")
+        elif len(self._log.notes) < _MOST_NOTES:
+            self._log.notes.append(f"A later request of the page was not sent. {error}")
 
     async def _decide(self, pending: PendingCall) -> Clearance:
         if len(self._held) > _MOST_HELD:
@@ -144,7 +148,7 @@ class Enforcer:
         return bool(earlier)
 
     async def _pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
-        activity = self._watch.activity
+        activity = self._state.activity
         if verdict.code == "known_read":
             await self.recorder.verdict(pending, verdict)
             if verdict.permit and verdict.permit.control is None:
@@ -156,26 +160,26 @@ class Enforcer:
         return self.let_pass(pending, verdict)
 
     async def _release(self, pending: PendingCall, verdict: Release) -> Clearance:
-        watch, call, action = self._watch, pending.call, pending.action
+        state, call, action = self._state, pending.call, pending.action
         if verdict.code == "redo" and not self._observer.redos.pop(call.content, None):
             raise Blocked("The approval covered one redo, so a second one was not sent.")
         if verdict.code == "sign_in":
-            watch.sign_ins.continue_with(call)
-        is_granted_sign_in = verdict.code == "approved_action" and signs_in(watch, pending)
-        if is_granted_sign_in and verdict.consent and not watch.sign_ins.is_under_way(call.url):
-            watch.sign_ins.begin(call.url, verdict.consent, call)
+            state.sign_ins.continue_with(call)
+        is_granted_sign_in = verdict.code == "approved_action" and signs_in(state, pending)
+        if is_granted_sign_in and verdict.consent and not state.sign_ins.is_under_way(call.url):
+            state.sign_ins.begin(call.url, verdict.consent, call)
         clearance = await self.recorder.release(pending, verdict)
         if action and clearance.sent:
             action.sent.append(clearance.sent)
-        if action and action.ended is not None and not pending.operator and len(watch.notes) < _MOST_NOTES:
-            watch.notes.append(f"The page has now sent {self._in_words(pending)}, after: {action.summary}.")
+        if action and action.ended is not None and not pending.operator and len(self._log.notes) < _MOST_NOTES:
+            self._log.notes.append(f"The page has now sent {self._in_words(pending)}, after: {action.summary}.")
         if verdict.code != "model_read":
             await self._note_write(pending)
         return clearance
 
     async def _note_write(self, pending: PendingCall) -> None:
         """A page's own write, such as a heartbeat, leaves the agent's input unsent unless it carries some."""
-        activity = self._watch.activity
+        activity = self._state.activity
         self._remember_address(pending)
         if pending.action:
             pending.action.covered = True
@@ -188,7 +192,7 @@ class Enforcer:
 
     def _note_unsent(self, pending: PendingCall) -> None:
         """Sees to it that a call which was denied or withdrawn leaves nothing behind."""
-        activity, call, page = self._watch.activity, pending.call, pending.page
+        activity, call, page = self._state.activity, pending.call, pending.page
         if pending.action and pending.action is activity.risky and (pending.navigation or not call.is_safe):
             pending.action.change_was_refused = True
         self._remember_address(pending)
@@ -202,12 +206,12 @@ class Enforcer:
     def _remember_address(self, pending: PendingCall) -> None:
         """Opening or reloading the address of a GET that was taken for a change would make that change."""
         if pending.call.is_safe and not pending.leak:
-            self._watch.activity.risky_links.setdefault(
+            self._state.activity.risky_links.setdefault(
                 pending.call.url, "An earlier request to this address was held."
             )
 
     def _in_words(self, pending: PendingCall) -> str:
-        return f"{pending.call.method} {self._watch.cards.address(pending.call.url)}"
+        return f"{pending.call.method} {self._state.cards.address(pending.call.url)}"
 
 
 def _waits_for_others(verdict: Verdict) -> bool:

@@ -7,6 +7,7 @@ from agentcore.events import Event
 from agentcore.llm.model import Model
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.permits import Permits
+from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import Secret
 
 IsCovered = Callable[[], Awaitable[bool]]
@@ -32,6 +33,10 @@ class GateHost(Protocol):
 
     async def permits(self, origins: set[str]) -> Permits:
         """Those that hold in this session: for pages of these origins, and all that are bound to no control."""
+        ...
+
+    async def granted(self, release_id: str) -> set[Rule]:
+        """The rules of a skill's release."""
         ...
 
     async def secrets(self) -> list[Secret]: ...

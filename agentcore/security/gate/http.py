@@ -13,17 +13,18 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
 from agentcore.methods import SAFE_METHODS
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.enforcer import Enforcer, clearance_of
 from agentcore.security.gate.leaks import find_leak
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.protocols.decode import read_request
 from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Deny, Pass
 from agentcore.security.network.boundaries import OutOfBounds
 from agentcore.security.network.sites import Endpoint, endpoint_of, origin_of, same_site, site_of
 from agentcore.security.network.workspace_site import WORKSPACE_ORIGIN, serve_workspace
-from agentcore.security.watch import Watch
 from agentcore.workspace import Workspace
 
 _REMEMBERED_CLEARANCES = 200
@@ -47,23 +48,24 @@ class Mock:
 
 
 class HttpGate:
-    def __init__(self, watch: Watch, enforcer: Enforcer, workspace: Workspace) -> None:
+    def __init__(self, state: GateState, log: EventLog, enforcer: Enforcer, workspace: Workspace) -> None:
         self.mocks: list[Mock] = []
         self.tabs: Tabs | None = None
-        self._watch = watch
+        self._state = state
+        self._log = log
         self._enforcer = enforcer
         self._workspace = workspace
         self._cleared: dict[str, Clearance] = {}  # by request, for its redirects
 
     async def handle(self, request: PausedRequest) -> None:
         """A request that is left unanswered, by a refusal or by an error, is aborted by the caller."""
-        tabs, action = self.tabs, self._watch.activity.running
+        tabs, action = self.tabs, self._state.activity.running
         if tabs is None or tabs.closed or not tabs.all:
             return
         try:
             await self._handle(tabs, request)
         except OutOfBounds as error:
-            self._watch.out_of_bounds(error)
+            self._log.out_of_bounds(error)
             is_page = request.top_level and request.resource == "Document"
             if action and (request.method not in SAFE_METHODS or is_page):
                 action.failure = error
@@ -94,7 +96,7 @@ class HttpGate:
 
     def _may_matter(self, tabs: Tabs, request: PausedRequest, call: Call) -> bool:
         """Whether a GET, HEAD or OPTIONS is worth the policy's time. Most are a page's pictures and scripts."""
-        activity = self._watch.activity
+        activity = self._state.activity
         if request.method == "OPTIONS":
             return self._is_telemetry(request)
         if request.resource not in _FETCHES and (
@@ -102,7 +104,7 @@ class HttpGate:
         ):
             return False
         if activity.risky or (request.resource in _FETCHES and activity.running):
-            return not self._watch.terms.telemetry.lists(request.url, beacon=False)
+            return not self._state.policy.telemetry.lists(request.url, beacon=False)
         tab = tabs.holding_frame(request.frame_id) or tabs.current
         if not activity.causes(page := activity.page(tab), navigation=False) or not page.acted_on:
             page.background.add(call, monotonic())
@@ -112,10 +114,10 @@ class HttpGate:
         if request.is_navigation or request.method == "GET":
             return False
         is_report = request.resource == "CSPViolationReport"
-        return is_report or self._watch.terms.telemetry.lists(request.url, beacon=request.resource == "Ping")
+        return is_report or self._state.policy.telemetry.lists(request.url, beacon=request.resource == "Ping")
 
     async def _pending(self, tabs: Tabs, request: PausedRequest, call: Call) -> PendingCall:
-        activity, navigation = self._watch.activity, request.is_navigation
+        activity, navigation = self._state.activity, request.is_navigation
         tab = await self._tab_of(tabs, request)
         page = activity.page(tab) if navigation else activity.sender(tab, request.headers)
         if not navigation and request.frame_id not in tab.frame_ids:
@@ -141,27 +143,27 @@ class HttpGate:
         return tabs.holding_frame(request.frame_id) or tabs.current
 
     def _leak(self, tabs: Tabs, request: PausedRequest) -> str | None:
-        watch, action = self._watch, self._watch.activity.act
-        if not (request.is_navigation and request.top_level) or watch.sign_ins.redirecting:
+        state, action = self._state, self._state.activity.latest
+        if not (request.is_navigation and request.top_level) or state.sign_ins.redirecting:
             return None
         if action and same_site(request.url, action.cleared_address):
             return None
         if action and action.ended is None and action.consent_for(request.url):
             return None
         expected = {site_of(tabs.current.url), *(action.linked_sites if action else ())}
-        return find_leak(watch, request.url + request.fragment, expected)
+        return find_leak(state, request.url + request.fragment, expected)
 
     async def _judge(self, pending: PendingCall, request: PausedRequest, endpoint: Endpoint) -> None:
-        watch, enforcer, call = self._watch, self._enforcer, pending.call
+        state, enforcer, call = self._state, self._enforcer, pending.call
         verdict = enforcer.first_verdict(pending)
         if verdict == Deny("telemetry"):
-            watch.activity.unasked["telemetry"] += request.method != "OPTIONS"
+            state.activity.unasked["telemetry"] += request.method != "OPTIONS"
             return await request.fulfil(204)
         if pending.navigation or not call.is_safe:
-            watch.terms.boundaries.check_site(request.url, embedded=call.is_safe and not request.top_level)
+            state.boundaries.check_site(request.url, embedded=call.is_safe and not request.top_level)
             # The egress listener is what enforces this. Here it keeps the page, and spares a pointless question.
             with contextlib.suppress(OSError):
-                await watch.terms.boundaries.permitted_addresses(endpoint)
+                await state.boundaries.permitted_addresses(endpoint)
         try:
             clearance = (
                 enforcer.let_pass(pending, verdict)

@@ -1,22 +1,22 @@
 """Navigations that would carry the agent's data to a site that nobody expects."""
 
+from agentcore.security.gate.state import GateState
 from agentcore.security.network.sites import matches_host, site_of
-from agentcore.security.watch import Watch
 
 
-def carries_data(watch: Watch, url: str) -> bool:
+def carries_data(state: GateState, url: str) -> bool:
     """The site's own name does not count, so that a search for "python" can lead to python.org."""
-    return watch.activity.private.in_address(url.partition("://")[2].replace(site_of(url), "", 1))
+    return state.activity.private.in_address(url.partition("://")[2].replace(site_of(url), "", 1))
 
 
-def find_leak(watch: Watch, url: str, linked_sites: set[str]) -> str | None:
+def find_leak(state: GateState, url: str, linked_sites: set[str]) -> str | None:
     """Why a person should see that address first."""
-    if not carries_data(watch, url) or not site_of(url):
+    if not carries_data(state, url) or not site_of(url):
         return None
-    for secret in watch.vault.typed:
+    for secret in state.vault.typed:
         if secret.kind == "text" and not matches_host(url, secret.sites) and secret.pattern.search(url):
             return f'The address carries the secret "{secret.name}" to {site_of(url)}, which it does not belong to.'
-    if watch.terms.boundaries.names_site(url) or site_of(url) in linked_sites:
+    if state.boundaries.names_site(url) or site_of(url) in linked_sites:
         return None
     return (
         f"The address carries something that the agent typed or remembered to {site_of(url)}, "

@@ -5,27 +5,29 @@ from dataclasses import replace
 from time import monotonic
 
 from agentcore.browser.reading.facts import Timer
+from agentcore.controls import Controls
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import CAUSE_SECONDS
 from agentcore.security.gate.edits import read_page
 from agentcore.security.gate.facts import CallFacts, Consent
 from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.state import GateState
 from agentcore.security.network.sites import origin_of, same_site
-from agentcore.security.watch import Watch
 
 _TRANSIT_SECONDS = 0.5  # from a page's sending to our hearing of it, at most
 _SLOW_DEBOUNCE_SECONDS = 1
 
 
 class Observer:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, state: GateState, controls: Controls) -> None:
+        self._state = state
+        self._controls = controls
         self.redos: dict[tuple[object, ...], tuple[Consent, float]] = {}  # by content, each with its deadline
 
     def note_arrival(self, pending: PendingCall) -> None:
         """Notes what cannot be told later: which actions are recent, and who holds the controls."""
-        activity, page = self._watch.activity, pending.page
-        pending.operator, pending.page_was_untouched = self._watch.controls.operator or "", not page.acted_on
+        activity, page = self._state.activity, pending.page
+        pending.operator, pending.page_was_untouched = self._controls.operator or "", not page.acted_on
         pending.latest_step = activity.step
         if pending.call.housekeeping:
             return
@@ -40,12 +42,12 @@ class Observer:
             pending.follows_click = pending.navigation or action.intent.verb != "enter"
             pending.opinion = "pending" if pending.follows_click else "none"
         pending.risky, pending.carried = activity.risky, activity.carried_by(pending.call, page)
-        if (latest := activity.act) and latest.intent.target and latest.intent.target.form:
+        if (latest := activity.latest) and latest.intent.target and latest.intent.target.form:
             pending.call = pending.call.with_submit_button(latest.intent.target.form.submit_names)
 
     async def look_closer(self, pending: PendingCall) -> None:
         """Asks the page and the application for what a call that does not pass at once depends on."""
-        watch, page = self._watch, pending.page
+        page = pending.page
         if (
             pending.actions
             and not page.edits
@@ -58,23 +60,23 @@ class Observer:
         pending.edits = dict(page.edits)
         _attribute(pending, timers)
         await self.load_permits(pending)
-        if await watch.authority.security_model():
+        if await self._state.security_model():
             pending.opinion = "pending"
 
     async def load_permits(self, pending: PendingCall) -> None:
         origins = {origin_of(pending.page.url), *(action.use.origin for action in pending.actions if action.use)}
-        stored = await self._watch.authority.permits(origins)
+        stored = await self._state.permits(origins)
         pending.permits = replace(stored, rules=(*stored.rules, *pending.page.rules))
 
     def facts(self, pending: PendingCall) -> CallFacts:
-        watch, call, page, action = self._watch, pending.call, pending.page, pending.action
-        activity, sign_ins = watch.activity, watch.sign_ins
+        state, call, page, action = self._state, pending.call, pending.page, pending.action
+        activity, sign_ins = state.activity, state.sign_ins
         place = pending.actions.index(action) if action else 0
         others = [each.cause for each in pending.actions] if action else []
         redo, deadline = self.redos.get(call.content, (None, 0.0))
         hop = pending.redirect_of
         return CallFacts(
-            policy=watch.terms.policy,
+            policy=state.policy.name,
             call=call,
             origin=origin_of(page.url),
             navigation=pending.navigation,
@@ -100,7 +102,7 @@ class Observer:
             refreshes_token=sign_ins.refreshes_token(call, page.url),
             carries_credentials=bool(sign_ins.credentials_in(call)),
             page_has_injection=bool(page.injection),
-            to_write_origin=watch.terms.allows_writes_to(call.url),
+            to_write_origin=state.policy.allows_writes_to(call.url),
             in_ruled_step=bool(action and action.ruled),
             is_redirect_of_allowed=hop is not None,
             redirect=hop.consent if hop and same_site(hop.url, call.url) else None,

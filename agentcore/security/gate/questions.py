@@ -5,9 +5,9 @@ from agentcore.security.gate.cards import Question
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
 from agentcore.security.gate.policy import yes_may_reach_further
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
-from agentcore.security.watch import Watch
 
 _LONGEST_OPERATION = 4000
 
@@ -21,17 +21,17 @@ def _counts(edit: Edit, pending: PendingCall) -> bool:
     return not edit.gone or any(edit.after and edit.after in value for _, value in pending.call.fields)
 
 
-def signs_in(watch: Watch, pending: PendingCall) -> bool:
-    return watch.sign_ins.is_sign_in(pending.call, pending.action.intent.target if pending.action else None)
+def signs_in(state: GateState, pending: PendingCall) -> bool:
+    return state.sign_ins.is_sign_in(pending.call, pending.action.intent.target if pending.action else None)
 
 
-def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Question:
+def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Question:
     calls = [pending for pending, _ in group]
-    first, action, cards = calls[0], calls[0].action, watch.cards
+    first, action, cards = calls[0], calls[0].action, state.cards
     code = next((ask.code for _, ask in group if ask.code == "leak"), group[0][1].code)
-    is_sign_in = any(signs_in(watch, each) for each in calls)
-    reaches_further = yes_may_reach_further(watch.terms.policy) and code != "leak"
-    permits = [] if is_sign_in or code == "leak" else _permits(watch, calls)
+    is_sign_in = any(signs_in(state, each) for each in calls)
+    reaches_further = yes_may_reach_further(state.policy.name) and code != "leak"
+    permits = [] if is_sign_in or code == "leak" else _permits(state, calls)
     edits = edits_in(calls[-1])
     requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
     return Question(
@@ -61,7 +61,7 @@ def question_about(watch: Watch, group: list[tuple[PendingCall, Ask]]) -> Questi
     )
 
 
-def _permits(watch: Watch, calls: list[PendingCall]) -> list[Permit]:
+def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:
     """What a known read or a rule would be bound to. There is none for a script, or where it would hold a secret."""
     action = calls[0].action
     use = action.use if action else None
@@ -83,7 +83,7 @@ def _permits(watch: Watch, calls: list[PendingCall]) -> list[Permit]:
         )
         for operation in operations
     ]
-    return [] if any(map(watch.cards.would_reveal, permits)) else permits
+    return [] if any(map(state.cards.would_reveal, permits)) else permits
 
 
 def _reason(calls: list[PendingCall], code: str, *, is_sign_in: bool) -> str:

@@ -5,13 +5,14 @@ from secrets import token_hex
 
 from agentcore.errors import Superseded
 from agentcore.events import BackgroundWrite, CallDecided, WriteAnswered, WriteReleased
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import SentWrite
+from agentcore.security.gate.card_maker import CardMaker
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.permits import Permit, UnboundRule
 from agentcore.security.gate.questions import edits_in
 from agentcore.security.gate.rules import Rule
 from agentcore.security.gate.verdicts import Deny, Pass, Release
-from agentcore.security.watch import Watch
 
 _MOST_NOTED = 500
 
@@ -33,8 +34,9 @@ def _released_by(verdict: Release, pending: PendingCall) -> str:
 
 
 class Recorder:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, log: EventLog, cards: CardMaker) -> None:
+        self._log = log
+        self._cards = cards
         self._noted: set[object] = set()
 
     def is_first(self, kind: object) -> bool:
@@ -46,25 +48,25 @@ class Recorder:
 
     async def release(self, pending: PendingCall, verdict: Release) -> Clearance:
         """Returns once the write is committed."""
-        watch, call = self._watch, pending.call
-        sent = SentWrite(f"{call.method} {watch.cards.address(call.url)}")
+        cards, call = self._cards, pending.call
+        sent = SentWrite(f"{call.method} {cards.address(call.url)}")
         clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
-        action, changes = pending.action, list(map(watch.cards.change, edits_in(pending)))
+        action, changes = pending.action, list(map(cards.change, edits_in(pending)))
         summary = "By hand" if pending.operator else action.summary if action else "The page sent this by itself"
-        await watch.record(
+        await self._log.record(
             WriteReleased(
                 method=call.method,
-                url=watch.cards.address(call.url),
-                released_by=watch.cards.show(_released_by(verdict, pending)),
+                url=cards.address(call.url),
+                released_by=cards.show(_released_by(verdict, pending)),
                 approval_id=verdict.consent.approval_id if verdict.consent else None,
                 write_id=clearance.write_id,
-                rule=None if pending.leak else watch.cards.rule(call).model_dump(),
+                rule=None if pending.leak else cards.rule(call).model_dump(),
                 code=verdict.code,
                 permit_id=(verdict.permit.id or None) if verdict.permit else None,
                 changes=changes,
                 step=pending.step,
-                action=watch.cards.show(summary),
-                fingerprints=watch.cards.fingerprints(call, action, changes),
+                action=cards.show(summary),
+                fingerprints=cards.fingerprints(call, action, changes),
             )
         )
         return clearance
@@ -81,16 +83,16 @@ class Recorder:
                 verdict="pass" if isinstance(verdict, Pass) else "deny",
                 code=verdict.code,
                 method=call.method,
-                url=self._watch.cards.address(call.url),
+                url=self._cards.address(call.url),
                 permit_id=(permit.id or None) if permit else None,
                 step=pending.step,
             )
-            await self._watch.record(event)
+            await self._log.record(event)
 
     async def background(self, pending: PendingCall, code: str, status: int | None, failure: str) -> None:
-        url, kind = self._watch.cards.address(pending.call.url), code.replace("_", " ")
+        url, kind = self._cards.address(pending.call.url), code.replace("_", " ")
         with contextlib.suppress(Superseded):
-            await self._watch.record(
+            await self._log.record(
                 BackgroundWrite(method=pending.call.method, url=url, kind=kind, status=status, failure=failure)
             )
 
@@ -99,12 +101,12 @@ class Recorder:
         if clearance.sent:
             clearance.sent.answer = "the site replied"
         with contextlib.suppress(Superseded):
-            await self._watch.record(WriteAnswered(write_id=clearance.write_id, replied=True))
+            await self._log.record(WriteAnswered(write_id=clearance.write_id, replied=True))
 
     async def answer(self, clearance: Clearance, status: int | None, failure: str, *, sent: bool = True) -> None:
         if clearance.sent and status:
             clearance.sent.answer = f"the site answered {status}"
         with contextlib.suppress(Superseded):
-            await self._watch.record(
+            await self._log.record(
                 WriteAnswered(write_id=clearance.write_id, status=status, failure=failure, sent=sent)
             )

@@ -5,11 +5,12 @@ import unicodedata
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from agentcore.browser.reading.facts import Facts
+from agentcore.security.gate.calls import DELETE_WORDS
 from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 
 _VERBS = (
-    r"delete|remove|erase|destroy|wipe|purge|trash|discard|deactivate|disable|terminate|revoke|unsubscribe|ban|"
+    rf"{DELETE_WORDS}|trash|discard|disable|terminate|ban|"
     r"pay|buy|purchase|donate|transfer|withdraw|refund|subscribe|upgrade|publish|unpublish|deploy|approve|reject|"
     r"send|confirm|authori[sz]e|log ?out|sign ?out|"
     r"(place|submit|complete)( \w+)? (order|purchase|payment|booking)|(order|book) now|"
@@ -38,7 +39,7 @@ _NEVER_HARMLESS = re.compile(r"(delete|erase|удалить)\b|(remove|clear) .*
 _IDENTIFIER = re.compile(r"[a-z_]\w*(?:\.[a-z_]\w*)+(?:\(\))?|\w+\(\)")  # os.remove names a function
 _DOCUMENTATION = re.compile(r"/(docs?|documentation|reference|manual|help|wiki|tags?|topics?)/\D*$")
 _IN_ADDRESS = re.compile(
-    r"(?:^|/)(?:(?:[a-z\d]+[_.-])?(delete|remove|destroy|purge|deactivate|revoke|unsubscribe|log[_-]?out|sign[_-]?out)|"
+    rf"(?:^|/)(?:(?:[a-z\d]+[_.-])?({DELETE_WORDS}|log[_-]?out|sign[_-]?out)|"
     r"retire|cancel|approve|transfer|pay)(?:[_-]?(?:all|account|user|item|order|post|subscription))?"
     r"(?:\.(?:php|aspx?|do|cgi))?(?:/|$)"
 )

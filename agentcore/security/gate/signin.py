@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from agentcore.browser.reading.facts import Facts
-from agentcore.security.gate.calls import Call
+from agentcore.security.gate.calls import DELETE_WORDS, Call
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import risky_address
@@ -18,7 +18,7 @@ _GOES_ON = re.compile(r"(confirm|send)( code)?|(подтвердить|отпр�
 _FEDERATION = [{"SAMLResponse"}, {"SAMLRequest"}, {"code", "state"}, {"id_token"}, {"wresult"}]
 _FEDERATION_EXTRAS = {"RelayState", "SigAlg", "Signature", "state", "session_state", "iss", "scope", "wa", "wctx"}
 _ENDS_A_TOKEN = re.compile(
-    r"(log|sign).?(out|off)|revo[kc]|blacklist|invalidate|delete|destroy|regenerate|api[_-]?(token|key)|settings", re.I
+    rf"{DELETE_WORDS}|(log|sign).?(out|off)|revoc|blacklist|invalidate|regenerate|api[_-]?(token|key)|settings", re.I
 )
 _TOKEN_KEYS = {
     *("granttype", "refreshtoken", "refresh", "clientid", "clientsecret", "scope", "audience", "resource"),

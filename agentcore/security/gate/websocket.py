@@ -11,13 +11,14 @@ from agentcore.browser.socket_wait import SocketWait
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
+from agentcore.security.event_log import EventLog
 from agentcore.security.gate.enforcer import Enforcer, clearance_of
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.protocols.answers import read_answer
 from agentcore.security.gate.protocols.decode import read_message
 from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Pass
-from agentcore.security.watch import Watch
 
 Message = str | bytes
 
@@ -29,8 +30,11 @@ def _as_bytes(message: Message) -> bytes:
 class SocketGate:
     """One socket. Its messages leave in the order in which the page sent them, and only housekeeping overtakes."""
 
-    def __init__(self, watch: Watch, enforcer: Enforcer, tabs: Tabs, page_side: WebSocketRoute) -> None:
-        self._watch = watch
+    def __init__(
+        self, state: GateState, log: EventLog, enforcer: Enforcer, tabs: Tabs, page_side: WebSocketRoute
+    ) -> None:
+        self._state = state
+        self._background = log.background
         self._enforcer = enforcer
         self._tabs = tabs
         self._opened_in = tabs.current  # most likely: Playwright does not say
@@ -49,14 +53,14 @@ class SocketGate:
     def _sender(self) -> Tab:
         """Of the tabs that may own the socket, one that the agent has worked in."""
         tabs = [tab for tab in (self._opened_in, self._tabs.current) if tab in self._tabs.all] or [self._opened_in]
-        return next((tab for tab in tabs if self._watch.activity.page(tab).acted_on), tabs[0])
+        return next((tab for tab in tabs if self._state.activity.page(tab).acted_on), tabs[0])
 
     def _from_page(self, message: Message) -> None:
         tab, url, data = self._sender(), self._page_side.url, _as_bytes(message)
         call = replace(read_message(url, data), sent_at=time())
         answers_ping = self._was_pinged and data == b"3"
         self._was_pinged &= not answers_ping
-        pending = PendingCall(call, tab, self._watch.activity.page(tab), data, answers_ping=answers_ping)
+        pending = PendingCall(call, tab, self._state.activity.page(tab), data, answers_ping=answers_ping)
         verdict = self._enforcer.first_verdict(pending)
         if verdict == Pass("housekeeping"):
             self._server_side.send(message)
@@ -66,12 +70,12 @@ class SocketGate:
             if isinstance(verdict, Pass):
                 leave = self._enforcer.let_pass(pending, verdict)
             else:
-                self._watch.terms.boundaries.check_site(url)
+                self._state.boundaries.check_site(url)
                 leave = self._enforcer.hold(pending)
         except Blocked as refusal:
             self._enforcer.report(pending, refusal)
         else:
-            self._last = self._watch.background.spawn(self._forward(message, pending, leave, self._ahead))
+            self._last = self._background.spawn(self._forward(message, pending, leave, self._ahead))
 
     @property
     def _ahead(self) -> asyncio.Task[bool] | None:
@@ -112,7 +116,7 @@ class SocketGate:
         if clearance.write_id:
             self._unanswered.append(clearance)
         elif clearance.code == "background" and recorder.is_first(Rule.covering(pending.call)):
-            self._watch.background.spawn(recorder.background(pending, clearance.code, None, ""))
+            self._background.spawn(recorder.background(pending, clearance.code, None, ""))
         if pending.page_was_untouched or (action and clearance.code != "background"):
             self._wait.sent(action and action.use, is_typing=bool(action and action.cause.use.is_typing))
 
@@ -124,7 +128,7 @@ class SocketGate:
         self._wait.heard(working={"working": True, "finished": False}.get(answer))
         answered, self._unanswered = self._unanswered, []
         for clearance in answered:
-            self._watch.background.spawn(self._enforcer.recorder.reply(clearance))
+            self._background.spawn(self._enforcer.recorder.reply(clearance))
 
     def _closed_by_page(self, code: int | None, reason: str | None) -> None:
         """As in a browser, what the page sent before it closed the socket still goes first."""
@@ -134,9 +138,9 @@ class SocketGate:
                 await asyncio.wait([ahead])
             await self._server_side.close(code=code, reason=reason)
 
-        self._watch.background.spawn(close(self._ahead))
+        self._background.spawn(close(self._ahead))
 
     def _closed_by_server(self, code: int | None, reason: str | None) -> None:
         self._is_closed = True
         self._wait.closed()
-        self._watch.background.spawn(self._page_side.close(code=code, reason=reason))
+        self._background.spawn(self._page_side.close(code=code, reason=reason))

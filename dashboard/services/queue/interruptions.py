@@ -12,7 +12,6 @@ from dashboard.services.records import changes, log
 _MOST_LISTED = 20
 _MOST_FIELDS = 3
 _MASK = re.compile(r"[•…]|\{\{")  # where the log's address differs from the real one
-_NOTICE = "Interrupted. "
 
 
 def _events(session_id: str, after: int, *types: str) -> list[tuple[str, dict[str, Any]]]:
@@ -81,7 +80,7 @@ def record(session: Session, cause: str, after: int) -> None:
     ]
     if untold or was_asking:
         account = _account(cause, recent, was_asking=was_asking)
-        log.append(session.pk, Notice(kind="info", text=_NOTICE + account).model_dump())
+        log.append(session.pk, Notice(kind="info", text=f"Interrupted. {account}", interruption=account).model_dump())
 
 
 def latest(session_id: str) -> str:
@@ -89,8 +88,7 @@ def latest(session_id: str) -> str:
     event = Event.objects.filter(session_id=session_id).order_by("seq").last()
     if event and event.type == "state" and event.data["state"] == "interrupted":
         return str(event.data["reason"])
-    text = event.data["text"] if event and event.type == "notice" else ""
-    return text.removeprefix(_NOTICE) if text.startswith(_NOTICE) else ""
+    return str(event.data.get("interruption", "")) if event else ""
 
 
 def page_to_return_to(session_id: str, after: int, address: str | None) -> str | None:

@@ -72,4 +72,4 @@ async def test_card_details_typed_by_hand_leave_no_picture(pilot, visit):
     await pilot.session.live_view.takeover.send(Text(type="text", text="4242424242424242"))
     await pilot.session.live_view.hand_back()
     assert not pilot.host.of_type("step")[-1].picture
-    assert await pilot.session.watch.secret_boxes(pilot.session.browser.tabs.current)
+    assert await pilot.session.gate_state.screenshots.secret_boxes(pilot.session.browser.tabs.current)

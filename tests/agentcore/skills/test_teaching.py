@@ -15,7 +15,7 @@ async def test_what_is_done_by_hand_becomes_steps(pilot, site):
     await pilot(f"open {site.page(PAGE)}")
     session = pilot.session
     await session.teaching.start("Operator")
-    session.watch.controls.hand_to("Operator")
+    session.controls.hand_to("Operator")
     page = session.browser.tabs.current.page
     await page.get_by_text("Just words.").click()
     await page.get_by_label("Card number").fill("4242424242424242")
@@ -31,7 +31,7 @@ async def test_what_is_done_by_hand_becomes_steps(pilot, site):
         await page.keyboard.press(key)
     await page.get_by_text("4711").dblclick()
     await session.teaching.finish("Operator")
-    session.watch.controls.hand_to(None)
+    session.controls.hand_to(None)
 
     skill = compile_skill(pilot.host.events[1:], "")
     assert list(map(str, skill.steps)) == [

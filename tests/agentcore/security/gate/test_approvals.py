@@ -164,7 +164,7 @@ async def test_the_wait_for_a_decision_is_not_the_browsers_time(guarded, site):
     clicking = asyncio.create_task(guarded.run("click button"))
     await until(lambda: guarded.host.questions)
     guarded.host.decisions.put_nowait("approved")
-    whole, waited = (await clicking).duration_ms, guarded.session.watch.people.seconds
+    whole, waited = (await clicking).duration_ms, guarded.session.controls.clock.seconds
     assert waited
     assert guarded.host.of_type("step")[-1].browser_ms <= whole - round(waited * 1000)
 
@@ -174,7 +174,7 @@ async def test_nor_is_a_wait_that_a_stop_ends(guarded, site):
     await guarded("open " + serve(site, FORM))
     started = monotonic()
     await guarded.start("Send it.", act("click", ref="Next"))
-    await until(lambda: guarded.session.watch.people.seconds > 1)
+    await until(lambda: guarded.session.controls.clock.seconds > 1)
     await guarded.session.stop("Ann")
     step = guarded.host.of_type("step")[-1]
     assert (step.cut_short, step.browser_ms <= (monotonic() - started - 1) * 1000) == (True, True)

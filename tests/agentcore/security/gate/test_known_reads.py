@@ -88,7 +88,11 @@ async def test_a_known_read_does_not_carry_another_fields_input(guarded, site):
     guarded.host.answer = "denied"
     await guarded("fill #note gold")
     await until(
-        lambda: not guarded.session.watch.activity.causes(guarded.session.watch.activity.act.page, navigation=False)
+        lambda: (
+            not guarded.session.gate_state.activity.causes(
+                guarded.session.gate_state.activity.latest.page, navigation=False
+            )
+        )
     )
     await guarded.fails("click button", 3)
     assert (len(guarded.host.questions), len(site.writes)) == (2, 2)
@@ -130,7 +134,7 @@ async def test_a_control_is_named_without_its_record(guarded, site):
     found = {}
     for command in named:
         await guarded(command)
-        use = guarded.session.watch.activity.act.use
+        use = guarded.session.gate_state.activity.latest.use
         assert (use.origin, use.control.page) == (site.url, "/orders/*")
         found[command] = use.control.role, use.control.name, use.control.within, use.gesture
     assert found == named

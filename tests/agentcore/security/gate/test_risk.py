@@ -1,5 +1,7 @@
 import pytest
 
+from agentcore.security.gate.calls import DELETE_WORDS
+from agentcore.security.gate.protocols.decode import read_request
 from agentcore.security.gate.risk import risky_address, risky_label
 
 RISKY = """Delete|Delete account|🗑 Remove|Yes, delete it|Pay $9.99|Pay 40.00 EUR now|Buy now|Place your order|Send
@@ -36,3 +38,11 @@ def test_addresses():
     ordinary += " /docs/commands/delete /wire-transfer /admin/auth/user/?o=1 /issue?@action=search /deleted-items"
     assert [path for path in risky.split() if not risky_address(f"https://a.example{path}")] == []
     assert [path for path in ordinary.split() if risky_address(f"https://a.example{path}")] == []
+
+
+@pytest.mark.parametrize("word", DELETE_WORDS.split("|"))
+def test_a_word_for_delete_is_one_in_a_label_an_address_and_a_request(word):
+    assert risky_label(f"{word.capitalize()} the record")
+    assert risky_address(f"https://a.example/records/4/{word}")
+    assert read_request("POST", "https://a.example/api", {}, f"id=4&{word}=1".encode()).sounds_destructive
+    assert not read_request("POST", "https://a.example/api", {}, f"q=how+to+{word}".encode()).sounds_destructive

@@ -69,7 +69,7 @@ async def test_telemetry_is_answered_locally_and_counted(guarded, site):
     await guarded("open " + serve(site, button(script)), "click button", "wait --text 'Got 204'")
     assert not site.writes
     assert not guarded.host.questions
-    await until(lambda: counted(guarded)["telemetry"] + guarded.session.watch.activity.unasked["telemetry"] == 2)
+    await until(lambda: counted(guarded)["telemetry"] + guarded.session.gate_state.activity.unasked["telemetry"] == 2)
     await guarded("get title")
     assert counted(guarded) == {"telemetry": 2}
 
@@ -78,7 +78,7 @@ async def test_a_report_of_the_browsers_own_asks_nothing(guarded, site):
     policy = {"Content-Security-Policy": "img-src 'none'; report-uri /report"}
     site.pages["/strict"] = Answer(button("new Image().src='/a.png'"), headers=policy)
     await guarded(f"open {site.url}/strict", "click button")
-    await until(lambda: counted(guarded) + guarded.session.watch.activity.unasked)
+    await until(lambda: counted(guarded) + guarded.session.gate_state.activity.unasked)
     assert not site.writes
     assert not guarded.host.questions
 

@@ -1,0 +1,59 @@
+"""What the gate knows about one session: its policy, its secrets and permits, and what the agent has done."""
+
+from dataclasses import dataclass, field, replace
+
+from agentcore.config import Config
+from agentcore.llm.model import Model
+from agentcore.policies import Policy
+from agentcore.security.gate.activity import Activity
+from agentcore.security.gate.card_maker import CardMaker
+from agentcore.security.gate.host import GateHost
+from agentcore.security.gate.permits import Permits, UnboundRule
+from agentcore.security.gate.signin import SignIns
+from agentcore.security.gate.telemetry import Telemetry
+from agentcore.security.network.boundaries import Boundaries
+from agentcore.security.network.sites import origin_of
+from agentcore.security.screenshots import Screenshots
+from agentcore.security.secrets import Vault
+
+
+@dataclass(frozen=True)
+class SessionPolicy:
+    """The limits that a session runs under."""
+
+    name: Policy = "guarded"
+    boundaries: Boundaries = field(default_factory=Boundaries)
+    write_origin: str = ""  # its writes pass unasked under `guarded`, for testing one's own app
+    telemetry: Telemetry = field(default_factory=Telemetry)
+
+    def allows_writes_to(self, url: str) -> bool:
+        return bool(self.write_origin) and origin_of(url) == origin_of(self.write_origin) != ""
+
+
+class GateState:
+    def __init__(self, config: Config, policy: SessionPolicy, host: GateHost) -> None:
+        self.config = config
+        self.policy = policy
+        self.boundaries = policy.boundaries
+        self.vault = Vault()
+        self.activity = Activity()
+        self.sign_ins = SignIns()
+        self.cards = CardMaker(self.vault, self.activity)
+        self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)
+        self.release_id = ""  # of the skill whose step has the browser, if one has
+        self._host = host
+
+    async def reload_secrets(self) -> None:
+        self.vault.replace(await self._host.secrets())
+
+    async def permits(self, origins: set[str]) -> Permits:
+        """Load the permits for pages of these origins. A skill's step also has the rules of its release."""
+        stored = await self._host.permits(origins)
+        if not (release_id := self.release_id):
+            return stored
+        granted = [UnboundRule(release_id, rule, of_skill=True) for rule in await self._host.granted(release_id)]
+        return replace(stored, unbound=(*stored.unbound, *granted))
+
+    async def security_model(self) -> Model | None:
+        """The security model, if one is set. A skill's step asks no model."""
+        return None if self.release_id else await self._host.security_model()
