@@ -1,9 +1,56 @@
+import ipaddress
+import re
+import unicodedata
+from urllib.parse import unquote_plus, urlsplit
+
 import django.utils.timezone
 from django.db import migrations, models
 
-from dashboard.services.records import words
-
 _BATCH = 5000
+# A frozen copy of how History made its search terms, so that changes to the application cannot change this migration.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}))|((?:(?![{_UNSPACED}])[^\W_])+)")
+_DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+
+
+def _words_in(text, most=400):
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:50_000].casefold()))
+    found = (pair or word[:40] for pair, word in _WORD.findall(unicodedata.normalize("NFC", plain)))
+    return list(dict.fromkeys(found))[:most]
+
+
+def _terms_of_address(url):
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+            return []
+        host, port = parts.hostname.rstrip("."), parts.port or _DEFAULT_PORTS[parts.scheme]
+    except ValueError:
+        return []
+    sites = [host, f"[{host}]:{port}" if ":" in host else f"{host}:{port}"]
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:  # a name, which is also found by its parent domains
+        sites += [host.split(".", at)[-1] for at in range(1, host.count("."))]
+    return [f"=site {site}"[:300] for site in sites] + _words_in(unquote_plus(url.partition("://")[2]), 30)
+
+
+def _terms_of(kind, data):
+    match kind:
+        case "message":
+            return _words_in(data["text"])
+        case "result":
+            return _words_in(f"{data['output']} {data.get('data') or ''}")
+        case "state" if data["state"] == "failed":
+            return _words_in(data["reason"])
+        case "step":
+            terms = _terms_of_address(data["url"]) if data["url"] != data.get("url_before") else []
+            return [*terms, "=had denial"] if data["exit_code"] == 3 else terms
+        case "approval":
+            return ["=had approval", "=had denial"] if data["status"] == "denied" else ["=had approval"]
+        case "notice" if data["kind"] == "injection":
+            return ["=had injection"]
+    return []
 
 
 def take_in_earlier_sessions(apps, schema_editor):
@@ -18,10 +65,10 @@ def take_in_earlier_sessions(apps, schema_editor):
             pending.clear()
 
     for session_id, title in Session.objects.values_list("pk", "title").iterator():
-        index(session_id, words.words_in(title))
+        index(session_id, _words_in(title))
     told = Event.objects.exclude(type__in=("thought", "action", "write")).values_list("session_id", "type", "data")
     for session_id, kind, data in told.iterator():
-        index(session_id, words.terms_of(kind, data))
+        index(session_id, _terms_of(kind, data))
     index("", [], at_least=0)
 
 
