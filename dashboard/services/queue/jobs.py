@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import procrastinate
@@ -26,7 +26,7 @@ TASK = "tenancy"
 _RETRY_SECONDS = 0.5
 
 
-async def _patiently(query: Callable[..., T], text: str, arguments: dict[str, Any]) -> T:
+async def _with_retries(query: Callable[..., T], text: str, arguments: dict[str, Any]) -> T:
     while True:
         try:
             return await bus.db(query, text, **arguments)
@@ -36,22 +36,22 @@ async def _patiently(query: Callable[..., T], text: str, arguments: dict[str, An
         await asyncio.sleep(_RETRY_SECONDS)
 
 
+def _with_parsed_args(row: dict[str, Any]) -> dict[str, Any]:
+    """Parse a job's arguments, since Django's connections return JSON as text."""
+    return row | {"args": json.loads(row["args"])} if row.get("args") else row
+
+
 class _Connector(DjangoConnector):
     """One failed query would end Procrastinate's loop, and with it the worker's sessions. This waits instead."""
 
     async def execute_query_async(self, query: str, **arguments: Any) -> None:
-        await _patiently(self.execute_query, query, arguments)
+        await _with_retries(self.execute_query, query, arguments)
 
     async def execute_query_one_async(self, query: str, **arguments: Any) -> dict[str, Any]:
-        return await _patiently(self.execute_query_one, query, arguments)
+        return _with_parsed_args(await _with_retries(self.execute_query_one, query, arguments))
 
     async def execute_query_all_async(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
-        return await _patiently(self.execute_query_all, query, arguments)
-
-    def _dictfetch(self, cursor: Any) -> Iterator[dict[str, Any]]:
-        """Django's connections leave JSON as text."""
-        for row in super()._dictfetch(cursor):
-            yield row | {"args": json.loads(row["args"])} if row.get("args") else row
+        return [_with_parsed_args(row) for row in await _with_retries(self.execute_query_all, query, arguments)]
 
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
         options = {name: value for name, value in connection.settings_dict["OPTIONS"].items() if name != "pool"}
