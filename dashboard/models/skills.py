@@ -92,6 +92,8 @@ class SkillJob(models.Model):
 class SkillRun(models.Model):
     """A state is one of `RunState`, or `ready` for a row that nobody has started yet."""
 
+    UNDER_WAY = ("queued", "running")
+
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     job = models.ForeignKey(SkillJob, models.CASCADE, related_name="runs", db_index=False)
     row = models.PositiveIntegerField(null=True)  # as the spreadsheet numbers it

@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from dashboard.config import load_config
 from dashboard.models import Placement, Session
 from dashboard.services.queue import nodes
-from dashboard.services.records import listeners
+from dashboard.services.records import log
 
 logger = logging.getLogger("dashboard.events")
 disable_created_metrics()
@@ -57,7 +57,7 @@ def _count(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 
 def start_counting() -> None:
-    listeners.FOLLOWERS.append(_count)
+    log.listeners.append(_count)
 
 
 def of_this_process() -> str:

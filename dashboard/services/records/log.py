@@ -1,21 +1,23 @@
 """Appends to a session's log, and keeps the session's summary in step with it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from agentcore import events, states
+from agentcore import events
 from agentcore.errors import Superseded
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.lib import sql
 from dashboard.models import Event, Session, Step
-from dashboard.services.records import listeners, search
-from dashboard.services.skills import runs
+from dashboard.services.records import search
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
+# Called in order, in the event's transaction, with the session's id, the event's type and its data. See apps.py.
+listeners: list[Callable[[str, str, dict[str, Any]], None]] = []
 
 
 @transaction.atomic
@@ -34,10 +36,8 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
     search.index_event(session_id, kind, data)
-    if kind == "state" and data["state"] in states.CUT_SHORT:
-        runs.cut_short(session_id, data["reason"])
-    for follow in listeners.FOLLOWERS:
-        follow(session_id, kind, data)
+    for listener in listeners:
+        listener(session_id, kind, data)
     bus.wake(bus.events_of(session_id))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from agentcore import states
 from agentcore.errors import ActionError, NotUnderstood, Superseded
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options, Progress, Run
@@ -14,7 +15,7 @@ from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Session, SkillJob, SkillRun
 from dashboard.services.skills import versions
 
-UNDER_WAY = ("queued", "running")
+UNDER_WAY = SkillRun.UNDER_WAY
 RESUMABLE = ("ready", "stopped")
 
 
@@ -107,9 +108,11 @@ def abandon(job_id: str, why: str) -> None:
     _leave_unstarted(SkillRun.objects.filter(job_id=job_id), why)
 
 
-def cut_short(session_id: str, why: str) -> None:
-    """The session has ended or lost its worker, which may have died between a write and the end of its step."""
-    runs = SkillRun.objects.filter(job__session_id=session_id)
+def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
+    """Log listener: stop a session's runs when it is cut short. Its worker may have died just after a write."""
+    if kind != "state" or data["state"] not in states.CUT_SHORT:
+        return
+    runs, why = SkillRun.objects.filter(job__session_id=session_id), data["reason"]
     _leave_unstarted(runs, why)
     for row in runs.filter(state="running"):
         progress = Progress(**row.progress)

@@ -120,7 +120,8 @@ def revoke_rules(key: str, who: Principal) -> None:
 @transaction.atomic
 def delete(key: str, who: Principal) -> None:
     who.require("admin")
-    if SkillRun.objects.filter(job__skill=(skill := get_skill(key)), state__in=("queued", "running")).exists():
+    skill = get_skill(key)
+    if SkillRun.objects.filter(job__skill=skill, state__in=SkillRun.UNDER_WAY).exists():
         raise Refused(409, f"{skill} is running. Stop it first.")
     audit.record(who, "skill", f"Deleted {skill}")
     skill.delete()

@@ -1,0 +1,17 @@
+"""The Django app, which connects the event log to its listeners."""
+
+from django.apps import AppConfig
+
+
+class DashboardConfig(AppConfig):
+    name = "dashboard"
+
+    def ready(self) -> None:
+        # Services import models, which can be imported only now.
+        from dashboard.services import audit
+        from dashboard.services.notifications import attention, webhooks
+        from dashboard.services.permits import uses
+        from dashboard.services.records import log
+        from dashboard.services.skills import runs
+
+        log.listeners += [runs.follow, audit.follow, attention.follow, uses.follow, webhooks.follow]
