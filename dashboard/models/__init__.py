@@ -1,3 +1,5 @@
+"""The database's tables, in one module for each subject."""
+
 from dashboard.models.approvals import Approval
 from dashboard.models.bookmarks import Bookmark
 from dashboard.models.browsers import BrowserSettings

@@ -13,7 +13,7 @@ STATUSES = ("pending", "approved", "denied", "expired", "withdrawn", "void")
 
 
 class Approval(models.Model):
-    """Binds one action or request. `question` is the card as it was shown."""
+    """A request to allow one action or its calls. `question` is the card as it was shown."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="approvals")
@@ -34,6 +34,6 @@ class Approval(models.Model):
     @cached_property
     def card(self) -> Question:
         question = Question.model_validate(self.question)
-        if question.request and not question.requests:  # stored when a card had one
+        if question.request and not question.requests:  # a stored card may have only `request`
             question.requests = [question.request]
         return question

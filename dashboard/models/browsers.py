@@ -1,10 +1,12 @@
+"""The choice of browser and search engine."""
+
 from django.db import models
 
 DEFAULT_SEARCH = "https://duckduckgo.com/?q=%s"
 
 
 class BrowserSettings(models.Model):
-    """At most one row. The last three columns follow the installation of Playwright's browser."""
+    """At most one row. The last three columns track the installation of Playwright's browser."""
 
     browser = models.CharField(max_length=100, blank=True)
     search = models.CharField(max_length=500, default=DEFAULT_SEARCH)

@@ -10,21 +10,21 @@ from dashboard.models.sessions import Session
 
 
 class Placement(models.Model):
-    """A session's seat on a worker. Until `worker` is set, it is the session's ticket in the queue."""
+    """A worker's lease on a session. Until `worker` is set, it is the session's entry in the queue."""
 
     session = models.OneToOneField(Session, models.CASCADE)
     worker = models.CharField(max_length=200, blank=True, db_index=True)
     job_id = models.BigIntegerField(null=True)  # Procrastinate's
-    place = models.PositiveIntegerField(default=0)  # as last shown
-    first_seq = models.PositiveIntegerField(default=0)  # the events after this one are the tenancy's
-    batches = models.IntegerField(default=0)  # of commands, that its worker has taken and not finished
+    place = models.PositiveIntegerField(default=0)  # the position in the queue, as last shown
+    first_seq = models.PositiveIntegerField(default=0)  # the events after this one belong to this lease
+    batches = models.IntegerField(default=0)  # command batches that the worker has taken and not finished
 
     def __str__(self) -> str:
         return f"{self.session_id} on {self.worker or 'no worker yet'}"
 
 
 class LastAddress(models.Model):
-    """Where a session was when it lost its browser, and where the next one opens."""
+    """The page that a session was on when it lost its browser, which its next browser opens."""
 
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
     url: Any = EncryptedJSONField()
@@ -44,7 +44,7 @@ class Routing(models.Model):
 
 
 class Node(models.Model):
-    """A process of a cluster, as it last described itself."""
+    """A process of a cluster, as it last reported."""
 
     name = models.CharField(primary_key=True, max_length=200)
     role = models.CharField(max_length=10)  # server or worker

@@ -1,4 +1,4 @@
-"""Column types."""
+"""Random ids and the encrypted column type. Migrations import this module."""
 
 import base64
 import hashlib
@@ -23,7 +23,7 @@ def _cipher() -> Fernet:
 
 
 class EncryptedJSONField(models.TextField):
-    """Readable only with the vault's key."""
+    """JSON that is stored encrypted with the vault's key."""
 
     def get_prep_value(self, value: Any) -> str:
         return _cipher().encrypt(json.dumps(value).encode()).decode()

@@ -1,4 +1,4 @@
-"""Known reads and rules: what people have said may pass without a question."""
+"""Known reads and rules: the calls that people have allowed to pass without an approval."""
 
 from django.db import models
 from django.utils import timezone
@@ -9,7 +9,7 @@ from dashboard.models.sessions import Session
 
 
 class Permit(models.Model):
-    """Without a session it holds for all of them. `key` is a digest of what it covers, so that none is stored twice."""
+    """A permit for one session, or for all if it has none. `key` is a digest of what it covers, against duplicates."""
 
     key = models.CharField(max_length=64, unique=True)
     session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="%(class)ss")
@@ -40,7 +40,7 @@ class KnownRead(Permit):
 
 
 class Rule(Permit):
-    """One with a `method` is bound to no control, and goes by its request alone."""
+    """A permit for writes, which expires. One with a `method` is bound to no control, and matches by request alone."""
 
     method = models.CharField(max_length=10, blank=True)
     path = models.TextField(blank=True)

@@ -1,8 +1,10 @@
+"""What models cost."""
+
 from django.db import models
 
 
 class Price(models.Model):
-    """Dollars for a million tokens."""
+    """A model's prices, in dollars for a million tokens."""
 
     model = models.CharField(max_length=200, unique=True)
     input = models.FloatField()

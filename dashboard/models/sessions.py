@@ -42,11 +42,11 @@ class Session(models.Model):
     browser_ms = models.PositiveBigIntegerField(default=0)
 
     teaching = models.BooleanField(default=False)
-    job_id = models.CharField(max_length=32, blank=True)  # of a skill, if that and no task was the last thing to run
-    has_own_folder = models.BooleanField(default=False)  # of pictures, from before they were shared
+    job_id = models.CharField(max_length=32, blank=True)  # the skill job, if the last thing to run was a skill
+    has_own_folder = models.BooleanField(default=False)  # its pictures are in a folder named by its id, unclaimed
 
     waiter_until = models.DateTimeField(null=True)  # while a chat call waits
-    unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to know a repeat after a 504
+    unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to detect a repeat after a 504
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     updated_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -93,7 +93,7 @@ class Event(models.Model):
 
 
 class Step(models.Model):
-    """Finds a step's event by its number."""
+    """An index from a step's number to its event."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="steps", db_index=False)
     number = models.PositiveIntegerField()
@@ -125,7 +125,7 @@ class Term(models.Model):
 
 
 class FileClaim(models.Model):
-    """A session's claim on a picture or a transcript. The file goes with its last claim."""
+    """A session's reference to a picture or a transcript. The file is deleted with its last claim."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="file_claims", db_index=False)
     name = models.CharField(max_length=80, db_index=True)
@@ -141,7 +141,7 @@ class FileClaim(models.Model):
 
 
 class Retention(models.Model):
-    """One row. Null keeps things for ever."""
+    """How long pictures and sessions are kept. At most one row; null means for ever."""
 
     picture_days = models.PositiveIntegerField(null=True)
     session_days = models.PositiveIntegerField(null=True)

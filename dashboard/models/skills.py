@@ -21,7 +21,7 @@ class Skill(models.Model):
 
 
 class SkillVersion(models.Model):
-    """Never changed: an edit is the next version. The baseline is what the recorded original took."""
+    """An immutable version of a skill. The baseline is the time and the tokens that the recorded original took."""
 
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="versions", db_index=False)
     number = models.PositiveIntegerField()
@@ -47,7 +47,7 @@ class SkillVersion(models.Model):
 
 
 class Release(models.Model):
-    """Its rules were granted by whoever made it, and pass to no other release."""
+    """A version that was made active. Its rules were granted by whoever released it, and pass to no other release."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     version = models.ForeignKey(SkillVersion, models.CASCADE, related_name="releases")
@@ -69,7 +69,7 @@ class Release(models.Model):
 
 
 class SkillJob(models.Model):
-    """What was asked for at one time: one run, or one for each row of a file."""
+    """One request to replay a skill: one run, or one for each row of a file."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="jobs")
@@ -90,7 +90,7 @@ class SkillJob(models.Model):
 
 
 class SkillRun(models.Model):
-    """A state is one of `RunState`, or `ready` for a row that nobody has started yet."""
+    """One replay of a skill. `state` is a `RunState`, or `ready` for a row that nobody has started yet."""
 
     UNDER_WAY = ("queued", "running")
 

@@ -11,7 +11,7 @@ from dashboard.models.sessions import Session
 
 
 class Token(models.Model):
-    """Only the digest is kept. A revoked token's row stays, so that its key never comes to mean another."""
+    """An API token, stored as a digest. A revoked token's row stays, so that its key is never reused."""
 
     name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
@@ -37,7 +37,7 @@ class Token(models.Model):
 
 
 class Invitation(models.Model):
-    """With a `user`, it lets that person choose a new password."""
+    """A link for a new person to join, or with a `user`, for that person to choose a new password."""
 
     digest = models.CharField(max_length=64, unique=True)
     role = models.CharField(max_length=10)
@@ -61,7 +61,7 @@ class RoleCeiling(models.Model):
 
 
 class Guest(models.Model):
-    """Somebody other than its owner who has told a session what to do."""
+    """A person or a token, other than its owner, that has given a session work."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="guests", db_index=False)
     key = models.CharField(max_length=100)
@@ -74,7 +74,7 @@ class Guest(models.Model):
 
 
 class SignInAttempt(models.Model):
-    """One that failed, or is being checked. The name is a digest: people type passwords there."""
+    """A sign-in that failed, or is being checked. The name is a digest, since people type passwords there."""
 
     name = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)
@@ -85,7 +85,7 @@ class SignInAttempt(models.Model):
 
 
 class Webhook(models.Model):
-    """At most one row. The address is encrypted too, since it often holds a key."""
+    """The webhook's address and secret; at most one row. The address is encrypted too, since it often holds a key."""
 
     url: Any = EncryptedJSONField()
     secret: Any = EncryptedJSONField()
@@ -111,7 +111,7 @@ class Delivery(models.Model):
 
 
 class AuditEntry(models.Model):
-    """It copies what it needs and refers to no other row, so it outlives sessions, people and tokens."""
+    """An entry of the audit record. It refers to no other row, so it outlives sessions, people and tokens."""
 
     kind = models.CharField(max_length=20)
     actor = models.TextField()

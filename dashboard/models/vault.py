@@ -1,4 +1,4 @@
-"""Credentials of every kind."""
+"""Credentials: profiles, secrets, the model's key and sign-in links."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def is_open_to(key: str, owner: str, shared_with: list[str]) -> bool:
 
 
 class Owned(models.Model):
-    """`owner` and `shared_with` hold the keys of people and tokens. What has no owner is the admins' to look after."""
+    """Something shareable. `owner` and `shared_with` hold keys of people and tokens. Admins manage what has no owner."""
 
     owner = models.CharField(max_length=100, blank=True, default="")
     shared_with = models.JSONField(default=list)
@@ -55,7 +55,7 @@ class Secret(Owned):
 
 
 class ModelSettings(models.Model):
-    """At most one row. While it exists, it replaces the environment's model."""
+    """The models chosen in Settings; at most one row. While it exists, it replaces the environment's."""
 
     base_url = models.URLField(max_length=500)
     api_key: Any = EncryptedJSONField(default=str)
@@ -67,7 +67,7 @@ class ModelSettings(models.Model):
 
 
 class LoginLink(models.Model):
-    """Without a user, it creates the first admin."""
+    """A one-time sign-in link. Without a user, it creates the first admin."""
 
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)

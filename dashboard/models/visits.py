@@ -1,4 +1,4 @@
-"""Where a session has been, and what it fetched."""
+"""A session's visited pages and downloads."""
 
 from pathlib import PurePosixPath
 

@@ -1,1 +1,1 @@
-"""Every write to the database: commit, then publish."""
+"""The application's logic. Every write to the database is here: commit, then publish."""

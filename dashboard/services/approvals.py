@@ -1,4 +1,4 @@
-"""An approval's life: asked, decided once, used once."""
+"""Creates, decides and spends approvals. Each is decided once and used once."""
 
 import json
 from datetime import timedelta
@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from agentcore.errors import Superseded
 from agentcore.security.gate.cards import Decision, Question, Repeat
 from agentcore.security.gate.permits import Effect, Scope
-from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib import sql
@@ -26,11 +25,15 @@ from dashboard.services.vault import secrets
 MAX_NOTE_CHARACTERS = 2000
 _LARGEST_IN_LOG = 500_000  # characters
 _LONGEST_IN_LOG = 4000
-_REACH = {"page": "on one page", "session": "for one session", "standing": f"everywhere for {grants.RULE_DAYS} days"}
+_SCOPE_WORDING = {
+    "page": "on one page",
+    "session": "for one session",
+    "standing": f"everywhere for {grants.RULE_DAYS} days",
+}
 
 
 def _abridged(question: dict[str, Any]) -> dict[str, Any]:
-    """The card for the log, which every viewer is sent. A very large one is whole only in its approval."""
+    """Shorten a very large card for the log, which every viewer is sent. The approval keeps the whole card."""
     if len(json.dumps(question)) <= _LARGEST_IN_LOG:
         return question
     requests = [
@@ -40,7 +43,7 @@ def _abridged(question: dict[str, Any]) -> dict[str, Any]:
     return dict(map_strings(short, lambda text: shorten(text, _LONGEST_IN_LOG)))
 
 
-def _announce(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
+def _log_status(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
     event = {"type": "approval", "approval_id": approval.id, "status": approval.status}
     details = _abridged(approval.question) if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
     log.append(approval.session_id, event | details, epoch, pending_approvals=pending_change)
@@ -56,29 +59,23 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
         question=map_strings(question.model_dump(mode="json"), clean),
         expires_at=timezone.now() + timedelta(seconds=seconds),
     )
-    _announce(approval, +1, epoch)
-
-
-def _redacted(note: str, session_id: str) -> str:
-    vault = Vault()
-    vault.replace(secrets.for_session(session_id) if note else [])
-    return clean(vault.redact(note))
+    _log_status(approval, +1, epoch)
 
 
 @transaction.atomic(savepoint=False)
-def _close(approval: Approval, status: str, by: str, note: str, **reach: str) -> bool:
-    """Of two who decide at once, one changes the row and the other changes nothing."""
+def _close(approval: Approval, status: str, by: str, note: str, **granted: str) -> bool:
+    """Close a pending approval. Return False if it is closed already, as for the second of two who decide at once."""
     outcome = {
         "status": status,
         "decided_by": by,
-        "note": _redacted(note, approval.session_id),
+        "note": secrets.redact(note, approval.session_id),
         "decided_at": timezone.now(),
-        **reach,
+        **granted,
     }
     if not Approval.objects.filter(pk=approval.pk, status="pending").update(**outcome):
         return False
     vars(approval).update(outcome)
-    _announce(approval, -1)
+    _log_status(approval, -1)
     return True
 
 
@@ -97,8 +94,8 @@ class Answer(BaseModel):
     any_field: bool = False
 
 
-def _check_reach(answer: Answer, question: Question, who: Principal) -> None:
-    """Refuses an answer that reaches further than its card offers."""
+def _check_scope(answer: Answer, question: Question, who: Principal) -> None:
+    """Refuse an answer whose scope is wider than its card offers."""
     is_read = answer.effect == "read"
     if answer.any_field and not (is_read and question.may_widen):
         raise Refused(400, "Only a known read for typing, whose call names an operation, can cover any field.")
@@ -116,7 +113,7 @@ def _check_reach(answer: Answer, question: Question, who: Principal) -> None:
 
 
 def _remember(answer: Answer, question: Question, session_id: str, who: Principal) -> None:
-    """A rule for one page is only noted here: the worker keeps it."""
+    """Store the known reads or rules that an answer grants. A rule for one page is only audited: the worker keeps it."""
     only_in = session_id if answer.scope == "session" else None
     for offered in question.permits:
         permit = offered.for_any_field() if answer.any_field else offered
@@ -126,7 +123,7 @@ def _remember(answer: Answer, question: Question, session_id: str, who: Principa
         else:
             if answer.scope != "page":
                 grants.grant_rule(permit, only_in, who)
-            summary = f"Allowed {_REACH[answer.scope]}"
+            summary = f"Allowed {_SCOPE_WORDING[answer.scope]}"
         audit.record(who, "rule", f"{summary}: {permit} on {permit.origin}", session_id)
     grants.wake_waiting()
 
@@ -138,7 +135,7 @@ def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
     if len(answer.note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
     question = approval.card
-    _check_reach(answer, question, who)
+    _check_scope(answer, question, who)
     _expire_if_due(approval)
     with transaction.atomic():
         status = "approved" if answer.decision == "approve" else "denied"
@@ -146,13 +143,13 @@ def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
             approval.refresh_from_db()
             by = f" by {approval.decided_by}" if approval.decided_by else ""
             raise Refused(409, f"This approval is already {approval.status}{by}.")
-        if answer.scope in _REACH:
+        if answer.scope in _SCOPE_WORDING:
             _remember(answer, question, approval.session_id, who)
     return approval
 
 
 def close_as_covered(approval_id: str) -> bool:
-    """Returns False if a person was first."""
+    """Withdraw an approval that a new permit covers. Return False if a person decided first."""
     approval = Approval.objects.filter(pk=approval_id).first()
     return bool(approval and _close(approval, "withdrawn", "", "A new rule or known read covers it."))
 
@@ -184,6 +181,7 @@ def decision_on(approval_id: str) -> Decision | None:
 
 
 def spend(approval_id: str, epoch: int) -> None:
+    """Mark an approval as used. Raise Superseded if it cannot be used, or another worker has the session."""
     unused = Approval.objects.filter(pk=approval_id, status="approved", used_at=None, session__epoch=epoch)
     if not unused.update(used_at=timezone.now()):
         raise Superseded
@@ -192,4 +190,4 @@ def spend(approval_id: str, epoch: int) -> None:
 @transaction.atomic
 def void(approval_id: str, why: str) -> None:
     if Approval.objects.filter(pk=approval_id, status="approved", used_at=None).update(status="void", note=why):
-        _announce(Approval.objects.get(pk=approval_id), 0)
+        _log_status(Approval.objects.get(pk=approval_id), 0)

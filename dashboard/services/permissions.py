@@ -1,4 +1,4 @@
-"""Who may work in a session. Seeing one is not enough: it has a policy, logins and secrets that were chosen for it."""
+"""Who may work in a session. Seeing one is not enough, since it has its own policy, logins and secrets."""
 
 import json
 from typing import NamedTuple
@@ -18,13 +18,13 @@ from dashboard.services import audit
 from dashboard.services.records import log
 from dashboard.services.vault import secrets
 
-_TERMS = """
+_ACCESS_QUERY = """
     SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with
     FROM dashboard_session s LEFT JOIN dashboard_profile p ON p.id = s.profile_id WHERE s.id = %s
 """
 
 
-class _Terms(NamedTuple):
+class _SessionAccess(NamedTuple):
     owner: str
     policy: str
     write_origin: str
@@ -38,7 +38,7 @@ class _Terms(NamedTuple):
 def check_policy(
     who: Principal, policy: str, write_origin: str = "", profile: str | None = None, profile_ceiling: str | None = None
 ) -> None:
-    """Writes to a `write_origin` pass unasked, so on that origin `guarded` is as loose as `open`."""
+    """Refuse a policy looser than the caller's or the profile's limit. `guarded` with a `write_origin` is `open`."""
     asked, wording = policy, f"The {policy} policy"
     if write_origin and policy == "guarded":
         asked, wording = "open", "Writing without asking to an origin counts as the open policy, which"
@@ -47,36 +47,37 @@ def check_policy(
             raise Refused(403, f"{wording} is looser than {whose}. The limit is {ceiling}, and an admin sets it.")
 
 
-def _terms(session_id: str, who: Principal) -> _Terms:
-    row = sql.first_row(_TERMS, clean(session_id))
+def _access(session_id: str, who: Principal) -> _SessionAccess:
+    row = sql.first_row(_ACCESS_QUERY, clean(session_id))
     if row is None or not (who.sees_all or row[0] == who.key):
         raise Refused(404, "There is no such session.")
-    return _Terms(*row)
+    return _SessionAccess(*row)
 
 
-def _check_logins(terms: _Terms, who: Principal) -> None:
-    """Admins may step into any session. They could reset its owner's password anyway."""
-    if who.is_admin or terms.profile_key is None or terms.profile_key.startswith("session:"):
+def _check_logins(access: _SessionAccess, who: Principal) -> None:
+    """Refuse a caller who may not use the session's profile. Admins pass: they could reset its owner's password."""
+    if who.is_admin or access.profile_key is None or access.profile_key.startswith("session:"):
         return
-    if not is_open_to(who.key, terms.profile_owner, json.loads(terms.shared_with)):
+    if not is_open_to(who.key, access.profile_owner, json.loads(access.shared_with)):
         raise Refused(
             403,
-            f"This session uses the profile “{terms.profile}”, which is not shared with you. "
+            f"This session uses the profile “{access.profile}”, which is not shared with you. "
             "Its owner can share it in Settings.",
         )
 
 
-def check_work(session_id: str, who: Principal) -> _Terms:
-    """Giving a session work is asking for its policy and its profile."""
-    _check_logins(terms := _terms(session_id, who), who)
-    check_policy(who, terms.policy, terms.write_origin, terms.profile, terms.profile_ceiling)
-    return terms
+def check_work(session_id: str, who: Principal) -> _SessionAccess:
+    """Refuse a caller who may not use the session's policy and profile."""
+    access = _access(session_id, who)
+    _check_logins(access, who)
+    check_policy(who, access.policy, access.write_origin, access.profile, access.profile_ceiling)
+    return access
 
 
 def admit(session_id: str, who: Principal) -> None:
-    """Before a message or a command. From then on the session types no secret that the caller could not use."""
-    terms = check_work(session_id, who)
-    if terms.owner != who.key and not (who.is_admin and terms.owner in BUILT_IN_KEYS):
+    """Check a caller before a message or a command. The session then types no secret that the caller could not use."""
+    access = check_work(session_id, who)
+    if access.owner != who.key and not (who.is_admin and access.owner in BUILT_IN_KEYS):
         _add_guest(session_id, who)
 
 
@@ -98,13 +99,13 @@ def _add_guest(session_id: str, who: Principal) -> None:
 
 
 def check_files(session_id: str, who: Principal) -> None:
-    """A workspace can hold saved login state, so it goes with the profile."""
+    """Refuse the workspace to a caller who may not use the profile, since it can hold saved login state."""
     who.require("run")
-    _check_logins(_terms(session_id, who), who)
+    _check_logins(_access(session_id, who), who)
 
 
 def may_see_logins(session_id: str, who: Principal) -> bool:
-    """A command and its output can hold cookies and storage."""
+    """Whether the caller may see commands and their output, which can hold cookies and storage."""
     try:
         check_files(session_id, who)
     except Refused:
@@ -113,16 +114,16 @@ def may_see_logins(session_id: str, who: Principal) -> bool:
 
 
 def check_take(session_id: str, who: Principal) -> None:
-    """What is done by hand is not gated, and what is typed into an open page may be sent."""
+    """Refuse a take-over under a read-only limit: input by hand is not gated, and a page may send what is typed."""
     who.require("approve")
     who.require("run")
-    terms = _terms(session_id, who)
-    _check_logins(terms, who)
-    if "read-only" in (who.ceiling, terms.profile_ceiling):
-        whose = "Your limit" if who.ceiling == "read-only" else f"The limit of the profile {terms.profile}"
+    access = _access(session_id, who)
+    _check_logins(access, who)
+    if "read-only" in (who.ceiling, access.profile_ceiling):
+        whose = "Your limit" if who.ceiling == "read-only" else f"The limit of the profile {access.profile}"
         raise Refused(403, f"{whose} is read-only, and what is done by hand is not gated.")
 
 
 def check_owns(session_id: str, who: Principal) -> None:
-    if _terms(session_id, who).owner != who.key and not who.is_admin:
+    if _access(session_id, who).owner != who.key and not who.is_admin:
         raise Refused(403, "Only whoever started this session, or an admin, can delete it.")

@@ -20,7 +20,7 @@ MOST_FOUND = 200
 
 @dataclass(frozen=True)
 class Folder:
-    """`path` leads from the top to the folder itself."""
+    """A folder of bookmarks. `path` has the titles from the top down to its own."""
 
     id: int
     path: tuple[str, ...]
@@ -64,7 +64,7 @@ def get(user_id: int, bookmark_id: int) -> Bookmark:
 
 
 def folders(user_id: int) -> dict[int, Folder]:
-    """In the order of a tree."""
+    """The user's folders by id, in depth-first order."""
     inside = defaultdict(list)
     for row in of(user_id).filter(url=""):
         inside[row.parent_id].append(row)
@@ -105,7 +105,7 @@ def _last_place(user_id: int, parent_id: int | None) -> int:
 
 @transaction.atomic
 def add(user_id: int, title: str, url: str | None, parent_id: int | None = None) -> Bookmark:
-    """Without an address, a folder."""
+    """Add a bookmark, or a folder if `url` is None."""
     new = Bookmark(user_id=user_id, parent_id=parent_id, position=_last_place(user_id, parent_id))
     _check_place(user_id, parent_id, new.name(*_checked(title, url)))
     new.save()
@@ -134,7 +134,7 @@ def edit(user_id: int, bookmark_id: int, title: str, url: str, parent_id: int | 
 
 @transaction.atomic
 def move(user_id: int, bookmark_id: int, parent_id: int | None, before_id: int | None) -> None:
-    """To the end of the folder, unless it is to go before another entry."""
+    """Move an entry into a folder: before `before_id`, or else to the end."""
     _check_place(user_id, parent_id, moved := get(user_id, bookmark_id))
     siblings = list(of(user_id).filter(parent_id=parent_id).exclude(pk=moved.pk).only("position", "parent"))
     siblings.insert(next((at for at, each in enumerate(siblings) if each.pk == before_id), len(siblings)), moved)
@@ -145,7 +145,7 @@ def move(user_id: int, bookmark_id: int, parent_id: int | None, before_id: int |
 
 
 def count_inside(user_id: int, folder_id: int) -> tuple[int, int]:
-    """Bookmarks and folders, at any depth."""
+    """Count the bookmarks and the folders in a folder, at any depth."""
     below = {each.id for each in folders(user_id).values() if folder_id in each.ancestors}
     parents = of(user_id).exclude(url="").values_list("parent_id", flat=True)
     return sum(parent in below or parent == folder_id for parent in parents), len(below)

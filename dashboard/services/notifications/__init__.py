@@ -1,1 +1,1 @@
-"""Tells people and other systems what sessions need."""
+"""Notifications, webhooks and metrics about sessions."""

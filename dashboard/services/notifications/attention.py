@@ -27,7 +27,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 
 def halted() -> QuerySet[Session]:
-    """Sessions that wait for something other than an approval."""
+    """Sessions that wait for a person, for something other than an approval."""
     return Session.objects.filter(state__in=states.HALTED, pending_approvals=0).order_by("-updated_at")
 
 
@@ -46,7 +46,7 @@ def _session_item(session: Any, text: str, only_for: str = "") -> dict[str, str]
 
 
 def summary() -> dict[str, Any]:
-    """The number of pending approvals, the newest of everything that waits, and for their owners what just ended."""
+    """The number of pending approvals, the newest items that wait, and, for their owners, sessions that just ended."""
     pending = Approval.objects.filter(status="pending").select_related("session").order_by("-created_at")
     items = [
         _item(each.pk, str(each.session), each.question["action"]["summary"], f"{reverse('approvals')}#slot-{each.pk}")

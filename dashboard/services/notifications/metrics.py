@@ -72,7 +72,7 @@ def _gauge(name: str, meaning: str, label: str, values: dict[str, Any]) -> Metri
 
 
 class _Service:
-    """Any server answers for all processes, so workers need no port."""
+    """Collects the metrics of all processes. Any server answers for all, so workers need no port."""
 
     def collect(self) -> Iterator[Metric]:
         leased = dict(Placement.objects.values_list("worker").annotate(Count("pk")))

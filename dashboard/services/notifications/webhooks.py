@@ -29,7 +29,7 @@ from dashboard.services import audit
 logger = logging.getLogger(__name__)
 RETRY_SECONDS = (2, 10, 60, 300, 1800, 7200, 18_000, 36_000)
 _ANSWER_SECONDS = 10
-_LEASE = timedelta(seconds=30)  # after which a sender that died is made up for
+_LEASE = timedelta(seconds=30)  # after this, another process retries the delivery of one that died
 _KEPT = timedelta(days=7)
 _AT_ONCE = 8
 _SECRET_PREFIX = "whsec_"
@@ -46,7 +46,7 @@ def current() -> Webhook | None:
 
 @transaction.atomic
 def save(target: Target, who: Principal) -> str:
-    """Returns the new signing secret. What was still to be sent goes to the new address."""
+    """Set the webhook, and return its new signing secret. Queued deliveries go to the new address."""
     who.require("admin")
     try:
         httpx2.URL(target.url)
@@ -80,7 +80,7 @@ def _queue(kind: str, details: dict[str, Any]) -> None:
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    """In the event's own transaction, so there is a message exactly if there is an event."""
+    """Log listener: queue a delivery, in the event's transaction, when a session needs input or finishes."""
     asks = kind == "approval" and data["status"] == "pending"
     ends = kind == "state" and data["state"] in states.FINISHED
     halts = kind == "state" and data["state"] in states.HALTED
@@ -109,7 +109,7 @@ def signed_headers(secret: str, message_id: str, body: str) -> dict[str, str]:
 
 
 def claim(most: int) -> list[tuple[Webhook, Delivery]]:
-    """Of several processes, the one whose update finds the row unchanged sends it."""
+    """Take due deliveries to send. Of several processes, the one whose update finds the row unchanged gets it."""
     due = list(Delivery.objects.filter(due_at__lte=timezone.now()).order_by("created_at")[:most])
     if not (due and (webhook := current())):
         return []
@@ -122,17 +122,17 @@ def claim(most: int) -> list[tuple[Webhook, Delivery]]:
     return claimed
 
 
-def _settle(delivery: Delivery, answer: str, *, delivered: bool) -> None:
+def _record_attempt(delivery: Delivery, answer: str, *, delivered: bool) -> None:
     again = not delivered and delivery.attempts <= len(RETRY_SECONDS)
     due_at = timezone.now() + timedelta(seconds=RETRY_SECONDS[delivery.attempts - 1]) if again else None
-    body = delivery.body if again else ""  # it tells of a session, which may be deleted before this row is
+    body = delivery.body if again else ""  # it describes a session, which may be deleted before this row is
     mine = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts)
     mine.update(delivered=delivered, answer=shorten(clean(answer), 200), due_at=due_at, body=body)
     Delivery.objects.filter(due_at=None, created_at__lt=timezone.now() - _KEPT).delete()
 
 
 async def _post(webhook: Webhook, delivery: Delivery) -> int:
-    """It follows no redirect and reads no body: the admin chose one address, and only the status matters."""
+    """Post a delivery and return the status. No redirect is followed and no body read: the admin chose one address."""
     headers = {"Content-Type": "application/json", **signed_headers(webhook.secret, delivery.pk, delivery.body)}
     by_proxy = urlsplit(webhook.url).hostname not in LOOPBACK_NAMES
     client = await asyncio.to_thread(httpx2.AsyncClient, trust_env=by_proxy, timeout=None)  # it loads certificates
@@ -144,11 +144,11 @@ async def send(webhook: Webhook, delivery: Delivery) -> None:
     try:
         status = await asyncio.wait_for(_post(webhook, delivery), _ANSWER_SECONDS)
     except TimeoutError:
-        await bus.db(_settle, delivery, f"No answer within {_ANSWER_SECONDS} seconds", delivered=False)
-    except Exception as problem:  # whatever it is, the admin reads it in Settings and the try counts
-        await bus.db(_settle, delivery, str(problem) or type(problem).__name__, delivered=False)
+        await bus.db(_record_attempt, delivery, f"No answer within {_ANSWER_SECONDS} seconds", delivered=False)
+    except Exception as problem:  # any failure counts as an attempt, and is shown in Settings
+        await bus.db(_record_attempt, delivery, str(problem) or type(problem).__name__, delivered=False)
     else:
-        await bus.db(_settle, delivery, f"HTTP {status}", delivered=200 <= status < 300)
+        await bus.db(_record_attempt, delivery, f"HTTP {status}", delivered=200 <= status < 300)
 
 
 async def _deliver_due() -> None:
@@ -157,13 +157,13 @@ async def _deliver_due() -> None:
 
 
 async def deliver_forever() -> None:
-    """Any number of processes may run it."""
+    """Send deliveries as they become due. Any number of processes may run this."""
     while True:
         try:
             async with bus.listen(_GROUP) as next_wake:
                 while True:
                     await _deliver_due()
                     await next_wake()
-        except Exception as problem:  # the database or Redis is away, and the rows will keep
+        except Exception as problem:  # the database or Redis is down; the deliveries stay queued
             logger.warning("Webhooks wait: %s", problem)
             await asyncio.sleep(bus.POLL_SECONDS)

@@ -1,1 +1,1 @@
-"""Known reads and rules."""
+"""Stored permits (known reads and rules), which let calls pass without an approval."""

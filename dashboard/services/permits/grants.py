@@ -1,4 +1,4 @@
-"""Grants, lists, counts and revokes known reads and rules."""
+"""Grants, lists and revokes known reads and rules."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ Stored = TypeVar("Stored", KnownRead, Rule)
 
 
 def check_may_grant(who: Principal) -> None:
-    """A permit lets calls pass unasked in other people's sessions too, which is no tighter than `guarded`."""
+    """Require approval rights and at least `guarded`, since a permit also applies in other people's sessions."""
     who.require("approve")
     permissions.check_policy(who, "guarded")
 
@@ -34,7 +34,7 @@ def _key(session_id: str | None, *covered: object) -> str:
 
 
 def _store(model: type[Stored], key: str, fields: dict[str, Any], who: Principal) -> tuple[Stored, bool]:
-    """Granting the same again renews it, and adds its companions."""
+    """Create a permit, or renew the same one and add its companion calls. Return the row and whether it is new."""
     row: Stored
     row, is_new = model.objects.select_for_update().get_or_create(key=key, defaults=fields | {"granted_by": who.name})
     if not is_new:
@@ -56,14 +56,14 @@ def _store_bound(
 
 
 def grant_read(permit: Permit, session_id: str | None, who: Principal) -> tuple[KnownRead, bool]:
-    """Returns the row, and whether it is new."""
+    """Store a known read. Return the row and whether it is new."""
     return _store_bound(KnownRead, permit, session_id, who)
 
 
 def grant_rule(
     rule: Permit | RequestKind, session_id: str | None, who: Principal, until: datetime | None = None
 ) -> bool:
-    """Returns whether it is new."""
+    """Store a rule for at most RULE_DAYS. Return whether it is new."""
     longest = timezone.now() + timedelta(days=RULE_DAYS)
     expires_at = min(until or longest, longest)
     if isinstance(rule, Permit):
@@ -73,7 +73,7 @@ def grant_rule(
 
 
 def wake_waiting() -> None:
-    """Lets every session with a waiting card see whether a new permit covers it."""
+    """Wake every session with a pending approval, to see whether a new permit covers it."""
     for session_id in set(Approval.objects.filter(status="pending").values_list("session_id", flat=True)):
         bus.wake(bus.events_of(session_id))
 

@@ -65,7 +65,7 @@ class _List(BaseModel):
 class Imported:
     reads: list[KnownRead]
     added: int = 0
-    known: int = 0  # that were here already
+    known: int = 0  # were stored already
     left_out: int = 0  # expired, or for a session that is not here
 
 
@@ -75,7 +75,7 @@ def as_item(row: models.Permit) -> dict[str, Any]:
 
 
 def export(origin: str = "") -> dict[str, Any]:
-    """What holds in every session: on one site, or on all."""
+    """The permits that apply to every session, for one origin or for all."""
     chosen: dict[str, Any] = {"session": None} | ({"origin": clean(origin)} if origin else {})
     rules: list[Rule] = list(grants.live_rules().filter(**chosen).order_by("created_at"))
     return {
@@ -110,7 +110,7 @@ def _read(content: bytes) -> _List:
 
 @transaction.atomic
 def import_file(content: bytes, who: Principal) -> Imported:
-    """Adds all of the list or none. What is here already stays."""
+    """Import the whole list, or nothing if it is invalid. Existing permits stay."""
     grants.check_may_grant(who)
     given, result, news = _read(content), Imported([]), []
     named = {each.session_id for each in (*given.items, *given.rules) if each.session_id}

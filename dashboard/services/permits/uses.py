@@ -11,5 +11,6 @@ _COUNTED: dict[tuple[str, object], type[Permit]] = {("verdict", "known_read"): K
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    if (model := _COUNTED.get((kind, data.get("code")))) and data["permit_id"]:
+    model = _COUNTED.get((kind, data.get("code")))
+    if model and data["permit_id"]:
         model._default_manager.filter(pk=data["permit_id"]).update(uses=F("uses") + 1, used_at=timezone.now())

@@ -1,4 +1,4 @@
-"""Procrastinate places a cluster's sessions and notices dead workers. A job is one tenancy, and is never retried."""
+"""A cluster's queue, on Procrastinate, which also notices dead workers. A job is one lease, and is never retried."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,7 @@ from dashboard.lib import outages
 from dashboard.models import Placement
 
 T = TypeVar("T")
-TASK = "tenancy"
+TASK = "tenancy"  # stored in job rows, so it must not change
 _RETRY_SECONDS = 0.5
 
 
@@ -42,7 +42,7 @@ def _with_parsed_args(row: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Connector(DjangoConnector):
-    """One failed query would end Procrastinate's loop, and with it the worker's sessions. This waits instead."""
+    """Retries queries during an outage. One failure would end Procrastinate's loop and the worker's sessions."""
 
     async def execute_query_async(self, query: str, **arguments: Any) -> None:
         await _with_retries(self.execute_query, query, arguments)
@@ -68,7 +68,7 @@ class _Connector(DjangoConnector):
 
 class _Jobs(JobManager):
     async def finish_job_by_id_async(self, job_id: int, status: Status, delete_job: bool) -> None:
-        """Any process may clear a dead worker's job away, and that worker may turn out to be alive."""
+        """Finish a job that may be gone: another process may have taken its live worker for dead and cleared it."""
         try:
             await super().finish_job_by_id_async(job_id, status, delete_job)
         except ConnectorException as error:
@@ -81,12 +81,12 @@ app.job_manager = _Jobs(app.connector)
 
 
 def defer(placement_id: int) -> int:
-    """In the caller's transaction."""
+    """Queue a job for a placement, in the caller's transaction. Return the job's id."""
     return app.configure_task(TASK).defer(placement_id=placement_id)
 
 
 async def of_dead_workers() -> dict[int, int]:
-    """Their jobs, each with its placement."""
+    """Map the id of each job of a dead worker to its placement's id."""
     seconds = load_config().worker_timeout_seconds
     stalled: Iterable[Any] = await app.job_manager.get_stalled_jobs(task_name=TASK, seconds_since_heartbeat=seconds)
     return {job.id: job.task_kwargs["placement_id"] for job in stalled}
@@ -97,7 +97,7 @@ async def clear_away(job_id: int) -> None:
 
 
 def orphaned_placements() -> set[int]:
-    """Those that wait with no job in the queue, or are seated with no job at all. For a moment that is normal."""
+    """Placements that wait with no queued job, or are leased with no job at all. For a moment that is normal."""
     query = """
         SELECT placement.id FROM dashboard_placement placement LEFT JOIN procrastinate_jobs job ON job.id = job_id
         WHERE job.id IS NULL OR (placement.worker = '' AND job.status <> 'todo')

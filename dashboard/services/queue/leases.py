@@ -1,4 +1,4 @@
-"""The worker's side of a session: taking its seat, taking its instructions, and leaving it."""
+"""A worker's lease on a session: acquiring it, taking the session's instructions, and releasing it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ _SERVER_STOPPED = "The server stopped during this run."
 
 @dataclass(frozen=True)
 class Lease:
-    """What a new owner starts from."""
+    """What a worker needs to open the session that it has acquired."""
 
     placement_id: int
     row: Session
@@ -31,7 +31,7 @@ class Lease:
 
 @transaction.atomic
 def claim(session_id: str) -> Session:
-    """From here on, an earlier owner can neither append nor release."""
+    """Raise the session's epoch, so that an earlier worker can neither append events nor release writes."""
     Session.objects.filter(pk=session_id).update(epoch=F("epoch") + 1)
     return Session.objects.get(pk=session_id)
 
@@ -44,7 +44,7 @@ def _locked(placement_id: int) -> tuple[Session, Placement] | None:
 
 @transaction.atomic
 def acquire(placement_id: int, worker: str) -> Lease | None:
-    """None if the session has left the queue, or somebody else has it."""
+    """Give a queued session to a worker. Return None if it has left the queue, or another worker has it."""
     if not (found := _locked(placement_id)) or found[1].worker:
         return None
     row = claim(found[0].pk)
@@ -57,7 +57,7 @@ def acquire(placement_id: int, worker: str) -> Lease | None:
 
 @transaction.atomic
 def release(placement_id: int, worker: str | None, cause: str = "", address: str | None = None) -> None:
-    """A `cause` makes it an interruption. Without a `worker` it is taken from whoever has it."""
+    """End a lease. A `cause` records an interruption. Without a `worker`, it is taken from whoever has it."""
     if not (found := _locked(placement_id)) or (worker and found[1].worker not in (worker, "")):
         return
     session, lease = claim(found[0].pk), found[1]
@@ -77,7 +77,7 @@ def release(placement_id: int, worker: str | None, cause: str = "", address: str
 
 @transaction.atomic
 def fail_to_open(placement_id: int) -> None:
-    """For a session that no worker can open. Left with its instructions, it would be placed again for ever."""
+    """Fail a session that no worker can open. Its instructions are dropped, or it would be queued again for ever."""
     if found := _locked(placement_id):
         found[0].instructions.all().delete()
         reason = "Pilothouse could not open this session. The server's log has the details."
@@ -85,18 +85,18 @@ def fail_to_open(placement_id: int) -> None:
 
 
 def held_by(worker: str) -> dict[int, bool]:
-    """The worker's placements, each with whether instructions are waiting."""
+    """Map each placement of the worker to whether instructions are waiting."""
     found = Placement.objects.filter(worker=worker).values_list("pk", "session__instructions")
     return {placement_id: instruction_id is not None for placement_id, instruction_id in found}
 
 
 def recover() -> None:
-    """When the only process starts. Commands are dropped, since their callers are gone. Messages are delivered."""
+    """Clean up when a single server starts. Commands are dropped, since their callers are gone. Messages stay."""
     Instruction.objects.filter(kind="commands").delete()
     Session.objects.exclude(waiter_until=None).update(waiter_until=None)
     for placement_id in list(Placement.objects.values_list("pk", flat=True)):
         release(placement_id, None, _SERVER_STOPPED)
-    # An earlier version kept no placements.
+    # A stored session may be running or waiting for an approval without having a placement.
     for session in list(Session.objects.filter(Q(state="running") | Q(pending_approvals__gt=0))):
         with transaction.atomic():
             interruptions.record(claim(session.pk), _SERVER_STOPPED, session.last_seq)
@@ -106,7 +106,7 @@ def recover() -> None:
 
 @transaction.atomic
 def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
-    """Commands are removed at once, so that none can run twice. The rest stay until `finish`."""
+    """Return the waiting instructions. Commands are deleted now, so that none runs twice; the rest in `finish`."""
     if not first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND epoch = %s", session_id, epoch):
         raise Superseded
     waiting = "SELECT * FROM dashboard_instruction WHERE session_id = %s ORDER BY id"

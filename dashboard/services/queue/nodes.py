@@ -1,4 +1,4 @@
-"""The processes of a cluster. Each describes itself every few seconds."""
+"""The processes of a cluster. Each reports its state every few seconds."""
 
 import os
 import secrets
@@ -13,17 +13,17 @@ from dashboard.config import load_config
 from dashboard.models import Node
 
 _REMEMBERED = timedelta(minutes=10)
-# In a container, the host's name and the process id come again after a restart.
+# In a container, the host's name and the process id repeat after a restart, hence the random part.
 OWN_NAME = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(2)}"
 
 
 def alive() -> QuerySet[Node]:
-    """By the database's clock, so that the machines' clocks need not agree."""
+    """The nodes that reported recently, by the database's clock, so that the machines' clocks need not agree."""
     return Node.objects.filter(seen_at__gt=Now() - timedelta(seconds=load_config().worker_timeout_seconds))
 
 
 def capacities() -> dict[str, int]:
-    """Of the workers that take new sessions."""
+    """The capacity of each worker that takes new sessions."""
     if not (config := load_config()).clustered:
         return {OWN_NAME: config.max_sessions}
     return dict(alive().filter(role="worker", draining=False).values_list("name", "capacity"))
@@ -56,5 +56,5 @@ def forget_the_dead() -> None:
 
 
 def servers() -> list[Node]:
-    """Also those that have fallen silent: they may only have lost the database."""
+    """All servers, including silent ones, which may only have lost the database."""
     return list(Node.objects.filter(role="server").defer("metrics"))

@@ -1,4 +1,4 @@
-"""Finds a session a seat on a worker, and shows its place while it has to wait for one."""
+"""Queues a session for a worker, and shows its position while it waits."""
 
 from time import monotonic
 from typing import Literal
@@ -21,19 +21,19 @@ Need = Literal["instructions", "take", "watch"]
 
 
 def locked(session_id: str) -> Session | None:
-    """Whoever changes a placement locks its session first."""
+    """Lock and return the session's row. Do this before changing its placement."""
     return Session.objects.select_for_update(no_key=True).filter(pk=session_id).first()
 
 
 def notify_worker(session_id: str) -> None:
-    """Call it in the transaction that leaves the session an instruction."""
+    """Tell the workers of a new instruction. Call it in the transaction that inserts the instruction."""
     bus.wake_worker("instructions", session_id)
     if load_config().clustered:  # a worker in this process knows by itself whether it has the session
         transaction.on_commit(lambda: _request_if_possible(session_id))
 
 
 def _request_if_possible(session_id: str) -> None:
-    """After the commit, as a worker looks for instructions after it has left: one of the two sees the other."""
+    """Queue the session after the commit. A worker checks for instructions after it releases, so one sees the other."""
     with outages.left_to_upkeep():
         request(session_id)
 
@@ -54,12 +54,12 @@ def _free_slots() -> int:
 
 
 def shortage() -> int:
-    """How many sessions wait for a seat that somebody else has. Negative if seats are left over."""
+    """How many more sessions wait than there are free slots. Negative if slots are left over."""
     return _waiting().count() - _free_slots()
 
 
 def request(session_id: str, need: Need = "instructions") -> None:
-    """Does nothing for a session that has a seat. Watching alone is worth only a seat that nobody wants."""
+    """Queue a session, unless a worker has it. One that is only to be watched is queued only if a slot is spare."""
     if Placement.objects.filter(session_id=session_id).exclude(worker="").exists():
         return
     if need == "watch" and shortage() >= 0:
@@ -94,7 +94,7 @@ def enqueue(placement: Placement) -> None:
 
 
 def request_for_all() -> None:
-    """Finds the instructions that nobody came for."""
+    """Queue the sessions whose instructions were overlooked."""
     overlooked = Q(session__placement=None) | Q(session__placement__worker="", kind__in=without_worker.HALTING)
     for session_id in dict.fromkeys(Instruction.objects.filter(overlooked).order_by("pk").values_list("session_id")):
         request(*session_id)
@@ -116,11 +116,9 @@ def _show_place(placement: Placement, place: int) -> None:
     session = locked(placement.session_id)
     if not (session and _waiting().filter(pk=placement.pk, place=placement.place).update(place=place)):
         return
-    # A task that is over, or that waits for an answer, keeps saying so while a command or a viewer queues.
-    if (
-        session.state not in ("idle", "queued")
-        and not session.instructions.filter(kind__in=without_worker.STARTING).exists()
-    ):
+    # A task that is over, or that waits for an answer, keeps its state while a command or a viewer waits in the queue.
+    starting = session.instructions.filter(kind__in=without_worker.STARTING)
+    if session.state not in ("idle", "queued") and not starting.exists():
         return
     reason = f"Number {place} in the queue." + ("" if nodes.capacities() else " No worker is running.")
     if session.state != "queued" or place <= _PLACES_AS_EVENTS:
@@ -131,7 +129,7 @@ def _show_place(placement: Placement, place: int) -> None:
 
 
 class CommandWatchdog:
-    """For the caller of a command, who is told why no answer will come."""
+    """Refuses a command's waiting caller, with the reason, once it is clear that no answer will come."""
 
     def __init__(self, session_id: str, instruction_id: int, execution_id: str, seconds: float) -> None:
         self._session_id = session_id

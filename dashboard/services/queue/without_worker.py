@@ -1,10 +1,9 @@
-"""What is done for a session that no worker has. Stopping one must never wait in the queue."""
+"""Stops, closes and erases sessions that no worker has, so that a stop never waits in the queue."""
 
 from agentcore import states
 from agentcore.events import Message, StateChanged
-from agentcore.security.secrets import Vault
 from agentcore.states import State
-from agentcore.text import clean, shorten
+from agentcore.text import shorten
 from dashboard import bus
 from dashboard.models import Instruction, LastAddress, Profile, Routing, Session
 from dashboard.services.records import log, workspaces
@@ -14,16 +13,10 @@ STARTING = ("message", "demo", "resume", "replay")
 HALTING = ("stop", "close", "erase")
 
 
-def _redacted(session: Session, text: str) -> str:
-    vault = Vault()
-    vault.replace(secrets.for_session(session.pk))
-    return clean(vault.redact(text))
-
-
 def give_title(session: Session) -> None:
-    """The first message gives it one, but only a worker puts that in the log."""
+    """Title a queued session after its first message, which is not in the log until a worker takes it."""
     if not session.title and (first := session.instructions.filter(kind="message").order_by("pk").first()):
-        title = shorten(" ".join(_redacted(session, first.payload["message"]).split()), 200)
+        title = shorten(" ".join(secrets.redact(first.payload["message"], session.pk).split()), 200)
         Session.objects.filter(pk=session.pk).update(title=title)
 
 
@@ -33,14 +26,14 @@ def _enter(session: Session, state: State, reason: str) -> None:
 
 
 def leave_queue(session_id: str, epoch: int | None = None) -> None:
-    """Goes back to the state before the queue, if what the session waited for has not given it another."""
+    """Return a session that is still `queued` to the state that it had before."""
     if session := Session.objects.filter(pk=session_id, state="queued").first():
         before = session.events.filter(type="state").exclude(data__state="queued").order_by("seq").last()
         log.append(session_id, {"type": "state", **(before.data if before else {"state": "idle", "reason": ""})}, epoch)
 
 
 def erase(session_id: str) -> None:
-    """Removes the session's own login state and its workspace. A shared profile and the log stay."""
+    """Remove the session's own login state and its workspace. A shared profile and the log stay."""
     Session.objects.filter(pk=session_id).update(profile=None)
     Profile.objects.filter(key=f"session:{session_id}").delete()
     LastAddress.objects.filter(session_id=session_id).delete()
@@ -49,9 +42,9 @@ def erase(session_id: str) -> None:
 
 
 def settle(session: Session) -> bool:
-    """Carries out the last stop, which cancels everything before it. Returns whether there was one.
+    """Carry out the last stop, which cancels everything before it. Return whether there was one.
 
-    The caller has locked the session, and has seen that it has no seat.
+    The caller has locked the session, and has seen that no worker has it.
     """
     waiting = list(session.instructions.order_by("pk"))
     last_halt = max((each.pk for each in waiting if each.kind in HALTING), default=0)
@@ -60,9 +53,10 @@ def settle(session: Session) -> bool:
         settled = waiting
     would_run = False
     for instruction in settled:
-        would_run |= instruction.kind in STARTING
+        if instruction.kind in STARTING:
+            would_run = True
         if instruction.kind == "message":
-            _keep_message(session, instruction)
+            _log_message(session, instruction)
         elif instruction.kind in HALTING:
             _halt(session, instruction, would_run=would_run)
             would_run = False
@@ -72,10 +66,9 @@ def settle(session: Session) -> bool:
     return bool(last_halt)
 
 
-def _keep_message(session: Session, instruction: Instruction) -> None:
-    said = instruction.payload
-    text = _redacted(session, said["message"])
-    log.append(session.pk, Message(text=text, author=instruction.by, files=said["files"]).model_dump())
+def _log_message(session: Session, instruction: Instruction) -> None:
+    text = secrets.redact(instruction.payload["message"], session.pk)
+    log.append(session.pk, Message(text=text, author=instruction.by, files=instruction.payload["files"]).model_dump())
 
 
 def _halt(session: Session, instruction: Instruction, *, would_run: bool) -> None:

@@ -13,7 +13,7 @@ from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.lib import sql
 from dashboard.models import Event, Session, Step
-from dashboard.services.records import search
+from dashboard.services.records import search, words
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 # Called in order, in the event's transaction, with the session's id, the event's type and its data. See apps.py.
@@ -22,7 +22,7 @@ listeners: list[Callable[[str, str, dict[str, Any]], None]] = []
 
 @transaction.atomic
 def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **added: int) -> None:
-    """With an `epoch`, only the session's present owner succeeds. `added` raises counters of the summary."""
+    """Append an event. With an `epoch`, only the session's current worker succeeds. `added` raises its counters."""
     data = map_strings(event, clean)
     kind, now = data.pop("type"), timezone.now()
     totals = {"last_seq": 1, **added, **(_totals(data) if kind == "step" else {})}
@@ -35,7 +35,7 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
         sql.insert(Step, session_id=session_id, number=data["step"], event_id=event_id)
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
-    search.index_event(session_id, kind, data)
+    search.index(session_id, words.terms_of(kind, data))
     for listener in listeners:
         listener(session_id, kind, data)
     bus.wake(bus.events_of(session_id))
@@ -80,7 +80,7 @@ def after(session_id: str, seq: int, limit: int) -> list[Event]:
 
 
 def past(session_id: str) -> list[events.Event]:
-    """What a new owner needs to go on. A step that was cut short keeps its number."""
+    """The events that a new worker needs to resume the session. A step that was cut short keeps its number."""
     rows = Event.objects.filter(session_id=session_id).order_by("seq")
     kept = rows.filter(type__in=("message", "state", "step", "result"))
     replayed = [_REPLAYED.validate_python({"type": row.type, **row.data}) for row in kept]

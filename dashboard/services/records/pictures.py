@@ -11,7 +11,6 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import IntegrityError
-from django.db.models import QuerySet
 from PIL import Image
 
 from agentcore.errors import Superseded
@@ -47,7 +46,7 @@ def pack(calls: list[dict[str, Any]]) -> tuple[str, bytes]:
 
 
 def claim(session_id: str, name: str) -> None:
-    """Before `save`, so that whoever is removing the file sees that it is wanted again."""
+    """Record that a session uses a file. Call it before `save`, so that a concurrent removal sees the claim."""
     row = FileClaim(session_id=session_id, name=name, is_picture=not name.endswith(_TRANSCRIPT))
     try:
         FileClaim.objects.bulk_create(
@@ -58,10 +57,10 @@ def claim(session_id: str, name: str) -> None:
 
 
 def save(name: str, content: bytes) -> None:
-    if (
-        not default_storage.exists(path := _path(name))
-        and (saved := default_storage.save(path, ContentFile(content))) != path
-    ):
+    path = _path(name)
+    if default_storage.exists(path):
+        return
+    if (saved := default_storage.save(path, ContentFile(content))) != path:
         default_storage.delete(saved)  # another session stored it at the same moment
 
 
@@ -72,7 +71,7 @@ def store(session_id: str, picture: bytes) -> str:
 
 
 def read(session_id: str, name: str) -> bytes | None:
-    """Only what this session has a claim on, or has in a folder of its own."""
+    """Read a file that the session has claimed, or has in its own folder."""
     if not name:
         return None
     claimed = FileClaim.objects.filter(session_id=session_id, name=name).exists()
@@ -86,20 +85,18 @@ def transcript(session_id: str, name: str) -> list[dict[str, Any]]:
 
 def still_there(session: Session, names: Iterable[str]) -> set[str]:
     wanted = set(filter(None, names))
-    return (
-        wanted
-        if session.has_own_folder
-        else set(session.file_claims.filter(name__in=wanted).values_list("name", flat=True))
-    )
+    if session.has_own_folder:
+        return wanted
+    return set(session.file_claims.filter(name__in=wanted).values_list("name", flat=True))
 
 
 def remove_unclaimed(names: Iterable[str]) -> None:
-    """Call it once the claims are gone for good."""
+    """Delete those files that no session claims. Call it after the deletion of the claims is committed."""
     for name in set(names):
-        claims: QuerySet[FileClaim] = FileClaim.objects.filter(name=name)
+        claims = FileClaim.objects.filter(name=name)
         if not claims.exists() and (content := _content(_path(name))) is not None:
             default_storage.delete(_path(name))
-            if claims.exists():  # a session claimed it just now, and found it there
+            if claims.exists():  # a session claimed it just now, and saw the file still there
                 save(name, content)
 
 

@@ -17,7 +17,7 @@ from dashboard.lib import sql
 from dashboard.models import Session, Term
 from dashboard.services.records import words
 
-FEW = 1500  # sessions that are cheaper to fetch and sort than to come across in order
+FEW = 1500  # up to this many matches, fetching and sorting them is cheaper than scanning sessions in order
 _MOST_WORDS = 8
 Text = Annotated[str, Field(max_length=200), AfterValidator(clean)]
 Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
@@ -44,9 +44,9 @@ class Filters(BaseModel, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _empty_means_any(cls, given: Any) -> Any:
-        return (
-            {name: value for name, value in given.items() if str(value).strip()} if isinstance(given, dict) else given
-        )
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if str(value).strip()}
 
     @property
     def any(self) -> bool:
@@ -66,10 +66,6 @@ def index(session_id: str, terms: Iterable[str]) -> None:
         sql.first_row(f"INSERT INTO dashboard_term (session_id, term) VALUES {rows} ON CONFLICT DO NOTHING", *values)
 
 
-def index_event(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    index(session_id, words.terms_of(kind, data))
-
-
 @receiver(post_save, sender=Session)
 def _index_title(instance: Session, created: bool, **_: object) -> None:
     if created:
@@ -78,9 +74,9 @@ def _index_title(instance: Session, created: bool, **_: object) -> None:
 
 def _conditions(filters: Filters) -> list[QuerySet[Term]]:
     typed = words.words_in(re.sub(r"\bhttps?://(www\.)?", "", filters.q), _MOST_WORDS)
-    exact = [words.site_term(filters.site)] * bool(filters.site) + [words.had_term(filters.had or "")] * bool(
-        filters.had
-    )
+    exact = [words.site_term(filters.site)] if filters.site else []
+    if filters.had:
+        exact.append(words.had_term(filters.had))
     return [
         *(Term.objects.filter(term__gte=word.encode(), term__lt=word.encode() + b"\xff") for word in typed),
         *(Term.objects.filter(term=term.encode()) for term in exact),
@@ -88,7 +84,7 @@ def _conditions(filters: Filters) -> list[QuerySet[Term]]:
 
 
 def matching(sessions: QuerySet[Session], filters: Filters) -> QuerySet[Session]:
-    """A rare term names its few sessions outright. Common ones are tested on the newest until the page is full."""
+    """Filter sessions. A rare term is looked up first; a common one is tested on the newest until the page is full."""
     rows = sessions.filter(filters.in_period())
     rows = rows.filter(state=filters.state) if filters.state else rows
     rows = rows.filter(started_by=filters.person) if filters.person else rows

@@ -1,4 +1,4 @@
-"""The terms that History finds a session by. A term that starts with `=` is a filter, which no word can be."""
+"""The search terms of a session, for History. A term that starts with `=` is a filter, and cannot match a word."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote_plus
 
+from agentcore.errors import Blocked
 from agentcore.security.network.sites import endpoint_of, is_address, spell_endpoint
 
 _LONGEST_WORD = 40
@@ -17,7 +18,7 @@ _WORD = re.compile(rf"(?=([{_UNSPACED}]{{1,2}}))|((?:(?![{_UNSPACED}])[^\W_])+)"
 
 
 def words_in(text: str, most: int = _MOST_IN_TEXT) -> list[str]:
-    """Without case and accents. In a script without spaces, each pair of characters is a word."""
+    """The distinct words, without case and accents. In a script without spaces, each pair of characters is a word."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:50_000].casefold()))
     found = (pair or word[:_LONGEST_WORD] for pair, word in _WORD.findall(unicodedata.normalize("NFC", plain)))
     return list(islice(dict.fromkeys(found), most))
@@ -41,7 +42,7 @@ def _of_address(url: str) -> list[str]:
 
 
 def _of_changes(changes: list[dict[str, str]]) -> list[str]:
-    """The labels, and the words that came or went: in a long text, those that stayed would crowd them out."""
+    """The words of changed fields. Added and removed words come first, so that a long text cannot crowd them out."""
     found = []
     for change in changes:
         before, after = (words_in(change[side], _MOST_IN_CHANGE) for side in ("before", "after"))
@@ -59,12 +60,12 @@ def terms_of(kind: str, data: dict[str, Any]) -> list[str]:
         case "state":
             return words_in(data["reason"]) if data["state"] == "failed" else []
         case "step":
-            moved = data["url"] != data.get("url_before")
-            return (_of_address(data["url"]) if moved else []) + [had_term("denial")] * (data["exit_code"] == 3)
+            terms = _of_address(data["url"]) if data["url"] != data.get("url_before") else []
+            return [*terms, had_term("denial")] if data["exit_code"] == Blocked.exit_code else terms
         case "write" if data.get("code") != "model_read":
             return [had_term("change"), *_of_changes(data.get("changes", []))]
         case "approval":
-            return [had_term("approval")] + [had_term("denial")] * (data["status"] == "denied")
+            return [had_term("approval"), had_term("denial")] if data["status"] == "denied" else [had_term("approval")]
         case "notice" if data["kind"] == "injection":
             return [had_term("injection")]
     return []

@@ -1,4 +1,4 @@
-"""Workspaces. On one machine a workspace is a folder. In a cluster it lies in Django's storage."""
+"""A session's files. On one machine a workspace is a folder. In a cluster it is in Django's storage."""
 
 import contextlib
 import shutil
@@ -18,7 +18,7 @@ from dashboard.models.fields import new_id
 
 
 def workspace_of(session_id: str) -> Workspace:
-    """In a cluster the folder stays empty, and this only checks and spells paths."""
+    """The session's workspace. In a cluster its folder stays empty, and it only checks and normalises paths."""
     return Workspace(load_config().folder / "workspaces" / session_id)
 
 
@@ -36,12 +36,12 @@ def _check_size(name: str, content: bytes) -> None:
 
 
 def manifest(session_id: str) -> dict[str, str]:
-    """Each stored file's path in the workspace, with its name in the storage."""
+    """Map each stored file's path in the workspace to its name in the storage."""
     return dict(WorkspaceFile.objects.filter(session_id=session_id).values_list("path", "stored_as"))
 
 
 def store(session_id: str, path: str, content: bytes) -> str:
-    """Returns its name in the storage."""
+    """Save a file in the storage, replacing the one at that path. Return its name there."""
     stored_as = default_storage.save(f"workspaces/{session_id}/{new_id()}", ContentFile(content))
     with transaction.atomic():
         row, is_new = WorkspaceFile.objects.select_for_update().get_or_create(
@@ -64,7 +64,7 @@ def discard(session_id: str, stored_as: str) -> None:
 
 
 def _check_room_for(path: str, others: set[str]) -> None:
-    """What a disk would refuse."""
+    """Refuse a path that is a folder or lies under a file, as a file system would."""
     if path == "/workspace" or any(other.startswith(f"{path}/") for other in others):
         raise ActionError(f"{path} is a folder. Give a file name.")
     if not others.isdisjoint(map(str, Path(path).parents)):
@@ -72,7 +72,7 @@ def _check_room_for(path: str, others: set[str]) -> None:
 
 
 def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
-    """Writes each file at its path, and returns the paths as the workspace spells them."""
+    """Write each file at its path, and return the normalised paths."""
     workspace = workspace_of(session_id)
     with _refusing(409):
         paths = [workspace.spell(workspace.path(path)) for path in contents]
@@ -89,7 +89,7 @@ def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
 
 
 def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
-    """Returns their paths. Nothing that is there already is overwritten."""
+    """Save attachments under free names, overwriting nothing. Return their paths."""
     if not attachments:
         return []
     workspace, contents = workspace_of(session_id), dict[str, bytes]()
@@ -115,7 +115,7 @@ def read(session_id: str, path: str) -> tuple[str, bytes]:
 
 
 def erase(session_id: str) -> None:
-    """Call it before the session's row goes."""
+    """Delete the workspace. Call it before the session's row is deleted."""
     if load_config().clustered:
         for stored_as in manifest(session_id).values():
             discard(session_id, stored_as)

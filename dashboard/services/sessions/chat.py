@@ -1,4 +1,4 @@
-"""Lets one caller at a time wait for what a session needs or has found."""
+"""The chat API's long poll: one caller at a time waits until a session finishes or needs input."""
 
 import asyncio
 import hashlib
@@ -24,7 +24,7 @@ def _digest(message: lifecycle.Message) -> str:
 
 @transaction.atomic
 def join(session_id: str, who: Principal, options: lifecycle.Options, message: lifecycle.Message) -> str:
-    """Takes the session's one place for a waiting caller, and delivers the message unless it is a repeat."""
+    """Become the session's one waiting caller, and deliver the message unless it is a repeat. Return the session's id."""
     who.require("run")
     has_message = not message.is_empty
     if not (session_id or has_message):
@@ -48,10 +48,10 @@ def join(session_id: str, who: Principal, options: lifecycle.Options, message: l
 
 
 @transaction.atomic
-def _at_rest(session_id: str) -> Session | None:
+def _if_settled(session_id: str) -> Session | None:
     row = Session.objects.filter(pk=session_id)
-    is_told, session = lifecycle.has_instructions(session_id), row.get()
-    if is_told or session.status == "running":
+    has_instructions, session = lifecycle.has_instructions(session_id), row.get()
+    if has_instructions or session.status == "running":
         if not session.waiter_until or session.waiter_until < timezone.now() + _LEASE / 2:
             row.update(waiter_until=timezone.now() + _LEASE)
         return None
@@ -64,11 +64,11 @@ def _leave(session_id: str) -> None:
 
 
 async def wait(session_id: str, seconds: float | None) -> Session | None:
-    """None if the time ran out. The run goes on either way, also when the caller disconnects."""
+    """Wait until the session stops running; None on a timeout. The run goes on after a timeout or a disconnect."""
     try:
         async with bus.listen(bus.events_of(session_id), bus.replies_of(session_id)) as next_wake:
             async with asyncio.timeout(seconds):
-                while (session := await bus.db(_at_rest, session_id)) is None:
+                while (session := await bus.db(_if_settled, session_id)) is None:
                     await next_wake()
             return session
     except TimeoutError:

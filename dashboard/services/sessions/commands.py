@@ -43,12 +43,12 @@ class Batch(BaseModel):
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
     if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", clean(session_id)):
-        lifecycle.usable_session(session_id)  # says why not
+        lifecycle.usable_session(session_id)  # raises the right refusal
     return lifecycle.instruct(session_id, who, "commands", payload)
 
 
 async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
-    """The row keeps only the start of each output. The whole of it comes with the wake-up."""
+    """Submit a batch and wait for its result. Whole outputs come over the bus; the stored row has only their start."""
     execution_id, instruction_id = new_id(), 0
     payload = {"id": execution_id, "admin": "admin" in who.scopes, "batch": batch.model_dump()}
     try:
@@ -74,9 +74,8 @@ def _shortened(result: CommandResult) -> CommandResult:
     if len(result.stdout) <= RECORDED_CHARACTERS:
         return result
     note = f"Only the first {RECORDED_CHARACTERS} characters of the output were kept."
-    return replace(
-        result, stdout=shorten(result.stdout, RECORDED_CHARACTERS), stderr=f"{result.stderr}\n{note}".strip()
-    )
+    stdout = shorten(result.stdout, RECORDED_CHARACTERS)
+    return replace(result, stdout=stdout, stderr=f"{result.stderr}\n{note}".strip())
 
 
 @transaction.atomic

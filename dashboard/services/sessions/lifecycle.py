@@ -1,4 +1,4 @@
-"""Starts sessions and tells them things. The worker does what they are told."""
+"""Creates sessions, and leaves instructions (messages, stop, pause and so on) for their workers."""
 
 import base64
 import binascii
@@ -93,7 +93,7 @@ def get_session(session_id: str) -> Session:
 
 
 def seen_by(who: Principal, session_id: str) -> Session:
-    """A session that the caller may not see is refused just as one that does not exist."""
+    """Get a session that the caller may see. Any other is refused as if it did not exist."""
     if not (session := who.visible(Session.objects.filter(pk=clean(session_id))).first()):
         raise Refused(404, "There is no such session.")
     return session
@@ -106,12 +106,12 @@ def usable_session(session_id: str) -> Session:
 
 
 def has_instructions(session_id: str) -> bool:
-    """Ask before reading the session's state, since a worker changes that first and then removes the instruction."""
+    """Whether instructions wait. Ask before reading the state: a worker changes it, then removes the instruction."""
     return Instruction.objects.filter(session_id=clean(session_id)).exists()
 
 
 def _policy_for(who: Principal, options: Options, profile_ceiling: str) -> str:
-    """Whoever asks for none gets the default, or their ceiling if that is tighter."""
+    """The policy asked for, or else the tightest of the default and the caller's and the profile's limits."""
     if "policy" in options.model_fields_set:
         return options.policy
     return min(options.policy, who.ceiling, profile_ceiling, key=POLICIES.index)
@@ -135,7 +135,7 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
 
 @transaction.atomic
 def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
-    """Other options give another sandbox, so that nobody gets a looser policy than they asked for."""
+    """Get or create the caller's sandbox. Other options give another, so that no policy is looser than asked for."""
     who.require("run")
     ceiling = profiles.named(options.profile, who).ceiling if options.profile else "open"
     options = options.model_copy(update={"policy": _policy_for(who, options, ceiling)})
@@ -148,7 +148,7 @@ def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any]
     who.require("run")
     if kind == "erase":
         permissions.check_owns(session_id, who)
-    elif kind == "resume":  # which adds no words of the caller's
+    elif kind == "resume":  # the caller adds no text, so does not become a guest
         permissions.check_work(session_id, who)
     elif kind not in _SUPERVISION:
         permissions.admit(session_id, who)
@@ -159,7 +159,7 @@ def instruct(session_id: str, who: Principal, kind: str, payload: dict[str, Any]
 
 @transaction.atomic
 def say(session_id: str, who: Principal, message: Message, *, wakes: bool = True) -> None:
-    """A message never approves anything: it denies what is pending, and is passed on as the reason."""
+    """Send a message to a session. It never approves anything: it denies what is pending, and becomes the reason."""
     session = usable_session(session_id)
     if message.is_empty:
         raise Refused(400, "The message is empty.")
@@ -168,12 +168,8 @@ def say(session_id: str, who: Principal, message: Message, *, wakes: bool = True
     permissions.check_files(session.pk, who)  # before any attachment is written
     placement.check_room(session)
     saved = workspaces.attach(session.pk, [(each.name, each.content) for each in message.attachments])
-    instruct(
-        session.pk,
-        who,
-        "message",
-        message.model_dump(include={"message", "images", "output_schema", "quote"}) | {"files": saved, "wakes": wakes},
-    )
+    payload = message.model_dump(include={"message", "images", "output_schema", "quote"})
+    instruct(session.pk, who, "message", payload | {"files": saved, "wakes": wakes})
     approvals.deny_all(session.pk, who.name, message.message)
 
 
@@ -194,7 +190,7 @@ def start_demo(who: Principal) -> Session:
 
 @transaction.atomic
 def control(session_id: str, who: Principal, kind: Control) -> int:
-    """What is pending is closed here and now, so that nobody can approve it after a stop."""
+    """Pause, resume or end a session. Ending it denies pending approvals at once, so that none is approved later."""
     session = seen_by(who, session_id)
     if kind == "erase":
         usable_session(session.pk)
@@ -205,7 +201,7 @@ def control(session_id: str, who: Principal, kind: Control) -> int:
 
 
 def at_work() -> QuerySet[Session]:
-    """Commands leave a session's state alone, so its seat counts the batches that are under way."""
+    """Sessions with work under way or waiting. Commands do not change the state, so the placement counts them."""
     commanded = Q(placement__batches__gt=0)
     told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
     return Session.objects.filter(
@@ -214,7 +210,7 @@ def at_work() -> QuerySet[Session]:
 
 
 def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
-    """In the order of their ids, so that two callers cannot each hold a row that the other needs."""
+    """Control each session, in the order of their ids so that two callers cannot deadlock. Return how many."""
     session_ids = list(rows.order_by("pk").values_list("pk", flat=True))
     for session_id in session_ids:
         control(session_id, who, kind)
@@ -230,7 +226,7 @@ def stop_all(who: Principal) -> int:
 
 @transaction.atomic
 def allow_server(session_id: str, who: Principal, seq: int) -> None:
-    """Lifts the block that a notice reported. The server comes from the log, never from the request."""
+    """Lift the block that a notice reported. The server comes from the log, never from the request."""
     who.require("approve")
     notice = usable_session(session_id).events.filter(seq=seq, type="notice").first()
     if not (notice and notice.data["origin"]):

@@ -76,9 +76,8 @@ def _prune_pictures(before: datetime) -> bool:
     for claim in claims:
         Session.objects.filter(pk=claim.session_id, picture=claim.name).update(picture="")
     pictures.remove_unclaimed(claim.name for claim in claims)
-    with_folder = list(
-        Session.objects.filter(has_own_folder=True, updated_at__lt=before).values_list("pk", flat=True)[:_BATCH]
-    )
+    old_sessions = Session.objects.filter(has_own_folder=True, updated_at__lt=before)
+    with_folder = list(old_sessions.values_list("pk", flat=True)[:_BATCH])
     for session_id in with_folder:
         pictures.remove_own_folder(session_id)
         Session.objects.filter(pk=session_id).update(has_own_folder=False, picture="")
@@ -86,7 +85,7 @@ def _prune_pictures(before: datetime) -> bool:
 
 
 def prune() -> None:
-    """In small transactions, so that sessions at work never wait long. Several processes may do it at once."""
+    """Delete what is too old, in small transactions so that sessions never wait long. Processes may do it at once."""
     periods, deadline = current(), monotonic() + _LONGEST_SECONDS
     for days, prune_some in ((periods.session_days, _prune_sessions), (periods.picture_days, _prune_pictures)):
         while days and monotonic() < deadline and prune_some(timezone.now() - timedelta(days=days)):

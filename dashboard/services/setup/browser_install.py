@@ -60,7 +60,7 @@ def _install() -> None:
 
 
 def _follow(process: subprocess.Popen[str]) -> str:
-    """Returns what went wrong, if anything."""
+    """Store the installer's progress until it ends or stalls. Return what went wrong, if anything."""
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
     threading.Thread(target=_read, args=[process.stdout, lines], daemon=True).start()
     deadline, percent, first_error = monotonic() + STALL_SECONDS, -1, ""

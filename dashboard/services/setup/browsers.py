@@ -21,7 +21,7 @@ SEARCH_ENGINES = {
     "Baidu": "https://www.baidu.com/s?wd=%s",
     "Yandex": "https://yandex.com/search/?text=%s",
 }
-_WHERE = (
+_PRINT_PATH = (
     "from playwright.sync_api import sync_playwright as start\nwith start() as p: print(p.chromium.executable_path)"
 )
 
@@ -35,13 +35,13 @@ def chosen() -> str:
 
 
 @cache
-def _playwrights_program() -> Path:
-    """Only Playwright's driver knows, and it wants a process's event loop to itself."""
-    return Path(subprocess.run([sys.executable, "-c", _WHERE], capture_output=True, text=True).stdout.strip())
+def _playwright_executable() -> Path:
+    """The path of Playwright's Chromium. Only its driver knows, which needs its own event loop: hence a subprocess."""
+    return Path(subprocess.run([sys.executable, "-c", _PRINT_PATH], capture_output=True, text=True).stdout.strip())
 
 
 def installed() -> dict[str, Path]:
-    own = _playwrights_program()
+    own = _playwright_executable()
     return installed_browsers() | ({PLAYWRIGHTS: own} if own.is_file() else {})
 
 

@@ -1,4 +1,4 @@
-"""Asks each model what it will really be asked."""
+"""Tests the chosen models, each with the kind of prompt that it will really get."""
 
 import asyncio
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ async def _try_security(model: Model) -> None:
 
 async def check_models(choice: ModelChoice) -> list[ModelCheck]:
     roles = [("Main model", choice.main_model, _try_main), ("Security model", choice.security_model, _try_security)]
-    trials = []
+    checks = []
     for role, name, attempt in (each for each in roles if each[1]):
         model, started, problem = OpenAIModel(name, choice.base_url, choice.api_key), monotonic(), ""
         try:
@@ -42,5 +42,5 @@ async def check_models(choice: ModelChoice) -> list[ModelCheck]:
             problem = str(error) or f"No answer came within {_SECONDS} seconds."
         finally:
             await model.close()
-        trials.append(ModelCheck(role, problem, round((monotonic() - started) * 1000)))
-    return trials
+        checks.append(ModelCheck(role, problem, round((monotonic() - started) * 1000)))
+    return checks

@@ -45,7 +45,7 @@ def current() -> ModelChoice | None:
 
 
 def save(choice: ModelChoice | None, who: Principal) -> None:
-    """None goes back to the environment's."""
+    """Save the choice of models. None returns to the environment's."""
     who.require("admin")
     if choice:
         ModelSettings.objects.update_or_create(pk=1, defaults=asdict(choice))

@@ -1,4 +1,4 @@
-"""Starts and resumes the replay of a skill. The worker's side is in replays.py."""
+"""Starts and resumes the replay of a skill. The worker's side is in runs.py."""
 
 import asyncio
 from typing import Literal
@@ -21,7 +21,7 @@ from dashboard.services.skills import runs, tables, versions
 
 Decision = Literal[
     "resume",  # at the step where it stopped
-    "next",  # after that step, which a person has seen to
+    "next",  # after that step, which a person has done by hand
     "again",  # from the start, writes included
     "skip",
 ]
@@ -69,7 +69,7 @@ def start(key: str, session_id: str, who: Principal, params: dict[str, str], opt
 
 
 def read_table(key: str, content: bytes) -> tables.Table:
-    """Slow for a large workbook, so call it outside a transaction."""
+    """Parse a file of rows for a skill. A large workbook is slow, so call it outside a transaction."""
     return tables.read(content, versions.active_release(versions.get_skill(key)).version.definition)
 
 
@@ -77,7 +77,7 @@ def read_table(key: str, content: bytes) -> tables.Table:
 def prepare(
     key: str, session_id: str, who: Principal, table: tables.Table, name: str, params: dict[str, str], options: Options
 ) -> SkillJob:
-    """A run for each row, none of them started. `params` are for what the file has no column for."""
+    """Create a job with an unstarted run for each row. `params` fill what the file has no column for."""
     job = _create(key, session_id, who, options)
     definition = job.release.version.definition
     runs = [
@@ -91,17 +91,15 @@ def prepare(
 
 
 def get(job_id: str, who: Principal) -> SkillJob:
-    visible = who.visible(
-        SkillJob.objects.select_related("skill__active", "session", "release__version"), "session__owner"
-    )
-    if not (job := visible.filter(pk=clean(job_id)).first()):
+    jobs = SkillJob.objects.select_related("skill__active", "session", "release__version")
+    if not (job := who.visible(jobs, "session__owner").filter(pk=clean(job_id)).first()):
         raise Refused(404, "There is no such run.")
     return job
 
 
 @transaction.atomic
 def resume(job_id: str, who: Principal) -> SkillJob:
-    """Every run that can go on without repeating a write."""
+    """Queue every run of the job that can go on without repeating a write."""
     who.require("run")
     session = _check_free(job := get(job_id, who))
     if not runs.requeue(job, job.runs.filter(state__in=runs.RESUMABLE)):
@@ -146,28 +144,24 @@ def _after(decision: Decision, run: SkillRun) -> Progress:
     return Progress() if decision == "again" else progress
 
 
-def _at_rest(run_id: str) -> SkillRun | None:
-    run = (
-        SkillRun.objects.select_related("job__session", "job__skill", "job__release__version", "version")
-        .filter(pk=run_id)
-        .first()
-    )
-    if run is None:
+def _if_ended(run_id: str) -> SkillRun | None:
+    rows = SkillRun.objects.select_related("job__session", "job__skill", "job__release__version", "version")
+    if not (run := rows.filter(pk=run_id).first()):
         raise Refused(404, "The skill was deleted meanwhile.")
     ending = run.job.session and run.job.session.state == "running" and run.job.session.job_id == run.job_id
     return None if run.state in runs.UNDER_WAY or (ending and run.version) else run
 
 
 async def until_at_rest(run: SkillRun, session_id: str, seconds: float) -> SkillRun:
-    """The worker keeps the time, so this runs out only if no worker came or somebody paused the run."""
+    """Wait for a run to end. The worker enforces its timeout, so this times out only with no worker or on a pause."""
     try:
         async with (
             asyncio.timeout(seconds + _GRACE_SECONDS),
             bus.listen(bus.events_of(session_id), bus.replies_of(session_id)) as next_wake,
         ):
-            while not (rested := await bus.db(_at_rest, run.pk)):
+            while not (ended := await bus.db(_if_ended, run.pk)):
                 await next_wake()
-            return rested
+            return ended
     except TimeoutError:
         await bus.db(runs.abandon, run.job_id, "No worker took it up in time.")
         raise Refused(503, f"The run has not ended. GET /v1/skill-jobs/{run.job_id} tells how it stands.") from None

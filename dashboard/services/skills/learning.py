@@ -1,4 +1,4 @@
-"""Makes a draft skill of a stretch of a session's log."""
+"""Makes a draft skill from part of a session's log."""
 
 from dataclasses import dataclass
 
@@ -32,9 +32,9 @@ class Lesson:
             made = compile_skill(self.recorded, self.description)
         except NotUnderstood as error:
             raise Refused(400, str(error)) from None
-        # A task that had a password typed may well spell it out.
-        tells_too_much = self.origin == "agent" and any(each.sensitive for each in made.parameters)
-        return made.model_copy(update={"description": ""}) if tells_too_much else made
+        # The text of a task in which a password was typed may contain that password.
+        may_leak = self.origin == "agent" and any(each.sensitive for each in made.parameters)
+        return made.model_copy(update={"description": ""}) if may_leak else made
 
 
 def _recorded(rows: QuerySet[Event]) -> list[events.Step | events.WriteReleased]:
@@ -57,7 +57,7 @@ def of_execution(execution_id: str, who: Principal) -> Lesson:
 
 
 def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesson:
-    """The task or the demonstration that ended with the event `seq`, or else the latest."""
+    """The lesson of the task or the demonstration that ended with the event `seq`, or else of the latest."""
     session = lifecycle.seen_by(who, session_id)
     log = session.events.order_by("seq")
     endings = log.filter(Q(type="result") | Q(type="lesson", data__state="finished"))
@@ -74,7 +74,8 @@ def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesso
     steps = [each for each in recorded if isinstance(each, events.Step)]
     by_hand = any(step.source == "operator" and not step.actions for step in steps)
     own = [each for each in recorded if not isinstance(each, events.Step) or each.source not in ("command", "mcp")]
-    return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, _BY_HAND * by_hand)
+    note = _BY_HAND if by_hand else ""
+    return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, note)
 
 
 def save(lesson: Lesson, key: str, who: Principal, description: str | None = None) -> SkillVersion:
@@ -90,6 +91,6 @@ def save(lesson: Lesson, key: str, who: Principal, description: str | None = Non
         author=who.name,
         note=lesson.note,
         session=lesson.session,
-        baseline_ms=sum(step.model_ms + step.browser_ms * (step.verdict in ("", "passed")) for step in steps),
+        baseline_ms=sum(step.model_ms + (step.browser_ms if step.verdict in ("", "passed") else 0) for step in steps),
         baseline_tokens=sum(step.usage.input_tokens + step.usage.output_tokens for step in steps if step.usage),
     )

@@ -1,4 +1,4 @@
-"""The worker's side of a skill's runs: taking the next, and keeping how far it has come."""
+"""The worker's side of a skill's runs: taking the next one, and saving its progress."""
 
 from typing import Any
 
@@ -19,8 +19,8 @@ UNDER_WAY = SkillRun.UNDER_WAY
 RESUMABLE = ("ready", "stopped")
 
 
-def _hold_session(session_id: str | None, epoch: int) -> None:
-    """Locks its row, as `log.append` does, so that a new owner comes either before or after."""
+def _lock_session(session_id: str | None, epoch: int) -> None:
+    """Lock the session's row, as `log.append` does, so that its worker cannot change during the transaction."""
     if not Session.objects.select_for_update(no_key=True).filter(pk=session_id, epoch=epoch).exists():
         raise Superseded
 
@@ -39,7 +39,7 @@ def order_for_a_model(session_id: str, key: str, params: dict[str, str]) -> str:
 
 
 def _carried_over(row: SkillRun, definition: Definition) -> Progress:
-    """A run may go on under a later version, if that begins with the steps that it has taken."""
+    """The run's progress under this version. It is kept if the version begins with the steps already taken."""
     progress = Progress(**row.progress)
     taken = [step.id for step in row.version.definition.steps[: progress.done]] if row.version else []
     if taken == [step.id for step in definition.steps[: progress.done]]:
@@ -53,16 +53,15 @@ def _carried_over(row: SkillRun, definition: Definition) -> Progress:
 def take_next(job_id: str, epoch: int) -> Run | None:
     if not (job := SkillJob.objects.select_related("skill", "release__version").filter(pk=job_id).first()):
         return None
-    _hold_session(job.session_id, epoch)
+    _lock_session(job.session_id, epoch)
     if job.skill.active_id != job.release_id:
         abandon(job_id, "The release was changed or withdrawn. Resume to go on with the active one.")
     version = job.release.version
     definition = version.definition
     while row := job.runs.filter(state="queued").order_by("row").first():
+        given = {name: value for name, value in row.given.items() if definition.parameter(name)}
         try:
-            values = definition.values_from(
-                {name: value for name, value in row.given.items() if definition.parameter(name)}
-            )
+            values = definition.values_from(given)
             progress = _carried_over(row, definition)
         except NotUnderstood as error:
             state = "stopped" if row.progress.get("wrote_at") is None else "unsure"
@@ -79,12 +78,12 @@ def save(run: Run, epoch: int) -> None:
     row, progress = SkillRun.objects.filter(pk=run.id), run.progress
     if not (job := SkillJob.objects.filter(runs=run.id).first()) or not (session_id := job.session_id):
         raise Superseded
-    _hold_session(session_id, epoch)
+    _lock_session(session_id, epoch)
     columns: dict[str, Any] = progress.model_dump(include={"milliseconds", "tokens", "repairs"})
     if run.state == "succeeded":
         columns["given"] = job.shown(run.values)
     kept = map_strings(progress.model_dump(), clean)
-    # Once it has been cut short, only its ending may change its state.
+    # Never write "running" back: the run may have been cut short meanwhile.
     ending = {} if run.state == "running" else {"state": run.state, "error": clean(run.error)}
     row.update(progress=kept, **ending, **columns)
     if ending and run.row is None:
@@ -128,7 +127,7 @@ def requeue(job: SkillJob, runs: QuerySet[SkillRun]) -> int:
 
 @transaction.atomic
 def requeue_latest(session_id: str) -> str | None:
-    """For the session's own Resume. None if the last thing that it ran was no skill."""
+    """Requeue the session's last job, for its Resume button. Return its id, or None if it last ran no skill."""
     job = SkillJob.objects.filter(pk__in=Session.objects.filter(pk=session_id).values("job_id")).first()
     if job and job.skill.active:
         requeue(job, job.runs.filter(state__in=RESUMABLE))

@@ -63,7 +63,7 @@ def edit(key: str, definition: Definition, who: Principal, parent: SkillVersion 
 
 @transaction.atomic
 def offer_repair(release_id: str, repaired: Definition, note: str, session_id: str) -> int:
-    """The rows of a file all meet the same change, which should give one draft."""
+    """Save a repair as a draft, and return its number. An equal draft is reused, as every row meets the same change."""
     parent = Release.objects.select_related("version__skill").get(pk=release_id).version
     for offered in parent.skill.versions.filter(origin="repair", parent=parent.number):
         if list(map(str, offered.definition.steps)) == list(map(str, repaired.steps)):
@@ -74,7 +74,7 @@ def offer_repair(release_id: str, repaired: Definition, note: str, session_id: s
 
 @transaction.atomic
 def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -> Release:
-    """A release runs in other people's sessions, so it takes an approver. Rules are granted anew each time."""
+    """Make a version the active one, with newly granted rules. It runs in others' sessions, so it takes an approver."""
     who.require("approve")
     version = version_of(skill := get_skill(key), number)
     if foreign := next((rule for rule in rules if rule not in version.definition.writes), None):
@@ -90,9 +90,8 @@ def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -
 
 
 def previous_version(skill: Skill) -> int | None:
-    earlier = Release.objects.filter(version__skill=skill).exclude(
-        version=skill.active.version_id if skill.active else 0
-    )
+    active_version = skill.active.version_id if skill.active else 0
+    earlier = Release.objects.filter(version__skill=skill).exclude(version=active_version)
     return earlier.order_by("-created_at").values_list("version__number", flat=True).first()
 
 
@@ -128,20 +127,17 @@ def delete(key: str, who: Principal) -> None:
 
 
 def granted(release_id: str) -> set[Rule]:
-    """Nothing once another release has taken its place, even for a run that is under way."""
+    """The rules of a release. Empty once another has replaced it, even for a run that is under way."""
     skill = Skill.objects.select_related("active").filter(active=release_id).first()
     return {Rule(**rule) for rule in skill.active.live_rules} if skill and skill.active else set()
 
 
 def catalogue() -> list[str]:
     lines = []
-    for release in (
-        Release.objects.filter(pk__in=Skill.objects.values("active"))
-        .select_related("version__skill")
-        .order_by("-created_at")[:_MOST_LISTED]
-    ):
+    active = Release.objects.filter(pk__in=Skill.objects.values("active")).select_related("version__skill")
+    for release in active.order_by("-created_at")[:_MOST_LISTED]:
         content = release.version.content
-        names = [each["name"] + "?" * ("default" in each) for each in content.get("parameters", [])]
+        names = [each["name"] + ("?" if "default" in each else "") for each in content.get("parameters", [])]
         about = shorten(" ".join(content.get("description", "").split()), 200)
         lines.append(f"- {release.version.skill}({', '.join(names)}): {about}".rstrip(": "))
     return sorted(lines)

@@ -25,12 +25,12 @@ from dashboard.services.team.tokens import digest
 LINK_HOURS = 1
 FIRST_ADMIN = "admin"
 ATTEMPT_WINDOW = timedelta(minutes=15)
-# The lowest needs both to match, so that a stranger's guesses do not lock a person out so soon.
+# The lowest limit needs both name and address to match, so that a stranger cannot lock a person out so soon.
 MOST_ATTEMPTS = {("name", "address"): 5, ("name",): 25, ("address",): 50}
 
 
 def new_link(username: str | None = None) -> str:
-    """The path of a link for that user, else for the first admin, who is created if there is nobody yet."""
+    """Make a sign-in link for the user, or else the first admin, and return its path. With no users, it creates one."""
     active = User.objects.filter(is_active=True).order_by("pk")
     user = active.filter(username=username).first() if username else people.admins().first()
     if user is None and (username or User.objects.exists()):
@@ -60,7 +60,7 @@ def redeem(token: str) -> User | None:
 
 
 def signed_in(cookie: str) -> Principal | None:
-    """By Django's own check, which also knows of a sign-out, a new password and a removed person."""
+    """The person behind a cookie, by Django's check, which covers sign-out, a new password and removal."""
     request = HttpRequest()
     request.session = SessionStore(cookie)
     user = get_user(request)
@@ -68,7 +68,7 @@ def signed_in(cookie: str) -> Principal | None:
 
 
 def _network(address: str) -> str:
-    """One IPv6 machine has a whole /64 to choose from."""
+    """The address that attempts are counted by. For IPv6 it is the /64, since one machine has all of that."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:
@@ -77,7 +77,7 @@ def _network(address: str) -> str:
 
 
 def begin_attempt(username: str, address: str) -> SignInAttempt:
-    """It is counted before the password is looked at, so that guesses sent at once cannot slip past the limit."""
+    """Count an attempt, or refuse it. Call it before checking the password, so that parallel guesses are counted."""
     now = timezone.now()
     SignInAttempt.objects.filter(created_at__lt=now - ATTEMPT_WINDOW).delete()
     name = salted_hmac("sign-in", username.casefold(), algorithm="sha256").hexdigest()

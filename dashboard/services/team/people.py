@@ -1,4 +1,4 @@
-"""People, their roles, and the invitations by which they come."""
+"""People, their roles and their invitations."""
 
 import secrets
 from datetime import timedelta
@@ -19,7 +19,7 @@ from dashboard.services.team import revocation, tokens
 
 INVITATION_DAYS = 7
 RESET_DAYS = 1
-_SPENT = "This link was used already, was withdrawn or has expired. Ask an admin for a new one."
+_INVALID_LINK = "This link was used already, was withdrawn or has expired. Ask an admin for a new one."
 
 
 def everybody() -> list[tuple[User, Role]]:
@@ -46,13 +46,13 @@ def _get(user_id: int) -> User:
 
 
 def _locked(user_id: int) -> User:
-    """Locks everybody, so that two admins cannot each remove the other at once."""
+    """Get a user after locking all users, so that two admins cannot remove each other at once."""
     list(User.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     return _get(user_id)
 
 
-def _unmake_admin(user: User, who: Principal) -> None:
-    """They have seen the tokens and links that they made, and could come back in by any of them."""
+def _revoke_admin(user: User, who: Principal) -> None:
+    """Revoke the tokens and links that an admin made, which would let them back in. Refuse for the last admin."""
     if user.is_active and role_of(user) == "admin" and not admins().exclude(pk=user.pk).exists():
         raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
     Invitation.objects.filter(made_by=user).delete()
@@ -67,7 +67,7 @@ def set_role(user_id: int, role: Role, who: Principal) -> User:
     if (before := role_of(user)) == role:
         return user
     if before == "admin":
-        _unmake_admin(user, who)
+        _revoke_admin(user, who)
     assign(user, role)
     audit.record(who, "people", f"Changed {user} from {before} to {role}")
     if role == "viewer":
@@ -78,11 +78,11 @@ def set_role(user_id: int, role: Role, who: Principal) -> User:
 
 @transaction.atomic
 def remove(user_id: int, who: Principal) -> User:
-    """The row stays, so that the name in the record keeps its meaning. Without its password no cookie is valid."""
+    """Deactivate a user. The row stays for the audit record. Removing the password invalidates their cookies."""
     who.require("admin")
     if not (user := _locked(user_id)).is_active:
         return user
-    _unmake_admin(user, who)
+    _revoke_admin(user, who)
     user.is_active = False
     user.set_unusable_password()
     user.save()
@@ -106,7 +106,7 @@ def _link(maker: User, days: int, **columns: object) -> str:
 
 @transaction.atomic
 def invite(role: Role, note: str, maker: User) -> str:
-    """The path of a link that lets one new person in."""
+    """Make a link that lets one new person in, and return its path."""
     (who := person(maker)).require("admin")
     note = shorten(clean(note.strip()), 150)
     audit.record(who, "people", f"Invited {note or 'somebody'} as {role}")
@@ -115,7 +115,7 @@ def invite(role: Role, note: str, maker: User) -> str:
 
 @transaction.atomic
 def invite_back(user_id: int, maker: User) -> tuple[User, str]:
-    """A link by which somebody sets a new password: one who forgot theirs, or who was removed."""
+    """Make a link that sets a new password, for somebody who forgot theirs or was removed."""
     (who := person(maker)).require("admin")
     user = _get(user_id)
     Invitation.objects.filter(user=user).delete()
@@ -133,15 +133,15 @@ def withdraw(invitation_id: int, who: Principal) -> None:
 
 def invitation_for(code: str) -> Invitation:
     if not (invitation := invitations().filter(digest=tokens.digest(code)).first()):
-        raise Refused(403, _SPENT)
+        raise Refused(403, _INVALID_LINK)
     return invitation
 
 
 @transaction.atomic
 def accept(invitation: Invitation, form: "BaseUserCreationForm[User] | SetPasswordForm[User]") -> User:
-    """Of two who use a link at once, one deletes its row and the other is refused."""
+    """Use up an invitation and save its user. Of two who use it at once, one deletes its row and the other is refused."""
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
-        raise Refused(403, _SPENT)
+        raise Refused(403, _INVALID_LINK)
     user = form.save(commit=False)
     returning, user.is_active = not user.is_active, True
     try:

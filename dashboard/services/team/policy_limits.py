@@ -1,4 +1,4 @@
-"""The loosest policy that each role, token and profile may use. `permissions` holds callers to it."""
+"""Sets the loosest policy that each role, token and profile may use. permissions.py enforces it."""
 
 from django.db import transaction
 

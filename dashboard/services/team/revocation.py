@@ -1,4 +1,4 @@
-"""Ends what a person or a token has open once their rights are gone or changed, in whichever process it is."""
+"""Ends the open connections and the work of a person or a token whose rights have changed, in every process."""
 
 import logging
 from collections.abc import AsyncIterator, Callable, Hashable
@@ -27,33 +27,33 @@ class Credential:
 
 
 def announce() -> None:
-    """Call it in the transaction of the change. If this is lost, the next poll finds the change."""
+    """Have every process check its credentials. Call it in the change's transaction. A poll covers a lost message."""
     bus.wake(_GROUP)
 
 
 def cut_off(key: str, by: Principal) -> None:
-    """Also stops their work, which would else go on in their name."""
+    """Stop the sessions that a person or a token owns or has joined, and end their connections."""
     joined = Guest.objects.filter(key=key).values("session")
     lifecycle.control_each(lifecycle.at_work().filter(Q(owner=key) | Q(pk__in=joined)), by, "stop")
     announce()
 
 
-async def _ending(credential: Credential) -> AsyncIterator[bool]:
+async def _watch_credential(credential: Credential) -> AsyncIterator[bool]:
     async with bus.listen(_GROUP) as next_wake:
         while True:
             try:
                 if await bus.db(credential.look_up, credential.secret) != credential.stood_for:
                     break
-            except DatabaseError:  # nothing can be revoked meanwhile, and nothing can be done either
+            except DatabaseError:  # without the database nothing can be revoked, and no request succeeds
                 logger.debug("A credential could not be checked", exc_info=True)
             await next_wake()
     yield True
 
 
-_endings = Feeds(_ending)
+_revocations = Feeds(_watch_credential)
 
 
 async def until_revoked(credential: Credential) -> None:
-    """Also returns if the credential can no longer be watched, which is the safe side."""
-    async with _endings.follow(credential) as news:
+    """Wait until the credential's rights change. To be safe, also return if it cannot be watched any more."""
+    async with _revocations.follow(credential) as news:
         await anext(news, None)

@@ -1,4 +1,4 @@
-"""Lets an owner open a profile or a secret to others, and close it again."""
+"""Shares a profile or a secret with other people and tokens."""
 
 from datetime import timedelta
 
@@ -20,7 +20,7 @@ _MAY_BE_OPEN = timedelta(days=1)  # an older session takes no more work either, 
 
 
 class Directory:
-    """The names behind keys. `present` are those that something can be shared with."""
+    """The names of people and tokens, by key. `present` has those that something can be shared with."""
 
     def __init__(self) -> None:
         users = list(User.objects.order_by("username"))
@@ -38,13 +38,13 @@ class Directory:
         return ", ".join(self.present[key] for key in thing.shared_with if key in self.present)
 
     def may_share(self, thing: Owned, who: Principal) -> bool:
-        """Its owner decides. Admins stand in for an owner who cannot come to Settings: a token, or a removed person."""
+        """Whether the caller owns it, or is an admin and its owner cannot sign in: a token, or a removed person."""
         return thing.owner == who.key or (who.is_admin and thing.owner not in self._people)
 
 
 @transaction.atomic
 def share(thing: Profile | Secret, keys: list[str], who: Principal) -> None:
-    """`keys` replaces whom it was shared with."""
+    """Share a profile or a secret with exactly these keys."""
     who.require("run")
     directory = Directory()
     if not directory.may_share(thing, who):
@@ -53,18 +53,18 @@ def share(thing: Profile | Secret, keys: list[str], who: Principal) -> None:
         raise Refused(400, "One of those people or tokens is gone. Reload the page and choose again.")
     thing.shared_with = [EVERYONE] if EVERYONE in keys else sorted(set(keys) - {thing.owner})
     thing.save(update_fields=["shared_with"])
-    audience = directory.audience(thing) or "nobody"
+    names = directory.audience(thing) or "nobody"
     if isinstance(thing, Secret):
         secrets.check_name_is_free(thing)
-        audit.record(who, "secret", f"Shared the secret {thing} with {audience}")
+        audit.record(who, "secret", f"Shared the secret {thing} with {names}")
         bus.wake_worker("secrets")
     else:
-        audit.record(who, "profile", f"Shared the profile {thing} with {audience}")
+        audit.record(who, "profile", f"Shared the profile {thing} with {names}")
         _close_browsers_of_others(thing, who)
 
 
 def _close_browsers_of_others(profile: Profile, who: Principal) -> None:
-    """An open browser would keep the logins."""
+    """Close the sessions of those who lost the profile, since an open browser would keep its logins."""
     if EVERYONE not in profile.shared_with:
         others = Session.objects.filter(profile=profile).exclude(owner__in=[profile.owner, *profile.shared_with])
         recent = others.exclude(state="closed").filter(updated_at__gt=timezone.now() - _MAY_BE_OPEN)

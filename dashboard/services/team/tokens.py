@@ -1,4 +1,4 @@
-"""API tokens: two that the installation has by itself, and those that admins make."""
+"""API tokens: the two built-in ones, and those that admins make."""
 
 import hashlib
 import hmac
@@ -35,7 +35,7 @@ class NewToken(BaseModel, str_strip_whitespace=True):
 
 
 def digest(secret: str) -> str:
-    """Enough for a long random value. Only passwords need a slow hash."""
+    """Hash a token. SHA-256 is enough for a long random value; only passwords need a slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -45,7 +45,7 @@ def in_header(authorization: str) -> str:
 
 
 def built_in(token: str) -> Principal | None:
-    """Needs no database."""
+    """The principal of a built-in token, found without the database."""
     for who, secret in ((_ENVIRONMENT, load_config().api_token), (_TERMINAL, terminal_token())):
         if secret and hmac.compare_digest(token.encode(), secret.encode()):
             return who
@@ -76,7 +76,7 @@ def get(token_id: int) -> Token:
 
 @transaction.atomic
 def make(new: NewToken, maker: User) -> str:
-    """Returns the token, which is never seen again."""
+    """Create a token and return it. Only its digest is stored, so it cannot be shown again."""
     (who := person(maker)).require("admin")
     name, token = clean(new.name), PREFIX + secrets.token_urlsafe(32)
     if live().filter(name__iexact=name).exists():

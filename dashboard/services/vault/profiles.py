@@ -1,4 +1,4 @@
-"""Login state, encrypted."""
+"""Profiles: saved login state, encrypted."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _NAME = re.compile(r"\w[\w .@-]{0,63}")
 
 
 def named(name: str, who: Principal) -> Profile:
-    """Whoever uses a name first owns it."""
+    """Get or create a named profile. Whoever uses a name first owns it."""
     who.require("run")
     if not _NAME.fullmatch(name):
         raise Refused(400, "A profile's name has up to 64 letters, digits, spaces, dots and hyphens.")
@@ -44,7 +44,7 @@ def _lasting() -> QuerySet[Profile]:
 
 
 def listed(who: Principal) -> list[Profile]:
-    """An admin sees every profile, and still uses only those that are shared with them."""
+    """The profiles that the caller sees. An admin sees all, but can use only those shared with them."""
     return [each for each in _lasting() if who.is_admin or each.is_open_to(who.key)]
 
 

@@ -1,4 +1,4 @@
-"""The vault. Values go in here, and come out only into a worker."""
+"""Stores secrets, encrypted. Their values are read only for a worker and for redaction."""
 
 import re
 from typing import Literal
@@ -16,7 +16,7 @@ from dashboard.models import Guest, Secret, Session
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit
 
-# Redaction tells a caller that a guess was right, so only a value too long to guess is hidden from strangers.
+# Redaction confirms a guess, so other people's sessions redact only a value that is too long to guess.
 SHORTEST_WITHHELD = 12
 
 
@@ -47,8 +47,8 @@ class NewSecret(BaseModel):
         return list(map(check_host_pattern, sites))
 
 
-def _require_keeper(who: Principal) -> None:
-    """Not a `run` token: a secret is redacted from approval cards, so it could hide there what it sends."""
+def _check_may_manage(who: Principal) -> None:
+    """Require an admin or an approver. Cards redact secrets, so a `run` token could use one to hide what it sends."""
     if not who.is_admin:
         who.require("approve")
 
@@ -60,15 +60,14 @@ def _own(name: str, who: Principal) -> Secret | None:
 
 @transaction.atomic
 def store(new: NewSecret, who: Principal) -> Secret:
-    """A name that the caller has used gets the new value, which is how a secret is rotated."""
-    _require_keeper(who)
+    """Store a secret. A name that the caller has used gets the new value, which is how a secret is rotated."""
+    _check_may_manage(who)
     known = _own(new.name, who)
     details = new.model_dump(exclude={"shared"})
     if new.shared is not None:
         details["shared_with"] = [EVERYONE] if new.shared else []
-    secret = Secret.objects.update_or_create(name=new.name, owner=known.owner if known else who.key, defaults=details)[
-        0
-    ]
+    owner = known.owner if known else who.key
+    secret, _ = Secret.objects.update_or_create(name=new.name, owner=owner, defaults=details)
     check_name_is_free(secret)
     sharing = {None: "", True: ", shared with everyone", False: ", shared with nobody"}[new.shared]
     verb = "Replaced" if known else "Stored"
@@ -78,7 +77,7 @@ def store(new: NewSecret, who: Principal) -> Secret:
 
 
 def check_name_is_free(secret: Secret) -> None:
-    """Else sharing one would change what somebody's task types."""
+    """Refuse a second shared secret of the same name, which would change what somebody's task types."""
     namesakes = Secret.objects.defer("value").filter(name=secret.name).exclude(pk=secret.pk)
     if secret.shared_with and any(each.shared_with for each in namesakes):
         raise Refused(409, f"Somebody already shares a secret named {secret.name}. Store yours under another name.")
@@ -86,8 +85,9 @@ def check_name_is_free(secret: Secret) -> None:
 
 @transaction.atomic
 def remove(secret_id: int, who: Principal) -> None:
-    _require_keeper(who)
-    if (secret := get(secret_id, who)).owner != who.key:
+    _check_may_manage(who)
+    secret = get(secret_id, who)
+    if secret.owner != who.key:
         who.require("admin")
     audit.record(who, "secret", f"Removed the secret {secret.name}")
     secret.delete()
@@ -95,7 +95,7 @@ def remove(secret_id: int, who: Principal) -> None:
 
 
 def listed(who: Principal) -> list[Secret]:
-    """An admin sees every secret's name, and still types only those that are shared with them."""
+    """The secrets that the caller sees. An admin sees all names, but can type only those shared with them."""
     rows = Secret.objects.defer("value").order_by("name", "pk")
     return [each for each in rows if who.is_admin or each.is_open_to(who.key)]
 
@@ -107,8 +107,8 @@ def get(secret_id: int, who: Principal) -> Secret:
 
 
 def called(name: str, who: Principal) -> Secret:
-    """The caller's own, else the only one of that name."""
-    _require_keeper(who)
+    """Find a secret by name: the caller's own, or else the only one of that name."""
+    _check_may_manage(who)
     if own := _own(name, who):
         return own
     found = [each for each in listed(who) if each.name == name]
@@ -120,7 +120,7 @@ def called(name: str, who: Principal) -> Secret:
 
 
 def for_session(session_id: str) -> list[secrets.Secret]:
-    """A session types what is open to its owner and to each of its guests. The rest is only redacted."""
+    """A session's secrets. It types those open to its owner and all its guests. The rest are only redacted."""
     if not (rows := list(Secret.objects.order_by("name", "pk"))):
         return []
     owner = Session.objects.filter(pk=session_id).values_list("owner", flat=True).first() or ""
@@ -134,3 +134,9 @@ def for_session(session_id: str) -> list[secrets.Secret]:
             kind: Literal["text", "totp"] = "totp" if row.kind == "totp" else "text"
             found.append(secrets.Secret(row.name if typed else secrets.WITHHELD, row.value, row.sites, kind, not typed))
     return found
+
+
+def redact(text: str, session_id: str) -> str:
+    vault = secrets.Vault()
+    vault.replace(for_session(session_id) if text else [])
+    return clean(vault.redact(text))
