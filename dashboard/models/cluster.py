@@ -1,4 +1,5 @@
 """Where sessions are placed, the processes of a cluster, and the files that they share."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -19,9 +20,6 @@ class Placement(models.Model):
     first_seq = models.PositiveIntegerField(default=0)  # the events after this one belong to this lease
     batches = models.IntegerField(default=0)  # command batches that the worker has taken and not finished
 
-    def __str__(self) -> str:
-        return f"{self.session_id} on {self.worker or 'no worker yet'}"
-
 
 class LastAddress(models.Model):
     """The page that a session was on when it lost its browser, which its next browser opens."""
@@ -29,18 +27,12 @@ class LastAddress(models.Model):
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
     url: Any = EncryptedJSONField()
 
-    def __str__(self) -> str:
-        return self.session_id
-
 
 class Routing(models.Model):
     """The proxy and the mocks that a session's commands have set."""
 
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
     chosen: Any = EncryptedJSONField()
-
-    def __str__(self) -> str:
-        return self.session_id
 
 
 class Node(models.Model):
@@ -58,9 +50,6 @@ class Node(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class WorkspaceFile(models.Model):
     """In a cluster, a file of a session's workspace. Each new content gets a new name in Django's storage."""
@@ -72,15 +61,9 @@ class WorkspaceFile(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "path"], name="one_file_a_path")]
 
-    def __str__(self) -> str:
-        return self.path
-
 
 class StoredFile(models.Model):
     name = models.CharField(primary_key=True, max_length=300)
     content = models.BinaryField()
     size = models.PositiveBigIntegerField()
     saved_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.name

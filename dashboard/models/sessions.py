@@ -1,4 +1,5 @@
 """A session is a numbered log of events. The columns of `Session` are a summary of that log."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -85,9 +86,6 @@ class Event(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "seq"], name="events_are_numbered")]
 
-    def __str__(self) -> str:
-        return f"{self.seq} {self.type}"
-
     def as_json(self) -> dict[str, Any]:
         return {"seq": self.seq, "type": self.type, "at": self.at.isoformat(), **self.data}
 
@@ -103,9 +101,6 @@ class Step(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "number"], name="steps_are_numbered")]
 
-    def __str__(self) -> str:
-        return f"Step {self.number}"
-
     def as_json(self) -> dict[str, Any]:
         return self.event.as_json() | (self.later or {})
 
@@ -120,9 +115,6 @@ class Term(models.Model):
     class Meta:
         indexes = [models.Index(fields=["term", "session"], name="sessions_by_term")]
 
-    def __str__(self) -> str:
-        return bytes(self.term).decode()
-
 
 class FileClaim(models.Model):
     """A session's reference to a picture or a transcript. The file is deleted with its last claim."""
@@ -136,18 +128,12 @@ class FileClaim(models.Model):
         constraints = [models.UniqueConstraint(fields=["session", "name"], name="files_are_claimed_once")]
         indexes = [models.Index(fields=["is_picture", "used_at"], name="pictures_by_age")]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Retention(models.Model):
     """How long pictures and sessions are kept. At most one row; null means for ever."""
 
     picture_days = models.PositiveIntegerField(null=True)
     session_days = models.PositiveIntegerField(null=True)
-
-    def __str__(self) -> str:
-        return "Retention"
 
 
 class Instruction(models.Model):
@@ -157,9 +143,6 @@ class Instruction(models.Model):
     kind = models.CharField(max_length=20)
     by = models.CharField(max_length=150)
     payload: Any = EncryptedJSONField(default=dict)
-
-    def __str__(self) -> str:
-        return self.kind
 
 
 class Execution(models.Model):
@@ -175,6 +158,3 @@ class Execution(models.Model):
     success = models.BooleanField()
     duration_ms = models.PositiveIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.id

@@ -1,4 +1,5 @@
 """Tokens, invitations, limits, the webhook and the audit record."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -56,9 +57,6 @@ class RoleCeiling(models.Model):
     role = models.CharField(primary_key=True, max_length=10)
     ceiling = models.CharField(max_length=10)
 
-    def __str__(self) -> str:
-        return f"{self.role}: {self.ceiling}"
-
 
 class Guest(models.Model):
     """A person or a token, other than its owner, that has given a session work."""
@@ -69,9 +67,6 @@ class Guest(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "key"], name="a_guest_is_listed_once")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class SignInAttempt(models.Model):
     """A sign-in that failed, or is being checked. The name is a digest, since people type passwords there."""
@@ -80,18 +75,12 @@ class SignInAttempt(models.Model):
     address = models.CharField(max_length=64, db_index=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
-    def __str__(self) -> str:
-        return self.address
-
 
 class Webhook(models.Model):
     """The webhook's address and secret; at most one row. The address is encrypted too, since it often holds a key."""
 
     url: Any = EncryptedJSONField()
     secret: Any = EncryptedJSONField()
-
-    def __str__(self) -> str:
-        return "The webhook"
 
 
 class Delivery(models.Model):
@@ -105,9 +94,6 @@ class Delivery(models.Model):
     answer = models.CharField(max_length=200, blank=True)
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
-
-    def __str__(self) -> str:
-        return self.type
 
 
 class AuditEntry(models.Model):
@@ -129,9 +115,6 @@ class AuditEntry(models.Model):
             models.Index(fields=["session_id", "write_id"], name="audit_by_session"),
             models.Index(fields=["kind", "created_at"], name="audit_by_kind"),
         ]
-
-    def __str__(self) -> str:
-        return self.summary
 
     @property
     def went_wrong(self) -> bool:

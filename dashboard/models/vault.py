@@ -15,7 +15,7 @@ def is_open_to(key: str, owner: str, shared_with: list[str]) -> bool:
 
 
 class Owned(models.Model):
-    """Something shareable. `owner` and `shared_with` hold keys of people and tokens. Admins manage what has no owner."""
+    """Shareable. `owner` and `shared_with` hold keys of people and tokens. Admins manage what has no owner."""
 
     owner = models.CharField(max_length=100, blank=True, default="")
     shared_with = models.JSONField(default=list)

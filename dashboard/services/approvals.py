@@ -113,7 +113,7 @@ def _check_scope(answer: Answer, question: Question, who: Principal) -> None:
 
 
 def _remember(answer: Answer, question: Question, session_id: str, who: Principal) -> None:
-    """Store the known reads or rules that an answer grants. A rule for one page is only audited: the worker keeps it."""
+    """Store the known reads or rules that an answer grants. A rule for one page is kept by the worker instead."""
     only_in = session_id if answer.scope == "session" else None
     for offered in question.permits:
         permit = offered.for_any_field() if answer.any_field else offered

@@ -24,7 +24,7 @@ def _digest(message: lifecycle.Message) -> str:
 
 @transaction.atomic
 def join(session_id: str, who: Principal, options: lifecycle.Options, message: lifecycle.Message) -> str:
-    """Become the session's one waiting caller, and deliver the message unless it is a repeat. Return the session's id."""
+    """Become the session's one waiting caller, and deliver the message unless it is a repeat. Return the id."""
     who.require("run")
     has_message = not message.is_empty
     if not (session_id or has_message):

@@ -139,7 +139,7 @@ def invitation_for(code: str) -> Invitation:
 
 @transaction.atomic
 def accept(invitation: Invitation, form: "BaseUserCreationForm[User] | SetPasswordForm[User]") -> User:
-    """Use up an invitation and save its user. Of two who use it at once, one deletes its row and the other is refused."""
+    """Use up an invitation and save its user. Of two who use it at once, the one who deletes its row wins."""
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise Refused(403, _INVALID_LINK)
     user = form.save(commit=False)
