@@ -1,4 +1,4 @@
-"""What was stored before there were roles and owners goes on working."""
+"""Rows of the first schema, which has no roles or owners, work after migrating."""
 
 from datetime import timedelta
 

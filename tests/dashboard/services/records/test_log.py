@@ -19,6 +19,16 @@ def test_events_are_numbered_without_gaps(session):
     assert [event.seq for event in log.after(session.pk, 1, 10)] == [2, 3]
 
 
+def test_a_listener_runs_in_the_transaction_of_its_event(session, monkeypatch):
+    def fail(session_id, kind, data):
+        raise RuntimeError(f"{session_id} {kind} {data['text']}")
+
+    monkeypatch.setattr(log, "listeners", [*log.listeners, fail])
+    with pytest.raises(RuntimeError, match=f"{session.pk} notice Hello"):
+        log.append(session.pk, NOTICE)
+    assert not session.events.exists()
+
+
 def test_an_earlier_owner_can_do_nothing(session, who):
     lifecycle.instruct(session.pk, who, "stop")
     leases.claim(session.pk)
