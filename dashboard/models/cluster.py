@@ -1,4 +1,5 @@
 """Where sessions are placed, the processes of a cluster, and the files that they share."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -10,27 +11,21 @@ from dashboard.models.sessions import Session
 
 
 class Placement(models.Model):
-    """A session's seat on a worker. Until `worker` is set, it is the session's ticket in the queue."""
+    """A worker's lease on a session. Until `worker` is set, it is the session's entry in the queue."""
 
     session = models.OneToOneField(Session, models.CASCADE)
     worker = models.CharField(max_length=200, blank=True, db_index=True)
     job_id = models.BigIntegerField(null=True)  # Procrastinate's
-    place = models.PositiveIntegerField(default=0)  # as last shown
-    first_seq = models.PositiveIntegerField(default=0)  # the events after this one are the tenancy's
-    batches = models.IntegerField(default=0)  # of commands, that its worker has taken and not finished
-
-    def __str__(self) -> str:
-        return f"{self.session_id} on {self.worker or 'no worker yet'}"
+    place = models.PositiveIntegerField(default=0)  # the position in the queue, as last shown
+    first_seq = models.PositiveIntegerField(default=0)  # the events after this one belong to this lease
+    batches = models.IntegerField(default=0)  # command batches that the worker has taken and not finished
 
 
 class LastAddress(models.Model):
-    """Where a session was when it lost its browser, and where the next one opens."""
+    """The page that a session was on when it lost its browser, which its next browser opens."""
 
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
     url: Any = EncryptedJSONField()
-
-    def __str__(self) -> str:
-        return self.session_id
 
 
 class Routing(models.Model):
@@ -39,12 +34,9 @@ class Routing(models.Model):
     session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
     chosen: Any = EncryptedJSONField()
 
-    def __str__(self) -> str:
-        return self.session_id
-
 
 class Node(models.Model):
-    """A process of a cluster, as it last described itself."""
+    """A process of a cluster, as it last reported."""
 
     name = models.CharField(primary_key=True, max_length=200)
     role = models.CharField(max_length=10)  # server or worker
@@ -58,9 +50,6 @@ class Node(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class WorkspaceFile(models.Model):
     """In a cluster, a file of a session's workspace. Each new content gets a new name in Django's storage."""
@@ -72,15 +61,9 @@ class WorkspaceFile(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "path"], name="one_file_a_path")]
 
-    def __str__(self) -> str:
-        return self.path
-
 
 class StoredFile(models.Model):
     name = models.CharField(primary_key=True, max_length=300)
     content = models.BinaryField()
     size = models.PositiveBigIntegerField()
     saved_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.name

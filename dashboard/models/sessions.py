@@ -1,4 +1,5 @@
 """A session is a numbered log of events. The columns of `Session` are a summary of that log."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -42,11 +43,11 @@ class Session(models.Model):
     browser_ms = models.PositiveBigIntegerField(default=0)
 
     teaching = models.BooleanField(default=False)
-    job_id = models.CharField(max_length=32, blank=True)  # of a skill, if that and no task was the last thing to run
-    has_own_folder = models.BooleanField(default=False)  # of pictures, from before they were shared
+    job_id = models.CharField(max_length=32, blank=True)  # the skill job, if the last thing to run was a skill
+    has_own_folder = models.BooleanField(default=False)  # its pictures are in a folder named by its id, unclaimed
 
     waiter_until = models.DateTimeField(null=True)  # while a chat call waits
-    unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to know a repeat after a 504
+    unanswered_message = models.CharField(max_length=64, blank=True)  # a digest, to detect a repeat after a 504
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     updated_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -85,15 +86,12 @@ class Event(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "seq"], name="events_are_numbered")]
 
-    def __str__(self) -> str:
-        return f"{self.seq} {self.type}"
-
     def as_json(self) -> dict[str, Any]:
         return {"seq": self.seq, "type": self.type, "at": self.at.isoformat(), **self.data}
 
 
 class Step(models.Model):
-    """Finds a step's event by its number."""
+    """An index from a step's number to its event."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="steps", db_index=False)
     number = models.PositiveIntegerField()
@@ -102,9 +100,6 @@ class Step(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "number"], name="steps_are_numbered")]
-
-    def __str__(self) -> str:
-        return f"Step {self.number}"
 
     def as_json(self) -> dict[str, Any]:
         return self.event.as_json() | (self.later or {})
@@ -120,12 +115,9 @@ class Term(models.Model):
     class Meta:
         indexes = [models.Index(fields=["term", "session"], name="sessions_by_term")]
 
-    def __str__(self) -> str:
-        return bytes(self.term).decode()
-
 
 class FileClaim(models.Model):
-    """A session's claim on a picture or a transcript. The file goes with its last claim."""
+    """A session's reference to a picture or a transcript. The file is deleted with its last claim."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="file_claims", db_index=False)
     name = models.CharField(max_length=80, db_index=True)
@@ -136,18 +128,12 @@ class FileClaim(models.Model):
         constraints = [models.UniqueConstraint(fields=["session", "name"], name="files_are_claimed_once")]
         indexes = [models.Index(fields=["is_picture", "used_at"], name="pictures_by_age")]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Retention(models.Model):
-    """One row. Null keeps things for ever."""
+    """How long pictures and sessions are kept. At most one row; null means for ever."""
 
     picture_days = models.PositiveIntegerField(null=True)
     session_days = models.PositiveIntegerField(null=True)
-
-    def __str__(self) -> str:
-        return "Retention"
 
 
 class Instruction(models.Model):
@@ -157,9 +143,6 @@ class Instruction(models.Model):
     kind = models.CharField(max_length=20)
     by = models.CharField(max_length=150)
     payload: Any = EncryptedJSONField(default=dict)
-
-    def __str__(self) -> str:
-        return self.kind
 
 
 class Execution(models.Model):
@@ -175,6 +158,3 @@ class Execution(models.Model):
     success = models.BooleanField()
     duration_ms = models.PositiveIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.id

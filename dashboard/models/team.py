@@ -1,4 +1,5 @@
 """Tokens, invitations, limits, the webhook and the audit record."""
+# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 
@@ -11,7 +12,7 @@ from dashboard.models.sessions import Session
 
 
 class Token(models.Model):
-    """Only the digest is kept. A revoked token's row stays, so that its key never comes to mean another."""
+    """An API token, stored as a digest. A revoked token's row stays, so that its key is never reused."""
 
     name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
@@ -37,7 +38,7 @@ class Token(models.Model):
 
 
 class Invitation(models.Model):
-    """With a `user`, it lets that person choose a new password."""
+    """A link for a new person to join, or with a `user`, for that person to choose a new password."""
 
     digest = models.CharField(max_length=64, unique=True)
     role = models.CharField(max_length=10)
@@ -56,12 +57,9 @@ class RoleCeiling(models.Model):
     role = models.CharField(primary_key=True, max_length=10)
     ceiling = models.CharField(max_length=10)
 
-    def __str__(self) -> str:
-        return f"{self.role}: {self.ceiling}"
-
 
 class Guest(models.Model):
-    """Somebody other than its owner who has told a session what to do."""
+    """A person or a token, other than its owner, that has given a session work."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="guests", db_index=False)
     key = models.CharField(max_length=100)
@@ -69,29 +67,20 @@ class Guest(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "key"], name="a_guest_is_listed_once")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class SignInAttempt(models.Model):
-    """One that failed, or is being checked. The name is a digest: people type passwords there."""
+    """A sign-in that failed, or is being checked. The name is a digest, since people type passwords there."""
 
     name = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
-    def __str__(self) -> str:
-        return self.address
-
 
 class Webhook(models.Model):
-    """At most one row. The address is encrypted too, since it often holds a key."""
+    """The webhook's address and secret; at most one row. The address is encrypted too, since it often holds a key."""
 
     url: Any = EncryptedJSONField()
     secret: Any = EncryptedJSONField()
-
-    def __str__(self) -> str:
-        return "The webhook"
 
 
 class Delivery(models.Model):
@@ -106,12 +95,9 @@ class Delivery(models.Model):
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
-    def __str__(self) -> str:
-        return self.type
-
 
 class AuditEntry(models.Model):
-    """It copies what it needs and refers to no other row, so it outlives sessions, people and tokens."""
+    """An entry of the audit record. It refers to no other row, so it outlives sessions, people and tokens."""
 
     kind = models.CharField(max_length=20)
     actor = models.TextField()
@@ -129,9 +115,6 @@ class AuditEntry(models.Model):
             models.Index(fields=["session_id", "write_id"], name="audit_by_session"),
             models.Index(fields=["kind", "created_at"], name="audit_by_kind"),
         ]
-
-    def __str__(self) -> str:
-        return self.summary
 
     @property
     def went_wrong(self) -> bool:

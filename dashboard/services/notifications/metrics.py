@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from dashboard.config import load_config
 from dashboard.models import Placement, Session
 from dashboard.services.queue import nodes
-from dashboard.services.records import listeners
+from dashboard.services.records import log
 
 logger = logging.getLogger("dashboard.events")
 disable_created_metrics()
@@ -57,7 +57,7 @@ def _count(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 
 def start_counting() -> None:
-    listeners.FOLLOWERS.append(_count)
+    log.listeners.append(_count)
 
 
 def of_this_process() -> str:
@@ -72,7 +72,7 @@ def _gauge(name: str, meaning: str, label: str, values: dict[str, Any]) -> Metri
 
 
 class _Service:
-    """Any server answers for all processes, so workers need no port."""
+    """Collects the metrics of all processes. Any server answers for all, so workers need no port."""
 
     def collect(self) -> Iterator[Metric]:
         leased = dict(Placement.objects.values_list("worker").annotate(Count("pk")))
