@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from agentcore import events
 from agentcore.errors import Superseded
+from agentcore.stored_events import with_facts
 from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.lib import sql
@@ -83,7 +84,7 @@ def past(session_id: str) -> list[events.Event]:
     """The events that a new worker needs to resume the session. A step that was cut short keeps its number."""
     rows = Event.objects.filter(session_id=session_id).order_by("seq")
     kept = rows.filter(type__in=("message", "state", "step", "result"))
-    replayed = [_REPLAYED.validate_python({"type": row.type, **row.data}) for row in kept]
+    replayed = [_REPLAYED.validate_python({"type": row.type, **with_facts(row.type, row.data)}) for row in kept]
     if begun := rows.filter(type__in=("thought", "action")).last():
         replayed.append(events.Thought(step=begun.data["step"], text=""))
     return replayed

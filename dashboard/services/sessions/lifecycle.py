@@ -14,6 +14,7 @@ from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
 
 from agentcore import states
 from agentcore.agent.answers import check_schema
+from agentcore.controls import MAX_IMAGES
 from agentcore.events import Quote
 from agentcore.policies import POLICIES, Policy
 from agentcore.security.network.sites import check_host_pattern, origin_of
@@ -31,7 +32,6 @@ from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
 
 MAX_MESSAGE_CHARACTERS = 20_000
-MAX_IMAGES = 8
 MAX_ATTACHMENTS = 20
 MAX_IMAGE_BYTES = 5 * 1024 * 1024
 Control = Literal["pause", "resume", "stop", "close", "erase"]

@@ -8,6 +8,7 @@ from agentcore import events
 from agentcore.errors import NotUnderstood
 from agentcore.skills.compiler import compile_skill
 from agentcore.skills.definition import Definition
+from agentcore.stored_events import with_facts
 from agentcore.text import clean
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
@@ -39,7 +40,8 @@ class Lesson:
 
 def _recorded(rows: QuerySet[Event]) -> list[events.Step | events.WriteReleased]:
     kept = rows.filter(type__in=("step", "write")).order_by("seq")
-    return [events.Step(**row.data) if row.type == "step" else events.WriteReleased(**row.data) for row in kept]
+    kinds = {"step": events.Step, "write": events.WriteReleased}
+    return [kinds[row.type](**with_facts(row.type, row.data)) for row in kept]
 
 
 def of_execution(execution_id: str, who: Principal) -> Lesson:
