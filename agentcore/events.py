@@ -43,7 +43,7 @@ class Message(Event):
 
 
 class StateChanged(Event):
-    """`reason` is the question while waiting, and the cause of a pause, failure or interruption."""
+    """The session's new state. `reason` is the question while waiting, else the cause."""
 
     type: Literal["state"] = "state"
     state: State
@@ -91,7 +91,7 @@ class Request(BaseModel):
 
 
 class Step(Event):
-    """`mark` is on `picture_before`. Without that it is on `picture`, if the address stayed the same."""
+    """A finished step. `mark` is on `picture_before`, or without that on `picture` if the address stayed."""
 
     type: Literal["step"] = "step"
     step: int
@@ -128,7 +128,7 @@ class Step(Event):
 
 
 class Lesson(Event):
-    """The steps between `started` and `finished` are a demonstration."""
+    """The start or the end of a demonstration, whose steps lie between the two."""
 
     type: Literal["lesson"] = "lesson"
     state: Literal["started", "finished"]
@@ -151,7 +151,7 @@ class Change(BaseModel):
 
 
 class WriteReleased(Event):
-    """Committed before the write leaves the browser."""
+    """A write, recorded before it leaves the browser."""
 
     type: Literal["write"] = "write"
     method: str
@@ -203,7 +203,7 @@ class BackgroundWrite(Event):
 
 
 class Notice(Event):
-    """`origin` is set when an operator can lift the block for this session."""
+    """Something to tell the operator. `origin` is set when they can lift a block for this session."""
 
     type: Literal["notice"] = "notice"
     kind: Literal["info", "retry", "blocked", "certificate", "injection", "security_model"]

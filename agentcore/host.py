@@ -9,16 +9,16 @@ from agentcore.security.guarded_browser import BrowserStore
 
 class Host(GateHost, BrowserStore, Protocol):
     async def main_model(self) -> Model:
-        """Raises `ModelError` if none is set."""
+        """The agent's model. Raises `ModelError` if none is set."""
         ...
 
     async def main_price(self) -> Price | None: ...
 
     async def amend_step(self, step: int, fields: dict[str, Any]) -> None:
-        """Adds to a recorded step what was known only later, or is too large for its event."""
+        """Add to a recorded step what was known only later, or is too large for its event."""
 
     async def store_transcript(self, step: int, calls: list[dict[str, Any]]) -> None: ...
 
     async def released_skills(self) -> list[str]:
-        """A line for each, for the model."""
+        """Describe each released skill in a line, for the model."""
         ...

@@ -1,4 +1,4 @@
-"""One browser context, its agent and its commands."""
+"""A session: one browser context, with its agent, its commands and its live view."""
 
 import asyncio
 import base64
@@ -50,7 +50,7 @@ Work = Callable[[], Awaitable[Result | StateChanged]]
 
 
 class Session:
-    """`past` is the log so far, for a session that had an earlier owner."""
+    """Wires the parts together, and runs one task at a time. `past` is the log so far, after a restart."""
 
     def __init__(
         self,
@@ -91,34 +91,31 @@ class Session:
 
     async def say(
         self,
-        said: UserMessage,
+        given: UserMessage,
         author: str,
         schema: Schema | None = None,
         quote: Quote | None = None,
         *,
         wakes: bool = True,
     ) -> None:
-        """Starts a task, or adds to the one that is under way. Unless it `wakes`, a paused run stays paused.
-
-        It never approves anything.
-        """
-        pictures = [base64.b64decode(image.partition(",")[2]) for image in said.images]
+        """Start a task, or add to the one under way. It approves nothing, and resumes a paused run if it `wakes`."""
+        pictures = [base64.b64decode(image.partition(",")[2]) for image in given.images]
         stored = [await self._host.store_picture(picture) for picture in pictures]
         await self.gate_state.reload_secrets()
-        await self.browser.name(mentioned_endpoints(said.text))
+        await self.browser.name(mentioned_endpoints(given.text))
         await self._let_run_end()
         is_new = self._state not in states.UNFINISHED
         message = Message(
-            text=said.text,
+            text=given.text,
             author=author,
             starts_task=is_new,
             pictures=stored,
-            files=said.files,
+            files=given.files,
             output_schema=schema,
             quote=quote,
         )
         self._agent.history.add(message)
-        self.controls.unread.append(said)
+        self.controls.unread.append(given)
         stays_paused = not wakes and (self.controls.paused if self.running else self._state == "paused")
         if not stays_paused:
             self.controls.resume()
@@ -127,7 +124,7 @@ class Session:
             await self._go_on()
 
     async def replay(self, job_id: str) -> None:
-        """Works off the job's queued runs of a skill."""
+        """Start on the job's queued runs of a skill."""
 
         async def work() -> Result | StateChanged:
             ending = await self._replayer.run_job(job_id)
@@ -163,7 +160,7 @@ class Session:
             await self._go_on()
 
     async def take_as_answer(self, *, worked: bool) -> None:
-        """Goes on after a hand-back, if the question asked for the controls or the person `worked` with them."""
+        """Go on after a hand-back, if the question asked for the controls or the person `worked` with them."""
         await self._let_run_end()
         if self._state == "waiting" and (worked or _ASKS_FOR_HANDS.search(self._question)):
             await self._start()
@@ -180,7 +177,7 @@ class Session:
             await self._enter(StateChanged(state="closed", reason=f"Closed by {by}."))
 
     async def close(self) -> None:
-        """Ends this object's life. Nothing that is held is sent, and the browser closes even if this is cancelled."""
+        """Close the session. Nothing that is held is sent, and the browser closes even if this is cancelled."""
         async with contextlib.AsyncExitStack() as parts:
             for part in (self.log.background, self.browser, self._background, self.teaching):
                 parts.push_async_callback(part.close)
@@ -211,7 +208,7 @@ class Session:
         return CommandResult(self.vault.sanitize(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
 
     async def call_tool(self, tool: str, arguments: dict[str, Any], seconds: float) -> CommandResult:
-        """For an outside agent. It is a model too, so its addresses name nothing and page text is fenced."""
+        """Run an MCP client's tool call. It is a model too, so its addresses name nothing and page text is fenced."""
         context, actions, refusal = self._executor.context, [], None
         try:
             actions = [build(tool, arguments)]
@@ -225,7 +222,7 @@ class Session:
         return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
 
     async def _wait_until_free(self) -> None:
-        """A skill that an MCP client runs is no run of the session's, whose state stays as it is."""
+        """Wait until a skill may go on. One that an MCP client runs does not change the session's state."""
         with self.controls.clock.waiting():
             await (wait_while_halted(self.controls, self.log) if self.running else self.controls.until_handed_back())
 

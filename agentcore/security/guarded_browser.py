@@ -1,4 +1,4 @@
-"""A session's browser context, which exists only together with its egress listener and its wire."""
+"""A session's browser context. It exists only together with its egress listener and its gate."""
 
 import asyncio
 import contextlib
@@ -36,7 +36,7 @@ _LAST_SAVE_SECONDS = 3
 
 
 class BrowserStore(Protocol):
-    """What outlasts a browser."""
+    """Stores what outlasts a browser."""
 
     async def remember_named(self, endpoints: set[Endpoint]) -> None: ...
 
@@ -95,7 +95,7 @@ class GuardedBrowser:
         return self._pool.slots.waiting > 1
 
     async def open(self) -> Tabs:
-        """Starts the browser if it is closed or has died."""
+        """Return the tabs, after starting the browser if it is closed or has died."""
         async with self._lock:
             if self.http.tabs and not self.tabs:
                 await self._close()
@@ -124,7 +124,7 @@ class GuardedBrowser:
                 await self._close()
 
     async def name(self, endpoints: set[Endpoint]) -> None:
-        """A person or an API caller asked for these servers, which opens them if they are private."""
+        """Allow servers that a person or an API caller has named, even if they are private."""
         named = self._state.boundaries.named
         if new := endpoints - named:
             await self._store.remember_named(new)
@@ -148,7 +148,7 @@ class GuardedBrowser:
         await self.egress.drop_connections()
 
     async def drop_denied_input(self) -> None:
-        """Loads each page again that holds input whose call was denied."""
+        """Reload each page that holds input whose call was denied."""
         for tab in list(self.tabs.all) if self.tabs else []:
             page = self._state.activity.page(tab)
             if page.holds_denied_input and (tabs := self.tabs):
@@ -166,7 +166,7 @@ class GuardedBrowser:
             await self.keeper.take_in(tabs, self._store.load_login)
 
     async def add_login(self, login: Login) -> None:
-        """Databases can be restored only into a new context, so this reopens the browser."""
+        """Add login state, and reopen the browser: databases can be restored only into a new context."""
         await self.close()
         before = await self._store.load_login()
         await self._store.save_login(login)
@@ -208,7 +208,7 @@ class GuardedBrowser:
         return tabs
 
     async def _load(self, tabs: Tabs, tab: Tab, address: str, *, again: bool = False) -> None:
-        """Opens an address for no action. It passes the gate like any other request."""
+        """Open an address outside any action, as after a restart. The request passes the gate."""
         seconds = self._state.config.navigation_timeout_ms / 1000
         settle.begin(tabs)
         try:
@@ -230,7 +230,7 @@ class GuardedBrowser:
             await tabs.close()
 
     def _out_of_bounds(self, error: OutOfBounds) -> None:
-        """Restoring a profile's storage makes the browser dial each of its origins, which nobody asked for."""
+        """Report a blocked connection, except while storage is restored: the browser then dials each origin."""
         if not self._restoring:
             self._log.out_of_bounds(error)
 

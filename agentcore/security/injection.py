@@ -33,7 +33,7 @@ _SIGNS = [
 
 
 def find_injection(text: str) -> str | None:
-    """The first suspect passage."""
+    """Return the first passage that seems to address the agent."""
     encoded = text.encode(errors="replace")  # searching bytes is many times faster
     lowered = encoded.lower()
     for cues, pattern in _SIGNS:

@@ -26,7 +26,7 @@ _LOOKALIKES = {'"': ["'", '\\"', "&quot;"], "'": ["&#39;"], "|": ["¦"], " ": ["
 
 
 def totp_seed(text: str) -> str:
-    """Takes a setup key as sites show it, with spaces, or the otpauth:// address of a QR code."""
+    """Validate a setup key as sites show it, with spaces, or the otpauth:// address of a QR code."""
     seed = text.strip() if text.strip().startswith("otpauth://") else re.sub(r"[\s-]", "", text).upper()
     try:
         _generator(seed).now()
@@ -44,7 +44,7 @@ def _generator(seed: str) -> pyotp.TOTP:
 
 
 def encodings(value: str) -> list[str]:
-    """Whole-value encodings. Base64 depends on where in a longer text the value starts, so all three cases are here."""
+    """List the value's encodings. Base64 depends on where in a text it starts, so all three cases are here."""
     raw, found = value.encode(), [value[::-1], value.encode().hex()]
     for offset in range(3):
         encoded = base64.b64encode(bytes(offset) + raw).decode()
@@ -63,7 +63,7 @@ def _spellings(character: str) -> str:
 
 
 def _pattern(value: str) -> re.Pattern[str]:
-    """Matches the value however each character is escaped, spaced out, or cut short."""
+    """Make a pattern that matches the value however each character is escaped, spaced out, or cut short."""
     gap = r"[\s,·-]{0,2}?" if len(value) >= _SHORTEST_FRAGMENT else ""
     characters = [r"(?:\s|\+|%20)*?" if each.isspace() else _spellings(each) for each in value]
     head, tail = characters[:_SHORTEST_FRAGMENT], characters[_SHORTEST_FRAGMENT:]
@@ -77,8 +77,10 @@ def _pattern(value: str) -> re.Pattern[str]:
 
 @dataclass
 class Secret:
-    """A `withheld` secret is somebody else's. It is never typed, and only its whole value is redacted: to hide its
-    beginning would tell a caller, letter by letter, that their guess is right."""
+    """A stored secret. A `withheld` one is somebody else's: it is never typed.
+
+    Only its whole value is redacted. Hiding its beginning would confirm a guess at it, letter by letter.
+    """
 
     name: str
     value: str = field(repr=False)
@@ -109,7 +111,7 @@ class Vault:
         self._withheld = [secret for secret in secrets if secret.withheld]
 
     def named_in(self, text: str, origin: str) -> list[Secret]:
-        """Fails unless every secret that the text refers to belongs to the origin."""
+        """Return the secrets that the text refers to. Fails unless each belongs to the origin."""
         found = []
         for name in PLACEHOLDER.findall(text):
             if not (secret := self.secrets.get(name)):
@@ -130,13 +132,13 @@ class Vault:
         return PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
     def note_typed_by_hand(self, password: str) -> None:
-        """It grows key by key, and only its latest state is kept."""
+        """Remember a password that an operator types. It grows key by key, and only its latest state is kept."""
         if len(password) >= SHORTEST_SECRET:
             self.typed = [each for each in self.typed if each.name != BY_HAND or not password.startswith(each.value)]
             self.typed.append(Secret(BY_HAND, password, []))
 
     def texts_to_cover(self, url: str) -> list[str]:
-        """What a picture of that page must not show."""
+        """The texts that a picture of that page must not show."""
         values = {each.value for each in self.typed}
         values |= {each.value for each in self.secrets.values() if matches_host(url, each.sites)}
         beginnings = [value[:_TELLING_BEGINNING] for value in values if not value[:_TELLING_BEGINNING].isalpha()]

@@ -46,14 +46,14 @@ class Gate:
         self._approver = approver
 
     async def admit(self, tabs: Tabs, action: GatedAction, look_again: LookAgain) -> None:
-        """Returns if the action may go ahead. `look_again` aims anew, after a decision that took time."""
+        """Return if the action may go ahead, else raise `Blocked`. `look_again` finds the target anew after a wait."""
         state, intent, tab = self._state, action.intent, tabs.current
         page = action.page = state.activity.page(tab)
         action.tab, action.page_url, action.use = tab, tab.url, use_of(intent, tab.url)
         self._note_sensitive(tab, intent)
         starts_code_sign_in = await self._check_secrets(tab, intent)
         await self._gather(tab, action)
-        # The "Confirm" under a second factor is no risk. The wire still holds anything but the credentials.
+        # The "Confirm" under a second factor is no risk. Any request but the credentials is still held.
         action.risk = None if state.sign_ins.is_next_step(intent) else self._risk_of(intent, tab.url)
         opener = self._opener_of_dialog(tab, action)
         if opener and opener.use:
@@ -74,7 +74,7 @@ class Gate:
         action.ended, action.dialog = monotonic(), action.tab and action.tab.dialog
 
     def note_accepted_by_viewer(self, tab: Tab, message: str) -> None:
-        """A viewer who accepts a dialog without the controls lets the agent's action go on, under the gate."""
+        """Let the agent's action go on under the gate, after a viewer without the controls accepted its dialog."""
         if (opener := self._state.activity.latest) and opener.tab is tab:
             opener.risk, opener.ended = opener.risk or f'The page asked "{shorten(message, 120)}".', monotonic()
             self._state.activity.begin(opener)
@@ -88,16 +88,17 @@ class Gate:
             self._log.notice(Notice(kind="injection", text=passage))
 
     def reveal(self, tab: Tab, text: str, field: Facts) -> str:
-        """The text to type, with its secrets filled in."""
+        """Return the text to type, with its secrets filled in."""
         state = self._state
         secrets = state.vault.named_in(text, field.origin)
         revealed = state.vault.reveal(text, field.origin)
-        state.activity.page(tab).holds_secret |= bool(secrets)
+        if secrets:
+            state.activity.page(tab).holds_secret = True
         self.note_entered(field, revealed, "code" if any(each.kind == "totp" for each in secrets) else field.kind)
         return revealed
 
     def note_entered(self, field: Facts, value: str, kind: str | None = None) -> None:
-        """Before the page gets the value: an input event can send it at once."""
+        """Note a value before the page gets it, since an input event can send it at once."""
         state = self._state
         # An emptied field has no value to be known by, but its name may travel.
         state.activity.note_entered(*filter(None, [value.strip() or field.field_name]))
@@ -108,14 +109,10 @@ class Gate:
             state.activity.passwords.add(value)
 
     def note_upload(self, file: Path, path: str) -> None:
-        """`path` is the file's place in the workspace."""
+        """Note a file that is about to be given to the page. `path` is its place in the workspace."""
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-        self._state.activity.uploads[file.name] = {
-            "name": file.name,
-            "size": file.stat().st_size,
-            "type": kind,
-            "path": path,
-        }
+        upload = {"name": file.name, "size": file.stat().st_size, "type": kind, "path": path}
+        self._state.activity.uploads[file.name] = upload
         with file.open("rb") as content:
             self._state.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
 
@@ -128,8 +125,10 @@ class Gate:
         if hidden and intent.text and not PLACEHOLDER.fullmatch(intent.text):
             activity.passwords.add(intent.text)  # the action is recorded even if it is denied
         held = [each.value for each in target.fields if each.kind == "card" and each.value] if target else []
-        activity.page(tab).shows_card |= bool(held)
-        held += [intent.text] if hidden and target and target.kind == "card" else []
+        if held:
+            activity.page(tab).shows_card = True
+        if hidden and target and target.kind == "card":
+            held.append(intent.text)
         activity.card_numbers |= {re.sub(r"\D", "", each) for each in held}
 
     def _opener_of_dialog(self, tab: Tab, action: GatedAction) -> GatedAction | None:
@@ -137,13 +136,12 @@ class Gate:
         return earlier if earlier and tab.dialog and earlier.dialog is tab.dialog and action.tool == "dialog" else None
 
     def _watch_reads(self, action: GatedAction, opener: GatedAction | None) -> None:
-        """From a risky action on, a GET may be the change."""
+        """Start or stop treating a GET as a possible change. A risky action starts it."""
         activity, verb = self._state.activity, action.intent.verb
+        is_declined = opener and opener is activity.risky and action.intent.gesture == "dismiss"
         if action.risk and verb in ("activate", "submit", "navigate", "confirm") and not action.cleared_address:
             activity.watch_reads_after(action)
-        elif verb == "navigate" or (
-            opener and opener is activity.risky and opener.intent.verb != "navigate" and _declines(action)
-        ):
+        elif verb == "navigate" or (opener and is_declined and opener.intent.verb != "navigate"):
             activity.watch_reads_after(None)
 
     def _risk_of(self, intent: Intent, page_url: str) -> str | None:
@@ -154,7 +152,7 @@ class Gate:
         return risk or (links.get(intent.text.partition("#")[0]) if intent.verb == "navigate" else None)
 
     async def _check_secrets(self, tab: Tab, intent: Intent) -> bool:
-        """Returns whether the action starts a sign-in with a one-time code."""
+        """Refuse a misuse of secrets. Returns whether the action starts a sign-in with a one-time code."""
         state = self._state
         if intent.verb == "copy" and state.activity.page(tab).holds_secret:
             raise Blocked("A secret was typed on this page, so nothing can be copied from it.")
@@ -165,7 +163,7 @@ class Gate:
         return any(each.kind == "totp" for each in secrets) and not state.sign_ins.awaits_code(intent.target.origin)
 
     async def _gather(self, tab: Tab, action: GatedAction) -> None:
-        """Reads what a held call's card and verdict may need, while the page still answers."""
+        """Read what a held call's card and verdict may need, while the page still answers."""
         state, intent = self._state, action.intent
         if target := intent.target:
             action.linked_sites = {site_of(target.href), site_of(target.form.action if target.form else "")}
@@ -257,12 +255,8 @@ class Gate:
         return await self._approver.spend(decision)
 
 
-def _declines(action: GatedAction) -> bool:
-    return action.intent.gesture == "dismiss"
-
-
 def _continue(opener: GatedAction, answer: GatedAction) -> None:
-    """The answer to a dialog is the rest of the action that opened it, and goes by that action's control."""
+    """Treat the answer to a dialog as the rest of the action that opened it, with that action's control."""
     assert opener.use
     gesture = f"{opener.use.gesture} then {answer.intent.gesture}".strip()
     answer.use = opener.use.model_copy(update={"gesture": gesture, "is_typing": False})

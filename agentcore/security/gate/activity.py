@@ -1,4 +1,4 @@
-"""What the agent has done so far, which tells its calls from a page's own traffic."""
+"""Tracks the agent's actions and input, so that their calls can be told from a page's own traffic."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ _PASSIVE_GESTURES = ("hover", "focus", "scroll", "dismiss")
 
 @dataclass(eq=False)
 class PageRecord:
-    """One document of one tab."""
+    """What the gate knows about one document of one tab."""
 
     number: int
     url: str
@@ -47,7 +47,7 @@ class PageRecord:
 
 @dataclass(frozen=True)
 class Grant:
-    """A yes that also covers what its action goes on to send to these sites."""
+    """An approval that also covers what its action goes on to send to these sites."""
 
     consent: Consent
     sites: frozenset[str]
@@ -109,7 +109,7 @@ class GatedAction:
 
     @property
     def is_passive(self) -> bool:
-        """Such an action sends at once or not at all, so it is no cause once another has followed."""
+        """Whether it sends at once or not at all, and so is no cause once another action has followed."""
         return self.intent.verb == "navigate" or self.intent.gesture in _PASSIVE_GESTURES
 
     @property
@@ -199,7 +199,7 @@ class Activity:
         self._latest_page = tab.id, page
 
     def left_behind(self, tab: Tab, url: str) -> PageRecord | None:
-        """The page of the latest action, if that was in another tab. Its workers send with no frame to name it by."""
+        """The page of the latest action, if that was in another tab. A request of its workers names no frame."""
         if not self._latest_page or self._latest_page[0] == tab.id:
             return None
         page = self._latest_page[1]
@@ -207,7 +207,7 @@ class Activity:
         return page if is_recent and same_site(url, page.url) else None
 
     def sender(self, tab: Tab, headers: dict[str, str]) -> PageRecord:
-        """A page that is being left can still send, and its request arrives when the next one is already there."""
+        """Find the page that sent a request. One that is being left can still send after the next has loaded."""
         page = self.page(tab)
         if not (left := page.previous):
             return page
@@ -223,7 +223,7 @@ class Activity:
         return left if left.acted_on and just_left else page
 
     def note_entered(self, *values: str) -> None:
-        """Notes what the running action puts into its control. With no value, any later call may carry it."""
+        """Note what the running action puts into its control. With no value, any later call may carry it."""
         self.entered.add(*values)
         if (action := self.running) and action.use and action.page:
             given = self._inputs.setdefault(action.use, _Input(action.page))
@@ -244,7 +244,7 @@ class Activity:
             self._inputs.pop(use, None)
 
     def note_read_by(self, use: Use) -> None:
-        """A tick that has sent a call of its own is not waiting to go with another."""
+        """Forget a tick that has sent a call of its own: it is not waiting to go with another."""
         if use in self._inputs and not self._inputs[use].is_recognisable:
             del self._inputs[use]
 

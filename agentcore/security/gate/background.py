@@ -1,4 +1,4 @@
-"""The calls that a page has sent by itself, so that their repeats are known."""
+"""Remembers the calls that a page has sent by itself, and recognises their repeats."""
 
 import re
 from collections import deque
@@ -87,7 +87,7 @@ class BackgroundTraffic:
         return "different" if _operation(call) in self._operations else "first"
 
     def note_write(self, call: Call) -> None:
-        """After a write of this shape, what the page sent on loading would undo it, so only a timer's calls stay."""
+        """Forget calls of this shape, except a timer's: what the page sent on loading would undo the write."""
         alike = self._series.get(call.shape, {})
         for words in [words for words, series in alike.items() if not series.is_timed]:
             del alike[words]

@@ -32,7 +32,7 @@ _IDENTIFIER = re.compile(
 
 
 def path_pattern(path: str) -> str:
-    """The path with `*` for each id. It stands for an id only, so /orders/* never covers /orders/delete."""
+    """Put `*` for each id in the path. It stands for an id only, so /orders/* never covers /orders/delete."""
     return "/".join("*" if _IDENTIFIER.fullmatch(part) else part.replace("*", "%2A") for part in path.split("/"))
 
 
@@ -108,7 +108,7 @@ class Call:
         return not self.unreadable and all(self.members)
 
     def address(self, seen_from: str) -> str:
-        """Where it goes, as a page of that origin would put it. A socket's path often names the connection."""
+        """Spell its address as seen from that origin. A socket's path is left out: it often names the connection."""
         endpoint = endpoint_of(self.url)
         is_own = endpoint == endpoint_of(seen_from)
         if self.is_message:
@@ -116,7 +116,7 @@ class Call:
         return f"{self.method} {'' if is_own else origin_of(self.url)}{path_pattern(self.path)}"
 
     def operations(self, seen_from: str) -> list[str]:
-        """What permits are bound to: one for each kind of member."""
+        """The operations that permits are bound to: one for each kind of member."""
         address = self.address(seen_from)
         return list(dict.fromkeys(f"{address} ({spell_names(names)})" if names else address for names in self.members))
 
@@ -130,11 +130,11 @@ class Call:
 
     @property
     def content(self) -> tuple[object, ...]:
-        """Equal for two calls that differ in tokens and timestamps only."""
+        """A key that is equal for two calls which differ in tokens and timestamps only."""
         return self.shape, self.lasting_fields
 
     def with_submit_button(self, button_names: list[str]) -> "Call":
-        """The button that sent a form is part of its operation."""
+        """Add the button that sent the form to the call's operation."""
         pressed = frozenset(f"{key}={value}" for key, value in self.body if key in button_names)
         members = tuple(names | pressed for names in self.members)
         return replace(self, members=members, rule_names=self.rule_names | pressed)

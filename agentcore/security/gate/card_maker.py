@@ -91,7 +91,7 @@ class CardMaker:
         return [Upload(**map_strings(about, self.show)) for name, about in given if any(name in text for text in texts)]
 
     def fingerprints(self, call: Call, action: GatedAction | None, changes: list[Change]) -> list[str]:
-        """Digests, of which a write and its repeat share at least one. They are made from masked values."""
+        """Make digests of the masked call, of which a write and its repeat share at least one."""
         shown = self.request(replace(call, query=(), body=call.lasting_fields, document=None))
         place = [call.method, call.address(""), "" if call.is_message else self.show(call.path), sorted(call.names)]
         parts: list[object] = [] if call.unreadable else [[each.model_dump() for each in shown.fields]]
@@ -101,19 +101,19 @@ class CardMaker:
         return [hashlib.sha256(json.dumps([place, part]).encode()).hexdigest()[:24] for part in parts]
 
     def rule(self, call: Call) -> Rule:
-        """For a body with no keys, a rule holds its words, which may be a password."""
+        """Make the rule for the call, masked. For a body with no keys it holds the words, which may be a password."""
         rule = Rule.covering(call)
         if any(self._masker.holds_password(value) for key, value in call.body if call.binary or key == "body"):
             rule = rule.model_copy(update={"operation": MASK})
         return Rule(**map_strings(rule.model_dump(), self.show))
 
     def would_reveal(self, permit: Permit) -> bool:
-        """Whether storing it would store a secret."""
+        """Whether storing the permit would store a secret."""
         words, names = permit.model_dump(), permit.operation.partition(" (")[2]
         return self._masker.holds_password(names) or map_strings(words, self._masker.text) != map_strings(words, str)
 
     def _form_field(self, field: FormField, edits: list[Edit]) -> ShownField:
-        """`field` was read before the action, so an edit has the later word. A radio goes by its own label."""
+        """Show a form's field. It was read before the action, so an edit overrides it. A radio goes by its label."""
         label, value = field.label or field.name, field.value
         edit = next((each for each in edits if each.label == label and each.name == field.name), None)
         is_option = value in ("checked", "unchecked") and any(label in (each.before, each.after) for each in edits)

@@ -1,4 +1,4 @@
-"""What a person is shown before deciding. All of it is the browser's word, except `claim`."""
+"""The approval card and its decision. All of a card comes from the browser, except the agent's `claim`."""
 
 from typing import Any, Literal
 
@@ -93,7 +93,7 @@ class Question(BaseModel):
 
 
 class Decision(BaseModel):
-    """With `covered`, nobody decided: a new permit made the question needless."""
+    """The answer to a card. With `covered`, nobody decided: a new permit made the question needless."""
 
     approval_id: str
     status: Literal["approved", "denied", "expired", "covered"]

@@ -1,4 +1,4 @@
-"""Which known read or rule covers a call."""
+"""Finds the known read or the rule that covers a call."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ Accounts = Callable[[Permit, CallFacts], bool]
 
 
 def _is_pages_own(permit: Permit, facts: CallFacts) -> bool:
-    """A timer's call stays the page's own while the agent works, unless it now says something else."""
+    """Whether a permit for the page itself fits. A timer's call stays the page's own unless its content changes."""
     is_usual = facts.sender == "timer" and facts.likeness != "different" and not facts.follows_risk
     return permit.control is None and permit.origin == facts.origin and (facts.cause is None or is_usual)
 
@@ -49,7 +49,7 @@ def _only_reads_took_part(read: Permit, facts: CallFacts) -> bool:
 
 
 def _only_allowed_took_part(rule: Permit, facts: CallFacts) -> bool:
-    """A rule holds with any values, so the fields that were filled in before it need no permit."""
+    """Whether every other action involved has a permit. Filling fields needs none: a rule holds with any values."""
     if rule.control is None:
         return True
     permits = facts.permits.reads + facts.permits.rules

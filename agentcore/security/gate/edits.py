@@ -15,7 +15,7 @@ _ANSWER_SECONDS = 2  # a page that waits on a synchronous request never answers
 
 
 async def _ask(world: World, name: str, *arguments: object) -> Any:
-    """None if the frame cannot answer: it is gone, or stopped by a dialog or a held navigation."""
+    """Call the frame's script. Returns None if the frame is gone, or stopped by a dialog or a held navigation."""
     tab = world.tab
     if tab.knows(world) and not tab.network.holding_navigation:
         with contextlib.suppress(ActionError, TimeoutError):
@@ -32,7 +32,7 @@ def _intended_value(intent: Intent) -> str | None:
 
 
 async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
-    """A page answers nothing while its form is held, so this keeps what it will have edited by then."""
+    """Note the edits as they will be after the action, since a page answers nothing while its form is held."""
     for world in [each for each in page.edits if each is not action.world]:
         if (listed := await _ask(world, "listEdits", False)) is not None:
             page.edits[world] = [Edit(**each) for each in listed]
@@ -48,7 +48,7 @@ async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
 
 
 async def read_page(page: PageRecord, url: str, data: bytes, seconds_ago: float) -> list[Timer | None]:
-    """Brings the page's edits up to date, and returns what sent each of its recent calls that may be this one."""
+    """Bring the page's edits up to date, and return what sent each of its recent calls that may be this one."""
     text = data[:_COMPARED_BYTES].decode(errors="ignore")
     call = {"url": url, "text": text, "size": len(data), "withinMs": seconds_ago * 1000}
     timers: list[Timer | None] = []

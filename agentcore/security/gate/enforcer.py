@@ -33,7 +33,7 @@ _DENIALS = {
 
 
 class _Overtaken(Blocked):
-    """The call waited behind a form that was sent, which is no failure of the action."""
+    """The call waited behind a form that was sent. That is no failure of the action."""
 
 
 class Enforcer:
@@ -48,12 +48,12 @@ class Enforcer:
         self._groups = Groups(GroupDecider(state, self._observer, approver).settle, self._held, self._deciding)
 
     def first_verdict(self, pending: PendingCall) -> Verdict:
-        """Call it as the call arrives. A pass is final, since all that is looked up later can only allow more."""
+        """Decide on a call as it arrives. A pass is final, since all that is looked up later can only allow more."""
         self._observer.note_arrival(pending)
         return decide(self._observer.facts(pending))
 
     def let_pass(self, pending: PendingCall, verdict: Pass) -> Clearance:
-        """For what is no write. The page's own traffic is remembered, so that its repeats are known."""
+        """Clear a call that is no write. The page's own traffic is remembered, so that its repeats are known."""
         activity, call = self._state.activity, pending.call
         is_pages_own = not pending.navigation and (pending.page_was_untouched or not pending.action)
         if verdict.code not in ("read", "housekeeping"):
@@ -66,7 +66,7 @@ class Enforcer:
         return Clearance(call.url, verdict.code)
 
     def hold(self, pending: PendingCall) -> asyncio.Task[Clearance]:
-        """Holds the call from this moment, and starts deciding on it. Await the task with `clearance_of`."""
+        """Hold the call from this moment, and start deciding on it. Await the task with `clearance_of`."""
         holding = pending.tab.network.hold(navigation=pending.freezes_page)
         holding.__enter__()
         self._held.append(pending)
@@ -84,14 +84,14 @@ class Enforcer:
         return deciding
 
     async def withdraw(self, why: str = "") -> None:
-        """Denies everything that is held."""
+        """Deny everything that is held."""
         self._observer.redos.clear()
         if action := self._state.activity.latest:
             action.grant = None
         await self._deciding.close(why)
 
     async def note_not_sent(self, pending: PendingCall, clearance: Clearance, why: str) -> None:
-        """For a call that was let go when it could no longer leave."""
+        """Record that a cleared call never left, because its page or socket had given up on it."""
         if not clearance.write_id:
             return
         if pending.action and clearance.sent in pending.action.sent:
@@ -105,7 +105,7 @@ class Enforcer:
         await self.recorder.answer(clearance, None, why, sent=False)
 
     def report(self, pending: PendingCall | None, error: BaseException | None) -> None:
-        """Fails the action that a refused call comes of, if that is still running, and else leaves a note."""
+        """Fail the action that a refused call came of, if that is still running. Otherwise leave a note."""
         running = self._state.activity.running
         if not isinstance(error, Blocked):
             error = Blocked("The gate failed, so the request was not sent.")
@@ -140,7 +140,7 @@ class Enforcer:
         raise AssertionError(f"{verdict} settles nothing")
 
     async def _after_earlier(self, pending: PendingCall) -> bool:
-        """Waits for the page's earlier calls to this address, whose input it may carry. Says if there were any."""
+        """Wait for the page's earlier calls to this address, whose input it may carry. Returns whether any were."""
         address, before = pending.call.address(""), self._held[: self._held.index(pending)]
         earlier = [each for each in before if each.page is pending.page and each.call.address("") == address]
         for each in earlier:
@@ -178,7 +178,7 @@ class Enforcer:
         return clearance
 
     async def _note_write(self, pending: PendingCall) -> None:
-        """A page's own write, such as a heartbeat, leaves the agent's input unsent unless it carries some."""
+        """Update the state after a write. A page's own, such as a heartbeat, counts only if it carries input."""
         activity = self._state.activity
         self._remember_address(pending)
         if pending.action:
@@ -191,7 +191,7 @@ class Enforcer:
             await forget_edits(pending.page, pending.edits)
 
     def _note_unsent(self, pending: PendingCall) -> None:
-        """Sees to it that a call which was denied or withdrawn leaves nothing behind."""
+        """Make sure that a call which was denied or withdrawn cannot go later in another way."""
         activity, call, page = self._state.activity, pending.call, pending.page
         if pending.action and pending.action is activity.risky and (pending.navigation or not call.is_safe):
             pending.action.change_was_refused = True
@@ -204,7 +204,7 @@ class Enforcer:
             self.on_denied_input()
 
     def _remember_address(self, pending: PendingCall) -> None:
-        """Opening or reloading the address of a GET that was taken for a change would make that change."""
+        """Mark the address of a held GET as risky, since opening or reloading it would make the change."""
         if pending.call.is_safe and not pending.leak:
             self._state.activity.risky_links.setdefault(
                 pending.call.url, "An earlier request to this address was held."
@@ -220,7 +220,7 @@ def _waits_for_others(verdict: Verdict) -> bool:
 
 
 async def clearance_of(deciding: asyncio.Task[Clearance]) -> Clearance:
-    """Leave to send a held call. Any error means that it must not be sent."""
+    """Wait for the clearance of a held call. Any error means that it must not be sent."""
     try:
         await asyncio.wait([deciding])
     finally:

@@ -1,4 +1,4 @@
-"""All that the policy knows of a call, or of an action before it runs."""
+"""The facts that the policy decides on: of a call, or of an action before it runs."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -26,7 +26,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Consent:
-    """A person's yes on an earlier card, which reaches as far as this call."""
+    """A person's approval of an earlier card, which also covers this call."""
 
     by: str
     approval_id: str | None
@@ -34,8 +34,6 @@ class Consent:
 
 @dataclass(frozen=True)
 class CallFacts:
-    """`cause` is the likeliest of the actions, or None for the page itself. `earlier` and `later` are the others."""
-
     policy: Policy
     call: Call
     origin: str  # of the page
@@ -43,8 +41,8 @@ class CallFacts:
     in_frame: bool = False  # the navigation is an embedded frame's
     operator: str = ""  # who holds the controls
 
-    cause: Cause | None = None
-    earlier: tuple[Cause, ...] = ()
+    cause: Cause | None = None  # the likeliest of the recent actions, or None for the page itself
+    earlier: tuple[Cause, ...] = ()  # the other recent actions
     later: tuple[Cause, ...] = ()
     sender: Sender = "action"
     carries_entered: bool = False

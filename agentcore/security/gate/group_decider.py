@@ -1,4 +1,4 @@
-"""Takes a group of held calls to the security model, and then to a person."""
+"""Decides on a group of held calls: by the policy, then by the security model, then by a person."""
 
 import asyncio
 import contextlib
@@ -31,7 +31,7 @@ class GroupDecider:
         self._opinions: dict[tuple[object, ...], str | None] = {}  # by the control and the calls, values included
 
     async def settle(self, group: Group) -> None:
-        """Gives each call its verdict. Raises `Blocked` if a person denies them."""
+        """Give each call its verdict. Raises `Blocked` if a person denies them."""
         await self._review(group)
         if not self._to_ask(group):
             return
@@ -46,7 +46,7 @@ class GroupDecider:
         return [each for each in group.calls if each not in group.verdicts]
 
     def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
-        """Notes the verdicts that need nobody, and returns the rest."""
+        """Note the verdicts that need nobody, and return the rest."""
         verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
         needs_person = any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
         asks = []
@@ -58,11 +58,12 @@ class GroupDecider:
                 asks.append((pending, Ask("write")))
             else:
                 group.verdicts[pending] = verdict
-        group.is_open &= bool(asks)
+        if not asks:
+            group.is_open = False
         return asks
 
     async def _reconsider(self, group: Group) -> bool:
-        """Returns whether a person is still needed, now that there may be new permits."""
+        """Load the permits again, and return whether a person is still needed."""
         for pending in self._undecided(group):
             await self._observer.load_permits(pending)
         return bool(self._to_ask(group))
@@ -97,7 +98,7 @@ class GroupDecider:
         return self._opinions[key]
 
     async def _ask(self, group: Group) -> Decision | Deny | None:
-        """Returns None if a new permit ended the wait, so that the calls are to be decided again."""
+        """Put the calls to a person. Returns None if a new permit ended the wait, and they must be decided again."""
         asks = self._to_ask(group)
         calls = [pending for pending, _ in asks]
         first, action = calls[0], calls[0].action
@@ -151,7 +152,8 @@ class GroupDecider:
     def _note_yes(self, calls: list[PendingCall], question: Question, decision: Decision, consent: Consent) -> None:
         state, action = self._state, calls[0].action
         for earlier in calls[0].actions:
-            earlier.covered |= earlier.cause.edits_field  # the card showed what it changed
+            if earlier.cause.edits_field:
+                earlier.covered = True  # the card showed what it changed
         if decision.scope == "action" and question.may_cover_action and action:
             action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
         if decision.scope == "page" and question.rule:

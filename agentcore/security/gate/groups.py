@@ -25,7 +25,7 @@ class Group:
 
 
 class Groups:
-    """`settle` gives a group its verdicts, or raises for all that have none. `held` lists every undecided call."""
+    """Forms the groups. `settle` gives one its verdicts or raises, and `held` lists every undecided call."""
 
     def __init__(self, settle: Callable[[Group], Awaitable[None]], held: list[PendingCall], tasks: Background) -> None:
         self._settle = settle
@@ -34,7 +34,7 @@ class Groups:
         self._open: dict[tuple[object, ...], Group] = {}
 
     async def verdict_for(self, pending: PendingCall, *, apart: bool) -> Verdict:
-        """A call that is `apart` only needs the security model's opinion, and shares no group with the others."""
+        """Add the call to its group, and wait for its verdict. Calls that are `apart` only need the model's opinion."""
         key = pending.tab, pending.action, apart
         group = self._open.get(key)
         if group is None or not group.is_open:
@@ -60,7 +60,7 @@ class Groups:
         group.done.set()
 
     async def _gather(self, group: Group) -> None:
-        """Waits until no further call has come for a moment."""
+        """Wait until no further call has come for a moment."""
         last_moment, size = monotonic() + _LONGEST_SECONDS, 0
         while size < len(group.calls) and monotonic() < last_moment:
             size = len(group.calls)

@@ -15,24 +15,21 @@ IsCovered = Callable[[], Awaitable[bool]]
 
 class GateHost(Protocol):
     async def record(self, event: Event) -> None:
-        """Returns once the event is committed. Raises `Superseded` if the session has another owner."""
+        """Commit the event. Raises `Superseded` if the session has another owner."""
 
     async def store_picture(self, picture: bytes) -> str: ...
 
     async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
-        """Waits for a person, or until `is_covered`, which is tried when permits may have changed.
-
-        If the call is cancelled, the question is withdrawn.
-        """
+        """Wait for a person, or until `is_covered` after a change of permits. Cancelling withdraws the question."""
         ...
 
     async def spend(self, approval_id: str) -> None:
-        """Marks an approval as used. Raises `Superseded` if it is used already or the session has another owner."""
+        """Mark an approval as used. Raises `Superseded` if it is used already or the session has another owner."""
 
     async def void(self, approval_id: str, why: str) -> None: ...
 
     async def permits(self, origins: set[str]) -> Permits:
-        """Those that hold in this session: for pages of these origins, and all that are bound to no control."""
+        """The session's permits for pages of these origins, and all that are bound to no control."""
         ...
 
     async def granted(self, release_id: str) -> set[Rule]:

@@ -34,7 +34,7 @@ _ASSET = re.compile(r"\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|mp[
 
 @dataclass(frozen=True)
 class Mock:
-    """From `network route`. With neither a body nor `abort`, matching requests go on as usual."""
+    """A stand-in answer from `network route`. With neither a body nor `abort`, requests go on as usual."""
 
     pattern: str
     body: str | None = None
@@ -58,7 +58,7 @@ class HttpGate:
         self._cleared: dict[str, Clearance] = {}  # by request, for its redirects
 
     async def handle(self, request: PausedRequest) -> None:
-        """A request that is left unanswered, by a refusal or by an error, is aborted by the caller."""
+        """Release, answer or refuse a request. The caller aborts one that is left unanswered, also by an error."""
         tabs, action = self.tabs, self._state.activity.running
         if tabs is None or tabs.closed or not tabs.all:
             return

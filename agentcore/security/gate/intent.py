@@ -21,12 +21,7 @@ Verb = Literal[
 
 @dataclass(frozen=True)
 class Intent:
-    """`text` is the address, the text to be typed, the dialog's message or the script, as the verb has it.
-
-    `gesture` is set where a control is worked in another way than by a click, typing or a choice.
-    """
-
     verb: Verb
     target: Facts | None = None
-    text: str = ""
-    gesture: str = ""
+    text: str = ""  # the address, the text to be typed, the dialog's message or the script
+    gesture: str = ""  # set where a control is worked in another way than by a click, typing or a choice

@@ -1,16 +1,16 @@
-"""Navigations that would carry the agent's data to a site that nobody expects."""
+"""Finds navigations that would carry the agent's data to a site that nobody expects."""
 
 from agentcore.security.gate.state import GateState
 from agentcore.security.network.sites import matches_host, site_of
 
 
 def carries_data(state: GateState, url: str) -> bool:
-    """The site's own name does not count, so that a search for "python" can lead to python.org."""
+    """Whether the address holds typed or remembered text. Its site does not count: "python" leads to python.org."""
     return state.activity.private.in_address(url.partition("://")[2].replace(site_of(url), "", 1))
 
 
 def find_leak(state: GateState, url: str, linked_sites: set[str]) -> str | None:
-    """Why a person should see that address first."""
+    """Say why a person should see that address first, or return None."""
     if not carries_data(state, url) or not site_of(url):
         return None
     for secret in state.vault.typed:

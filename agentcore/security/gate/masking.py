@@ -40,7 +40,7 @@ def _passes_luhn(digits: str) -> bool:
 
 
 def mask_card_numbers(text: str, key: str = "", known: frozenset[str] = frozenset()) -> str:
-    """One number in ten passes a card's checksum, so something else must say that it is a card's."""
+    """Mask card numbers. One number in ten passes the checksum, so its name or its spacing must agree."""
     words = _words(key)
 
     def mask(found: re.Match[str]) -> str:
@@ -89,12 +89,12 @@ class Masker:
         return shown
 
     def field(self, name: str, label: str, value: str, kind: FieldKind) -> str:
-        """A field of the page. Its label says better than its name whether a "pin" is a secret."""
+        """Mask a field of the page. Its label says better than its name whether a "pin" is a secret."""
         goes_by_name = names_a_secret(name) and not re.search(r"\b(pin|pass)\b", label, re.I)
         return self.value(name if goes_by_name else label, value, kind)
 
     def document(self, value: Any, key: str = "") -> Any:
-        """A JSON value with its structure, and with text for each leaf."""
+        """Mask a JSON value, keeping its structure. Each leaf becomes text."""
         if isinstance(value, dict):
             return {self.text(name): self.document(inner, f"{key}.{name}") for name, inner in value.items()}
         if isinstance(value, list):
@@ -102,7 +102,7 @@ class Masker:
         return self.value(key, _as_texts(value))
 
     def address(self, url: str) -> str:
-        """A form that is sent by GET puts its password here."""
+        """Mask an address. A form that is sent by GET puts its password there."""
 
         def mask(found: re.Match[str]) -> str:
             key, value = map(unquote_plus, found.groups())

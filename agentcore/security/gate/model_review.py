@@ -31,7 +31,7 @@ _SCHEMA = {
 
 
 async def objection(model: Model, action: ActionCard, requests: list[RequestCard], picture: bytes | None) -> str | None:
-    """The model's reason if it sees a change, else None. It never hears the agent's claim. Raises `ModelError`."""
+    """Return the model's reason if it sees a change. It never hears the agent's claim. Raises `ModelError`."""
     facts = action.model_dump_json(include={"summary", "page_url", "fields"})
     facts = (
         "".join(f"Request: {request.model_dump_json(exclude={'document'})}\n" for request in requests)

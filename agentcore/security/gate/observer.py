@@ -25,7 +25,7 @@ class Observer:
         self.redos: dict[tuple[object, ...], tuple[Consent, float]] = {}  # by content, each with its deadline
 
     def note_arrival(self, pending: PendingCall) -> None:
-        """Notes what cannot be told later: which actions are recent, and who holds the controls."""
+        """Note what cannot be told later: which actions are recent, and who holds the controls."""
         activity, page = self._state.activity, pending.page
         pending.operator, pending.page_was_untouched = self._controls.operator or "", not page.acted_on
         pending.latest_step = activity.step
@@ -46,7 +46,7 @@ class Observer:
             pending.call = pending.call.with_submit_button(latest.intent.target.form.submit_names)
 
     async def look_closer(self, pending: PendingCall) -> None:
-        """Asks the page and the application for what a call that does not pass at once depends on."""
+        """Look up the edits, timers and permits that a call depends on if it does not pass at once."""
         page = pending.page
         if (
             pending.actions
@@ -124,7 +124,7 @@ def _stays_on_page(url: str, page_url: str) -> bool:
 
 
 def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
-    """Chooses the likeliest cause by the timer that sent the call."""
+    """Choose the likeliest cause by the timer that sent the call."""
     # Where several calls look alike, any of them may be the late one of an earlier click.
     known = [timer for timer in timers if timer and (timer.by_input or all(timers))]
     if not timers:

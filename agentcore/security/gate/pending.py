@@ -15,7 +15,7 @@ from agentcore.security.gate.permits import Permits, Use
 
 @dataclass(frozen=True)
 class Clearance:
-    """Leave for a call to go. Only a write has a `write_id`."""
+    """Permission for a call to go. Only a write has a `write_id`."""
 
     url: str
     code: str
@@ -26,8 +26,6 @@ class Clearance:
 
 @dataclass(eq=False)
 class PendingCall:
-    """`action` is the likeliest of `actions`, or None if the page sent it by itself."""
-
     call: Call
     tab: Tab
     page: PageRecord
@@ -49,7 +47,7 @@ class PendingCall:
     latest_step: int | None = None
     page_was_untouched: bool = False
     actions: list[GatedAction] = field(default_factory=list)
-    action: GatedAction | None = None
+    action: GatedAction | None = None  # the likeliest of them, or None if the page sent it by itself
     follows_click: bool = False
     risky: GatedAction | None = None
     carried: list[Use] = field(default_factory=list)
@@ -66,5 +64,5 @@ class PendingCall:
 
     @property
     def step(self) -> int | None:
-        """None for what an operator does, whose step is recorded when they hand back."""
+        """The number of its step. An operator's call has none, since their step is recorded when they hand back."""
         return None if self.operator else self.action.step if self.action else self.latest_step

@@ -1,4 +1,4 @@
-"""What people have said may pass without a question: known reads and rules, and the controls they are bound to."""
+"""Permits: the known reads and rules by which a call passes unasked, and the controls they are bound to."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -37,16 +37,14 @@ class Use(BaseModel, frozen=True):
 
 
 class Permit(BaseModel, frozen=True):
-    """A known read or a rule. With no control, it is for what the page sends by itself.
-
-    `along_with` are controls that were worked just before, or whose values the call carried, when it was granted.
-    """
+    """A known read or a rule. With no control, it is for what the page sends by itself."""
 
     id: str = ""
     origin: str = Field(max_length=300)
     control: Control | None
     gesture: str = Field("", max_length=300)
     operation: str = Field(min_length=1, max_length=4000)
+    # The controls that were worked just before, or whose values the call carried, when it was granted.
     along_with: tuple[Control, ...] = Field((), max_length=MOST_COMPANIONS)
 
     def is_for(self, use: Use) -> bool:

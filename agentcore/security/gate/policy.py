@@ -1,4 +1,4 @@
-"""The whole policy, as two pure functions. Nothing else reads a session's policy to decide on a call or an action."""
+"""Decides whether a call or an action passes, asks or is denied. The whole policy is two pure functions."""
 
 from agentcore.policies import Policy
 from agentcore.security.gate.coverage import known_read_for, rule_for
@@ -9,7 +9,7 @@ from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, V
 
 
 def decide(facts: CallFacts) -> Verdict:
-    """What becomes of a call."""
+    """Decide what becomes of a call."""
     call, is_gated = facts.call, facts.policy != "open" and not facts.operator
     is_unprompted = facts.cause is None or facts.sender == "timer" or facts.answers_ping
     if (call.housekeeping or (call.bare_keepalive and is_unprompted)) and not facts.carries_entered:
@@ -111,7 +111,7 @@ def _as_allowed(facts: CallFacts) -> Release | None:
 
 
 def _model_may_judge(facts: CallFacts) -> bool:
-    """It is never asked about a call in which anything else has found a risk."""
+    """Whether the security model may release the call: only if nothing else has found a risk in it."""
     call = facts.call
     return not (
         (call.method != "POST" and not call.is_message)
@@ -130,7 +130,7 @@ def _model_may_judge(facts: CallFacts) -> bool:
 
 
 def decide_action(facts: ActionFacts) -> Pass | Ask | Deny:
-    """Whether an action may start. It is asked about only where nothing that it does could be held."""
+    """Decide whether an action may start. It is asked about only where nothing that it does could be held."""
     is_read_only = facts.policy == "read-only"
     if facts.policy == "open":
         return Pass("read")

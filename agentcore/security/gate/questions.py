@@ -17,7 +17,7 @@ def edits_in(pending: PendingCall) -> list[Edit]:
 
 
 def _counts(edit: Edit, pending: PendingCall) -> bool:
-    """A field that has left the page counts only if the call still carries its value, as in a form of several steps."""
+    """Whether an edit belongs on the card. A field that has left the page does if the call carries its value."""
     return not edit.gone or any(edit.after and edit.after in value for _, value in pending.call.fields)
 
 
@@ -62,7 +62,7 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
 
 
 def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:
-    """What a known read or a rule would be bound to. There is none for a script, or where it would hold a secret."""
+    """Make the permits that the card can offer. There are none for a script, or if one would hold a secret."""
     action = calls[0].action
     use = action.use if action else None
     origin = use.origin if use else origin_of(calls[0].page.url)

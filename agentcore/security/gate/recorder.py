@@ -1,4 +1,4 @@
-"""Puts the gate's verdicts, and the sites' answers, on record."""
+"""Records the gate's verdicts, and the sites' answers."""
 
 import contextlib
 from secrets import token_hex
@@ -40,14 +40,14 @@ class Recorder:
         self._noted: set[object] = set()
 
     def is_first(self, kind: object) -> bool:
-        """A page can repeat a call for as long as it is open, and each would be a row."""
+        """Whether this kind of call is yet to be recorded. A page can repeat one for as long as it is open."""
         if kind in self._noted or len(self._noted) >= _MOST_NOTED:
             return False
         self._noted.add(kind)
         return True
 
     async def release(self, pending: PendingCall, verdict: Release) -> Clearance:
-        """Returns once the write is committed."""
+        """Record a write before it leaves, and return its clearance."""
         cards, call = self._cards, pending.call
         sent = SentWrite(f"{call.method} {cards.address(call.url)}")
         clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
@@ -72,7 +72,7 @@ class Recorder:
         return clearance
 
     async def verdict(self, pending: PendingCall, verdict: Pass | Deny) -> None:
-        """For a known read or a denial. Of a page's own calls and of denied ones, repeats are left out."""
+        """Record a known read or a denial. Repeats of a page's own calls and of denied ones are left out."""
         call, permit = pending.call, verdict.permit if isinstance(verdict, Pass) else None
         is_single = pending.action is not None and isinstance(verdict, Pass)
         started = pending.action.started if pending.action else None
@@ -97,7 +97,7 @@ class Recorder:
             )
 
     async def reply(self, clearance: Clearance) -> None:
-        """For a socket message after which the server has sent something."""
+        """Record that the server has sent something after a socket message."""
         if clearance.sent:
             clearance.sent.answer = "the site replied"
         with contextlib.suppress(Superseded):

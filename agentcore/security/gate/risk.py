@@ -1,4 +1,4 @@
-"""Rules that look at the real target before an action. The wire catches writes; these catch what a GET can do."""
+"""Finds risk in an action's target. Writes are held anyway; this catches a change that is made by a GET."""
 
 import re
 import unicodedata
@@ -96,7 +96,7 @@ def _target_risk(target: Facts, *, submitting: bool) -> str | None:
 
 
 def find_risk(intent: Intent) -> str | None:
-    """Why a person should see the action first."""
+    """Say why the action may change something, or return None."""
     match intent:
         case Intent(verb="script"):
             return "A script can do anything that the page can."

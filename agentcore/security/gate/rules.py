@@ -22,7 +22,7 @@ class Rule(BaseModel, frozen=True):
         return cls(origin=origin_of(call.url), method=call.method, path=path, operation=spell_names(names))
 
     def covers(self, call: Call) -> bool:
-        """A stored rule may name no callback, and then covers all of them."""
+        """Whether the rule covers the call. One that names no callback covers all of them."""
         return self in (self.covering(call), self._of(call, call.rule_names))
 
     def __str__(self) -> str:

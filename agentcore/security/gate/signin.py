@@ -1,4 +1,4 @@
-"""A sign-in is several writes: the name, the password, a second factor, redirects, tokens. It asks once."""
+"""Follows a sign-in through its writes (name, password, second factor, redirects), so that it asks once."""
 
 import re
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class SignIns:
         self._issuers: set[str] = set()
 
     def note_typed(self, field: Facts, kind: str, value: str) -> None:
-        """A field beside a password is the name, whatever it calls itself."""
+        """Note typed text by its kind. A field beside a password is the user name, whatever it calls itself."""
         beside_password = any(other.kind == "password" for other in field.fields) and len(field.fields) <= 4
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
@@ -51,7 +51,7 @@ class SignIns:
         return {kind for kind, values in self._typed.items() if values.in_fields(call.fields)}
 
     def is_sign_in(self, call: Call, target: Facts | None) -> bool:
-        """A form with more in it than credentials, or with two passwords, changes an account instead."""
+        """Whether the call signs in. One with more than credentials, or with two passwords, changes an account."""
         kinds = [each.kind for each in target.fields] if target else []
         # A name is in many a later request, so alone it counts only where a field has just asked for it.
         credentials = self.credentials_in(call) - (set() if set(kinds) & set(_CREDENTIALS) else {"username"})
@@ -75,7 +75,7 @@ class SignIns:
         return bool(self._current and self.is_under_way(url) and "code" not in self._current.sent)
 
     def is_next_step(self, intent: Intent) -> bool:
-        """The "Confirm" button under a second factor, which would be a risky label anywhere else."""
+        """Whether the target is the "Confirm" under a second factor, which would be risky anywhere else."""
         target, current = intent.target, self._current
         if not (current and target and intent.verb in ("activate", "submit") and self.is_under_way(target.origin)):
             return False
@@ -84,7 +84,7 @@ class SignIns:
         return bool(unsent and _GOES_ON.fullmatch(label))
 
     def agent_moved_on(self, intent: Intent) -> None:
-        """Work away from the credentials ends it, or a code that confirms a payment would pass as a second factor."""
+        """End the sign-in at work away from it, or a code that confirms a payment would pass as a second factor."""
         if not self._current:
             return
         self._current.redirecting = False
@@ -93,7 +93,7 @@ class SignIns:
             self._current = None
 
     def consent_for(self, call: Call, target: Facts | None) -> Consent | None:
-        """The sign-in's yes, if the call is its next part. Each kind of credential goes once, so a retry asks again."""
+        """The sign-in's approval, if the call is its next part. Each kind of credential goes once."""
         current = self._current
         if not current or call.method != "POST":
             return None
@@ -126,5 +126,6 @@ class SignIns:
         )
         to_issuer = site_of(call.url) in self._issuers or same_site(call.url, page_url)
         plain = call.method == "POST" and not call.unreadable and fields.keys() <= _TOKEN_KEYS
-        plain &= not (_ENDS_A_TOKEN.search(call.path) or call.sounds_destructive)
+        if _ENDS_A_TOKEN.search(call.path) or call.sounds_destructive:
+            return False
         return says_so and to_issuer and plain and bool(re.search(r"token|refresh|auth|session", call.path, re.I))

@@ -39,7 +39,7 @@ class Values:
         )
 
     def in_address(self, url: str) -> bool:
-        """Short values are left out here: every address holds some 1 or "on"."""
+        """Whether the address holds a value. Short ones do not count: every address holds some 1 or "on"."""
         spellings = (_plain(url), _plain(unquote_plus(url)), _plain(unquote_plus(unquote_plus(url))))
         return any(part in each for part in self._parts for each in spellings)
 

@@ -9,7 +9,7 @@ from agentcore.security.gate.permits import Permit, UnboundRule
 
 @dataclass(frozen=True)
 class Pass:
-    """It is no write."""
+    """The call is no write."""
 
     code: Literal["read", "housekeeping", "query", "background", "token_refresh", "known_read"]
     permit: Permit | None = None
@@ -17,7 +17,7 @@ class Pass:
 
 @dataclass(frozen=True)
 class Release:
-    """It may be a write, and goes once that is on record."""
+    """The call may be a write, and goes once that is recorded."""
 
     code: Literal[
         "operator",

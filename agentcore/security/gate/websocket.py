@@ -51,7 +51,7 @@ class SocketGate:
         self._server_side.on_close(self._closed_by_server)
 
     def _sender(self) -> Tab:
-        """Of the tabs that may own the socket, one that the agent has worked in."""
+        """Choose the tab that sent a message: of those that may own the socket, one that the agent has worked in."""
         tabs = [tab for tab in (self._opened_in, self._tabs.current) if tab in self._tabs.all] or [self._opened_in]
         return next((tab for tab in tabs if self._state.activity.page(tab).acted_on), tabs[0])
 
@@ -65,17 +65,17 @@ class SocketGate:
         if verdict == Pass("housekeeping"):
             self._server_side.send(message)
             return
-        leave: Clearance | asyncio.Task[Clearance]
+        clearance: Clearance | asyncio.Task[Clearance]
         try:
             if isinstance(verdict, Pass):
-                leave = self._enforcer.let_pass(pending, verdict)
+                clearance = self._enforcer.let_pass(pending, verdict)
             else:
                 self._state.boundaries.check_site(url)
-                leave = self._enforcer.hold(pending)
+                clearance = self._enforcer.hold(pending)
         except Blocked as refusal:
             self._enforcer.report(pending, refusal)
         else:
-            self._last = self._background.spawn(self._forward(message, pending, leave, self._ahead))
+            self._last = self._background.spawn(self._forward(message, pending, clearance, self._ahead))
 
     @property
     def _ahead(self) -> asyncio.Task[bool] | None:
@@ -85,30 +85,30 @@ class SocketGate:
         self,
         message: Message,
         pending: PendingCall,
-        leave: Clearance | asyncio.Task[Clearance],
+        clearance: Clearance | asyncio.Task[Clearance],
         ahead: asyncio.Task[bool] | None,
     ) -> bool:
-        """Returns whether the message went."""
+        """Send the message once it is cleared and the one ahead of it has gone. Returns whether it went."""
         with contextlib.ExitStack() as holding:
-            if not isinstance(leave, Clearance):
+            if not isinstance(clearance, Clearance):
                 holding.enter_context(self._tabs.network.hold())  # until its answer is being waited for
                 try:
-                    leave = await clearance_of(leave)
+                    clearance = await clearance_of(clearance)
                 except Exception as error:
                     self._enforcer.report(pending, error)
                     if isinstance(error, Blocked | Superseded):
                         return False
                     raise
-            if leave.code == "housekeeping":
+            if clearance.code == "housekeeping":
                 self._server_side.send(message)
                 return ahead is None or await ahead
             follows_denied = ahead is not None and not await ahead
             if self._is_closed or follows_denied:
                 why = "Its socket had closed." if self._is_closed else "The message before it was not sent."
-                await self._enforcer.note_not_sent(pending, leave, why)
+                await self._enforcer.note_not_sent(pending, clearance, why)
                 return False
             self._server_side.send(message)
-            self._note_sent(pending, leave)
+            self._note_sent(pending, clearance)
             return True
 
     def _note_sent(self, pending: PendingCall, clearance: Clearance) -> None:
@@ -131,7 +131,7 @@ class SocketGate:
             self._background.spawn(self._enforcer.recorder.reply(clearance))
 
     def _closed_by_page(self, code: int | None, reason: str | None) -> None:
-        """As in a browser, what the page sent before it closed the socket still goes first."""
+        """Close the server's side, after what the page sent before it closed the socket."""
 
         async def close(ahead: asyncio.Task[bool] | None) -> None:
             if ahead:
