@@ -1,34 +1,44 @@
 """What a browser's tab strip would show for a page: its title, and whether it is loading."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from playwright.async_api import CDPSession
+
+from agentcore.aio import Background, Changes
 from agentcore.browser.visits import Visits
 from agentcore.text import shorten
 
-if TYPE_CHECKING:
-    from agentcore.browser.tab import Tab
-
 
 class Caption:
-    def __init__(self, tab: "Tab", visits: Visits) -> None:
+    def __init__(
+        self, cdp: CDPSession, frame_id: str, visits: Visits, changes: Changes, background: Background
+    ) -> None:
         self.text = ""
         self.loading = False
-        self._tab = tab
+        self.unreachable_url = ""  # the address that failed, while the browser shows its own error page
+        self._cdp = cdp
+        self._frame_id = frame_id
         self._visits = visits
-        tab.cdp.on("Page.frameStartedLoading", lambda event: self._note(event, loading=True))
-        tab.cdp.on("Page.frameStoppedLoading", lambda event: self._note(event, loading=False))
-        tab.cdp.on("Page.domContentEventFired", lambda _: tab.in_background(self.refresh()))
+        self._changes = changes
+        cdp.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
+        cdp.on("Page.frameStartedLoading", lambda event: self._set_loading(event, loading=True))
+        cdp.on("Page.frameStoppedLoading", lambda event: self._set_loading(event, loading=False))
+        cdp.on("Page.domContentEventFired", lambda _: background.spawn(self.refresh()))
 
     async def refresh(self) -> None:
-        target = (await self._tab.cdp.send("Target.getTargetInfo"))["targetInfo"]
+        target = (await self._cdp.send("Target.getTargetInfo"))["targetInfo"]
         address = target["url"].rstrip("/")
         untitled = target["title"].rstrip("/") in (address, address.partition("://")[2])
         text = "" if untitled else shorten(target["title"], 300)
         if text != self.text:
             self.text = text
-            self._visits.note_page("" if self._tab.unreachable_url else target["url"], text)
+            self._visits.note_page("" if self.unreachable_url else target["url"], text)
 
-    def _note(self, event: dict[str, Any], *, loading: bool) -> None:
-        if event["frameId"] == self._tab.id:
+    def _navigated(self, frame: dict[str, Any]) -> None:
+        if frame["id"] == self._frame_id:
+            self.unreachable_url, self.text = frame.get("unreachableUrl", ""), ""
+
+    def _set_loading(self, event: dict[str, Any], *, loading: bool) -> None:
+        if event["frameId"] == self._frame_id:
             self.loading = loading
-            self._tab.network.changes.notify()
+            self._changes.notify()

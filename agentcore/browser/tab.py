@@ -42,14 +42,14 @@ class TabShared:
 
 
 class Tab:
-    def __init__(self, page: Page, cdp: CDPSession, target_id: str, around: TabShared, opener: "Tab | None") -> None:
+    def __init__(self, page: Page, cdp: CDPSession, target_id: str, shared: TabShared, opener: "Tab | None") -> None:
         self.page = page
         self.cdp = cdp
         self.id = target_id
         self.opener = opener
-        self.network = around.network
+        self.network = shared.network
         self.title = ""
-        self.caption = Caption(self, around.visits)
+        self.caption = Caption(cdp, target_id, shared.visits, shared.network.changes, shared.background)
         self.zoom = 1.0
         self.captures: set[asyncio.Task[Any]] = set()  # screenshots under way
         self.documents = 0
@@ -63,8 +63,7 @@ class Tab:
         self.chosen_frame: World | None = None
         self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
-        self.unreachable_url = ""
-        self._around = around
+        self._shared = shared
         self._worlds: dict[str, World] = {}
         self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
         self._frame_sessions: dict[Frame, CDPSession] = {}
@@ -82,7 +81,7 @@ class Tab:
     @property
     def url(self) -> str:
         """The address that was asked for, when the browser shows its own error page."""
-        return self.unreachable_url or self.page.url
+        return self.caption.unreachable_url or self.page.url
 
     @property
     def has_frames(self) -> bool:
@@ -119,7 +118,7 @@ class Tab:
         except ActionError:
             work.close()
             raise
-        task = self._around.background.spawn(work)
+        task = self._shared.background.spawn(work)
         seconds = seconds or CALL_SECONDS
         started = monotonic()
         try:
@@ -150,7 +149,7 @@ class Tab:
         return await self.guard((cdp or self.cdp).send(method, params), seconds)
 
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        return self._around.background.spawn(work)
+        return self._shared.background.spawn(work)
 
     async def stop_if_hung(self) -> None:
         """Breaks an endless loop in any frame, so that the next action finds the page alive."""
@@ -235,33 +234,33 @@ class Tab:
 
     def _listen(self, cdp: CDPSession) -> asyncio.Task[None]:
         """The task ends when events are flowing, which a dialog or a held request can put off for long."""
-        around = self._around
+        shared = self._shared
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
-        cdp.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
+        cdp.on("Page.frameNavigated", lambda event: self._committed(event["frame"]["id"], event["frame"]["url"]))
         cdp.on("Page.frameDetached", lambda event: self._drop_world(event["frameId"]))
         cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
         cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
         cdp.on("Page.fileChooserOpened", lambda _: self.network.expect("chooser", 2))
         cdp.on("Page.javascriptDialogClosed", self._dialog_closed)
         for change in ("ItemAdded", "ItemUpdated", "ItemRemoved", "ItemsCleared"):
-            cdp.on(f"DOMStorage.domStorage{change}", lambda _: around.storage_changed())
+            cdp.on(f"DOMStorage.domStorage{change}", lambda _: shared.storage_changed())
         for change in ("ContentUpdated", "ListUpdated"):
-            cdp.on(f"Storage.indexedDB{change}", lambda _: around.storage_changed())
-        cdp.on("Security.certificateError", lambda event: around.background.spawn(self._certificate(cdp, event)))
-        around.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
+            cdp.on(f"Storage.indexedDB{change}", lambda _: shared.storage_changed())
+        cdp.on("Security.certificateError", lambda event: shared.background.spawn(self._certificate(cdp, event)))
+        shared.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
         for domain in ("DOM", "DOMStorage", "Security"):
-            around.background.spawn(cdp.send(f"{domain}.enable"))
-        around.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
-        return around.background.spawn(self._note_existing_frames(cdp))
+            shared.background.spawn(cdp.send(f"{domain}.enable"))
+        shared.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
+        return shared.background.spawn(self._note_existing_frames(cdp))
 
     async def _certificate(self, cdp: CDPSession, event: dict[str, Any]) -> None:
-        action = "continue" if self._around.trusts_certificate(event["requestURL"]) else "cancel"
+        action = "continue" if self._shared.trusts_certificate(event["requestURL"]) else "cancel"
         await cdp.send("Security.handleCertificateError", {"eventId": event["eventId"], "action": action})
 
     def _note_frame(self, frame_id: str) -> None:
         self.frame_ids.add(frame_id)
-        self._around.note_frame(frame_id)
+        self._shared.note_frame(frame_id)
 
     async def _note_existing_frames(self, cdp: CDPSession) -> None:
         trees = [(await cdp.send("Page.getFrameTree"))["frameTree"]]
@@ -274,11 +273,6 @@ class Tab:
     def _navigation_requested(self, event: dict[str, Any]) -> None:
         if event["url"].startswith("http"):
             self.network.expect("navigation" if event["disposition"] == "currentTab" else "popup", 1)
-
-    def _navigated(self, frame: dict[str, Any]) -> None:
-        if frame["id"] == self.id:
-            self.unreachable_url, self.caption.text = frame.get("unreachableUrl", ""), ""
-        self._committed(frame["id"], frame["url"])
 
     def _committed(self, frame_id: str, url: str) -> None:
         self._drop_world(frame_id)
@@ -298,10 +292,10 @@ class Tab:
 
     def _frame_navigated(self, frame: Frame) -> None:
         if frame.parent_frame:
-            self._around.background.spawn(self._attach(frame))
+            self._shared.background.spawn(self._attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
-            self._around.visits.note_page(frame.url, "")
-            self._around.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
+            self._shared.visits.note_page(frame.url, "")
+            self._shared.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
 
     async def _attach(self, frame: Frame) -> None:
         """Opens a session on a frame that runs in a process of its own. Playwright refuses for any other frame."""

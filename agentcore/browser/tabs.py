@@ -49,7 +49,7 @@ class Tabs:
         self._interception = interception
         self._listeners = listeners
         self._context_id = ""
-        self._around = TabShared(
+        self._shared = TabShared(
             self.network,
             lambda frame_id: interception.note_frame(frame_id, self._context_id),
             listeners.storage_changed,
@@ -89,7 +89,7 @@ class Tabs:
 
     def switch(self, tab: Tab) -> None:
         self.current = tab
-        self._around.background.spawn(tab.page.bring_to_front())
+        self._shared.background.spawn(tab.page.bring_to_front())
         self.network.changes.notify()
 
     async def revive(self) -> None:
@@ -117,7 +117,7 @@ class Tabs:
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(10):
                 await self.context.close()
-        await self._around.background.close()
+        await self._shared.background.close()
         self._interception.forget(self._context_id)
 
     async def _new_page(self) -> Page:
@@ -132,7 +132,7 @@ class Tabs:
         self._context_id = target["browserContextId"]
         self._interception.claim(self._context_id, self._listeners.request, self._listeners.credentials)
         self.downloads.follow(cdp)
-        tab = Tab(page, cdp, target["targetId"], self._around, opener)
+        tab = Tab(page, cdp, target["targetId"], self._shared, opener)
         await asyncio.wait([tab.listening], timeout=_POPUP_SECONDS if opener else None)
         if dialog := self._early_dialogs.pop(page, None):
             tab.dialog_opened(dialog)
@@ -146,7 +146,7 @@ class Tabs:
 
     def _page_appeared(self, page: Page) -> None:
         page.on("download", self._download_began)
-        self._around.background.spawn(self._adopt_popup(page))
+        self._shared.background.spawn(self._adopt_popup(page))
 
     async def _adopt_popup(self, page: Page) -> None:
         async with self._opening:
@@ -169,7 +169,7 @@ class Tabs:
             self.network.arrived("popup")
 
     def _download_began(self, download: Download) -> None:
-        self._around.background.spawn(self.downloads.save(download))
+        self._shared.background.spawn(self.downloads.save(download))
 
     def _tab_closed(self, tab: Tab) -> None:
         self.all.remove(tab)

@@ -1,17 +1,18 @@
 """Our scripts inside one document. The page can neither see nor replace them."""
 
+import asyncio
 import json
+from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from playwright.async_api import CDPSession
 
+from agentcore.browser.network import Network
 from agentcore.browser.scripts import WORLD
 from agentcore.errors import ActionError, Covered, NotUnderstood, PageChanged
 
-if TYPE_CHECKING:
-    from agentcore.browser.tab import Tab
-
+T = TypeVar("T")
 _CALL = "function (name, json) { return this.call(name, json) }"
 
 
@@ -20,11 +21,31 @@ class ElementGone(PageChanged):
         super().__init__("The target was removed from the page. Take a new snapshot.")
 
 
+class WorldTab(Protocol):
+    """The part of `Tab` that can be reached through a world."""
+
+    network: Network
+    touched: set[str]
+
+    @property
+    def has_frames(self) -> bool: ...
+    async def send(
+        self, method: str, params: dict[str, Any], cdp: CDPSession | None = None, seconds: float | None = None
+    ) -> dict[str, Any]: ...
+    async def guard(
+        self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
+    ) -> T: ...
+    def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]: ...
+    async def world_of(self, frame_id: str, parent_session: CDPSession) -> "World": ...
+    def knows(self, world: "World") -> bool: ...
+    def forget(self, world: "World") -> None: ...
+
+
 @dataclass(eq=False)
 class World:
     """Lives as long as its document. `owner` is the handle, in `parent`, of the frame element that shows it."""
 
-    tab: "Tab"
+    tab: WorldTab
     cdp: CDPSession
     frame_id: str
     context_id: int
@@ -36,7 +57,7 @@ class World:
     frame_ids: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    async def create(cls, tab: "Tab", cdp: CDPSession, frame_id: str) -> "World":
+    async def create(cls, tab: WorldTab, cdp: CDPSession, frame_id: str) -> "World":
         made = await tab.send("Page.createIsolatedWorld", {"frameId": frame_id, "worldName": "pilothouse"}, cdp)
         context_id = made["executionContextId"]
         loaded = await tab.send("Runtime.evaluate", {"expression": WORLD, "contextId": context_id}, cdp)

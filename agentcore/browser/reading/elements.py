@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pydantic import BaseModel
 
@@ -42,7 +42,7 @@ class Element:
 
     @property
     def tab(self) -> Tab:
-        return self.world.tab
+        return cast(Tab, self.world.tab)  # only a Tab creates worlds
 
     async def call(self, name: str, *arguments: object) -> Any:
         return await self.world.call(name, self.handle, *arguments)
