@@ -14,6 +14,7 @@ from agentcore.errors import ActionError, Covered, NotUnderstood, PageChanged
 
 T = TypeVar("T")
 _CALL = "function (name, json) { return this.call(name, json) }"
+_ERROR_BY_CODE = {"bad_selector": NotUnderstood, "covered": Covered}
 
 
 class ElementGone(PageChanged):
@@ -78,12 +79,10 @@ class World:
         """Calls a function of js/world/api.js."""
         result = await self.run(_CALL, {"value": name}, {"value": json.dumps(arguments)}, seconds=seconds)
         match json.loads(result["value"]):
-            case {"refusal": "gone"}:
+            case {"code": "gone"}:
                 raise ElementGone
-            case {"refusal": "bad selector"}:
-                raise NotUnderstood("That is neither a ref nor a valid CSS selector. To match text, use `find text`.")
-            case {"refusal": message}:
-                raise (Covered if message.startswith("The target is covered") else ActionError)(message)
+            case {"code": code, "refusal": message}:
+                raise _ERROR_BY_CODE.get(code, ActionError)(message)
             case reply:
                 return reply.get("value")
 
@@ -93,6 +92,8 @@ class World:
 
     async def object_of(self, handle: int) -> str:
         found = await self.run("function (handle) { return this.element(handle) }", {"value": handle})
+        if "objectId" not in found:
+            raise ElementGone
         return str(found["objectId"])
 
     async def child(self, handle: int, salt: str | None = None) -> "World":
@@ -122,7 +123,5 @@ class World:
 def _result(reply: dict[str, Any]) -> dict[str, Any]:
     if failure := reply.get("exceptionDetails"):
         message = failure.get("exception", {}).get("description", failure["text"])
-        if message.startswith("Error: gone"):
-            raise ElementGone
         raise ActionError(f"The page could not be read: {message}")
     return dict(reply["result"])

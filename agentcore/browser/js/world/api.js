@@ -1,5 +1,5 @@
 // What Python may call in the isolated world.
-import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
+import { Refusal, closedRoots, countNodes, heldElement } from "./dom.js";
 import { durableCalls } from "./durable.js";
 import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
@@ -53,10 +53,10 @@ export const api = {
       return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;
-      return JSON.stringify({ refusal: error.message }, wellFormed);
+      return JSON.stringify({ refusal: error.message, code: error.code }, wellFormed);
     }
   },
-  element: elementOf,
+  element: (handle) => (heldElement(handle)?.isConnected ? heldElement(handle) : null),
   adopt(root) {
     closedRoots.set(root.host, root);
     forgetReading();

@@ -1,6 +1,12 @@
 // The document as it is rendered: through open and closed shadow roots and their slots.
 
-export class Refusal extends Error {}
+// A failure whose message is meant for the caller. Python branches on `code`: see World.call.
+export class Refusal extends Error {
+  constructor(message, code = "") {
+    super(message);
+    this.code = code;
+  }
+}
 
 // A form's fields hide its own properties, and "firstChild" or "parentNode" is a fair name for a field.
 export const ownProperty = (node, name) =>
@@ -99,7 +105,7 @@ export const heldElement = (handle) => held.get(handle)?.deref();
 
 export function elementOf(handle) {
   const element = heldElement(handle);
-  if (!element?.isConnected) throw new Refusal("gone");
+  if (!element?.isConnected) throw new Refusal("The element left the document.", "gone");
   return element;
 }
 

@@ -145,7 +145,7 @@ function reachable(select) {
   const modals = [...document.querySelectorAll("dialog:modal")];
   if (closest(select, ({ inert }) => inert === true)) throw new Refusal("The target is disabled.");
   if (modals.length && !modals.some((modal) => contains(modal, select))) {
-    throw new Refusal("The target is covered by a dialog. Close or answer that first.");
+    throw new Refusal("The target is covered by a dialog. Close or answer that first.", "covered");
   }
   return select;
 }

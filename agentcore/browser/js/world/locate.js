@@ -22,8 +22,8 @@ function byCss(selector) {
   try {
     return queryAll(selector);
   } catch (error) {
-    if (error.name === "SyntaxError") throw new Refusal("bad selector");
-    throw error;
+    if (error.name !== "SyntaxError") throw error;
+    throw new Refusal("That is neither a ref nor a valid CSS selector. To match text, use `find text`.", "bad_selector");
   }
 }
 
