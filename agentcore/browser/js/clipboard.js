@@ -1,4 +1,4 @@
-// Runs in the page's own world. What a "Copy" button copies is offered to js/world/hand.js, which takes it for the
+// Runs in the page's own world. What a "Copy" button copies is offered to js/world/takeover.js, which takes it for the
 // operator's clipboard while they hold the controls.
 (() => {
   if (!window.Clipboard) return;

@@ -1,20 +1,20 @@
 // What Python may call in the isolated world.
+import { annotationCalls } from "./annotations.js";
 import { Refusal, closedRoots, countNodes, heldElement } from "./dom.js";
 import { durableCalls } from "./durable.js";
 import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
-import { findCalls } from "./finding.js";
-import { handCalls } from "./hand.js";
+import { findCalls } from "./find_in_page.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
-import { pointingCalls } from "./pointing.js";
-import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
+import { forgetReading } from "./scan_cache.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
+import { takeoverCalls } from "./takeover.js";
 
 const FEWEST_CHARACTERS = 40; // a page with fewer says no more than that it is loading
 
@@ -28,7 +28,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes, ...durableCalls, ...editCalls, ...findCalls, ...handCalls, ...pointingCalls,
+  refBoxes, ...durableCalls, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
   // Pairs of calls in one, since each trip costs more than the work in it.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {

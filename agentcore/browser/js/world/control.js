@@ -1,8 +1,8 @@
 // Names a control in words that stay the same from one visit, and one record, to the next. Permits are bound to them.
+import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./context.js";
 import { allRoots, childElements, clip, closest, closestMatch, contains, matches, ownProperty, parentOf, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { anyRole, controlRole, isField } from "./roles.js";
-import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./surroundings.js";
 
 const LONGEST_WORDS = 100;
 const MOST_SIBLINGS = 40;

@@ -1,7 +1,7 @@
 // What skills and traces ask of a page.
+import { candidates, sightOf, visibleLines } from "./descriptors.js";
 import { elementOf } from "./dom.js";
-import { listenToLesson } from "./lesson.js";
-import { candidates, sightOf, visibleLines } from "./sighting.js";
+import { listenToLesson } from "./teaching.js";
 
 export const durableCalls = {
   candidates, listenToLesson, visibleLines,

@@ -1,9 +1,9 @@
 // The fields that were edited since the last released write, each with its value before the first edit.
+import { columnOf } from "./context.js";
 import { groupNameOf, radiosWith } from "./control.js";
 import { clip, closest, focusedElement } from "./dom.js";
 import { nameOf } from "./names.js";
 import { controlRole, fieldKind, isChecked, isField, takesText, valueOf } from "./roles.js";
-import { columnOf } from "./surroundings.js";
 
 const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
 const edits = new Map(); // by field, the latest last. A group of radio buttons goes by its first

@@ -3,8 +3,8 @@ import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElemen
 import { allRoots, isVisible, queryAll, shadowOf, squeeze } from "./dom.js";
 import { touched } from "./facts.js";
 import { nameOf } from "./names.js";
-import { read } from "./reading.js";
 import { PICKERS, isChecked, isDisabled, isField, takesText, valueOf } from "./roles.js";
+import { read } from "./scan_cache.js";
 import { reaction, watchEntry } from "./settle.js";
 
 const KINDS = {

@@ -2,8 +2,8 @@
 import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, hold } from "./dom.js";
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
-import { read, unchangedReading } from "./reading.js";
 import { anyRole, fieldKind, isField } from "./roles.js";
+import { read, unchangedReading } from "./scan_cache.js";
 
 const framesOf = ({ scan }) =>
   scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));

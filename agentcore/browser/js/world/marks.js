@@ -1,7 +1,7 @@
 // Where the controls in view are, so that their refs can be drawn on a picture.
 import { contains, elementAt } from "./dom.js";
 import { boxOf } from "./facts.js";
-import { read, unchangedReading } from "./reading.js";
+import { read, unchangedReading } from "./scan_cache.js";
 
 export function refBoxes(salt) {
   const boxes = {};

@@ -3,8 +3,8 @@
 // A snapshot gives each control the first of its descriptions that no other control shares. To resolve a ref, every
 // description of every control is tried, so that it still matches when rows come and go around it.
 import { Refusal, squeeze } from "./dom.js";
-import { entriesOf, refuseIfTraded } from "./entries.js";
 import { isField } from "./roles.js";
+import { entriesOf, refuseIfTraded } from "./row_values.js";
 
 const LARGEST_RECORD = 60; // in pieces of text
 const REMEMBERED_SNAPSHOTS = 4;

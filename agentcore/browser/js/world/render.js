@@ -1,9 +1,9 @@
 // Turns a scan into the text of a snapshot.
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
-import { read } from "./reading.js";
 import { remember } from "./refs.js";
 import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
+import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
 
 const LISTED_OPTIONS = 12;

@@ -1,9 +1,9 @@
 // The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
 import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
-import { escapesClip, findSuspects, isClippedAway, isDisguised, isLegible, isTuckedAway } from "./hiding.js";
-import { findListening, roleByListener } from "./listening.js";
+import { findListening, roleByListener } from "./mouse_targets.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
+import { escapesClip, findSuspects, isClippedAway, isDisguised, isLegible, isTuckedAway } from "./visibility.js";
 
 const LONGEST_NAME = 100;
 const LONGEST_ROW = 1500;

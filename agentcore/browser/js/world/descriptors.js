@@ -1,10 +1,10 @@
 // Descriptions of targets that outlast a redesign. Python compares them: see browser/matching.py.
+import { areaOf, columnOf, labelOf, lineOf, recordOf, sectionsOf, textIn, titlesOfPage } from "./context.js";
 import { clip, closest, hold, isVisible, parentOf, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
 import { nameOf } from "./names.js";
-import { read, unchangedReading } from "./reading.js";
 import { fieldKind, isField, shownValue, takesText } from "./roles.js";
-import { areaOf, columnOf, labelOf, lineOf, recordOf, sectionsOf, textIn, titlesOfPage } from "./surroundings.js";
+import { read, unchangedReading } from "./scan_cache.js";
 
 const MOST_COMPANIONS = 10;
 const MOST_TEXT = 20_000;

@@ -151,4 +151,4 @@ function offerPaste(text) {
   return (focusedElement() ?? document.documentElement).dispatchEvent(paste);
 }
 
-export const handCalls = { lookByHand, offerPaste, stopAttending };
+export const takeoverCalls = { lookByHand, offerPaste, stopAttending };

@@ -1,7 +1,7 @@
 // Find in page. Matches are kept as ranges and drawn by the viewer, so the document is never changed.
 import { closest } from "./dom.js";
 import { boxOf } from "./facts.js";
-import { holderOf, isInItsPanes, visibleTextNodes } from "./prose.js";
+import { holderOf, isInItsPanes, visibleTextNodes } from "./text_nodes.js";
 
 const MOST_MATCHES = 1000;
 let foundRanges = [];

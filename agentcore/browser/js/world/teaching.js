@@ -1,8 +1,8 @@
 // Reports what a person does as actions. Each target is described as the event begins, before the page can change it.
+import { controlsOn, sightOf } from "./descriptors.js";
 import { Refusal, closest, focusedElement, hold, queryAll, squeeze } from "./dom.js";
 import { factsOf, operated } from "./facts.js";
 import { PICKERS, isMasked, takesText, valueOf } from "./roles.js";
-import { controlsOn, sightOf } from "./sighting.js";
 
 export function listenToLesson() {
   const DRAG_PIXELS = 12;

@@ -1,10 +1,10 @@
 // What lies under a mark that an operator drew, and where that content has moved to since.
 import { clip, elementAt, heldElement, hold, isVisible, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
-import { selectedText } from "./hand.js";
 import { nameOf } from "./names.js";
-import { holderOf, isInItsPanes, visibleTextNodes } from "./prose.js";
 import { anyRole, controlRole } from "./roles.js";
+import { selectedText } from "./takeover.js";
+import { holderOf, isInItsPanes, visibleTextNodes } from "./text_nodes.js";
 
 const UNDERLINE_REACH = 14; // how far below a word its underline may be drawn
 
@@ -78,7 +78,7 @@ function markedPoint(handle, dx, dy) {
   return isInItsPanes(anchor.parentElement, left + dx, top + dy) ? { x: left + dx, y: top + dy } : null;
 }
 
-export const pointingCalls = {
+export const annotationCalls = {
   anchorMark,
   markedPoint,
   pageScroll: () => ({ x: scrollX, y: scrollY }),
