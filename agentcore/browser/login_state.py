@@ -132,10 +132,8 @@ class LoginKeeper:
             changes = difference(self.login, await load())
             changes = {key: value for key, value in changes.items() if key.startswith(('["cookie"', '["localStorage"'))}
             with contextlib.suppress(Error):
-                cookies = [
-                    changes[key] or self.login[key] | {"expires": 1} for key in changes if key.startswith('["cookie"')
-                ]
-                await tabs.context.add_cookies(cookies)
+                cookies = [key for key in changes if key.startswith('["cookie"')]
+                await tabs.context.add_cookies([changes[key] or self.login[key] | {"expires": 1} for key in cookies])
                 if areas := self._by_origin(changes, "localStorage"):
                     async with tabs.scratch_page() as page:
                         await _write_storage(page, "localStorage", areas)

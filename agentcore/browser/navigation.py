@@ -22,7 +22,7 @@ class LoadFailed(ActionError):
 async def open_address(tab: Tab, url: str, seconds: float, *, by_hand: bool = False) -> None:
     """Returns once the new document has come. The caller settles."""
     documents = tab.documents
-    reply = await _leave(tab, "Page.navigate", {"url": url}, seconds, by_hand)
+    reply = await _send_navigation(tab, "Page.navigate", {"url": url}, seconds, by_hand)
     if reply.get("isDownload"):
         tab.network.expect("download", 1)
     elif (code := reply.get("errorText")) and code != _EMPTY_ERROR_PAGE:
@@ -45,7 +45,7 @@ async def address_in_history(tab: Tab, step: int) -> str:
 
 
 async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: bool = False) -> None:
-    await _clear_the_way(tab)
+    await _dismiss_dialog(tab)
     history = await tab.send("Page.getNavigationHistory", {})
     index = history["currentIndex"] + step
     if not 0 <= index < len(history["entries"]):
@@ -56,7 +56,7 @@ async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: 
 async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool) -> None:
     progress = tab.network.progress
     tab.network.expect("navigation", 1)
-    await _leave(tab, method, params, seconds, by_hand)
+    await _send_navigation(tab, method, params, seconds, by_hand)
     await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
 
 
@@ -65,15 +65,17 @@ async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: flo
         await tab.guard(tab.network.changes.until(committed), seconds)
 
 
-async def _clear_the_way(tab: Tab) -> None:
+async def _dismiss_dialog(tab: Tab) -> None:
     if dialog := tab.dialog:
         tab.dialog = None
         await tab.guard(dialog.dismiss())
 
 
-async def _leave(tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool) -> dict[str, Any]:
+async def _send_navigation(
+    tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool
+) -> dict[str, Any]:
     """A person is asked "Leave this page?". Any other caller has answered it by asking for another page."""
-    await _clear_the_way(tab)
+    await _dismiss_dialog(tab)
     await tab.stop_script(tab.cdp, _HUNG_SECONDS)  # an endless loop cannot be broken once the navigation has begun
     tab.leaving = not by_hand
     try:

@@ -131,9 +131,9 @@ class Network:
             await self.changes.until(lambda: not self.holding)
             if (deadline := self._last_deadline()) <= monotonic():
                 return
-            await self._until_moved(deadline)
+            await self._until_deadline_changes(deadline)
 
-    async def _until_moved(self, deadline: float) -> None:
+    async def _until_deadline_changes(self, deadline: float) -> None:
         await self.changes.until(lambda: self._last_deadline() != deadline, deadline - monotonic())
 
     def _last_deadline(self) -> float:

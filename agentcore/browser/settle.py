@@ -38,9 +38,8 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
                 tabs.notes.append("The page has emptied the field since.")
             if "download" in meanwhile and downloads == len(tabs.downloads.all):
                 network.expect("download", PATIENCE_SECONDS)
-            timer_budget = max(
-                0.0, timer_budget - (monotonic() - max(round_started, network.hold_ended, tab.committed_at))
-            )
+            spent = monotonic() - max(round_started, network.hold_ended, tab.committed_at)
+            timer_budget = max(0.0, timer_budget - spent)
         except PageChanged:
             network.progress += 1
         except DialogOpen:

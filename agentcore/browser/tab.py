@@ -123,11 +123,10 @@ class Tab:
         started = monotonic()
         try:
             while not task.done():
-                left = (
-                    seconds if self.network.holding else max(started, self.network.hold_ended) + seconds - monotonic()
-                )
+                deadline = max(started, self.network.hold_ended) + seconds
+                left = seconds if self.network.holding else deadline - monotonic()
                 if left <= 0:
-                    raise Unresponsive(self._why_silent())
+                    raise Unresponsive(self._timeout_message())
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
                     self._check(unless_leaving)
@@ -210,7 +209,7 @@ class Tab:
         if unless_leaving and self.loading_document(unless_leaving):
             raise PageChanged("Another page is loading.")
 
-    def _why_silent(self) -> str:
+    def _timeout_message(self) -> str:
         if loading := self.loading_document():
             return f"The page is still waiting for {shorten(loading.url, 200)}. Wait, or open another address."
         return "The page is not responding."

@@ -71,4 +71,3 @@ class Model(Protocol):
 
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         """`on_text` gets all the text so far, as it grows. Raises `ModelError`."""
-        ...

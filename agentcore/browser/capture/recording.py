@@ -48,7 +48,7 @@ class Recording:
         self.tab = tab
         self.file = file
         self._cleanup = contextlib.AsyncExitStack()
-        self._screencasts: Any = None
+        self._encoder: Any = None
         self._newest = b""
         self._drawing: asyncio.Task[None] | None = None
 
@@ -59,23 +59,22 @@ class Recording:
             return
         first = data_url(await capture(self.tab, quality=_QUALITY))
         async with contextlib.AsyncExitStack() as cleanup:
-            self._screencasts = await cleanup.enter_async_context(tabs.scratch_page())
-            await self._screencasts.evaluate(_RECORDER, [size["width"], size["height"], first])
+            self._encoder = await cleanup.enter_async_context(tabs.scratch_page())
+            await self._encoder.evaluate(_RECORDER, [size["width"], size["height"], first])
             await page.screencast.start(on_frame=self._draw, size=size)
             self._cleanup = cleanup.pop_all()
 
     async def stop(self) -> None:
         async with self._cleanup:
-            if not (self._screencasts and self.tab.page.is_closed()):
+            if not (self._encoder and self.tab.page.is_closed()):
                 await self.tab.page.screencast.stop()
-            if self._screencasts:
+            if self._encoder:
                 with contextlib.suppress(ActionError):  # a screencast lags, and would miss the last action's effect
                     self._draw({"data": await capture(self.tab, quality=_QUALITY)})
                 if self._drawing:
                     await asyncio.wait([self._drawing])
-                self.file.write_bytes(
-                    base64.b64decode((await self._screencasts.evaluate("finish()")).rpartition(",")[2])
-                )
+                video = await self._encoder.evaluate("finish()")
+                self.file.write_bytes(base64.b64decode(video.rpartition(",")[2]))
 
     def _draw(self, frame: Any) -> None:
         self._newest = frame["data"]
@@ -85,4 +84,4 @@ class Recording:
     async def _draw_newest(self) -> None:
         while frame := self._newest:
             self._newest = b""
-            await self._screencasts.evaluate("(url) => show(url)", data_url(frame))
+            await self._encoder.evaluate("(url) => show(url)", data_url(frame))

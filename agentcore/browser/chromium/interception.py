@@ -19,7 +19,7 @@ from agentcore.methods import SAFE_METHODS
 
 logger = logging.getLogger(__name__)
 _OWNER_WAIT_SECONDS = 3
-_WRITE_IN_DISGUISE = re.compile(r"[?&]query=[^&]*mutation|[?&]_method=")
+_WRITE_IN_QUERY = re.compile(r"[?&]query=[^&]*mutation|[?&]_method=")
 OnAnswer = Callable[[int | None, str], Awaitable[None]]  # the status, or the network's error
 
 
@@ -50,7 +50,7 @@ class PausedRequest:
 
     @property
     def is_plain_read(self) -> bool:
-        disguised = _WRITE_IN_DISGUISE.search(self.url) or any("-method" in name for name in self.headers)
+        disguised = _WRITE_IN_QUERY.search(self.url) or any("-method" in name for name in self.headers)
         return self.method == "OPTIONS" or (self.method in SAFE_METHODS and not (self.is_navigation or disguised))
 
     async def release(self, on_answer: OnAnswer | None = None) -> bool:
@@ -157,7 +157,7 @@ class Interception:
         ask = self._credentials.get(self._contexts.get(event.get("frameId", ""), ""))
         reply = {"response": "Default" if self._shared_with_user and not ask else "CancelAuth"}
         try:
-            if given := ask and await ask(event["authChallenge"]["origin"]):
+            if ask and (given := await ask(event["authChallenge"]["origin"])):
                 reply = {"response": "ProvideCredentials", "username": given[0], "password": given[1]}
         finally:
             with contextlib.suppress(Error):

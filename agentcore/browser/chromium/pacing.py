@@ -52,19 +52,19 @@ class CpuSlot:
     ) -> None:
         self._slots = slots
         self._while_busy = partial(_while_busy, is_waiting, busy_share, checks)
-        self._lasting: asyncio.Task[None] | None = None
+        self._holding: asyncio.Task[None] | None = None
 
     async def begin(self) -> None:
         """Returns at once if the session still has its turn."""
-        if self._lasting is None or self._lasting.done():
+        if self._holding is None or self._holding.done():
             slot = await self._slots.take()
-            self._lasting = asyncio.create_task(self._while_busy())
-            self._lasting.add_done_callback(lambda _: slot.close())
+            self._holding = asyncio.create_task(self._while_busy())
+            self._holding.add_done_callback(lambda _: slot.close())
 
     def end(self) -> None:
-        if self._lasting:
-            self._lasting.cancel()
-            self._lasting = None
+        if self._holding:
+            self._holding.cancel()
+            self._holding = None
 
 
 async def _lock(path: Path, until: contextlib.ExitStack, tries: int) -> None:

@@ -123,8 +123,10 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
         raise
     if option.selected and (option.toggles or facts.role == "listbox"):
         return option.label
-    if (aim := await aim_at(Element(world, option.handle))).facts.just_scrolled:  # its element may be another's now
-        option = (options := await showing())[_usable(options, wanted)]
+    aim = await aim_at(Element(world, option.handle))
+    if aim.facts.just_scrolled:  # a virtual list may have reused the element for another option
+        options = await showing()
+        option = options[_usable(options, wanted)]
         aim = await aim_at(Element(world, option.handle))
     await click(aim)
     await settle(tabs)

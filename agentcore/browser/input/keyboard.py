@@ -73,14 +73,14 @@ async def fill(aim: Aim, text: str) -> str:
             held = await _replace(field, text, is_empty=not prepared["before"])
     except PageChanged:
         return text  # the text was complete, and the page moved on by itself
-    if not _means(held, text):
+    if not _holds_text(held, text):
         raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
     return held
 
 
 async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
     await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
-    if _means(held := await _read_back(field), text):
+    if _holds_text(held := await _read_back(field), text):
         return held
     # Masks take their text from key presses only.
     if held or not is_empty:
@@ -88,7 +88,7 @@ async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
         await press(field.tab, "Backspace")
     await _type_keys(field.tab, text)
     held = await _read_back(field)
-    if text and held.startswith(text) and not _means(held, text):
+    if text and held.startswith(text) and not _holds_text(held, text):
         await press(field.tab, "Delete")  # a suggestion that the page has added, selected, after the text
         return await _read_back(field)
     return held
@@ -115,17 +115,17 @@ async def append(aim: Aim, text: str) -> str:
     except PageChanged:
         return text
     *tags, rest = re.split(r"[,;]", text)  # a field for tags takes each finished one out of itself
-    took_tags = bool(tags) and held.strip() == rest.strip()
-    if took_tags:
+    if tags and held.strip() == rest.strip():
         return held
-    if _letters(text) not in _letters(held) or _lost_a_mark(held, text) or (text and held == prepared["before"]):
+    if _letters(text) not in _letters(held) or _lost_punctuation(held, text) or (text and held == prepared["before"]):
         raise ActionError(f"The field did not take the text. It holds {_quote(aim, held)}.")
     return held
 
 
 async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
     if not aim.facts.editable and aim.facts.role not in ("textbox", "searchbox", "combobox", "spinbutton"):
-        raise ActionError(f"The {aim.facts} takes no text." + " Use fill." * (aim.facts.type in PICKERS))
+        hint = " Use fill." if aim.facts.type in PICKERS else ""
+        raise ActionError(f"The {aim.facts} takes no text.{hint}")
     if aim.facts.tag == "select":
         raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
     prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
@@ -160,7 +160,7 @@ async def _set_picker(aim: Aim, text: str) -> str:
     value: str = await field.call("pickerValue", text.strip())
     if value and aim.facts.type != "color":
         try:
-            at_minimum = await field.call("setUnheard", value)
+            at_minimum = await field.call("setSilently", value)
             await press(field.tab, "ArrowUp" if at_minimum else "ArrowDown")
         finally:
             await field.world.call("unmute")
@@ -210,20 +210,20 @@ def _number(text: str) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def _lost_a_mark(held: str, text: str) -> bool:
+def _lost_punctuation(held: str, text: str) -> bool:
     """One without which it is another text: 12.50 is not 1250."""
     has_fraction = re.fullmatch(r"\d+[.,](\d?[1-9]|[1-9]0)", text.strip())
     return ("@" in text and "@" not in held) or bool(has_fraction and not re.search(r"\d\D\d", held))
 
 
-def _means(held: str, text: str) -> bool:
+def _holds_text(held: str, text: str) -> bool:
     """Whether the field holds the text, allowing for the punctuation, case and country code that a mask adds."""
     if held.split() == text.split():
         return True
     wanted, got = _number(text), _number(held)
     if wanted is not None and got is not None and not held.startswith("+"):
         return wanted == got
-    if _lost_a_mark(held, text):
+    if _lost_punctuation(held, text):
         return False
     if not _letters(text):
         return not text and not _letters(re.sub(r"^\+\d{1,3}", "", held))

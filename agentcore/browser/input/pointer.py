@@ -96,12 +96,12 @@ async def drag_between(start: Aim, end: Aim) -> None:
     await hover(start)
     await tab.guard(tab.page.mouse.down())
     try:
-        await _carry(tab, end.x, end.y)
+        await _drag_to(tab, end.x, end.y)
     finally:
         await tab.guard(tab.page.mouse.up())
 
 
-async def _carry(tab: Tab, x: float, y: float) -> None:
+async def _drag_to(tab: Tab, x: float, y: float) -> None:
     await tab.guard(tab.page.mouse.move(x, y, steps=_DRAG_STEPS))
     await tab.guard(tab.page.mouse.move(x, y))  # dragover comes only with a second move
 
@@ -119,7 +119,7 @@ async def drag(source: Aim, destination: Element) -> None:
         while world.parent:
             end = await world.parent.call("throughFrame", world.owner, end["x"], end["y"])
             world = world.parent
-        await _carry(tab, end["x"], end["y"])
+        await _drag_to(tab, end["x"], end["y"])
     finally:
         await tab.guard(mouse.up())
     with contextlib.suppress(PageChanged):

@@ -53,12 +53,14 @@
       return id;
     },
   });
-  const unwatch = {
+  // A proxy handler that calls `note` before the native function.
+  const noting = (note) => ({
     apply(native, self, args) {
-      delete awaited[args[0]];
+      note(self, args);
       return apply(native, self, args);
     },
-  };
+  });
+  const unwatch = noting((_, args) => delete awaited[args[0]]);
 
   window.setTimeout = new Proxy(setTimeout, watch(false));
   window.setInterval = new Proxy(setInterval, watch(true));
@@ -71,12 +73,6 @@
     const text = typeof body === "string" ? body.slice(0, COMPARED_CHARACTERS) : null;
     if (sends.push({ url, text, size: body?.byteLength, at: now(), timer: running }) > REMEMBERED_SENDS) sends.shift();
   }
-  const noting = (note) => ({
-    apply(native, self, args) {
-      note(self, args);
-      return apply(native, self, args);
-    },
-  });
   const opened = new WeakMap();
   const request = XMLHttpRequest.prototype;
   request.open = new Proxy(request.open, noting((self, args) => opened.set(self, args[1])));
@@ -94,12 +90,7 @@
   });
 
   let worksInFrames = false;
-  const noteFrameWork = {
-    apply(native, self, args) {
-      worksInFrames = true;
-      return apply(native, self, args);
-    },
-  };
+  const noteFrameWork = noting(() => (worksInFrames = true));
   // "After the next paint" is a frame asked for in a frame. Longer chains are animations, which are not awaited here.
   let frames = { depth: 0, awaited: false };
   const watchFrame = {
@@ -123,12 +114,7 @@
     },
   };
   window.requestAnimationFrame = new Proxy(requestAnimationFrame, watchFrame);
-  window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, {
-    apply(native, self, args) {
-      delete awaited[`frame ${args[0]}`];
-      return apply(native, self, args);
-    },
-  });
+  window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, noting((_, args) => delete awaited[`frame ${args[0]}`]));
   // Its callback runs only once the old state has been drawn and captured.
   const awaitUpdate = {
     apply(native, self, args) {
@@ -148,16 +134,12 @@
   // A message to a socket or a worker is often a question, so its answer is awaited for a moment.
   let questions = 0;
   const isPartOfAction = () => now() - begun < ACTION_BUDGET_MS && (!running || running.action === action);
-  const awaitAnswer = {
-    apply(native, self, args) {
-      if (isPartOfAction()) {
-        const id = `message ${(questions += 1)}`;
-        awaited[id] = now() + ANSWER_MS;
-        self.addEventListener("message", () => delete awaited[id], { once: true });
-      }
-      return apply(native, self, args);
-    },
-  };
+  const awaitAnswer = noting((self) => {
+    if (!isPartOfAction()) return;
+    const id = `message ${(questions += 1)}`;
+    awaited[id] = now() + ANSWER_MS;
+    self.addEventListener("message", () => delete awaited[id], { once: true });
+  });
   // React, among others, renders in slices that it queues as messages to itself. One of ours follows each.
   const { postMessage } = MessagePort.prototype;
   const { port1: ourInbox, port2: ourOutbox } = new MessageChannel();
@@ -171,19 +153,16 @@
       apply(postMessage, ourOutbox, [id]);
     },
   });
-  const awaitTask = {
-    apply(native, self, args) {
-      if (isPartOfAction() && typeof args[0] === "function" && (args[1]?.delay ?? 0) <= ACTION_BUDGET_MS) {
-        const [id, callback] = [`task ${(questions += 1)}`, args[0]];
-        awaited[id] = now() + (args[1]?.delay ?? 0) + FRAME_MS;
-        args[0] = () => {
-          delete awaited[id];
-          return callback();
-        };
-      }
-      return apply(native, self, args);
-    },
-  };
+  const awaitTask = noting((_, args) => {
+    if (isPartOfAction() && typeof args[0] === "function" && (args[1]?.delay ?? 0) <= ACTION_BUDGET_MS) {
+      const [id, callback] = [`task ${(questions += 1)}`, args[0]];
+      awaited[id] = now() + (args[1]?.delay ?? 0) + FRAME_MS;
+      args[0] = () => {
+        delete awaited[id];
+        return callback();
+      };
+    }
+  });
   Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
   // Not at the start, since the gate puts its own WebSocket in place after this script.
   function watchMessages() {

@@ -10,7 +10,7 @@ from agentcore.browser.reading.elements import Element, box_in_page
 from agentcore.browser.reading.facts import Box
 
 _IDENTIFIER = re.compile(r"^(?:\w+[ -]?)?\d{3,}$|#\s?\d")
-_PASSING = re.compile(r"\bago\b|^just now$|назад$|前$")
+_RELATIVE_TIME = re.compile(r"\bago\b|^just now$|назад$|前$")
 
 
 class Piece(BaseModel):
@@ -81,15 +81,12 @@ class Descriptor(Sight):
     def clues(self) -> str:
         """What it is known by beyond its name, for a reviewer."""
         marks = [f'{name} "{value}"' for name, value in self.marks.items() if name != "placeholder"]
-        places = [f'section "{self.section}"'] * bool(self.section) + [self.area] * bool(self.area)
-        return ", ".join([*places, *marks])
+        section = f'section "{self.section}"' if self.section else ""
+        return ", ".join(filter(None, [section, self.area, *marks]))
 
     def __str__(self) -> str:
-        named = (
-            f'{self.role} "{name}"'
-            if (name := self.shown * self.pressed or self.name or self.shown or self.column)
-            else self.role
-        )
+        name = self.shown if self.pressed and self.shown else self.name or self.shown or self.column
+        named = f'{self.role} "{name}"' if name else self.role
         if self.key and (self.twins or self.listed):
             return f'{named} of "{", ".join(piece.text for piece in self.key)}"'
         return f'{named} under "{self.section}"' if "section" in self.apart_by else named
@@ -119,7 +116,7 @@ FEATURES: dict[str, Callable[[Sight], object]] = {
 
 def _key(own: Sight, rivals: list[Sight]) -> list[Piece]:
     """The record's title and identifiers, then as few more pieces as tell it from the rivals."""
-    lasting = [piece for piece in own.record if not _PASSING.search(piece.text)]
+    lasting = [piece for piece in own.record if not _RELATIVE_TIME.search(piece.text)]
     worded = sorted((piece for piece in lasting if piece.has_letters), key=lambda piece: not piece.titles)
     telling = [piece for piece in worded if not rivals or not all(rival.has(piece) for rival in rivals)]
     key = telling[:1] + [piece for piece in lasting if _IDENTIFIER.search(piece.text) and piece not in telling[:1]][:1]
@@ -146,7 +143,8 @@ def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Descriptor:
     for rival in beside:
         if all(map(rival.has, descriptor.key)) or (rival not in peers and not own.listed):
             feature = next((name for name, of in FEATURES.items() if of(own) != of(rival)), "nothing")
-            descriptor.apart_by += [feature] * (feature not in descriptor.apart_by)
+            if feature not in descriptor.apart_by:
+                descriptor.apart_by.append(feature)
     return descriptor
 
 

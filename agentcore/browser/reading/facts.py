@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 FieldKind = Literal["", "password", "code", "card", "username"]
 MOST_FORM_FIELDS = 60  # that js/world/facts.js lists
+_INCIDENTAL = ("box", "just_scrolled", "edits", "field", "record", "room_around")
 
 
 class Box(BaseModel):
@@ -92,7 +93,5 @@ class Facts(BaseModel):
 
     def same_as(self, other: "Facts") -> bool:
         """Whether acting on it would still do the same, wherever it has moved."""
-        aside: dict[str, Any] = dict.fromkeys(
-            ("box", "just_scrolled", "edits", "field", "record", "room_around"), True
-        ) | {"form": {"submit_control"}}
+        aside: dict[str, Any] = dict.fromkeys(_INCIDENTAL, True) | {"form": {"submit_control"}}
         return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)

@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -77,7 +78,7 @@ def _in_its_record(wanted: Descriptor, seen: Sight) -> bool:
     return titled or first[0] != title.text or alike(*first) or (bool(rest) and all(map(seen.has, rest)))
 
 
-def _stands_apart(wanted: Descriptor, seen: Sight) -> bool:
+def _has_distinguishing_features(wanted: Descriptor, seen: Sight) -> bool:
     for feature in wanted.apart_by:
         if feature == "section":
             titles = [*seen.sections, *(piece.text for piece in seen.record[:1])]
@@ -89,7 +90,7 @@ def _stands_apart(wanted: Descriptor, seen: Sight) -> bool:
     return seen.frame == wanted.frame
 
 
-def _place(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
+def _context_score(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
     """How far its surroundings speak for it, or against it."""
     score = 0.0
     if wanted.section and alike(wanted.section, seen.section):
@@ -112,7 +113,7 @@ def _place(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
     return score - 0.5 * (wanted.role != seen.role)
 
 
-def _make(wanted: Descriptor, seen: Sight) -> float:
+def _attribute_score(wanted: Descriptor, seen: Sight) -> float:
     """How far its own attributes speak for it."""
     same = _same_marks(wanted, seen)
     differing = {name for name in ("name", "value") if name in wanted.marks and name in seen.marks} - same
@@ -144,26 +145,25 @@ def _leaders(sights: list[Sight], score: Callable[[Sight], float], margin: float
 
 
 def _best_texts(wanted: Descriptor, fitting: list[Sight]) -> list[Sight]:
-    best = _leaders(
-        [seen for seen in fitting if _text_score(wanted, seen) >= 1.5], lambda seen: _text_score(wanted, seen), 1
-    )
+    score = partial(_text_score, wanted)
+    best = _leaders([seen for seen in fitting if score(seen) >= 1.5], score, 1)
     says_the_same = len({seen.shown for seen in best}) == 1 and not any(seen.twins for seen in best)
     return best[-1:] if says_the_same and not wanted.pressed else best
 
 
 def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list[Sight]:
-    def place(seen: Sight) -> float:
-        return _place(wanted, seen, page.titles)
+    place = partial(_context_score, wanted, titles=page.titles)
+    least = 0 if wanted.section else -0.5
 
     def credible(seen: Sight) -> bool:
-        return bool(wanted.twins and wanted.key) or place(seen) + _make(wanted, seen) >= -0.5 * (not wanted.section)
+        return bool(wanted.twins and wanted.key) or place(seen) + _attribute_score(wanted, seen) >= least
 
     named = [seen for seen in fitting if seen.gist == page.gist and credible(seen)]
     best = named or [seen for seen in fitting if _was_renamed(wanted, page.gist, seen) and credible(seen)]
     # Surroundings come first, since a page may hand its ids out anew.
     best = _leaders(best, place, 1.5)
     if len(best) > 1 and not any(seen.listed for seen in best):
-        marked = _leaders(best, lambda seen: _make(wanted, seen), 1)
+        marked = _leaders(best, lambda seen: _attribute_score(wanted, seen), 1)
         if any(place(seen) == max(map(place, best)) for seen in marked):
             best = _leaders(marked, place, 1)
     elif len(best) > 1 and wanted.record:
@@ -178,7 +178,7 @@ def choose(wanted: Descriptor, page: Page) -> Sight:
 
     def fits(seen: Sight) -> bool:
         the_link = not wanted.twins and seen.does_the_same_as(wanted) and seen.role == "link"
-        return the_link or (_in_its_record(wanted, seen) and _stands_apart(wanted, seen))
+        return the_link or (_in_its_record(wanted, seen) and _has_distinguishing_features(wanted, seen))
 
     fitting = list(filter(fits, page.found))
     best = _best_texts(wanted, fitting) if wanted.family == "text" else _best_controls(wanted, page, fitting)
@@ -190,18 +190,18 @@ def choose(wanted: Descriptor, page: Page) -> Sight:
     return best[0]
 
 
-async def _look(world: World, wanted: Descriptor) -> list[tuple[World, dict[str, Any]]]:
+async def _candidates(world: World, wanted: Descriptor) -> list[tuple[World, dict[str, Any]]]:
     answers = [(world, await world.call("candidates", world.salt, wanted.model_dump()))]
     for child in await world.children():
         with contextlib.suppress(PageChanged):
-            answers += await _look(child, wanted)
+            answers += await _candidates(child, wanted)
     return answers
 
 
 async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) -> Element:
     await adopt_closed_roots(main := await tab.main())
     page, elements = Page(), []
-    for world, answer in await _look(main, wanted):
+    for world, answer in await _candidates(main, wanted):
         answer = map_strings(answer, redact)
         page.gist, page.titles = answer["gist"], [*page.titles, *answer["titles"]]
         page.found += [Sight(**each) for each in answer["found"]]

@@ -1,7 +1,7 @@
 // What Python may call in the isolated world.
 import { annotationCalls } from "./annotations.js";
-import { Refusal, closedRoots, countNodes, heldElement } from "./dom.js";
-import { durableCalls } from "./durable.js";
+import { candidates, sightOf, visibleLines } from "./descriptors.js";
+import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
 import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
@@ -15,6 +15,7 @@ import { forgetReading } from "./scan_cache.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
 import { takeoverCalls } from "./takeover.js";
+import { listenToLesson } from "./teaching.js";
 
 const FEWEST_CHARACTERS = 40; // a page with fewer says no more than that it is loading
 
@@ -27,8 +28,9 @@ function itemsOf(storage) {
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
-  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes, ...durableCalls, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
+  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
+  ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
+  sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
   // Pairs of calls in one, since each trip costs more than the work in it.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {
@@ -42,14 +44,14 @@ const CALLS = {
   store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),
 };
 
-const LOOKS = new Set(["snapshot", "byQuery", "atPoint", "title"]);
+const NEEDS_LATEST_FRAME = new Set(["snapshot", "byQuery", "atPoint", "title"]);
 const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
 
 export const api = {
   // One JSON string crosses the protocol much faster than a tree of values.
   async call(name, json) {
     try {
-      if (LOOKS.has(name)) await lastFrame();
+      if (NEEDS_LATEST_FRAME.has(name)) await lastFrame();
       return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;

@@ -4,14 +4,12 @@ import { clip, closest, hold, isVisible, parentOf, queryAll, squeeze } from "./d
 import { operated } from "./facts.js";
 import { nameOf } from "./names.js";
 import { fieldKind, isField, shownValue, takesText } from "./roles.js";
-import { read, unchangedReading } from "./scan_cache.js";
+import { controlsOn } from "./scan_cache.js";
 
 const MOST_COMPANIONS = 10;
 const MOST_TEXT = 20_000;
 const PRESSED = new Set(["button", "link", "clickable", "menuitem", "tab", "option", "treeitem", "draggable"]);
 const TELLING = "h1, body, main, table, output, pre, [role=status], [role=alert], [aria-live]";
-
-export const controlsOn = (salt) => (unchangedReading(salt) ?? read(salt)).scan.controls;
 
 // Controls of one family are worked in the same way, and a redesign may swap one for another.
 function familyOf({ role, element }) {

@@ -107,7 +107,7 @@ let muted = null;
 
 // Sets the value unheard. A key then moves it one step away, also unheard, and the opposite key brings it back with
 // trusted events. That works in every locale, which typing the digits would not.
-function setUnheard(handle, value) {
+function setSilently(handle, value) {
   const field = elementOf(handle);
   field.focus();
   muted = new AbortController();
@@ -211,6 +211,6 @@ const takesManyFiles = (handle) => elementOf(handle).multiple;
 
 export const fieldCalls = {
   fieldWithin, focus, nativeOptions, noteControls, pickerValue, prepareTyping, readBack, refusedChoice,
-  scriptedOptions, selectBeside, selectDirectly, setUnheard, setValue, sliderState, suggestions,
+  scriptedOptions, selectBeside, selectDirectly, setSilently, setValue, sliderState, suggestions,
   selectFocused, takesManyFiles, unmute,
 };

@@ -3,12 +3,10 @@ import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, 
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { anyRole, fieldKind, isField } from "./roles.js";
-import { read, unchangedReading } from "./scan_cache.js";
+import { controlsOn, read, unchangedReading } from "./scan_cache.js";
 
-const framesOf = ({ scan }) =>
-  scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
-
-export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(salt));
+export const childFrames = (salt) =>
+  controlsOn(salt).flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
 
 const located = (element) => ({ handle: hold(element), is_field: isField(element) });
 

@@ -10,7 +10,7 @@ import { begin, movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
 const FIRST_LINE = 8; // pixels from the top
-const LONGEST_RIDE_MS = 3000; // of an animation that carries the target
+const LONGEST_MOVE_MS = 3000; // of an animation that carries the target
 // A sticky bar or column may cover one and not another.
 const ALIGNMENTS = [["center", "nearest"], ["end", "nearest"], ["start", "nearest"], ["center", "center"]];
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
@@ -129,7 +129,7 @@ export function endGuard() {
 }
 
 const animationsCarrying = (element) =>
-  movingAnimations(LONGEST_RIDE_MS).filter(({ effect }) => contains(effect.target, element));
+  movingAnimations(LONGEST_MOVE_MS).filter(({ effect }) => contains(effect.target, element));
 
 export async function aim(handle) {
   const element = elementOf(handle);

@@ -4,7 +4,7 @@
 // description of every control is tried, so that it still matches when rows come and go around it.
 import { Refusal, squeeze } from "./dom.js";
 import { isField } from "./roles.js";
-import { entriesOf, refuseIfTraded } from "./row_values.js";
+import { entriesOf, refuseIfRowsSwapped } from "./row_values.js";
 
 const LARGEST_RECORD = 60; // in pieces of text
 const REMEMBERED_SNAPSHOTS = 4;
@@ -30,7 +30,7 @@ function mix(a, b) {
 const TAILS = 36 ** 5;
 const numberOf = (key) => (key >>> 0) % (26 * TAILS);
 const spell = (key) => `e${(numberOf(key) + 10 * TAILS).toString(36)}`;
-const steady = (text) => (/ago|now|назад|前/.test(text) ? text.replace(AGE, "") : text);
+const withoutAge = (text) => (/ago|now|назад|前/.test(text) ? text.replace(AGE, "") : text);
 
 // The same button on the page of another order is another button.
 function pageIdentity() {
@@ -42,7 +42,7 @@ function ownHash({ element, role, name }, page) {
   const attribute = (key) => element.getAttribute(key) ?? "";
   // Numbers in these attributes count rows or renders.
   const stable = role === "link" ? "" : `${attribute("name")} ${attribute("data-testid")}`.replace(/\S*\d\S*/g, "");
-  return hash(`${element.localName} ${role} ${stable} ${steady(name)}`, page);
+  return hash(`${element.localName} ${role} ${stable} ${withoutAge(name)}`, page);
 }
 
 function addressOf({ element, role }) {
@@ -66,7 +66,7 @@ export class Refs {
   constructor(scan, salt) {
     this.scan = scan;
     this.#sums = new Int32Array(scan.pieces.length + 1);
-    scan.pieces.forEach(({ text }, index) => (this.#sums[index + 1] = this.#sums[index] + hash(steady(text))));
+    scan.pieces.forEach(({ text }, index) => (this.#sums[index + 1] = this.#sums[index] + hash(withoutAge(text))));
     const page = hash(salt + pageIdentity());
     for (const control of scan.controls) {
       control.own = ownHash(control, page);
@@ -102,7 +102,7 @@ export class Refs {
 
   #titled(control, box) {
     const title = this.#titleOf(control, box);
-    return title ? hash(steady(title.text), control.base + 1) : control.base;
+    return title ? hash(withoutAge(title.text), control.base + 1) : control.base;
   }
 
   // A card's only words may be a link.
@@ -115,7 +115,7 @@ export class Refs {
 
   // Where records have no elements of their own, their text follows the control if the list starts with one.
   #beside(control) {
-    return steady(this.scan.pieces[control.leads ? control.end : control.start - 1]?.text ?? "");
+    return withoutAge(this.scan.pieces[control.leads ? control.end : control.start - 1]?.text ?? "");
   }
 
   #near(control) {
@@ -205,7 +205,7 @@ export class Refs {
     if (!context) return [];
     const { pieces } = this.scan;
     const others = [...pieces.slice(context.start, control.start), ...pieces.slice(control.end, context.end)];
-    return others.map(({ text, plain }) => ({ text: squeeze(steady(text)), plain }));
+    return others.map(({ text, plain }) => ({ text: squeeze(withoutAge(text)), plain }));
   }
 
   // A quantity or a status may change in a row that keeps its element, its title and its identifiers.
@@ -228,7 +228,7 @@ export class Refs {
   resolve(ref, { isUnchanged = false } = {}) {
     const control = (isUnchanged && this.byRef.get(ref)) || this.#match(ref);
     const earlier = control && shown.findLast(({ byRef }) => byRef.has(ref));
-    if (earlier) refuseIfTraded(earlier.byRef.get(ref), earlier.entries, control, this.scan);
+    if (earlier) refuseIfRowsSwapped(earlier.byRef.get(ref), earlier.entries, control, this.scan);
     return control;
   }
 

@@ -11,12 +11,12 @@ const COMPACT_LINE = 160;
 export const FRAME_MARK = "\u0001";
 
 // Nothing that a page writes may pass for a control's line, a heading of ours or a frame's place.
-const defuse = (text) => (/^[ -?A-~]*$/.test(text) ? text : defuseAll(text));
-const defuseAll = (text) =>
+const sanitize = (text) => (/^[ -?A-~]*$/.test(text) ? text : sanitizeAll(text));
+const sanitizeAll = (text) =>
   text
     .replace(/\p{Cc}|[\u200b\u2028\u2029\u2060\ufeff\u{e0000}-\u{e007f}]/gu, (c) => (c === "\n" || c === "\t" ? c : ""))
     .replace(/@(?=e[a-z0-9]+\s*\[)|^[ \t]*@(?=e[a-z0-9])/gimu, "(at)");
-const quote = (text) => `"${defuse(text).replaceAll('"', "'")}"`;
+const quote = (text) => `"${sanitize(text).replaceAll('"', "'")}"`;
 
 function scrollState(pane) {
   const room = [...roomIn(pane, "y"), ...roomIn(pane, "x")];
@@ -102,7 +102,7 @@ export function snapshot(salt, options) {
     (line) => line.inScope && (line.role || !options.controlsOnly) && line.box.level <= (options.depth ?? Infinity),
   );
   const texts = lines.map((line) => {
-    if (!line.role) return line.prefix + defuse(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
+    if (!line.role) return line.prefix + sanitize(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
     if (line.role !== "frame") return controlLine(line, refs, options, focused);
     frames.push({ handle: hold(line.element), salt: line.ref });
     return `[frame ${quote(line.name)}]\n${FRAME_MARK}${frames.length - 1}${FRAME_MARK}`;
@@ -110,7 +110,7 @@ export function snapshot(salt, options) {
   const { modal } = refs.scan;
   return {
     text: (options.budget ? nearViewport(lines, texts, options.budget) : texts).join("\n"),
-    title: defuse(squeeze(document.title)),
+    title: sanitize(squeeze(document.title)),
     modal: modal && quote(clip(nameOf(modal), 80)),
     scroll: document.scrollingElement ? scrollState(document.scrollingElement).join(", ") : "",
     frames,

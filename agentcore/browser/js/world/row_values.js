@@ -18,7 +18,7 @@ export function entriesOf({ controls }) {
 
 const isOnlyOnce = (entry, entries) => entry?.trim() && [...entries.values()].filter((e) => e === entry).length === 1;
 
-export function refuseIfTraded(before, entriesBefore, control, scan) {
+export function refuseIfRowsSwapped(before, entriesBefore, control, scan) {
   const old = entriesBefore.get(before.context?.element);
   if (old === undefined) return;
   const entries = entriesOf(scan);

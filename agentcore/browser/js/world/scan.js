@@ -3,7 +3,7 @@ import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from
 import { findListening, roleByListener } from "./mouse_targets.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
 import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
-import { escapesClip, findSuspects, isClippedAway, isDisguised, isLegible, isTuckedAway } from "./visibility.js";
+import { escapesClip, findSuspects, isClippedAway, isHiddenByStyle, isLegible, isHiddenByGeometry } from "./visibility.js";
 
 const LONGEST_NAME = 100;
 const LONGEST_ROW = 1500;
@@ -150,7 +150,7 @@ export class Scan {
       legible: undefined, record: false, nests: false, suspect: parent.suspect, listensAs: "",
     };
     if (this.#suspects.has(element)) {
-      if (isDisguised(box)) return;
+      if (isHiddenByStyle(box)) return;
       box.suspect = true;
     }
     if (this.#listening.has(element) && (!box.control || box.control.role === "clickable")) {
@@ -158,7 +158,7 @@ export class Scan {
     }
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
-    if (!inline && (isTuckedAway(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    if (!inline && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
     if (box.clipped) box.shown = false;
     box.inPane ||= box.scrolls;
     const block = !inline && !display.startsWith("inline") && display !== "contents";

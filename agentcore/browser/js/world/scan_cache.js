@@ -39,3 +39,5 @@ export function unchangedReading(salt) {
   if (observer.takeRecords().length || latestAddress !== salt + location.href) forgetReading();
   return latest;
 }
+
+export const controlsOn = (salt) => (unchangedReading(salt) ?? read(salt)).scan.controls;

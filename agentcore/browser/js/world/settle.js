@@ -52,11 +52,11 @@ export function begin() {
 }
 
 // Nodes that were seen changing in every frame, such as tickers. Waiting for them would never end.
-const restless = new WeakSet();
+const alwaysChanging = new WeakSet();
 
 async function redrawsEnd(deadline, wait) {
   let changed = new Set();
-  const note = (records) => records.forEach(({ target }) => restless.has(target) || changed.add(target));
+  const note = (records) => records.forEach(({ target }) => alwaysChanging.has(target) || changed.add(target));
   const observer = new MutationObserver(note);
   observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   const onScroll = ({ target }) => note([{ target }]);
@@ -67,7 +67,7 @@ async function redrawsEnd(deadline, wait) {
     await wait();
     wait = nextFrame;
   } while (changed.size && performance.now() < Math.min(end, deadline));
-  if (performance.now() >= end) changed.forEach((node) => restless.add(node));
+  if (performance.now() >= end) changed.forEach((node) => alwaysChanging.add(node));
   removeEventListener("scroll", onScroll, true);
   observer.disconnect();
 }

@@ -6,7 +6,7 @@ import { nameOf } from "./names.js";
 import { PICKERS, controlRole, isField, fieldKind, isMasked, takesText, valueOf } from "./roles.js";
 
 const MOST_LISTED_OPTIONS = 5000;
-let attending = null;
+let takeoverListeners = null;
 let unreported = {};
 
 const dropsDown = (element) =>
@@ -31,7 +31,7 @@ function takeCopy(event) {
 
 // Each handler runs after the page's own: at the window, or wherever the page stops the event.
 function afterThePage(type, handler) {
-  const { signal } = attending;
+  const { signal } = takeoverListeners;
   const atStart = (event) => {
     const over = new AbortController();
     const atEach = (seen) => seen === event && (seen.cancelBubble || seen.currentTarget === window) && handler(seen);
@@ -41,9 +41,9 @@ function afterThePage(type, handler) {
   addEventListener(type, atStart, { capture: true, signal });
 }
 
-function attend() {
-  if (attending) return;
-  attending = new AbortController();
+function startAttending() {
+  if (takeoverListeners) return;
+  takeoverListeners = new AbortController();
   afterThePage("copy", takeCopy);
   afterThePage("cut", takeCopy);
   afterThePage("contextmenu", (event) => {
@@ -62,12 +62,12 @@ function attend() {
     unreported.copied = String(event.detail);
     event.preventDefault();
   };
-  addEventListener("pilothouse:copied", takeText, { signal: attending.signal });
+  addEventListener("pilothouse:copied", takeText, { signal: takeoverListeners.signal });
 }
 
 function stopAttending() {
-  attending?.abort();
-  [attending, unreported] = [null, {}];
+  takeoverListeners?.abort();
+  [takeoverListeners, unreported] = [null, {}];
 }
 
 function menuFacts(x, y) {
@@ -115,7 +115,7 @@ function cursorOver(element, x, y) {
   return [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && isUnder(node)) ? "text" : "default";
 }
 
-function inWords(element) {
+function describeBriefly(element) {
   const control = operated(element);
   const role = controlRole(control);
   const name = clip(squeeze(role ? nameOf(control) : control.children.length ? "" : control.textContent), 60);
@@ -124,7 +124,7 @@ function inWords(element) {
 
 // At the pointer, or at the focus if there is no point. `pressed` is whether a list or picker may have opened.
 function lookByHand(x, y, pressed) {
-  attend();
+  startAttending();
   const element = (x === null ? focusedElement() : elementAt(x, y)) ?? document.documentElement;
   if (isFrame(element)) return x === null ? atFocus() : atPoint(x, y);
   const news = unreported;
@@ -133,7 +133,7 @@ function lookByHand(x, y, pressed) {
   const link = closest(element, (outer) => outer.matches("a[href]"));
   return {
     ...news,
-    what: inWords(element),
+    what: describeBriefly(element),
     cursor: x === null ? null : cursorOver(element, x, y),
     tip: clip(closest(element, (outer) => outer.hasAttribute("title"))?.getAttribute("title") ?? "", 300),
     link: link ? clip(URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "", 300) : "",

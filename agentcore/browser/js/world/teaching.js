@@ -1,8 +1,9 @@
 // Reports what a person does as actions. Each target is described as the event begins, before the page can change it.
-import { controlsOn, sightOf } from "./descriptors.js";
+import { sightOf } from "./descriptors.js";
 import { Refusal, closest, focusedElement, hold, queryAll, squeeze } from "./dom.js";
 import { factsOf, operated } from "./facts.js";
 import { PICKERS, isMasked, takesText, valueOf } from "./roles.js";
+import { controlsOn } from "./scan_cache.js";
 
 export function listenToLesson() {
   const DRAG_PIXELS = 12;
@@ -18,7 +19,7 @@ export function listenToLesson() {
   const { signal } = (self.lessonListeners = new AbortController());
   const send = (message) => self.pilothouseLesson?.(JSON.stringify(message, (_, value) => value?.toWellFormed?.() ?? value));
   const seen = (element, act = true) => ({ element, sighting: sightOf(element, "", act) });
-  const tell = (action, { element, sighting }, { as = "ref", replaces = [], doubtful = false, more = {} } = {}) => {
+  const report = (action, { element, sighting }, { as = "ref", replaces = [], doubtful = false, more = {} } = {}) => {
     lastUsed = element;
     send({ action, targets: { [as]: sighting, ...more }, element: `${page}:${hold(element)}`, replaces, doubtful });
   };
@@ -39,14 +40,14 @@ export function listenToLesson() {
   };
 
   // A menu that opens under the mouse leaves no event but the click in it.
-  function tellHover(control) {
+  function reportHover(control) {
     const menu = closest(control, (outer) => outer !== control && getComputedStyle(outer).position === "absolute");
     const before = menu?.previousElementSibling;
     const opener = before && controlsOn("").find(({ element }) => before.contains(element))?.element;
-    if (opener && !takesText(opener) && !menu.parentNode.contains(lastUsed)) tell({ tool: "hover" }, seen(opener));
+    if (opener && !takesText(opener) && !menu.parentNode.contains(lastUsed)) report({ tool: "hover" }, seen(opener));
   }
 
-  function tellIfThePageReacts() {
+  function reportIfPageReacts() {
     const reacted = () => {
       observer.disconnect();
       send({});
@@ -61,7 +62,7 @@ export function listenToLesson() {
     queryAll("input[type=password]").forEach(isMasked); // before "Show password" can hide what they are
     const control = button === 0 && controlAt(target);
     const plain = button === 0 && !control && squeeze(target.textContent).length < 100 && !target.matches("html, body");
-    if (control) tellHover(control);
+    if (control) reportHover(control);
     press = control || plain ? { ...seen(control || target), x: clientX, y: clientY, isControl: Boolean(control) } : null;
     typing = null;
   });
@@ -78,34 +79,34 @@ export function listenToLesson() {
     const marked = !selection.isCollapsed && !takesText(focusedElement() ?? target) && selection.containsNode(target, true);
     if (marked && !press?.isControl) {
       const holder = selection.toString().trim() === target.textContent.trim() ? target : selection.getRangeAt(0).commonAncestorContainer;
-      return tell({ tool: "get", what: "text" }, seen(holder instanceof Element ? holder : holder.parentElement, false), { replaces: ["get"] });
+      return report({ tool: "get", what: "text" }, seen(holder instanceof Element ? holder : holder.parentElement, false), { replaces: ["get"] });
     }
     if (!press || hasOwnEvent(press.element)) return undefined;
     const moved = Math.hypot(clientX - press.x, clientY - press.y) > DRAG_PIXELS;
     if (moved && !press.element.contains(target) && !takesText(press.element)) {
-      return tell({ tool: "drag" }, press, { more: { to: seen(target).sighting } });
+      return report({ tool: "drag" }, press, { more: { to: seen(target).sighting } });
     }
-    if (press.count === 2 && !takesText(press.element)) return tell({ tool: "double_click" }, press, { replaces: ["click"] });
-    if (!press.isControl) tellIfThePageReacts();
-    return tell({ tool: "click" }, press, { doubtful: !press.isControl, replaces: takesText(press.element) ? ["click"] : [] });
+    if (press.count === 2 && !takesText(press.element)) return report({ tool: "double_click" }, press, { replaces: ["click"] });
+    if (!press.isControl) reportIfPageReacts();
+    return report({ tool: "click" }, press, { doubtful: !press.isControl, replaces: takesText(press.element) ? ["click"] : [] });
   });
 
-  on("drop", (_, target) => press && tell({ tool: "drag" }, press, { more: { to: seen(target).sighting } }));
-  on("click", (_, target) => isTick(target) && tell({ tool: "toggle", checked: target.checked }, seen(target), { replaces: ["toggle"] }));
+  on("drop", (_, target) => press && report({ tool: "drag" }, press, { more: { to: seen(target).sighting } }));
+  on("click", (_, target) => isTick(target) && report({ tool: "toggle", checked: target.checked }, seen(target), { replaces: ["toggle"] }));
 
   on("keydown", (event, target) => {
     const { key, isComposing } = event;
     const modifiers = ["Control", "Meta", "Alt"].filter((name) => event.getModifierState(name));
     const inField = takesText(target);
     const presses = (key === "Enter" || key === " ") && !inField && !hasOwnEvent(target) && controlAt(target);
-    if (presses && !modifiers.length) return tell({ tool: "click" }, seen(target));
+    if (presses && !modifiers.length) return report({ tool: "click" }, seen(target));
     const entersLine = target.localName !== "input" && inField && !modifiers.length;
     const steers = LIST_KEYS.has(key) && target.localName !== "select" && target.matches("[role=combobox], [aria-autocomplete]");
     if (isComposing || !(key === "Escape" || steers || key === "Enter")) return undefined;
-    const told = () => tell({ tool: "press_key", key: [...modifiers, key].join("+") }, seen(target), { as: "focus" });
+    const reportKey = () => report({ tool: "press_key", key: [...modifiers, key].join("+") }, seen(target), { as: "focus" });
     if (target === document.body) return send({ action: { tool: "press_key", key }, targets: {}, element: "", replaces: [], doubtful: false });
     // In a text area it is a new line, unless the page takes it to mean "send".
-    return entersLine && key === "Enter" ? addEventListener("keydown", () => event.defaultPrevented && told(), { once: true }) : told();
+    return entersLine && key === "Enter" ? addEventListener("keydown", () => event.defaultPrevented && reportKey(), { once: true }) : reportKey();
   });
 
   // The live view sets a list or a picker by script, so an untrusted event counts on the field that is in use.
@@ -113,14 +114,14 @@ export function listenToLesson() {
     const inUse = isTrusted || target === press?.element || target === focusedElement();
     if (target.type === "file") {
       const field = controlAt(target) === target || !press ? seen(target) : press;
-      return tell({ tool: "file_upload", paths: [...target.files].map(({ name }) => name) }, field, { replaces: ["click"] });
+      return report({ tool: "file_upload", paths: [...target.files].map(({ name }) => name) }, field, { replaces: ["click"] });
     }
     if (target.localName === "select" && inUse && target.selectedOptions.length) {
       const values = [...target.selectedOptions].map(({ label }) => squeeze(label));
-      return tell({ tool: "select", values }, seen(target), { replaces: ["select"] });
+      return report({ tool: "select", values }, seen(target), { replaces: ["select"] });
     }
     if (!((takesText(target) && isTrusted) || (PICKERS.has(target.type) && inUse))) return undefined;
     if (typing?.element !== target) typing = seen(target);
-    return tell({ tool: "type_text", text: valueOf(target) }, typing, { replaces: ["click", "type_text"] });
+    return report({ tool: "type_text", text: valueOf(target) }, typing, { replaces: ["click", "type_text"] });
   }, true);
 }

@@ -49,7 +49,7 @@ const isOffPage = (rect, box) =>
 // A banner or a dialog shows even if what holds it is collapsed.
 export const escapesClip = (element, style) => style.position === "fixed" || element.matches(DIALOGS);
 
-function holdsEscapee(element) {
+function holdsUnclipped(element) {
   const isFixed = (inner) => getComputedStyle(inner).position === "fixed";
   const inside = element.getElementsByTagName("*");
   for (let index = 0; index < FIRST_PARTS && inside[index]; index++) if (isFixed(inside[index])) return true;
@@ -57,7 +57,7 @@ function holdsEscapee(element) {
 }
 
 // Fields are spared: a styled tick box hides the real one in just these ways.
-export function isDisguised(box) {
+export function isHiddenByStyle(box) {
   const { element, style } = box;
   if (isField(element)) return false;
   if (style.opacity < 0.05 || style.filter.includes("opacity(0)")) return true;
@@ -88,7 +88,7 @@ export function isClippedAway(field) {
 }
 
 // Hidden by its geometry: collapsed, clipped away, or parked off the page. Notes on the way what scrolls or floats.
-export function isTuckedAway(box, overlays) {
+export function isHiddenByGeometry(box, overlays) {
   const { element, style } = box;
   const { position, overflow } = style;
   const floats = position === "absolute" || position === "fixed";
@@ -100,7 +100,7 @@ export function isTuckedAway(box, overlays) {
   }
   if (overflow !== "visible" && style.display !== "contents" && isCollapsed(element, rect)) {
     box.clipped = true;
-    return !holdsEscapee(element);
+    return !holdsUnclipped(element);
   }
   box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
   if (!floats) return false;

@@ -46,14 +46,14 @@ def _rule_names(body: Body, data: bytes) -> Names:
     return common_names([("body", words)]) | {re.sub(r"\d+", "0", words[:200])}
 
 
-def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, said: Names) -> Call:
-    """`said` are names from outside the body, which hold for each member."""
+def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, outer: Names) -> Call:
+    """`outer` are names from outside the body, which hold for each member."""
     batch = body.document if isinstance(body.document, list) and body.document else [body.document]
     if body.document is None:  # the extra key keeps a form's text from passing as a query
         batch = [{"query": value, "form": ""} for key, value in body.fields if key == "query"]
     in_body = [read_operation(each, query) for each in batch]
     in_address = [read_operation({"query": value}, query) for key, value in query if key == "query"]
-    said = said.union(common_names(query), *(each.names for each in in_address))
+    outer = outer.union(common_names(query), *(each.names for each in in_address))
     graphql_names = frozenset().union(*(each.names for each in in_body))
     if isinstance(body.document, list) and all(isinstance(each, dict) for each in batch):
         parts = [(tuple(leaves(each)), operation.names) for each, operation in zip(batch, in_body, strict=True)]
@@ -61,7 +61,7 @@ def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, sa
         parts = [(body.fields, graphql_names)]
     # A file changes what an HTTP request is. A message that cannot be read is of its socket's one kind.
     hidden = _WITH_A_FILE if body.unreadable else frozenset()
-    shared = said if method == SOCKET_METHOD else said | hidden
+    shared = outer if method == SOCKET_METHOD else outer | hidden
     members = tuple(shared | names | common_names(fields) | callback_names(fields + query) for fields, names in parts)
     kind: GraphQL = ""
     if any(each.kind == "mutation" for each in in_address + in_body):
@@ -69,7 +69,7 @@ def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, sa
     elif {each.kind for each in in_body} == {"query"} and method in ("POST", SOCKET_METHOD) and not body.unreadable:
         words = [*urlsplit(url).path.split("/"), *(value for _, value in query)]
         kind = "" if any(map(DESTRUCTIVE.fullmatch, words)) else "query"
-    rule_names = said | hidden | graphql_names | _rule_names(body, data)
+    rule_names = outer | hidden | graphql_names | _rule_names(body, data)
     return Call(
         method,
         url,
@@ -96,8 +96,8 @@ def read_request(method: str, url: str, headers: dict[str, str], data: bytes, *,
     overrides = [headers[name] for name in _OVERRIDE_HEADERS if name in headers]
     overrides += [value for key, value in query + body.fields if key == "_method"]
     method = next((name.upper()[:10] for name in overrides if name.upper() not in SAFE_METHODS), method)
-    said = frozenset(headers[name] for name in _OPERATION_HEADERS if name in headers)
-    return _call_with(method, url, query, replace(body, unreadable=True) if partial else body, data, said)
+    outer = frozenset(headers[name] for name in _OPERATION_HEADERS if name in headers)
+    return _call_with(method, url, query, replace(body, unreadable=True) if partial else body, data, outer)
 
 
 def read_message(url: str, data: bytes) -> Call:
