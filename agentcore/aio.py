@@ -50,7 +50,7 @@ class Changes:
         self._event = asyncio.Event()
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
-        """Returns whether the condition held before the time ran out."""
+        """Wait for the condition, and return whether it held before the time ran out."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():

@@ -1,3 +1,3 @@
-"""HTTP methods, as the browser and the gate both need to know them."""
+"""The HTTP methods that only read, shared by the browser and the gate."""
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})

@@ -1,4 +1,4 @@
-"""Keeps the time that a session spends waiting for people."""
+"""Measures the time that a session spends waiting for people."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from time import monotonic
 
 
 class PersonClock:
-    """Waits that overlap count once, and one that is still going on counts up to now."""
+    """The total time spent waiting. Overlapping waits count once, and an unfinished one counts up to now."""
 
     def __init__(self) -> None:
         self._waits = 0

@@ -19,7 +19,7 @@ class Workspace:
         self.folder = folder.resolve()
 
     def path(self, spelt: str) -> Path:
-        """Where `/workspace/…` or a relative path really is."""
+        """Resolve `/workspace/…` or a relative path to the real one. Raises `Blocked` if that is outside the folder."""
         if not spelt or clean(spelt) != spelt:
             raise NotUnderstood("The path is empty or holds a control character.")
         given = _MOUNT / spelt
@@ -51,7 +51,7 @@ class Workspace:
         return self.spell(path)
 
     def names_for(self, folder: str, suggested: str) -> Iterator[Path]:
-        """The suggested name, made safe, and then the names of its copies."""
+        """Yield paths to try: the suggested name made safe, then "name (2)" and so on."""
         name = PurePosixPath(re.sub(r"[/\\]", "_", clean(suggested)).strip(". ")[-60:] or "file")
         yield (first := self.path(f"{folder}/{name}"))
         for copy in itertools.count(2):

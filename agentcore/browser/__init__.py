@@ -1,1 +1,1 @@
-"""Reading and working pages in Chromium."""
+"""Reads and operates pages in Chromium."""

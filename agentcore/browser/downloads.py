@@ -23,7 +23,7 @@ class Downloads:
         return [each for each in self.all if each.size is None and not each.failure]
 
     def follow(self, cdp: CDPSession) -> None:
-        """Playwright reports no progress."""
+        """Track the progress of a tab's downloads through DevTools, since Playwright does not report it."""
         cdp.on("Page.downloadWillBegin", lambda event: self._addresses.update({event["guid"]: event["url"]}))
         cdp.on("Page.downloadProgress", self._progressed)
 

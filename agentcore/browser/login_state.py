@@ -38,7 +38,7 @@ def _entries(login: Login, kind: str) -> list[tuple[list[str], Any]]:
 
 
 def flatten(state: Any) -> Login:
-    """From Playwright's storage state, with our `sessionStorage` beside its `localStorage`."""
+    """Convert Playwright's storage state, which may have our `sessionStorage` beside its `localStorage`."""
     login: Login = {
         _key("cookie", each["domain"], each["path"], each["name"], each.get("partitionKey")): each
         for each in state.get("cookies", [])
@@ -70,7 +70,7 @@ def merged(login: Login, changes: Login) -> Login:
 
 
 class LoginKeeper:
-    """Saves what changes in one context, and takes in what other sessions of the profile saved."""
+    """Saves one context's changes to its profile, and applies those that the profile's other sessions saved."""
 
     def __init__(self, login: Login, save: Callable[[Login], Awaitable[None]]) -> None:
         self.login = login
@@ -100,7 +100,7 @@ class LoginKeeper:
                 await self.save(tabs)
             except Superseded:
                 raise
-            except Exception:  # a full disk passes, and the next round saves what this one could not
+            except Exception:  # such as a full disk: the next round tries again
                 logger.warning("Login state could not be saved", exc_info=True)
                 self._storage_is_stale = True
 
@@ -118,7 +118,7 @@ class LoginKeeper:
                 self.login = now
 
     async def restore_session_storage(self, tabs: Tabs) -> None:
-        """Session storage belongs to a tab, so Playwright's state has no place for it."""
+        """Write the saved session storage into the current tab. Playwright's state has no place for it."""
         if areas := self._by_origin(self.login, "sessionStorage"):
             tab = tabs.current
             await _write_storage(tab.page, "sessionStorage", areas)
@@ -126,7 +126,7 @@ class LoginKeeper:
             await tab.cdp.send("Page.resetNavigationHistory")
 
     async def take_in(self, tabs: Tabs, load: Callable[[], Awaitable[Login]]) -> None:
-        """Cookies and local storage arrive now. Open databases cannot be replaced, and wait for the next browser."""
+        """Apply other sessions' cookies and local storage. IndexedDB may be open, so it waits for the next browser."""
         await self.save(tabs)
         async with self._lock:
             changes = difference(self.login, await load())
@@ -169,7 +169,7 @@ async def _session_storage(tab: Tab) -> Any:
 
 
 async def _write_storage(page: Page, area: str, by_origin: dict[str, dict[str, str | None]]) -> None:
-    """Visits an empty page of each origin, which is answered here and never reaches the site."""
+    """Write storage entries from a blank page of each origin. The page is served here, not by the site."""
 
     async def blank(route: Route) -> None:
         await route.fulfill(content_type="text/html", body='<link rel="icon" href="data:,">')

@@ -20,7 +20,7 @@ class LoadFailed(ActionError):
 
 
 async def open_address(tab: Tab, url: str, seconds: float, *, by_hand: bool = False) -> None:
-    """Returns once the new document has come. The caller settles."""
+    """Load an address, and return once its document is committed. The caller waits for the page to settle."""
     documents = tab.documents
     reply = await _send_navigation(tab, "Page.navigate", {"url": url}, seconds, by_hand)
     if reply.get("isDownload"):
@@ -36,7 +36,7 @@ async def reload(tab: Tab, seconds: float, *, by_hand: bool = False) -> None:
 
 
 async def address_in_history(tab: Tab, step: int) -> str:
-    """Empty if there is none. The browser answers this itself, whatever the page is doing."""
+    """The address `step` entries away in the history, or "". Works even while the page is busy."""
     if not step:
         return tab.url
     history = await tab.cdp.send("Page.getNavigationHistory")
@@ -74,7 +74,7 @@ async def _dismiss_dialog(tab: Tab) -> None:
 async def _send_navigation(
     tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool
 ) -> dict[str, Any]:
-    """A person is asked "Leave this page?". Any other caller has answered it by asking for another page."""
+    """Send a navigation command. A "Leave this page?" prompt is accepted, unless a person navigates by hand."""
     await _dismiss_dialog(tab)
     await tab.stop_script(tab.cdp, _HUNG_SECONDS)  # an endless loop cannot be broken once the navigation has begun
     tab.leaving = not by_hand

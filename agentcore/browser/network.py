@@ -25,7 +25,7 @@ class Exchange:
     started: float = field(default_factory=monotonic)
     status: int | None = None
     failure: str | None = None
-    frame: Frame | None = None  # the one that a document is for
+    frame: Frame | None = None  # set only for a document request
 
     @property
     def endpoint(self) -> tuple[str, str]:
@@ -60,7 +60,7 @@ class Network:
 
     @property
     def is_waiting(self) -> bool:
-        """For a decision, or for something that the action started."""
+        """Whether a request is held for a decision, or one that the action started is still open."""
         return bool(self.holding or self._awaited)
 
     def begin(self) -> None:
@@ -75,7 +75,7 @@ class Network:
         self._acting = False
 
     def new_document(self) -> None:
-        """A document that is gone never reports the end of its requests."""
+        """Forget the previous document's requests, whose end the browser never reports."""
         self._unprompted.clear()
         self._polls.clear()
         documents = [request for request, exchange in self._pending.items() if exchange.resource == "document"]
@@ -83,11 +83,11 @@ class Network:
         self._awaited &= set(self._pending.values())
 
     def expect(self, what: str, seconds: float) -> None:
-        """The page has asked for something that the browser is yet to start."""
+        """Make the action wait for something that the page asked for and the browser has not started yet."""
         self._expected[what] = monotonic() + seconds
 
     def expect_answer(self, socket: str, seconds: float) -> None:
-        """Makes the action wait that much longer, or no longer than that, for the socket's next message."""
+        """Set how long, from now, the current action waits for the socket's next message."""
         if self._acting:
             self._expected[socket] = monotonic() + seconds
             self.progress += 1
@@ -104,7 +104,7 @@ class Network:
 
     @contextlib.contextmanager
     def hold(self, *, navigation: bool = False) -> Iterator[None]:
-        """Marks a request as waiting for a decision. Deadlines stand still meanwhile."""
+        """Mark a request as held for a decision. Deadlines are suspended meanwhile."""
         self.holding += 1
         self.holding_navigation += navigation
         try:

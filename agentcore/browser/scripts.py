@@ -1,4 +1,4 @@
-"""The JavaScript that runs in pages."""
+"""Loads the JavaScript that runs in pages: `HINTS` in the page's own world, `WORLD` in our isolated one."""
 
 import re
 from graphlib import TopologicalSorter

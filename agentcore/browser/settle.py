@@ -15,14 +15,14 @@ _TIMER_BUDGET_SECONDS = 1.6
 
 
 def begin(tabs: Tabs) -> None:
-    """From here on, what the page starts counts as the action's."""
+    """Start an action: whatever the page starts from now on is attributed to it."""
     tabs.network.begin()
     tabs.current.touched.clear()
     tabs.current.leaving = False
 
 
 async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
-    """A finished request can start a timer, and a timer a request, so this goes round until both are quiet."""
+    """Wait until the action's requests and timers have ended. Either can start the other, hence the loop."""
     network, started = tabs.network, monotonic()
     timer_budget, first_progress = _TIMER_BUDGET_SECONDS, network.progress
     socket_waits = network.socket_waits
@@ -60,7 +60,7 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
 
 
 async def _quiet(tab: Tab, budget: float, after_click_or_text: bool, answered: bool) -> set[str]:
-    """Returns what happened meanwhile, in any frame."""
+    """Wait for the frames' timers and redraws. Returns the flags that any of them raised: "download", "emptied"."""
 
     async def all_frames() -> set[str]:
         main, *frames = await tab.worlds_to_settle()

@@ -9,9 +9,9 @@ from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError
 
 _GAP_SECONDS = 0.15  # an answer often comes as several messages
-_BRIEF_SECONDS = 0.7  # for what often gets no answer
+_BRIEF_SECONDS = 0.7  # for messages that often get no answer
 _WORKING_SECONDS = 10  # for a server that has said that it is working
-_STREAM_SECONDS = 0.5  # a socket that spoke unasked this lately is a ticker, and never falls silent
+_STREAM_SECONDS = 0.5  # a socket with an unprompted message this recent is a ticker, which never goes quiet
 
 
 class SocketWait:
@@ -29,7 +29,7 @@ class SocketWait:
             tab.in_background(self._await_first_content(tab))
 
     async def _await_first_content(self, tab: Tab) -> None:
-        """Most sockets that say nothing at first are for notifications. On a blank page, it is the content."""
+        """Wait longer for the first message if the page is blank. Elsewhere a silent socket is for notifications."""
         with contextlib.suppress(ActionError):
             if await (await tab.main()).call("isBlank") and not self._has_traffic:
                 self._network.expect_answer(self._name, PATIENCE_SECONDS)
@@ -43,7 +43,7 @@ class SocketWait:
         self._network.expect_answer(self._name, patience)
 
     def heard(self, *, working: bool | None) -> None:
-        """`working` is what the server says of itself, in protocols that do."""
+        """Note a message from the server. `working` is its busy state, in protocols that report one."""
         now, self._has_traffic = monotonic(), True
         self._silent.discard(self._asked_by)
         if working is not None:

@@ -80,7 +80,7 @@ class Tab:
 
     @property
     def url(self) -> str:
-        """The address that was asked for, when the browser shows its own error page."""
+        """The page's address. On the browser's own error page, the address that failed to load."""
         return self.caption.unreachable_url or self.page.url
 
     @property
@@ -88,7 +88,7 @@ class Tab:
         return len(self.page.frames) > 1
 
     async def fix_viewport(self, width: int, height: int) -> None:
-        """The page keeps this size also for an operator, until they release it."""
+        """Set a viewport size that also holds in the live view, until an operator releases it."""
         await self.guard(self.page.set_viewport_size({"width": width, "height": height}))
         self.fixed_viewport = width, height
 
@@ -105,14 +105,14 @@ class Tab:
         return f'A dialog is open ({self.dialog.type}): "{message}". Accept or dismiss it first.'
 
     def loading_document(self, cdp: CDPSession | None = None) -> Exchange | None:
-        """The request for the next page. Until it is answered, the browser keeps back every call in that session."""
+        """The unanswered request for the next page, if any. Meanwhile the browser delays every call in that session."""
         frame = next((frame for frame, its in self._frame_sessions.items() if its is cdp), self.page.main_frame)
         return self.network.loading_document(frame)
 
     async def guard(
         self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
     ) -> T:
-        """Awaits a browser call, which would hang behind a dialog, a busy script or a slow navigation."""
+        """Await a browser call with a timeout. A dialog, a busy script or a slow navigation would otherwise hang it."""
         try:
             self._check(unless_leaving)
         except ActionError:
@@ -130,7 +130,7 @@ class Tab:
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
                     self._check(unless_leaving)
-            if task.cancelled():  # by the browser's closing, which must not pass for the caller's own cancellation
+            if task.cancelled():  # the browser closed, which must not look like the caller's own cancellation
                 raise PageChanged("The browser closed.")
             return task.result()
         except Error as error:
@@ -166,7 +166,7 @@ class Tab:
         return await self.world_of(self.id, self.cdp)
 
     async def read(self, reader: Callable[[World], Awaitable[T]]) -> T:
-        """Runs something that changes nothing, again if the page navigates under it."""
+        """Run a read-only function on the chosen frame, and retry if the page navigates meanwhile."""
         for _ in range(4):
             with contextlib.suppress(PageChanged):
                 return await reader(self.chosen_frame or await self.main())
@@ -190,7 +190,7 @@ class Tab:
         return self._worlds.setdefault(frame_id, world)
 
     def knows(self, world: World) -> bool:
-        """Whether its document is still there."""
+        """Whether the world's document is still loaded in this tab."""
         return self._worlds.get(world.frame_id) is world and not self.page.is_closed()
 
     def forget(self, world: World) -> None:
@@ -232,7 +232,7 @@ class Tab:
         self.network.arrived("chooser")
 
     def _listen(self, cdp: CDPSession) -> asyncio.Task[None]:
-        """The task ends when events are flowing, which a dialog or a held request can put off for long."""
+        """Subscribe to a session's events. The task ends once they flow, which a dialog or a held request can delay."""
         shared = self._shared
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)

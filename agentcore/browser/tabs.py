@@ -29,7 +29,7 @@ class Listeners:
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
     credentials: Credentials
-    keeps_aside: Callable[[Tab], bool]  # whether a new tab leaves the current one as it is
+    keeps_aside: Callable[[Tab], bool]  # whether a new tab opens in the background
     visits: Visits
 
 
@@ -40,7 +40,7 @@ class Tabs:
         self.context = context
         self.network = Network(context)
         self.all: list[Tab] = []
-        self.notes: list[str] = []  # what happened beside the action, for its result
+        self.notes: list[str] = []  # side effects of the action, to be reported with its result
         self.console_errors: list[str] = []
         self.console: deque[tuple[str, str]] = deque(maxlen=_WHOLE_CONSOLE_LENGTH)  # each with its level
         self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.visits)
@@ -72,7 +72,7 @@ class Tabs:
 
     @contextlib.asynccontextmanager
     async def scratch_page(self) -> AsyncIterator[Page]:
-        """A page that is not a tab."""
+        """Open a temporary page that is not listed as a tab."""
         page = await self._new_page()
         try:
             yield page
@@ -84,7 +84,7 @@ class Tabs:
         return next((tab for tab in self.all if frame_id in tab.frame_ids), None)
 
     async def workers_with_socket(self) -> list[str]:
-        """The addresses of their scripts."""
+        """The script addresses of this context's workers that have an open WebSocket."""
         return await self._interception.workers_with_socket(self._context_id)
 
     def switch(self, tab: Tab) -> None:

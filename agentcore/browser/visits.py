@@ -1,4 +1,4 @@
-"""Where a session's browsers have been, and what they fetched, until somebody stores it."""
+"""Buffers a session's visited pages and downloads until the host stores them."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ _MOST_UNSTORED = 500
 
 @dataclass(eq=False)
 class Downloaded:
-    """`size` is set once it is complete. `expected` is 0 if the site does not say."""
+    """One download. `size` is set once it is complete, and `expected` is 0 if the site gives no length."""
 
     path: str
     url: str

@@ -1,4 +1,4 @@
-"""Our scripts inside one document. The page can neither see nor replace them."""
+"""Calls our scripts in one document's isolated world, where the page can neither see nor replace them."""
 
 import asyncio
 import json
@@ -44,7 +44,7 @@ class WorldTab(Protocol):
 
 @dataclass(eq=False)
 class World:
-    """Lives as long as its document. `owner` is the handle, in `parent`, of the frame element that shows it."""
+    """The isolated world of one document. `owner` is the handle, in `parent`, of the frame element that shows it."""
 
     tab: WorldTab
     cdp: CDPSession
@@ -87,7 +87,7 @@ class World:
                 return reply.get("value")
 
     async def ask_afterwards(self, name: str, *arguments: object) -> Any:
-        """A call about the effect of an input. Raises `PageChanged` once the input turns out to leave the page."""
+        """Call the script to check an input's effect. Raises `PageChanged` if the input started a navigation."""
         return await self.tab.guard(self.call(name, *arguments), unless_leaving=self.cdp)
 
     async def object_of(self, handle: int) -> str:

@@ -1,4 +1,4 @@
-"""Which action each command stands for."""
+"""Maps a command's words to its action."""
 
 import base64
 import binascii

@@ -1,4 +1,4 @@
-"""Splits a command as a shell would, and runs nothing as a shell would."""
+"""Parses a command line. Words are split and quoted as in a shell, but nothing is expanded or run."""
 
 import contextlib
 import re
@@ -22,14 +22,14 @@ _FREE_TEXT = ("fill", "type", "eval", "find", "dialog")
 
 @dataclass(frozen=True)
 class Command:
-    """`action` is None for a comment."""
+    """A parsed line. `action` is None for a comment."""
 
     action: Action | None
     proxy: str | None = None
 
 
 def wants_json(line: str) -> bool:
-    """Apart from `parse`, so that a command which is not understood is answered in JSON too."""
+    """Whether the line has `--json`. Separate from `parse`, so that a parse error is answered in JSON too."""
     flags, _, rest = _strip_prefix(line)
     return "--json" in flags or (rest.endswith(" --json") and not rest.startswith(_FREE_TEXT))
 

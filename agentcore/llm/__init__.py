@@ -1,1 +1,1 @@
-"""Language models."""
+"""The interface to language models, and its implementations."""

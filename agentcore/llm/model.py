@@ -31,14 +31,14 @@ def messages_of(prompt: Prompt, with_images: bool) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Reply:
-    """`fault` says why the text is not to be used, such as a refusal."""
+    """A model's answer. `fault` says why the text must not be used, such as a refusal."""
 
     text: str
     usage: Usage | None = None
     fault: str | None = None
 
     def as_json(self) -> Any:
-        """Servers without strict schemas wrap the object in a fence, or put their reasoning first."""
+        """Parse the text as JSON, without the code fence or leading reasoning that some servers add."""
         text = re.sub(r"\A\s*<think>.*?</think>", "", self.text, flags=re.DOTALL).strip()
         fenced = re.fullmatch(r"[^{]*?```(?:json)?(.*)```.*", text, re.DOTALL)
         return json.loads(fenced[1] if fenced else text, strict=False)
@@ -70,4 +70,4 @@ class Model(Protocol):
     def takes_images(self) -> bool: ...
 
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
-        """`on_text` gets all the text so far, as it grows. Raises `ModelError`."""
+        """Ask the model. `on_text` is called with all the text so far as it streams. Raises `ModelError`."""

@@ -1,4 +1,4 @@
-"""Any server that speaks Chat Completions."""
+"""A client for any server that implements OpenAI's Chat Completions API."""
 
 import re
 from typing import Any
@@ -43,7 +43,7 @@ class OpenAIModel:
 
     @property
     def takes_images(self) -> bool:
-        """Until the server has refused one."""
+        """True until the server has refused an image."""
         return "images" not in self._unsupported
 
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:

@@ -29,7 +29,7 @@ async def with_refs(picture: bytes, boxes: dict[str, Box]) -> bytes:
 def _draw(picture: bytes, boxes: dict[str, Box]) -> bytes:
     font = ImageFont.load_default(_LABEL_HEIGHT - 1)
     with Image.open(io.BytesIO(picture)) as image:
-        image.load()  # else drawing would copy it
+        image.load()  # otherwise drawing would copy the image
         pen = ImageDraw.Draw(image)
         taken = [(box.x, box.y, box.x + box.width, box.y + box.height) for box in boxes.values()]
         for outline in taken:

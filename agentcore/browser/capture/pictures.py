@@ -19,7 +19,7 @@ MAX_PICTURE_HEIGHT = 16_000
 
 
 async def capture(tab: Tab, *, quality: int | None, whole_page: bool = False) -> bytes:
-    """JPEG, or PNG without a quality. The viewport can be captured even while a navigation is held."""
+    """Take a JPEG, or a PNG if `quality` is None. The viewport can be captured even while a navigation is held."""
     params: dict[str, object] = {"format": "jpeg", "quality": quality} if quality else {"format": "png"}
     if whole_page:
         size = (await tab.send("Page.getLayoutMetrics", {}))["cssContentSize"]
@@ -30,7 +30,7 @@ async def capture(tab: Tab, *, quality: int | None, whole_page: bool = False) ->
 
 
 async def screenshot(tab: Tab, params: Mapping[str, object]) -> bytes:
-    """Without a deadline. The browser goes on with it when the caller gives up, and so `tab.captures` still has it."""
+    """Capture with no timeout. If the caller is cancelled, the browser carries on, so it stays in `tab.captures`."""
     tab.captures.add(capturing := tab.in_background(tab.cdp.send("Page.captureScreenshot", dict(params))))
     capturing.add_done_callback(tab.captures.discard)
     return base64.b64decode((await asyncio.shield(capturing))["data"])
@@ -53,7 +53,7 @@ def _draw(picture: bytes, outline: Box | None, cover: Sequence[Box]) -> bytes:
         return box.x - margin, box.y - margin, box.x + box.width + margin, box.y + box.height + margin
 
     with Image.open(io.BytesIO(picture)) as image:
-        image.load()  # else drawing would copy it
+        image.load()  # otherwise drawing would copy the image
         pen = ImageDraw.Draw(image)
         for box in cover:
             pen.rectangle(around(box, 2), fill=_COVER)

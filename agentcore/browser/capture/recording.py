@@ -1,4 +1,4 @@
-"""Videos of a tab."""
+"""Records a tab as a video."""
 
 import asyncio
 import base64
@@ -42,7 +42,7 @@ _RECORDER = """async ([width, height, first]) => {
 
 
 class Recording:
-    """Playwright writes MP4 by itself. For WebM it needs a download, so there the browser does the encoding."""
+    """One video. Playwright writes MP4. WebM would need an extra download, so a scratch page encodes that."""
 
     def __init__(self, tab: Tab, file: Path) -> None:
         self.tab = tab

@@ -19,7 +19,7 @@ INSTALL_HINT = (
 
 
 def installed_browsers() -> dict[str, Path]:
-    """By name, the preferred one first."""
+    """The installed browsers' programs by name, the preferred one first."""
     return {name: program for name in _COMMANDS if (program := next(_programs(name), None))}
 
 
@@ -37,6 +37,6 @@ def _programs(name: str) -> Iterator[Path]:
 
 
 def _is_missing_snap(program: Path) -> bool:
-    """Ubuntu's package is a script that only tells the reader to install the snap."""
+    """Whether the program is Ubuntu's stub, which only tells the user to install the snap."""
     with program.open("rb") as file:
         return b"snap install" in file.read(2048) and not Path("/snap/bin/chromium").exists()

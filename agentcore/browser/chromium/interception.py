@@ -45,7 +45,7 @@ class PausedRequest:
 
     @property
     def is_navigation(self) -> bool:
-        """One that a service worker relays is reported as the worker's fetch, but keeps this header."""
+        """Whether it loads a document. One relayed by a service worker is reported as a fetch, but keeps the header."""
         return self.resource == "Document" or "upgrade-insecure-requests" in self.headers
 
     @property
@@ -54,7 +54,7 @@ class PausedRequest:
         return self.method == "OPTIONS" or (self.method in SAFE_METHODS and not (self.is_navigation or disguised))
 
     async def release(self, on_answer: OnAnswer | None = None) -> bool:
-        """Returns False if the page had already given up on the request."""
+        """Let the request go to the network. Returns False if the page had already cancelled it."""
         if on_answer:
             self._awaited[self.id] = self.frame_id, on_answer
         return await self._answer("Fetch.continueRequest", {"interceptResponse": True} if on_answer else {})
@@ -122,7 +122,7 @@ class Interception:
             del self._awaited[request_id]
 
     def note_frame(self, frame_id: str, context_id: str) -> None:
-        """Entries outlive their frames: a removed frame can still send a beacon."""
+        """Record which context owns a frame. The entry outlives the frame, which can still send a beacon."""
         self._contexts[frame_id] = context_id
         self._changes.notify()
 
@@ -144,7 +144,7 @@ class Interception:
             self._background.spawn(self._dispatch(PausedRequest(self._cdp, event, self._awaited)))
 
     async def _answered(self, event: dict[str, Any]) -> None:
-        """The page gets the answer once it is on record."""
+        """Report a response to its callback, and only then pass it on to the page."""
         try:
             if awaited := self._awaited.pop(event["requestId"], None):
                 await awaited[1](event.get("responseStatusCode"), event.get("responseErrorReason", ""))
@@ -153,7 +153,7 @@ class Interception:
                 await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"]})
 
     async def _challenged(self, event: dict[str, Any]) -> None:
-        """HTTP sign-in. Without an answer, the page gets the site's refusal."""
+        """Answer an HTTP authentication challenge. Without credentials, the page gets the site's refusal."""
         ask = self._credentials.get(self._contexts.get(event.get("frameId", ""), ""))
         reply = {"response": "Default" if self._shared_with_user and not ask else "CancelAuth"}
         try:

@@ -1,4 +1,4 @@
-"""Lets a busy machine's sessions take turns at work that nobody is waiting for.
+"""Limits how many sessions do CPU-heavy background work at once, so that a busy machine stays responsive.
 
 Twenty agents that all read and act at once finish no sooner than if they took turns, but every queue in the process
 and the browser grows, and a person's approval or click would wait in all of them.
@@ -15,14 +15,14 @@ from time import process_time
 
 _SLOTS = max(1, (os.cpu_count() or 1) // 2)
 _CHECK_SECONDS = 0.1
-_BUSY_SHARE = 0.15  # of a processor. Below it, there is nothing to spare anybody
+_BUSY_SHARE = 0.15  # of one processor; a process that uses less needs no pacing
 _CHECKS = 10  # the most that a slot is kept for
 _LOCK_SECONDS = 0.005
-_MOST_TRIES = 200  # a neighbour that hangs must not keep its turn
+_MOST_TRIES = 200  # at the lock file, so that a hung process cannot block the others
 
 
 class CpuSlots:
-    """Processes that are given the same `shared` name take turns with each other too, by locking files."""
+    """A first-come queue for `count` slots. Processes with the same `shared` path share them through lock files."""
 
     def __init__(self, shared: Path | None = None, *, count: int = _SLOTS, lock_tries: int = _MOST_TRIES) -> None:
         self.waiting = 0
@@ -32,7 +32,7 @@ class CpuSlots:
             self._free.put_nowait(shared and shared.with_suffix(f".{number}"))
 
     async def take(self) -> contextlib.ExitStack:
-        """Closing what it returns passes the turn on."""
+        """Wait for a free slot. Closing the result releases it."""
         self.waiting += 1
         try:
             with contextlib.ExitStack() as taking:
@@ -45,7 +45,7 @@ class CpuSlots:
 
 
 class CpuSlot:
-    """One session's. It ends by itself once the session waits for a site or a person, so that those hold up nobody."""
+    """One session's use of a slot. It is released by itself when the session waits for a site or a person."""
 
     def __init__(
         self, slots: CpuSlots, is_waiting: Callable[[], bool], *, busy_share: float = _BUSY_SHARE, checks: int = _CHECKS
@@ -55,7 +55,7 @@ class CpuSlot:
         self._holding: asyncio.Task[None] | None = None
 
     async def begin(self) -> None:
-        """Returns at once if the session still has its turn."""
+        """Take a slot, unless the session still holds one."""
         if self._holding is None or self._holding.done():
             slot = await self._slots.take()
             self._holding = asyncio.create_task(self._while_busy())
@@ -68,18 +68,18 @@ class CpuSlot:
 
 
 async def _lock(path: Path, until: contextlib.ExitStack, tries: int) -> None:
-    """Without the lock, work is only less orderly."""
+    """Lock the file until the stack closes. On failure carry on without the lock, since pacing is best effort."""
     with contextlib.suppress(OSError):
         until.callback(os.close, file := os.open(path, os.O_CREAT | os.O_RDONLY | os.O_NOFOLLOW, 0o600))
         for _ in range(tries):
-            await asyncio.sleep(_LOCK_SECONDS)  # first, so that a neighbour who was waiting gets it
+            await asyncio.sleep(_LOCK_SECONDS)  # sleep first, so that a process that is already waiting gets the lock
             with contextlib.suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 return
 
 
 async def _while_busy(is_waiting: Callable[[], bool], busy_share: float, checks: int) -> None:
-    was_waiting = False  # a wait starts with work, such as making the card
+    was_waiting = False  # a wait must last two checks, since it starts with work such as making the approval card
     for _ in range(checks):
         before = process_time()
         await asyncio.sleep(_CHECK_SECONDS)

@@ -32,7 +32,7 @@ FLAGS = [
     f"--disable-features={_OFF_IN_PLAYWRIGHT},WebUIOmniboxPopup,WebUIOmniboxAimPopup,DeferRendererTasksAfterInput",
     # Contexts send names to their egress listener unresolved, so only the browser's own traffic loses DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    # These would send past the gate. The headless shell reads the first WebRTC flag, and the full browser the second.
+    # These would bypass the gate. The headless shell reads the first WebRTC flag, and the full browser the second.
     "--disable-blink-features=BackgroundFetch,WebSocketStream",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -68,7 +68,7 @@ class Chromium:
         return cls(browser, cdp, interception, version["userAgent"].replace("HeadlessChrome", "Chrome"))
 
     async def is_alive(self) -> bool:
-        """Asks it, since word of a death comes a moment late."""
+        """Whether the browser answers a call. The disconnect event alone can come too late."""
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await self.cdp.send("Browser.getVersion")
@@ -93,7 +93,7 @@ class Chromium:
 
 
 class BrowserPool:
-    """`chosen` gives the name of the browser to start. One that this machine lacks counts as no choice."""
+    """The running browsers. `chosen` gives the name of the one to start, and is ignored if that is not installed."""
 
     def __init__(
         self, config: Config, chosen: Callable[[], Awaitable[str]] | None = None, slots: CpuSlots | None = None
@@ -106,7 +106,7 @@ class BrowserPool:
         self._lock = asyncio.Lock()
 
     async def get(self, debugger_url: str | None = None) -> Chromium:
-        """The browser at that address, else the configured one. A browser that died is replaced."""
+        """Return the browser at that debugger address, or else the configured one. A browser that died is replaced."""
         debugger_url = debugger_url or self._config.cdp_url
         async with self._lock:
             self._playwright = self._playwright or await async_playwright().start()
@@ -142,7 +142,7 @@ class BrowserPool:
         return programs.get(await self._chosen() if self._chosen else "") or next(iter(programs.values()))
 
     async def _close_unused(self, *, but: str | Path) -> None:
-        """A browser that is no longer the chosen one runs until its last session has left it."""
+        """Close the browsers that we started, other than the chosen one, once their last session has left."""
         for where, chromium in list(self._browsers.items()):
             if isinstance(where, Path) and isinstance(but, Path) and where != but and not chromium.browser.contexts:
                 await self._browsers.pop(where).close()

@@ -1,4 +1,4 @@
-"""Finds out whether a worker has a WebSocket, whose messages nothing can hold."""
+"""Finds the web workers that have an open WebSocket, whose messages the gate cannot hold."""
 
 import asyncio
 import contextlib
@@ -14,7 +14,7 @@ _ANY_OPEN = "function () { return this.some((socket) => { try { return socket.re
 
 
 class _Worker:
-    """Playwright opens no DevTools session on a worker, so messages go through the browser's."""
+    """A DevTools session on a worker, relayed through the browser's session because Playwright opens none."""
 
     def __init__(self, browser: CDPSession, session_id: str) -> None:
         self._browser = browser
@@ -44,14 +44,14 @@ async def _has_socket(browser: CDPSession, target_id: str) -> bool:
     try:
         session_id = (await browser.send("Target.attachToTarget", {"targetId": target_id}))["sessionId"]
     except Error:
-        return False  # it has ended
+        return False  # the worker has ended
     worker = _Worker(browser, session_id)
     browser.on("Target.receivedMessageFromTarget", worker.receive)
     try:
         async with asyncio.timeout(_ANSWER_SECONDS):
             return await worker.has_socket()
     except (Error, KeyError, TimeoutError):
-        return True  # one that does not say may have one
+        return True  # a worker that does not answer may have one
     finally:
         browser.remove_listener("Target.receivedMessageFromTarget", worker.receive)
         with contextlib.suppress(Error):
@@ -59,7 +59,7 @@ async def _has_socket(browser: CDPSession, target_id: str) -> bool:
 
 
 async def addresses_with_socket(browser: CDPSession, context_id: str) -> list[str]:
-    """The scripts' addresses of the context's workers that have an open socket."""
+    """The script addresses of the context's workers that have an open WebSocket."""
     targets = (await browser.send("Target.getTargets", {"filter": _WORKERS}))["targetInfos"]
     own = [each for each in targets if each.get("browserContextId") == context_id]
     found = await asyncio.gather(*(_has_socket(browser, each["targetId"]) for each in own))

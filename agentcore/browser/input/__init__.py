@@ -1,1 +1,1 @@
-"""Works a page with the mouse and the keyboard."""
+"""Operates a page with the mouse and the keyboard."""

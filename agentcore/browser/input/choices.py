@@ -1,4 +1,4 @@
-"""Lists, tick boxes and file fields."""
+"""Selects options in native and scripted lists, and uploads files."""
 
 import contextlib
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Option:
 
 
 def _find(options: list[Option], wanted: str) -> int | None:
-    """Never by a part of the label: "Express" must not choose "Express Plus"."""
+    """The index of the option with that whole label or value. "Express" must not choose "Express Plus"."""
     wanted = " ".join(wanted.split())
     for spellings in ([each.label for each in options], [each.value or None for each in options]):
         if wanted in spellings:
@@ -72,13 +72,13 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
 
 
 async def _selected(select: Element) -> dict[int, str]:
-    """The values, by their options' index."""
+    """The selected options' values, by index."""
     options = await select.ask_afterwards("nativeOptions")
     return {index: each["value"] for index, each in enumerate(options) if each["selected"]}
 
 
 async def check_kept(select: Element, chosen: list[Option]) -> None:
-    """By value, since a page may rewrite the list once it has settled."""
+    """Raise if the page undid the selection. Compares values, since the page may have rebuilt the list."""
     with contextlib.suppress(PageChanged):
         if set((await _selected(select)).values()) != {each.value for each in chosen}:
             raise ActionError("The page put the earlier choice back.")

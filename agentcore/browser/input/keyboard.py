@@ -34,7 +34,7 @@ _KEY_NAMES = {
 
 
 def spell_keys(chord: str) -> str:
-    """`ctrl+a` as Playwright wants it."""
+    """Convert a chord such as `ctrl+a` to Playwright's key names."""
     return "+".join(_KEY_NAMES.get(key.lower(), key) for key in re.split(r"(?<=[^+])\+(?=.)", chord))
 
 
@@ -82,7 +82,7 @@ async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
     await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
     if _holds_text(held := await _read_back(field), text):
         return held
-    # Masks take their text from key presses only.
+    # Input masks react only to key presses, so type the text instead.
     if held or not is_empty:
         await field.call("prepareTyping", True)
         await press(field.tab, "Backspace")
@@ -95,7 +95,7 @@ async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
 
 
 async def _fill_boxes(first: Element, text: str) -> str:
-    """Each box of a code hands the focus to the next, which takes no key while it is full."""
+    """Type a code into one-character boxes. Each is selected first, since a full box takes no key."""
     for character in text:
         await first.world.ask_afterwards("selectFocused")
         await _type_keys(first.tab, character)
@@ -137,7 +137,7 @@ async def _read_back(field: Element) -> str:
 
 
 async def _insert(tab: Tab, text: str) -> None:
-    """Between key events that carry no character, as from an input method: some fields listen for keyup only."""
+    """Insert text between a keydown and a keyup, as an input method does. Some fields listen only for keyup."""
     key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
     await asyncio.gather(
         tab.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
@@ -147,7 +147,7 @@ async def _insert(tab: Tab, text: str) -> None:
 
 
 async def _type_keys(tab: Tab, text: str) -> None:
-    """Line breaks and tabs are inserted: as keys they could send a message or leave the field."""
+    """Type key by key. Line breaks and tabs are inserted, since as keys they could submit or leave the field."""
     keyboard = tab.page.keyboard
     for run in re.findall(rf"[\r\n\t]+|[^\r\n\t]{{1,{_KEYS_A_CALL}}}", text):
         await tab.guard(keyboard.insert_text(run) if run[0] in "\r\n\t" else keyboard.type(run))
@@ -211,7 +211,7 @@ def _number(text: str) -> Decimal | None:
 
 
 def _lost_punctuation(held: str, text: str) -> bool:
-    """One without which it is another text: 12.50 is not 1250."""
+    """Whether the field dropped an @ or a decimal mark, which changes the meaning: 12.50 is not 1250."""
     has_fraction = re.fullmatch(r"\d+[.,](\d?[1-9]|[1-9]0)", text.strip())
     return ("@" in text and "@" not in held) or bool(has_fraction and not re.search(r"\d\D\d", held))
 

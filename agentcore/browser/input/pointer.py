@@ -1,4 +1,4 @@
-"""The mouse. Input goes through the browser, so the page sees trusted events."""
+"""Clicks, hovers and drags. Input goes through the browser, so the page sees trusted events."""
 
 import contextlib
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class Aim:
 
 
 async def aim_at(element: Element) -> Aim:
-    """Scrolls the element into view. Fails if something covers it."""
+    """Find where to click the element, scrolling it into view. Raises `Covered` if something lies over it."""
     known, element = element.spot, replace(element, spot=None)
     for _ in range(4):
         spot, known = known or await element.call("aim"), None
@@ -54,7 +54,7 @@ async def hover(aim: Aim) -> None:
 
 
 async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = ()) -> Any:
-    """A press that misses is swallowed, so it can be tried again where the target has moved to.
+    """Click the target. A press that would miss is suppressed, and retried where the target has moved to.
 
     `then` is a call of the page to make right after the click, whose result is returned.
     """
@@ -83,7 +83,7 @@ async def _press(aim: Aim, count: int, then: tuple[object, ...]) -> dict[str, An
 
 
 async def _hover_until_routed(aim: Aim) -> None:
-    """The browser learns where a frame is a little after it has moved. Until then, a click would miss it."""
+    """Hover until the target's frame gets the mouse. The browser routes input to a moved frame a little late."""
     for _ in range(_HOVER_TRIES):
         await hover(aim)
         if await aim.element.world.call("wasHovered"):

@@ -1,4 +1,4 @@
-// Runs in the page's own world. Removes the ways to send data that the gate cannot hold. Flags do the same for a browser
+// Disables the APIs whose traffic the gate cannot hold. Runs in the page's own world. Flags do the same for a browser
 // that we start, in its workers too; this covers one that we attach to.
 (() => {
   delete window.WebSocketStream;

@@ -1,5 +1,5 @@
-// Runs in the page's own world. What a "Copy" button copies is offered to js/world/takeover.js, which takes it for the
-// operator's clipboard while they hold the controls.
+// Passes what a "Copy" button copies to js/world/takeover.js, which sends it to the clipboard of the operator who has
+// taken over. Runs in the page's own world.
 (() => {
   if (!window.Clipboard) return;
   const { CustomEvent, Promise } = window;

@@ -1,5 +1,5 @@
-// Runs in the page's own world, since an isolated one cannot see its listeners. It tells which elements listen to the
-// mouse, so that they get a ref even with no role and no pointer cursor. A hint, never a security input.
+// Reports which elements have mouse listeners, so that they get a ref even with no role and no pointer cursor.
+// Runs in the page's own world, since an isolated one cannot see listeners. A hint, never a security input.
 (() => {
   const ROLES = {
     __proto__: null, click: "clickable", dblclick: "clickable", mousedown: "clickable", pointerdown: "clickable",

@@ -1,6 +1,6 @@
-// Runs in the page's own world, since an isolated one cannot see its timers. It answers three questions: is a short timer
-// that the latest action started still to fire, does the page do any work in animation frames, and which timer sent a
-// call? The page can lie. The gate uses the last answer only to tell which of a person's permits a call falls under.
+// Tracks the page's timers, from its own world: an isolated one cannot see them. Answers whether a short timer that the
+// latest action started is still to fire, whether the page works in animation frames, and which timer sent a call.
+// The page can lie. The gate uses the last answer only to tell which of a person's permits a call falls under.
 (() => {
   const ACTION_BUDGET_MS = 1000;
   const LOAD_BUDGET_MS = 500;
@@ -8,7 +8,7 @@
   const LONGEST_CHAIN = 12;
   const LONGEST_FRAME_CHAIN = 3;
   const FIRST_FRAME_MS = 300;
-  const FRAME_MS = 500; // a frame that is out of sight draws none
+  const FRAME_MS = 500; // an iframe that is out of sight gets no animation frames
   const LONGEST_INTERVAL_MS = 250;
   const REMEMBERED_SENDS = 300;
   const COMPARED_CHARACTERS = 10_000;
@@ -115,7 +115,7 @@
   };
   window.requestAnimationFrame = new Proxy(requestAnimationFrame, watchFrame);
   window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, noting((_, args) => delete awaited[`frame ${args[0]}`]));
-  // Its callback runs only once the old state has been drawn and captured.
+  // Await a view transition's callback, which runs only once the old state has been drawn and captured.
   const awaitUpdate = {
     apply(native, self, args) {
       const transition = apply(native, self, args);
@@ -131,7 +131,7 @@
   }
 
   addEventListener("pilothouse:frameless", (question) => worksInFrames && question.preventDefault());
-  // A message to a socket or a worker is often a question, so its answer is awaited for a moment.
+  // A message to a socket or a worker often gets a reply, so wait briefly for one.
   let questions = 0;
   const isPartOfAction = () => now() - begun < ACTION_BUDGET_MS && (!running || running.action === action);
   const awaitAnswer = noting((self) => {
@@ -164,7 +164,7 @@
     }
   });
   Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
-  // Not at the start, since the gate puts its own WebSocket in place after this script.
+  // Runs at the first action, since the gate installs its own WebSocket after this script.
   function watchMessages() {
     const send = new Proxy(WebSocket.prototype.send, awaitAnswer);
     WebSocket.prototype.send = new Proxy(send, noting((self, [body]) => noteSend(self, body)));

@@ -1,4 +1,4 @@
-"""A description of a target that outlasts a redesign: what it is, and what told it from its look-alikes."""
+"""Describes a target so that it can be found after a redesign: what it is, and how it differs from look-alikes."""
 
 import re
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class Piece(BaseModel):
 
 
 class Sight(BaseModel):
-    """An element as js/world/durable.js sees it. For a text, `name` is its label and `shown` what it says."""
+    """An element as js/world/descriptors.js describes it. For a text, `name` is its label and `shown` its content."""
 
     role: str
     family: str
@@ -57,12 +57,12 @@ class Sight(BaseModel):
         return self.sections[0] if self.sections else ""
 
     def has(self, wanted: Piece) -> bool:
-        """In the same column, if the table still has that column."""
+        """Whether the record contains that text: in the same column, if the table still has that column."""
         same_column = [piece for piece in self.record if wanted.column and piece.column == wanted.column]
         return any(alike(piece.text, wanted.text) for piece in same_column or self.record)
 
     def does_the_same_as(self, other: "Sight") -> bool:
-        """Two links to one address, or a form's Save at its top and at its bottom."""
+        """Whether both have the same effect, such as two links to one address or a form's two Save buttons."""
         if self.gist != other.gist or self.frame != other.frame:
             return False
         if self.role == "link":
@@ -79,7 +79,7 @@ class Descriptor(Sight):
 
     @property
     def clues(self) -> str:
-        """What it is known by beyond its name, for a reviewer."""
+        """What identifies the target besides its name, as text for a reviewer."""
         marks = [f'{name} "{value}"' for name, value in self.marks.items() if name != "placeholder"]
         section = f'section "{self.section}"' if self.section else ""
         return ", ".join(filter(None, [section, self.area, *marks]))
@@ -100,7 +100,7 @@ def _mark(name: str) -> Callable[[Sight], object]:
     return lambda sight: sight.marks.get(name)
 
 
-# In the order of how well they last. An id comes last: pages number them by position.
+# What can tell look-alikes apart, the most stable first. An id comes last: pages number them by position.
 FEATURES: dict[str, Callable[[Sight], object]] = {
     "frame": lambda sight: sight.frame,
     "area": lambda sight: sight.area,
@@ -115,7 +115,7 @@ FEATURES: dict[str, Callable[[Sight], object]] = {
 
 
 def _key(own: Sight, rivals: list[Sight]) -> list[Piece]:
-    """The record's title and identifiers, then as few more pieces as tell it from the rivals."""
+    """Choose the texts that identify a record: its title, an identifier, and what else tells it from the rivals."""
     lasting = [piece for piece in own.record if not _RELATIVE_TIME.search(piece.text)]
     worded = sorted((piece for piece in lasting if piece.has_letters), key=lambda piece: not piece.titles)
     telling = [piece for piece in worded if not rivals or not all(rival.has(piece) for rival in rivals)]
@@ -153,7 +153,7 @@ def from_sighting(sighting: dict[str, Any]) -> Descriptor:
 
 
 async def describe(element: Element, *, to_act: bool, point: tuple[float, float] | None = None) -> Descriptor:
-    """`point` is a place in the viewport, to be kept as a place in the element."""
+    """Build the element's descriptor. `point`, in the viewport, is stored as an offset within the element."""
     sighting = await element.call("sightOf", element.world.salt, to_act)
     descriptor = from_sighting(sighting)
     if point:

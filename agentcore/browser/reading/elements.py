@@ -77,7 +77,7 @@ async def box_in_page(world: World, box: Box) -> Box:
 
 
 async def locate(tab: Tab, target: Target, *, first: bool = False, to_click: bool = False) -> Element:
-    """`first` is for reading: acting on one of several matches would be a guess."""
+    """Find the element for a ref, selector or query. Several matches fail unless `first`, which is for reads."""
     ref = _REF.fullmatch(target) if isinstance(target, str) else None
     if isinstance(target, str) and target.startswith("@") and not ref:
         raise NotUnderstood(f"{target} is not a ref. Copy one from a snapshot, such as @ek7f2ab.")

@@ -86,7 +86,7 @@ class Facts(BaseModel):
     record: str  # what it belongs to, for a reader: its row, its dialog or the page
     room_around: tuple[float, float, float, float]  # from its left, top, right and bottom to those of its form
     box: Box
-    just_scrolled: bool = False  # then an earlier picture shows it in another place
+    just_scrolled: bool = False  # if so, an earlier screenshot shows it in another place
 
     def __str__(self) -> str:
         return f'{self.role} "{self.name}"' if self.name else self.role

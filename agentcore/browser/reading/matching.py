@@ -32,7 +32,7 @@ class Ambiguous(ActionError):
 
 @dataclass
 class Page:
-    """What might be the target. `gist` is that of the wanted name, and `titles` are the page's headings."""
+    """A page's candidates for the target. `gist` is that of the wanted name, and `titles` are the headings."""
 
     gist: str = ""
     titles: list[str] = field(default_factory=list)
@@ -48,11 +48,11 @@ def _words(text: str) -> set[str]:
 
 
 def _was_renamed(wanted: Descriptor, gist: str, seen: Sight) -> bool:
-    """Only on a mark that is not a count. Follow becomes Unfollow under one id, so a button needs more than that."""
+    """Whether `seen` is the target under a new name, going by a shared attribute that is not a counter."""
     marks = {name for name in _same_marks(wanted, seen) if name == "href" or not re.search(r"\d", wanted.marks[name])}
     if seen.gist in wanted.others or seen.role != wanted.role or not marks:
         return False
-    if wanted.family == "press":
+    if wanted.family == "press":  # Follow becomes Unfollow under one id, so a button needs more than that
         return "href" in marks or {gist, seen.gist} <= _PLAIN_YES
     if wanted.family in ("checkbox", "radio"):
         return {"name", "value"} <= _same_marks(wanted, seen) and bool(_words(gist) & _words(seen.gist))
@@ -91,7 +91,7 @@ def _has_distinguishing_features(wanted: Descriptor, seen: Sight) -> bool:
 
 
 def _context_score(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
-    """How far its surroundings speak for it, or against it."""
+    """Score how well the candidate's section, area, form, neighbours and record match the target's."""
     score = 0.0
     if wanted.section and alike(wanted.section, seen.section):
         score += 1
@@ -114,7 +114,7 @@ def _context_score(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
 
 
 def _attribute_score(wanted: Descriptor, seen: Sight) -> float:
-    """How far its own attributes speak for it."""
+    """Score how well the candidate's own attributes match the target's."""
     same = _same_marks(wanted, seen)
     differing = {name for name in ("name", "value") if name in wanted.marks and name in seen.marks} - same
     return sum(2 if name == "href" else 1 for name in same) - 0.5 * len(differing)
@@ -160,7 +160,7 @@ def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list
 
     named = [seen for seen in fitting if seen.gist == page.gist and credible(seen)]
     best = named or [seen for seen in fitting if _was_renamed(wanted, page.gist, seen) and credible(seen)]
-    # Surroundings come first, since a page may hand its ids out anew.
+    # Context counts before attributes, since a page may reassign its ids.
     best = _leaders(best, place, 1.5)
     if len(best) > 1 and not any(seen.listed for seen in best):
         marked = _leaders(best, lambda seen: _attribute_score(wanted, seen), 1)
@@ -172,7 +172,7 @@ def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list
 
 
 def choose(wanted: Descriptor, page: Page) -> Sight:
-    """Raises `Lost` or `Ambiguous`."""
+    """Return the one candidate that is the target. Raises `Lost` or `Ambiguous`."""
     if "nothing" in wanted.apart_by:
         raise Ambiguous(f"Nothing told the {wanted} from its look-alikes when it was recorded, so none was chosen.")
 
@@ -211,7 +211,7 @@ async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) 
 
 
 async def refind(tab: Tab, wanted: Descriptor, redact: Callable[[str], str], seconds: float | None = None) -> Element:
-    """In any frame. The description was redacted when it was recorded, so what it is compared with must be too."""
+    """Find the target in any frame, retrying for `seconds`. Page text is redacted, as the descriptor was."""
     deadline = monotonic() + (PATIENCE_SECONDS if seconds is None else seconds)
     while True:
         try:

@@ -12,7 +12,7 @@ _DEPTH = 40  # the protocol cannot carry a much deeper tree
 
 
 async def adopt_closed_roots(world: World) -> bool:
-    """Returns whether there were any. Looking is slow, so it happens only when DevTools counts nodes that we do not."""
+    """Adopt closed roots, and return whether any were found. Slow, so done only if DevTools counts more nodes."""
     while world.parent and world.parent.cdp is world.cdp:
         world = world.parent
     if await _unexplained(world) in (0, world.unexplained_nodes):
@@ -28,7 +28,7 @@ async def _unexplained(world: World) -> int:
 
 
 async def count_all_nodes(world: World) -> int:
-    """In every frame of the world's process, closed roots included."""
+    """Count the nodes in every frame of the world's process, including those in closed roots."""
     search = await world.send("DOM.performSearch", {"query": "<"})
     world.tab.in_background(world.cdp.send("DOM.discardSearchResults", {"searchId": search["searchId"]}))
     return int(search["resultCount"])

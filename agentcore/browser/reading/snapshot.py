@@ -18,7 +18,7 @@ _FRAME_SECONDS = 4
 
 @dataclass(frozen=True)
 class View:
-    """`budget` keeps that many characters, from the viewport outwards."""
+    """A snapshot's options. `budget` keeps that many characters, from the viewport outwards."""
 
     controls_only: bool = False
     compact: bool = False

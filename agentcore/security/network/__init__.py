@@ -1,1 +1,1 @@
-"""Where the browser may connect, and the listener that holds it to that."""
+"""The rules for where the browser may connect, and the proxy that enforces them."""

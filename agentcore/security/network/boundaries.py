@@ -25,7 +25,7 @@ _METADATA = {ip_address(address) for address in ("100.100.100.200", "168.63.129.
 
 
 class OutOfBounds(Blocked):
-    """`liftable` names the server if an operator may open it for the session."""
+    """A refused connection or site. `liftable` names the server if an operator may allow it for the session."""
 
     def __init__(self, message: str, liftable: str = "") -> None:
         super().__init__(message)
@@ -33,7 +33,7 @@ class OutOfBounds(Blocked):
 
 
 def is_own_address(address: Address) -> bool:
-    """Only an address of this machine can be bound. Nothing is sent."""
+    """Whether the address belongs to this machine, tested by binding to it. Nothing is sent."""
     try:
         with socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6, socket.SOCK_DGRAM) as probe:
             probe.bind((str(address), 0))
@@ -51,7 +51,7 @@ def _unwrap(address: Address) -> Address:
 
 
 async def resolve(host: str) -> list[Address]:
-    """Raises `OSError` for a name that does not exist."""
+    """Return a host's addresses. Raises `OSError` for a name that does not exist."""
     if is_address(host):
         return [ip_address(host)]
     if host == "localhost" or host.endswith(".localhost"):
@@ -75,7 +75,7 @@ class Boundaries:
     is_own: Callable[[Address], bool] = is_own_address
 
     def check_address(self, endpoint: Endpoint, address: Address | None) -> None:
-        """`address` is the one to be dialled, or None if only an upstream proxy can resolve the name."""
+        """Raise unless the browser may connect. `address` is the one to dial, or None if the name is not resolved."""
         server = spell_endpoint(endpoint)
         address = address and _unwrap(address)
         on_own_port = address is not None and endpoint[1] in self.own_ports
@@ -92,7 +92,7 @@ class Boundaries:
             raise OutOfBounds(f"{server} is a private address that nobody has named for this session.", server)
 
     def check_site(self, url: str, *, embedded: bool = False) -> None:
-        """For navigations and writes only, so that a site's images, scripts and frames still load from elsewhere."""
+        """Apply the site lists to a navigation or a write. Images, scripts and frames may still load from elsewhere."""
         if matches_host(url, self.blocked_sites):
             raise OutOfBounds(f"{site_of(url)} is on this session's list of blocked sites.")
         if self.allowed_sites and not embedded and not matches_host(url, self.allowed_sites):
@@ -102,7 +102,7 @@ class Boundaries:
         return site_of(url) in map(site_of_endpoint, self.named) or matches_host(url, self.allowed_sites)
 
     async def permitted_addresses(self, endpoint: Endpoint) -> list[Address]:
-        """A name is refused whole if any of its addresses is. Raises `OSError` if it has none."""
+        """Resolve a name, and refuse it if any of its addresses is out of bounds. Raises `OSError` if it has none."""
         self.check_address(endpoint, None)
         addresses = await resolve(endpoint[0])
         for address in addresses:

@@ -1,4 +1,4 @@
-"""Origins and sites."""
+"""Derives endpoints, origins and sites from addresses, and matches them against host patterns."""
 
 import ipaddress
 import re
@@ -52,7 +52,7 @@ def spell_endpoint(endpoint: Endpoint) -> str:
 
 
 def origin_of(url: str) -> str:
-    """Empty for addresses that are not on the web."""
+    """The origin, without a default port. Empty unless the address is HTTP or WebSocket."""
     if not (endpoint := endpoint_of(url)):
         return ""
     scheme = urlsplit(url).scheme
@@ -74,7 +74,7 @@ def same_site(a: str, b: str) -> bool:
 
 
 def mentioned_endpoints(text: str) -> set[Endpoint]:
-    """The servers that a person names in a message. Without a port, that is the two usual ones."""
+    """The servers that a person names in a message. A host without a port stands for ports 80 and 443."""
     found: set[Endpoint] = set()
     for _, after_scheme, bare, port in _MENTION.findall(text):
         host = (after_scheme or bare).lower().strip("[]")
@@ -83,8 +83,8 @@ def mentioned_endpoints(text: str) -> set[Endpoint]:
 
 
 def check_host_pattern(pattern: str) -> str:
-    """A host that also stands for its subdomains, with an optional port."""
-    pattern = clean(pattern)  # pydantic cannot report an error that has half a character
+    """Validate and normalize a pattern: a host, which also covers its subdomains, with an optional port."""
+    pattern = clean(pattern)  # pydantic cannot report an error that contains a lone surrogate
     if not (found := _HOST_PATTERN.fullmatch(pattern.strip().lower())):
         raise ValueError(f'"{pattern}" is not a host. Write it like example.com or localhost:3000.')
     host = found[1].rstrip(".")

@@ -30,7 +30,7 @@ class Upstream:
         return bool(self.plain or self.secure) and not bypassed
 
     def proxy_for(self, opening: bytes) -> str | None:
-        """SOCKS does not say which protocol follows, but a TLS handshake starts with 0x16."""
+        """Choose the proxy by the first bytes. SOCKS does not name the protocol, but TLS starts with 0x16."""
         return self.secure if opening.startswith(b"\x16") else self.plain
 
 

@@ -30,7 +30,7 @@ def _listing(folder: Path, workspace: Workspace) -> str:
 
 
 async def serve_workspace(request: PausedRequest, workspace: Workspace) -> None:
-    """Only to the workspace's own pages and to a tab's address, so that no site can read it."""
+    """Serve a file or folder, but only to a tab's navigation or a workspace page, so that no site can read it."""
     opened = request.top_level and request.resource == "Document"
     if not (opened or origin_of(request.headers.get("referer", "")) == WORKSPACE_ORIGIN):
         return

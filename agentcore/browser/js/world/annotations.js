@@ -61,7 +61,7 @@ function textAtDot(element) {
   return element.matches("html, body") ? "" : clip(element.innerText ?? "", 300);
 }
 
-// The mark hangs on the element under its middle, which scrolls with the content of whichever pane holds it.
+// Anchors a mark to the element under its middle, so that it scrolls with the content. Also returns the marked text.
 function anchorMark(kind, points, x, y) {
   let anchor = elementAt(x, y) ?? document.documentElement;
   const text = kind === "selection" ? selectedText() : kind === "dot" ? textAtDot(anchor) : textUnder(kind, points);
@@ -70,7 +70,7 @@ function anchorMark(kind, points, x, y) {
   return { handle: hold(anchor), dx: x - left, dy: y - top, text: clip(squeeze(text), 2000) };
 }
 
-// Null while it is out of sight.
+// Where an anchored mark is now, or null while it is out of sight.
 function markedPoint(handle, dx, dy) {
   const anchor = heldElement(handle);
   if (!anchor?.isConnected || !anchor.checkVisibility()) return null;

@@ -17,9 +17,9 @@ import { begin, lastFrame, quiet } from "./settle.js";
 import { takeoverCalls } from "./takeover.js";
 import { listenToLesson } from "./teaching.js";
 
-const FEWEST_CHARACTERS = 40; // a page with fewer says no more than that it is loading
+const FEWEST_CHARACTERS = 40; // a page with less text counts as blank: it shows at most a loading message
 
-// By number, since a key such as "length" is no property.
+// A storage area's items. Read by index, since a key such as "length" is not reachable as a property.
 function itemsOf(storage) {
   const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index));
   return Object.fromEntries(keys.map((key) => [key, storage.getItem(key)]));
@@ -31,7 +31,7 @@ const CALLS = {
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
   ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
-  // Pairs of calls in one, since each trip costs more than the work in it.
+  // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {
     const missed = endGuard();

@@ -1,5 +1,5 @@
-// A blinking caret would cost a watched session two frames a second for as long as a field has the focus. An animation
-// holds it still without a change to the DOM, and on the field alone, since a style on the root restyles the page.
+// Stops the caret from blinking, which would cost the live view two frames a second while a field has the focus.
+// An animation does so without changing the DOM. It is set on the field, since a style on the root restyles the page.
 import { focusedElement } from "./dom.js";
 import { takesText } from "./roles.js";
 

@@ -1,4 +1,4 @@
-// Where an element stands, in a reader's terms: its record, its section, its line and its label.
+// Reads an element's context, in a reader's terms: its record, its section, its line and its label.
 import { childElements, clip, closest, matches, parentOf, squeeze } from "./dom.js";
 import { authoredName, childrenOf, hasWords } from "./names.js";
 import { controlRole, fieldKind } from "./roles.js";
@@ -88,7 +88,7 @@ function textAlong(element, step, inlineOnly) {
   return "";
 }
 
-// For lists whose records have no elements of their own: the text before and after, on the same line if there is any.
+// The text before and after the element, on the same line if there is any. For records without elements of their own.
 export function lineOf(element) {
   let top = element;
   while (top.parentElement && top.parentElement.textContent.trim() === top.textContent.trim()) top = top.parentElement;

@@ -12,7 +12,7 @@ const A_GROUP = "[role=radiogroup], [role=listbox], [role=group], fieldset";
 const A_DIALOG = "dialog, [role=dialog], [role=alertdialog]";
 const A_CONTROL = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
 
-// Some libraries give each radio of a group a name of its own, and then the group's element says which belong together.
+// The radio buttons of one group. Some libraries give each its own name, and then the enclosing element decides.
 export function radiosWith(radio) {
   const within = (outer) => [...outer.querySelectorAll(A_RADIO)].filter((other) => other.localName === radio.localName);
   const named = (outer) => within(outer).filter((other) => other.getAttribute("name") === radio.getAttribute("name"));
@@ -27,7 +27,7 @@ function titleOf(container) {
   return authoredName(container, []) || (heading ? textIn(heading) : "");
 }
 
-// Empty for an option whose list has no name.
+// The name of an option's list or radio group. Empty if a list has none.
 export function groupNameOf(option) {
   const group = closestMatch(option, A_GROUP);
   const opener = group?.id && option.getRootNode().querySelector(`[aria-controls~="${CSS.escape(group.id)}"]`);
@@ -36,7 +36,7 @@ export function groupNameOf(option) {
   return radiosWith(option).slice(0, NAMED_OPTIONS).map(nameOf).join(" / ");
 }
 
-// In a table, what is named after its record takes its column's name. A button says what it does, and keeps its own.
+// A table control that is named after its row takes its column's name instead. A button keeps its own.
 function nameInTable(element, role, own) {
   const cell = closestMatch(element, A_CELL);
   if (!cell || role === "button" || cell.querySelectorAll(A_CONTROL).length > 1) return own;
@@ -55,7 +55,7 @@ function durableName(element, role, own) {
   return nameInTable(element, role, own);
 }
 
-// The page's own title is left out, since it often names the record.
+// The nearest heading above the element. An h1 gives "", since the page's title often names the record.
 function headingOver(element, container) {
   const before = (other) => ownProperty(other, "previousElementSibling");
   for (let inner = element; inner && inner !== container; inner = parentOf(inner)) {

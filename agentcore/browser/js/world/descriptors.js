@@ -1,4 +1,4 @@
-// Descriptions of targets that outlast a redesign. Python compares them: see browser/matching.py.
+// Describes targets in ways that outlast a redesign. Python compares them: see browser/reading/matching.py.
 import { areaOf, columnOf, labelOf, lineOf, recordOf, sectionsOf, textIn, titlesOfPage } from "./context.js";
 import { clip, closest, hold, isVisible, parentOf, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
@@ -11,7 +11,7 @@ const MOST_TEXT = 20_000;
 const PRESSED = new Set(["button", "link", "clickable", "menuitem", "tab", "option", "treeitem", "draggable"]);
 const TELLING = "h1, body, main, table, output, pre, [role=status], [role=alert], [aria-live]";
 
-// Controls of one family are worked in the same way, and a redesign may swap one for another.
+// A control's family. Those of one family are operated alike, and a redesign may swap one for another.
 function familyOf({ role, element }) {
   if (takesText(element)) return "field";
   if (PRESSED.has(role)) return "press";
@@ -106,7 +106,7 @@ const controlItems = (controls) =>
 
 const classesOf = (element) => [...element.classList].toSorted().join(" ");
 
-// What a text says will have changed by the next time, so its name is its label.
+// Describes a text by its label, since its content will have changed by the next run.
 function textItem(element) {
   const name = clip(labelOf(element), 100);
   const gist = [element.localName, classesOf(element), gistOf(name), columnOf(element)].join("|");
@@ -119,7 +119,7 @@ function textTwins(item) {
   return [item, ...others.slice(0, 2000).map(textItem).filter(({ gist }) => gist === item.gist)];
 }
 
-// The element and its look-alikes. To `act` on something is to act on the control that it is part of.
+// Describes the element and its look-alikes. With `act`, the element is the control that the target is part of.
 export function sightOf(target, salt, act) {
   const controls = controlsOn(salt);
   const items = controlItems(controls);
@@ -157,7 +157,7 @@ function textCandidates({ marks, name, classes, tag, telling, column, shown }) {
   return queryAll("*").filter((element) => (mayBe(element) || followsLabel(element)) && isShown(element)).map(textItem);
 }
 
-// Whatever the description might mean, for Python to choose from.
+// Every element that might match the descriptor, for Python to choose from.
 export function candidates(salt, wanted) {
   const controls = controlsOn(salt);
   const gist = gistOf(wanted.name);
@@ -168,7 +168,7 @@ export function candidates(salt, wanted) {
   return { gist, titles: titlesOfPage(), found: sight(items, controls) };
 }
 
-// What the page shows, cheaply, to tell what a step changed.
+// A cheap listing of the page's text and field values, to tell what a step changed.
 export function visibleLines() {
   const fields = queryAll("input:not([type=hidden], [type=submit], [type=button]), select, textarea").slice(0, 100);
   const valueOfField = (field) => {

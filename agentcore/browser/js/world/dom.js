@@ -1,4 +1,4 @@
-// The document as it is rendered: through open and closed shadow roots and their slots.
+// DOM helpers that follow the rendered tree, through open and closed shadow roots and their slots.
 
 // A failure whose message is meant for the caller. Python branches on `code`: see World.call.
 export class Refusal extends Error {
@@ -8,7 +8,7 @@ export class Refusal extends Error {
   }
 }
 
-// A form's fields hide its own properties, and "firstChild" or "parentNode" is a fair name for a field.
+// Reads a node's real property. A form's field named "firstChild" or "parentNode" would shadow it.
 export const ownProperty = (node, name) =>
   node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name];
 
@@ -65,7 +65,7 @@ export function focusedElement() {
 
 export const childElements = (parent) => [...ownProperty(parent, "children")];
 
-// A line in a drawing has no height or no width but for its stroke.
+// The element's rectangles, widened by an SVG stroke: without it a straight line has no height or no width.
 export function drawnRects(element) {
   const stroke = element instanceof SVGGeometryElement && getComputedStyle(element);
   const more = stroke && stroke.stroke !== "none" ? Math.max(2, Number.parseFloat(stroke.strokeWidth)) : 0;
@@ -89,7 +89,7 @@ export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, lim
 // The elements that a snapshot has given a line of their own.
 export const listed = new WeakSet();
 
-// Python holds elements by number.
+// Python refers to elements by numeric handles.
 const held = new Map();
 const numbers = new WeakMap();
 

@@ -7,7 +7,7 @@ import { controlRole, fieldKind, isChecked, isField, takesText, valueOf } from "
 
 const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
 const edits = new Map(); // by field, the latest last. A group of radio buttons goes by its first
-let valuesAtStart = new WeakMap(); // of the action, for a field that it changes before anything tells of it
+let valuesAtStart = new WeakMap(); // values when the action began, for a field that changes before any event
 let aimedAt = null;
 let counter = 0;
 
@@ -70,7 +70,7 @@ export function beginEdits() {
   aimedAt = null;
 }
 
-// With `duringAction`, a field that the page has emptied or reset in sending it still gives what it held.
+// The edits that changed a value. With `duringAction`, a field that the page reset on submit gives what it held.
 export function listEdits(duringAction) {
   return [...edits.values()].flatMap(({ id, field, label, before, atStart, version, worked, gone }) => {
     const now = stateOf(field);
@@ -86,7 +86,7 @@ export function asEdit(element) {
   return { id: 0, version: 0, label, name: nameIn(element), before: value, after: value, kind: fieldKind(element), gone: false };
 }
 
-// A field that was edited again since it was listed goes on from the value that was sent.
+// Drops the edits that were sent. A field that was edited again since continues from the value that was sent.
 function forgetEdits(sent) {
   for (const edit of edits.values()) {
     const listed = sent.find(({ id }) => id === edit.id);
@@ -96,7 +96,7 @@ function forgetEdits(sent) {
   }
 }
 
-// What the page says sent the call. See js/timers.js.
+// Asks js/timers.js which timers may have sent the call.
 function sendersOf(call) {
   let senders = [];
   const hear = ({ detail }) => (senders = JSON.parse(detail));

@@ -18,7 +18,7 @@ export const boxOf = ({ x, y, width, height }) => ({ x, y, width, height });
 const isSubmitter = (element) => isField(element) || element.localName === "button"
   ? Boolean(element.form) && ["submit", "image"].includes(element.type) : false;
 
-// A click on an icon inside a button, or on a label, is a click on the control.
+// The control that a click operates: the button around an icon, or the field of a label.
 export function operated(element) {
   const control = closest(element, (outer) => controlRole(outer) || (outer.localName === "label" && outer.control));
   return control?.localName === "label" ? control.control : (control ?? element);

@@ -17,7 +17,7 @@ const KINDS = {
 const LIKENESS = ["id", "name", "type", "placeholder", "aria-label"];
 const WIDEST_CODE_BOX = 80;
 
-// A label or a wrapper stands for the one field that it holds.
+// Resolves a label or a wrapper to the one field that it holds.
 function fieldWithin(handle, kind) {
   const element = elementOf(handle);
   if (isField(element) || element.isContentEditable || isChecked(element) !== null) return handle;
@@ -33,7 +33,7 @@ function focus(handle) {
   return contains(element, focusedElement());
 }
 
-// Some pages draw a field anew whenever it is used, and give the focus to the copy.
+// The field, or its focused replacement: some pages re-create a field whenever it is used.
 function fieldOrCopy(handle) {
   const [field, focused] = [heldElement(handle), focusedElement()];
   const same = (name) => field.getAttribute(name) === focused.getAttribute(name);
@@ -41,7 +41,7 @@ function fieldOrCopy(handle) {
   return copied ? focused : elementOf(handle);
 }
 
-// After the click. Some fields hand the focus to another one that opens over them.
+// Focuses and selects the field after the click. Some fields pass the focus to another that opens over them.
 function prepareTyping(handle, replace) {
   let field = fieldOrCopy(handle);
   const focused = focusedElement();
@@ -62,7 +62,7 @@ function prepareTyping(handle, replace) {
 
 const selectFocused = () => focusedElement()?.select?.();
 
-// One-character boxes in a row, as for a code, are read as one field.
+// The field's value after typing. A row of one-character boxes, as for a code, is read as one field.
 async function readBack(handle, wait) {
   if (wait) await reaction();
   const field = fieldOrCopy(handle);
@@ -81,7 +81,7 @@ const FORMATS = {
   color: "#336699",
 };
 
-// What a date, time, range or colour field makes of the text.
+// The value that a date, time, range or colour field would take for the text. Refuses one that it cannot hold.
 function pickerValue(handle, text) {
   const field = elementOf(handle);
   if (!PICKERS.has(field.type) || field.readOnly) throw new Refusal("The field is read-only.");
@@ -105,8 +105,8 @@ async function sliderState(handle) {
 
 let muted = null;
 
-// Sets the value unheard. A key then moves it one step away, also unheard, and the opposite key brings it back with
-// trusted events. That works in every locale, which typing the digits would not.
+// Sets the value with the page's listeners muted. A key then moves it one step, still muted, and the opposite key
+// brings it back with trusted events. That works in every locale, which typing the digits would not.
 function setSilently(handle, value) {
   const field = elementOf(handle);
   field.focus();
@@ -140,7 +140,7 @@ function nativeOptions(handle) {
   }));
 }
 
-// A list is worked without the mouse, so nothing else would notice that a person could not.
+// Refuses a select that a person could not reach. It is operated without the mouse, so no hit test would notice.
 function reachable(select) {
   const modals = [...document.querySelectorAll("dialog:modal")];
   if (closest(select, ({ inert }) => inert === true)) throw new Refusal("The target is disabled.");
@@ -150,7 +150,7 @@ function reachable(select) {
   return select;
 }
 
-// Puts the selection beside the wanted option, unheard, and names the key that finishes the move.
+// Silently selects the option next to the wanted one, and returns the arrow key that finishes the move.
 function selectBeside(handle, index) {
   const select = reachable(elementOf(handle));
   const isUsable = (option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none";
@@ -192,7 +192,7 @@ function scriptedOptions(handle, salt) {
   }));
 }
 
-// The opener shows another option, or the list is still open and neither it nor the option shows the choice.
+// Whether the choice failed: the opener shows another option, or the list is open and nothing shows the choice.
 function refusedChoice(handle, optionHandle, otherLabels) {
   const opener = elementOf(handle);
   if (opener.role === "combobox" && otherLabels.includes(squeeze(valueOf(opener)))) return true;

@@ -22,7 +22,7 @@ export function findListening(found) {
   }
 }
 
-// A listener on anything larger serves the things inside it.
+// The role that a listener gives an element. Only a small one is clickable: a larger one listens for its children.
 export function roleByListener(element) {
   const role = roles.get(element);
   if (role !== "clickable") return role === "dropzone" ? role : "";

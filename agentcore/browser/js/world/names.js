@@ -78,7 +78,7 @@ function generatedText(element) {
   return quoted.find((text) => text?.trim() && !/\p{Co}/u.test(text));
 }
 
-// `content` is the control's own visible text, which here is empty or only a symbol.
+// Guesses a name from tooltips, icons and nearby text. `content` is the control's own text: empty, or only a symbol.
 export function guessedName(element, content) {
   const first = (...names) => names.map((name) => element.getAttribute(name)).find(Boolean);
   const stated = first("title", "placeholder", "aria-placeholder", "data-placeholder", "data-tooltip", "data-tip",

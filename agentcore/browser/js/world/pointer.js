@@ -10,8 +10,8 @@ import { begin, movingAnimations, nextFrame } from "./settle.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
 const FIRST_LINE = 8; // pixels from the top
-const LONGEST_MOVE_MS = 3000; // of an animation that carries the target
-// A sticky bar or column may cover one and not another.
+const LONGEST_MOVE_MS = 3000; // the longest wait for an animation that moves the target
+// Scroll positions to try in turn, since a sticky bar or column may cover the target in some of them.
 const ALIGNMENTS = [["center", "nearest"], ["end", "nearest"], ["start", "nearest"], ["center", "center"]];
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 
@@ -33,7 +33,7 @@ function* spotsOn(surface) {
   }
 }
 
-// A placeholder or an icon drawn over a field passes the click on to it.
+// Whether the hit is a placeholder or an icon drawn over the field, which passes the click on to it.
 function decorates(hit, element) {
   const wrapper = element.parentElement?.parentElement;
   if (!element.matches("input, textarea") || !wrapper?.contains(hit) || controlRole(operated(hit))) return false;
@@ -44,7 +44,7 @@ function decorates(hit, element) {
 const reaches = (hit, element) =>
   surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
 
-// A wrapper means whatever fills it. A control with a ref of its own means only the part that carries its words.
+// Whether a click on `inner` counts for `element`: always for a wrapper, else only if `inner` carries its title.
 function standsFor(inner, element) {
   const words = (holder) => squeeze(holder.innerText ?? "");
   const isTitle = words(inner) ? words(element).startsWith(words(inner)) : !words(element);
@@ -92,7 +92,7 @@ function hasLeft(element, { clientX: x, clientY: y }) {
 
 let guard = null;
 
-// The page may move between aiming and pressing. A press that would land on something else is swallowed.
+// Suppresses the next press if it would land on something else. The page may move between aiming and pressing.
 export function guardPress(handle) {
   const element = elementOf(handle);
   begin();
@@ -164,14 +164,14 @@ function aimed(element, { x, y, hit, surface }, scrolled) {
   return { x, y, scrolled, facts };
 }
 
-// Spares a call for the usual target, which is in view and at rest.
+// Aims at once if the target is in view and at rest, which saves a round trip. Otherwise null.
 export function aimIfReady(handle) {
   const element = elementOf(handle);
   const spot = !animationsCarrying(element).length && surfacesOf(element).some(isVisible) && findSpot(element);
   return spot.hit ? aimed(element, spot, false) : null;
 }
 
-// No hit test here: what is being dragged often lies under the pointer.
+// The point to drop on. There is no hit test, since what is being dragged often lies under the pointer.
 export function dropPoint(handle) {
   const element = elementOf(handle);
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
@@ -191,7 +191,7 @@ export function watchDrag() {
   addEventListener("dragend", ended, { capture: true, signal: mine.stop.signal });
 }
 
-// Some lists accept no drop, and rearrange themselves while the drag passes over them.
+// Whether the drop was refused and nothing changed. Some lists accept no drop, but reorder as the drag passes.
 export async function wasDropRefused() {
   await nextFrame();
   dragging.stop.abort();
@@ -200,7 +200,7 @@ export async function wasDropRefused() {
 
 export const frameOrigin = (handle) => contentOrigin(elementOf(handle));
 
-// Carries a point out of a child frame, scrolling it into view.
+// Converts a point in a child frame to this frame's coordinates, scrolling it into view.
 export async function throughFrame(handle, innerX, innerY) {
   const frame = elementOf(handle);
   const place = () => {

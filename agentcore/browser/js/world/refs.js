@@ -1,4 +1,4 @@
-// A ref is a hash of what a control is and of the record around it, never of its position.
+// Issues and resolves refs. A ref is a hash of what a control is and of the record around it, never of its position.
 //
 // A snapshot gives each control the first of its descriptions that no other control shares. To resolve a ref, every
 // description of every control is tried, so that it still matches when rows come and go around it.
@@ -32,7 +32,7 @@ const numberOf = (key) => (key >>> 0) % (26 * TAILS);
 const spell = (key) => `e${(numberOf(key) + 10 * TAILS).toString(36)}`;
 const withoutAge = (text) => (/ago|now|назад|前/.test(text) ? text.replace(AGE, "") : text);
 
-// The same button on the page of another order is another button.
+// The part of the address that goes into every ref, so that the same button on another order's page gets another.
 function pageIdentity() {
   const ids = [...new URLSearchParams(location.search)].filter(([name]) => /(^|_)id$|[a-z]Id$/.test(name));
   return `${location.host}${location.pathname}${/^#[!/][^?]*/.exec(location.hash) ?? ""}${ids}`;
@@ -60,7 +60,7 @@ const boundRefs = new WeakMap();
 
 export class Refs {
   byRef = new Map();
-  entries = null; // once it has been shown
+  entries = null; // the rows' field values, set once a snapshot has shown these refs
   #sums;
 
   constructor(scan, salt) {
@@ -105,7 +105,7 @@ export class Refs {
     return title ? hash(withoutAge(title.text), control.base + 1) : control.base;
   }
 
-  // A card's only words may be a link.
+  // The key of a control that follows a link in its card, since that link may be the card's only text.
   #linked(control) {
     const { follows: link, box, widest } = control;
     const inCard = link?.role === "link" && !/\d/.test(link.name) && link.box.parent === box.parent;
@@ -113,7 +113,7 @@ export class Refs {
     return shares ? hash(link.name, control.base + 3) : control.base;
   }
 
-  // Where records have no elements of their own, their text follows the control if the list starts with one.
+  // The text beside a control, for records without elements of their own: after it, if the list starts with a control.
   #beside(control) {
     return withoutAge(this.scan.pieces[control.leads ? control.end : control.start - 1]?.text ?? "");
   }
@@ -208,7 +208,7 @@ export class Refs {
     return others.map(({ text, plain }) => ({ text: squeeze(withoutAge(text)), plain }));
   }
 
-  // A quantity or a status may change in a row that keeps its element, its title and its identifiers.
+  // Whether a row kept its element, its title and its identifiers. A quantity or a status in it may have changed.
   #isSameRecord(before, earlier, now) {
     if (!before.context?.element.isConnected || before.twin || now.base !== before.base) return false;
     let { box } = now;

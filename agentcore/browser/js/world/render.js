@@ -10,7 +10,7 @@ const LISTED_OPTIONS = 12;
 const COMPACT_LINE = 160;
 export const FRAME_MARK = "\u0001";
 
-// Nothing that a page writes may pass for a control's line, a heading of ours or a frame's place.
+// Cleans a page's text, so that it cannot pass for a control's line, a heading of ours or a frame's placeholder.
 const sanitize = (text) => (/^[ -?A-~]*$/.test(text) ? text : sanitizeAll(text));
 const sanitizeAll = (text) =>
   text
@@ -37,7 +37,7 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   return stacked && top.closest("label")?.control !== element;
 }
 
-// A field's spaces and line breaks are part of its value.
+// Formats a value on one line. A field's spaces and line breaks are part of its value, so they are kept.
 const spelt = (value, element) => (isField(element) ? value.replaceAll("\n", "\\n") : squeeze(value));
 
 function controlLine(control, refs, options, focused) {

@@ -1,4 +1,4 @@
-// What an element is, and the state it is in.
+// Reads an element's role, value and states.
 import { closest, squeeze } from "./dom.js";
 
 const WIDGETS = new Set(

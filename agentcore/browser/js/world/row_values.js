@@ -1,8 +1,8 @@
-// What a row's fields hold is no part of a ref, since typing changes it. It still tells when rows have traded records.
+// Detects rows that have swapped records, by their fields' values. Refs ignore those, since typing changes them.
 import { Refusal } from "./dom.js";
 import { takesText } from "./roles.js";
 
-// By the row's element, for rows whose controls have their like in others.
+// The joined field values of each row, by its element. Only for rows whose controls have look-alikes in other rows.
 export function entriesOf({ controls }) {
   const entries = new Map();
   const fields = controls.filter(({ element, role }) => role !== "link" && takesText(element));

@@ -1,4 +1,4 @@
-// The one pass over the page. It yields lines in reading order, and the facts that refs are made from.
+// Walks the page once, and collects lines in reading order and the facts that refs are made from.
 import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
 import { findListening, roleByListener } from "./mouse_targets.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
@@ -25,12 +25,12 @@ const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmous
 
 const styleOf = getComputedStyle.bind(window);
 
-// A chart has labels and marks of its own, and an icon in a control is read with the name of that.
+// Whether to read inside an SVG: a chart has labels of its own, and an icon adds to its control's name.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
 const isDigit = (character) => character >= "0" && character <= "9";
 
-// Digits that a reader sees apart must not run together: $19 with a raised 99 is not $1999.
+// The separator between digits that a reader sees apart: $19 with a raised 99 is not $1999.
 function between(before, box) {
   if (box.kind === "sup" || box.style.verticalAlign === "super") return "^";
   const gaps = [before.style.marginRight, before.style.paddingRight, box.style.marginLeft, box.style.paddingLeft];
@@ -42,14 +42,14 @@ export class Scan {
   lines = []; // {text, box} or a control, which has `role`
   controls = [];
   pieces = []; // every run of visible text
-  headings = new Set(); // the pieces that start one
+  headings = new Set(); // the indexes of the pieces that start a heading
   overlays = [];
   roots = [document];
   modal = null;
   hasInert = document.querySelector("[inert]") !== null;
   viewportHeight = innerHeight;
   #labels = new Map();
-  #suspects = new Set(); // elements that may be disguised
+  #suspects = new Set(); // elements that a style may hide
   #listening = new Set();
   #text = "";
   #textBox = null;
@@ -185,7 +185,7 @@ export class Scan {
     return element.autocomplete === "one-time-code" || (isOnTop && element.offsetParent !== document.body);
   }
 
-  // A label is the control when its field is drawn by CSS alone.
+  // The field that this label stands in for, because the real one is hidden and CSS draws it. Otherwise null.
   #fieldDrawnBy(label) {
     const field = label.control;
     if (!field || !["checkbox", "radio", "file"].includes(field.type)) return null;
@@ -217,7 +217,7 @@ export class Scan {
   }
 
   #content(element, tag, box, block) {
-    // Most elements are bare wrappers, which need none of the questions below.
+    // Most elements are bare wrappers, which need none of the checks below.
     const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
     if (bare && !box.listensAs && element.getAttributeNames().every((name) => STYLING.has(name))) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
@@ -261,7 +261,7 @@ export class Scan {
     return undefined;
   }
 
-  // An old price beside the new one.
+  // Marks struck-through text, such as an old price beside the new one.
   #struck(element, tag, box) {
     const isMarked = box.shown && !box.control && !element.firstElementChild && /\S/.test(element.textContent);
     if (isMarked) this.#write("~~", box);
@@ -348,14 +348,14 @@ export class Scan {
     control.end = this.pieces.length;
   }
 
-  // A card is not named after the buttons in it.
+  // A control's text without that of the controls in it, so that a card is not named after its buttons.
   #textAround({ start }, inner) {
     const outside = (_, at) => !inner.some((control) => control.start <= start + at && start + at < control.end);
     const text = squeeze(this.pieces.slice(start, start + LONGEST_NAME).filter(outside).map((p) => p.text).join(" "));
     return hasWords(text) ? text : "";
   }
 
-  // Not its content, which changes as it scrolls or fills.
+  // Names a container by its heading, title or id. Its content changes as it scrolls or fills.
   #containerName({ element, role, start }) {
     const first = this.pieces[start];
     const titled = first?.plain && (role === "dropzone" || this.headings.has(start));

@@ -1,4 +1,4 @@
-// Keeps the latest scan for as long as the page does not change.
+// Caches the latest scan until the page changes.
 import { Refusal } from "./dom.js";
 import { Refs } from "./refs.js";
 import { Scan } from "./scan.js";

@@ -66,7 +66,7 @@ export function scrollPane(handle, axisName, sign, pixels) {
   };
 }
 
-// Down by most of its height, or else back to its start.
+// Scrolls an option's list down by most of its height, or else back to its start. Returns whether it moved.
 export function scrollList(optionHandle, down) {
   const list = closest(elementOf(optionHandle), (outer) => canScroll(outer, AXES.y));
   if (!list || list === document.scrollingElement) return false;

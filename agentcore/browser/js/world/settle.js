@@ -25,8 +25,8 @@ export function movingAnimations(endingInMs = LONGEST_ANIMATION_MS) {
 const pageSays = (question) => dispatchEvent(new Event(`pilothouse:${question}`, { cancelable: true }));
 let unseenFrame = null;
 
-// A page that does nothing in animation frames has reacted once its queued tasks have run. The frame that follows
-// still delivers scroll and dialog events, so the next look at the page waits for it.
+// Waits for the page to react to input. One that does no work in animation frames has reacted once its queued tasks
+// have run. The next frame still delivers scroll and dialog events, so the next read of the page waits for it.
 export async function reaction() {
   if (!pageSays("frameless")) return nextFrame();
   unseenFrame = nextFrame();
@@ -72,20 +72,20 @@ async function redrawsEnd(deadline, wait) {
   observer.disconnect();
 }
 
-// After a late document.write(), the state stays "loading" for good.
+// Checks the timing too, since after a late document.write() the state stays "loading" for good.
 const isBeingParsed = () =>
   document.readyState === "loading" && performance.getEntriesByType("navigation")[0]?.domInteractive === 0;
 
 let loading = null;
 
-// Many pages start their scripts at the load event, and one stalled image can put that off for ever.
+// Waits briefly for the load event. Many pages start their scripts then, but a stalled image can delay it for ever.
 function loadIfSoon() {
   if (document.readyState === "complete") return null;
   const loaded = (resolve) => addEventListener("load", resolve, { once: true });
   return (loading ??= Promise.race([new Promise(loaded), pause(LONGEST_LOAD_MS)]));
 }
 
-// Says whether the page asked for a download, which the browser announces only later, or emptied the filled field.
+// Waits until the page is idle. Says whether it emptied the filled field, or asked for a download not yet announced.
 export async function quiet(budgetMs, afterClickOrText, answered) {
   if (answered) dispatchEvent(new Event("pilothouse:answered"));
   while (isBeingParsed()) {

@@ -1,4 +1,4 @@
-// What a person at the controls would see outside the page: the cursor, lists, pickers, menus and the clipboard.
+// Reports, during a take-over, what no screenshot shows: the cursor, native lists, pickers, menus and the clipboard.
 import { clip, closest, elementAt, focusedElement, hold, isFrame, queryAll, squeeze } from "./dom.js";
 import { boxOf, operated } from "./facts.js";
 import { atFocus, atPoint } from "./locate.js";
@@ -20,7 +20,7 @@ export function selectedText() {
   return inField ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
 }
 
-// The browser's own clipboard is shared by all its sessions, so nothing may reach it.
+// Takes copied text for the operator. The browser's clipboard is shared by all sessions, so nothing may reach it.
 function takeCopy(event) {
   const pagesOwn = event.defaultPrevented;
   unreported.copied = pagesOwn ? event.clipboardData.getData("text/plain") : selectedText();
@@ -29,7 +29,7 @@ function takeCopy(event) {
   if (event.type === "cut" && !pagesOwn && unreported.copied) document.execCommand("delete");
 }
 
-// Each handler runs after the page's own: at the window, or wherever the page stops the event.
+// Adds a handler that runs after the page's own: at the window, or wherever the page stops the event.
 function afterThePage(type, handler) {
   const { signal } = takeoverListeners;
   const atStart = (event) => {
@@ -122,7 +122,7 @@ function describeBriefly(element) {
   return name ? `${role} "${name}"`.trim() : role;
 }
 
-// At the pointer, or at the focus if there is no point. `pressed` is whether a list or picker may have opened.
+// Describes what is at the point, or at the focus if x is null. `pressed` is whether a list or picker may have opened.
 function lookByHand(x, y, pressed) {
   startAttending();
   const element = (x === null ? focusedElement() : elementAt(x, y)) ?? document.documentElement;
@@ -143,7 +143,7 @@ function lookByHand(x, y, pressed) {
   };
 }
 
-// Returns whether the page left it to the browser. Boxes for a code, and editors, handle a paste themselves.
+// Fires a paste event, and returns false if the page handled it, as editors and boxes for a code do.
 function offerPaste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);

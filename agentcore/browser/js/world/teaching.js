@@ -1,4 +1,4 @@
-// Reports what a person does as actions. Each target is described as the event begins, before the page can change it.
+// Reports a person's input as actions, to teach a skill. Each target is described before the page can change it.
 import { sightOf } from "./descriptors.js";
 import { Refusal, closest, focusedElement, hold, queryAll, squeeze } from "./dom.js";
 import { factsOf, operated } from "./facts.js";
@@ -39,7 +39,7 @@ export function listenToLesson() {
     return closest(operated(target), (outer) => all.has(outer));
   };
 
-  // A menu that opens under the mouse leaves no event but the click in it.
+  // Reports the hover that opened the control's menu, since only the click inside the menu leaves an event.
   function reportHover(control) {
     const menu = closest(control, (outer) => outer !== control && getComputedStyle(outer).position === "absolute");
     const before = menu?.previousElementSibling;
@@ -67,7 +67,7 @@ export function listenToLesson() {
     typing = null;
   });
 
-  // Well before the form is sent, so that its write is told apart by its button, as it will be in a replay.
+  // Sends a form's facts well before it is submitted, so that its write is known by its button, as in a replay.
   for (const type of ["pointerdown", "focusin"]) {
     on(type, (_, target) => operated(target).form && send({ facts: { ...factsOf(target), fields: [] } }));
   }
@@ -105,7 +105,7 @@ export function listenToLesson() {
     if (isComposing || !(key === "Escape" || steers || key === "Enter")) return undefined;
     const reportKey = () => report({ tool: "press_key", key: [...modifiers, key].join("+") }, seen(target), { as: "focus" });
     if (target === document.body) return send({ action: { tool: "press_key", key }, targets: {}, element: "", replaces: [], doubtful: false });
-    // In a text area it is a new line, unless the page takes it to mean "send".
+    // Enter in a text area is a new line, unless the page takes it to mean "send".
     return entersLine && key === "Enter" ? addEventListener("keydown", () => event.defaultPrevented && reportKey(), { once: true }) : reportKey();
   });
 

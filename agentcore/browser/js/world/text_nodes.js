@@ -1,4 +1,4 @@
-// The visible text of a document, node by node, for those who need to know where it is drawn.
+// Lists a document's visible text nodes, for find in page and annotations.
 import { closest, shadowOf } from "./dom.js";
 
 const NOT_PROSE = new Set(["script", "style", "noscript", "template", "select", "textarea"]);

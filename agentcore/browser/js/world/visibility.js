@@ -1,4 +1,4 @@
-// The ways to hide something that go beyond `display`, `visibility` and `opacity: 0`.
+// Detects content that is hidden by other means than `display`, `visibility` and `opacity: 0`.
 import { isField } from "./roles.js";
 
 const FAR = 500; // pixels beyond the page's edge
@@ -28,7 +28,7 @@ function* hidingSelectors(holder) {
   }
 }
 
-// Asking each element about each rare style would double the cost of a scan, so style sheets say which ones to ask.
+// Collects the elements that a hiding style may apply to. Checking every element would double the cost of a scan.
 export function findSuspects(root, suspects) {
   const selectors = ["[style]"];
   for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) {
@@ -41,7 +41,7 @@ export function findSuspects(root, suspects) {
   }
 }
 
-// A page that reads from the right scrolls to whatever lies on its left.
+// A right-to-left page can scroll to whatever lies on its left.
 const growsLeft = () => getComputedStyle(document.body ?? document.documentElement).direction === "rtl";
 const isOffPage = (rect, box) =>
   !box.parent.inPane && (rect.bottom + scrollY < -FAR || (rect.right + scrollX < -FAR && !growsLeft()));
@@ -56,7 +56,7 @@ function holdsUnclipped(element) {
   return element.querySelector(DIALOGS) !== null;
 }
 
-// Fields are spared: a styled tick box hides the real one in just these ways.
+// Whether opacity, a clip path, scale or position hides it. Fields are exempt: a styled checkbox hides its input so.
 export function isHiddenByStyle(box) {
   const { element, style } = box;
   if (isField(element)) return false;
@@ -74,11 +74,11 @@ export function isLegible({ style, suspect }) {
   return !clear && Number.parseFloat(style.textIndent) > -FAR;
 }
 
-// What is left may be a border.
+// Whether the box has no room for content. The few pixels that remain may be a border.
 const isCollapsed = (element, { width, height }) =>
   width <= 1 || height <= 1 || (height < 12 && element.clientHeight === 0 && element.firstChild !== null);
 
-// A styled tick box keeps the real one out of sight, by its own style or by that of a wrapper close around it.
+// Whether a field is clipped out of sight by its own style or a close wrapper's, as in a styled checkbox.
 export function isClippedAway(field) {
   return [field, field.parentElement, field.parentElement?.parentElement].filter(Boolean).some((element) => {
     const { clip, clipPath, display, overflow } = getComputedStyle(element);
@@ -87,7 +87,7 @@ export function isClippedAway(field) {
   });
 }
 
-// Hidden by its geometry: collapsed, clipped away, or parked off the page. Notes on the way what scrolls or floats.
+// Whether it is collapsed, clipped away or placed off the page. Also notes what scrolls, and collects overlays.
 export function isHiddenByGeometry(box, overlays) {
   const { element, style } = box;
   const { position, overflow } = style;

@@ -1,1 +1,1 @@
-"""Pure decoders, which turn bytes on the wire into calls. They may know a framework; the policy does not."""
+"""Pure decoders, which turn requests and socket messages into calls. They may know a framework; the policy does not."""

@@ -1,4 +1,4 @@
-"""What a server's socket message says about whether more will follow."""
+"""Classifies a server's socket message, to tell whether more will follow."""
 
 from typing import Literal
 

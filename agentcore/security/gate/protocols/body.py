@@ -1,4 +1,4 @@
-"""What every decoder gives: a body as fields."""
+"""The result of every decoder: a body as a flat list of fields."""
 
 import json
 from collections.abc import Iterator

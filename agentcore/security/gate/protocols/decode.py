@@ -38,7 +38,7 @@ def _read_body(data: bytes, content_type: str) -> Body:
 
 
 def _rule_names(body: Body, data: bytes) -> Names:
-    """For a body with no keys, a rule that is bound to no control has only its words to go by."""
+    """The names that a rule bound to no control matches on. A body without keys is named by its text."""
     if not (body.is_plain_text or body.binary):
         return common_names(body.fields)
     if (words := text.as_text(data)) is None:
@@ -47,7 +47,7 @@ def _rule_names(body: Body, data: bytes) -> Names:
 
 
 def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, outer: Names) -> Call:
-    """`outer` are names from outside the body, which hold for each member."""
+    """Build the call. `outer` are the names from outside the body, which apply to every member of a batch."""
     batch = body.document if isinstance(body.document, list) and body.document else [body.document]
     if body.document is None:  # the extra key keeps a form's text from passing as a query
         batch = [{"query": value, "form": ""} for key, value in body.fields if key == "query"]
@@ -59,7 +59,7 @@ def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, ou
         parts = [(tuple(leaves(each)), operation.names) for each, operation in zip(batch, in_body, strict=True)]
     else:
         parts = [(body.fields, graphql_names)]
-    # A file changes what an HTTP request is. A message that cannot be read is of its socket's one kind.
+    # A file makes an HTTP request another kind of call. A socket's unreadable messages all count as one kind.
     hidden = _WITH_A_FILE if body.unreadable else frozenset()
     shared = outer if method == SOCKET_METHOD else outer | hidden
     members = tuple(shared | names | common_names(fields) | callback_names(fields + query) for fields, names in parts)
@@ -89,7 +89,7 @@ def _query_of(url: str) -> Fields:
 
 
 def read_request(method: str, url: str, headers: dict[str, str], data: bytes, *, partial: bool = False) -> Call:
-    """`partial` is whether the browser keeps some of the body from us."""
+    """Decode an HTTP request. `partial` is whether the browser withheld part of the body, such as a file."""
     if method == "POST" and not partial and travels_by_http(url, data):
         return replace(read_message(url, data), method=method)
     query, body = _query_of(url), _read_body(data, headers.get("content-type", ""))

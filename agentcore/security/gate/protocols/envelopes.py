@@ -1,4 +1,4 @@
-"""Takes socket protocols' envelopes off their messages, and knows their housekeeping."""
+"""Unwraps the messages of socket protocols such as Socket.IO, and recognizes housekeeping such as pings."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def _parsed(data: bytes) -> Any:
 
 
 def _only_keeps_alive(kind: object, rest: object) -> bool:
-    """A message that is called a ping or an acknowledgement, and says nothing beyond where the stream stands."""
+    """Whether a message is a ping or an acknowledgement that carries nothing but its position in the stream."""
     if not (isinstance(kind, str) and isinstance(rest, dict)):
         return False
     others = {key for key, value in rest.items() if value not in ({}, [], None) and not _POSITION_KEY.fullmatch(key)}
@@ -92,7 +92,7 @@ def _sockjs(data: bytes, url: str) -> list[Packet] | None:
 
 
 def _json_protocols(data: bytes, url: str) -> list[Packet] | None:
-    """GraphQL's two socket protocols, Phoenix, and the many that say `{"type": "ping"}`."""
+    """Unwrap GraphQL's two socket protocols, Phoenix, and the many that send `{"type": "ping"}`."""
     match _parsed(data):
         case {"type": "subscribe" | "start", "payload": {"query": str()} as operation}:
             return [Packet(json.dumps(operation).encode())]
@@ -117,10 +117,10 @@ def open_envelope(data: bytes, url: str) -> list[Packet]:
     for envelope in _ENVELOPES:
         if packets := envelope(data, url):
             return packets
-    # Its text stays with it, since "ping" may also be what the agent typed.
+    # The payload is kept even for a keepalive, since "ping" may also be what the agent typed.
     return [Packet(data, housekeeping=bool(_BARE_KEEPALIVE.fullmatch(data)))]
 
 
 def travels_by_http(url: str, data: bytes) -> bool:
-    """Whether a POST is a socket protocol's fallback for a socket."""
+    """Whether a POST is a socket protocol's HTTP fallback, such as long polling."""
     return _is_signalr(data) or bool(re.search(r"[?&]EIO=\d&transport=polling|/\d{3}/\w{8}/xhr_send(\?|$)", url))

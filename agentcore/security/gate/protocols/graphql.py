@@ -23,7 +23,7 @@ def _name_of(operation: OperationDefinitionNode) -> str:
 
 
 def read_operation(document: Any, address: Fields = ()) -> Operation:
-    """`address` is the request's query string, which can choose the operation too."""
+    """Read a GraphQL request's kind and names. `address` is its query string, which can choose the operation too."""
     if not (isinstance(document, dict) and isinstance(document.get("query"), str)):
         return Operation()
     try:

@@ -17,7 +17,7 @@ _PAIRED_KEYS = {"output": "changedPropIds", "changedPropIds": "output", "target"
 
 
 def common_names(fields: Iterable[tuple[str, str]]) -> Names:
-    """Stored rules hold these names, so they must stay as they are."""
+    """The operation's names, from keys such as `action`. Stored rules contain them, so the format must not change."""
     names = set()
     for key, value in fields:
         start = value[:_LONGEST_NAME]
@@ -29,7 +29,7 @@ def common_names(fields: Iterable[tuple[str, str]]) -> Names:
 
 
 def callback_names(fields: Iterable[tuple[str, str]]) -> Names:
-    """The server's function, in frameworks that send all of them to one address."""
+    """The names of the server callback, for frameworks that send every callback to one address."""
     plain = [(key.removesuffix("[]"), value) for key, value in fields]
     present = {re.split(r"[.\[]", key)[0] for key, _ in plain}
     return frozenset(
