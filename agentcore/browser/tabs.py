@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page, WebError
+from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page
 
 from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
@@ -62,7 +62,7 @@ class Tabs:
         context.on("page", self._page_appeared)
         context.on("dialog", self._dialog_opened)
         context.on("console", self._logged)
-        context.on("weberror", self._threw)
+        context.on("weberror", lambda thrown: self._keep_error(f"Uncaught: {thrown.error.message}"))
         context.on("close", self._context_closed)
 
     async def open(self) -> Tab:
@@ -195,9 +195,6 @@ class Tabs:
             self._keep_error(message.text)
         else:
             self.console.append((message.type, shorten(message.text, 2000)))
-
-    def _threw(self, thrown: WebError) -> None:
-        self._keep_error(f"Uncaught: {thrown.error.message}")
 
     def _keep_error(self, text: str) -> None:
         self.console.append(("error", shorten(text, 2000)))

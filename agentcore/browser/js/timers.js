@@ -114,7 +114,8 @@
     },
   };
   window.requestAnimationFrame = new Proxy(requestAnimationFrame, watchFrame);
-  window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, noting((_, args) => delete awaited[`frame ${args[0]}`]));
+  const unwatchFrame = noting((_, args) => delete awaited[`frame ${args[0]}`]);
+  window.cancelAnimationFrame = new Proxy(cancelAnimationFrame, unwatchFrame);
   // Await a view transition's callback, which runs only once the old state has been drawn and captured.
   const awaitUpdate = {
     apply(native, self, args) {

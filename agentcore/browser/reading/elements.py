@@ -30,7 +30,7 @@ Target = str | Query
 
 
 class NotFound(ActionError):
-    pass
+    """No element matches the target."""
 
 
 @dataclass(frozen=True)

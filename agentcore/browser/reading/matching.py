@@ -23,11 +23,11 @@ _LASTING_MARKS = ("name", "testid", "href", "value", "id")
 
 
 class Lost(NotFound):
-    pass
+    """No element fits the descriptor."""
 
 
 class Ambiguous(ActionError):
-    pass
+    """Several elements fit the descriptor equally well."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.shadow import adopt_closed_roots, count_all_nodes
@@ -62,14 +62,7 @@ class _Reading:
 
 
 async def _read(world: World, view: View, scope: int | None = None) -> _Reading:
-    options = {
-        "controlsOnly": view.controls_only,
-        "compact": view.compact,
-        "depth": view.depth,
-        "budget": view.budget,
-        "scope": scope,
-    }
-    page = await world.call("snapshot", world.salt, options)
+    page = await world.call("snapshot", world.salt, {**asdict(view), "scope": scope})
     text: str = page["text"]
     if frames := page["frames"]:
         shown = [int(index) for index in _FRAME_MARK.findall(text)]

@@ -1,5 +1,6 @@
 """Derives endpoints, origins and sites from addresses, and matches them against host patterns."""
 
+import contextlib
 import ipaddress
 import re
 from functools import cache
@@ -37,12 +38,10 @@ def has_known_suffix(host: str) -> bool:
 
 
 def endpoint_of(url: str) -> Endpoint | None:
-    try:
+    with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in _DEFAULT_PORTS and parts.hostname:
             return parts.hostname.rstrip("."), parts.port or _DEFAULT_PORTS[parts.scheme]
-    except ValueError:
-        pass
     return None
 
 

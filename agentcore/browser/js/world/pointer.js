@@ -82,7 +82,8 @@ function nameCover(hit) {
   return `${anyRole(cover) || cover.localName}${cover.id ? `#${cover.getAttribute("id")}` : ""} "${clip(text, 80)}"`;
 }
 
-const coveredBy = (hit) => new Refusal(`The target is covered by ${nameCover(hit)}. Close or answer that first.`, "covered");
+const coveredBy = (hit) =>
+  new Refusal(`The target is covered by ${nameCover(hit)}. Close or answer that first.`, "covered");
 
 function hasLeft(element, { clientX: x, clientY: y }) {
   const rects = surfacesOf(element).flatMap(drawnRects);

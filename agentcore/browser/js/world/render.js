@@ -8,7 +8,7 @@ import { roomIn } from "./scrolling.js";
 
 const LISTED_OPTIONS = 12;
 const COMPACT_LINE = 160;
-export const FRAME_MARK = "\u0001";
+const FRAME_MARK = "\u0001";
 
 // Cleans a page's text, so that it cannot pass for a control's line, a heading of ours or a frame's placeholder.
 const sanitize = (text) => (/^[ -?A-~]*$/.test(text) ? text : sanitizeAll(text));
@@ -58,7 +58,7 @@ function controlLine(control, refs, options, focused) {
     const more = offered.length - labels.length;
     parts.push(`options: ${labels.join(", ") || "none"}${more ? ` and ${more} more` : ""}`);
   }
-  if (options.controlsOnly && control.peers.length > 1) {
+  if (options.controls_only && control.peers.length > 1) {
     const title = refs.contextOf(control).find(({ text }) => /[\p{L}\p{N}]/u.test(text));
     if (title?.plain) parts.push(`in ${quote(clip(title.text, 40))}`);
   }
@@ -99,7 +99,7 @@ export function snapshot(salt, options) {
   const focused = focusedElement();
   const frames = [];
   const lines = refs.scan.lines.filter(
-    (line) => line.inScope && (line.role || !options.controlsOnly) && line.box.level <= (options.depth ?? Infinity),
+    (line) => line.inScope && (line.role || !options.controls_only) && line.box.level <= (options.depth ?? Infinity),
   );
   const texts = lines.map((line) => {
     if (!line.role) return line.prefix + sanitize(options.compact ? clip(line.text, COMPACT_LINE) : line.text);

@@ -1,5 +1,6 @@
 // Lists a document's visible text nodes, for find in page and annotations.
-import { closest, shadowOf } from "./dom.js";
+import { closest } from "./dom.js";
+import { childrenOf } from "./names.js";
 
 const NOT_PROSE = new Set(["script", "style", "noscript", "template", "select", "textarea"]);
 
@@ -8,9 +9,8 @@ export function visibleTextNodes(node = document.documentElement, found = []) {
   if (node.nodeType !== Node.ELEMENT_NODE || NOT_PROSE.has(node.localName)) return found;
   const { display, visibility } = getComputedStyle(node);
   if (display !== "contents" && !node.checkVisibility()) return found;
-  const assigned = node.localName === "slot" ? node.assignedNodes() : [];
   const folded = node.localName === "details" && !node.open;
-  for (const child of assigned.length ? assigned : (shadowOf(node) ?? node).childNodes) {
+  for (const child of childrenOf(node)) {
     if (child.nodeType !== Node.TEXT_NODE || (visibility === "visible" && !folded)) visibleTextNodes(child, found);
   }
   return found;

@@ -1,5 +1,6 @@
 """Decoders for protobuf and MessagePack, as far as they can be read without a schema."""
 
+import contextlib
 import re
 from typing import Any
 
@@ -51,10 +52,8 @@ class _Reading:
         if _is_text(data):
             return data.decode()
         if depth < _DEEPEST:
-            try:
+            with contextlib.suppress(DecodeError):
                 return self.message(data, depth)
-            except DecodeError:
-                pass
         if len(data) <= _LONGEST_HEX:
             return f"0x{data.hex()}"
         self.is_partial = True
