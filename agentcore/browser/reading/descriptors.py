@@ -1,4 +1,4 @@
-"""A description of a target that outlasts a redesign: what it is, and what told it from its look-alikes."""
+"""Describes a target so that it can be found after a redesign: what it is, and how it differs from look-alikes."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from agentcore.browser.reading.elements import Element, box_in_page
 from agentcore.browser.reading.facts import Box
 
 _IDENTIFIER = re.compile(r"^(?:\w+[ -]?)?\d{3,}$|#\s?\d")
-_PASSING = re.compile(r"\bago\b|^just now$|назад$|前$")
+_RELATIVE_TIME = re.compile(r"\bago\b|^just now$|назад$|前$")
 
 
 class Piece(BaseModel):
@@ -26,7 +26,7 @@ class Piece(BaseModel):
 
 
 class Sight(BaseModel):
-    """An element as js/world/durable.js sees it. For a text, `name` is its label and `shown` what it says."""
+    """An element as js/world/descriptors.js describes it. For a text, `name` is its label and `shown` its content."""
 
     role: str
     family: str
@@ -57,12 +57,12 @@ class Sight(BaseModel):
         return self.sections[0] if self.sections else ""
 
     def has(self, wanted: Piece) -> bool:
-        """In the same column, if the table still has that column."""
+        """Whether the record contains that text: in the same column, if the table still has that column."""
         same_column = [piece for piece in self.record if wanted.column and piece.column == wanted.column]
         return any(alike(piece.text, wanted.text) for piece in same_column or self.record)
 
     def does_the_same_as(self, other: "Sight") -> bool:
-        """Two links to one address, or a form's Save at its top and at its bottom."""
+        """Whether both have the same effect, such as two links to one address or a form's two Save buttons."""
         if self.gist != other.gist or self.frame != other.frame:
             return False
         if self.role == "link":
@@ -79,17 +79,14 @@ class Descriptor(Sight):
 
     @property
     def clues(self) -> str:
-        """What it is known by beyond its name, for a reviewer."""
+        """What identifies the target besides its name, as text for a reviewer."""
         marks = [f'{name} "{value}"' for name, value in self.marks.items() if name != "placeholder"]
-        places = [f'section "{self.section}"'] * bool(self.section) + [self.area] * bool(self.area)
-        return ", ".join([*places, *marks])
+        section = f'section "{self.section}"' if self.section else ""
+        return ", ".join(filter(None, [section, self.area, *marks]))
 
     def __str__(self) -> str:
-        named = (
-            f'{self.role} "{name}"'
-            if (name := self.shown * self.pressed or self.name or self.shown or self.column)
-            else self.role
-        )
+        name = self.shown if self.pressed and self.shown else self.name or self.shown or self.column
+        named = f'{self.role} "{name}"' if name else self.role
         if self.key and (self.twins or self.listed):
             return f'{named} of "{", ".join(piece.text for piece in self.key)}"'
         return f'{named} under "{self.section}"' if "section" in self.apart_by else named
@@ -103,7 +100,7 @@ def _mark(name: str) -> Callable[[Sight], object]:
     return lambda sight: sight.marks.get(name)
 
 
-# In the order of how well they last. An id comes last: pages number them by position.
+# What can tell look-alikes apart, the most stable first. An id comes last: pages number them by position.
 FEATURES: dict[str, Callable[[Sight], object]] = {
     "frame": lambda sight: sight.frame,
     "area": lambda sight: sight.area,
@@ -118,8 +115,8 @@ FEATURES: dict[str, Callable[[Sight], object]] = {
 
 
 def _key(own: Sight, rivals: list[Sight]) -> list[Piece]:
-    """The record's title and identifiers, then as few more pieces as tell it from the rivals."""
-    lasting = [piece for piece in own.record if not _PASSING.search(piece.text)]
+    """Choose the texts that identify a record: its title, an identifier, and what else tells it from the rivals."""
+    lasting = [piece for piece in own.record if not _RELATIVE_TIME.search(piece.text)]
     worded = sorted((piece for piece in lasting if piece.has_letters), key=lambda piece: not piece.titles)
     telling = [piece for piece in worded if not rivals or not all(rival.has(piece) for rival in rivals)]
     key = telling[:1] + [piece for piece in lasting if _IDENTIFIER.search(piece.text) and piece not in telling[:1]][:1]
@@ -146,7 +143,8 @@ def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Descriptor:
     for rival in beside:
         if all(map(rival.has, descriptor.key)) or (rival not in peers and not own.listed):
             feature = next((name for name, of in FEATURES.items() if of(own) != of(rival)), "nothing")
-            descriptor.apart_by += [feature] * (feature not in descriptor.apart_by)
+            if feature not in descriptor.apart_by:
+                descriptor.apart_by.append(feature)
     return descriptor
 
 
@@ -155,7 +153,7 @@ def from_sighting(sighting: dict[str, Any]) -> Descriptor:
 
 
 async def describe(element: Element, *, to_act: bool, point: tuple[float, float] | None = None) -> Descriptor:
-    """`point` is a place in the viewport, to be kept as a place in the element."""
+    """Build the element's descriptor. `point`, in the viewport, is stored as an offset within the element."""
     sighting = await element.call("sightOf", element.world.salt, to_act)
     descriptor = from_sighting(sighting)
     if point:

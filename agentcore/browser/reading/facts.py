@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 FieldKind = Literal["", "password", "code", "card", "username"]
 MOST_FORM_FIELDS = 60  # that js/world/facts.js lists
+_INCIDENTAL = ("box", "just_scrolled", "edits", "field", "record", "room_around")
 
 
 class Box(BaseModel):
@@ -85,14 +86,12 @@ class Facts(BaseModel):
     record: str  # what it belongs to, for a reader: its row, its dialog or the page
     room_around: tuple[float, float, float, float]  # from its left, top, right and bottom to those of its form
     box: Box
-    just_scrolled: bool = False  # then an earlier picture shows it in another place
+    just_scrolled: bool = False  # if so, an earlier screenshot shows it in another place
 
     def __str__(self) -> str:
         return f'{self.role} "{self.name}"' if self.name else self.role
 
     def same_as(self, other: "Facts") -> bool:
         """Whether acting on it would still do the same, wherever it has moved."""
-        aside: dict[str, Any] = dict.fromkeys(
-            ("box", "just_scrolled", "edits", "field", "record", "room_around"), True
-        ) | {"form": {"submit_control"}}
+        aside: dict[str, Any] = dict.fromkeys(_INCIDENTAL, True) | {"form": {"submit_control"}}
         return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)

@@ -1,5 +1,6 @@
-"""Origins and sites."""
+"""Derives endpoints, origins and sites from addresses, and matches them against host patterns."""
 
+import contextlib
 import ipaddress
 import re
 from functools import cache
@@ -37,12 +38,10 @@ def has_known_suffix(host: str) -> bool:
 
 
 def endpoint_of(url: str) -> Endpoint | None:
-    try:
+    with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in _DEFAULT_PORTS and parts.hostname:
             return parts.hostname.rstrip("."), parts.port or _DEFAULT_PORTS[parts.scheme]
-    except ValueError:
-        pass
     return None
 
 
@@ -52,7 +51,7 @@ def spell_endpoint(endpoint: Endpoint) -> str:
 
 
 def origin_of(url: str) -> str:
-    """Empty for addresses that are not on the web."""
+    """The origin, without a default port. Empty unless the address is HTTP or WebSocket."""
     if not (endpoint := endpoint_of(url)):
         return ""
     scheme = urlsplit(url).scheme
@@ -74,7 +73,7 @@ def same_site(a: str, b: str) -> bool:
 
 
 def mentioned_endpoints(text: str) -> set[Endpoint]:
-    """The servers that a person names in a message. Without a port, that is the two usual ones."""
+    """The servers that a person names in a message. A host without a port stands for ports 80 and 443."""
     found: set[Endpoint] = set()
     for _, after_scheme, bare, port in _MENTION.findall(text):
         host = (after_scheme or bare).lower().strip("[]")
@@ -83,8 +82,8 @@ def mentioned_endpoints(text: str) -> set[Endpoint]:
 
 
 def check_host_pattern(pattern: str) -> str:
-    """A host that also stands for its subdomains, with an optional port."""
-    pattern = clean(pattern)  # pydantic cannot report an error that has half a character
+    """Validate and normalize a pattern: a host, which also covers its subdomains, with an optional port."""
+    pattern = clean(pattern)  # pydantic cannot report an error that contains a lone surrogate
     if not (found := _HOST_PATTERN.fullmatch(pattern.strip().lower())):
         raise ValueError(f'"{pattern}" is not a host. Write it like example.com or localhost:3000.')
     host = found[1].rstrip(".")

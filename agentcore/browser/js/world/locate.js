@@ -2,13 +2,11 @@
 import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, hold } from "./dom.js";
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
-import { read, unchangedReading } from "./reading.js";
 import { anyRole, fieldKind, isField } from "./roles.js";
+import { controlsOn, read, unchangedReading } from "./scan_cache.js";
 
-const framesOf = ({ scan }) =>
-  scan.controls.flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
-
-export const childFrames = (salt) => framesOf(unchangedReading(salt) ?? read(salt));
+export const childFrames = (salt) =>
+  controlsOn(salt).flatMap(({ role, element, ref }) => (role === "frame" ? [{ handle: hold(element), salt: ref }] : []));
 
 const located = (element) => ({ handle: hold(element), is_field: isField(element) });
 
@@ -22,8 +20,8 @@ function byCss(selector) {
   try {
     return queryAll(selector);
   } catch (error) {
-    if (error.name === "SyntaxError") throw new Refusal("bad selector");
-    throw error;
+    if (error.name !== "SyntaxError") throw error;
+    throw new Refusal("That is neither a ref nor a valid CSS selector. To match text, use `find text`.", "bad_selector");
   }
 }
 

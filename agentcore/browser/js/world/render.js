@@ -1,22 +1,22 @@
 // Turns a scan into the text of a snapshot.
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
-import { read } from "./reading.js";
 import { remember } from "./refs.js";
 import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
+import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
 
 const LISTED_OPTIONS = 12;
 const COMPACT_LINE = 160;
-export const FRAME_MARK = "\u0001";
+const FRAME_MARK = "\u0001";
 
-// Nothing that a page writes may pass for a control's line, a heading of ours or a frame's place.
-const defuse = (text) => (/^[ -?A-~]*$/.test(text) ? text : defuseAll(text));
-const defuseAll = (text) =>
+// Cleans a page's text, so that it cannot pass for a control's line, a heading of ours or a frame's placeholder.
+const sanitize = (text) => (/^[ -?A-~]*$/.test(text) ? text : sanitizeAll(text));
+const sanitizeAll = (text) =>
   text
     .replace(/\p{Cc}|[\u200b\u2028\u2029\u2060\ufeff\u{e0000}-\u{e007f}]/gu, (c) => (c === "\n" || c === "\t" ? c : ""))
     .replace(/@(?=e[a-z0-9]+\s*\[)|^[ \t]*@(?=e[a-z0-9])/gimu, "(at)");
-const quote = (text) => `"${defuse(text).replaceAll('"', "'")}"`;
+const quote = (text) => `"${sanitize(text).replaceAll('"', "'")}"`;
 
 function scrollState(pane) {
   const room = [...roomIn(pane, "y"), ...roomIn(pane, "x")];
@@ -37,7 +37,7 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   return stacked && top.closest("label")?.control !== element;
 }
 
-// A field's spaces and line breaks are part of its value.
+// Formats a value on one line. A field's spaces and line breaks are part of its value, so they are kept.
 const spelt = (value, element) => (isField(element) ? value.replaceAll("\n", "\\n") : squeeze(value));
 
 function controlLine(control, refs, options, focused) {
@@ -58,7 +58,7 @@ function controlLine(control, refs, options, focused) {
     const more = offered.length - labels.length;
     parts.push(`options: ${labels.join(", ") || "none"}${more ? ` and ${more} more` : ""}`);
   }
-  if (options.controlsOnly && control.peers.length > 1) {
+  if (options.controls_only && control.peers.length > 1) {
     const title = refs.contextOf(control).find(({ text }) => /[\p{L}\p{N}]/u.test(text));
     if (title?.plain) parts.push(`in ${quote(clip(title.text, 40))}`);
   }
@@ -99,10 +99,10 @@ export function snapshot(salt, options) {
   const focused = focusedElement();
   const frames = [];
   const lines = refs.scan.lines.filter(
-    (line) => line.inScope && (line.role || !options.controlsOnly) && line.box.level <= (options.depth ?? Infinity),
+    (line) => line.inScope && (line.role || !options.controls_only) && line.box.level <= (options.depth ?? Infinity),
   );
   const texts = lines.map((line) => {
-    if (!line.role) return line.prefix + defuse(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
+    if (!line.role) return line.prefix + sanitize(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
     if (line.role !== "frame") return controlLine(line, refs, options, focused);
     frames.push({ handle: hold(line.element), salt: line.ref });
     return `[frame ${quote(line.name)}]\n${FRAME_MARK}${frames.length - 1}${FRAME_MARK}`;
@@ -110,7 +110,7 @@ export function snapshot(salt, options) {
   const { modal } = refs.scan;
   return {
     text: (options.budget ? nearViewport(lines, texts, options.budget) : texts).join("\n"),
-    title: defuse(squeeze(document.title)),
+    title: sanitize(squeeze(document.title)),
     modal: modal && quote(clip(nameOf(modal), 80)),
     scroll: document.scrollingElement ? scrollState(document.scrollingElement).join(", ") : "",
     frames,

@@ -25,8 +25,8 @@ export function movingAnimations(endingInMs = LONGEST_ANIMATION_MS) {
 const pageSays = (question) => dispatchEvent(new Event(`pilothouse:${question}`, { cancelable: true }));
 let unseenFrame = null;
 
-// A page that does nothing in animation frames has reacted once its queued tasks have run. The frame that follows
-// still delivers scroll and dialog events, so the next look at the page waits for it.
+// Waits for the page to react to input. One that does no work in animation frames has reacted once its queued tasks
+// have run. The next frame still delivers scroll and dialog events, so the next read of the page waits for it.
 export async function reaction() {
   if (!pageSays("frameless")) return nextFrame();
   unseenFrame = nextFrame();
@@ -52,11 +52,11 @@ export function begin() {
 }
 
 // Nodes that were seen changing in every frame, such as tickers. Waiting for them would never end.
-const restless = new WeakSet();
+const alwaysChanging = new WeakSet();
 
 async function redrawsEnd(deadline, wait) {
   let changed = new Set();
-  const note = (records) => records.forEach(({ target }) => restless.has(target) || changed.add(target));
+  const note = (records) => records.forEach(({ target }) => alwaysChanging.has(target) || changed.add(target));
   const observer = new MutationObserver(note);
   observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   const onScroll = ({ target }) => note([{ target }]);
@@ -67,25 +67,25 @@ async function redrawsEnd(deadline, wait) {
     await wait();
     wait = nextFrame;
   } while (changed.size && performance.now() < Math.min(end, deadline));
-  if (performance.now() >= end) changed.forEach((node) => restless.add(node));
+  if (performance.now() >= end) changed.forEach((node) => alwaysChanging.add(node));
   removeEventListener("scroll", onScroll, true);
   observer.disconnect();
 }
 
-// After a late document.write(), the state stays "loading" for good.
+// Checks the timing too, since after a late document.write() the state stays "loading" for good.
 const isBeingParsed = () =>
   document.readyState === "loading" && performance.getEntriesByType("navigation")[0]?.domInteractive === 0;
 
 let loading = null;
 
-// Many pages start their scripts at the load event, and one stalled image can put that off for ever.
+// Waits briefly for the load event. Many pages start their scripts then, but a stalled image can delay it for ever.
 function loadIfSoon() {
   if (document.readyState === "complete") return null;
   const loaded = (resolve) => addEventListener("load", resolve, { once: true });
   return (loading ??= Promise.race([new Promise(loaded), pause(LONGEST_LOAD_MS)]));
 }
 
-// Says whether the page asked for a download, which the browser announces only later, or emptied the filled field.
+// Waits until the page is idle. Says whether it emptied the filled field, or asked for a download not yet announced.
 export async function quiet(budgetMs, afterClickOrText, answered) {
   if (answered) dispatchEvent(new Event("pilothouse:answered"));
   while (isBeingParsed()) {

@@ -1,4 +1,4 @@
-// What a person at the controls would see outside the page: the cursor, lists, pickers, menus and the clipboard.
+// Reports, during a take-over, what no screenshot shows: the cursor, native lists, pickers, menus and the clipboard.
 import { clip, closest, elementAt, focusedElement, hold, isFrame, queryAll, squeeze } from "./dom.js";
 import { boxOf, operated } from "./facts.js";
 import { atFocus, atPoint } from "./locate.js";
@@ -6,7 +6,7 @@ import { nameOf } from "./names.js";
 import { PICKERS, controlRole, isField, fieldKind, isMasked, takesText, valueOf } from "./roles.js";
 
 const MOST_LISTED_OPTIONS = 5000;
-let attending = null;
+let takeoverListeners = null;
 let unreported = {};
 
 const dropsDown = (element) =>
@@ -20,7 +20,7 @@ export function selectedText() {
   return inField ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
 }
 
-// The browser's own clipboard is shared by all its sessions, so nothing may reach it.
+// Takes copied text for the operator. The browser's clipboard is shared by all sessions, so nothing may reach it.
 function takeCopy(event) {
   const pagesOwn = event.defaultPrevented;
   unreported.copied = pagesOwn ? event.clipboardData.getData("text/plain") : selectedText();
@@ -29,9 +29,9 @@ function takeCopy(event) {
   if (event.type === "cut" && !pagesOwn && unreported.copied) document.execCommand("delete");
 }
 
-// Each handler runs after the page's own: at the window, or wherever the page stops the event.
+// Adds a handler that runs after the page's own: at the window, or wherever the page stops the event.
 function afterThePage(type, handler) {
-  const { signal } = attending;
+  const { signal } = takeoverListeners;
   const atStart = (event) => {
     const over = new AbortController();
     const atEach = (seen) => seen === event && (seen.cancelBubble || seen.currentTarget === window) && handler(seen);
@@ -41,9 +41,9 @@ function afterThePage(type, handler) {
   addEventListener(type, atStart, { capture: true, signal });
 }
 
-function attend() {
-  if (attending) return;
-  attending = new AbortController();
+function startAttending() {
+  if (takeoverListeners) return;
+  takeoverListeners = new AbortController();
   afterThePage("copy", takeCopy);
   afterThePage("cut", takeCopy);
   afterThePage("contextmenu", (event) => {
@@ -62,12 +62,12 @@ function attend() {
     unreported.copied = String(event.detail);
     event.preventDefault();
   };
-  addEventListener("pilothouse:copied", takeText, { signal: attending.signal });
+  addEventListener("pilothouse:copied", takeText, { signal: takeoverListeners.signal });
 }
 
 function stopAttending() {
-  attending?.abort();
-  [attending, unreported] = [null, {}];
+  takeoverListeners?.abort();
+  [takeoverListeners, unreported] = [null, {}];
 }
 
 function menuFacts(x, y) {
@@ -115,16 +115,16 @@ function cursorOver(element, x, y) {
   return [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && isUnder(node)) ? "text" : "default";
 }
 
-function inWords(element) {
+function describeBriefly(element) {
   const control = operated(element);
   const role = controlRole(control);
   const name = clip(squeeze(role ? nameOf(control) : control.children.length ? "" : control.textContent), 60);
   return name ? `${role} "${name}"`.trim() : role;
 }
 
-// At the pointer, or at the focus if there is no point. `pressed` is whether a list or picker may have opened.
+// Describes what is at the point, or at the focus if x is null. `pressed` is whether a list or picker may have opened.
 function lookByHand(x, y, pressed) {
-  attend();
+  startAttending();
   const element = (x === null ? focusedElement() : elementAt(x, y)) ?? document.documentElement;
   if (isFrame(element)) return x === null ? atFocus() : atPoint(x, y);
   const news = unreported;
@@ -133,7 +133,7 @@ function lookByHand(x, y, pressed) {
   const link = closest(element, (outer) => outer.matches("a[href]"));
   return {
     ...news,
-    what: inWords(element),
+    what: describeBriefly(element),
     cursor: x === null ? null : cursorOver(element, x, y),
     tip: clip(closest(element, (outer) => outer.hasAttribute("title"))?.getAttribute("title") ?? "", 300),
     link: link ? clip(URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "", 300) : "",
@@ -143,7 +143,7 @@ function lookByHand(x, y, pressed) {
   };
 }
 
-// Returns whether the page left it to the browser. Boxes for a code, and editors, handle a paste themselves.
+// Fires a paste event, and returns false if the page handled it, as editors and boxes for a code do.
 function offerPaste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
@@ -151,4 +151,4 @@ function offerPaste(text) {
   return (focusedElement() ?? document.documentElement).dispatchEvent(paste);
 }
 
-export const handCalls = { lookByHand, offerPaste, stopAttending };
+export const takeoverCalls = { lookByHand, offerPaste, stopAttending };
