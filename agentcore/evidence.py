@@ -22,14 +22,15 @@ _READ_SECONDS = 2
 _CHANGED_LINES = 5
 _MOST_REQUESTS = 20
 _MOST_ERRORS = 10
-_TELLING = ("document", "fetch", "xhr", "ping")
+_LISTED_RESOURCES = ("document", "fetch", "xhr", "ping")
 
 
 def changed_lines(old: Iterable[str], new: Iterable[str]) -> list[str]:
     before, after, lines = Counter(old), Counter(new), []
     for sign, changed in (("-", list(before - after)), ("+", list(after - before))):
         lines += [f"{sign} {shorten(line, 120)}" for line in changed[:_CHANGED_LINES]]
-        lines += [f"{sign} and {len(changed) - _CHANGED_LINES} more lines"] if len(changed) > _CHANGED_LINES else []
+        if len(changed) > _CHANGED_LINES:
+            lines.append(f"{sign} and {len(changed) - _CHANGED_LINES} more lines")
     return lines
 
 
@@ -53,8 +54,8 @@ class Evidence:
         self._before: _View | None = None
         self._last_request: Exchange | None = None
         self._last_error: str | None = None
-        self._owed: Step | None = None  # a command's step that has no picture yet
-        self._waiting: asyncio.Task[None] | None = None
+        self._pending_step: Step | None = None  # a command's step that has no picture yet
+        self._late_picture: asyncio.Task[None] | None = None
 
     @property
     def fresh_picture(self) -> bytes | None:
@@ -63,14 +64,14 @@ class Evidence:
 
     def cancel_late_picture(self) -> None:
         """A command never waits behind the picture of the one before."""
-        if self._waiting:
-            self._waiting.cancel()
-            self._waiting = None
+        if self._late_picture:
+            self._late_picture.cancel()
+            self._late_picture = None
 
     def page_will_change(self) -> None:
-        if not self._before or self._owed:
+        if not self._before or self._pending_step:
             self._before = self._current()
-        self._view = self._owed = None
+        self._view = self._pending_step = None
 
     async def mark_target(self, step: Step, target: Facts, *, may_wait: bool, may_ask: bool) -> None:
         """Marks the step's first target, on a picture from before the action if there is one.
@@ -86,11 +87,11 @@ class Evidence:
         is_stale = target.just_scrolled or (may_wait and may_ask and not self.fresh_picture)
         view = None if is_stale else self._current()
         if not view and may_wait:
-            view = self._view = await self._look()
+            view = self._view = await self._capture()
         step.picture_before = view.name if view else ""
 
     async def photograph(self, step: Step) -> None:
-        if view := await self._look():
+        if view := await self._capture():
             before, self._before, self._view, step.picture = self._before, None, view, view.name
             if before and before.url == view.url:
                 step.changed = changed_lines(before.lines, view.lines)
@@ -105,9 +106,9 @@ class Evidence:
     def photograph_later(self, step: Step | None) -> None:
         """Once the caller has paused. Without a step, this is for the one that is still owed its picture."""
         self.cancel_late_picture()
-        self._owed = step or self._owed
-        if self._owed:
-            self._waiting = self._context.log.background.spawn(self._after_a_pause(self._owed))
+        self._pending_step = step or self._pending_step
+        if self._pending_step:
+            self._late_picture = self._context.log.background.spawn(self._after_a_pause(self._pending_step))
 
     def collect(self, step: Step) -> None:
         """Adds what happened since the last step, so that what came late is on record too."""
@@ -117,8 +118,8 @@ class Evidence:
         errors = list(takewhile(lambda each: each is not self._last_error, reversed(tabs.console_errors)))
         self._last_request = new[0] if new else self._last_request
         self._last_error = errors[0] if errors else self._last_error
-        telling = [each for each in reversed(new) if each.resource in _TELLING or _went_wrong(each)]
-        step.requests = list(map(self._request, telling[:_MOST_REQUESTS]))
+        listed = [each for each in reversed(new) if each.resource in _LISTED_RESOURCES or went_wrong(each)]
+        step.requests = list(map(self._request, listed[:_MOST_REQUESTS]))
         step.other_requests, step.console = len(new) - len(step.requests), errors[:_MOST_ERRORS][::-1]
 
     def _request(self, exchange: Exchange) -> Request:
@@ -130,7 +131,7 @@ class Evidence:
         unchanged = view and tabs and view.url == tabs.current.url
         return view if view and unchanged and view.takeovers == self._context.controls.takeovers else None
 
-    async def _look(self) -> _View | None:
+    async def _capture(self) -> _View | None:
         context, tabs = self._context, self._context.browser.tabs
         if not tabs or not (picture := await context.state.screenshots.take(tab := tabs.current)):
             return None
@@ -138,9 +139,8 @@ class Evidence:
         with contextlib.suppress(ActionError, TimeoutError):
             if not tab.network.holding:
                 async with asyncio.timeout(_READ_SECONDS):
-                    lines = context.vault.sanitize(
-                        "\n".join(await (await tab.main()).call("visibleLines"))
-                    ).splitlines()
+                    visible = await (await tab.main()).call("visibleLines")
+                    lines = context.vault.sanitize("\n".join(visible)).splitlines()
         name = await self._host.store_picture(picture)
         return _View(name, picture, tab.url, lines, context.controls.takeovers, monotonic())
 
@@ -148,10 +148,10 @@ class Evidence:
         await asyncio.sleep(PAUSE_SECONDS)
         if self._context.controls.operator is None:  # else it could show what they type
             await self.photograph(step)
-        self._owed = None
+        self._pending_step = None
         if step.picture:
             await asyncio.shield(self._host.amend_step(step.step, {"picture": step.picture, "changed": step.changed}))
 
 
-def _went_wrong(exchange: Exchange) -> bool:
+def went_wrong(exchange: Exchange) -> bool:
     return bool(exchange.failure) or (exchange.status or 0) >= 400

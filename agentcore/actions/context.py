@@ -88,7 +88,7 @@ class ActionContext:
         if descriptor := self.caller.targets.get(str(target)):
             element = await refind(self.tab, descriptor, self.vault.sanitize)
         else:
-            element = await locate(self.tab, self._by_count(target), first=first, to_click=to_click)
+            element = await locate(self.tab, self._resolve_numbered_ref(target), first=first, to_click=to_click)
         await self.note_target(str(target), element, to_act=not first)
         return element
 
@@ -101,7 +101,7 @@ class ActionContext:
                 descriptor = await describe(element, to_act=to_act, point=point)
                 self.described[name] = {"for": name, **descriptor.model_dump(exclude_defaults=True)}
 
-    def _by_count(self, target: Target) -> Target:
+    def _resolve_numbered_ref(self, target: Target) -> Target:
         if not (isinstance(target, str) and re.fullmatch(r"@e\d{1,9}", target) and self.caller.source == "command"):
             return target
         refs: list[str] = re.findall(r"^@e\w+", self.last_snapshot, re.MULTILINE)

@@ -41,15 +41,8 @@ class TypeText(Action, tool="type_text"):
             differs = held.split() != text.split() and not (hidden or has_secret)
             return f"Typed {shown} into {facts}." + (f' It now holds "{shorten(held, 200)}".' if differs else "")
 
-        intent = Intent("enter", facts, self.text)
-        return Plan(
-            f"Type {shown} into {facts}",
-            intent,
-            run,
-            aim.element.world,
-            dialog_completes=False,
-            starts_with_press=facts.editable,
-        )
+        summary, intent = f"Type {shown} into {facts}", Intent("enter", facts, self.text)
+        return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=facts.editable)
 
 
 class AppendText(TypeText, tool="append_text", for_model=False):
@@ -76,7 +69,6 @@ class Select(Action, tool="select"):
         element = await (await context.find(self.ref)).field("choice")
         facts = await element.facts()
         wanted = ", ".join(f'"{value}"' for value in self.values)
-
         chosen: list[choices.Option] = []
 
         async def run() -> str:
@@ -116,10 +108,10 @@ class Toggle(Action, tool="toggle"):
         if facts.checked is None:
             raise ActionError(f"The {facts} is not a checkbox, radio button or switch. Click it instead.")
         wanted = not facts.checked if self.checked is None else self.checked
-        state, is_so = "checked" if wanted else "unchecked", facts.checked == wanted and not facts.mixed
+        state, unchanged = "checked" if wanted else "unchecked", facts.checked == wanted and not facts.mixed
 
         async def run() -> str:
-            if is_so:
+            if unchanged:
                 return f"The {facts} was {state} already."
             if facts.role == "radio" and not wanted:
                 raise ActionError("A radio button is unchecked by checking another one.")
@@ -127,22 +119,22 @@ class Toggle(Action, tool="toggle"):
             await pointer.click(aim)
             if facts.mixed:  # the first click can lead to either state
                 await settle(context.tabs)
-                if not await self._is(wanted, element, context):
+                if not await self._has_state(wanted, element, context):
                     await pointer.click(await pointer.aim_at(element))
             return ""
 
         async def verify() -> str:
             # Some switches move only when their server has answered, and others move back then.
-            if not await self._is(wanted, element, context):
+            if not await self._has_state(wanted, element, context):
                 raise ActionError(f"The {facts} was clicked, but it is not {state}.")
             return f"The {facts} is {state}."
 
         summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
-        if is_so:
+        if unchanged:
             return Plan(summary, intent, run, element.world, checked=wanted)
         return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify, checked=wanted)
 
-    async def _is(self, wanted: bool, element: Element, context: ActionContext) -> bool:
+    async def _has_state(self, wanted: bool, element: Element, context: ActionContext) -> bool:
         try:
             return bool(await element.ask_afterwards("inspect", "ticked") == wanted)
         except PageChanged:

@@ -4,7 +4,6 @@ from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action
 from agentcore.browser.capture.pictures import capture, mark
 from agentcore.browser.capture.recording import Recording
-from agentcore.browser.reading.facts import Box
 from agentcore.errors import ActionError, Blocked
 
 
@@ -21,9 +20,7 @@ class Screenshot(Action, tool="screenshot", effect="read"):
         cover = await context.state.screenshots.secret_boxes(tab)
         if cover and self.full:
             view = (await tab.send("Page.getLayoutMetrics", {}))["cssLayoutViewport"]
-            cover = [
-                Box(**box.model_dump() | {"x": box.x + view["pageX"], "y": box.y + view["pageY"]}) for box in cover
-            ]
+            cover = [box.model_copy(update={"x": box.x + view["pageX"], "y": box.y + view["pageY"]}) for box in cover]
         quality = context.config.screenshot_quality if jpeg else None
         picture = await mark(await capture(tab, quality=quality, whole_page=self.full), cover=cover)
         file = file or workspace.reserve("screenshots", f"screenshot.{'jpg' if jpeg else 'png'}")

@@ -50,9 +50,8 @@ class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=Fals
 
     async def run(self, context: ActionContext) -> str:
         scope = await context.find(self.scope, first=True) if self.scope else None
-        context.last_snapshot = await take_snapshot(
-            context.tab, View(self.controls_only, self.compact, self.depth), scope
-        )
+        view = View(self.controls_only, self.compact, self.depth)
+        context.last_snapshot = await take_snapshot(context.tab, view, scope)
         return context.last_snapshot
 
     def summary(self) -> str:
@@ -81,9 +80,9 @@ class GetPage(Action, tool="get_page", effect="read", for_model=False):
     what: Literal["title", "url"]
 
     async def run(self, context: ActionContext) -> Value:
-        return as_value(
-            context.tab.url if self.what == "url" else await context.tab.read(lambda page: page.call("title"))
-        )
+        if self.what == "url":
+            return as_value(context.tab.url)
+        return as_value(await context.tab.read(lambda page: page.call("title")))
 
     def summary(self) -> str:
         return f"Get {self.what}"

@@ -14,11 +14,9 @@ from agentcore.security.gate.intent import Intent
 Area = Literal["local", "session"]
 
 
-class _OnLogin(Action):
+class _Export(Action):
     handles_login = True
 
-
-class _Export(_OnLogin):
     async def plan(self, context: ActionContext) -> Plan:
         return Plan(self.summary(), Intent("export"), lambda: self.run(context), dialog_completes=False)
 
@@ -34,15 +32,15 @@ class GetCookies(_Export, tool="get_cookies", effect="read", for_model=False):
         return as_value(await context.tab.guard(context.tabs.context.cookies()))
 
 
-class SetCookie(_OnLogin, tool="set_cookie", effect="read", for_model=False):
+class SetCookie(Action, tool="set_cookie", effect="read", for_model=False):
+    handles_login = True
     name: str
     value: str
 
     async def run(self, context: ActionContext) -> str:
         site = "/".join(_web_address(context).split("/")[:3]) + "/"
-        await context.tab.guard(
-            context.tabs.context.add_cookies([{"name": self.name, "value": self.value, "url": site}])
-        )
+        adding = context.tabs.context.add_cookies([{"name": self.name, "value": self.value, "url": site}])
+        await context.tab.guard(adding)
         return f"Set the cookie {self.name}."
 
     def summary(self) -> str:
@@ -67,9 +65,10 @@ class GetStorage(_Export, tool="get_storage", effect="read", for_model=False):
         return as_value(items if self.key is None else items[self.key])
 
 
-class SetStorage(_OnLogin, tool="set_storage", effect="read", for_model=False):
+class SetStorage(Action, tool="set_storage", effect="read", for_model=False):
     """Without a key, clears the area."""
 
+    handles_login = True
     area: Area
     key: str | None = None
     value: str = ""

@@ -22,17 +22,15 @@ class SaveMemory(Action, tool="save_memory", effect="state"):
     value: str
 
     async def run(self, context: ActionContext) -> str:
-        if (
-            sum(len(key + value) for key, value in (context.memory | {self.key: self.value}).items())
-            > MEMORY_CHARACTERS
-        ):
+        memory = context.memory | {self.key: self.value}
+        if sum(len(key + value) for key, value in memory.items()) > MEMORY_CHARACTERS:
             raise ActionError(f"Memory holds {MEMORY_CHARACTERS} characters. Overwrite a fact that you no longer need.")
         context.memory[self.key] = self.value
         context.activity.private.add(self.value)
-        await self._note_where_it_stands(context)
+        await self._note_source_element(context)
         return f'Remembered "{self.key}".'
 
-    async def _note_where_it_stands(self, context: ActionContext) -> None:
+    async def _note_source_element(self, context: ActionContext) -> None:
         """A fact that the page shows in so many words can be read afresh by a skill."""
         if context.caller.learns and context.browser.tabs and self.value.strip() and not context.tabs.network.holding:
             with contextlib.suppress(ActionError):
@@ -57,9 +55,9 @@ class RunSkill(Action, tool="run_skill", effect="steps"):
     @field_validator("params", mode="before")
     @classmethod
     def _from_mapping(cls, params: Any) -> Any:
-        return (
-            [{"name": name, "value": value} for name, value in params.items()] if isinstance(params, dict) else params
-        )
+        if isinstance(params, dict):
+            return [{"name": name, "value": value} for name, value in params.items()]
+        return params
 
     async def run(self, context: ActionContext) -> str:
         if context.run_skill is None:

@@ -84,7 +84,8 @@ class History:
         forgotten = max(0, aged - _REMEMBERED_STEPS)
         lines, seen = [f"({forgotten} earlier steps are left out.)"] if forgotten else [], 0
         for entry in self._entries:
-            seen += entry.brief is not None
+            if entry.brief is not None:
+                seen += 1
             if entry.brief is None or seen > aged:
                 lines.append(entry.whole)
             elif seen > forgotten:

@@ -68,9 +68,8 @@ async def _usable_reply(
             if not error.transient or attempt == retries:
                 raise
             seconds = max(error.wait_seconds, min(_LONGEST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 3**attempt))
-            await context.log.record(
-                Notice(kind="retry", text=f"{str(error).rstrip('.')}. Trying again in {seconds:g} s.")
-            )
+            text = f"{str(error).rstrip('.')}. Trying again in {seconds:g} s."
+            await context.log.record(Notice(kind="retry", text=text))
             await asyncio.sleep(seconds)
         except NotUnderstood as error:
             if attempt == retries:

@@ -24,11 +24,11 @@ class AddressBar:
     """Its methods return the loading that they began, which input must not wait for."""
 
     def __init__(
-        self, context: ActionContext, viewer: Callable[[], Viewer], did: Callable[[str, Action], None]
+        self, context: ActionContext, viewer: Callable[[], Viewer], record: Callable[[str, Action], None]
     ) -> None:
         self._context = context
         self._viewer = viewer
-        self._did = did
+        self._record = record
         self._background_until = 0.0
 
     def note_press(self, *, for_background: bool) -> None:
@@ -51,7 +51,7 @@ class AddressBar:
 
     def switch(self, tab: Tab) -> None:
         self.view(tab)
-        self._did("", SwitchTab(index=self._context.tabs.all.index(tab)))
+        self._record("", SwitchTab(index=self._context.tabs.all.index(tab)))
 
     async def go(self, tab: Tab, given: Go) -> Loading:
         url = address_for(given.url, given.search, self._context)
@@ -83,18 +83,18 @@ class AddressBar:
             tab.in_background(tab.cdp.send("Page.stopLoading"))
             return None
         if given.to == "reload":
-            self._did("reloaded", Reload())
-            return self._quietly(navigation.reload(tab, seconds, by_hand=True))
-        self._did(f"went {given.to}", GoBack() if given.to == "back" else GoForward())
+            self._record("reloaded", Reload())
+            return self._await_load(navigation.reload(tab, seconds, by_hand=True))
+        self._record(f"went {given.to}", GoBack() if given.to == "back" else GoForward())
         step = -1 if given.to == "back" else 1
-        return self._quietly(navigation.step_through_history(tab, step, seconds, by_hand=True))
+        return self._await_load(navigation.step_through_history(tab, step, seconds, by_hand=True))
 
     async def change_tabs(self, given: Tabbing) -> None:
         tabs = self._context.tabs
         if given.event == "new":
             await self._new_tab()
         elif given.event == "close" and (tab := next((each for each in tabs.all if each.id == given.id), None)):
-            self._did("closed a tab", CloseTab(index=tabs.all.index(tab)))
+            self._record("closed a tab", CloseTab(index=tabs.all.index(tab)))
             if len(tabs.all) == 1:
                 await tabs.open()
             tab.leaving = False
@@ -102,24 +102,24 @@ class AddressBar:
 
     async def _new_tab(self) -> Tab:
         self.view(tab := await self._context.tabs.open())
-        self._did("opened a tab", NewTab())
+        self._record("opened a tab", NewTab())
         return tab
 
     def _load(self, tab: Tab, url: str) -> Awaitable[None]:
-        self._did(f"opened {shorten(url, 120)}", Navigate(url=url))
-        return self._quietly(navigation.open_address(tab, url, self._context.navigation_seconds, by_hand=True), url)
+        self._record(f"opened {shorten(url, 120)}", Navigate(url=url))
+        return self._await_load(navigation.open_address(tab, url, self._context.navigation_seconds, by_hand=True), url)
 
-    async def _quietly(self, loading: Awaitable[None], url: str = "") -> None:
+    async def _await_load(self, loading: Awaitable[None], url: str = "") -> None:
         """Staying on the page, or going on to another, is no failure."""
         with contextlib.suppress(DialogOpen, PageChanged):
             try:
                 await loading
             except navigation.LoadFailed as error:
-                await self._explain(url)
+                await self._raise_if_blocked(url)
                 if "ERR_ABORTED" not in error.code:
                     raise
 
-    async def _explain(self, url: str) -> None:
+    async def _raise_if_blocked(self, url: str) -> None:
         """Raises the cause, if the browser was kept from that address."""
         boundaries = self._context.state.boundaries
         if endpoint := endpoint_of(url):

@@ -18,8 +18,7 @@ from agentcore.events import Passage, Quote
 from agentcore.live.requests import Mark
 from agentcore.live.viewer import ViewerMessage
 from agentcore.llm.model import data_url
-from agentcore.security.screenshots import Screenshots
-from agentcore.security.secrets import Vault
+from agentcore.security.gate.state import GateState
 from agentcore.text import shorten
 
 MOST_MARKS = 20
@@ -53,11 +52,11 @@ class _Stroke:
     anchor: int
     offset: Point
 
-    async def now(self) -> list[Point] | None:
+    async def current_points(self) -> list[Point] | None:
+        if not self.world.tab.knows(self.world):
+            return None
         with contextlib.suppress(ActionError):
-            if self.world.tab.knows(self.world) and (
-                at := await self.world.call("markedPoint", self.anchor, *self.offset)
-            ):
+            if at := await self.world.call("markedPoint", self.anchor, *self.offset):
                 middle = await box_in_page(self.world, Box(**at, width=0, height=0))
                 return [(round(middle.x + x, 1), round(middle.y + y, 1)) for x, y in self.points]
         return None
@@ -66,9 +65,8 @@ class _Stroke:
 class Annotations:
     """One viewer's, on one page."""
 
-    def __init__(self, vault: Vault, screenshots: Screenshots) -> None:
-        self._vault = vault
-        self._screenshots = screenshots
+    def __init__(self, state: GateState) -> None:
+        self._state = state
         self._page: tuple[Tab, int, str] | None = None
         self._strokes: list[_Stroke] = []
         self._pictures: list[tuple[set[_Stroke], bytes]] = []
@@ -86,20 +84,17 @@ class Annotations:
                 raise ActionError(f"A quote may have {MOST_MARKS} marks.")
             self._strokes.append(await self._anchor(tab, given))
             await self._photograph(tab)
-            safe, passages = self._vault.sanitize, [stroke.passage for stroke in self._strokes]
+            safe, passages = self._state.vault.sanitize, [stroke.passage for stroke in self._strokes]
             quote = Quote(url=safe(tab.url)[:8000], title=shorten(safe(tab.caption.text), 300), passages=passages)
-            return {
-                "type": "quote",
-                "quote": quote.model_dump(),
-                "pictures": [data_url(each) for _, each in self._pictures],
-            }
+            pictures = [data_url(each) for _, each in self._pictures]
+            return {"type": "quote", "quote": quote.model_dump(), "pictures": pictures}
 
     async def in_sight(self, tab: Tab) -> list[ViewerMessage]:
         return [{"kind": stroke.passage.kind, "points": points} for stroke, points in await self._placed(tab)]
 
     async def _placed(self, tab: Tab) -> list[tuple[_Stroke, list[Point]]]:
         on_tab = [stroke for stroke in self._strokes if stroke.world.tab is tab]
-        places = await asyncio.gather(*(stroke.now() for stroke in on_tab))
+        places = await asyncio.gather(*(stroke.current_points() for stroke in on_tab))
         return [(stroke, points) for stroke, points in zip(on_tab, places, strict=True) if points]
 
     async def _anchor(self, tab: Tab, given: Mark) -> _Stroke:
@@ -113,7 +108,7 @@ class Annotations:
         found = await world.call("anchorMark", kind, inside, *middle)
         scroll = await (await tab.main()).call("pageScroll")
         place = {"x": box.x + scroll["x"], "y": box.y + scroll["y"], "width": box.width, "height": box.height}
-        text = shorten(self._vault.sanitize(found["text"]), 2000)
+        text = shorten(self._state.vault.sanitize(found["text"]), 2000)
         passage = Passage.model_validate({"kind": kind, "text": text} | {key: round(at) for key, at in place.items()})
         points = [(px - x, py - y) for px, py in given.points]
         return _Stroke(passage, points, world, found["handle"], (found["dx"], found["dy"]))
@@ -121,7 +116,7 @@ class Annotations:
     async def _photograph(self, tab: Tab) -> None:
         """An earlier picture is kept if it shows a mark that has since scrolled out of sight."""
         placed = await self._placed(tab)
-        if picture := await self._screenshots.take(tab):
+        if picture := await self._state.screenshots.take(tab):
             shown = {stroke for stroke, _ in placed}
             strokes = [
                 (stroke.passage.kind, [(x * tab.zoom, y * tab.zoom) for x, y in points]) for stroke, points in placed

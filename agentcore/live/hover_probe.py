@@ -16,7 +16,7 @@ from agentcore.live.viewer import Viewer
 from agentcore.security.secrets import Vault
 
 _ESCAPE = {"type": "rawKeyDown", "key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27}
-_LOOK_SECONDS = 2
+_PROBE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -36,49 +36,49 @@ class HoverProbe:
         self._vault = vault
         self._popups = popups
         self._viewer = viewer
-        self._attending: set[World] = set()
+        self._listening: set[World] = set()
         self._frames: dict[tuple[World, int], World] = {}
 
     async def at_point(self, tab: Tab, x: float, y: float, *, pressed: bool = False) -> Probed:
-        return await self._look(tab, x, y, pressed=pressed, thorough=pressed)
+        return await self._probe(tab, x, y, pressed=pressed, thorough=pressed)
 
     async def at_focus(self, tab: Tab, *, pressed: bool = False) -> Probed:
-        probed = await self._look(tab, None, None, pressed=pressed, thorough=False)
+        probed = await self._probe(tab, None, None, pressed=pressed, thorough=False)
         if probed.editable or pressed:
             return probed
-        return await self._look(tab, None, None, pressed=False, thorough=True)  # it may be inside a closed root
+        return await self._probe(tab, None, None, pressed=False, thorough=True)  # it may be inside a closed root
 
     def stop(self) -> None:
-        for world in self._attending:
+        for world in self._listening:
             world.tab.in_background(world.call("stopAttending"))
 
-    async def _look(self, tab: Tab, x: float | None, y: float | None, *, pressed: bool, thorough: bool) -> Probed:
+    async def _probe(self, tab: Tab, x: float | None, y: float | None, *, pressed: bool, thorough: bool) -> Probed:
         async def descend() -> tuple[World, dict[str, Any]]:
             world, point = await tab.main(), [x, y]
             while True:
                 if thorough and not (world.parent and world.parent.cdp is world.cdp):
                     await adopt_closed_roots(world)
-                self._attending.add(world)
+                self._listening.add(world)
                 if not (seen := await world.call("lookByHand", *point, pressed)).get("frame"):
                     return world, seen
                 point = point if x is None else [seen["x"], seen["y"]]
-                world = await self._inside(world, seen["handle"])
+                world = await self._frame_world(world, seen["handle"])
 
-        world, seen = await tab.guard(descend(), _LOOK_SECONDS, unless_leaving=tab.cdp)
+        world, seen = await tab.guard(descend(), _PROBE_SECONDS, unless_leaving=tab.cdp)
         with contextlib.suppress(ActionError):
-            await self._pass_on(world, seen, x, y)
+            await self._tell_viewer(world, seen, x, y)
         return Probed(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
 
-    async def _inside(self, parent: World, handle: int) -> World:
+    async def _frame_world(self, parent: World, handle: int) -> World:
         """Finding a frame's world reads the whole page, which is too slow for each move of the mouse."""
         known = self._frames.get((parent, handle))
         if not (known and parent.tab.knows(known)):
             self._frames = {key: world for key, world in self._frames.items() if world.tab.knows(world)}
-            self._attending = {world for world in self._attending if world.tab.knows(world)}
+            self._listening = {world for world in self._listening if world.tab.knows(world)}
             known = self._frames[parent, handle] = await parent.child(handle)
         return known
 
-    async def _pass_on(self, world: World, seen: dict[str, Any], x: float | None, y: float | None) -> None:
+    async def _tell_viewer(self, world: World, seen: dict[str, Any], x: float | None, y: float | None) -> None:
         viewer, safe = self._viewer(), self._vault.sanitize
         if seen["cursor"]:
             shown = {name: safe(seen[name]) for name in ("cursor", "tip", "link")}

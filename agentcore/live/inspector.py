@@ -3,6 +3,7 @@
 from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
+from agentcore.evidence import went_wrong
 from agentcore.live.requests import Inspect
 from agentcore.live.viewer import ViewerMessage
 from agentcore.security.gate.state import GateState
@@ -21,7 +22,7 @@ async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> Vie
             (
                 str(each.status or ("failed" if each.failure else "pending")),
                 f"{each.method} {shorten(state.cards.address(each.url), 500)} ({each.failure or each.resource})",
-                bool(each.failure) or (each.status or 0) >= 400,
+                went_wrong(each),
             )
             for each in list(tabs.network.log)[-_MOST_REQUESTS:]
         ]

@@ -28,7 +28,7 @@ class Keys:
         text = given.key if len(given.key) == 1 and not shortcut and given.event != "up" else ""
         field = await self._before_typing(tab, text) if text or (shortcut and given.event != "up") else ""
         if given.event:
-            await self._half_stroke(tab, given, "\r" if given.key == "Enter" and not shortcut else text)
+            await self._send_key_event(tab, given, "\r" if given.key == "Enter" and not shortcut else text)
         else:
             with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
                 await (tab.guard(tab.page.keyboard.type(text)) if text else keyboard.press(tab, given.key))
@@ -44,7 +44,7 @@ class Keys:
             await tab.send("Input.insertText", {"text": given.text})
         return field
 
-    async def _half_stroke(self, tab: Tab, given: Key, text: str) -> None:
+    async def _send_key_event(self, tab: Tab, given: Key, text: str) -> None:
         command = sys.platform == "darwin" and "Control" in given.modifiers and _MAC_COMMANDS.get(given.key)
         event = {
             "type": "keyUp" if given.event == "up" else "keyDown" if text else "rawKeyDown",
@@ -68,8 +68,10 @@ class Keys:
         with contextlib.suppress(ActionError):
             probed = await self._probe.at_focus(tab)
             page = self._state.activity.page(tab)
-            page.holds_secret |= probed.password is not None or probed.kind in ("card", "code")
-            page.shows_card |= probed.kind == "card"
+            if probed.password is not None or probed.kind in ("card", "code"):
+                page.holds_secret = True
+            if probed.kind == "card":
+                page.shows_card = True
             if probed.password is not None:
                 self._state.vault.note_typed_by_hand(probed.password + addition)
                 self._state.vault.note_typed_by_hand(addition)  # it may replace what was there

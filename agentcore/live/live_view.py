@@ -17,8 +17,7 @@ from agentcore.executor import Executor
 from agentcore.live.annotations import Annotations
 from agentcore.live.inspector import inspect
 from agentcore.live.requests import DialogAnswer, Inspect, Mark, View
-from agentcore.live.screencast import Frame
-from agentcore.live.screencasts import Screencasts, Show
+from agentcore.live.screencast import Frame, Screencasts, Show
 from agentcore.live.takeover import Takeover
 from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.live.window_state import REFRESH_SECONDS, WindowState
@@ -37,23 +36,21 @@ class LiveView:
         # Told what an operator does with the browser's own bar and dialogs, which no page can see.
         self.on_navigate: list[Callable[[Action], None]] = []
         self._executor = executor
-        self._context = executor.context
+        self._context = context = executor.context
         self._tell_agent = tell_agent
-        self._screencasts = Screencasts(
-            self._frame_arrived, self._context.config.screenshot_quality, self._may_stay_blurred
-        )
+        self._screencasts = Screencasts(self._frame_arrived, context.config.screenshot_quality, self._may_stay_blurred)
         self._window = WindowState(self._context.vault)
         self._annotations: dict[Viewer, Annotations] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)
         self._needs_refresh, self._scrolled = asyncio.Event(), asyncio.Event()
         self._background = Background(Superseded)
-        self._attending = False
-        self._context.on_admitted.append(self._agent_acts)
+        self._loops_started = False
+        self._context.on_admitted.append(self._show_agent_action)
 
     def admit(self, viewer: Viewer) -> None:
         self.viewers[viewer.id] = viewer
-        if not self._attending:
-            self._attending = True
+        if not self._loops_started:
+            self._loops_started = True
             for loop in (self._follow_browser, self._keep_viewers_informed, self._keep_overlays_in_place):
                 self._background.spawn(loop())
         self.refresh()
@@ -100,9 +97,7 @@ class LiveView:
         tabs = self._context.browser.tabs
         tab = viewer.tab_in(tabs)
         if isinstance(given, Mark):
-            marks = self._annotations.setdefault(
-                viewer, Annotations(self._context.vault, self._context.state.screenshots)
-            )
+            marks = self._annotations.setdefault(viewer, Annotations(self._context.state))
             if quote := await marks.draw(tab, given):
                 viewer.tell(quote)
         elif not (tabs and tab):
@@ -130,18 +125,18 @@ class LiveView:
         if not dialog or self._window.number_of(dialog) != given.id:
             raise ActionError("That dialog was answered already.")
         tab.dialog = None
-        deed = f'{"accepted" if given.accept else "dismissed"} the dialog "{shorten(dialog.message, 60)}"'
+        description = f'{"accepted" if given.accept else "dismissed"} the dialog "{shorten(dialog.message, 60)}"'
         if self.takeover:
             text = given.text if dialog.type == "prompt" else None
-            self.takeover.did(deed, AnswerDialog(accept=given.accept, text=text))
+            self.takeover.record(description, AnswerDialog(accept=given.accept, text=text))
         else:
             self._context.activity.entered.add(given.text)
-            self._context.log.notes.append(f"{by} {deed}.")
+            self._context.log.notes.append(f"{by} {description}.")
             if given.accept and dialog.type in ("confirm", "prompt"):
                 self._context.gate.note_accepted_by_viewer(tab, dialog.message)
         await tab.guard(dialog.accept(given.text) if given.accept else dialog.dismiss())
 
-    def _agent_acts(self, summary: str, intent: Intent) -> None:
+    def _show_agent_action(self, summary: str, intent: Intent) -> None:
         self._recent.append(self._context.vault.sanitize(summary))
         target, tab = intent.target, self._context.tab
         for viewer in self.viewers.values():
@@ -155,7 +150,7 @@ class LiveView:
 
     def _frame_arrived(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
         self.show(frame, tab, viewers)
-        if self._annotations or (self.takeover and self.takeover.find_in_page.active):
+        if self._annotations or (self.takeover and self.takeover.find_in_page.matches):
             self._scrolled.set()
 
     async def _follow_browser(self) -> None:
@@ -179,7 +174,7 @@ class LiveView:
             tabs = self._context.browser.tabs
             await self._screencasts.arrange(tabs, self.viewers.values())
             if self.takeover:
-                self.takeover.keep_up()
+                self.takeover.catch_up()
             if informed := [viewer for viewer in self.viewers.values() if not viewer.tile]:
                 if tabs:
                     await self._window.refresh(tabs)

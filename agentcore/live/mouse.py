@@ -39,9 +39,9 @@ class Pointer:
         if not presses and len(self._unanswered) > _MOST_UNANSWERED:
             return  # the page is busy, and would only have more to catch up with
         if presses:
-            self._held = [each for each in self._held if each != given.button] + [given.button] * (
-                given.event == "down"
-            )
+            self._held = [each for each in self._held if each != given.button]
+        if given.event == "down":
+            self._held.append(given.button)
         if self._dragged and given.event != "wheel":
             self._drag("dragOver")
             if given.event == "up":

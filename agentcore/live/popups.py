@@ -38,7 +38,7 @@ class Popups:
     @property
     def topmost(self) -> ViewerMessage | None:
         self._open = {number: popup for number, popup in self._open.items() if popup.is_current()}
-        return next((popup.shown for popup in reversed(self._open.values())), None)
+        return next((popup.shown | {"id": number} for number, popup in reversed(self._open.items())), None)
 
     async def answer(self, given: Answer) -> str:
         popup = self._open.pop(given.id, None)
@@ -64,7 +64,7 @@ class Popups:
             return ""
 
         self._open = {number: each for number, each in self._open.items() if each.shown["kind"] == "sign-in"}
-        self._show(map_strings(facts, self._context.vault.sanitize), lambda: world.tab.knows(world), take)
+        self._show(_Popup(map_strings(facts, self._context.vault.sanitize), lambda: world.tab.knows(world), take))
 
     async def show_chooser(self, tab: Tab, chooser: FileChooser) -> None:
         documents, workspace = tab.documents, self._context.workspace
@@ -80,7 +80,7 @@ class Popups:
             return f"gave the page {', '.join(file.name for file in files)}"
 
         shown = {"kind": "files", "multiple": chooser.is_multiple(), "accept": str(wants[0]), "folder": bool(wants[1])}
-        self._show(shown, lambda: tab.documents == documents and not tab.page.is_closed(), take)
+        self._show(_Popup(shown, lambda: tab.documents == documents and not tab.page.is_closed(), take))
 
     async def credentials(self, origin: str) -> tuple[str, str] | None:
         """One box serves all the requests that wait for that origin."""
@@ -94,13 +94,10 @@ class Popups:
                 mine.set_result(given.credentials)
                 return f"gave an HTTP sign-in to {origin}" if given.credentials else ""
 
-            self._show({"kind": "sign-in", "origin": origin}, lambda: not mine.done(), take)
+            self._show(_Popup({"kind": "sign-in", "origin": origin}, lambda: not mine.done(), take))
         with self._context.tabs.network.hold():
             return await asyncio.shield(waiting)
 
-    def _show(
-        self, shown: ViewerMessage, is_current: Callable[[], bool], take: Callable[[Answer], Awaitable[str]]
-    ) -> None:
-        number = next(_numbers)
-        self._open[number] = _Popup(shown | {"id": number}, is_current, take)
+    def _show(self, popup: _Popup) -> None:
+        self._open[next(_numbers)] = popup
         self._changed()

@@ -2,17 +2,20 @@
 
 import asyncio
 import base64
+import contextlib
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
 from playwright.async_api import Error
 
-from agentcore.aio import Changes
+from agentcore.aio import Background, Changes
 from agentcore.browser.capture.pictures import screenshot
 from agentcore.browser.tab import Tab
+from agentcore.browser.tabs import Tabs
+from agentcore.live.viewer import Viewer
 
 _MOVING_SHARE = 0.4  # of the quality of stored pictures
 REST_SECONDS = 0.4
@@ -34,6 +37,9 @@ class Frame:
     height: int
     scene: int
     sharp: bool = False
+
+
+Show = Callable[[Frame, Tab, list[Viewer]], None]
 
 
 def _frame_of(event: dict[str, Any], scene: int) -> Frame:
@@ -81,8 +87,8 @@ class Screencast:
         if self._light and frame.image == self._light.image:
             return
         # A blinking caret would otherwise cost a lossless picture twice a second.
-        blinks = frame.image in self._sharpened and now - self._moved_at < _BLINK_SECONDS
-        blinks &= now - self._sharpened_at < _RESHARPEN_SECONDS
+        just_sharpened = frame.image in self._sharpened and now - self._sharpened_at < _RESHARPEN_SECONDS
+        blinks = just_sharpened and now - self._moved_at < _BLINK_SECONDS
         self._light, self._moved_at, self._rests_at = frame, now, now + (_BLINK_SECONDS if blinks else REST_SECONDS)
         if not self._capturing:
             self._publish(frame)
@@ -137,3 +143,50 @@ class TileScreencast:
                 await cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
         finally:
             self._tab.in_background(cdp.detach())
+
+
+@dataclass
+class _Running:
+    screencast: Screencast | TileScreencast
+    task: asyncio.Task[None]
+    viewers: list[Viewer] = field(default_factory=list)
+
+
+class Screencasts:
+    """Runs a screencast for each tab that a viewer is looking at, and for no other."""
+
+    def __init__(self, show: Show, quality: int, is_busy: Callable[[], bool]) -> None:
+        self._is_busy = is_busy
+        self._quality = quality
+        self._show = show
+        self._running: dict[tuple[Tab, bool], _Running] = {}  # by tab, and whether it is for tiles
+        self._background = Background(Error)
+
+    async def arrange(self, tabs: Tabs | None, viewers: Iterable[Viewer]) -> None:
+        wanted: dict[tuple[Tab, bool], list[Viewer]] = {}
+        for viewer in viewers:
+            if viewer.seeing and (tab := viewer.tab_in(tabs)) and not tab.crashed:
+                wanted.setdefault((tab, viewer.tile), []).append(viewer)
+        for key in [key for key, running in self._running.items() if key not in wanted or running.task.done()]:
+            task = self._running.pop(key).task
+            task.cancel()
+            await asyncio.wait([task])  # its stop must be sent before the next one's start
+        for key, watching in wanted.items():
+            running = self._running.get(key) or self._start(*key)
+            newcomers = [viewer for viewer in watching if viewer not in running.viewers]
+            running.viewers = watching
+            if newcomers and running.screencast.latest:  # a still page sends no further frame
+                self._show(running.screencast.latest, key[0], newcomers)
+
+    async def close(self) -> None:
+        self._running.clear()
+        await self._background.close()
+
+    def _start(self, tab: Tab, tile: bool) -> _Running:
+        def show(frame: Frame) -> None:
+            with contextlib.suppress(KeyError):
+                self._show(frame, tab, self._running[tab, tile].viewers)
+
+        screencast = TileScreencast(tab, show) if tile else Screencast(tab, show, self._quality, self._is_busy)
+        self._running[tab, tile] = _Running(screencast, self._background.spawn(screencast.run()))
+        return self._running[tab, tile]

@@ -22,9 +22,9 @@ from agentcore.live.requests import Answer, ByHand, Find, Fit, Follow, Go, Key, 
 from agentcore.live.sizing import Sizing
 from agentcore.live.viewer import Viewer
 
-_LOOK_SECONDS = 0.05  # after input, so that looking never delays the picture of its effect
+_PROBE_DELAY_SECONDS = 0.05  # after input, so that looking never delays the picture of its effect
 _SAME_SPOT_PIXELS = 4
-_TOLD_DEEDS = 12
+_MOST_LISTED = 12
 
 
 class Takeover:
@@ -36,9 +36,13 @@ class Takeover:
         changed: Callable[[], None],
     ) -> None:
         self.viewer = viewer
+        self.actions: list[str] = []  # what the person did, in words
         self.popups = Popups(context, changed)
         self.find_in_page = FindInPage()
-        self.address_bar = AddressBar(context, lambda: self.viewer, self.did)
+        self.address_bar = AddressBar(context, lambda: self.viewer, self.record)
+        # The browser's `Person` protocol.
+        self.credentials = self.popups.credentials
+        self.keeps_aside = self.address_bar.keeps_aside
         self._context = context
         self._on_navigate = on_navigate
         self._changed = changed
@@ -46,16 +50,18 @@ class Takeover:
         self._keys = Keys(context.state, self._probe)
         self._sizing = Sizing(context.config)
         self._pointers: dict[Tab, Pointer] = {}
-        self._deeds: list[str] = []
         self._pointed_at: tuple[Tab, int, float, float, str] | None = None  # with its document, point and name
-        self._to_look_at: dict[str, bool] = {}  # "pointer" or "focus", and whether something was pressed there
+        self._to_probe: dict[str, bool] = {}  # "pointer" or "focus", and whether something was pressed there
         self._moved = asyncio.Event()
         self._background = Background(Superseded)
-        self._background.spawn(self._keep_looking())
+        self._background.spawn(self._keep_probing())
 
     async def send(self, given: ByHand) -> None:
         if isinstance(given, Fit):
-            self._fit(given)
+            self._sizing.wanted = given
+            if given.release and (fixed := self.viewer.tab_in(self._context.browser.tabs)):
+                self._sizing.release(fixed)
+            self._changed()
             return
         if not (self._context.browser.tabs or isinstance(given, Go | Follow | Tabbing)):
             return
@@ -69,46 +75,36 @@ class Takeover:
             return
         match given:
             case Go():
-                self._meanwhile(await self.address_bar.go(tab, given))
+                self._in_background(await self.address_bar.go(tab, given))
             case Follow():
-                self._meanwhile(await self.address_bar.follow(given))
+                self._in_background(await self.address_bar.follow(given))
             case Move():
-                self._meanwhile(self.address_bar.move(tab, given))
+                self._in_background(self.address_bar.move(tab, given))
             case Tabbing():
                 await self.address_bar.change_tabs(given)
             case Find():
                 self.viewer.tell(await tab.guard(self.find_in_page.find(tab, given), unless_leaving=tab.cdp))
             case Answer():
-                self.did(await self.popups.answer(given))
+                self.record(await self.popups.answer(given))
         self._changed()
 
-    def keep_up(self) -> None:
+    def catch_up(self) -> None:
         """Sees to what the browser has done by itself: a new tab to fit, or a file chooser to show."""
         if not (tab := self.viewer.tab_in(self._context.browser.tabs)):
             return
         if self._sizing.is_due(tab):
-            self._meanwhile(self._sizing.apply(tab))
+            self._in_background(self._sizing.apply(tab))
         if chooser := tab.chooser:
             tab.chooser = None
-            self._meanwhile(self.popups.show_chooser(tab, chooser))
+            self._in_background(self.popups.show_chooser(tab, chooser))
 
-    async def credentials(self, origin: str) -> tuple[str, str] | None:
-        return await self.popups.credentials(origin)
-
-    def keeps_aside(self, tab: Tab) -> bool:
-        return self.address_bar.keeps_aside(tab)
-
-    def did(self, deed: str, action: Action | None = None) -> None:
+    def record(self, description: str, action: Action | None = None) -> None:
         """`action` is given for what no page can see."""
-        if deed and self._deeds[-1:] != [deed]:
-            self._deeds.append(deed)
+        if description and self.actions[-1:] != [description]:
+            self.actions.append(description)
         if action:
             for listener in self._on_navigate:
                 listener(action)
-
-    @property
-    def has_done_something(self) -> bool:
-        return bool(self._deeds)
 
     async def abandon(self) -> None:
         self.popups.cancel_all()
@@ -119,20 +115,14 @@ class Takeover:
         await self.abandon()
         self._probe.stop()
         await asyncio.gather(self._sizing.restore(), *(pointer.let_go() for pointer in self._pointers.values()))
-        earlier = len(self._deeds) - _TOLD_DEEDS
-        deeds = [*([f"{earlier} earlier actions"] if earlier > 0 else []), *self._deeds[-_TOLD_DEEDS:]]
-        account = f"By hand: {', '.join(deeds)}." if deeds else "Nothing was done by hand."
+        earlier = len(self.actions) - _MOST_LISTED
+        listed = [*([f"{earlier} earlier actions"] if earlier > 0 else []), *self.actions[-_MOST_LISTED:]]
+        account = f"By hand: {', '.join(listed)}." if listed else "Nothing was done by hand."
         if (tabs := self._context.browser.tabs) and (tab := self.viewer.tab_in(tabs)):
             tabs.switch(tabs.current)
             if tab is not tabs.current:
                 return f"They ended in tab {tabs.all.index(tab)}, which is not the current one. {account}"
         return account
-
-    def _fit(self, given: Fit) -> None:
-        self._sizing.wanted = given
-        if given.release and (tab := self.viewer.tab_in(self._context.browser.tabs)):
-            self._sizing.release(tab)
-        self._changed()
 
     async def _give_input(self, tab: Tab, given: Mouse | Touch | Key | Text) -> None:
         if tab.dialog and given.type != "mouse":
@@ -145,10 +135,10 @@ class Takeover:
         await pointer.until_handled()
         field = await (self._keys.press(tab, given) if isinstance(given, Key) else self._keys.insert(tab, given))
         if field:
-            self.did(f"typed in {field}")
+            self.record(f"typed in {field}")
         elif isinstance(given, Key) and given.event != "up":
-            self.did("pressed Enter" if given.key == "Enter" else "")
-            self._look_soon("focus", pressed=True)
+            self.record("pressed Enter" if given.key == "Enter" else "")
+            self._probe_soon("focus", pressed=True)
 
     async def _point(self, tab: Tab, pointer: Pointer, given: Mouse | Touch) -> None:
         if isinstance(given, Touch):
@@ -161,24 +151,25 @@ class Takeover:
             if not tab.dialog or given.event == "up":
                 pointer.move(given)
         if given.event in ("down", "start"):
-            self.did(f"clicked {self._name_at(tab, pointer.x, pointer.y) or 'the page'}")
-        self._look_soon("pointer", pressed=given.event in ("up", "end"))
+            self.record(f"clicked {self._name_at(tab, pointer.x, pointer.y) or 'the page'}")
+        self._probe_soon("pointer", pressed=given.event in ("up", "end"))
 
     def _name_at(self, tab: Tab, x: float, y: float) -> str:
         if self._pointed_at and self._pointed_at[:2] == (tab, tab.documents):
             return self._pointed_at[4] if math.dist(self._pointed_at[2:4], (x, y)) <= _SAME_SPOT_PIXELS else ""
         return ""
 
-    def _look_soon(self, where: str, *, pressed: bool) -> None:
-        self._to_look_at[where] = pressed or self._to_look_at.get(where, False)
+    def _probe_soon(self, where: str, *, pressed: bool) -> None:
+        self._to_probe[where] = pressed or self._to_probe.get(where, False)
         self._moved.set()
 
-    async def _keep_looking(self) -> None:
+    async def _keep_probing(self) -> None:
         while await self._moved.wait():
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_PROBE_DELAY_SECONDS)
             self._moved.clear()
-            places, self._to_look_at = self._to_look_at, {}
-            if not ((tab := self.viewer.tab_in(self._context.browser.tabs)) and (pointer := self._pointers.get(tab))):
+            places, self._to_probe = self._to_probe, {}
+            tab = self.viewer.tab_in(self._context.browser.tabs)
+            if not tab or not (pointer := self._pointers.get(tab)):
                 continue
             x, y = pointer.x, pointer.y
             await pointer.until_handled()
@@ -189,7 +180,7 @@ class Takeover:
                 if "focus" in places:
                     await self._probe.at_focus(tab, pressed=True)
 
-    def _meanwhile(self, work: Awaitable[None] | None) -> None:
+    def _in_background(self, work: Awaitable[None] | None) -> None:
         async def reporting(work: Awaitable[None]) -> None:
             try:
                 await work

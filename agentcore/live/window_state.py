@@ -22,9 +22,9 @@ _dialog_numbers = count(1)
 class WindowState:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._leads: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
+        self._can_go: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
         self._dialogs: WeakKeyDictionary[Dialog, int] = WeakKeyDictionary()
-        self._places: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # at which that was read
+        self._read_at: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # at which that was read
         self._refreshed_at = 0.0
 
     async def refresh(self, tabs: Tabs) -> None:
@@ -51,7 +51,7 @@ class WindowState:
         ]
 
     def window(self, tab: Tab) -> ViewerMessage:
-        back, forward = self._leads.get(tab, (False, False))
+        back, forward = self._can_go.get(tab, (False, False))
         dialog = tab.dialog and {
             "id": self.number_of(tab.dialog),
             "kind": tab.dialog.type,
@@ -70,7 +70,7 @@ class WindowState:
 
     async def _refresh(self, tab: Tab, *, is_due: bool) -> None:
         place = tab.documents, tab.url, tab.caption.loading
-        has_moved = self._places.get(tab) != place
+        has_moved = self._read_at.get(tab) != place
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):
                 if is_due or has_moved:
@@ -79,4 +79,4 @@ class WindowState:
                     history = await tab.cdp.send("Page.getNavigationHistory")
                     entries, at = history["entries"], history["currentIndex"]
                     first = 1 if entries and entries[0]["url"] == "about:blank" else 0  # every tab starts there
-                    self._leads[tab], self._places[tab] = (at > first, at < len(entries) - 1), place
+                    self._can_go[tab], self._read_at[tab] = (at > first, at < len(entries) - 1), place

@@ -20,7 +20,7 @@ class CheckFailed(ActionError):
     """The step was taken, and its check does not hold."""
 
 
-async def _objection(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
+async def _mismatch(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
     check, url = step.check, context.vault.sanitize(context.tab.url)
     if not check.model_copy(update={"url": fill(check.url, values)}).allows(url):
         return f"It should lead to {check.url}, and the page is {shorten(url, 200)}."
@@ -51,7 +51,7 @@ async def verify(
 ) -> None:
     """Raises `CheckFailed`."""
     started = quiet_since = monotonic()
-    while objection := await _objection(context, step, values, url_before):
+    while mismatch := await _mismatch(context, step, values, url_before):
         now = monotonic()
         if context.tabs.network.holding:
             started = quiet_since = now
@@ -59,6 +59,6 @@ async def verify(
             quiet_since = now
         if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
             await _await_answers(context, step, tracker)  # the site's own refusal says more
-            raise CheckFailed(objection)
+            raise CheckFailed(mismatch)
         await asyncio.sleep(0.05)
     await _await_answers(context, step, tracker)

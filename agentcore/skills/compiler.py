@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import Any
 from urllib.parse import quote, quote_plus, urlsplit
 
@@ -31,10 +32,11 @@ from agentcore.skills.definition import (
 
 _TYPED = {"type_text": "text", "append_text": "text", "date_input": "value", "dialog": "text"}
 _LISTED = {"select": "values", "file_upload": "paths"}
-_LEADING = {"navigate", "click", "double_click", "click_coordinates", "press_key", "dialog"}
+_NOT_REFS = ("focus", "point", "to_point")  # targets that no argument names
+_MAY_NAVIGATE = {"navigate", "click", "double_click", "click_coordinates", "press_key", "dialog"}
 _OF_A_RECORD = {"link", "option", "clickable", "treeitem", "checkbox", "radio"}  # may be named after what was typed
 _AGAIN = re.compile(r"confirm|repeat|again|retype|verify|повтор|подтвер|确认", re.IGNORECASE)
-_SHORTEST_TRACE = 3  # a shorter value turns up in a page by chance
+_SHORTEST_MATCH = 3  # a shorter value turns up in a page by chance
 
 
 @dataclass
@@ -49,9 +51,7 @@ class Done:
 
 
 def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Descriptor]) -> Done:
-    targets: dict[str, Descriptor] = {
-        name: described[name] for name in ("focus", "point", "to_point") if name in described
-    }
+    targets: dict[str, Descriptor] = {name: described[name] for name in _NOT_REFS if name in described}
     for name in filter(action.get, REFS):
         spelt = action[name] if isinstance(action[name], str) else str(Query(**action[name]))
         by_position = action["tool"] in READING and isinstance(action[name], dict) and "nth" in action[name]
@@ -88,7 +88,8 @@ def done_in(events: Iterable[Event]) -> list[Done]:
         if isinstance(event, WriteReleased) and event.rule:
             writes.append(Rule(**event.rule))
         elif isinstance(event, Step) and event.actions:
-            done += (own := list(_done_in(event)))
+            own = list(_done_in(event))
+            done += own
             if done and (own or not event.exit_code):
                 done[-1].writes = list(dict.fromkeys([*done[-1].writes, *writes]))
             writes = []
@@ -127,13 +128,13 @@ class Compiler:
             action["url"] = self._address_with_slots(action["url"])
         step = SkillStep(action=action, targets=targets, writes=done.writes)
         if tool in READING:
-            step.output = self._unused(done.output or _output_name(done, target))
+            step.output = self._unused_name(done.output or _output_name(done, target))
             self._outputs.add(step.output)
             if tool == "get" and target and target.shown:
                 self._values[step.output] = target.shown
         elif done.step.url.startswith("http"):
             moves = tool != "navigate" and place_of(done.step.url) != place_of(done.step.url_before)
-            if moves or tool in _LEADING:
+            if moves or tool in _MAY_NAVIGATE:
                 chosen = any(SLOT.search(str(each)) for each in targets.values())
                 step.check = Check(url=self._pattern(done.step.url, any_end=chosen and moves), moves=moves)
         return step
@@ -151,7 +152,7 @@ class Compiler:
         return target.model_copy(update=changed)
 
     def _with_slots(self, text: str) -> str:
-        names = {value.casefold(): name for name, value in self._values.items() if len(value) >= _SHORTEST_TRACE}
+        names = {value.casefold(): name for name, value in self._values.items() if len(value) >= _SHORTEST_MATCH}
         if whole := next((name for name, value in self._values.items() if len(value) > 1 and alike(value, text)), None):
             return f"{{{{{whole}}}}}"
         spellings = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
@@ -190,18 +191,17 @@ class Compiler:
         last = self.parameters[-1] if self.parameters else None
         if last and _AGAIN.search(label) and last.default == (None if sensitive else value):
             return f"{{{{{last.name}}}}}"
-        name, default = self._unused(label or "value"), None if sensitive else value
+        name, default = self._unused_name(label or "value"), None if sensitive else value
         self.parameters.append(Parameter(name=name, label=label, default=default, sensitive=sensitive, is_file=is_file))
         # Whoever signs in is named on every page, and is not what a later step is about.
         if not sensitive and not (target and "login" in target.companions):
             self._values[name] = value
         return f"{{{{{name}}}}}"
 
-    def _unused(self, wish: str) -> str:
+    def _unused_name(self, wish: str) -> str:
         taken, stem = {*self._outputs, *(each.name for each in self.parameters)}, slug(wish)[:56] or "value"
-        return next(
-            name for count in range(1, 10_000) if (name := stem if count == 1 else f"{stem}_{count}") not in taken
-        )
+        numbered = (f"{stem}_{number}" for number in count(2))
+        return next(name for name in numbered if name not in taken) if stem in taken else stem
 
 
 def _output_name(done: Done, target: Descriptor | None) -> str:
@@ -213,11 +213,7 @@ def _output_name(done: Done, target: Descriptor | None) -> str:
 def compile_skill(events: Iterable[Event], description: str) -> Definition:
     """Raises `NotUnderstood` if there is nothing to replay."""
     every = done_in(events)
-    done = [
-        each
-        for each, later in zip(every, [*every[1:], None], strict=False)
-        if not (later and _is_typed_over(each, later))
-    ]
+    done = [each for each, later in pairwise(every) if not _is_typed_over(each, later)] + every[-1:]
     if not done:
         raise NotUnderstood("No step there worked on a page, so there is nothing to replay.")
     if len(done) > MAX_STEPS - 2:

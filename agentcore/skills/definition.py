@@ -50,7 +50,7 @@ class Parameter(BaseModel):
     is_file: bool = False
 
     @model_validator(mode="after")
-    def _keeps_no_password(self) -> Self:
+    def _check_default(self) -> Self:
         if self.sensitive and self.default is not None and not PLACEHOLDER.fullmatch(self.default):
             raise ValueError(f"{self.name} is sensitive, so its default can only be a secret, as {{{{secret:name}}}}")
         return self
@@ -92,7 +92,7 @@ class SkillStep(BaseModel):
     writes: list[Rule] = []  # what it sent when it was recorded
 
     @model_validator(mode="after")
-    def _is_an_action(self) -> Self:
+    def _check_action(self) -> Self:
         if not isinstance(tool := self.action.get("tool"), str) or tool not in TOOLS:
             raise ValueError(f'a skill cannot have a step of the kind "{shorten(clean(str(tool)), 40)}"')
         try:
@@ -131,7 +131,7 @@ class SkillStep(BaseModel):
     def __str__(self) -> str:
         action, on = self.action, self.target or self.action.get("ref", "")
         values = ", ".join(map(str, action.get("values", action.get("paths", []))))
-        said = {
+        wordings = {
             "navigate": f"Open {action.get('url')}",
             "click": f"Click {on}",
             "double_click": f"Double-click {on}",
@@ -150,7 +150,7 @@ class SkillStep(BaseModel):
             "snapshot": "Read the page",
             "whole_snapshot": f"Read {on or 'the page'}",
         }
-        return shorten(said.get(self.tool) or self.bound({})[0].summary(), 300)
+        return shorten(wordings.get(self.tool) or self.bound({})[0].summary(), 300)
 
 
 class Definition(BaseModel):
@@ -159,13 +159,14 @@ class Definition(BaseModel):
     steps: list[SkillStep] = Field(min_length=1, max_length=MAX_STEPS)
 
     @model_validator(mode="after")
-    def _names_add_up(self) -> Self:
+    def _check_names(self) -> Self:
         known = [parameter.name for parameter in self.parameters]
         for number, step in enumerate(self.steps, 1):
             used = SLOT.findall(str({name: value for name, value in step.action.items() if name != "source"}))
             if unknown := next((name for name in used if name not in known), None):
                 raise ValueError(f"step {number} uses {{{{{unknown}}}}}, which is no parameter and no earlier output")
-            known += [step.output] * bool(step.output)
+            if step.output:
+                known.append(step.output)
         for names, what in ((list(map(str.casefold, known)), "name"), ([step.id for step in self.steps], "step id")):
             if twice := next((name for name in names if names.count(name) > 1), None):
                 raise ValueError(f'the {what} "{twice}" is used twice')
@@ -203,18 +204,18 @@ class Definition(BaseModel):
 
     def lines(self) -> list[str]:
         """The whole of it as text, for comparing two versions."""
-        lines = [f"Description: {self.description}"] * bool(self.description)
+        lines = [f"Description: {self.description}"] if self.description else []
         for each in self.parameters:
             default = "required" if each.default is None else f'default "{each.default}"'
-            lines.append(f"Parameter {each.name}: {default}{', sensitive' * each.sensitive}")
+            lines.append(f"Parameter {each.name}: {default}{', sensitive' if each.sensitive else ''}")
         for step in self.steps:
             notes = [
-                *([f"as {step.output}"] * bool(step.output)),
-                *(["if it is there"] * step.optional),
-                *([f"leads to {step.check.url}"] * bool(step.check.url)),
-                *([f'then shows "{step.check.text}"'] * bool(step.check.text)),
+                f"as {step.output}" if step.output else "",
+                "if it is there" if step.optional else "",
+                f"leads to {step.check.url}" if step.check.url else "",
+                f'then shows "{step.check.text}"' if step.check.text else "",
                 *(f"sends {rule}" for rule in step.writes),
             ]
-            lines += [str(step), *(f"    {note}" for note in notes)]
+            lines += [str(step), *(f"    {note}" for note in notes if note)]
             lines += [f"    found by {clues}" for target in step.targets.values() if (clues := target.clues)]
         return lines

@@ -23,9 +23,9 @@ _ANSWER_SECONDS = 2  # a dialog may hold a page up
 class PageEvents:
     """It has DevTools sessions of its own, and ending them takes its script and its binding out of the pages."""
 
-    def __init__(self, browser: GuardedBrowser, heard: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, browser: GuardedBrowser, on_message: Callable[[dict[str, Any]], None]) -> None:
         self._browser = browser
-        self._heard = heard
+        self._on_message = on_message
         self._sessions: dict[Page | Frame, CDPSession] = {}
         self._background = Background(Error)
         self._closed = False
@@ -83,7 +83,7 @@ class PageEvents:
                 await cdp.detach()
                 return
             cdp.on("close", partial(self._forget, target))
-            cdp.on("Runtime.bindingCalled", lambda event: self._heard(json.loads(event["payload"])))
+            cdp.on("Runtime.bindingCalled", lambda event: self._on_message(json.loads(event["payload"])))
             script = {"source": _LISTEN, "worldName": _WORLD_NAME, "runImmediately": True}
             await self._send(
                 cdp.send("Runtime.enable"),

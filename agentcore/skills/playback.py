@@ -80,11 +80,11 @@ class Playback:
 
     async def _attempt(self, index: int, address: str) -> ActionError | None:
         step, started, self._last_step = self._run.definition.steps[index], monotonic(), None
-        failure, said, documents = None, "", self._document()
+        failure, output, documents = None, "", self._document()
         try:
             if address:
                 await self._perform(Navigate(url=address), Caller("skill", confined=True))
-            said = await self._take(index, step)
+            output = await self._take(index, step)
         except ActionError as error:
             failure = error
         except asyncio.CancelledError:
@@ -97,7 +97,7 @@ class Playback:
         self._progress.results.append(
             {
                 "cmd": str(step),
-                "stdout": shorten(said, RECORDED_CHARACTERS),
+                "stdout": shorten(output, RECORDED_CHARACTERS),
                 "stderr": self._context.vault.sanitize(str(failure or "")),
                 "exit_code": failure.exit_code if failure else 0,
                 "duration_ms": round((monotonic() - started) * 1000),
@@ -124,16 +124,16 @@ class Playback:
         if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
             return "The page is open already."
         try:
-            said = await self._act(step)
+            output = await self._act(step)
         except (Lost, Ambiguous, Covered) as cause:
             if step.optional and isinstance(cause, Lost):
                 return "Passed over, since it is not there."
             if self._progress.wrote_at == index or not await self._can_repair():
                 raise
-            said = await self._repair(index, cause)
+            output = await self._repair(index, cause)
         if context.browser.tabs and not self._is_past_sign_in(index):
             await verify(context, step, self._values, url_before, self._tracker)
-        return said
+        return output
 
     async def _act(self, step: SkillStep) -> str:
         action, targets = step.bound(self._values)
@@ -166,7 +166,8 @@ class Playback:
         step = Step(step=self._executor.next_step(), source="skill")
         self._last_step = step.step
         outcome = await self._executor.run([action], replace(caller, release_id=self._run.release_id), step, seconds)
-        self._progress.milliseconds += 0 if outcome.asked else outcome.milliseconds
+        if not outcome.asked:
+            self._progress.milliseconds += outcome.milliseconds
         if outcome.cause:
             raise outcome.cause
         return outcome
@@ -183,7 +184,7 @@ class Playback:
         repairer = Repairer(self._executor, self._host, self._tracker, self._run)
         try:
             async with asyncio.timeout(self._deadline and self._deadline - started):
-                repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
+                repair = await repairer.repair(index, cause)
         except TimeoutError:
             await self._context.browser.enforcer.withdraw()
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
@@ -193,10 +194,10 @@ class Playback:
         taken = repair.finished or (
             self._tracker.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
         )
-        said = "The agent took this step." if taken else await self._act(repair.steps[-1])
+        output = "The agent took this step." if taken else await self._act(repair.steps[-1])
         self._repaired[index] = repair.steps
         self._progress.repairs += 1
-        return said
+        return output
 
     async def _offer_repair(self) -> None:
         run, sound = self._run, {index: steps for index, steps in self._repaired.items() if index < self._progress.done}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agentcore.agent.loop import Agent
 from agentcore.browser.reading.descriptors import Descriptor
-from agentcore.errors import ActionError, ModelError
+from agentcore.errors import ActionError, Covered, ModelError
 from agentcore.events import Result, Step
 from agentcore.executor import Executor
 from agentcore.security.injection import Fence
@@ -47,15 +47,14 @@ class Repairer:
         self._tracker = tracker
         self._run = run
         self._taken: list[Step] = []
-        hidden = {each.name for each in run.definition.parameters if each.sensitive}
-        self._values = {name: value for name, value in run.values.items() if name not in hidden}
-        self._hidden = hidden
+        self._hidden = {each.name for each in run.definition.parameters if each.sensitive}
+        self._values = {name: value for name, value in run.values.items() if name not in self._hidden}
 
-    async def repair(self, index: int, cause: ActionError, *, was_in_the_way: bool) -> Repair:
+    async def repair(self, index: int, cause: ActionError) -> Repair:
         """Raises `ActionError` if the agent could not."""
         broken, context = self._run.definition.steps[index], self._executor.context
         agent = Agent(self._executor, self._host, [])
-        agent.history.tell(f"User (a new task): {self._task(index, cause, was_in_the_way=was_in_the_way)}")
+        agent.history.tell(f"User (a new task): {self._task(index, cause)}")
         run_skill, context.run_skill = context.run_skill, None
         try:
             ending = await agent.run(lambda step: self._is_enough(step, broken))
@@ -63,17 +62,15 @@ class Repairer:
             raise ActionError(f"{cause} The model could not repair it: {error}") from None
         finally:
             context.run_skill = run_skill
-        done = [
-            each
-            for each in done_in(self._taken)
-            if each.targets and (each.action["tool"] == "get") <= bool(broken.output)
-        ]
+        done = [each for each in done_in(self._taken) if each.targets]
+        if not broken.output:
+            done = [each for each in done if each.action["tool"] != "get"]
         if not (isinstance(ending, Result) and done):
             why = "It found nothing to do." if isinstance(ending, Result) else ending.reason
             raise ActionError(f"{cause} The agent could not repair it: {why}")
-        return self._replacement(broken, done, cause, was_in_the_way=was_in_the_way)
+        return self._replacement(broken, done, cause)
 
-    def _task(self, index: int, cause: ActionError, *, was_in_the_way: bool) -> str:
+    def _task(self, index: int, cause: ActionError) -> str:
         definition = self._run.definition
         step, lines = definition.steps[index], [fill(str(each), self._values) for each in definition.steps]
         story = [
@@ -84,7 +81,7 @@ class Repairer:
             *(f"Later, not yours: {line}" for line in lines[index + 1 : index + 3]),
         ]
         how = "Do the same to the element that now serves that purpose."
-        if was_in_the_way:
+        if isinstance(cause, Covered):
             how = "Only close what covers the target. The routine will take the step itself."
         elif step.output:
             how = f'Call `save_memory` with the key "{step.output}" and the whole text of that element.'
@@ -95,7 +92,8 @@ class Repairer:
     def _is_enough(self, step: Step, broken: SkillStep) -> bool:
         """A model that is left to itself may go on to the later steps, which the routine would then repeat."""
         self._taken.append(step)
-        self._run.progress.tokens += step.usage.input_tokens + step.usage.output_tokens if step.usage else 0
+        if step.usage:
+            self._run.progress.tokens += step.usage.input_tokens + step.usage.output_tokens
         kinds = {_kind(each.action["tool"]) for each in done_in([step])}
         took_it = _kind(broken.tool) in kinds - {"click"}
         arrived = broken.check.moves and broken.check.allows(step.url) and not broken.check.allows(step.url_before)
@@ -105,27 +103,25 @@ class Repairer:
             raise ActionError(f"The agent did not repair it within {MOST_STEPS} steps.")
         return False
 
-    def _replacement(self, broken: SkillStep, done: list[Done], cause: ActionError, *, was_in_the_way: bool) -> Repair:
+    def _replacement(self, broken: SkillStep, done: list[Done], cause: ActionError) -> Repair:
         if any(step.verdict == "refused" for step in self._taken):
             raise ActionError(f"{cause} The repair was refused: {self._taken[-1].result}")
         compiler = Compiler(self._values)
         *before, last = map(compiler.step, done)
         for step in (*before, last):
             step.optional, step.output = True, ""
-        if was_in_the_way and not _is_the_same(last.target, broken.target):
+        if isinstance(cause, Covered) and not _is_the_same(last.target, broken.target):
             return Repair([*before, last, broken], finished=False)
         if not (last.target and broken.target):
             raise cause
         name = next(iter(broken.targets))
+        mended = broken.model_copy(update={"targets": {name: last.target}})
         if _kind(last.tool) == _kind(broken.tool) and len(broken.targets) == 1 and name == "ref":
-            mended = broken.model_copy(update={"targets": {name: last.target}})
             # What the model entered is its own idea, so the step enters its value over that.
             return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
         if self._tracker.writes or _kind(last.tool) == _kind(broken.tool):
-            whole = last.model_copy(
-                update={"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}
-            )
-            return Repair([*before, whole], finished=True)
+            kept = {"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}
+            return Repair([*before, last.model_copy(update=kept)], finished=True)
         if last.target.family == broken.target.family != "press":
-            return Repair([*before, broken.model_copy(update={"targets": {name: last.target}})], finished=False)
+            return Repair([*before, mended], finished=False)
         return Repair([*before, last, broken], finished=False)  # it may have opened what holds the target

@@ -28,9 +28,9 @@ class Replayer:
         self._host = host
         self._tracker = tracker
         self._wait_until_free = wait_until_free
-        self._parked: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
+        self._last_stopped: tuple[str, object] | None = None  # the run that stopped last, and the browser with its page
         self._signed_in_with: dict[str, list[str]] = {}  # by skill
-        self._context.run_skill = self._for_a_model
+        self._context.run_skill = self._run_for_model
 
     async def run_job(self, job_id: str) -> Result | StateChanged:
         runs: list[Run] = []
@@ -41,41 +41,39 @@ class Replayer:
             if len(latest) == MOST_FAILURES_IN_A_ROW and all(each.error for each in latest):
                 return StateChanged(state="failed", reason=f"{len(latest)} rows in a row failed. The last: {run.error}")
         if failed := [run for run in runs if run.error]:
-            rows = f"{len(failed)} of {len(runs)} rows did not finish. Row {failed[0].row}: " * bool(failed[0].row)
+            rows = f"{len(failed)} of {len(runs)} rows did not finish. Row {failed[0].row}: " if failed[0].row else ""
             return StateChanged(state="failed", reason=rows + failed[0].error)
         if len(runs) == 1 and runs[0].row is None:
-            return Result(output=_account(runs[0]), data=runs[0].progress.outputs)
+            return Result(output=_report(runs[0]), data=runs[0].progress.outputs)
         if not runs:
             return StateChanged(state="failed", reason="No run could go on. The page of the skill's run says why.")
-        return Result(output=f"Ran {len(runs)} row{'s' * (len(runs) > 1)}.")
+        return Result(output=f"Ran {len(runs)} row{'s' if len(runs) > 1 else ''}.")
 
-    async def _for_a_model(self, key: str, params: dict[str, str]) -> str:
+    async def _run_for_model(self, key: str, params: dict[str, str]) -> str:
         if self._tracker.run:
             raise ActionError("Another skill is running in this session.")
         if not (run := await self._host.next_run(await self._host.order_run(key, params))):
             raise ActionError(f'The skill "{key}" has just been given another release. Try again.')
         await self._play(run)
         if run.error:
-            sent = " Something was sent already, so do not start it again." * (run.progress.wrote_at is not None)
+            sent = " Something was sent already, so do not start it again." if run.progress.wrote_at is not None else ""
             raise ActionError(f"The skill stopped, with the page as it is now. {run.error}{sent}")
-        return _account(run)
+        return _report(run)
 
     async def _play(self, run: Run) -> None:
         log, progress = self._context.log, run.progress
-        page_is_kept, self._parked = self._parked == (run.id, self._context.browser.tabs), None
+        page_is_kept, self._last_stopped = self._last_stopped == (run.id, self._context.browser.tabs), None
         try:
-            start = (
-                (progress.done, "")
-                if page_is_kept or progress.done >= len(run.definition.steps)
-                else progress.fresh_start
-            )
+            can_continue = page_is_kept or progress.done >= len(run.definition.steps)
+            start = (progress.done, "") if can_continue else progress.fresh_start
             if start is None or progress.has_unfinished_write:
                 run.state, run.error = "unsure", _PAGE_GONE
                 return
             progress.done, address = start
             self._hide_sensitive_values(run)
-            row = f", row {run.row}" * bool(run.row) + f", from step {progress.done + 1}" * bool(progress.done)
-            await log.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}."))
+            row = f", row {run.row}" if run.row else ""
+            step = f", from step {progress.done + 1}" if progress.done else ""
+            await log.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}{step}."))
             playback = Playback(self._executor, self._host, self._tracker, run)
             await playback.play(address, self._wait_until_free, may_skip_sign_in=self._is_the_same_person(run))
             if run.row and run.error:
@@ -86,7 +84,7 @@ class Replayer:
                 run.state = "unsure" if progress.has_unfinished_write else "stopped"
                 run.error = run.error or f"Stopped before step {progress.done + 1}."
             if run.state != "succeeded" and (tabs := self._context.browser.tabs) and run.error != _PAGE_GONE:
-                self._parked = run.id, tabs
+                self._last_stopped = run.id, tabs
             await asyncio.shield(log.background.spawn(self._host.save_run(run)))
 
     def _is_the_same_person(self, run: Run) -> bool:
@@ -110,7 +108,8 @@ class Replayer:
         vault.typed = [*(each for each in vault.typed if each.name != GIVEN), *earlier, *new]
 
 
-def _account(run: Run) -> str:
+def _report(run: Run) -> str:
     outputs = run.progress.outputs
     shown = shorten(json.dumps(outputs, ensure_ascii=False, indent=1), 10_000)
-    return f"Replayed {run.key}, version {run.version}." + f"\n\n{textwrap.indent(shown, '    ')}" * bool(outputs)
+    headline = f"Replayed {run.key}, version {run.version}."
+    return f"{headline}\n\n{textwrap.indent(shown, '    ')}" if outputs else headline

@@ -18,7 +18,7 @@ from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 
 _PICTURE_AFTER_SECONDS = 0.5
-_FORGOTTEN_SECONDS = 1800
+_ABANDONED_SECONDS = 1800
 _LONGEST_STEP_SECONDS = 30  # a longer pause is no part of the work
 
 
@@ -45,7 +45,7 @@ class DemonstrationRecorder:
         self._recording: list[asyncio.Task[None]] = []
         self._page_with_secret = ""
         self._last_used = 0.0
-        live_view.on_navigate.append(self._note)
+        live_view.on_navigate.append(self._on_browser_action)
 
     @property
     def under_way(self) -> bool:
@@ -54,7 +54,7 @@ class DemonstrationRecorder:
     @property
     def in_use(self) -> bool:
         """A lesson that was forgotten does not keep its browser for ever."""
-        return self.under_way and monotonic() - self._last_used < _FORGOTTEN_SECONDS
+        return self.under_way and monotonic() - self._last_used < _ABANDONED_SECONDS
 
     @property
     def _address(self) -> str:
@@ -66,7 +66,7 @@ class DemonstrationRecorder:
     async def start(self, by: str) -> None:
         if self._listening:
             return
-        listening = PageEvents(self._context.browser, self._heard)
+        listening = PageEvents(self._context.browser, self._on_page_message)
         await listening.start()
         self._listening, self._last_used = listening, monotonic()
         await self._context.log.record(Lesson(state="started", by=by))
@@ -88,12 +88,12 @@ class DemonstrationRecorder:
         recording, self._recording = self._recording, []
         await asyncio.gather(*recording, return_exceptions=True)
 
-    def _note(self, action: Action) -> None:
+    def _on_browser_action(self, action: Action) -> None:
         """What is done with the browser's own controls, which no page sees."""
         if self.under_way:
             self._begin_gesture(action.as_json(), {}, "")
 
-    def _heard(self, message: dict[str, Any]) -> None:
+    def _on_page_message(self, message: dict[str, Any]) -> None:
         if not self.under_way or self._context.controls.operator is None:
             return
         if facts := message.get("facts"):
@@ -107,7 +107,7 @@ class DemonstrationRecorder:
             return
         targets = {name: from_sighting(sighting) for name, sighting in message["targets"].items()}
         if action["tool"] == "type_text":
-            action["text"] = self._as_kept(action["text"], targets["ref"])
+            action["text"] = self._redact(action["text"], targets["ref"])
         elif action["tool"] == "file_upload":
             action["paths"] = list(map(self._in_workspace, action["paths"]))
         if last and last.element == message["element"] and last.action["tool"] in message["replaces"]:
@@ -117,7 +117,7 @@ class DemonstrationRecorder:
             self._begin_gesture(action, targets, message["element"], doubtful=message["doubtful"])
         self._picture_soon()
 
-    def _as_kept(self, text: str, field: Descriptor) -> str:
+    def _redact(self, text: str, field: Descriptor) -> str:
         """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
         if field.kind not in ("password", "code", "card"):
             return text

@@ -36,9 +36,8 @@ class Batches:
 
         def unfinished(why: str, exit_code: int) -> None:
             if len(results) < len(batch.commands):
-                results.append(
-                    CommandResult(self._session.vault.sanitize(str(batch.commands[len(results)])), "", why, exit_code)
-                )
+                command = self._session.vault.sanitize(str(batch.commands[len(results)]))
+                results.append(CommandResult(command, "", why, exit_code))
 
         self.running += 1
         try:

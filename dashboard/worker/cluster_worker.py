@@ -27,7 +27,7 @@ class ClusterWorker:
         self._leaving = asyncio.Event()
         self._hurry = asyncio.Event()
         self._background = Background()
-        jobs.app.task(name=jobs.TASK)(self._worker.occupy)
+        jobs.app.task(name=jobs.TASK)(self._worker.run_placement)
         self._runner = JobRunner(
             jobs.app,
             concurrency=load_config().max_sessions,

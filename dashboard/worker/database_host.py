@@ -114,12 +114,10 @@ class DatabaseHost:
             self.asking -= 1
 
     async def _wait_for_decision(self, question: Question, is_covered: IsCovered | None) -> Decision:
-        row, approval_id = self._row, new_id()
+        row, approval_id, seconds = self._row, new_id(), load_config().approval_timeout_seconds
         try:
             async with bus.listen(bus.events_of(row.pk)) as next_wake:
-                await bus.db(
-                    approvals.ask, row.pk, row.epoch, approval_id, question, load_config().approval_timeout_seconds
-                )
+                await bus.db(approvals.ask, row.pk, row.epoch, approval_id, question, seconds)
                 while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
                     if is_covered and await is_covered() and await bus.db(approvals.close_as_covered, approval_id):
                         return Decision(approval_id=approval_id, status="covered")

@@ -10,26 +10,22 @@ _WITHOUT_BROWSER_SECONDS = 30
 _BETWEEN_COMMANDS_SECONDS = 5  # a caller who is working through a page needs its refs to last
 
 
-def has_run_out(runner: SessionRunner) -> bool:
+def has_timed_out(runner: SessionRunner) -> bool:
     allowed = load_config().idle_minutes * 60
     if not runner.session.browser.tabs:
         allowed = min(allowed, _WITHOUT_BROWSER_SECONDS)
     return runner.idle and not runner.viewers.present and runner.unused_seconds > allowed
 
 
-def first_to_go(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
+def eviction_order(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
     """When others are waiting. A paused run stays, since a form that it has half filled in would be lost."""
 
     def may_go(each: SessionRunner) -> bool:
         rested = each.state in states.OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS
         return each.idle and not each.session.running and rested
 
-    def reluctance(each: SessionRunner) -> tuple[bool, bool, bool, float]:
-        return (
-            bool(each.session.browser.tabs),
-            each.viewers.present,
-            each.state not in states.OVER,
-            -each.unused_seconds,
-        )
+    def cost_of_closing(each: SessionRunner) -> tuple[bool, bool, bool, float]:
+        has_browser, unfinished = bool(each.session.browser.tabs), each.state not in states.OVER
+        return has_browser, each.viewers.present, unfinished, -each.unused_seconds
 
-    return sorted(filter(may_go, runners), key=reluctance)
+    return sorted(filter(may_go, runners), key=cost_of_closing)

@@ -32,13 +32,7 @@ class Instructions:
     async def take(self, instruction: models.Instruction) -> None:
         if instruction.kind == "commands":
             await self._batches.start(instruction.payload)
-        else:
-            await self._carry_out_once(instruction)
-
-    async def close(self) -> None:
-        await self._batches.stop()
-
-    async def _carry_out_once(self, instruction: models.Instruction) -> None:
+            return
         try:
             await self._carry_out(instruction.kind, instruction.by, instruction.payload)
         except Superseded:
@@ -49,13 +43,16 @@ class Instructions:
             await self._session.log.record(StateChanged(state="failed", reason=reason))
         await bus.db(leases.finish, instruction)
 
+    async def close(self) -> None:
+        await self._batches.stop()
+
     async def _carry_out(self, kind: str, by: str, payload: dict[str, Any]) -> None:
         session = self._session
         match kind:
             case "message":
-                said = UserMessage(payload["message"], payload["images"], payload["files"])
+                message = UserMessage(payload["message"], payload["images"], payload["files"])
                 quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
-                await session.say(said, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
+                await session.say(message, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
             case "demo":
                 await session.say(UserMessage(demo_task(self._shop.open())), by)
             case "pause":

@@ -23,6 +23,5 @@ def policy_for(row: Session, config: ServerConfig) -> SessionPolicy:
         blocked_sites=row.blocked_sites,
     )
     edited = config.folder / BUNDLED.name
-    return SessionPolicy(
-        cast(Policy, row.policy), boundaries, row.write_origin, Telemetry(edited if edited.is_file() else BUNDLED)
-    )
+    telemetry = Telemetry(edited if edited.is_file() else BUNDLED)
+    return SessionPolicy(cast(Policy, row.policy), boundaries, row.write_origin, telemetry)

@@ -3,11 +3,9 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Coroutine
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from playwright.async_api import Page
 
@@ -16,7 +14,6 @@ from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Superseded
 from agentcore.events import Notice
-from agentcore.security.network.boundaries import Boundaries
 from agentcore.session import Session
 from dashboard import bus, models
 from dashboard.config import load_config
@@ -70,11 +67,11 @@ class SessionRunner:
         self._reading = False
         self._secrets_changed = False
         self._models = shared.models
-        self._behind_files: list[bus.Message] | None = None
+        self._awaiting_files: list[bus.Message] | None = None
         self._last_used = monotonic()
-        self._background = Background(Superseded)
-        self._background.spawn(self._read_instructions())
-        self._background.spawn(self._watch_for_crashes())
+        self.background = Background(Superseded)
+        self.background.spawn(self._read_instructions())
+        self.background.spawn(self._watch_for_crashes())
         self.wake()
 
     @property
@@ -87,10 +84,6 @@ class SessionRunner:
     @property
     def state(self) -> str:
         return self._host.state
-
-    @property
-    def boundaries(self) -> Boundaries:
-        return self.session.boundaries
 
     @property
     def unused_seconds(self) -> float:
@@ -112,23 +105,20 @@ class SessionRunner:
         self._woken.set()
 
     def view(self, message: bus.Message) -> None:
-        if self._behind_files is not None:
-            self._behind_files.append(message)
+        if self._awaiting_files is not None:
+            self._awaiting_files.append(message)
         elif self._workspace_copy and message.get("needs_files"):
-            self._behind_files = [message]
-            self.spawn(self._view_with_files(self._workspace_copy))
+            self._awaiting_files = [message]
+            self.background.spawn(self._view_with_files(self._workspace_copy))
         else:
             self.viewers.receive(message)
 
-    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
-        self._background.spawn(work)
-
-    def tend(self) -> None:
+    def housekeep(self) -> None:
         self.viewers.drop_absent()
         if self.idle and self.state == "running" and self.unused_seconds > bus.POLL_SECONDS:
             self.interrupt("The run ended without saying how.")  # or its caller would wait for ever
         if self._workspace_copy and not self._workspace_copy.busy:  # a download can finish at any time
-            self.spawn(self._push_files())
+            self.background.spawn(self._push_files())
 
     def interrupt(self, cause: str) -> None:
         self._end(Ending(cause=cause))
@@ -147,7 +137,7 @@ class SessionRunner:
             if self._workspace_copy:
                 parts.push_async_callback(self._workspace_copy.remove)
                 parts.push_async_callback(self._push_files)
-            for part in (self.session, self.viewers, self._instructions, self._background):
+            for part in (self.session, self.viewers, self._instructions, self.background):
                 parts.push_async_callback(part.close)
         if notice:
             await self.session.log.record(Notice(kind="info", text=notice))
@@ -164,14 +154,14 @@ class SessionRunner:
 
     async def _view_with_files(self, copy: WorkspaceCopy) -> None:
         with self._host.ending_on_outage():
-            while self._behind_files:
-                arrived = len(self._behind_files)
+            while self._awaiting_files:
+                arrived = len(self._awaiting_files)
                 problems = await copy.pull()
                 self.session.log.notes += problems
-                for message in self._behind_files[:arrived]:
+                for message in self._awaiting_files[:arrived]:
                     self.viewers.receive(message)
-                del self._behind_files[:arrived]
-        self._behind_files = None
+                del self._awaiting_files[:arrived]
+        self._awaiting_files = None
 
     async def _read_instructions(self) -> None:
         try:

@@ -43,10 +43,10 @@ class Upkeep:
         self._orphaned: set[int] = set()
 
     async def run(self) -> None:
-        chores = [repeat(self._tend_queue, bus.POLL_SECONDS)]
+        loops = [repeat(self._update_queue, bus.POLL_SECONDS)]
         if load_config().clustered:
-            chores += [repeat(self.beat, beat_seconds()), repeat(self._reap, beat_seconds())]
-        await asyncio.gather(*chores)
+            loops += [repeat(self.beat, beat_seconds()), repeat(self._reap, beat_seconds())]
+        await asyncio.gather(*loops)
 
     async def beat(self) -> None:
         await bus.db(nodes.report, self._role, draining=self.draining, metrics=metrics.of_this_process())
@@ -54,11 +54,11 @@ class Upkeep:
             self._connected_since = monotonic()
         self._last_beat = monotonic()
 
-    async def _tend_queue(self) -> None:
+    async def _update_queue(self) -> None:
         await bus.db(placement.request_for_all)
         await bus.db(placement.show_places)
 
-    def _may_judge(self) -> bool:
+    def _can_trust_heartbeats(self) -> bool:
         """After the database was away, every heartbeat is old. The workers get time to send new ones."""
         timeout = load_config().worker_timeout_seconds
         return monotonic() - self._connected_since > timeout and monotonic() - self._last_beat < timeout / 2
@@ -66,10 +66,10 @@ class Upkeep:
     async def _reap(self) -> None:
         from dashboard.services.queue import jobs
 
-        if not self._may_judge():
+        if not self._can_trust_heartbeats():
             return
         dead, orphaned = await jobs.of_dead_workers(), await bus.db(jobs.orphaned_placements)
-        if not self._may_judge():  # those queries may have outwaited an outage
+        if not self._can_trust_heartbeats():  # those queries may have outwaited an outage
             return
         for placement_id in {*dead.values(), *(orphaned & self._orphaned)}:
             logger.warning("Placement %s has lost its worker", placement_id)

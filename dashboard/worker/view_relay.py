@@ -38,7 +38,7 @@ class ViewRelay:
             has_worker = message.get("answered")  # a tenancy answers each renewal
             if kind != "tile" and not has_worker and (session_id, kind) not in self._asking:
                 self._asking.add((session_id, kind))
-                self._background.spawn(self._ask(session_id, kind))
+                self._background.spawn(self._request_worker(session_id, kind))
         elif kind in ("release", "refused", "leave"):
             standing = self._standing_requests[session_id]
             for ended in _STANDING if kind == "leave" else ["take"]:
@@ -46,7 +46,7 @@ class ViewRelay:
             if not standing:
                 del self._standing_requests[session_id]
 
-    async def _ask(self, session_id: str, need: placement.Need) -> None:
+    async def _request_worker(self, session_id: str, need: placement.Need) -> None:
         try:
             await bus.db(placement.request, session_id, need)
         finally:

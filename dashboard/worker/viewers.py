@@ -46,7 +46,7 @@ class Viewers:
         self._in_turn: asyncio.Queue[tuple[Viewer, dict[str, Any]]] = asyncio.Queue()
         self._outbox: asyncio.Queue[tuple[str, ViewerMessage]] = asyncio.Queue()
         self._background = Background(Superseded)
-        for loop in (self._serve_in_turn, self._deliver, self._visits.keep):
+        for loop in (self._serve_in_turn, self._deliver, self._visits.run):
             self._background.spawn(loop())
 
     @property
@@ -70,9 +70,7 @@ class Viewers:
             ):
                 if self._side_requests < _MOST_SIDE_REQUESTS:
                     self._side_requests += 1
-                    self._background.spawn(
-                        self._run_side_request(viewer, self._live_view.serve(viewer, message["by"], request))
-                    )
+                    self._background.spawn(self._serve_aside(viewer, message["by"], request))
                 return
             message = message | {"input": request}
         if kind != "input" or self._in_turn.qsize() < _MOST_WAITING:
@@ -124,15 +122,15 @@ class Viewers:
             case "leave" if message["may_return"]:
                 holder.await_return()
             case "release" if takeover and message.get("answers", True):
-                worked = takeover.has_done_something
+                worked = bool(takeover.actions)
                 await holder.release()
                 await self._session.take_as_answer(worked=worked)
             case "leave" | "release":
                 await holder.release()
 
-    async def _run_side_request(self, viewer: Viewer, request: Coroutine[Any, Any, None]) -> None:
+    async def _serve_aside(self, viewer: Viewer, by: str, request: DialogAnswer | Mark | View | Inspect) -> None:
         try:
-            await self._reporting(viewer, request)
+            await self._reporting(viewer, self._live_view.serve(viewer, by, request))
         finally:
             self._side_requests -= 1
 
@@ -146,9 +144,8 @@ class Viewers:
             raise
         except Exception:
             logger.exception("A viewer's request failed")
-            viewer.tell(
-                {"type": "error", "message": "That failed inside Pilothouse. The server's log has the details."}
-            )
+            text = "That failed inside Pilothouse. The server's log has the details."
+            viewer.tell({"type": "error", "message": text})
 
     async def _deliver(self) -> None:
         while True:

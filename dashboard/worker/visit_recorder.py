@@ -19,7 +19,7 @@ class VisitRecorder:
         self._session_id = session_id
         self._session = session
 
-    async def keep(self) -> None:
+    async def run(self) -> None:
         while True:
             await self._session.browser.visits.until_new()
             await asyncio.sleep(_GATHER_SECONDS)

@@ -47,14 +47,14 @@ class Worker:
         self._shared = Shared(pool, ModelClients(), Shop(), copies_folder)
         self._own_servers = OwnServers() if config.clustered else None
         self._runners: dict[str, SessionRunner] = {}
-        self._occupied = 0  # also by tenancies that are starting or closing
+        self._active = 0  # also by tenancies that are starting or closing
         self._slots = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
         self._changes = Changes()
         self._channel = ""
         self._draining = False
         self._stopping = ""
         self._loops = Background()
-        self._occupying = Background()
+        self._placements = Background()
 
     async def start(self) -> None:
         await self._refresh()
@@ -68,11 +68,11 @@ class Worker:
     async def drain(self) -> None:
         """Returns when every session has come to rest and was given back."""
         self._draining = True
-        while self._occupied:
+        while self._active:
             for runner in self._runners.values():
                 if runner.idle:
                     runner.give_back("since its worker is shutting down")
-            await self._changes.until(lambda: not self._occupied, 0.1)
+            await self._changes.until(lambda: not self._active, 0.1)
 
     async def stop(self, cause: str) -> None:
         # A signal to the process group ends Playwright's driver first, which it reports as a failure.
@@ -83,11 +83,11 @@ class Worker:
             runner.interrupt("" if runner.idle else cause)
         try:
             async with asyncio.timeout(_SHUTDOWN_SECONDS):
-                await self._changes.until(lambda: not self._occupied)
+                await self._changes.until(lambda: not self._active)
                 await self._shared.pool.close()
         except Exception:  # a signal to the whole process group has already ended the browser
             logger.debug("The browser did not close cleanly", exc_info=True)
-        await self._occupying.close()
+        await self._placements.close()
         await self._shared.models.close()
         self._shared.shop.close()
 
@@ -106,7 +106,7 @@ class Worker:
             case "view" if subject in self._runners:
                 self._runners[subject].view(message)
             case "placed":
-                self._occupying.spawn(self._occupy_in_turn(subject))
+                self._placements.spawn(self._run_when_free(subject))
             case "shortage":
                 self._loops.spawn(self._make_room())
             case "secrets":
@@ -118,12 +118,12 @@ class Worker:
                 profile_id, changed_by = subject
                 for session_id, runner in self._runners.items():
                     if runner.row.profile_id == profile_id and session_id != changed_by:
-                        runner.spawn(runner.session.browser.sync_login())
+                        runner.background.spawn(runner.session.browser.sync_login())
 
-    async def occupy(self, placement_id: int) -> None:
+    async def run_placement(self, placement_id: int) -> None:
         """Runs one tenancy from start to end."""
         ending, address, session_id = Ending(cause=LOST), None, ""
-        self._occupied += 1
+        self._active += 1
         try:
             if not self._stopping and (lease := await bus.db(leases.acquire, placement_id, nodes.OWN_NAME)):
                 session_id = lease.row.pk
@@ -136,14 +136,14 @@ class Worker:
             try:
                 await self._release_lease(placement_id, ending.cause, address)
             finally:
-                self._occupied -= 1
+                self._active -= 1
                 self._changes.notify()
         if session_id and not (ending.cause or self._stopping):
             await self._request_worker(session_id)  # it may have been told something while it was closing
 
-    async def _occupy_in_turn(self, placement_id: int) -> None:
+    async def _run_when_free(self, placement_id: int) -> None:
         async with self._slots:
-            await self.occupy(placement_id)
+            await self.run_placement(placement_id)
 
     async def _run(self, runner: SessionRunner) -> tuple[Ending, str]:
         session_id = runner.row.pk
@@ -151,7 +151,7 @@ class Worker:
             earlier.interrupt(LOST)
         self._runners[session_id] = runner
         if self._own_servers:
-            self._own_servers.impose_on(runner.boundaries)
+            self._own_servers.impose_on(runner.session.boundaries)
         if self._stopping:
             runner.interrupt(self._stopping)
         ending = Ending(cause=LOST)
@@ -194,7 +194,7 @@ class Worker:
         if self._own_servers:
             await self._own_servers.refresh()
             for runner in self._runners.values():
-                self._own_servers.impose_on(runner.boundaries)
+                self._own_servers.impose_on(runner.session.boundaries)
                 runner.reload_secrets()
 
     async def _sweep(self) -> None:
@@ -207,16 +207,16 @@ class Worker:
             elif not runner.ending.done():
                 if held[runner.placement_id]:
                     runner.wake()
-                runner.tend()
-                if idling.has_run_out(runner):
+                runner.housekeep()
+                if idling.has_timed_out(runner):
                     runner.give_back("after a while without use")
         await self._make_room()
 
     async def _make_room(self) -> None:
-        if self._occupied < load_config().max_sessions or self._draining:
+        if self._active < load_config().max_sessions or self._draining:
             return
         with outages.left_to_upkeep():
             shortage = await bus.db(placement.shortage)
             staying = [each for each in self._runners.values() if not each.ending.done()]
-            for runner in idling.first_to_go(staying)[: max(0, shortage - (self._occupied - len(staying)))]:
+            for runner in idling.eviction_order(staying)[: max(0, shortage - (self._active - len(staying)))]:
                 runner.give_back("to make room for others")

@@ -1,7 +1,6 @@
 """What the log knows about a tenancy that was cut short: its writes, and the page to go back to."""
 
 import re
-from typing import Any
 
 from agentcore.events import Notice, StateChanged, Step
 from agentcore.text import shorten
@@ -14,17 +13,12 @@ _MOST_FIELDS = 3
 _MASK = re.compile(r"[•…]|\{\{")  # where the log's address differs from the real one
 
 
-def _events(session_id: str, after: int, *types: str) -> list[tuple[str, dict[str, Any]]]:
-    found = Event.objects.filter(session_id=session_id, seq__gt=after, type__in=types)
-    return list(found.order_by("seq").values_list("type", "data"))
-
-
 def _line(write: changes.Write) -> str:
     edited = ", ".join(f"{each['label']}: {shorten(each['after'], 40)}" for each in write.changes[:_MOST_FIELDS])
     return f"{write.method} {shorten(write.url, 200)}{f' ({edited})' if edited else ''}. {write.fate}"
 
 
-def _account(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str:
+def _report(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str:
     lines = [f"{cause} What was still waiting for approval was not sent." if was_asking else cause]
     sent = [write for write in writes if write.outcome != "not sent"]
     if not sent:
@@ -70,7 +64,7 @@ def record(session: Session, cause: str, after: int) -> None:
     recent = changes.writes(session.pk, after)
     unfinished = _record_unfinished_steps(session, recent)
     if session.state in ("running", "paused"):
-        account = _account(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
+        account = _report(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
         log.append(session.pk, StateChanged(state="interrupted", reason=account).model_dump())
         return
     # Commands have had their answers, but for the last.
@@ -79,7 +73,7 @@ def record(session: Session, cause: str, after: int) -> None:
         each for each in recent if each.step in unfinished or (each.step == last_step and each.outcome == "unknown")
     ]
     if untold or was_asking:
-        account = _account(cause, recent, was_asking=was_asking)
+        account = _report(cause, recent, was_asking=was_asking)
         log.append(session.pk, Notice(kind="info", text=f"Interrupted. {account}", interruption=account).model_dump())
 
 
@@ -98,7 +92,8 @@ def page_to_return_to(session_id: str, after: int, address: str | None) -> str |
     """
     visited: list[str] = []
     written: set[str] = set()
-    for kind, data in _events(session_id, after, "step", "write"):
+    events = Event.objects.filter(session_id=session_id, seq__gt=after, type__in=("step", "write"))
+    for kind, data in events.order_by("seq").values_list("type", "data"):
         if kind == "step":
             visited.append(data["url"])
         elif data["method"] == "GET" or data["url"] not in (each.partition("#")[0] for each in visited):
