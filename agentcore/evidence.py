@@ -1,4 +1,4 @@
-"""What a step leaves for whoever reviews it: pictures, requests, console errors and what changed."""
+"""Collects a step's evidence for the trace: pictures, requests, console errors and what changed."""
 
 import asyncio
 import contextlib
@@ -63,7 +63,7 @@ class Evidence:
         return view.picture if view and monotonic() - view.at < _FRESH_SECONDS else None
 
     def cancel_late_picture(self) -> None:
-        """A command never waits behind the picture of the one before."""
+        """Cancel the delayed picture of the last command, so that the next one does not wait for it."""
         if self._late_picture:
             self._late_picture.cancel()
             self._late_picture = None
@@ -97,21 +97,21 @@ class Evidence:
                 step.changed = changed_lines(before.lines, view.lines)
 
     async def photograph_hand_back(self, step: Step) -> None:
-        """How an operator left the page, unless they typed a password, a code or card details into it."""
+        """Photograph the page as an operator left it, unless they typed a password, a code or card details."""
         tab = self._context.tab
         if not (self._context.activity.page(tab).holds_secret or tab.dialog or tab.loading_document()):
             await self.photograph(step)
             self._view = None  # the page may still be answering their last click
 
     def photograph_later(self, step: Step | None) -> None:
-        """Once the caller has paused. Without a step, this is for the one that is still owed its picture."""
+        """Photograph a step once the caller pauses. Without `step`, the one that still lacks its picture."""
         self.cancel_late_picture()
         self._pending_step = step or self._pending_step
         if self._pending_step:
             self._late_picture = self._context.log.background.spawn(self._after_a_pause(self._pending_step))
 
     def collect(self, step: Step) -> None:
-        """Adds what happened since the last step, so that what came late is on record too."""
+        """Add the requests and console errors since the last step, including those that came late."""
         if not (tabs := self._context.browser.tabs):
             return
         new = list(takewhile(lambda each: each is not self._last_request, reversed(tabs.network.log)))

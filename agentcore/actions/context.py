@@ -29,7 +29,7 @@ from agentcore.workspace import Workspace
 
 @dataclass(frozen=True)
 class Caller:
-    """Who asks for an action, and what follows from that."""
+    """Who asked for an action, and the options that depend on that."""
 
     source: Source
     claim: str = ""  # the reason that it gives, for the card
@@ -57,7 +57,7 @@ class ActionContext:
     recording: Recording | None = None
     recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
     pictures_for_model: list[bytes] = field(default_factory=list)
-    on_admitted: list[Callable[[str, Intent], None]] = field(default_factory=list)  # told what passed the gate
+    on_admitted: list[Callable[[str, Intent], None]] = field(default_factory=list)  # called when the gate passes
     described: dict[str, dict[str, Any]] = field(default_factory=dict)  # the targets of the step under way
     run_skill: Callable[[str, dict[str, str]], Awaitable[str]] | None = None
 

@@ -1,4 +1,4 @@
-"""What the agent can ask for when the page in front of it is not enough. Every answer is bounded."""
+"""Actions that read files, summarise the session and diagnose a page. Every answer is bounded in size."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Form fields."""
+"""Actions that fill in form fields."""
 
 from typing import ClassVar
 
@@ -160,7 +160,7 @@ class FormEntry(BaseModel, coerce_numbers_to_str=True):
 
 
 class FillField(Action):
-    """One field of `fill_form`, worked in the way that its kind needs."""
+    """One field of `fill_form`: typed, selected or toggled according to its kind."""
 
     tool: ClassVar[str] = "fill_form"
     effect = "page"

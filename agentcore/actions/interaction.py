@@ -1,4 +1,4 @@
-"""The mouse, single keys, scrolling and dialogs."""
+"""Actions for the mouse, single keys, scrolling and dialogs."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -33,7 +33,7 @@ def _click_plan(context: ActionContext, aim: pointer.Aim, count: int = 1, gestur
 
 
 async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
-    """A covered link's address, if going there is plainly all that the click would do. It spares the model a step."""
+    """Plan to open a covered link's address, if a click would plainly do only that. It saves the model a step."""
     intent = Intent("activate", link)
     leads_away = link.href.startswith("http") and link.href.partition("#")[0] != context.tab.url.partition("#")[0]
     if link.role != "link" or not leads_away or find_risk(intent):
@@ -69,7 +69,7 @@ class DoubleClick(Action, tool="double_click", for_model=False):
 
 
 async def _aim_at_point(context: ActionContext, x: float, y: float, name: str = "point") -> pointer.Aim:
-    """In a skill, a point is a place in its element, wherever that has moved to."""
+    """Aim at a point. In a skill the point is relative to its element, wherever that has moved to."""
     if (descriptor := context.caller.targets.get(name)) and descriptor.offset:
         found = await context.find(name)
         box = (await pointer.aim_at(found)).facts.box
@@ -177,7 +177,7 @@ def _key_verb(chord: str, focused: Facts) -> Verb:
 
 
 def _key_gesture(chord: str, verb: Verb, focused: Facts) -> str:
-    """Empty for a key that is part of typing, or that works a control as a click does."""
+    """The gesture that the gate is told. Empty for a key that is part of typing, or that acts as a click."""
     if not focused.editable:
         return "" if verb == "activate" and "+" not in chord else chord
     return "" if verb == "enter" or _EDITING_KEY.fullmatch(chord) else chord

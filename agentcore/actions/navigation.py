@@ -1,4 +1,4 @@
-"""Addresses, history, tabs and the browser itself."""
+"""Actions for addresses, history, tabs and the browser itself."""
 
 import re
 from collections.abc import Awaitable
@@ -20,7 +20,7 @@ from agentcore.text import shorten
 
 
 def full_address(text: str, context: ActionContext) -> str:
-    """Understands example.com, localhost:3000 and workspace paths. Refuses the schemes that lead off the web."""
+    """Expand example.com, localhost:3000 or a workspace path to a URL. Refuses schemes that lead off the web."""
     text = text.strip()
     if text.startswith(("/", "./", "../")) or text.lower().startswith("file:"):
         spelt = unquote(urlsplit(text).path) if text.lower().startswith("file:") else text
@@ -60,7 +60,7 @@ class Navigate(Action, tool="navigate"):
     url: str
 
     async def prepare(self, context: ActionContext) -> None:
-        """A new browser already turns to the server, to restore what a profile has stored for it."""
+        """Allow the server before the browser opens, since restoring a profile's storage already contacts it."""
         endpoint = endpoint_of(full_address(self.url, context))
         if endpoint and context.caller.source != "agent" and not context.caller.confined:
             await context.browser.name({endpoint})
@@ -82,7 +82,7 @@ class _Move(Action):
         return navigation.step_through_history(context.tab, self.steps, context.navigation_seconds)
 
     async def plan(self, context: ActionContext) -> Plan:
-        """It can repeat a change that a link has made, so the gate is told where it leads."""
+        """Tell the gate the destination: going there again can repeat a change that a link made."""
         url = await navigation.address_in_history(context.tab, self.steps)
         return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(context, self.go(context)))
 

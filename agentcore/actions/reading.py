@@ -1,4 +1,4 @@
-"""Actions that only look."""
+"""Actions that read the page and change nothing."""
 
 import json
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What an action is. A subclass that names its `tool` is in the registry, and its docstring is shown to the model."""
+"""The base class of actions. A subclass that names its `tool` is registered, and the model sees its docstring."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Effect = Literal[
     "state",  # needs no browser
     "read",  # nothing to wait for afterwards
     "page",  # is followed by settling
-    "steps",  # takes steps of its own, each with its own turn
+    "steps",  # takes steps of its own, each run separately
 ]
 Ref = str | SkipJsonSchema[Query]
 REGISTRY: dict[str, type["Action"]] = {}
@@ -25,7 +25,7 @@ REGISTRY: dict[str, type["Action"]] = {}
 
 @dataclass(frozen=True)
 class Value:
-    """A result that `--json` gives as it is, beside its text."""
+    """A structured result: `--json` gives `value` beside the text."""
 
     text: str
     value: Any
@@ -33,7 +33,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Plan:
-    """An action with its target found, and nothing done yet. The gate stands between a plan and its `run`."""
+    """An action with its target found and nothing done yet. The gate decides whether `run` is called."""
 
     summary: str
     intent: Intent
@@ -58,14 +58,14 @@ class Action(BaseModel, coerce_numbers_to_str=True):
             REGISTRY[tool] = cls
 
     def parts(self) -> Sequence["Action"]:
-        """Each part passes the gate and settles by itself."""
+        """The actions that this one consists of. Each passes the gate and settles separately."""
         return [self]
 
     async def prepare(self, context: ActionContext) -> None:
-        """Before the browser is opened for it."""
+        """A hook that runs before the browser is opened."""
 
     async def plan(self, context: ActionContext) -> Plan:
-        """Actions that touch the page override this. The others have only `run`."""
+        """Find the target and state the intent. Actions that touch the page override this; others only `run`."""
         return Plan(self.summary(), Intent("look"), lambda: self.run(context), dialog_completes=False)
 
     async def run(self, context: ActionContext) -> str | Value:
@@ -80,7 +80,7 @@ class Action(BaseModel, coerce_numbers_to_str=True):
 
 
 def build(tool: str, arguments: dict[str, Any]) -> Action:
-    """Null stands for an argument that was left out, since a strict schema cannot leave one out."""
+    """Build an action from its arguments. Null means omitted, since a strict schema cannot omit one."""
     try:
         return REGISTRY[tool].model_validate({name: value for name, value in arguments.items() if value is not None})
     except RecursionError:

@@ -1,4 +1,4 @@
-"""A caller's own JavaScript, and answers made up for the page's requests."""
+"""Actions that run a caller's JavaScript, or mock the page's requests."""
 
 import json
 import re
@@ -22,13 +22,16 @@ _PLAIN = re.compile(rf"(?:{_LOOKUPS}|(?<![\w$)\s.])\s*\(|[\w$\s.)!<>=&|?:+*%-])*
 
 
 def only_looks(source: str) -> bool:
-    """Dotted names, comparisons and a few look-ups. With no brackets or calls, no name can be spelt in disguise."""
+    """Whether a script has only dotted names, comparisons and a few look-ups.
+
+    With no brackets or other calls, it cannot build a forbidden name at run time.
+    """
     code = _STRING.sub("0", source)
     return bool(_PLAIN.fullmatch(code)) and not re.search(r"cookie|storage|indexeddb|=>", code, re.IGNORECASE)
 
 
 async def _evaluate(context: ActionContext, source: str, *, pure: bool = False) -> dict[str, Any]:
-    """In the page's own world. With `pure`, V8 refuses whatever would change anything."""
+    """Run a script in the page's own world. With `pure`, V8 refuses any side effect."""
     tab = context.tab
     options = {"returnByValue": True, "awaitPromise": True, "throwOnSideEffect": pure, "userGesture": not pure}
     if frame := tab.chosen_frame:

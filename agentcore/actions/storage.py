@@ -1,4 +1,4 @@
-"""Cookies, web storage and saved login state. Reading any of them is an export."""
+"""Actions on cookies, web storage and saved login state. The gate treats reading any of them as an export."""
 
 import json
 from typing import Any, Literal

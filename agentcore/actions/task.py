@@ -31,7 +31,7 @@ class SaveMemory(Action, tool="save_memory", effect="state"):
         return f'Remembered "{self.key}".'
 
     async def _note_source_element(self, context: ActionContext) -> None:
-        """A fact that the page shows in so many words can be read afresh by a skill."""
+        """Describe the element that shows exactly this value, if any, so that a skill can read it afresh."""
         if context.caller.learns and context.browser.tabs and self.value.strip() and not context.tabs.network.holding:
             with contextlib.suppress(ActionError):
                 shown = await locate(context.tab, Query(by="text", value=self.value, exact=True))

@@ -1,4 +1,4 @@
-"""Waiting for something that settling does not wait for."""
+"""Actions that wait for a time, a text, an element, an address or a load state."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ _IDLE_SECONDS = 0.5
 
 
 async def poll(condition: Callable[[], Awaitable[object]]) -> None:
-    """The command's timeout ends this. Slow conditions are asked less often."""
+    """Wait until the condition holds, or the command times out. A slow condition is checked less often."""
     while True:
         started = monotonic()
         with contextlib.suppress(PageChanged, NotFound):

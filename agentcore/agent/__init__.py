@@ -1,1 +1,1 @@
-"""The observe, decide, act loop."""
+"""The agent: it observes the page, asks the model and executes its actions."""

@@ -1,4 +1,4 @@
-"""Holds a task's result to the caller's JSON schema."""
+"""Validates a task's result against the caller's JSON schema."""
 
 import json
 from typing import Any
@@ -24,7 +24,7 @@ def check_schema(schema: Schema) -> Schema:
 
 
 def data_of(done: Done, schema: Schema | None) -> Any:
-    """Raises `ActionError` with what to tell the model."""
+    """The result's validated data, or None without a schema. Raises `ActionError` with a message for the model."""
     if schema is None:
         return None
     try:

@@ -1,4 +1,4 @@
-"""What the model is told about the past. Messages stay whole, and steps shrink as they age."""
+"""The history section of the prompt. Messages stay whole, and steps shrink as they age."""
 
 import json
 from collections.abc import Iterable

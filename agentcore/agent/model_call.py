@@ -1,4 +1,4 @@
-"""One usable reply from the model: streamed, retried when the server fails, asked for again when it is malformed."""
+"""Gets one usable reply from the model, and retries after a server error or a malformed reply."""
 
 import asyncio
 from dataclasses import replace
@@ -18,7 +18,7 @@ _LONGEST_BACKOFF_SECONDS = 60
 
 
 class _ThoughtStream:
-    """Each piece is a row in the log, so small ones are gathered."""
+    """Streams the model's thought to the log. Small pieces are batched, since each is a row."""
 
     def __init__(self, log: EventLog, step: int) -> None:
         self._log = log
@@ -41,7 +41,7 @@ class _ThoughtStream:
 async def think(
     model: Model, prompt: Prompt, context: ActionContext, step: Step, transcript: Transcript, price: Price | None
 ) -> ModelStep:
-    """Adds the time, tokens and cost to `step`. Raises `ModelError` when the retries are spent."""
+    """Ask the model, and add its time, tokens and cost to `step`. Raises `ModelError` after the last retry."""
     started = monotonic()
     try:
         chosen = await _usable_reply(model, prompt, context, step, transcript)

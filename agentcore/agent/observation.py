@@ -1,4 +1,4 @@
-"""What the model is told about the present."""
+"""The prompt's sections on the present: the page, memory, secrets and what just changed."""
 
 import contextlib
 import re
@@ -17,7 +17,7 @@ _NO_PAGE = "No page is open yet."
 
 
 async def look(context: ActionContext) -> str:
-    """The page, redacted. Waits for whatever a person still has to decide."""
+    """Read the page as redacted text. Waits first until no request is held for a person's decision."""
     if context.browser.return_to:
         with contextlib.suppress(ActionError):
             await context.browser.open()
@@ -48,7 +48,7 @@ async def marked_picture(context: ActionContext, at_hand: bytes | None) -> bytes
 
 
 def _comparable(page: str) -> Counter[str]:
-    """Without refs, so that the only ones in the prompt are those of the page as it is."""
+    """The page's lines without refs, so that the prompt has only the refs of the current page."""
     lines = (line for line in page.splitlines() if not line.startswith("[…"))
     return Counter(
         line.partition("#")[0] if line.startswith("URL: ") else re.sub(r"^@e\w+ ", "", line) for line in lines

@@ -16,7 +16,7 @@ class Progress:
         self._last_only_read = False
 
     def saw(self, page: str) -> None:
-        """Only browser actions that changed nothing count as stuck. Reading something new is progress."""
+        """Count the last action as idle if the page is unchanged, or it is a cycle. A new read is progress."""
         if self._last is None:
             return
         unchanged = self._last[0] == hash(page) and not (self._last_only_read and self._tried[self._last] == 1)
@@ -36,6 +36,6 @@ class Progress:
         return None
 
     def excuse_last(self) -> None:
-        """A person decided on it, and can decide again."""
+        """Allow the last action to be tried again: a person decided on it, and may decide differently."""
         if self._last:
             self._tried[self._last] = -_TRIES_IN_A_CYCLE

@@ -65,7 +65,7 @@ def reply_schema() -> dict[str, Any]:
 
 @cache
 def system_prompt() -> str:
-    """The same bytes at every step, so that caches hit. It lists the actions, as some servers hide the schema."""
+    """The system prompt, constant so that caches hit. It lists the actions, as some servers hide the schema."""
     lists: dict[bool, list[str]] = {False: [], True: []}
     for tool, action in _offered().items():
         arguments = ", ".join(
@@ -86,7 +86,7 @@ def thought_so_far(partial: str) -> str:
 
 
 def parse_reply(reply: Reply) -> ModelStep:
-    """Raises `NotUnderstood` with what to tell the model."""
+    """Parse a reply into a thought and actions. Raises `NotUnderstood` with a message for the model."""
     if reply.fault or not reply.text.strip():
         raise NotUnderstood(reply.fault or "The reply was empty.")
     try:

@@ -24,7 +24,7 @@ class Transcript:
         self._calls.append((prompt, with_images, reply))
 
     async def store(self, step: int, host: Host, state: GateState) -> None:
-        """After the step has run, since only then is it known which of the reply's words went into a password field."""
+        """Store the calls, redacted. Call it after the step: only then is it known what went into a password field."""
         passwords = [each for each in state.activity.passwords if len(each) >= SHORTEST_SECRET]
 
         def hide(text: str) -> str:

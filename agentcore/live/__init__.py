@@ -1,1 +1,1 @@
-"""The browser as people watch and work it."""
+"""The live view: people watch a session's browser, and can take its controls."""

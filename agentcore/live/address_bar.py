@@ -1,4 +1,4 @@
-"""What a person does with the browser's own bar: addresses, history and tabs."""
+"""The address bar, history buttons and tab strip, for the person who holds the controls."""
 
 import contextlib
 from collections.abc import Awaitable, Callable
@@ -21,7 +21,7 @@ Loading = Awaitable[None] | None
 
 
 class AddressBar:
-    """Its methods return the loading that they began, which input must not wait for."""
+    """Methods that start a page load return it unawaited, so that further input is not held up."""
 
     def __init__(
         self, context: ActionContext, viewer: Callable[[], Viewer], record: Callable[[str, Action], None]
@@ -35,7 +35,7 @@ class AddressBar:
         self._background_until = monotonic() + _BACKGROUND_SECONDS if for_background else 0
 
     def keeps_aside(self, tab: Tab) -> bool:
-        """Only a popup of the agent's own tab becomes the agent's. It would have, had the agent clicked."""
+        """Whether a new tab leaves the agent's current tab unchanged. Only a foreground popup of that tab does not."""
         viewer = self._viewer()
         if tab.opener is None or monotonic() < self._background_until:
             return True
@@ -59,7 +59,7 @@ class AddressBar:
         return self._load(await self._new_tab() if given.new_tab else tab, url)
 
     async def follow(self, given: Follow) -> Loading:
-        """The address is a page's word, so unlike one that a person typed it opens no private server."""
+        """Open a link in another tab. Unlike a typed address, it does not allow a private server."""
         if not endpoint_of(given.url):
             raise Blocked("Only a web address can be opened in a new tab.")
         url, y = full_address(given.url, self._context), given.y
@@ -110,7 +110,7 @@ class AddressBar:
         return self._await_load(navigation.open_address(tab, url, self._context.navigation_seconds, by_hand=True), url)
 
     async def _await_load(self, loading: Awaitable[None], url: str = "") -> None:
-        """Staying on the page, or going on to another, is no failure."""
+        """Wait for a load. It is no failure if the tab stays on its page or goes on to another."""
         with contextlib.suppress(DialogOpen, PageChanged):
             try:
                 await loading
@@ -120,7 +120,7 @@ class AddressBar:
                     raise
 
     async def _raise_if_blocked(self, url: str) -> None:
-        """Raises the cause, if the browser was kept from that address."""
+        """Raise the reason why the session may not reach the address, if there is one."""
         boundaries = self._context.state.boundaries
         if endpoint := endpoint_of(url):
             boundaries.check_site(url)

@@ -1,4 +1,4 @@
-"""What the address bar makes of its text."""
+"""Turns the address bar's text into an address or a search."""
 
 import re
 from urllib.parse import quote_plus

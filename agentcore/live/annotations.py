@@ -44,7 +44,7 @@ def kind_of(points: list[Point]) -> Kind:
 
 @dataclass(frozen=True, eq=False)
 class _Stroke:
-    """`points` count from the middle, which lies at `offset` from the corner of the anchor."""
+    """A mark attached to an element. `points` are relative to its middle, `offset` from the element's corner."""
 
     passage: Passage
     points: list[Point]
@@ -63,7 +63,7 @@ class _Stroke:
 
 
 class Annotations:
-    """One viewer's, on one page."""
+    """One viewer's marks on one page."""
 
     def __init__(self, state: GateState) -> None:
         self._state = state
@@ -73,7 +73,7 @@ class Annotations:
         self._lock = asyncio.Lock()
 
     async def draw(self, tab: Tab | None, given: Mark) -> ViewerMessage | None:
-        """Returns the quote that all the marks now make."""
+        """Add a mark, or clear them all if it has no points. Returns the quote that the marks now make."""
         async with self._lock:
             page = (tab, tab.documents, tab.url) if tab and given.points else None
             if page != self._page:
@@ -114,7 +114,7 @@ class Annotations:
         return _Stroke(passage, points, world, found["handle"], (found["dx"], found["dy"]))
 
     async def _photograph(self, tab: Tab) -> None:
-        """An earlier picture is kept if it shows a mark that has since scrolled out of sight."""
+        """Take a picture with the marks drawn in. Earlier ones are kept if they show a mark now out of sight."""
         placed = await self._placed(tab)
         if picture := await self._state.screenshots.take(tab):
             shown = {stroke for stroke, _ in placed}

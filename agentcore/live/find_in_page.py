@@ -19,7 +19,7 @@ class FindInPage:
         self._at = 0
 
     async def find(self, tab: Tab, given: Find) -> ViewerMessage:
-        """Each step searches again, since the page may have changed."""
+        """Go to the first, next or previous match. Searches again each time, since the page may have changed."""
         again = self._searched == (tab, tab.documents, given.text)
         self._searched, self.matches = (tab, tab.documents, given.text), []
         worlds = [await tab.main()]

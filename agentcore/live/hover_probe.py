@@ -1,4 +1,4 @@
-"""Asks the page what is under a person's pointer or focus, and passes on what a browser would have drawn."""
+"""Asks the page what is under the pointer or has the focus, so that the viewer can draw cursors, tooltips and menus."""
 
 import contextlib
 from collections.abc import Callable
@@ -21,7 +21,7 @@ _PROBE_SECONDS = 2
 
 @dataclass(frozen=True)
 class Probed:
-    """`password` is the value of a focused password field."""
+    """The element that a probe found. `password` is the value of a focused password field."""
 
     world: World
     what: str
@@ -70,7 +70,7 @@ class HoverProbe:
         return Probed(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
 
     async def _frame_world(self, parent: World, handle: int) -> World:
-        """Finding a frame's world reads the whole page, which is too slow for each move of the mouse."""
+        """A child frame's world. Cached, since finding it reads the whole page: too slow for every mouse move."""
         known = self._frames.get((parent, handle))
         if not (known and parent.tab.knows(known)):
             self._frames = {key: world for key, world in self._frames.items() if world.tab.knows(world)}

@@ -1,4 +1,4 @@
-"""The console, the network and the agent's view of a page, redacted. The debugging port is never handed out."""
+"""The inspector: a page's console, requests and snapshot, redacted. The debugging port is never exposed."""
 
 from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.browser.tab import Tab
@@ -13,7 +13,7 @@ _MOST_REQUESTS = 200
 
 
 async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> ViewerMessage:
-    """Each row is a label, a text, and whether it tells of trouble."""
+    """The rows of one inspector panel: a label, a text, and whether it is an error."""
     rows: list[tuple[str, str, bool]]
     if given.what == "console":
         rows = [(level, state.vault.sanitize(text), level == "error") for level, text in tabs.console]

@@ -1,4 +1,4 @@
-"""A person's keyboard, input method and clipboard. What is typed is never kept."""
+"""Sends a person's keys, input-method text and pastes to the page. What is typed is never recorded."""
 
 import contextlib
 import sys
@@ -11,7 +11,7 @@ from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
 from agentcore.security.gate.state import GateState
 
-# On macOS these come from the menu bar, which DevTools has to stand in for.
+# On macOS these shortcuts belong to the menu bar, so DevTools must be given the command.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
 
 
@@ -21,7 +21,7 @@ class Keys:
         self._probe = probe
 
     async def press(self, tab: Tab, given: Key) -> str:
-        """Returns the field that it typed into, in words, if it did."""
+        """Send a key. Returns the name of the field that it typed into, if any."""
         shortcut = bool({"Control", "Meta"} & set(given.modifiers)) or (not given.event and "+" in given.key[:-1])
         if given.event != "up" and shortcut and given.key.endswith(("+v", "+V")):
             return await self.insert(tab, Text(type="text", text=self._probe.copied, pasted=True))
@@ -64,7 +64,7 @@ class Keys:
             await tab.guard(sending)
 
     async def _before_typing(self, tab: Tab, addition: str) -> str:
-        """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
+        """Return the focused field's name. Register a password for redaction first, since the page may echo it."""
         with contextlib.suppress(ActionError):
             probed = await self._probe.at_focus(tab)
             page = self._state.activity.page(tab)

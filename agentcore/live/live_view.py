@@ -1,4 +1,4 @@
-"""A session's browser as its viewers meet it: who sees what, and who holds the controls."""
+"""A session's live view: what each viewer is shown, and who holds the controls."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ class LiveView:
         self.takeover: Takeover | None = None
         self.viewers: dict[str, Viewer] = {}
         self.show: Show = lambda frame, tab, viewers: None
-        # Told what an operator does with the browser's own bar and dialogs, which no page can see.
+        # Called with what an operator does with the browser's own bar and dialogs, which no page can see.
         self.on_navigate: list[Callable[[Action], None]] = []
         self._executor = executor
         self._context = context = executor.context
@@ -65,7 +65,7 @@ class LiveView:
         self._scrolled.set()
 
     async def hand_to(self, operator: str, viewer: Viewer | None = None) -> None:
-        """What is held stays the agent's, so it is denied, and does not pass as the operator's own."""
+        """Give a person the controls. The agent's held requests are denied first, or they would pass as theirs."""
         await self._context.browser.enforcer.withdraw(f"{operator} took the controls.")
         async with self._executor.lock:  # the action under way ends under the gate
             self._context.controls.hand_to(operator)
@@ -93,7 +93,7 @@ class LiveView:
         await self._context.log.record(step)
 
     async def serve(self, viewer: Viewer, by: str, given: DialogAnswer | Mark | View | Inspect) -> None:
-        """What needs no controls."""
+        """Handle a request that does not need the controls."""
         tabs = self._context.browser.tabs
         tab = viewer.tab_in(tabs)
         if isinstance(given, Mark):
@@ -120,7 +120,7 @@ class LiveView:
             await takeover.abandon()
 
     async def _answer(self, tab: Tab, by: str, given: DialogAnswer) -> None:
-        """The first answer wins. What it makes the page send is gated, unless a person holds the controls."""
+        """Answer a dialog; the first answer wins. What the page then sends is gated, unless a person has control."""
         dialog = tab.dialog
         if not dialog or self._window.number_of(dialog) != given.id:
             raise ActionError("That dialog was answered already.")
@@ -145,7 +145,7 @@ class LiveView:
         self.refresh()
 
     def _may_stay_blurred(self) -> bool:
-        """A lossless picture costs as much as a third of a step, for which agents are queueing."""
+        """Whether lossless frames can wait. One costs up to a third of a step, which matters on a busy machine."""
         return self._context.browser.machine_is_busy and not self.takeover
 
     def _frame_arrived(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
@@ -201,7 +201,7 @@ class LiveView:
         return {"mine": bool(mine), "popup": mine and mine.popups.topmost, **(self._window.window(tab) if tab else {})}
 
     async def _keep_overlays_in_place(self) -> None:
-        """Marks and matches are drawn by the viewer, which has to be told where their content has scrolled to."""
+        """Tell viewers where their marks and find matches have scrolled to, since they draw those themselves."""
         while await self._scrolled.wait():
             self._scrolled.clear()
             held = self.takeover

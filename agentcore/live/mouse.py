@@ -1,4 +1,4 @@
-"""A person's mouse and fingers, sent on without waiting for the page."""
+"""Sends a person's mouse and touch input to the page, without waiting for it to respond."""
 
 import asyncio
 import sys
@@ -16,13 +16,13 @@ _ANSWER_SECONDS = 2
 
 
 def modifier_bits(modifiers: Iterable[Modifier]) -> int:
-    """Viewers send the key for shortcuts as Control, whichever it is on their machine or this one."""
+    """The DevTools bit mask for modifier keys. Viewers always send the shortcut key as Control, even on macOS."""
     swapped = {"Control": "Meta", "Meta": "Control"} if sys.platform == "darwin" else {}
     return sum(_MODIFIERS[swapped.get(name, name)] for name in set(modifiers))
 
 
 class Pointer:
-    """For one tab. Dragging is carried here, since the browser would hand it to a window system."""
+    """One tab's pointer. It runs drag and drop itself, which the browser would leave to a window system."""
 
     def __init__(self, tab: Tab) -> None:
         self.x = self.y = -1.0
@@ -69,12 +69,12 @@ class Pointer:
             self._send("Input.dispatchTouchEvent", {"type": f"touch{given.event.title()}", "touchPoints": fingers})
 
     async def until_handled(self) -> None:
-        """Questions to the page overtake its input, and would find the focus where it was before a click."""
+        """Wait until the page has handled the input. A query could overtake it and see the focus before a click."""
         if self._unanswered and not self._tab.dialog:
             await asyncio.wait(self._unanswered, timeout=_ANSWER_SECONDS)
 
     async def let_go(self) -> None:
-        """A button that is still down is released off the page, so that it clicks nothing."""
+        """Cancel any drag, and release held buttons outside the page, so that they click nothing."""
         self._tab.cdp.remove_listener("Input.dragIntercepted", self._drag_began)
         if self._dragged:
             self._drag("dragCancel")

@@ -21,7 +21,7 @@ _numbers = count(1)
 
 @dataclass(frozen=True)
 class _Popup:
-    """`take` acts on the answer, and says in words what was done."""
+    """An open popup. `take` applies the answer and returns a description of what was done."""
 
     shown: ViewerMessage
     is_current: Callable[[], bool]
@@ -83,7 +83,7 @@ class Popups:
         self._show(_Popup(shown, lambda: tab.documents == documents and not tab.page.is_closed(), take))
 
     async def credentials(self, origin: str) -> tuple[str, str] | None:
-        """One box serves all the requests that wait for that origin."""
+        """Ask the person for an HTTP sign-in. All requests that wait for the same origin share one box."""
         waiting = self._signing_in.get(origin)
         if not waiting or waiting.done():
             mine = waiting = self._signing_in[origin] = asyncio.get_running_loop().create_future()

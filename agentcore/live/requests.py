@@ -1,4 +1,4 @@
-"""What a viewer can send. `needs` is the least that it takes: to watch, to direct the agent, or the controls."""
+"""The messages that a viewer can send. `needs` is the permission that each requires."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -34,7 +34,7 @@ class Finger(BaseModel):
 
 
 class Touch(Request):
-    """`fingers` are those on the screen, or for `end` those that left it."""
+    """A touch event. `fingers` are those on the screen, or for `end` those that left it."""
 
     type: Literal["touch"]
     event: Literal["start", "move", "end", "cancel"]
@@ -42,7 +42,7 @@ class Touch(Request):
 
 
 class Key(Request):
-    """With an `event` it is half a stroke, as a browser reports it. Without, `key` is a whole one, like Control+a."""
+    """A key going down or up, as a browser reports it. Without `event`, a whole keystroke such as Control+a."""
 
     type: Literal["key"]
     key: str = Field(min_length=1, max_length=40)
@@ -54,7 +54,7 @@ class Key(Request):
 
 
 class Text(Request):
-    """`composing` text is an input method's draft, which the next text replaces."""
+    """Text to insert. `composing` text is an input method's draft, which the next text replaces."""
 
     type: Literal["text"]
     text: LongText
@@ -63,7 +63,7 @@ class Text(Request):
 
 
 class Go(Request):
-    """From the address bar. `search` has %s for text that is no address."""
+    """Text entered in the address bar. If it is not an address, it replaces %s in `search`."""
 
     type: Literal["go"]
     url: Address
@@ -72,7 +72,7 @@ class Go(Request):
 
 
 class Follow(Request):
-    """An address that came from a page, in another tab. With `y`, a tab that shows it already is scrolled there."""
+    """Open a page's link in another tab. With `y`, scroll there, and reuse a tab that already shows it."""
 
     type: Literal["follow"]
     url: Address
@@ -91,12 +91,12 @@ class Tabbing(Request):
 
 
 class Fit(Request):
-    """The room that the viewer has for the page. Without one, the page has its usual size."""
+    """Fit the page to the viewer's `room`, in pixels. Without `room`, the page has its usual size."""
 
     type: Literal["fit"]
     room: tuple[Annotated[int, Field(ge=50, le=20_000)], Annotated[int, Field(ge=50, le=20_000)]] | None = None
     zoom: float = Field(1, ge=0.5, le=3)
-    release: bool = False  # a size that a caller fixed
+    release: bool = False  # lift a size that a caller fixed
 
 
 class Find(Request):
@@ -106,7 +106,7 @@ class Find(Request):
 
 
 class Answer(Request):
-    """To the popup with that `id`. With nothing else, it is cancelled."""
+    """The answer to the popup with that `id`. With no other field, it cancels the popup."""
 
     type: Literal["answer"]
     id: int
@@ -134,7 +134,7 @@ class Mark(Request):
 
 
 class View(Request):
-    """Without an `id`, the view follows the agent."""
+    """Choose the tab to watch. Without an `id`, the view follows the agent."""
 
     needs = "watch"
     type: Literal["view"]

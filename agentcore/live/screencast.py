@@ -1,4 +1,4 @@
-"""Pictures of one tab, for as long as somebody sees them."""
+"""Streams pictures of the tabs that viewers are looking at."""
 
 import asyncio
 import base64
@@ -30,7 +30,7 @@ _TILE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Frame:
-    """The size is the page's, in CSS pixels. A sharp frame has the `scene` of the light one that it replaces."""
+    """One picture, with the page's size in CSS pixels. A sharp frame has the `scene` of the light one it replaces."""
 
     image: bytes
     width: int
@@ -48,7 +48,7 @@ def _frame_of(event: dict[str, Any], scene: int) -> Frame:
 
 
 class Screencast:
-    """Light frames while the page moves, and a lossless one at rest. `may_wait` says when to put that one off."""
+    """Streams light (JPEG) frames while the page moves, then a sharp (PNG) one, which `may_wait` can postpone."""
 
     def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool]) -> None:
         self.latest: Frame | None = None
@@ -95,7 +95,7 @@ class Screencast:
         self._changes.notify()
 
     async def _sharpen(self) -> None:
-        """Light frames wait meanwhile, so that a picture never follows a newer one."""
+        """Publish a sharp frame. Light frames wait meanwhile, so that an older picture never follows a newer one."""
         light, self._rests_at, self._capturing = self._light, None, True
         assert light
         try:
@@ -120,7 +120,7 @@ class Screencast:
 
 
 class TileScreencast:
-    """Small frames, at most one a second. It has a session of its own, since each can run one screencast."""
+    """Streams small frames, at most one a second. It needs its own DevTools session: each runs one screencast."""
 
     def __init__(self, tab: Tab, show: Callable[[Frame], None]) -> None:
         self.latest: Frame | None = None

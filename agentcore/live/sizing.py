@@ -16,7 +16,7 @@ Size = tuple[int, int]
 
 
 def size_for(room: Size) -> Size:
-    """Of the room's shape, so that scaling it down fills the room."""
+    """The viewport size for a panel: the same shape, so that it fills the panel when scaled down."""
     factor = max(1, SMALLEST[0] / room[0], SMALLEST[1] / room[1])
     return min(_LARGEST, round(room[0] * factor)), min(_LARGEST, round(room[1] * factor))
 
@@ -42,7 +42,7 @@ class Sizing:
             await _resize(tab, *self._applied[tab])
 
     async def restore(self) -> None:
-        """The agent gets its page back at the size it knows. A dialog puts that off until it is answered."""
+        """Put the tabs back to the agent's size. An open dialog delays that until it is answered."""
 
         async def restore(tab: Tab) -> None:
             async with self._lock:
@@ -62,7 +62,7 @@ class Sizing:
 
 
 async def _resize(tab: Tab, size: Size, zoom: float) -> None:
-    """As a browser zooms: fewer CSS pixels, each drawn larger."""
+    """Set the viewport and zoom. Zooming in means fewer CSS pixels, each drawn larger."""
     width, height = size
     with contextlib.suppress(Error):
         if tab.zoom != 1:

@@ -1,4 +1,4 @@
-"""A person at the controls. What they do is recorded, never gated, and what they type is never kept."""
+"""Handles a person's input while they hold the controls. It is recorded (without typed text), and never gated."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,7 @@ from agentcore.live.requests import Answer, ByHand, Find, Fit, Follow, Go, Key, 
 from agentcore.live.sizing import Sizing
 from agentcore.live.viewer import Viewer
 
-_PROBE_DELAY_SECONDS = 0.05  # after input, so that looking never delays the picture of its effect
+_PROBE_DELAY_SECONDS = 0.05  # after input, so that probing never delays the picture of its effect
 _SAME_SPOT_PIXELS = 4
 _MOST_LISTED = 12
 
@@ -59,8 +59,8 @@ class Takeover:
     async def send(self, given: ByHand) -> None:
         if isinstance(given, Fit):
             self._sizing.wanted = given
-            if given.release and (fixed := self.viewer.tab_in(self._context.browser.tabs)):
-                self._sizing.release(fixed)
+            if given.release and (shown := self.viewer.tab_in(self._context.browser.tabs)):
+                self._sizing.release(shown)
             self._changed()
             return
         if not (self._context.browser.tabs or isinstance(given, Go | Follow | Tabbing)):
@@ -89,7 +89,7 @@ class Takeover:
         self._changed()
 
     def catch_up(self) -> None:
-        """Sees to what the browser has done by itself: a new tab to fit, or a file chooser to show."""
+        """React to what the browser did by itself: fit a new tab, or show a file chooser."""
         if not (tab := self.viewer.tab_in(self._context.browser.tabs)):
             return
         if self._sizing.is_due(tab):
@@ -99,7 +99,7 @@ class Takeover:
             self._in_background(self.popups.show_chooser(tab, chooser))
 
     def record(self, description: str, action: Action | None = None) -> None:
-        """`action` is given for what no page can see."""
+        """Note what the person did. Pass `action` for what no page can observe, such as Back or closing a tab."""
         if description and self.actions[-1:] != [description]:
             self.actions.append(description)
         if action:
@@ -111,7 +111,7 @@ class Takeover:
         await self._background.close()
 
     async def end(self) -> str:
-        """Leaves the browser as the agent expects it, and says what was done."""
+        """Restore the browser for the agent, and return a summary of what the person did."""
         await self.abandon()
         self._probe.stop()
         await asyncio.gather(self._sizing.restore(), *(pointer.let_go() for pointer in self._pointers.values()))

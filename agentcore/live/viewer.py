@@ -12,7 +12,7 @@ ViewerMessage = dict[str, Any]
 
 @dataclass(eq=False)
 class Viewer:
-    """`seeing` is false while its picture is hidden, or it has stopped taking frames."""
+    """A connected viewer. `seeing` is false while its picture is hidden, or it has stopped taking frames."""
 
     id: str = ""
     tell: Callable[[ViewerMessage], None] = lambda message: None
@@ -22,7 +22,7 @@ class Viewer:
     _latest: dict[str, ViewerMessage] = field(default_factory=dict)
 
     def tab_in(self, tabs: Tabs | None) -> Tab | None:
-        """The agent's, unless another was chosen. A popup that closes gives way to its opener."""
+        """The tab shown: the chosen one, or else the agent's. A closed popup is replaced by its opener."""
         if not (tabs and tabs.all):
             return None
         while self.chosen and self.chosen not in tabs.all:
@@ -30,7 +30,7 @@ class Viewer:
         return self.chosen or tabs.current
 
     def keep_informed(self, state: ViewerMessage) -> None:
-        """Tells it only if it is news."""
+        """Send a message, unless it equals the last one of its type."""
         if self._latest.get(state["type"]) != state:
             self._latest[state["type"]] = state
             self.tell(state)

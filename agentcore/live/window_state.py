@@ -24,7 +24,7 @@ class WindowState:
         self._vault = vault
         self._can_go: WeakKeyDictionary[Tab, tuple[bool, bool]] = WeakKeyDictionary()  # back, and forward
         self._dialogs: WeakKeyDictionary[Dialog, int] = WeakKeyDictionary()
-        self._read_at: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # at which that was read
+        self._read_at: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # the page at which `_can_go` was read
         self._refreshed_at = 0.0
 
     async def refresh(self, tabs: Tabs) -> None:

@@ -1,1 +1,1 @@
-"""Do it once, then replay it with no model."""
+"""Skills: steps that are recorded once, and replayed without a model."""

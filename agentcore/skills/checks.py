@@ -1,4 +1,4 @@
-"""Whether a step led where it should."""
+"""Checks that a replayed step led where it should."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ async def _mismatch(context: ActionContext, step: SkillStep, values: Mapping[str
 
 
 async def _await_answers(context: ActionContext, step: SkillStep, tracker: WriteTracker) -> None:
-    """Only the kinds of write that the step is known for count: a page may send others, and not mind their fate."""
+    """Raise `CheckFailed` if the site refused or ignored the step's recorded write. Other writes do not count."""
     own = [each for each in tracker.writes if each.rule and Rule(**each.rule) in step.writes]
     if not (last := next((each for each in reversed(own) if each.method != "WEBSOCKET"), None)):
         return
@@ -49,7 +49,7 @@ async def _await_answers(context: ActionContext, step: SkillStep, tracker: Write
 async def verify(
     context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, tracker: WriteTracker
 ) -> None:
-    """Raises `CheckFailed`."""
+    """Wait for the step's check to hold. Raises `CheckFailed`."""
     started = quiet_since = monotonic()
     while mismatch := await _mismatch(context, step, values, url_before):
         now = monotonic()
@@ -58,7 +58,7 @@ async def verify(
         elif context.tab.loading_document():
             quiet_since = now
         if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
-            await _await_answers(context, step, tracker)  # the site's own refusal says more
+            await _await_answers(context, step, tracker)  # an HTTP error is the more useful message
             raise CheckFailed(mismatch)
         await asyncio.sleep(0.05)
     await _await_answers(context, step, tracker)

@@ -81,7 +81,7 @@ def _done_in(step: Step) -> Iterator[Done]:
 
 
 def done_in(events: Iterable[Event]) -> list[Done]:
-    """A write belongs to the step that is recorded next."""
+    """The successful actions in a log. A write belongs to the next step recorded after it."""
     done: list[Done] = []
     writes: list[Rule] = []
     for event in events:
@@ -106,7 +106,10 @@ def _is_typed_over(earlier: Done, later: Done) -> bool:
 
 
 class Compiler:
-    """`known` are values that have names already, as when one step of a skill is repaired."""
+    """Makes skill steps of actions, and parameters of their values.
+
+    `known` gives the named values of a skill under repair; no parameters are added then.
+    """
 
     def __init__(self, known: dict[str, str] | None = None) -> None:
         self.parameters: list[Parameter] = []
@@ -140,12 +143,12 @@ class Compiler:
         return step
 
     def generalised(self, target: Descriptor) -> Descriptor:
-        """After a search for "ann", the link "ann" stands for whatever was searched for."""
+        """Put slots in a target. After a search for "ann", the link "ann" stands for whatever was searched for."""
         name = self._with_slots(target.name) if target.role in _OF_A_RECORD else target.name
         key = [Piece(**dict(piece) | {"text": self._with_slots(piece.text)}) for piece in target.key]
         changed: dict[str, Any] = {"sections": list(map(self._with_slots, target.sections))}
         changed["shown"] = self._with_slots(target.shown)
-        if name != target.name or key != target.key:  # the rest of that record was its own
+        if name != target.name or key != target.key:  # the other clues fit only the recorded row
             marks = {"name": target.marks["name"]} if "name" in target.marks else {}
             slotted = [piece for piece in key if SLOT.search(piece.text)]
             changed |= {"name": name, "key": slotted, "marks": marks, "record": slotted, "companions": []}
@@ -193,7 +196,7 @@ class Compiler:
             return f"{{{{{last.name}}}}}"
         name, default = self._unused_name(label or "value"), None if sensitive else value
         self.parameters.append(Parameter(name=name, label=label, default=default, sensitive=sensitive, is_file=is_file))
-        # Whoever signs in is named on every page, and is not what a later step is about.
+        # A login name appears on every page, so it must not become a slot in later steps.
         if not sensitive and not (target and "login" in target.companions):
             self._values[name] = value
         return f"{{{{{name}}}}}"
@@ -211,7 +214,7 @@ def _output_name(done: Done, target: Descriptor | None) -> str:
 
 
 def compile_skill(events: Iterable[Event], description: str) -> Definition:
-    """Raises `NotUnderstood` if there is nothing to replay."""
+    """Build a skill from a session's events. Raises `NotUnderstood` if there is nothing to replay, or too much."""
     every = done_in(events)
     done = [each for each, later in pairwise(every) if not _is_typed_over(each, later)] + every[-1:]
     if not done:

@@ -36,7 +36,7 @@ def slug(text: str) -> str:
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that a value is never taken for a slot."""
+    """Replace each `{{slot}}` with its value, in one pass, so that a value is never taken for a slot."""
     return SLOT.sub(lambda slot: values.get(slot[1], slot[0]), text)
 
 
@@ -181,13 +181,13 @@ class Definition(BaseModel):
         return any(each.is_file for each in self.parameters)
 
     def parameter(self, spelt: str) -> Parameter | None:
-        """By its name, or else by its label, however they are spaced or capitalised."""
+        """Find a parameter by name, or else by label, ignoring spacing and case."""
         named = [each for each in self.parameters if slug(spelt) == slug(each.name)]
         labelled = [each for each in self.parameters if slug(spelt) == slug(each.label) != ""]
         return named[0] if named else labelled[0] if len(labelled) == 1 else None
 
     def values_from(self, given: Mapping[str, str]) -> dict[str, str]:
-        """Raises `NotUnderstood`."""
+        """Validate the given values and add the defaults. Raises `NotUnderstood`."""
         values = {each.name: each.default for each in self.parameters if each.default is not None}
         for name, value in given.items():
             if not (parameter := self.parameter(name)):
@@ -203,7 +203,7 @@ class Definition(BaseModel):
         return values
 
     def lines(self) -> list[str]:
-        """The whole of it as text, for comparing two versions."""
+        """The skill as lines of text, for comparing two versions."""
         lines = [f"Description: {self.description}"] if self.description else []
         for each in self.parameters:
             default = "required" if each.default is None else f'default "{each.default}"'

@@ -18,7 +18,7 @@ RunState = Literal[
 
 
 class Progress(BaseModel):
-    """Steps count from 0. `wrote_at` is saved before the write leaves the browser."""
+    """How far a run has come. Steps count from 0. `wrote_at` is saved before the write leaves the browser."""
 
     done: int = 0
     wrote_at: int | None = None
@@ -36,7 +36,7 @@ class Progress(BaseModel):
 
     @property
     def fresh_start(self) -> tuple[int, str] | None:
-        """Where to go on once the page is gone. None if every way would repeat a write, or lose what was typed."""
+        """The step and address to resume at in a new browser. None if that would repeat a write or lose input."""
         if self.wrote_at is None:
             return 0, ""
         return self.landing if self.landing and self.landing[0] > self.wrote_at else None
@@ -46,7 +46,7 @@ class Options(BaseModel):
     stop_on_error: bool = True
     repair: bool = True
     timeout: float | None = None
-    by_model: bool = False  # then its addresses open no private server
+    by_model: bool = False  # ordered by the model, so its addresses cannot allow a private server
 
 
 class Run(BaseModel):
@@ -65,7 +65,7 @@ class Run(BaseModel):
 
 class SkillHost(Host, Protocol):
     async def order_run(self, key: str, params: dict[str, str]) -> str:
-        """For a model. Returns the id of a job with one run, or raises `ActionError`."""
+        """Queue a run that the model asked for. Returns its job's id, or raises `ActionError`."""
         ...
 
     async def next_run(self, job_id: str) -> Run | None:
@@ -73,10 +73,10 @@ class SkillHost(Host, Protocol):
         ...
 
     async def save_run(self, run: Run) -> None:
-        """Raises `Superseded` if the session has another owner."""
+        """Store the run's progress. Raises `Superseded` if the session has another owner."""
 
     async def abandon_job(self, job_id: str, why: str) -> None: ...
 
     async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
-        """Returns the number of the draft."""
+        """Save the repaired skill as a draft, and return its version number."""
         ...

@@ -1,4 +1,4 @@
-"""Runs js/world/lesson.js in every frame of a session's browsers, for as long as a lesson lasts."""
+"""Runs js/world/lesson.js in every frame during a demonstration, and passes on the events that it reports."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ _ANSWER_SECONDS = 2  # a dialog may hold a page up
 
 
 class PageEvents:
-    """It has DevTools sessions of its own, and ending them takes its script and its binding out of the pages."""
+    """Uses DevTools sessions of its own, so that detaching them removes the script and binding from the pages."""
 
     def __init__(self, browser: GuardedBrowser, on_message: Callable[[dict[str, Any]], None]) -> None:
         self._browser = browser
@@ -36,7 +36,7 @@ class PageEvents:
         self._background.spawn(self._follow_browsers(tabs))
 
     async def close(self) -> None:
-        """What the pages have sent so far is heard first, since it comes before their answer."""
+        """Detach from the pages, after one round trip that flushes the events they have already sent."""
         self._closed, sessions = True, list(self._sessions.values())
         await self._send(*(cdp.send("Runtime.evaluate", {"expression": "0"}) for cdp in sessions))
         await self._send(*(cdp.detach() for cdp in sessions))
@@ -74,7 +74,7 @@ class PageEvents:
         self._sessions.pop(target, None)
 
     async def _attach(self, page: Page, target: Page | Frame) -> None:
-        """Playwright refuses a frame that has no process of its own, and then its page's session covers it."""
+        """Install the script. Playwright refuses a frame without its own process; the page's session covers it."""
         if target in self._sessions:
             return
         with contextlib.suppress(Error):

@@ -1,4 +1,4 @@
-"""One run of a skill, step by step."""
+"""Plays one run of a skill, step by step."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -55,7 +55,7 @@ class Playback:
         return self._run.values | {name: str(value) for name, value in self._progress.outputs.items()}
 
     async def play(self, address: str, wait_until_free: WaitUntilFree, *, may_skip_sign_in: bool) -> None:
-        """From the step that the run has reached, after opening `address` if there is one. Sets the run's state."""
+        """Play from the step that the run has reached, after opening `address` if given. Sets the run's state."""
         run, progress, steps = self._run, self._progress, self._run.definition.steps
         index, progress.results, run.error = progress.done, [], ""
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
@@ -108,7 +108,7 @@ class Playback:
         return failure
 
     def _note_landing(self, index: int) -> None:
-        """Not on a page that holds unsent input, nor on one that could send the write again when it is loaded."""
+        """Note this page as a place to resume, unless it holds unsent input or loading it could repeat the write."""
         url = self._context.vault.sanitize(self._context.tab.url) if self._context.browser.tabs else ""
         by_get = any(write.method == "GET" for write in self._tracker.writes) or risky_address(url)
         if url.startswith("http") and not (self._has_entered or by_get):
@@ -153,7 +153,7 @@ class Playback:
         return outcome.output
 
     def _refuse_smuggled_secrets(self, step: SkillStep, action: Action) -> None:
-        """Text that was read from a page, or that two values make together, must not name a secret."""
+        """Refuse a secret's placeholder that came from a page's text, or from two values joined together."""
         written = [str(step.action), *(self._run.values[name] for name in step.slots if name in self._run.values)]
         meant = {name for text in written for name in PLACEHOLDER.findall(text)}
         if action.tool in _ENTERING and set(PLACEHOLDER.findall(str(action.model_dump(exclude={"ref"})))) - meant:
@@ -190,7 +190,7 @@ class Playback:
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
         finally:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
-        # A field that has sent its text already is not filled again.
+        # A field that has already sent its text is not filled again.
         taken = repair.finished or (
             self._tracker.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
         )

@@ -1,4 +1,4 @@
-"""Lets the agent take one step whose target is gone, and says what should stand in its place."""
+"""Repairs a skill: the agent takes one step whose target is gone, and its actions become the replacement."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ the routine goes on by itself afterwards.
 
 @dataclass
 class Repair:
-    """`steps` take the place of the old one. Unless `finished`, the last of them is yet to be taken."""
+    """The steps that replace a broken one. Unless `finished`, the last of them is yet to be taken."""
 
     steps: list[SkillStep]
     finished: bool
@@ -51,7 +51,7 @@ class Repairer:
         self._values = {name: value for name, value in run.values.items() if name not in self._hidden}
 
     async def repair(self, index: int, cause: ActionError) -> Repair:
-        """Raises `ActionError` if the agent could not."""
+        """Have the agent take the step at `index`. Raises `ActionError` if it could not."""
         broken, context = self._run.definition.steps[index], self._executor.context
         agent = Agent(self._executor, self._host, [])
         agent.history.tell(f"User (a new task): {self._task(index, cause)}")
@@ -90,7 +90,7 @@ class Repairer:
         return _TASK.format(story=Fence().around("\n".join(story)), how=how)
 
     def _is_enough(self, step: Step, broken: SkillStep) -> bool:
-        """A model that is left to itself may go on to the later steps, which the routine would then repeat."""
+        """Whether to stop the agent now. It might otherwise take later steps, which the skill would repeat."""
         self._taken.append(step)
         if step.usage:
             self._run.progress.tokens += step.usage.input_tokens + step.usage.output_tokens
@@ -117,7 +117,7 @@ class Repairer:
         name = next(iter(broken.targets))
         mended = broken.model_copy(update={"targets": {name: last.target}})
         if _kind(last.tool) == _kind(broken.tool) and len(broken.targets) == 1 and name == "ref":
-            # What the model entered is its own idea, so the step enters its value over that.
+            # The model may have entered another value, so the step runs again with its own.
             return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
         if self._tracker.writes or _kind(last.tool) == _kind(broken.tool):
             kept = {"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}

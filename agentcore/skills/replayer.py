@@ -88,7 +88,7 @@ class Replayer:
             await asyncio.shield(log.background.spawn(self._host.save_run(run)))
 
     def _is_the_same_person(self, run: Run) -> bool:
-        """A sign-in may be left out only for whom the skill signed in last, or else for whom it was recorded."""
+        """Whether the run signs in as the skill's last run did (or its recording), so sign-in may be skipped."""
         definition = run.definition
         used = {name for at in sign_in_after(definition, 0) for name in definition.steps[at].slots}
         names = [each for each in definition.parameters if each.name in used and not each.sensitive]

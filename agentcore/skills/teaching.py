@@ -24,7 +24,7 @@ _LONGEST_STEP_SECONDS = 30  # a longer pause is no part of the work
 
 @dataclass
 class _Gesture:
-    """The latest thing done. It becomes a step when the next begins, since only then is it known where it led."""
+    """The operator's latest action. It becomes a step when the next begins: only then is it known where it led."""
 
     action: dict[str, Any]
     targets: dict[str, Descriptor]
@@ -53,12 +53,12 @@ class DemonstrationRecorder:
 
     @property
     def in_use(self) -> bool:
-        """A lesson that was forgotten does not keep its browser for ever."""
+        """Whether a demonstration is active. An abandoned one does not keep its browser for ever."""
         return self.under_way and monotonic() - self._last_used < _ABANDONED_SECONDS
 
     @property
     def _address(self) -> str:
-        """Of the tab that the operator is in, which need not be the agent's."""
+        """The address of the operator's tab, which need not be the agent's."""
         tabs, takeover = self._context.browser.tabs, self._live_view.takeover
         tab = takeover.viewer.tab_in(tabs) if takeover else None
         return tab.url if tab else tabs.current.url if tabs else ""
@@ -72,7 +72,7 @@ class DemonstrationRecorder:
         await self._context.log.record(Lesson(state="started", by=by))
 
     async def finish(self, by: str) -> None:
-        """Also ends a lesson that an earlier owner of the session began."""
+        """End the demonstration, even one that an earlier owner of the session began."""
         await self.close()
         await self._context.log.record(Lesson(state="finished", by=by))
 
@@ -83,13 +83,13 @@ class DemonstrationRecorder:
         await self.catch_up()
 
     async def catch_up(self) -> None:
-        """Records what has been done so far, so that what comes next stands after it."""
+        """Record the pending steps, so that later events follow them in the log."""
         self._end_gesture()
         recording, self._recording = self._recording, []
         await asyncio.gather(*recording, return_exceptions=True)
 
     def _on_browser_action(self, action: Action) -> None:
-        """What is done with the browser's own controls, which no page sees."""
+        """Record an action on the browser's own controls, which no page sees."""
         if self.under_way:
             self._begin_gesture(action.as_json(), {}, "")
 
@@ -118,12 +118,12 @@ class DemonstrationRecorder:
         self._picture_soon()
 
     def _redact(self, text: str, field: Descriptor) -> str:
-        """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
+        """Mask what was typed into a sensitive field. A stored secret becomes its placeholder."""
         if field.kind not in ("password", "code", "card"):
             return text
         vault = self._context.vault
         if field.kind != "password":
-            self._page_with_secret = self._address  # it is there for all to see
+            self._page_with_secret = self._address  # the field shows it unmasked
             vault.note_typed_by_hand(text)
         stored = next((each for each in vault.secrets.values() if each.value == text), None)
         return stored.placeholder if stored else MASK

@@ -32,7 +32,7 @@ Kind = Literal[
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:
-    """Call it in the transaction of the change, and before a session that it names is deleted."""
+    """Add an entry. Call it in the change's transaction, and before a session that it names is deleted."""
     about = session_id and sql.first_row("SELECT title, started_by FROM dashboard_session WHERE id = %s", session_id)
     title, started_by = about or ("", "")
     sql.insert(
@@ -55,7 +55,7 @@ def _host(url: str) -> str:
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    """Copies from a session's log what the record keeps."""
+    """Add or update the audit entry for a session's event, if it needs one."""
     if kind == "write":
         summary, site = f"{data['method']} {data['url']}", _host(data["url"])
         record(data["released_by"], "write", summary, session_id, site=site, write_id=data["write_id"])

@@ -1,1 +1,1 @@
-"""Owns browsers. Web code reaches it only through rows and the bus."""
+"""The worker, which runs sessions and their browsers. Web code reaches it only through the database and the bus."""

@@ -1,4 +1,4 @@
-"""A worker as a member of a cluster, whose sessions come to it as Procrastinate's jobs."""
+"""A worker in a cluster, which receives its sessions as Procrastinate jobs."""
 
 import asyncio
 import contextlib
@@ -41,7 +41,7 @@ class ClusterWorker:
         )
 
     def ask_to_leave(self) -> None:
-        """The first time it drains, and the second time it stops waiting for that."""
+        """Start draining. A second call stops waiting for the running sessions."""
         (self._hurry if self._leaving.is_set() else self._leaving).set()
 
     async def join(self) -> None:
@@ -72,6 +72,6 @@ class ClusterWorker:
         await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
 
     async def _beat_for_runner(self) -> None:
-        """It stops its own heartbeat before it waits for its jobs, which would then be taken for dead."""
+        """Send Procrastinate's heartbeat. It stops its own while it waits for its jobs, which would look dead."""
         if self._runner.worker_id is not None:
             await jobs.app.job_manager.update_heartbeat(self._runner.worker_id)

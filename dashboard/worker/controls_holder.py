@@ -1,4 +1,4 @@
-"""Who holds a session's controls. A hold belongs to a person's window, and outlasts its socket for a while."""
+"""Tracks who holds a session's controls. They belong to a person's window, and briefly survive a disconnect."""
 
 from dataclasses import dataclass
 from time import monotonic
@@ -35,12 +35,12 @@ class ControlsHolder:
         return bool(self._live_view.takeover and self._live_view.takeover.viewer.id == viewer_id)
 
     def resume(self, viewer: Viewer, message: dict[str, Any]) -> None:
-        """A window that names itself is back even if its old socket has not yet been seen to close."""
+        """Give the controls back to a window that reconnects, even if its old socket has not yet been seen to close."""
         if _holder_in(message) == self._holder and (message["client"] or self._away_until):
             self._move_to(viewer)
 
     async def take(self, viewer: Viewer, message: dict[str, Any]) -> None:
-        """A person may take them from their own other window, and an admin from anybody."""
+        """Take the controls. A person may take them from their own other window, and an admin from anybody."""
         wanting, holder = _holder_in(message), self._holder
         if self.is_with(viewer.id):
             return

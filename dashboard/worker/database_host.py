@@ -35,7 +35,7 @@ from dashboard.worker.model_clients import ModelClients
 
 LOST = "The worker lost this session."
 _RECENT_PICTURES = 4
-_RECENT_SECONDS = 60  # far less than retention leaves a picture
+_RECENT_SECONDS = 60  # far less than retention keeps a picture
 
 
 class DatabaseHost:
@@ -56,7 +56,7 @@ class DatabaseHost:
 
     @contextlib.contextmanager
     def ending_on_outage(self) -> Iterator[None]:
-        """End the session if the database or the storage is down. It would do things that its trace does not show."""
+        """End the session if the database or the storage is down, or it would act without leaving a trace."""
         try:
             yield
         except Exception as error:
@@ -86,7 +86,7 @@ class DatabaseHost:
             self.state = event.state
 
     async def store_picture(self, picture: bytes) -> str:
-        """Store a picture, unless it was just stored: most from before an action equal the one after the last."""
+        """Store a picture, unless it was just stored: a step's "before" is usually the last step's "after"."""
         name = pictures.name_of(picture)
         if monotonic() - self._stored.get(name, -math.inf) > _RECENT_SECONDS:
             with self.ending_on_outage():

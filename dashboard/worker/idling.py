@@ -1,4 +1,4 @@
-"""Which idle sessions give their seat back, and when."""
+"""Decides which idle sessions release their worker, and when."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,7 @@ def has_timed_out(runner: SessionRunner) -> bool:
 
 
 def eviction_order(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
-    """When others are waiting. A paused run stays, since a form that it has half filled in would be lost."""
+    """The sessions to close when others wait, best first. A paused run stays, or a half-filled form would be lost."""
 
     def may_go(each: SessionRunner) -> bool:
         rested = each.state in states.OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS

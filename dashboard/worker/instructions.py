@@ -1,4 +1,4 @@
-"""Carries out what a session is told."""
+"""Carries out a session's queued instructions: messages, commands, pause, stop and so on."""
 
 import logging
 from typing import Any

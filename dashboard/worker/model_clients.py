@@ -1,4 +1,4 @@
-"""The worker's model clients, which last until Settings changes."""
+"""Caches the worker's model clients, and the models and prices chosen in Settings."""
 
 from agentcore.errors import ModelError
 from agentcore.llm.model import Model, Price

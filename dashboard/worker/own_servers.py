@@ -25,7 +25,7 @@ def _backing_services() -> set[Endpoint]:
 
 
 class OwnServers:
-    """It only grows, and it closes each of these ports on each of these machines."""
+    """The addresses and ports to block, in every combination. Entries are never removed."""
 
     def __init__(self) -> None:
         self._endpoints: set[Endpoint] = set()

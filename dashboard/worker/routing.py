@@ -1,4 +1,4 @@
-"""A session's own proxy and mocks. Were they lost with its browser, its requests would go where nobody meant."""
+"""Saves and restores a session's proxy and mocks, so that a new browser sends its requests the same way."""
 
 from dataclasses import asdict
 from typing import Any

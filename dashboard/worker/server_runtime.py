@@ -1,4 +1,4 @@
-"""What a server does besides answering requests. On one machine, that includes being the worker."""
+"""A server's background tasks. On a single machine, they include the worker."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ class ServerRuntime:
         self._background = Background()
 
     async def start(self) -> None:
-        """Before the first request."""
+        """Start the tasks. Call it before the first request."""
         relay, upkeep = ViewRelay(self._worker.receive if self._worker else bus.forward), Upkeep("server")
         bus.attach(relay.forward)
         metrics.start_counting()

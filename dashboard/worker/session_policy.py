@@ -1,4 +1,4 @@
-"""A session's row and the server's settings, as the terms that the gate holds it to."""
+"""Builds the gate's policy for a session from its row and the server's settings."""
 
 from typing import cast
 

@@ -1,4 +1,4 @@
-"""One worker's ownership of one session, from taking its seat until giving it back."""
+"""Runs one session on a worker, from acquiring its lease to releasing it."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ _GOES_ELSEWHERE = re.compile(r"\s*(open|goto|navigate|close)\b")
 
 @dataclass(frozen=True)
 class Shared:
-    """What the tenancies of one worker have in common. Only a cluster's have `copies_folder`."""
+    """What a worker's runners share. `copies_folder` is set only in a cluster."""
 
     pool: BrowserPool
     models: ModelClients
@@ -43,7 +43,7 @@ class Shared:
 
 @dataclass(frozen=True)
 class Ending:
-    """A `cause` makes it an interruption. Otherwise the session was idle, and is told the `notice`."""
+    """Why a runner ends. A `cause` means an interruption. Otherwise the session was idle, and `notice` is logged."""
 
     cause: str = ""
     notice: str = ""
@@ -76,7 +76,7 @@ class SessionRunner:
 
     @property
     def idle(self) -> bool:
-        """A run that is paused counts: a new owner can resume it from the log."""
+        """Whether nothing is in progress. A paused run is idle: a new owner can resume it from the log."""
         working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
         busy = working or self._reading or self._instructions.under_way or self._woken.is_set() or self._host.asking
         return not (busy or self.session.live_view.takeover)
@@ -100,7 +100,7 @@ class SessionRunner:
         self._woken.set()
 
     def reload_secrets(self) -> None:
-        """Before the next instruction, which may be the reason for it."""
+        """Reload the secrets before the next instruction, which may need them."""
         self._secrets_changed = True
         self._woken.set()
 
@@ -132,7 +132,7 @@ class SessionRunner:
             self.ending.set_result(ending)
 
     async def close(self, notice: str) -> None:
-        """Nothing that is held is sent. Each part is closed, whatever the one before it raises."""
+        """Close every part, even if one raises. Held requests are not sent."""
         async with contextlib.AsyncExitStack() as parts:
             if self._workspace_copy:
                 parts.push_async_callback(self._workspace_copy.remove)
@@ -143,7 +143,7 @@ class SessionRunner:
             await self.session.log.record(Notice(kind="info", text=notice))
 
     async def _save_effects(self) -> None:
-        """Before a step is recorded, so that whoever reads of a file can download it."""
+        """Save routing and files before a step is recorded, so that a file it names can be downloaded at once."""
         await self._routing.save_if_changed()
         await self._push_files()
 
@@ -194,7 +194,7 @@ class SessionRunner:
             self._end(Ending())
 
     async def _catch_up(self, instructions: list[models.Instruction]) -> None:
-        """In a cluster, an instruction can arrive without the messages that were sent before it."""
+        """Refresh secrets, files and models. In a cluster, an instruction can overtake the messages about them."""
         copy = self._workspace_copy if instructions else None
         if copy or self._secrets_changed:
             self._secrets_changed = False
@@ -206,7 +206,7 @@ class SessionRunner:
                 await self._models.refresh()
 
     async def _watch_for_crashes(self) -> None:
-        """A crash with nothing in flight is only a detour: the next action gets a new browser at the same address."""
+        """Handle crashes. With nothing in flight, the next action just gets a new browser at the same address."""
         browser = self.session.browser
         while True:
             await browser.opened.until(lambda: browser.tabs)

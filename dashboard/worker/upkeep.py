@@ -1,4 +1,4 @@
-"""What every process sees to every few seconds, so that nothing depends on one of them, or on a message arriving."""
+"""Periodic tasks that every process runs, so that nothing depends on one process or on a message arriving."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ _WORKER_DIED = "This session's worker died."
 
 
 async def repeat(work: Callable[[], Awaitable[object]], seconds: float) -> None:
-    """An outage is reported once, however long it lasts."""
+    """Run `work` for ever, with a pause between runs. An outage is logged once, however long it lasts."""
     outage = ""
     while True:
         try:
@@ -59,7 +59,7 @@ class Upkeep:
         await bus.db(placement.show_places)
 
     def _can_trust_heartbeats(self) -> bool:
-        """After the database was away, every heartbeat is old. The workers get time to send new ones."""
+        """Whether an old heartbeat means a dead worker. After a database outage, workers get time to send new ones."""
         timeout = load_config().worker_timeout_seconds
         return monotonic() - self._connected_since > timeout and monotonic() - self._last_beat < timeout / 2
 
@@ -69,7 +69,7 @@ class Upkeep:
         if not self._can_trust_heartbeats():
             return
         dead, orphaned = await jobs.of_dead_workers(), await bus.db(jobs.orphaned_placements)
-        if not self._can_trust_heartbeats():  # those queries may have outwaited an outage
+        if not self._can_trust_heartbeats():  # those queries may have waited through an outage
             return
         for placement_id in {*dead.values(), *(orphaned & self._orphaned)}:
             logger.warning("Placement %s has lost its worker", placement_id)

@@ -1,4 +1,4 @@
-"""In a server, passes its viewers' messages on, and finds a worker for a session that has none."""
+"""Relays viewers' messages from a server to the worker, and requests a worker for a session that has none."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _STANDING = ("watch", "tile", "take")
 
 
 class ViewRelay:
-    """A message to a session without a tenancy is lost, so what each viewer wants is repeated when one starts."""
+    """Repeats each viewer's standing requests when a runner starts, since messages sent before that are lost."""
 
     def __init__(self, deliver: Callable[[bus.Message], None]) -> None:
         self._deliver = deliver
@@ -35,7 +35,7 @@ class ViewRelay:
         session_id, viewer, kind = message["subject"], message["viewer"], message["kind"]
         if kind in _STANDING:
             self._standing_requests[session_id][viewer, kind] = message
-            has_worker = message.get("answered")  # a tenancy answers each renewal
+            has_worker = message.get("answered")  # a runner answers each renewal
             if kind != "tile" and not has_worker and (session_id, kind) not in self._asking:
                 self._asking.add((session_id, kind))
                 self._background.spawn(self._request_worker(session_id, kind))

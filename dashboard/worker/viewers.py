@@ -1,4 +1,4 @@
-"""Joins a session's desk to the sockets of its viewers."""
+"""Connects a session's live view to its viewers' sockets."""
 
 import asyncio
 import contextlib
@@ -54,7 +54,7 @@ class Viewers:
         return any(not viewer.tile for viewer in self._live_view.viewers.values())
 
     def receive(self, message: dict[str, Any]) -> None:
-        """Only what concerns the controls waits its turn, so that a slow page holds up no other viewer."""
+        """Handle a viewer's message. Only those about the controls are queued, so a slow page blocks nobody else."""
         kind, viewer = message["kind"], self._live_view.viewers.get(message["viewer"])
         if kind in ("watch", "tile") or (kind == "take" and not viewer):
             viewer = self._renew(viewer, message)

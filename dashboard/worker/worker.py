@@ -1,4 +1,4 @@
-"""Keeps the tenancies of the sessions that are placed on this process, and hands each its messages."""
+"""Keeps a runner for each session placed on this process, and routes the bus's messages to it."""
 
 import asyncio
 import hashlib
@@ -47,7 +47,7 @@ class Worker:
         self._shared = Shared(pool, ModelClients(), Shop(), copies_folder)
         self._own_servers = OwnServers() if config.clustered else None
         self._runners: dict[str, SessionRunner] = {}
-        self._active = 0  # also by tenancies that are starting or closing
+        self._active = 0  # runners, including those that are starting or closing
         self._slots = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
         self._changes = Changes()
         self._channel = ""
@@ -66,7 +66,7 @@ class Worker:
             self._loops.spawn(repeat(self._refresh, _REFRESH_SECONDS))
 
     async def drain(self) -> None:
-        """Returns when every session has come to rest and was given back."""
+        """Release each session as it becomes idle, and return when none is left."""
         self._draining = True
         while self._active:
             for runner in self._runners.values():
@@ -121,7 +121,7 @@ class Worker:
                         runner.background.spawn(runner.session.browser.sync_login())
 
     async def run_placement(self, placement_id: int) -> None:
-        """Runs one tenancy from start to end."""
+        """Acquire a placed session's lease, run the session until it ends, and release the lease."""
         ending, address, session_id = Ending(cause=LOST), None, ""
         self._active += 1
         try:
@@ -139,7 +139,7 @@ class Worker:
                 self._active -= 1
                 self._changes.notify()
         if session_id and not (ending.cause or self._stopping):
-            await self._request_worker(session_id)  # it may have been told something while it was closing
+            await self._request_worker(session_id)  # an instruction may have come while it was closing
 
     async def _run_when_free(self, placement_id: int) -> None:
         async with self._slots:
@@ -158,7 +158,7 @@ class Worker:
         try:
             if self._channel:
                 await bus.layer().group_add(bus.runner_of(session_id), self._channel)
-                runner.wake()  # for what it was told before it listened
+                runner.wake()  # for instructions sent before it joined the group
             bus.publish(bus.SERVERS, {"type": "seated", "subject": session_id})
             ending = await runner.ending
         finally:
@@ -166,7 +166,7 @@ class Worker:
             if self._runners.get(session_id) is runner:
                 del self._runners[session_id]
             try:
-                async with asyncio.timeout(_CLOSING_SECONDS):  # a browser that hangs must not keep the seat
+                async with asyncio.timeout(_CLOSING_SECONDS):  # a browser that hangs must not keep its slot
                     await runner.close(ending.notice)
             except Exception as error:
                 expected = self._stopping or isinstance(error, Superseded) or outages.explain(error)
@@ -176,7 +176,7 @@ class Worker:
         return ending, address
 
     async def _release_lease(self, placement_id: int, cause: str, address: str | None) -> None:
-        """However long an outage lasts: nobody else would, as long as this worker lives."""
+        """Release the lease, retrying through any outage: nobody else will while this worker lives."""
         while True:
             try:
                 return await bus.db(leases.release, placement_id, nodes.OWN_NAME, cause, address)
@@ -198,7 +198,7 @@ class Worker:
                 runner.reload_secrets()
 
     async def _sweep(self) -> None:
-        """Finds the instructions whose wake-up was lost, and gives back what nobody uses."""
+        """Wake the runners whose wake-up message was lost, and release unused sessions."""
         runners = list(self._runners.values())
         held = await bus.db(leases.held_by, nodes.OWN_NAME) if runners else {}
         for runner in runners:

@@ -22,7 +22,7 @@ def _stamp(file: Path) -> Stamp:
 
 class WorkspaceCopy:
     def __init__(self, session_id: str, scratch: Path) -> None:
-        # A folder for each tenancy: the last one of this session may still be clearing its own away.
+        # A folder for each runner: the session's previous one may still be deleting its own.
         self.workspace = Workspace(scratch / new_id())
         self._session_id = session_id
         self._stored_as: dict[str, str] = {}
@@ -59,7 +59,7 @@ class WorkspaceCopy:
         try:
             file.write_bytes(content)
         except OSError:
-            file.unlink(missing_ok=True)  # or what there is of it would be stored in place of the whole
+            file.unlink(missing_ok=True)  # or the partial file would be stored over the whole one
             self._stamps.pop(path, None)
             raise
         self._stored_as[path], self._stamps[path] = stored_as, _stamp(file)

@@ -1,4 +1,4 @@
-"""What the log knows about a tenancy that was cut short: its writes, and the page to go back to."""
+"""Reports on a session that was interrupted: the writes that it sent, and the page to go back to."""
 
 import re
 
@@ -36,7 +36,7 @@ def _report(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str
 
 
 def _record_unfinished_steps(session: Session, writes: list[changes.Write]) -> list[int]:
-    """Gives a step that sent a write its place in the trace. Returns the numbers of such steps."""
+    """Add to the trace each step that sent a write but was never recorded. Returns their numbers."""
     numbers = {write.step for write in writes if write.step}
     missing = sorted(numbers - set(session.steps.filter(number__in=numbers).values_list("number", flat=True)))
     for number in missing:
@@ -56,7 +56,7 @@ def _record_unfinished_steps(session: Session, writes: list[changes.Write]) -> l
 
 
 def record(session: Session, cause: str, after: int) -> None:
-    """The caller has fenced the last owner off. `after` is the last event before its tenancy."""
+    """Record an interruption. The last owner must be fenced off; `after` is the last event before its lease."""
     was_asking = bool(session.pending_approvals)
     approvals.close_pending(session.approvals.all(), "withdrawn", "", cause)
     for unused in session.approvals.filter(status="approved", used_at=None).values_list("pk", flat=True):
@@ -67,7 +67,7 @@ def record(session: Session, cause: str, after: int) -> None:
         account = _report(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
         log.append(session.pk, StateChanged(state="interrupted", reason=account).model_dump())
         return
-    # Commands have had their answers, but for the last.
+    # Every command but the last has already been answered.
     last_step = session.steps.order_by("number").values_list("number", flat=True).last()
     untold = [
         each for each in recent if each.step in unfinished or (each.step == last_step and each.outcome == "unknown")
@@ -78,7 +78,7 @@ def record(session: Session, cause: str, after: int) -> None:
 
 
 def latest(session_id: str) -> str:
-    """The account of the interruption, if nothing has happened since."""
+    """The report of the last interruption, if nothing has happened since."""
     event = Event.objects.filter(session_id=session_id).order_by("seq").last()
     if event and event.type == "state" and event.data["state"] == "interrupted":
         return str(event.data["reason"])
@@ -86,7 +86,7 @@ def latest(session_id: str) -> str:
 
 
 def page_to_return_to(session_id: str, after: int, address: str | None) -> str | None:
-    """`address` is None if only the log can tell, and so is the result if that cannot either.
+    """The page to reopen, or None if unknown. `address` is the browser's last one, or None to rely on the log.
 
     A page that is the answer to a write is passed over for the one before it: loading it could send the write again.
     """

@@ -33,7 +33,7 @@ class Write:
 
 
 def outcome_of(answer: dict[str, Any] | None) -> Outcome:
-    """A network error says nothing of whether the site had already acted."""
+    """Classify a write's answer. A network error is "unknown": the site may already have acted."""
     if answer and not answer["sent"]:
         return "not sent"
     return "answered" if answer and (answer["status"] or answer.get("replied")) else "unknown"
@@ -84,7 +84,7 @@ def _write(event: Event, answer: dict[str, Any] | None, events: QuerySet[Event])
 
 
 def repeated_by(session_id: str, fingerprints: list[str]) -> Write | None:
-    """The latest write of this task that may have left the browser and shares one of those."""
+    """This task's latest write that shares a fingerprint and may have left the browser."""
     earlier = writes(session_id, task_start(session_id)) if fingerprints else []
     alike = [each for each in earlier if each.outcome != "not sent" and set(each.fingerprints) & set(fingerprints)]
     return alike[-1] if alike else None
