@@ -29,7 +29,7 @@ from agentcore.workspace import Workspace
 
 @dataclass(frozen=True)
 class Caller:
-    """Who asks for an action, and what follows from that."""
+    """Who asked for an action, and the options that depend on that."""
 
     source: Source
     claim: str = ""  # the reason that it gives, for the card
@@ -57,7 +57,7 @@ class ActionContext:
     recording: Recording | None = None
     recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))
     pictures_for_model: list[bytes] = field(default_factory=list)
-    on_admitted: list[Callable[[str, Intent], None]] = field(default_factory=list)  # told what passed the gate
+    on_admitted: list[Callable[[str, Intent], None]] = field(default_factory=list)  # called when the gate passes
     described: dict[str, dict[str, Any]] = field(default_factory=dict)  # the targets of the step under way
     run_skill: Callable[[str, dict[str, str]], Awaitable[str]] | None = None
 
@@ -88,7 +88,7 @@ class ActionContext:
         if descriptor := self.caller.targets.get(str(target)):
             element = await refind(self.tab, descriptor, self.vault.sanitize)
         else:
-            element = await locate(self.tab, self._by_count(target), first=first, to_click=to_click)
+            element = await locate(self.tab, self._resolve_numbered_ref(target), first=first, to_click=to_click)
         await self.note_target(str(target), element, to_act=not first)
         return element
 
@@ -101,7 +101,7 @@ class ActionContext:
                 descriptor = await describe(element, to_act=to_act, point=point)
                 self.described[name] = {"for": name, **descriptor.model_dump(exclude_defaults=True)}
 
-    def _by_count(self, target: Target) -> Target:
+    def _resolve_numbered_ref(self, target: Target) -> Target:
         if not (isinstance(target, str) and re.fullmatch(r"@e\d{1,9}", target) and self.caller.source == "command"):
             return target
         refs: list[str] = re.findall(r"^@e\w+", self.last_snapshot, re.MULTILINE)

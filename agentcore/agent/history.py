@@ -1,4 +1,4 @@
-"""What the model is told about the past. Messages stay whole, and steps shrink as they age."""
+"""The history section of the prompt. Messages stay whole, and steps shrink as they age."""
 
 import json
 from collections.abc import Iterable
@@ -84,7 +84,8 @@ class History:
         forgotten = max(0, aged - _REMEMBERED_STEPS)
         lines, seen = [f"({forgotten} earlier steps are left out.)"] if forgotten else [], 0
         for entry in self._entries:
-            seen += entry.brief is not None
+            if entry.brief is not None:
+                seen += 1
             if entry.brief is None or seen > aged:
                 lines.append(entry.whole)
             elif seen > forgotten:

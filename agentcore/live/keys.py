@@ -1,4 +1,4 @@
-"""A person's keyboard, input method and clipboard. What is typed is never kept."""
+"""Sends a person's keys, input-method text and pastes to the page. What is typed is never recorded."""
 
 import contextlib
 import sys
@@ -11,7 +11,7 @@ from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
 from agentcore.security.gate.state import GateState
 
-# On macOS these come from the menu bar, which DevTools has to stand in for.
+# On macOS these shortcuts belong to the menu bar, so DevTools must be given the command.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
 
 
@@ -21,14 +21,14 @@ class Keys:
         self._probe = probe
 
     async def press(self, tab: Tab, given: Key) -> str:
-        """Returns the field that it typed into, in words, if it did."""
+        """Send a key. Returns the name of the field that it typed into, if any."""
         shortcut = bool({"Control", "Meta"} & set(given.modifiers)) or (not given.event and "+" in given.key[:-1])
         if given.event != "up" and shortcut and given.key.endswith(("+v", "+V")):
             return await self.insert(tab, Text(type="text", text=self._probe.copied, pasted=True))
         text = given.key if len(given.key) == 1 and not shortcut and given.event != "up" else ""
         field = await self._before_typing(tab, text) if text or (shortcut and given.event != "up") else ""
         if given.event:
-            await self._half_stroke(tab, given, "\r" if given.key == "Enter" and not shortcut else text)
+            await self._send_key_event(tab, given, "\r" if given.key == "Enter" and not shortcut else text)
         else:
             with contextlib.suppress(ActionError):  # a key that Playwright does not know does nothing
                 await (tab.guard(tab.page.keyboard.type(text)) if text else keyboard.press(tab, given.key))
@@ -44,7 +44,7 @@ class Keys:
             await tab.send("Input.insertText", {"text": given.text})
         return field
 
-    async def _half_stroke(self, tab: Tab, given: Key, text: str) -> None:
+    async def _send_key_event(self, tab: Tab, given: Key, text: str) -> None:
         command = sys.platform == "darwin" and "Control" in given.modifiers and _MAC_COMMANDS.get(given.key)
         event = {
             "type": "keyUp" if given.event == "up" else "keyDown" if text else "rawKeyDown",
@@ -64,12 +64,14 @@ class Keys:
             await tab.guard(sending)
 
     async def _before_typing(self, tab: Tab, addition: str) -> str:
-        """A page can echo a password or put it in an address, so it is redacted from before the page has it."""
+        """Return the focused field's name. Register a password for redaction first, since the page may echo it."""
         with contextlib.suppress(ActionError):
             probed = await self._probe.at_focus(tab)
             page = self._state.activity.page(tab)
-            page.holds_secret |= probed.password is not None or probed.kind in ("card", "code")
-            page.shows_card |= probed.kind == "card"
+            if probed.password is not None or probed.kind in ("card", "code"):
+                page.holds_secret = True
+            if probed.kind == "card":
+                page.shows_card = True
             if probed.password is not None:
                 self._state.vault.note_typed_by_hand(probed.password + addition)
                 self._state.vault.note_typed_by_hand(addition)  # it may replace what was there

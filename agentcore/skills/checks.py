@@ -1,4 +1,4 @@
-"""Whether a step led where it should."""
+"""Checks that a replayed step led where it should."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ class CheckFailed(ActionError):
     """The step was taken, and its check does not hold."""
 
 
-async def _objection(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
+async def _mismatch(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
     check, url = step.check, context.vault.sanitize(context.tab.url)
     if not check.model_copy(update={"url": fill(check.url, values)}).allows(url):
         return f"It should lead to {check.url}, and the page is {shorten(url, 200)}."
@@ -33,7 +33,7 @@ async def _objection(context: ActionContext, step: SkillStep, values: Mapping[st
 
 
 async def _await_answers(context: ActionContext, step: SkillStep, tracker: WriteTracker) -> None:
-    """Only the kinds of write that the step is known for count: a page may send others, and not mind their fate."""
+    """Raise `CheckFailed` if the site refused or ignored the step's recorded write. Other writes do not count."""
     own = [each for each in tracker.writes if each.rule and Rule(**each.rule) in step.writes]
     if not (last := next((each for each in reversed(own) if each.method != "WEBSOCKET"), None)):
         return
@@ -49,16 +49,16 @@ async def _await_answers(context: ActionContext, step: SkillStep, tracker: Write
 async def verify(
     context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, tracker: WriteTracker
 ) -> None:
-    """Raises `CheckFailed`."""
+    """Wait for the step's check to hold. Raises `CheckFailed`."""
     started = quiet_since = monotonic()
-    while objection := await _objection(context, step, values, url_before):
+    while mismatch := await _mismatch(context, step, values, url_before):
         now = monotonic()
         if context.tabs.network.holding:
             started = quiet_since = now
         elif context.tab.loading_document():
             quiet_since = now
         if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
-            await _await_answers(context, step, tracker)  # the site's own refusal says more
-            raise CheckFailed(objection)
+            await _await_answers(context, step, tracker)  # an HTTP error is the more useful message
+            raise CheckFailed(mismatch)
         await asyncio.sleep(0.05)
     await _await_answers(context, step, tracker)

@@ -1,4 +1,4 @@
-"""One run of a skill, step by step."""
+"""Plays one run of a skill, step by step."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -55,7 +55,7 @@ class Playback:
         return self._run.values | {name: str(value) for name, value in self._progress.outputs.items()}
 
     async def play(self, address: str, wait_until_free: WaitUntilFree, *, may_skip_sign_in: bool) -> None:
-        """From the step that the run has reached, after opening `address` if there is one. Sets the run's state."""
+        """Play from the step that the run has reached, after opening `address` if given. Sets the run's state."""
         run, progress, steps = self._run, self._progress, self._run.definition.steps
         index, progress.results, run.error = progress.done, [], ""
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
@@ -80,11 +80,11 @@ class Playback:
 
     async def _attempt(self, index: int, address: str) -> ActionError | None:
         step, started, self._last_step = self._run.definition.steps[index], monotonic(), None
-        failure, said, documents = None, "", self._document()
+        failure, output, documents = None, "", self._document()
         try:
             if address:
                 await self._perform(Navigate(url=address), Caller("skill", confined=True))
-            said = await self._take(index, step)
+            output = await self._take(index, step)
         except ActionError as error:
             failure = error
         except asyncio.CancelledError:
@@ -97,7 +97,7 @@ class Playback:
         self._progress.results.append(
             {
                 "cmd": str(step),
-                "stdout": shorten(said, RECORDED_CHARACTERS),
+                "stdout": shorten(output, RECORDED_CHARACTERS),
                 "stderr": self._context.vault.sanitize(str(failure or "")),
                 "exit_code": failure.exit_code if failure else 0,
                 "duration_ms": round((monotonic() - started) * 1000),
@@ -108,7 +108,7 @@ class Playback:
         return failure
 
     def _note_landing(self, index: int) -> None:
-        """Not on a page that holds unsent input, nor on one that could send the write again when it is loaded."""
+        """Note this page as a place to resume, unless it holds unsent input or loading it could repeat the write."""
         url = self._context.vault.sanitize(self._context.tab.url) if self._context.browser.tabs else ""
         by_get = any(write.method == "GET" for write in self._tracker.writes) or risky_address(url)
         if url.startswith("http") and not (self._has_entered or by_get):
@@ -124,16 +124,16 @@ class Playback:
         if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
             return "The page is open already."
         try:
-            said = await self._act(step)
+            output = await self._act(step)
         except (Lost, Ambiguous, Covered) as cause:
             if step.optional and isinstance(cause, Lost):
                 return "Passed over, since it is not there."
             if self._progress.wrote_at == index or not await self._can_repair():
                 raise
-            said = await self._repair(index, cause)
+            output = await self._repair(index, cause)
         if context.browser.tabs and not self._is_past_sign_in(index):
             await verify(context, step, self._values, url_before, self._tracker)
-        return said
+        return output
 
     async def _act(self, step: SkillStep) -> str:
         action, targets = step.bound(self._values)
@@ -153,7 +153,7 @@ class Playback:
         return outcome.output
 
     def _refuse_smuggled_secrets(self, step: SkillStep, action: Action) -> None:
-        """Text that was read from a page, or that two values make together, must not name a secret."""
+        """Refuse a secret's placeholder that came from a page's text, or from two values joined together."""
         written = [str(step.action), *(self._run.values[name] for name in step.slots if name in self._run.values)]
         meant = {name for text in written for name in PLACEHOLDER.findall(text)}
         if action.tool in _ENTERING and set(PLACEHOLDER.findall(str(action.model_dump(exclude={"ref"})))) - meant:
@@ -166,7 +166,8 @@ class Playback:
         step = Step(step=self._executor.next_step(), source="skill")
         self._last_step = step.step
         outcome = await self._executor.run([action], replace(caller, release_id=self._run.release_id), step, seconds)
-        self._progress.milliseconds += 0 if outcome.asked else outcome.milliseconds
+        if not outcome.asked:
+            self._progress.milliseconds += outcome.milliseconds
         if outcome.cause:
             raise outcome.cause
         return outcome
@@ -183,20 +184,20 @@ class Playback:
         repairer = Repairer(self._executor, self._host, self._tracker, self._run)
         try:
             async with asyncio.timeout(self._deadline and self._deadline - started):
-                repair = await repairer.repair(index, cause, was_in_the_way=isinstance(cause, Covered))
+                repair = await repairer.repair(index, cause)
         except TimeoutError:
             await self._context.browser.enforcer.withdraw()
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
         finally:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
-        # A field that has sent its text already is not filled again.
+        # A field that has already sent its text is not filled again.
         taken = repair.finished or (
             self._tracker.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
         )
-        said = "The agent took this step." if taken else await self._act(repair.steps[-1])
+        output = "The agent took this step." if taken else await self._act(repair.steps[-1])
         self._repaired[index] = repair.steps
         self._progress.repairs += 1
-        return said
+        return output
 
     async def _offer_repair(self) -> None:
         run, sound = self._run, {index: steps for index, steps in self._repaired.items() if index < self._progress.done}

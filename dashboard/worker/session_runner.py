@@ -1,13 +1,11 @@
-"""One worker's ownership of one session, from taking its seat until giving it back."""
+"""Runs one session on a worker, from acquiring its lease to releasing it."""
 
 import asyncio
 import contextlib
 import re
-from collections.abc import Coroutine
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from playwright.async_api import Page
 
@@ -16,7 +14,6 @@ from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Superseded
 from agentcore.events import Notice
-from agentcore.security.network.boundaries import Boundaries
 from agentcore.session import Session
 from dashboard import bus, models
 from dashboard.config import load_config
@@ -36,7 +33,7 @@ _GOES_ELSEWHERE = re.compile(r"\s*(open|goto|navigate|close)\b")
 
 @dataclass(frozen=True)
 class Shared:
-    """What the tenancies of one worker have in common. Only a cluster's have `copies_folder`."""
+    """What a worker's runners share. `copies_folder` is set only in a cluster."""
 
     pool: BrowserPool
     models: ModelClients
@@ -46,7 +43,7 @@ class Shared:
 
 @dataclass(frozen=True)
 class Ending:
-    """A `cause` makes it an interruption. Otherwise the session was idle, and is told the `notice`."""
+    """Why a runner ends. A `cause` means an interruption. Otherwise the session was idle, and `notice` is logged."""
 
     cause: str = ""
     notice: str = ""
@@ -70,16 +67,16 @@ class SessionRunner:
         self._reading = False
         self._secrets_changed = False
         self._models = shared.models
-        self._behind_files: list[bus.Message] | None = None
+        self._awaiting_files: list[bus.Message] | None = None
         self._last_used = monotonic()
-        self._background = Background(Superseded)
-        self._background.spawn(self._read_instructions())
-        self._background.spawn(self._watch_for_crashes())
+        self.background = Background(Superseded)
+        self.background.spawn(self._read_instructions())
+        self.background.spawn(self._watch_for_crashes())
         self.wake()
 
     @property
     def idle(self) -> bool:
-        """A run that is paused counts: a new owner can resume it from the log."""
+        """Whether nothing is in progress. A paused run is idle: a new owner can resume it from the log."""
         working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
         busy = working or self._reading or self._instructions.under_way or self._woken.is_set() or self._host.asking
         return not (busy or self.session.live_view.takeover)
@@ -87,10 +84,6 @@ class SessionRunner:
     @property
     def state(self) -> str:
         return self._host.state
-
-    @property
-    def boundaries(self) -> Boundaries:
-        return self.session.boundaries
 
     @property
     def unused_seconds(self) -> float:
@@ -107,28 +100,25 @@ class SessionRunner:
         self._woken.set()
 
     def reload_secrets(self) -> None:
-        """Before the next instruction, which may be the reason for it."""
+        """Reload the secrets before the next instruction, which may need them."""
         self._secrets_changed = True
         self._woken.set()
 
     def view(self, message: bus.Message) -> None:
-        if self._behind_files is not None:
-            self._behind_files.append(message)
+        if self._awaiting_files is not None:
+            self._awaiting_files.append(message)
         elif self._workspace_copy and message.get("needs_files"):
-            self._behind_files = [message]
-            self.spawn(self._view_with_files(self._workspace_copy))
+            self._awaiting_files = [message]
+            self.background.spawn(self._view_with_files(self._workspace_copy))
         else:
             self.viewers.receive(message)
 
-    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
-        self._background.spawn(work)
-
-    def tend(self) -> None:
+    def housekeep(self) -> None:
         self.viewers.drop_absent()
         if self.idle and self.state == "running" and self.unused_seconds > bus.POLL_SECONDS:
             self.interrupt("The run ended without saying how.")  # or its caller would wait for ever
         if self._workspace_copy and not self._workspace_copy.busy:  # a download can finish at any time
-            self.spawn(self._push_files())
+            self.background.spawn(self._push_files())
 
     def interrupt(self, cause: str) -> None:
         self._end(Ending(cause=cause))
@@ -142,18 +132,18 @@ class SessionRunner:
             self.ending.set_result(ending)
 
     async def close(self, notice: str) -> None:
-        """Nothing that is held is sent. Each part is closed, whatever the one before it raises."""
+        """Close every part, even if one raises. Held requests are not sent."""
         async with contextlib.AsyncExitStack() as parts:
             if self._workspace_copy:
                 parts.push_async_callback(self._workspace_copy.remove)
                 parts.push_async_callback(self._push_files)
-            for part in (self.session, self.viewers, self._instructions, self._background):
+            for part in (self.session, self.viewers, self._instructions, self.background):
                 parts.push_async_callback(part.close)
         if notice:
             await self.session.log.record(Notice(kind="info", text=notice))
 
     async def _save_effects(self) -> None:
-        """Before a step is recorded, so that whoever reads of a file can download it."""
+        """Save routing and files before a step is recorded, so that a file it names can be downloaded at once."""
         await self._routing.save_if_changed()
         await self._push_files()
 
@@ -164,14 +154,14 @@ class SessionRunner:
 
     async def _view_with_files(self, copy: WorkspaceCopy) -> None:
         with self._host.ending_on_outage():
-            while self._behind_files:
-                arrived = len(self._behind_files)
+            while self._awaiting_files:
+                arrived = len(self._awaiting_files)
                 problems = await copy.pull()
                 self.session.log.notes += problems
-                for message in self._behind_files[:arrived]:
+                for message in self._awaiting_files[:arrived]:
                     self.viewers.receive(message)
-                del self._behind_files[:arrived]
-        self._behind_files = None
+                del self._awaiting_files[:arrived]
+        self._awaiting_files = None
 
     async def _read_instructions(self) -> None:
         try:
@@ -204,7 +194,7 @@ class SessionRunner:
             self._end(Ending())
 
     async def _catch_up(self, instructions: list[models.Instruction]) -> None:
-        """In a cluster, an instruction can arrive without the messages that were sent before it."""
+        """Refresh secrets, files and models. In a cluster, an instruction can overtake the messages about them."""
         copy = self._workspace_copy if instructions else None
         if copy or self._secrets_changed:
             self._secrets_changed = False
@@ -216,7 +206,7 @@ class SessionRunner:
                 await self._models.refresh()
 
     async def _watch_for_crashes(self) -> None:
-        """A crash with nothing in flight is only a detour: the next action gets a new browser at the same address."""
+        """Handle crashes. With nothing in flight, the next action just gets a new browser at the same address."""
         browser = self.session.browser
         while True:
             await browser.opened.until(lambda: browser.tabs)
