@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
+import tzlocal
 from pydantic import AfterValidator, AliasChoices, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 PROXY_SCHEMES = ("http", "socks4", "socks5", "socks5h")
 
 
@@ -42,6 +45,11 @@ class Config(BaseSettings):
     main_use_screenshot: bool = True
     security_model: str | None = None
     security_use_screenshot: bool = False
+    max_output_tokens: int | None = Field(None, ge=16)
+    reasoning_effort: Effort | None = None
+    model_silence_seconds: float = Field(120, gt=0)
+    model_patience_seconds: float = Field(150, ge=0)  # with a rate limit
+    time_zone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
 
     observation_tokens: int = Field(4000, ge=200)
     max_steps: int = Field(50, ge=1)

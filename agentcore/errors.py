@@ -40,10 +40,13 @@ class DialogOpen(ActionError):
 class ModelError(Exception):
     """The model server gave no reply."""
 
-    def __init__(self, message: str, *, transient: bool = False, wait_seconds: float = 0) -> None:
+    def __init__(
+        self, message: str, *, transient: bool = False, wait_seconds: float = 0, is_rate_limit: bool = False
+    ) -> None:
         super().__init__(message)
         self.transient = transient
         self.wait_seconds = wait_seconds
+        self.is_rate_limit = is_rate_limit
 
 
 class Superseded(Exception):

@@ -69,9 +69,15 @@ class ActionStarted(Event):
 
 
 class Usage(BaseModel):
+    """Tokens. The input includes those that were read from the cache, and those that were written to it."""
+
     input_tokens: int = 0
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int = 0
+
+    def plus(self, other: "Usage | None") -> "Usage":
+        return Usage(**{name: count + getattr(other, name, 0) for name, count in self})
 
 
 class Mark(BaseModel):
@@ -123,8 +129,10 @@ class Step(Event):
     unasked: dict[str, int] = {}
     model_ms: int = 0
     browser_ms: int = 0
+    chosen_in: int | None = None  # the step whose reply also chose this one
     usage: Usage | None = None
-    cost: float | None = None  # in dollars; None if the price or the usage is unknown
+    security_usage: Usage | None = None  # of the security model, since the step before
+    cost: float | None = None  # of both models, in dollars; None if the price or the usage is unknown
 
 
 class Lesson(Event):

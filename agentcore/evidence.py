@@ -62,6 +62,12 @@ class Evidence:
         view = self._current()
         return view.picture if view and monotonic() - view.at < _FRESH_SECONDS else None
 
+    @property
+    def picture(self) -> bytes | None:
+        """The latest picture, if no action has changed the page since."""
+        view = self._current()
+        return view.picture if view else None
+
     def cancel_late_picture(self) -> None:
         """Cancel the delayed picture of the last command, so that the next one does not wait for it."""
         if self._late_picture:

@@ -136,6 +136,11 @@ class Executor:
             step.verdict, step.denied = "refused", isinstance(outcome.cause, Denied)
         step.unasked = dict(+context.activity.unasked)
         context.activity.unasked.clear()
+        while context.state.reviews:
+            usage, cost = context.state.reviews.pop()
+            step.security_usage = usage.plus(step.security_usage)
+            if step.cost is not None or step.source != "agent":
+                step.cost = (step.cost or 0) + cost
         if tabs := context.browser.tabs:
             step.url, step.title = tabs.current.url, tabs.current.title
             context.browser.keeper.nudge()

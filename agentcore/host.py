@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from agentcore.llm.model import Model, Price
+from agentcore.llm.model import Model
 from agentcore.security.gate.host import GateHost
 from agentcore.security.guarded_browser import BrowserStore
 
@@ -11,8 +11,6 @@ class Host(GateHost, BrowserStore, Protocol):
     async def main_model(self) -> Model:
         """The agent's model. Raises `ModelError` if none is set."""
         ...
-
-    async def main_price(self) -> Price | None: ...
 
     async def amend_step(self, step: int, fields: dict[str, Any]) -> None:
         """Add to a recorded step what was known only later, or is too large for its event."""

@@ -19,7 +19,7 @@ class Budget:
     def spend(self, step: Step) -> None:
         self.steps += 1
         self.seconds += (step.model_ms + step.browser_ms) / 1000
-        self.tokens += step.usage.input_tokens + step.usage.output_tokens if step.usage else 0
+        self.tokens += sum(each.input_tokens + each.output_tokens for each in (step.usage, step.security_usage) if each)
         self.cost += step.cost or 0
 
     def exhausted(self) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentcore.agent.answers import Schema
 from agentcore.events import Event, Message, Result, StateChanged, Step
@@ -12,6 +12,7 @@ from agentcore.text import shorten
 # Steps age in blocks, so that the start of the prompt stays the same, and cached, for several steps.
 _BLOCK = 6
 _REMEMBERED_STEPS = 60
+_REPEATED_TASK = 600  # characters
 RESULT_CHARACTERS = 600
 
 
@@ -40,13 +41,14 @@ class History:
         self.schema: Schema | None = None
         self._fence = fence
         self._entries: list[_Entry] = []
+        self._task, self._task_at = "", 0
         for event in past:
             self.add(event)
 
     def add(self, event: Event) -> None:
         match event:
             case Message(starts_task=True):
-                self.schema = event.output_schema
+                self.schema, self._task, self._task_at = event.output_schema, event.text, len(self._entries)
                 self.tell(f"User (a new task): {_message_text(event, self._fence)}")
             case Message():
                 self.schema = event.output_schema or self.schema
@@ -78,16 +80,20 @@ class History:
         brief = f"Step {step.step}: {self._fence.around(shorten(step.summary, 100))}{ending}"
         self._entries.append(_Entry(whole, brief))
 
-    def render(self) -> str:
-        steps = sum(entry.brief is not None for entry in self._entries)
-        aged = max(0, steps // _BLOCK - 1) * _BLOCK
-        forgotten = max(0, aged - _REMEMBERED_STEPS)
-        lines, seen = [f"({forgotten} earlier steps are left out.)"] if forgotten else [], 0
-        for entry in self._entries:
-            if entry.brief is not None:
-                seen += 1
-            if entry.brief is None or seen > aged:
-                lines.append(entry.whole)
-            elif seen > forgotten:
-                lines.append(entry.brief)
-        return "\n".join(lines)
+    def add_to_last_step(self, text: str) -> None:
+        """Add a line that is forgotten when the latest step ages."""
+        at = max(index for index, entry in enumerate(self._entries) if entry.brief is not None)
+        self._entries[at] = replace(self._entries[at], whole=f"{self._entries[at].whole}\n  {text}")
+
+    def render(self) -> tuple[str, str]:
+        """Return the aged part, which is empty at first and then changes once a block, and the recent part."""
+        places = [index for index, entry in enumerate(self._entries) if entry.brief is not None]
+        aged = max(0, len(places) // _BLOCK - 1) * _BLOCK
+        forgotten = set(places[: max(0, aged - _REMEMBERED_STEPS)])
+        split = places[aged - 1] + 1 if aged else 0
+        old = [f"({len(forgotten)} earlier steps are left out.)"] if forgotten else []
+        old += [entry.brief or entry.whole for at, entry in enumerate(self._entries[:split]) if at not in forgotten]
+        recent = [entry.whole for entry in self._entries[split:]]
+        if self._task and self._task_at < split:  # a server that cuts a prompt drops its start
+            recent.append(f"(The task, again: {shorten(self._task, _REPEATED_TASK)})")
+        return "".join(f"{line}\n" for line in old), "\n".join(recent)

@@ -5,13 +5,16 @@ import json
 from collections.abc import AsyncIterator, Callable
 
 from agentcore.actions.context import Caller
+from agentcore.actions.registry import Action
 from agentcore.actions.task import AskUser, Done
 from agentcore.agent.answers import data_of
+from agentcore.agent.appearance import has_changed
+from agentcore.agent.batch import Place, reason_to_end, steps_of
 from agentcore.agent.budget import Budget
 from agentcore.agent.halting import wait_while_halted
 from agentcore.agent.history import RESULT_CHARACTERS, History
-from agentcore.agent.model_call import think
-from agentcore.agent.observation import describe_present, look, marked_picture, what_changed
+from agentcore.agent.model_call import ModelCall
+from agentcore.agent.observation import Observation, describe_present, look, marked_picture, what_changed
 from agentcore.agent.progress import Progress
 from agentcore.agent.reply import SCHEMA_NAME, ModelStep, reply_schema, system_prompt
 from agentcore.agent.transcript import Transcript
@@ -54,14 +57,14 @@ class Agent:
         self._progress = Progress()
         self._budget = Budget(self._config)
         self._images: list[str] = []
-        self._page_before: str | None = None  # as it was before the last action on it
-        self._last_reading = ""
-        self._takeovers_seen = 0  # when the model was last asked
+        self._seen: Observation | None = None
+        self._has_acted = False  # on the page, since then
+        self._readings: list[str] = []  # the results of the last reply that are too long for the history
         self._skills: list[str] = []
         context.memory.update(self.history.memory)
         context.activity.private.add(*self.history.memory.values())
 
-    async def run(self, enough: Callable[[Step], bool] | None = None) -> Ending:
+    async def run(self, enough: Callable[[Step], bool] = lambda step: False) -> Ending:
         """Take steps until the task ends or needs a person. Raises `ModelError`.
 
         `enough` is asked after each step, and ends the run with an empty result.
@@ -72,18 +75,17 @@ class Agent:
         # Executing and the next observation share a slot, so that one picture serves both.
         async with held(self._cpu_slot):
             while True:
-                page = await self._observe()
+                seen = await self._observe()
                 if stop := self._reason_to_stop():
                     return stop
-                step, transcript = Step(step=self._executor.next_step(), source="agent"), Transcript()
-                chosen = await self._ask(page, step, transcript)
-                ending = await self._execute(chosen, step, page)
+                step, transcript = self._new_step(), Transcript()
+                chosen = await self._ask(seen, step, transcript)
+                ending = await self._execute(chosen, seen, step, enough)
                 await transcript.store(step.step, self._host, self._context.state)
-                is_enough = enough and enough(step)
-                if ending or is_enough:
-                    return ending or Result(output="")
+                if ending:
+                    return ending
 
-    async def _observe(self) -> str:
+    async def _observe(self) -> Observation:
         """Read the page and the user's new messages, once nobody halts the run."""
         while True:
             await self._wait_while_halted()
@@ -92,8 +94,24 @@ class Agent:
                 page = await look(self._context)
             if not self._controls.halted:
                 self._read_messages()
-                self._progress.saw(page)
-                return page
+                return await self._observed(page)
+
+    async def _observed(self, page: str) -> Observation:
+        context, before, picture = self._context, self._seen, self._executor.evidence.picture
+        seen = Observation(page, picture, Place.of(context), self._controls.takeovers)
+        if before and before.page == page:
+            seen.looks = before.looks
+            if self._has_acted and await has_changed(before.picture, picture, self._take_picture):
+                seen.looks, seen.change = hash(picture), "Only what the picture shows."
+        if before and self._has_acted:
+            seen.change = seen.change or what_changed(before.page, page)
+        self._progress.saw((hash(page), seen.looks))
+        self._seen = seen
+        return seen
+
+    async def _take_picture(self) -> bytes | None:
+        tabs = self._context.browser.tabs
+        return await self._context.state.screenshots.take(tabs.current) if tabs else None
 
     async def _wait_while_halted(self) -> None:
         if self._controls.halted:
@@ -117,11 +135,13 @@ class Agent:
         limit = self._budget.exhausted()
         return StateChanged(state="paused", reason=limit, code="limit") if limit else None
 
-    async def _ask(self, page: str, step: Step, transcript: Transcript) -> ModelStep:
+    def _new_step(self) -> Step:
+        return Step(step=self._executor.next_step(), source="agent")
+
+    async def _ask(self, seen: Observation, step: Step, transcript: Transcript) -> ModelStep:
         """Ask the model for the next actions."""
-        context, self._takeovers_seen = self._context, self._controls.takeovers
-        model, price = await self._host.main_model(), await self._host.main_price()
-        if self._config.max_cost and not price:
+        context, model = self._context, await self._host.main_model()
+        if self._config.max_cost and not model.price:
             text = "The cost limit cannot hold: this model has no price in Settings."
             context.log.notice(Notice(kind="info", text=text))
         sees = self._config.main_use_screenshot and model.takes_images
@@ -129,7 +149,7 @@ class Agent:
             context.pictures_for_model.append(picture)
         try:
             async with released(self._cpu_slot):
-                return await think(model, self._prompt(page), context, step, transcript, price)
+                return await ModelCall(model, self._config, context.log, step, transcript).ask(self._prompt(seen))
         except ModelError as error:
             if step.usage or transcript:  # the unusable replies and their cost belong in the trace too
                 step.summary, step.result, step.exit_code = "No usable reply", str(error), 1
@@ -137,48 +157,80 @@ class Agent:
                 await transcript.store(step.step, self._host, context.state)
             raise
 
-    def _prompt(self, page: str) -> Prompt:
-        sections = ["# Skills\n" + "\n".join(self._skills)] if self._skills else []
-        sections.append(f"# So far\n{self.history.render()}")
+    def _prompt(self, seen: Observation) -> Prompt:
+        """Put what changes least first, so that servers can cache it."""
+        context, (aged, recent) = self._context, self.history.render()
+        skills = "# Skills\n" + "\n".join(self._skills) + "\n\n" if self._skills else ""
+        start, sections = context.vault.sanitize(f"{skills}# So far\n{aged}"), [recent]
         if self.history.schema is not None:
-            sections.append(
-                f"Give `done` its `data` as JSON text that fits this schema: {json.dumps(self.history.schema)}"
-            )
-        change = "" if self._page_before is None else what_changed(self._page_before, page)
-        sections.append(describe_present(self._context, self._fence, page, self._last_reading, change))
-        pictures, self._context.pictures_for_model = self._context.pictures_for_model, []
-        images = [*self._images, *map(data_url, pictures)]
-        text = self._context.vault.sanitize("\n\n".join(sections))
-        return Prompt(system_prompt(), text, SCHEMA_NAME, reply_schema(), images)
+            schema = json.dumps(self.history.schema)
+            sections.append(f"Give `done` its `data` as JSON text that fits this schema: {schema}")
+        sections.append(describe_present(context, self._fence, seen.page, "\n\n".join(self._readings), seen.change))
+        pictures, context.pictures_for_model = context.pictures_for_model, []
+        text, images = start + context.vault.sanitize("\n\n".join(sections)), [*self._images, *map(data_url, pictures)]
+        return Prompt(system_prompt(), text, SCHEMA_NAME, reply_schema(), images, len(start) if aged else 0)
 
-    async def _execute(self, chosen: ModelStep, step: Step, page: str) -> Ending | None:
-        """Run the model's actions, unless they are out of date. Returns an ending if they end the run."""
+    async def _execute(
+        self, chosen: ModelStep, seen: Observation, first: Step, enough: Callable[[Step], bool]
+    ) -> Ending | None:
+        """Run the reply's actions, each as a step, until the rest are out of date. Returns an ending, if one comes."""
         await self._wait_while_halted()
-        last, data, refusal = chosen.actions[-1], None, None
-        try:
-            if self._controls.takeovers != self._takeovers_seen:
-                raise ActionError("Not done, because the user worked in the page after you decided. Look again.")
-            if self._controls.unread:
-                raise ActionError("Not done, because the user has written since you decided. Read that first.")
-            if chosen.browser_action and (objection := self._progress.objection(page, chosen.browser_action)):
-                raise ActionError(objection)
-            if isinstance(last, Done):
-                data = data_of(last, self.history.schema)
-        except ActionError as error:
-            refusal = error
-        caller = Caller("agent", chosen.thought, learns=True)
-        outcome = await self._executor.run(chosen.actions, caller, step, refusal=refusal)
-        self._remember(step, outcome)
-        self._page_before = page if chosen.browser_action and chosen.browser_action.effect == "page" else None
-        if outcome.exit_code or self._controls.unread:
-            return None
-        if isinstance(last, Done):
-            return Result(output=last.output, data=data, files=last.files)
-        return StateChanged(state="waiting", reason=last.question) if isinstance(last, AskUser) else None
+        caller, batch = Caller("agent", chosen.thought, learns=True), steps_of(chosen.actions)
+        step, refusal = first, self._objection(chosen, seen)
+        self._readings, self._has_acted = [], False
+        while True:
+            actions = batch.pop(0)
+            outcome, ending = await self._take_step(actions, caller, step, refusal)
+            if enough(step) or ending:
+                ending = ending or Result(output="")
+            if not batch:
+                return ending
+            why = "the run stopped there" if ending or self._budget.exhausted() else None
+            if self._controls.takeovers != seen.takeovers:
+                why = "somebody worked in the page"
+            if why := why or reason_to_end(self._context, seen.place, outcome, batch[0][0]):
+                await self._skip(batch, why)
+                return ending
+            await self._cpu_slot.begin()
+            step = self._new_step()
+            step.chosen_in, step.cost = first.step, None if first.cost is None else 0
 
-    def _remember(self, step: Step, outcome: Outcome) -> None:
+    def _objection(self, chosen: ModelStep, seen: Observation) -> ActionError | None:
+        """Say why none of the reply's actions may run."""
+        if self._controls.takeovers != seen.takeovers:
+            return ActionError("Not done, because the user worked in the page after you decided. Look again.")
+        if self._controls.unread:
+            return ActionError("Not done, because the user has written since you decided. Read that first.")
+        in_browser = [each for each in chosen.actions if each.effect != "state"]
+        objection = self._progress.objection(in_browser) if in_browser else None
+        return ActionError(objection) if objection else None
+
+    async def _take_step(
+        self, actions: list[Action], caller: Caller, step: Step, refusal: ActionError | None
+    ) -> tuple[Outcome, Ending | None]:
+        last, data = actions[-1], None
+        if isinstance(last, Done) and not refusal:
+            try:
+                data = data_of(last, self.history.schema)
+            except ActionError as error:
+                refusal = error
+        outcome = await self._executor.run(actions, caller, step, refusal=refusal)
         self.history.add(step)
         self._budget.spend(step)
-        self._last_reading = outcome.text if len(outcome.text) > RESULT_CHARACTERS else ""
+        self._has_acted = self._has_acted or last.effect == "page"
+        if len(outcome.text) > RESULT_CHARACTERS:
+            self._readings.append(outcome.text)
         if outcome.asked:
             self._progress.excuse_last()
+        if outcome.exit_code or self._controls.unread:
+            return outcome, None
+        if isinstance(last, Done):
+            return outcome, Result(output=last.output, data=data, files=last.files)
+        return outcome, StateChanged(state="waiting", reason=last.question) if isinstance(last, AskUser) else None
+
+    async def _skip(self, batch: list[list[Action]], why: str) -> None:
+        """Tell the model and the operator. Only tools are named, since an argument may be a password."""
+        tools = ", ".join(actions[0].tool for actions in batch)
+        self.history.add_to_last_step(f"The rest of that reply was skipped, because {why}: {tools}.")
+        if tools != "done":
+            await self._context.log.record(Notice(kind="info", text=f"Skipped {tools}, because {why}."))

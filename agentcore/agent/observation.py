@@ -3,9 +3,12 @@
 import contextlib
 import re
 from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import list_tabs
+from agentcore.agent.batch import Place
 from agentcore.browser.capture.marks import ref_boxes, with_refs
 from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.errors import ActionError
@@ -14,6 +17,18 @@ from agentcore.security.injection import Fence
 from agentcore.text import shorten
 
 _NO_PAGE = "No page is open yet."
+
+
+@dataclass
+class Observation:
+    """What the model is about to decide on."""
+
+    page: str
+    picture: bytes | None
+    place: Place
+    takeovers: int
+    change: str = ""  # what the last reply's actions changed
+    looks: int = 0  # tells apart the states of a page that differ only in the picture
 
 
 async def look(context: ActionContext) -> str:
@@ -65,7 +80,8 @@ def what_changed(before: str, after: str) -> str:
 
 
 def describe_present(context: ActionContext, fence: Fence, page: str, last_reading: str, change: str) -> str:
-    sections = []
+    now = datetime.now(context.config.time_zone)
+    sections = [f"Today is {now:%A} {now.date().isoformat()}, in the user's time zone {now.tzinfo} (UTC{now:%z})."]
     if context.memory:
         sections.append("# Memory\n" + "\n".join(f"{key}: {value}" for key, value in context.memory.items()))
     if secrets := context.vault.secrets.values():

@@ -21,17 +21,16 @@ class ModelStep:
     thought: str
     actions: list[Action]
 
-    @property
-    def browser_action(self) -> Action | None:
-        return next((action for action in self.actions if action.effect != "state"), None)
-
 
 def _offered() -> dict[str, type[Action]]:
     return {tool: action for tool, action in REGISTRY.items() if action.for_model}
 
 
 def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Inlines references and keeps only the keywords that every server supports. Every property is required."""
+    """Inline references, and keep only the keywords that every server supports.
+
+    Every property is required. One with a default is not made nullable, since Anthropic allows only 16 unions.
+    """
     if "$ref" in schema:
         return _strict(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     if "anyOf" in schema:
@@ -40,12 +39,7 @@ def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
         return {"type": "array", "items": _strict(schema["items"], definitions)}
     if schema["type"] != "object":
         return {key: schema[key] for key in ("type", "enum") if key in schema}
-    properties = {}
-    for name, inner in schema["properties"].items():
-        properties[name] = strict = _strict(inner, definitions)
-        if name not in schema.get("required", []) and {"type": "null"} not in strict.get("anyOf", []):
-            properties[name] = {"anyOf": [*strict.get("anyOf", [strict]), {"type": "null"}]}
-    return _object(properties)
+    return _object({name: _strict(inner, definitions) for name, inner in schema["properties"].items()})
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -69,7 +63,8 @@ def system_prompt() -> str:
     lists: dict[bool, list[str]] = {False: [], True: []}
     for tool, action in _offered().items():
         arguments = ", ".join(
-            name + ("" if field.is_required() else "?") for name, field in action.model_fields.items()
+            name if field.is_required() else f"{name}={json.dumps(field.default)}"
+            for name, field in action.model_fields.items()
         )
         lists[action.effect == "state"].append(f"- {tool}({arguments}): {action.__doc__}")
     prompt = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
@@ -89,19 +84,12 @@ def parse_reply(reply: Reply) -> ModelStep:
     """Parse a reply into a thought and actions. Raises `NotUnderstood` with a message for the model."""
     if reply.fault or not reply.text.strip():
         raise NotUnderstood(reply.fault or "The reply was empty.")
-    try:
-        document = reply.as_json()
-    except (ValueError, RecursionError):
-        raise NotUnderstood("The reply was not JSON.") from None
-    calls = document.get("actions") if isinstance(document, dict) else None
+    if (document := reply.object_with("actions")) is None:
+        raise NotUnderstood('The reply was not one JSON object with "thought" and "actions".')
+    calls = document["actions"]
     if not isinstance(calls, list) or not 1 <= len(calls) <= _MOST_ACTIONS:
         raise NotUnderstood(f'The reply needs "actions", a list of 1 to {_MOST_ACTIONS}.')
-    actions = [_parse_action(call) for call in calls]
-    if sum(action.effect != "state" for action in actions) > 1:
-        raise NotUnderstood("The reply has more than one browser action. Nothing was done.")
-    # Memory is saved even if the browser action fails. Asking and finishing come only after it has worked.
-    actions.sort(key=lambda action: 0 if action.tool == "save_memory" else 2 if action.effect == "state" else 1)
-    return ModelStep(str(document.get("thought") or ""), actions)
+    return ModelStep(str(document.get("thought") or ""), list(map(_parse_action, calls)))
 
 
 def _parse_action(call: object) -> Action:

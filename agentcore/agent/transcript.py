@@ -15,13 +15,13 @@ from agentcore.text import map_strings
 
 class Transcript:
     def __init__(self) -> None:
-        self._calls: list[tuple[Prompt, bool, Reply]] = []
+        self._calls: list[tuple[Prompt, Reply]] = []
 
     def __len__(self) -> int:
         return len(self._calls)
 
-    def add(self, prompt: Prompt, reply: Reply, *, with_images: bool) -> None:
-        self._calls.append((prompt, with_images, reply))
+    def add(self, prompt: Prompt, reply: Reply) -> None:
+        self._calls.append((prompt, reply))
 
     async def store(self, step: int, host: Host, state: GateState) -> None:
         """Store the calls, redacted. Call it after the step: only then is it known what went into a password field."""
@@ -35,9 +35,11 @@ class Transcript:
             return text
 
         calls: list[dict[str, Any]] = []
-        for prompt, with_images, reply in self._calls:
-            messages = map_strings(messages_of(replace(prompt, images=[""] * len(prompt.images)), with_images), hide)
-            for part, image in zip(messages[-1]["content"][1:], prompt.images if with_images else [], strict=False):
+        for prompt, reply in self._calls:
+            blank = replace(prompt, images=[""] * len(prompt.images))
+            messages = map_strings(messages_of(blank, reply.saw_images), hide)
+            pictures = [part for part in messages[-1]["content"] if isinstance(part, dict) and "image_url" in part]
+            for part, image in zip(pictures, prompt.images, strict=False):
                 part["image_url"] = {"picture": await host.store_picture(base64.b64decode(image.partition(",")[2]))}
             usage = reply.usage and reply.usage.model_dump()
             calls.append({"messages": messages, "reply": hide(reply.text), "fault": reply.fault, "usage": usage})

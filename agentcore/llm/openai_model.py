@@ -1,128 +1,130 @@
-"""A client for any server that implements OpenAI's Chat Completions API."""
+"""The client for any server that speaks Chat Completions."""
 
-import re
+from dataclasses import replace
+from time import monotonic
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl
 
 import httpx2
 import openai
 
 from agentcore.errors import ModelError
-from agentcore.events import Usage
-from agentcore.llm.model import OnText, Prompt, Reply, messages_of
-from agentcore.text import shorten
+from agentcore.llm.completion import Completion, least_tokens, was_cut_short
+from agentcore.llm.failures import MORE_CONTEXT, Failure, json_or_text, without_key
+from agentcore.llm.model import OnText, Price, Prompt, Reply
+from agentcore.llm.servers import FEATURES, ModelSpec, is_lasting, refused_feature, request_for
 
-OPENAI_URL = "https://api.openai.com/v1"
-_SILENCE_SECONDS = 300  # a local model can take minutes over a long prompt
-_LONGEST_WAIT_SECONDS = 120
-_MOST_OUTPUT_TOKENS = 8192
-_LONGEST_REPLY = 100_000
-# A server that names one of these in a refusal gets its next request without it.
-_OPTIONAL = {
-    "stream_options": r"stream_options|include_usage",
-    "max_completion_tokens": r"max_completion_tokens",
-    "response_format": r"response_format|json_schema|grammar",
-    "images": r"image|multimodal|vision",
-}
+_REFUSAL_SECONDS = 3600  # then the feature is tried again, since servers get updated
 
 
 class OpenAIModel:
-    def __init__(self, name: str, base_url: str | None, api_key: str | None) -> None:
-        self.name = name
-        self._base_url = base_url or OPENAI_URL
-        self._api_key = api_key
-        self._unsupported: set[str] = set()
-        local = urlsplit(self._base_url).hostname in ("localhost", "127.0.0.1", "::1")
+    """Sends every feature at first, and leaves out those that the server has refused."""
+
+    def __init__(self, spec: ModelSpec, price: Price | None = None) -> None:
+        self.spec = spec
+        self.price = price
+        self._refused_at: dict[str, float] = {}
+        self._writes_cache = False
+        address, _, query = spec.base_url.partition("?")  # the SDK would append its path to Azure's ?api-version=
+        try:
+            http_client = openai.DefaultAsyncHttpx2Client(trust_env=not spec.is_local)
+        except ValueError as error:
+            raise ModelError(f"The proxy in the environment cannot be used for the model: {error}") from None
         self._client = openai.AsyncOpenAI(
-            base_url=self._base_url,
-            api_key=api_key or "none",
-            max_retries=0,  # the loop retries, where the operator can see it
-            timeout=openai.Timeout(_SILENCE_SECONDS, connect=10),
-            http_client=openai.DefaultAsyncHttpx2Client(trust_env=not local),
+            base_url=address.rstrip("/").removesuffix("/chat/completions"),
+            api_key=spec.api_key or "none",
+            default_query=dict(parse_qsl(query)),
+            default_headers={"api-key": spec.api_key} if spec.host.endswith(".azure.com") else None,
+            max_retries=0,  # the caller retries, where the operator can see it
+            timeout=openai.Timeout(None, connect=10),  # and times a silence, which keep-alive comments would hide here
+            http_client=http_client,
         )
 
     @property
+    def refused(self) -> set[str]:
+        """The features that the server is known to refuse."""
+        return {feature for feature, at in self._refused_at.items() if monotonic() - at < _REFUSAL_SECONDS}
+
+    @property
     def takes_images(self) -> bool:
-        """True until the server has refused an image."""
-        return "images" not in self._unsupported
+        return "images" not in self.refused
 
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
+        without, lasting, unexplained = self.refused, set(), None
         while True:
+            request, used = request_for(self.spec, prompt, without, writes_cache=self._writes_cache)
             try:
-                return await self._stream(prompt, on_text)
-            except openai.APIStatusError as error:
-                if not self._drop_what_was_refused(error, prompt):
-                    raise self._explain(error) from error
-            except (openai.APIError, httpx2.HTTPError, ValueError) as error:
-                cause = self._without_key(str(error.__cause__ or "") or str(error))
-                raise ModelError(f"No reply came from {self._base_url}: {cause}", transient=True) from error
+                reply = await self._send(request, on_text)
+                break
+            except Failure as failure:
+                feature = refused_feature(failure.status, failure.cause, used)
+                if not feature and failure.status in (400, 422) and "schema" in used and not failure.is_explained:
+                    feature, unexplained = "schema", failure
+                if not feature:
+                    shown = unexplained if unexplained and failure.status == unexplained.status else failure
+                    raise shown.explained(self.spec) from None
+                without.add(feature)
+                if is_lasting(feature, failure.cause):
+                    lasting.add(feature)
+        # Only now is it certain that these were the trouble.
+        self._refused_at |= dict.fromkeys(lasting, monotonic())
+        self._check_usage(prompt, reply)
+        notes = [f"The server of {self.spec.name} {FEATURES[each].note}." for each in without if FEATURES[each].note]
+        return replace(reply, notes=tuple(sorted(notes)), saw_images="images" in used)
+
+    async def describe(self) -> dict[str, Any]:
+        """The server's own entry for this model in its list of models, if it has one."""
+        try:
+            listed: Any = await self._client.get("/models", cast_to=object, options={"timeout": 10})
+            entries = listed["data"]
+            own = entries if len(entries) == 1 else [each for each in entries if each["id"] == self.spec.name]
+            return dict(own[0])
+        except (openai.APIError, LookupError, TypeError, ValueError):
+            return {}
 
     async def close(self) -> None:
         await self._client.close()
 
-    def _request(self, prompt: Prompt) -> dict[str, Any]:
-        schema = {"name": prompt.schema_name, "strict": True, "schema": prompt.schema}
-        request = {
-            "model": self.name,
-            "messages": messages_of(prompt, self.takes_images),
-            "stream": True,
-            "stream_options": {"include_usage": True},
-            "max_completion_tokens": _MOST_OUTPUT_TOKENS,
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
-        return {name: value for name, value in request.items() if name not in self._unsupported}
+    def _check_usage(self, prompt: Prompt, reply: Reply) -> None:
+        if reply.usage and reply.usage.cache_write_tokens:
+            self._writes_cache = True
+        if reply.usage and was_cut_short(prompt, reply.usage):
+            read, least = reply.usage.input_tokens, least_tokens(prompt.system + prompt.user)
+            raise ModelError(
+                f"The model server cut the prompt short: it read {read:,} tokens of at least {least:,}. {MORE_CONTEXT}"
+            )
 
-    async def _stream(self, prompt: Prompt, on_text: OnText | None) -> Reply:
-        text, refusal, finish, usage = "", "", None, None
-        async with await self._client.chat.completions.create(**self._request(prompt)) as chunks:
-            async for chunk in chunks:
-                if counted := chunk.usage:
-                    details = counted.prompt_tokens_details
-                    usage = Usage(
-                        input_tokens=counted.prompt_tokens or 0,
-                        cached_tokens=(details and details.cached_tokens) or 0,
-                        output_tokens=counted.completion_tokens or 0,
-                    )
-                for choice in chunk.choices or []:
-                    finish = choice.finish_reason or finish
-                    refusal += getattr(choice.delta, "refusal", None) or ""
-                    if piece := getattr(choice.delta, "content", None):
-                        text += piece
-                        if on_text:
-                            await on_text(text)
-                if len(text) > _LONGEST_REPLY:
-                    finish = "length"
-                    break
-        if refusal or finish == "content_filter":
-            return Reply(text, usage, f"The model refused: {shorten(refusal, 300) or 'content filter'}")
-        return Reply(text, usage, "The reply was cut off. Keep it shorter." if finish == "length" else None)
+    async def _send(self, request: dict[str, Any], on_text: OnText | None) -> Reply:
+        """Raises `Failure` if the server answers with an error, and `ModelError` if it does not answer."""
+        try:
+            stream = await self._client.post(
+                "/chat/completions", body=request, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            async with stream:
+                return await _read(stream, on_text)
+        except openai.APIStatusError as error:
+            raise Failure(error.status_code, json_or_text(error.response.text), error.response.headers) from None
+        except (openai.APIConnectionError, httpx2.HTTPError, ValueError, TypeError, AttributeError) as error:
+            cause = without_key(str(error.__cause__ or "") or str(error), self.spec).rstrip(".")
+            is_unreached = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            hint = ". Check the address, and that the server runs." if is_unreached else ""
+            raise ModelError(f"No reply came from {self.spec.base_url}: {cause}{hint}", transient=True) from error
+        except openai.APIError as error:
+            raise Failure.within_success({"error": error.body}) from None
 
-    def _drop_what_was_refused(self, error: openai.APIStatusError, prompt: Prompt) -> bool:
-        if error.status_code not in (400, 422, 500, 501):
-            return False
-        for feature, named_by in _OPTIONAL.items():
-            in_use = feature not in self._unsupported and (feature != "images" or prompt.images)
-            if in_use and re.search(named_by, error.message, re.IGNORECASE):
-                self._unsupported.add(feature)
-                return True
-        return False
 
-    def _explain(self, error: openai.APIStatusError) -> ModelError:
-        said = error.body.get("message") if isinstance(error.body, dict) else None
-        detail = f"{error.status_code}: {self._without_key(str(said or error.message))}"
-        if error.status_code in (401, 403):
-            return ModelError(f"The model server rejected the API key ({detail}). Check it in Settings.")
-        if error.code == "insufficient_quota" or error.status_code == 402:
-            return ModelError(f"The model account has no quota left ({detail}).")
-        if error.status_code == 404:
-            return ModelError(f'{self._base_url} does not know the model "{self.name}" ({detail}). Check Settings.')
-        if re.search(r"context.(length|size|window)", error.message, re.IGNORECASE):
-            return ModelError(f"The prompt does not fit the model's context ({detail}). Give it a larger one.")
-        transient = error.status_code in (408, 409, 429) or error.status_code >= 500
-        asked_wait = error.response.headers.get("retry-after", "")
-        wait = min(int(asked_wait), _LONGEST_WAIT_SECONDS) if asked_wait.isdecimal() else 0
-        return ModelError(f"The model server answered {detail}", transient=transient, wait_seconds=wait)
-
-    def _without_key(self, text: str) -> str:
-        key = self._api_key or ""
-        return shorten(text.replace(key, "…") if len(key) >= 8 else text, 300)
+async def _read(stream: openai.AsyncStream[object], on_text: OnText | None) -> Reply:
+    completion, response = Completion(), stream.response
+    if "event-stream" not in response.headers.get("content-type", ""):
+        await response.aread()
+        if not response.text.lstrip().startswith(("data:", "event:", ":")):
+            completion.add(body := json_or_text(response.text))
+            if not completion.has_choices:
+                raise Failure.within_success(body)
+            return completion.reply()
+    async for chunk in stream:
+        if completion.add(chunk) and on_text:
+            await on_text(completion.text)
+        if completion.is_too_long:
+            break
+    return completion.reply()

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from agentcore.llm.model import OnText, Prompt, Reply
+from agentcore.llm.model import OnText, Price, Prompt, Reply
 
 _CHUNK = 8
 
@@ -13,6 +13,7 @@ class ScriptedModel:
         self, answer: Callable[[Prompt], str], *, seconds_a_chunk: float = 0, takes_images: bool = False
     ) -> None:
         self.takes_images = takes_images
+        self.price: Price | None = None
         self._answer = answer
         self._pace = seconds_a_chunk
 
@@ -22,4 +23,4 @@ class ScriptedModel:
             await asyncio.sleep(self._pace)
             if on_text:
                 await on_text(text[:end])
-        return Reply(text)
+        return Reply(text, saw_images=self.takes_images)

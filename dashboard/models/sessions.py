@@ -37,6 +37,7 @@ class Session(models.Model):
     picture = models.CharField(max_length=80, blank=True)
     input_tokens = models.PositiveBigIntegerField(default=0)
     cached_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0, db_default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
     cost = models.FloatField(null=True, default=0)  # null once a step's cost is unknown
     model_ms = models.PositiveBigIntegerField(default=0)

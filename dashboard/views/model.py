@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from pydantic import BaseModel, Field
 
 from agentcore.config import WebUrl
-from agentcore.llm.openai_model import OPENAI_URL
+from agentcore.llm.servers import OPENAI_URL
 from dashboard import bus
 from dashboard.access import person
 from dashboard.services.setup import model_choice, prices

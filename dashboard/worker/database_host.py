@@ -10,7 +10,7 @@ from typing import Any
 from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
-from agentcore.llm.model import Model, Price
+from agentcore.llm.model import Model
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
 from agentcore.security.gate.permits import Permits
@@ -141,13 +141,10 @@ class DatabaseHost:
         return await bus.db(secrets.for_session, self._row.pk)
 
     async def main_model(self) -> Model:
-        return demo_model() if self._row.scripted else self._models.main()
-
-    async def main_price(self) -> Price | None:
-        return None if self._row.scripted else self._models.main_price()
+        return demo_model() if self._row.scripted else await self._models.main()
 
     async def security_model(self) -> Model | None:
-        return None if self._row.scripted else self._models.security()
+        return None if self._row.scripted else await self._models.security()
 
     async def released_skills(self) -> list[str]:
         return await bus.db(versions.catalogue)

@@ -33,7 +33,7 @@ class Chunks:
 
 def text_of(request):
     content = request["messages"][-1]["content"]
-    return content if isinstance(content, str) else content[0]["text"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 class ModelServer(ThreadingHTTPServer):

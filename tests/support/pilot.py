@@ -94,9 +94,6 @@ class MemoryHost:
 
         return ScriptedModel(answer, takes_images=self.sees)
 
-    async def main_price(self):
-        return None
-
     async def security_model(self):
         return self.classifier and ScriptedModel(self.classifier)
 

@@ -7,12 +7,13 @@ from agentcore.browser.tab import Tab
 from agentcore.controls import Controls
 from agentcore.errors import Denied, ModelError
 from agentcore.events import Notice
+from agentcore.llm.model import Model, Reply
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import GatedAction
 from agentcore.security.gate.cards import ActionCard, Decision, Question, RequestCard
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.host import GateHost, IsCovered
-from agentcore.security.gate.model_review import objection
+from agentcore.security.gate.model_review import objection_in, review
 from agentcore.security.gate.state import GateState
 
 
@@ -64,11 +65,22 @@ class Approver:
         state = self._state
         picture = await state.screenshots.take(tab, action.box) if state.config.security_use_screenshot else None
         try:
-            return await objection(model, action, requests, picture)
+            reply = await review(model, action, requests, picture)
+            self._count(model, reply)
+            return objection_in(reply)
         except ModelError as error:
             text = f"The security model is failing, so every write asks. {error}"
             self._log.notice(Notice(kind="security_model", text=text))
             raise
+
+    def _count(self, model: Model, reply: Reply) -> None:
+        notes = list(reply.notes)
+        if reply.usage:
+            self._state.reviews.append((reply.usage, model.price.of(reply.usage) if model.price else 0))
+            if self._state.config.max_cost and not model.price:
+                notes.append("The cost leaves out the security model, which has no price in Settings.")
+        for note in notes:
+            self._log.notice(Notice(kind="info", text=note))
 
     async def _picture_for(self, tab: Tab, question: Question, action: GatedAction | None) -> bytes | None:
         if action and action.picture and action.ended is None and question.action.box:

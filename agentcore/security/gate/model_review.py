@@ -3,7 +3,7 @@
 import asyncio
 
 from agentcore.errors import ModelError
-from agentcore.llm.model import Model, Prompt, data_url
+from agentcore.llm.model import Model, Prompt, Reply, data_url
 from agentcore.methods import SAFE_METHODS
 from agentcore.security.gate.cards import ActionCard, RequestCard
 from agentcore.security.injection import Fence
@@ -30,8 +30,8 @@ _SCHEMA = {
 }
 
 
-async def objection(model: Model, action: ActionCard, requests: list[RequestCard], picture: bytes | None) -> str | None:
-    """Return the model's reason if it sees a change. It never hears the agent's claim. Raises `ModelError`."""
+async def review(model: Model, action: ActionCard, requests: list[RequestCard], picture: bytes | None) -> Reply:
+    """Ask the model about the requests. It never hears the agent's claim. Raises `ModelError`."""
     facts = action.model_dump_json(include={"summary", "page_url", "fields"})
     facts = (
         "".join(f"Request: {request.model_dump_json(exclude={'document'})}\n" for request in requests)
@@ -44,13 +44,14 @@ async def objection(model: Model, action: ActionCard, requests: list[RequestCard
     )
     try:
         async with asyncio.timeout(_SECONDS):
-            reply = await model.complete(prompt)
-        answer = None if reply.fault else reply.as_json()
+            return await model.complete(prompt)
     except TimeoutError:
         raise ModelError(f"It gave no answer within {_SECONDS} seconds.") from None
-    except ValueError:
-        answer = None
-    match answer:
+
+
+def objection_in(reply: Reply) -> str | None:
+    """The model's reason if it sees a change, else None. Raises `ModelError`."""
+    match None if reply.fault else reply.object_with("verdict"):
         case {"verdict": "read"}:
             return None
         case {"verdict": "change", **rest}:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from agentcore.config import Config
+from agentcore.events import Usage
 from agentcore.llm.model import Model
 from agentcore.policies import Policy
 from agentcore.security.gate.activity import Activity
@@ -40,6 +41,7 @@ class GateState:
         self.sign_ins = SignIns()
         self.cards = CardMaker(self.vault, self.activity)
         self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)
+        self.reviews: list[tuple[Usage, float]] = []  # the security model's tokens and cost, until a step takes them
         self.release_id = ""  # of the skill whose step has the browser, if one has
         self._host = host
 

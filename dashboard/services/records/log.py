@@ -62,7 +62,9 @@ def _summary(kind: str, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _totals(step: dict[str, Any]) -> dict[str, float]:
-    amounts = {name: step[name] for name in ("model_ms", "browser_ms", "cost")} | (step["usage"] or {})
+    amounts = {name: step[name] for name in ("model_ms", "browser_ms", "cost")}
+    for usage in filter(None, (step["usage"], step["security_usage"])):
+        amounts |= {name: amounts.get(name, 0) + count for name, count in usage.items()}
     return {name: amount for name, amount in amounts.items() if amount}
 
 

@@ -9,7 +9,7 @@ from agentcore.errors import ModelError, NotUnderstood
 from agentcore.llm.model import Model, Prompt
 from agentcore.llm.openai_model import OpenAIModel
 from agentcore.security.gate.cards import ActionCard
-from agentcore.security.gate.model_review import objection
+from agentcore.security.gate.model_review import objection_in, review
 from dashboard.services.setup.model_choice import ModelChoice
 
 _SECONDS = 120
@@ -28,14 +28,14 @@ async def _try_main(model: Model) -> None:
 
 
 async def _try_security(model: Model) -> None:
-    await objection(model, ActionCard(tool="click", summary='Click link "Next page"'), [], None)
+    objection_in(await review(model, ActionCard(tool="click", summary='Click link "Next page"'), [], None))
 
 
 async def check_models(choice: ModelChoice) -> list[ModelCheck]:
     roles = [("Main model", choice.main_model, _try_main), ("Security model", choice.security_model, _try_security)]
     checks = []
     for role, name, attempt in (each for each in roles if each[1]):
-        model, started, problem = OpenAIModel(name, choice.base_url, choice.api_key), monotonic(), ""
+        model, started, problem = OpenAIModel(choice.spec(name)), monotonic(), ""
         try:
             await asyncio.wait_for(attempt(model), _SECONDS)
         except (ModelError, NotUnderstood, TimeoutError) as error:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from urllib.parse import urlsplit
 
-from agentcore.llm.openai_model import OPENAI_URL
+from agentcore.llm.servers import OPENAI_URL, ModelSpec
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.config import load_config
@@ -23,6 +23,10 @@ class ModelChoice:
     api_key: str = field(repr=False)
     main_model: str
     security_model: str  # empty turns the classifier off
+
+    def spec(self, name: str) -> ModelSpec:
+        config = load_config()
+        return ModelSpec(name, self.base_url, self.api_key, config.max_output_tokens, config.reasoning_effort)
 
 
 def saved() -> ModelChoice | None:

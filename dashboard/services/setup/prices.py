@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from agentcore.llm import model
+from agentcore.llm.prices import FixedPrice
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.models import Price
@@ -28,5 +28,5 @@ def remove(name: str, who: Principal) -> None:
     bus.wake_worker("models")
 
 
-def table() -> dict[str, model.Price]:
-    return {row.model: model.Price(row.input, row.cached, row.output) for row in Price.objects.order_by("model")}
+def table() -> dict[str, FixedPrice]:
+    return {row.model: FixedPrice(row.input, row.cached, row.output) for row in Price.objects.order_by("model")}

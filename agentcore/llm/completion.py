@@ -1,0 +1,92 @@
+"""Puts a reply together from a server's chunks, or from its one unstreamed answer."""
+
+import json
+import re
+from typing import Any
+
+from agentcore.events import Usage
+from agentcore.llm.failures import Failure
+from agentcore.llm.model import Prompt, Reply, objects_in
+from agentcore.text import shorten
+
+_LONGEST_TEXT = 100_000
+_LONGEST_REASONING = 1_000_000
+# Tokenizers cut text into such pieces first, and make at least one token of each.
+_PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\w\s]+")
+_CUT_OFF = "The reply was cut off. Keep it shorter."
+_NEVER_ANSWERED = "The model used up its output cap on reasoning. Raise the cap in Settings, or lower the effort."
+
+
+class Completion:
+    def __init__(self) -> None:
+        self.text = ""
+        self.usage: Usage | None = None
+        self.has_choices = False
+        self._reasoning = ""
+        self._refusal = ""
+        self._finish: str | None = None
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.text) > _LONGEST_TEXT or len(self._reasoning) > _LONGEST_REASONING
+
+    def add(self, chunk: Any) -> bool:
+        """Take in a chunk, and return whether the model wrote anything in it. Raises `Failure`."""
+        if not isinstance(chunk, dict) or chunk.get("error"):
+            raise Failure.within_success(chunk)
+        if chunk.get("usage"):
+            self.usage = _usage(chunk["usage"])
+        written = ""
+        for choice in chunk.get("choices") or []:
+            if choice.get("error") or choice.get("finish_reason") == "error":
+                raise Failure.within_success(choice)
+            part = choice.get("delta") or choice.get("message") or {}
+            text, reasoning = _text(part.get("content")), _text(part.get("reasoning_content") or part.get("reasoning"))
+            self.has_choices, self._finish = True, choice.get("finish_reason") or self._finish
+            self.text += text
+            self._reasoning += reasoning
+            self._refusal += _text(part.get("refusal"))
+            written += text + reasoning
+        return bool(written.strip())
+
+    def reply(self) -> Reply:
+        if self._refusal or self._finish == "content_filter":
+            return Reply(self.text, self.usage, f"The model refused: {shorten(self._refusal, 300) or 'content filter'}")
+        if self._finish == "length" or self.is_too_long:
+            return Reply(self.text, self.usage, _CUT_OFF if self.text.strip() else _NEVER_ANSWERED)
+        # With a schema, some reasoning models put the reply at the end of their reasoning.
+        if not self.text.strip() and (drafts := objects_in(self._reasoning[-_LONGEST_TEXT:])):
+            return Reply(json.dumps(drafts[-1], ensure_ascii=False), self.usage)
+        return Reply(self.text, self.usage)
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(_text(part.get("text") if isinstance(part, dict) else part) for part in content)
+    return content if isinstance(content, str) else ""
+
+
+def _usage(counted: dict[str, Any]) -> Usage:
+    details, total = counted.get("prompt_tokens_details") or {}, counted.get("prompt_tokens") or 0
+    read = details.get("cached_tokens") or counted.get("cache_read_input_tokens") or 0
+    written = details.get("cache_write_tokens") or counted.get("cache_creation_input_tokens") or 0
+    output = counted.get("completion_tokens") or 0
+    return Usage(
+        input_tokens=total if total >= read + written else total + read + written,  # some count the cache apart
+        cached_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=max(
+            output, (counted.get("total_tokens") or 0) - total
+        ),  # Gemini's reasoning is only in the total
+    )
+
+
+def least_tokens(text: str) -> int:
+    """A number of tokens that every common tokenizer reaches on this text."""
+    return round(0.85 * min(len(_PIECE.findall(text)), len(text) / 4))
+
+
+def was_cut_short(prompt: Prompt, usage: Usage | None) -> bool:
+    """Whether the server read only a part of the prompt. A count below half the system text's is no count of it."""
+    read = usage.input_tokens if usage else 0
+    return least_tokens(prompt.system) / 2 < read < least_tokens(prompt.system + prompt.user) - 300
