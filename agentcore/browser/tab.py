@@ -42,14 +42,14 @@ class TabShared:
 
 
 class Tab:
-    def __init__(self, page: Page, cdp: CDPSession, target_id: str, around: TabShared, opener: "Tab | None") -> None:
+    def __init__(self, page: Page, cdp: CDPSession, target_id: str, shared: TabShared, opener: "Tab | None") -> None:
         self.page = page
         self.cdp = cdp
         self.id = target_id
         self.opener = opener
-        self.network = around.network
+        self.network = shared.network
         self.title = ""
-        self.caption = Caption(self, around.visits)
+        self.caption = Caption(cdp, target_id, shared.visits, shared.network.changes, shared.background)
         self.zoom = 1.0
         self.captures: set[asyncio.Task[Any]] = set()  # screenshots under way
         self.documents = 0
@@ -63,8 +63,7 @@ class Tab:
         self.chosen_frame: World | None = None
         self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
-        self.unreachable_url = ""
-        self._around = around
+        self._shared = shared
         self._worlds: dict[str, World] = {}
         self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
         self._frame_sessions: dict[Frame, CDPSession] = {}
@@ -81,15 +80,15 @@ class Tab:
 
     @property
     def url(self) -> str:
-        """The address that was asked for, when the browser shows its own error page."""
-        return self.unreachable_url or self.page.url
+        """The page's address. On the browser's own error page, the address that failed to load."""
+        return self.caption.unreachable_url or self.page.url
 
     @property
     def has_frames(self) -> bool:
         return len(self.page.frames) > 1
 
     async def fix_viewport(self, width: int, height: int) -> None:
-        """The page keeps this size also for an operator, until they release it."""
+        """Set a viewport size that also holds in the live view, until an operator releases it."""
         await self.guard(self.page.set_viewport_size({"width": width, "height": height}))
         self.fixed_viewport = width, height
 
@@ -106,33 +105,32 @@ class Tab:
         return f'A dialog is open ({self.dialog.type}): "{message}". Accept or dismiss it first.'
 
     def loading_document(self, cdp: CDPSession | None = None) -> Exchange | None:
-        """The request for the next page. Until it is answered, the browser keeps back every call in that session."""
+        """The unanswered request for the next page, if any. Meanwhile the browser delays every call in that session."""
         frame = next((frame for frame, its in self._frame_sessions.items() if its is cdp), self.page.main_frame)
         return self.network.loading_document(frame)
 
     async def guard(
         self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
     ) -> T:
-        """Awaits a browser call, which would hang behind a dialog, a busy script or a slow navigation."""
+        """Await a browser call with a timeout. A dialog, a busy script or a slow navigation would otherwise hang it."""
         try:
             self._check(unless_leaving)
         except ActionError:
             work.close()
             raise
-        task = self._around.background.spawn(work)
+        task = self._shared.background.spawn(work)
         seconds = seconds or CALL_SECONDS
         started = monotonic()
         try:
             while not task.done():
-                left = (
-                    seconds if self.network.holding else max(started, self.network.hold_ended) + seconds - monotonic()
-                )
+                deadline = max(started, self.network.hold_ended) + seconds
+                left = seconds if self.network.holding else deadline - monotonic()
                 if left <= 0:
-                    raise Unresponsive(self._why_silent())
+                    raise Unresponsive(self._timeout_message())
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
                     self._check(unless_leaving)
-            if task.cancelled():  # by the browser's closing, which must not pass for the caller's own cancellation
+            if task.cancelled():  # the browser closed, which must not look like the caller's own cancellation
                 raise PageChanged("The browser closed.")
             return task.result()
         except Error as error:
@@ -150,7 +148,7 @@ class Tab:
         return await self.guard((cdp or self.cdp).send(method, params), seconds)
 
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        return self._around.background.spawn(work)
+        return self._shared.background.spawn(work)
 
     async def stop_if_hung(self) -> None:
         """Breaks an endless loop in any frame, so that the next action finds the page alive."""
@@ -168,7 +166,7 @@ class Tab:
         return await self.world_of(self.id, self.cdp)
 
     async def read(self, reader: Callable[[World], Awaitable[T]]) -> T:
-        """Runs something that changes nothing, again if the page navigates under it."""
+        """Run a read-only function on the chosen frame, and retry if the page navigates meanwhile."""
         for _ in range(4):
             with contextlib.suppress(PageChanged):
                 return await reader(self.chosen_frame or await self.main())
@@ -192,7 +190,7 @@ class Tab:
         return self._worlds.setdefault(frame_id, world)
 
     def knows(self, world: World) -> bool:
-        """Whether its document is still there."""
+        """Whether the world's document is still loaded in this tab."""
         return self._worlds.get(world.frame_id) is world and not self.page.is_closed()
 
     def forget(self, world: World) -> None:
@@ -211,7 +209,7 @@ class Tab:
         if unless_leaving and self.loading_document(unless_leaving):
             raise PageChanged("Another page is loading.")
 
-    def _why_silent(self) -> str:
+    def _timeout_message(self) -> str:
         if loading := self.loading_document():
             return f"The page is still waiting for {shorten(loading.url, 200)}. Wait, or open another address."
         return "The page is not responding."
@@ -234,34 +232,34 @@ class Tab:
         self.network.arrived("chooser")
 
     def _listen(self, cdp: CDPSession) -> asyncio.Task[None]:
-        """The task ends when events are flowing, which a dialog or a held request can put off for long."""
-        around = self._around
+        """Subscribe to a session's events. The task ends once they flow, which a dialog or a held request can delay."""
+        shared = self._shared
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
-        cdp.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
+        cdp.on("Page.frameNavigated", lambda event: self._committed(event["frame"]["id"], event["frame"]["url"]))
         cdp.on("Page.frameDetached", lambda event: self._drop_world(event["frameId"]))
         cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
         cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
         cdp.on("Page.fileChooserOpened", lambda _: self.network.expect("chooser", 2))
         cdp.on("Page.javascriptDialogClosed", self._dialog_closed)
         for change in ("ItemAdded", "ItemUpdated", "ItemRemoved", "ItemsCleared"):
-            cdp.on(f"DOMStorage.domStorage{change}", lambda _: around.storage_changed())
+            cdp.on(f"DOMStorage.domStorage{change}", lambda _: shared.storage_changed())
         for change in ("ContentUpdated", "ListUpdated"):
-            cdp.on(f"Storage.indexedDB{change}", lambda _: around.storage_changed())
-        cdp.on("Security.certificateError", lambda event: around.background.spawn(self._certificate(cdp, event)))
-        around.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
+            cdp.on(f"Storage.indexedDB{change}", lambda _: shared.storage_changed())
+        cdp.on("Security.certificateError", lambda event: shared.background.spawn(self._certificate(cdp, event)))
+        shared.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
         for domain in ("DOM", "DOMStorage", "Security"):
-            around.background.spawn(cdp.send(f"{domain}.enable"))
-        around.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
-        return around.background.spawn(self._note_existing_frames(cdp))
+            shared.background.spawn(cdp.send(f"{domain}.enable"))
+        shared.background.spawn(cdp.send("Security.setOverrideCertificateErrors", {"override": True}))
+        return shared.background.spawn(self._note_existing_frames(cdp))
 
     async def _certificate(self, cdp: CDPSession, event: dict[str, Any]) -> None:
-        action = "continue" if self._around.trusts_certificate(event["requestURL"]) else "cancel"
+        action = "continue" if self._shared.trusts_certificate(event["requestURL"]) else "cancel"
         await cdp.send("Security.handleCertificateError", {"eventId": event["eventId"], "action": action})
 
     def _note_frame(self, frame_id: str) -> None:
         self.frame_ids.add(frame_id)
-        self._around.note_frame(frame_id)
+        self._shared.note_frame(frame_id)
 
     async def _note_existing_frames(self, cdp: CDPSession) -> None:
         trees = [(await cdp.send("Page.getFrameTree"))["frameTree"]]
@@ -274,11 +272,6 @@ class Tab:
     def _navigation_requested(self, event: dict[str, Any]) -> None:
         if event["url"].startswith("http"):
             self.network.expect("navigation" if event["disposition"] == "currentTab" else "popup", 1)
-
-    def _navigated(self, frame: dict[str, Any]) -> None:
-        if frame["id"] == self.id:
-            self.unreachable_url, self.caption.text = frame.get("unreachableUrl", ""), ""
-        self._committed(frame["id"], frame["url"])
 
     def _committed(self, frame_id: str, url: str) -> None:
         self._drop_world(frame_id)
@@ -298,10 +291,10 @@ class Tab:
 
     def _frame_navigated(self, frame: Frame) -> None:
         if frame.parent_frame:
-            self._around.background.spawn(self._attach(frame))
+            self._shared.background.spawn(self._attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
-            self._around.visits.note_page(frame.url, "")
-            self._around.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
+            self._shared.visits.note_page(frame.url, "")
+            self._shared.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
 
     async def _attach(self, frame: Frame) -> None:
         """Opens a session on a frame that runs in a process of its own. Playwright refuses for any other frame."""

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page, WebError
+from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page
 
 from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
@@ -29,7 +29,7 @@ class Listeners:
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
     credentials: Credentials
-    keeps_aside: Callable[[Tab], bool]  # whether a new tab leaves the current one as it is
+    keeps_aside: Callable[[Tab], bool]  # whether a new tab opens in the background
     visits: Visits
 
 
@@ -40,7 +40,7 @@ class Tabs:
         self.context = context
         self.network = Network(context)
         self.all: list[Tab] = []
-        self.notes: list[str] = []  # what happened beside the action, for its result
+        self.notes: list[str] = []  # side effects of the action, to be reported with its result
         self.console_errors: list[str] = []
         self.console: deque[tuple[str, str]] = deque(maxlen=_WHOLE_CONSOLE_LENGTH)  # each with its level
         self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.visits)
@@ -49,7 +49,7 @@ class Tabs:
         self._interception = interception
         self._listeners = listeners
         self._context_id = ""
-        self._around = TabShared(
+        self._shared = TabShared(
             self.network,
             lambda frame_id: interception.note_frame(frame_id, self._context_id),
             listeners.storage_changed,
@@ -62,7 +62,7 @@ class Tabs:
         context.on("page", self._page_appeared)
         context.on("dialog", self._dialog_opened)
         context.on("console", self._logged)
-        context.on("weberror", self._threw)
+        context.on("weberror", lambda thrown: self._keep_error(f"Uncaught: {thrown.error.message}"))
         context.on("close", self._context_closed)
 
     async def open(self) -> Tab:
@@ -72,7 +72,7 @@ class Tabs:
 
     @contextlib.asynccontextmanager
     async def scratch_page(self) -> AsyncIterator[Page]:
-        """A page that is not a tab."""
+        """Open a temporary page that is not listed as a tab."""
         page = await self._new_page()
         try:
             yield page
@@ -84,12 +84,12 @@ class Tabs:
         return next((tab for tab in self.all if frame_id in tab.frame_ids), None)
 
     async def workers_with_socket(self) -> list[str]:
-        """The addresses of their scripts."""
+        """The script addresses of this context's workers that have an open WebSocket."""
         return await self._interception.workers_with_socket(self._context_id)
 
     def switch(self, tab: Tab) -> None:
         self.current = tab
-        self._around.background.spawn(tab.page.bring_to_front())
+        self._shared.background.spawn(tab.page.bring_to_front())
         self.network.changes.notify()
 
     async def revive(self) -> None:
@@ -117,7 +117,7 @@ class Tabs:
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(10):
                 await self.context.close()
-        await self._around.background.close()
+        await self._shared.background.close()
         self._interception.forget(self._context_id)
 
     async def _new_page(self) -> Page:
@@ -132,7 +132,7 @@ class Tabs:
         self._context_id = target["browserContextId"]
         self._interception.claim(self._context_id, self._listeners.request, self._listeners.credentials)
         self.downloads.follow(cdp)
-        tab = Tab(page, cdp, target["targetId"], self._around, opener)
+        tab = Tab(page, cdp, target["targetId"], self._shared, opener)
         await asyncio.wait([tab.listening], timeout=_POPUP_SECONDS if opener else None)
         if dialog := self._early_dialogs.pop(page, None):
             tab.dialog_opened(dialog)
@@ -146,7 +146,7 @@ class Tabs:
 
     def _page_appeared(self, page: Page) -> None:
         page.on("download", self._download_began)
-        self._around.background.spawn(self._adopt_popup(page))
+        self._shared.background.spawn(self._adopt_popup(page))
 
     async def _adopt_popup(self, page: Page) -> None:
         async with self._opening:
@@ -169,7 +169,7 @@ class Tabs:
             self.network.arrived("popup")
 
     def _download_began(self, download: Download) -> None:
-        self._around.background.spawn(self.downloads.save(download))
+        self._shared.background.spawn(self.downloads.save(download))
 
     def _tab_closed(self, tab: Tab) -> None:
         self.all.remove(tab)
@@ -195,9 +195,6 @@ class Tabs:
             self._keep_error(message.text)
         else:
             self.console.append((message.type, shorten(message.text, 2000)))
-
-    def _threw(self, thrown: WebError) -> None:
-        self._keep_error(f"Uncaught: {thrown.error.message}")
 
     def _keep_error(self, text: str) -> None:
         self.console.append(("error", shorten(text, 2000)))

@@ -1,18 +1,20 @@
-"""Our scripts inside one document. The page can neither see nor replace them."""
+"""Calls our scripts in one document's isolated world, where the page can neither see nor replace them."""
 
+import asyncio
 import json
+from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from playwright.async_api import CDPSession
 
+from agentcore.browser.network import Network
 from agentcore.browser.scripts import WORLD
 from agentcore.errors import ActionError, Covered, NotUnderstood, PageChanged
 
-if TYPE_CHECKING:
-    from agentcore.browser.tab import Tab
-
+T = TypeVar("T")
 _CALL = "function (name, json) { return this.call(name, json) }"
+_ERROR_BY_CODE = {"bad_selector": NotUnderstood, "covered": Covered}
 
 
 class ElementGone(PageChanged):
@@ -20,11 +22,31 @@ class ElementGone(PageChanged):
         super().__init__("The target was removed from the page. Take a new snapshot.")
 
 
+class WorldTab(Protocol):
+    """The part of `Tab` that can be reached through a world."""
+
+    network: Network
+    touched: set[str]
+
+    @property
+    def has_frames(self) -> bool: ...
+    async def send(
+        self, method: str, params: dict[str, Any], cdp: CDPSession | None = None, seconds: float | None = None
+    ) -> dict[str, Any]: ...
+    async def guard(
+        self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
+    ) -> T: ...
+    def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]: ...
+    async def world_of(self, frame_id: str, parent_session: CDPSession) -> "World": ...
+    def knows(self, world: "World") -> bool: ...
+    def forget(self, world: "World") -> None: ...
+
+
 @dataclass(eq=False)
 class World:
-    """Lives as long as its document. `owner` is the handle, in `parent`, of the frame element that shows it."""
+    """The isolated world of one document. `owner` is the handle, in `parent`, of the frame element that shows it."""
 
-    tab: "Tab"
+    tab: WorldTab
     cdp: CDPSession
     frame_id: str
     context_id: int
@@ -36,7 +58,7 @@ class World:
     frame_ids: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    async def create(cls, tab: "Tab", cdp: CDPSession, frame_id: str) -> "World":
+    async def create(cls, tab: WorldTab, cdp: CDPSession, frame_id: str) -> "World":
         made = await tab.send("Page.createIsolatedWorld", {"frameId": frame_id, "worldName": "pilothouse"}, cdp)
         context_id = made["executionContextId"]
         loaded = await tab.send("Runtime.evaluate", {"expression": WORLD, "contextId": context_id}, cdp)
@@ -57,21 +79,21 @@ class World:
         """Calls a function of js/world/api.js."""
         result = await self.run(_CALL, {"value": name}, {"value": json.dumps(arguments)}, seconds=seconds)
         match json.loads(result["value"]):
-            case {"refusal": "gone"}:
+            case {"code": "gone"}:
                 raise ElementGone
-            case {"refusal": "bad selector"}:
-                raise NotUnderstood("That is neither a ref nor a valid CSS selector. To match text, use `find text`.")
-            case {"refusal": message}:
-                raise (Covered if message.startswith("The target is covered") else ActionError)(message)
+            case {"code": code, "refusal": message}:
+                raise _ERROR_BY_CODE.get(code, ActionError)(message)
             case reply:
                 return reply.get("value")
 
     async def ask_afterwards(self, name: str, *arguments: object) -> Any:
-        """A call about the effect of an input. Raises `PageChanged` once the input turns out to leave the page."""
+        """Call the script to check an input's effect. Raises `PageChanged` if the input started a navigation."""
         return await self.tab.guard(self.call(name, *arguments), unless_leaving=self.cdp)
 
     async def object_of(self, handle: int) -> str:
         found = await self.run("function (handle) { return this.element(handle) }", {"value": handle})
+        if "objectId" not in found:
+            raise ElementGone
         return str(found["objectId"])
 
     async def child(self, handle: int, salt: str | None = None) -> "World":
@@ -101,7 +123,5 @@ class World:
 def _result(reply: dict[str, Any]) -> dict[str, Any]:
     if failure := reply.get("exceptionDetails"):
         message = failure.get("exception", {}).get("description", failure["text"])
-        if message.startswith("Error: gone"):
-            raise ElementGone
         raise ActionError(f"The page could not be read: {message}")
     return dict(reply["result"])

@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -22,16 +23,16 @@ _LASTING_MARKS = ("name", "testid", "href", "value", "id")
 
 
 class Lost(NotFound):
-    pass
+    """No element fits the descriptor."""
 
 
 class Ambiguous(ActionError):
-    pass
+    """Several elements fit the descriptor equally well."""
 
 
 @dataclass
 class Page:
-    """What might be the target. `gist` is that of the wanted name, and `titles` are the page's headings."""
+    """A page's candidates for the target. `gist` is that of the wanted name, and `titles` are the headings."""
 
     gist: str = ""
     titles: list[str] = field(default_factory=list)
@@ -47,11 +48,11 @@ def _words(text: str) -> set[str]:
 
 
 def _was_renamed(wanted: Descriptor, gist: str, seen: Sight) -> bool:
-    """Only on a mark that is not a count. Follow becomes Unfollow under one id, so a button needs more than that."""
+    """Whether `seen` is the target under a new name, going by a shared attribute that is not a counter."""
     marks = {name for name in _same_marks(wanted, seen) if name == "href" or not re.search(r"\d", wanted.marks[name])}
     if seen.gist in wanted.others or seen.role != wanted.role or not marks:
         return False
-    if wanted.family == "press":
+    if wanted.family == "press":  # Follow becomes Unfollow under one id, so a button needs more than that
         return "href" in marks or {gist, seen.gist} <= _PLAIN_YES
     if wanted.family in ("checkbox", "radio"):
         return {"name", "value"} <= _same_marks(wanted, seen) and bool(_words(gist) & _words(seen.gist))
@@ -77,7 +78,7 @@ def _in_its_record(wanted: Descriptor, seen: Sight) -> bool:
     return titled or first[0] != title.text or alike(*first) or (bool(rest) and all(map(seen.has, rest)))
 
 
-def _stands_apart(wanted: Descriptor, seen: Sight) -> bool:
+def _has_distinguishing_features(wanted: Descriptor, seen: Sight) -> bool:
     for feature in wanted.apart_by:
         if feature == "section":
             titles = [*seen.sections, *(piece.text for piece in seen.record[:1])]
@@ -89,8 +90,8 @@ def _stands_apart(wanted: Descriptor, seen: Sight) -> bool:
     return seen.frame == wanted.frame
 
 
-def _place(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
-    """How far its surroundings speak for it, or against it."""
+def _context_score(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
+    """Score how well the candidate's section, area, form, neighbours and record match the target's."""
     score = 0.0
     if wanted.section and alike(wanted.section, seen.section):
         score += 1
@@ -112,8 +113,8 @@ def _place(wanted: Descriptor, seen: Sight, titles: list[str]) -> float:
     return score - 0.5 * (wanted.role != seen.role)
 
 
-def _make(wanted: Descriptor, seen: Sight) -> float:
-    """How far its own attributes speak for it."""
+def _attribute_score(wanted: Descriptor, seen: Sight) -> float:
+    """Score how well the candidate's own attributes match the target's."""
     same = _same_marks(wanted, seen)
     differing = {name for name in ("name", "value") if name in wanted.marks and name in seen.marks} - same
     return sum(2 if name == "href" else 1 for name in same) - 0.5 * len(differing)
@@ -144,26 +145,25 @@ def _leaders(sights: list[Sight], score: Callable[[Sight], float], margin: float
 
 
 def _best_texts(wanted: Descriptor, fitting: list[Sight]) -> list[Sight]:
-    best = _leaders(
-        [seen for seen in fitting if _text_score(wanted, seen) >= 1.5], lambda seen: _text_score(wanted, seen), 1
-    )
+    score = partial(_text_score, wanted)
+    best = _leaders([seen for seen in fitting if score(seen) >= 1.5], score, 1)
     says_the_same = len({seen.shown for seen in best}) == 1 and not any(seen.twins for seen in best)
     return best[-1:] if says_the_same and not wanted.pressed else best
 
 
 def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list[Sight]:
-    def place(seen: Sight) -> float:
-        return _place(wanted, seen, page.titles)
+    place = partial(_context_score, wanted, titles=page.titles)
+    least = 0 if wanted.section else -0.5
 
     def credible(seen: Sight) -> bool:
-        return bool(wanted.twins and wanted.key) or place(seen) + _make(wanted, seen) >= -0.5 * (not wanted.section)
+        return bool(wanted.twins and wanted.key) or place(seen) + _attribute_score(wanted, seen) >= least
 
     named = [seen for seen in fitting if seen.gist == page.gist and credible(seen)]
     best = named or [seen for seen in fitting if _was_renamed(wanted, page.gist, seen) and credible(seen)]
-    # Surroundings come first, since a page may hand its ids out anew.
+    # Context counts before attributes, since a page may reassign its ids.
     best = _leaders(best, place, 1.5)
     if len(best) > 1 and not any(seen.listed for seen in best):
-        marked = _leaders(best, lambda seen: _make(wanted, seen), 1)
+        marked = _leaders(best, lambda seen: _attribute_score(wanted, seen), 1)
         if any(place(seen) == max(map(place, best)) for seen in marked):
             best = _leaders(marked, place, 1)
     elif len(best) > 1 and wanted.record:
@@ -172,13 +172,13 @@ def _best_controls(wanted: Descriptor, page: Page, fitting: list[Sight]) -> list
 
 
 def choose(wanted: Descriptor, page: Page) -> Sight:
-    """Raises `Lost` or `Ambiguous`."""
+    """Return the one candidate that is the target. Raises `Lost` or `Ambiguous`."""
     if "nothing" in wanted.apart_by:
         raise Ambiguous(f"Nothing told the {wanted} from its look-alikes when it was recorded, so none was chosen.")
 
     def fits(seen: Sight) -> bool:
         the_link = not wanted.twins and seen.does_the_same_as(wanted) and seen.role == "link"
-        return the_link or (_in_its_record(wanted, seen) and _stands_apart(wanted, seen))
+        return the_link or (_in_its_record(wanted, seen) and _has_distinguishing_features(wanted, seen))
 
     fitting = list(filter(fits, page.found))
     best = _best_texts(wanted, fitting) if wanted.family == "text" else _best_controls(wanted, page, fitting)
@@ -190,18 +190,18 @@ def choose(wanted: Descriptor, page: Page) -> Sight:
     return best[0]
 
 
-async def _look(world: World, wanted: Descriptor) -> list[tuple[World, dict[str, Any]]]:
+async def _candidates(world: World, wanted: Descriptor) -> list[tuple[World, dict[str, Any]]]:
     answers = [(world, await world.call("candidates", world.salt, wanted.model_dump()))]
     for child in await world.children():
         with contextlib.suppress(PageChanged):
-            answers += await _look(child, wanted)
+            answers += await _candidates(child, wanted)
     return answers
 
 
 async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) -> Element:
     await adopt_closed_roots(main := await tab.main())
     page, elements = Page(), []
-    for world, answer in await _look(main, wanted):
+    for world, answer in await _candidates(main, wanted):
         answer = map_strings(answer, redact)
         page.gist, page.titles = answer["gist"], [*page.titles, *answer["titles"]]
         page.found += [Sight(**each) for each in answer["found"]]
@@ -211,7 +211,7 @@ async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) 
 
 
 async def refind(tab: Tab, wanted: Descriptor, redact: Callable[[str], str], seconds: float | None = None) -> Element:
-    """In any frame. The description was redacted when it was recorded, so what it is compared with must be too."""
+    """Find the target in any frame, retrying for `seconds`. Page text is redacted, as the descriptor was."""
     deadline = monotonic() + (PATIENCE_SECONDS if seconds is None else seconds)
     while True:
         try:

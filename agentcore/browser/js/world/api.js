@@ -1,24 +1,25 @@
 // What Python may call in the isolated world.
-import { Refusal, closedRoots, countNodes, elementOf } from "./dom.js";
-import { durableCalls } from "./durable.js";
+import { annotationCalls } from "./annotations.js";
+import { candidates, sightOf, visibleLines } from "./descriptors.js";
+import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
 import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
-import { findCalls } from "./finding.js";
-import { handCalls } from "./hand.js";
+import { findCalls } from "./find_in_page.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
-import { pointingCalls } from "./pointing.js";
-import { forgetReading } from "./reading.js";
 import { snapshot } from "./render.js";
+import { forgetReading } from "./scan_cache.js";
 import { reveal, scrollList, scrollPane } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
+import { takeoverCalls } from "./takeover.js";
+import { listenToLesson } from "./teaching.js";
 
-const FEWEST_CHARACTERS = 40; // a page with fewer says no more than that it is loading
+const FEWEST_CHARACTERS = 40; // a page with less text counts as blank: it shows at most a loading message
 
-// By number, since a key such as "length" is no property.
+// A storage area's items. Read by index, since a key such as "length" is not reachable as a property.
 function itemsOf(storage) {
   const keys = Array.from({ length: storage.length }, (_, index) => storage.key(index));
   return Object.fromEntries(keys.map((key) => [key, storage.getItem(key)]));
@@ -27,9 +28,10 @@ function itemsOf(storage) {
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
-  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag,
-  refBoxes, ...durableCalls, ...editCalls, ...findCalls, ...handCalls, ...pointingCalls,
-  // Pairs of calls in one, since each trip costs more than the work in it.
+  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
+  ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
+  sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
+  // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
   endPress(next, ...given) {
     const missed = endGuard();
@@ -42,21 +44,21 @@ const CALLS = {
   store: (area, key, value) => (key === null ? self[area].clear() : self[area].setItem(key, value)),
 };
 
-const LOOKS = new Set(["snapshot", "byQuery", "atPoint", "title"]);
+const NEEDS_LATEST_FRAME = new Set(["snapshot", "byQuery", "atPoint", "title"]);
 const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
 
 export const api = {
   // One JSON string crosses the protocol much faster than a tree of values.
   async call(name, json) {
     try {
-      if (LOOKS.has(name)) await lastFrame();
+      if (NEEDS_LATEST_FRAME.has(name)) await lastFrame();
       return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;
-      return JSON.stringify({ refusal: error.message }, wellFormed);
+      return JSON.stringify({ refusal: error.message, code: error.code }, wellFormed);
     }
   },
-  element: elementOf,
+  element: (handle) => (heldElement(handle)?.isConnected ? heldElement(handle) : null),
   adopt(root) {
     closedRoots.set(root.host, root);
     forgetReading();

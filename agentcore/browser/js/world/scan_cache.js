@@ -1,4 +1,4 @@
-// Keeps the latest scan for as long as the page does not change.
+// Caches the latest scan until the page changes.
 import { Refusal } from "./dom.js";
 import { Refs } from "./refs.js";
 import { Scan } from "./scan.js";
@@ -39,3 +39,5 @@ export function unchangedReading(salt) {
   if (observer.takeRecords().length || latestAddress !== salt + location.href) forgetReading();
   return latest;
 }
+
+export const controlsOn = (salt) => (unchangedReading(salt) ?? read(salt)).scan.controls;

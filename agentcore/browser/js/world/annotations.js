@@ -1,10 +1,10 @@
 // What lies under a mark that an operator drew, and where that content has moved to since.
 import { clip, elementAt, heldElement, hold, isVisible, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
-import { selectedText } from "./hand.js";
 import { nameOf } from "./names.js";
-import { holderOf, isInItsPanes, visibleTextNodes } from "./prose.js";
 import { anyRole, controlRole } from "./roles.js";
+import { selectedText } from "./takeover.js";
+import { holderOf, isInItsPanes, visibleTextNodes } from "./text_nodes.js";
 
 const UNDERLINE_REACH = 14; // how far below a word its underline may be drawn
 
@@ -61,7 +61,7 @@ function textAtDot(element) {
   return element.matches("html, body") ? "" : clip(element.innerText ?? "", 300);
 }
 
-// The mark hangs on the element under its middle, which scrolls with the content of whichever pane holds it.
+// Anchors a mark to the element under its middle, so that it scrolls with the content. Also returns the marked text.
 function anchorMark(kind, points, x, y) {
   let anchor = elementAt(x, y) ?? document.documentElement;
   const text = kind === "selection" ? selectedText() : kind === "dot" ? textAtDot(anchor) : textUnder(kind, points);
@@ -70,7 +70,7 @@ function anchorMark(kind, points, x, y) {
   return { handle: hold(anchor), dx: x - left, dy: y - top, text: clip(squeeze(text), 2000) };
 }
 
-// Null while it is out of sight.
+// Where an anchored mark is now, or null while it is out of sight.
 function markedPoint(handle, dx, dy) {
   const anchor = heldElement(handle);
   if (!anchor?.isConnected || !anchor.checkVisibility()) return null;
@@ -78,7 +78,7 @@ function markedPoint(handle, dx, dy) {
   return isInItsPanes(anchor.parentElement, left + dx, top + dy) ? { x: left + dx, y: top + dy } : null;
 }
 
-export const pointingCalls = {
+export const annotationCalls = {
   anchorMark,
   markedPoint,
   pageScroll: () => ({ x: scrollX, y: scrollY }),
