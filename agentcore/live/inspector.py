@@ -1,8 +1,9 @@
-"""The console, the network and the agent's view of a page, redacted. The debugging port is never handed out."""
+"""The inspector: a page's console, requests and snapshot, redacted. The debugging port is never exposed."""
 
 from agentcore.browser.reading.snapshot import CHARACTERS_A_TOKEN, View, take_snapshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
+from agentcore.evidence import went_wrong
 from agentcore.live.requests import Inspect
 from agentcore.live.viewer import ViewerMessage
 from agentcore.security.gate.state import GateState
@@ -12,7 +13,7 @@ _MOST_REQUESTS = 200
 
 
 async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> ViewerMessage:
-    """Each row is a label, a text, and whether it tells of trouble."""
+    """The rows of one inspector panel: a label, a text, and whether it is an error."""
     rows: list[tuple[str, str, bool]]
     if given.what == "console":
         rows = [(level, state.vault.sanitize(text), level == "error") for level, text in tabs.console]
@@ -21,7 +22,7 @@ async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> Vie
             (
                 str(each.status or ("failed" if each.failure else "pending")),
                 f"{each.method} {shorten(state.cards.address(each.url), 500)} ({each.failure or each.resource})",
-                bool(each.failure) or (each.status or 0) >= 400,
+                went_wrong(each),
             )
             for each in list(tabs.network.log)[-_MOST_REQUESTS:]
         ]

@@ -18,13 +18,13 @@ from agentcore.skills.definition import SkillStep
 from agentcore.skills.page_events import PageEvents
 
 _PICTURE_AFTER_SECONDS = 0.5
-_FORGOTTEN_SECONDS = 1800
+_ABANDONED_SECONDS = 1800
 _LONGEST_STEP_SECONDS = 30  # a longer pause is no part of the work
 
 
 @dataclass
 class _Gesture:
-    """The latest thing done. It becomes a step when the next begins, since only then is it known where it led."""
+    """The operator's latest action. It becomes a step when the next begins: only then is it known where it led."""
 
     action: dict[str, Any]
     targets: dict[str, Descriptor]
@@ -45,7 +45,7 @@ class DemonstrationRecorder:
         self._recording: list[asyncio.Task[None]] = []
         self._page_with_secret = ""
         self._last_used = 0.0
-        live_view.on_navigate.append(self._note)
+        live_view.on_navigate.append(self._on_browser_action)
 
     @property
     def under_way(self) -> bool:
@@ -53,12 +53,12 @@ class DemonstrationRecorder:
 
     @property
     def in_use(self) -> bool:
-        """A lesson that was forgotten does not keep its browser for ever."""
-        return self.under_way and monotonic() - self._last_used < _FORGOTTEN_SECONDS
+        """Whether a demonstration is active. An abandoned one does not keep its browser for ever."""
+        return self.under_way and monotonic() - self._last_used < _ABANDONED_SECONDS
 
     @property
     def _address(self) -> str:
-        """Of the tab that the operator is in, which need not be the agent's."""
+        """The address of the operator's tab, which need not be the agent's."""
         tabs, takeover = self._context.browser.tabs, self._live_view.takeover
         tab = takeover.viewer.tab_in(tabs) if takeover else None
         return tab.url if tab else tabs.current.url if tabs else ""
@@ -66,13 +66,13 @@ class DemonstrationRecorder:
     async def start(self, by: str) -> None:
         if self._listening:
             return
-        listening = PageEvents(self._context.browser, self._heard)
+        listening = PageEvents(self._context.browser, self._on_page_message)
         await listening.start()
         self._listening, self._last_used = listening, monotonic()
         await self._context.log.record(Lesson(state="started", by=by))
 
     async def finish(self, by: str) -> None:
-        """Also ends a lesson that an earlier owner of the session began."""
+        """End the demonstration, even one that an earlier owner of the session began."""
         await self.close()
         await self._context.log.record(Lesson(state="finished", by=by))
 
@@ -83,17 +83,17 @@ class DemonstrationRecorder:
         await self.catch_up()
 
     async def catch_up(self) -> None:
-        """Records what has been done so far, so that what comes next stands after it."""
+        """Record the pending steps, so that later events follow them in the log."""
         self._end_gesture()
         recording, self._recording = self._recording, []
         await asyncio.gather(*recording, return_exceptions=True)
 
-    def _note(self, action: Action) -> None:
-        """What is done with the browser's own controls, which no page sees."""
+    def _on_browser_action(self, action: Action) -> None:
+        """Record an action on the browser's own controls, which no page sees."""
         if self.under_way:
             self._begin_gesture(action.as_json(), {}, "")
 
-    def _heard(self, message: dict[str, Any]) -> None:
+    def _on_page_message(self, message: dict[str, Any]) -> None:
         if not self.under_way or self._context.controls.operator is None:
             return
         if facts := message.get("facts"):
@@ -107,7 +107,7 @@ class DemonstrationRecorder:
             return
         targets = {name: from_sighting(sighting) for name, sighting in message["targets"].items()}
         if action["tool"] == "type_text":
-            action["text"] = self._as_kept(action["text"], targets["ref"])
+            action["text"] = self._redact(action["text"], targets["ref"])
         elif action["tool"] == "file_upload":
             action["paths"] = list(map(self._in_workspace, action["paths"]))
         if last and last.element == message["element"] and last.action["tool"] in message["replaces"]:
@@ -117,13 +117,13 @@ class DemonstrationRecorder:
             self._begin_gesture(action, targets, message["element"], doubtful=message["doubtful"])
         self._picture_soon()
 
-    def _as_kept(self, text: str, field: Descriptor) -> str:
-        """A stored secret becomes its reference. Nothing else that goes into such a field is kept."""
+    def _redact(self, text: str, field: Descriptor) -> str:
+        """Mask what was typed into a sensitive field. A stored secret becomes its placeholder."""
         if field.kind not in ("password", "code", "card"):
             return text
         vault = self._context.vault
         if field.kind != "password":
-            self._page_with_secret = self._address  # it is there for all to see
+            self._page_with_secret = self._address  # the field shows it unmasked
             vault.note_typed_by_hand(text)
         stored = next((each for each in vault.secrets.values() if each.value == text), None)
         return stored.placeholder if stored else MASK
