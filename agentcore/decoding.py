@@ -1,43 +1,29 @@
-"""Text from files that do not say how they are encoded."""
+"""Turns the bytes of a text file into text."""
 
-import codecs
-import contextlib
 import re
+from dataclasses import dataclass
 
 import chardet
 
-# A few accented letters fit many code pages, so then only those that most people's programs write are considered.
-_USUAL = ["cp1252", "cp1251", "gb18030", "cp932", "big5", "cp949"]
-_TELLING_BYTES = 200
-_SAMPLE_BYTES = 20_000
-_UNMARKED = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_CERTAIN = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+# No Latin code page but 1252: with a second one, a short file with a few accents is often misread.
+_GUESSED = ["cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949"]
+# These make chardet take text for binary: a first word such as "BMI" (a bitmap), Ctrl-Z, and terminal colours.
+_MISLEADING = re.compile(rb"\A\w|[\x1a\x1b]")
 
 
-def certain_encoding(content: bytes) -> str | None:
-    """A form of Unicode, if it is one."""
-    if marked := next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None):
-        return marked
-    if b"\0" in content[:2]:
-        found = chardet.detect(content[:_SAMPLE_BYTES])["encoding"] or ""
-        return found if found.lower() in _UNMARKED else None
-    with contextlib.suppress(UnicodeDecodeError):
-        return None if "\0" in content.decode() else "utf-8"
-    return None
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    note: str  # names the encoding if it was a guess, and is empty otherwise
 
 
-def guessed_encoding(content: bytes) -> str | None:
-    """A code page, from the lines that have more than ASCII. None if it is no text."""
-    if b"\0" in content:
+def decode(content: bytes) -> Decoded | None:
+    """Return None if the content is not text."""
+    encoding = chardet.detect(
+        _MISLEADING.sub(b" ", content), max_bytes=len(content) + 1, include_encodings=_CERTAIN + _GUESSED
+    )["encoding"]
+    if encoding is None:
         return None
-    sample = b"\n".join(line for line in re.split(rb"[\r\n<>]", content) if not line.isascii())[:_SAMPLE_BYTES]
-    is_telling = len(re.findall(rb"[\x80-\xff]", sample)) >= _TELLING_BYTES
-    if not (is_telling or re.search(rb"[\x80-\xff].?[\x80-\xff]", sample)):
-        return "cp1252"  # other scripts come in runs
-    return chardet.detect(sample, include_encodings=None if is_telling else _USUAL, prefer_superset=True)["encoding"]
+    note = f"The file is not in UTF-8, and was read as {encoding}, which is a guess. Check its accented letters."
+    return Decoded(content.decode(encoding, "replace"), "" if encoding.lower() in _CERTAIN else note)

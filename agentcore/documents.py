@@ -15,7 +15,7 @@ import openpyxl
 import pypdfium2
 from PIL import Image, ImageOps
 
-from agentcore.decoding import certain_encoding, guessed_encoding
+from agentcore.decoding import decode
 from agentcore.errors import ActionError
 from agentcore.text import in_parts
 
@@ -50,10 +50,11 @@ def read_part(file: Path, number: int) -> Part:
         Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP", "GIF"]) as image,
     ):
         return Part("A picture, shown beside this message", picture=_as_jpeg(ImageOps.exif_transpose(image)))
-    if not (encoding := certain_encoding(content) or guessed_encoding(content)):
+    if not (decoded := decode(content)):
         raise ActionError("This file is not text, a PDF, an XLSX workbook or a picture.")
-    lines = _bounded(content.decode(encoding, "replace").splitlines())
-    return _text_part("\n".join(lines), number, repeat_first_line=file.suffix.lower() in (".csv", ".tsv"))
+    text = "\n".join(_bounded(decoded.text.splitlines()))
+    part = _text_part(text, number, repeat_first_line=file.suffix.lower() in (".csv", ".tsv"))
+    return Part(f"{part.heading} ({decoded.note})", part.text) if decoded.note else part
 
 
 def _check_number(number: int, count: int) -> None:

@@ -1,6 +1,5 @@
 """The HTML file of bookmarks that Chrome, Firefox and Safari write and read."""
 
-import codecs
 import contextlib
 import io
 import re
@@ -12,7 +11,7 @@ from html import escape
 from html.parser import HTMLParser
 from zipfile import BadZipFile, ZipFile
 
-from agentcore.decoding import certain_encoding, guessed_encoding
+from agentcore.decoding import decode
 from agentcore.text import clean
 from dashboard.lib.errors import Refused
 
@@ -41,18 +40,19 @@ class Entry:
     children: list["Entry"] = field(default_factory=list)
 
 
-def read(content: bytes) -> list[Entry]:
+def read(content: bytes) -> tuple[list[Entry], str]:
+    """Return the top-level entries, and a note if the encoding was a guess."""
     if len(content) > MAX_FILE_BYTES:
         raise Refused(413, f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    text = _decode(_unzipped(content) if content.startswith(b"PK\x03\x04") else content)
-    if not _SIGNATURE.search(text):
+    decoded = decode(_unzipped(content) if content.startswith(b"PK\x03\x04") else content)
+    if not decoded or not _SIGNATURE.search(decoded.text):
         raise Refused(400, _NOT_BOOKMARKS)
-    if len(re.findall(r"<(?:A|H3)\b", text, re.IGNORECASE)) > MAX_ENTRIES:
+    if len(re.findall(r"<(?:A|H3)\b", decoded.text, re.IGNORECASE)) > MAX_ENTRIES:
         raise Refused(413, f"The file has more than {MAX_ENTRIES:,} bookmarks and folders, which is the limit.")
     reader = _Reader()
-    reader.feed(_BARE_AMPERSAND.sub("&amp;", _ICONS.sub("", text)))
+    reader.feed(_BARE_AMPERSAND.sub("&amp;", _ICONS.sub("", decoded.text)))
     reader.close()
-    return reader.root.children
+    return reader.root.children, decoded.note
 
 
 def write(entries: list[Entry]) -> str:
@@ -67,17 +67,6 @@ def _unzipped(content: bytes) -> bytes:
             if wanted and member.file_size <= MAX_FILE_BYTES:
                 return archive.read(member)
     raise Refused(400, _NOT_BOOKMARKS)
-
-
-def _decode(content: bytes) -> str:
-    """An editor that saves the file anew leaves its declared encoding as it was, so that is not the last word."""
-    if certain := certain_encoding(content):
-        return content.decode(certain, "replace")
-    if declared := re.search(rb"charset=[\"']?([\w-]+)", content[:2000], re.IGNORECASE):
-        with contextlib.suppress(UnicodeError, LookupError):
-            encoding = codecs.lookup(declared[1].decode()).name
-            return content.decode("cp1252" if encoding == "iso8859-1" else encoding)
-    return content.decode(guessed_encoding(content) or "cp1252", "replace")
 
 
 def _moment(stamp: str | None) -> datetime | None:

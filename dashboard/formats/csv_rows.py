@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from agentcore.decoding import certain_encoding, guessed_encoding
+from agentcore.decoding import decode
 from dashboard.lib.errors import Refused
 
 NO_DELIMITER = "\x1f"  # for a file of one column, where a spreadsheet leaves the others' delimiters unquoted
@@ -15,12 +15,10 @@ class CsvFile:
     """`delimiters` has the likeliest first."""
 
     def __init__(self, content: bytes) -> None:
-        certain = certain_encoding(content)
-        if not (encoding := certain or guessed_encoding(content)):
+        if not (decoded := decode(content)):
             raise Refused(400, "This is neither an XLSX workbook nor text in a known encoding. Save it as CSV UTF-8.")
-        guess = f"The file is not in UTF-8, and was read as {encoding}. Check its accented letters."
-        self.notes = [] if certain else [guess]
-        text = content.decode(encoding, "replace").rstrip("\x1a\r\n")
+        self.notes = [decoded.note] if decoded.note else []
+        text = decoded.text.rstrip("\x1a\r\n")
         stated = re.match(r'"?sep=(.)"?\r?\n', text)
         self._text = text[stated.end() :] if stated else text
         self.delimiters = [stated[1]] if stated else sorted(",;\t|", key=lambda each: -text.count(each, 0, 5000))

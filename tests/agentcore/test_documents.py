@@ -28,7 +28,9 @@ def saved(save, *arguments):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_as_spreadsheets_save_it(read, encoding):
-    assert read(ROWS.encode(encoding), "a.csv").text.splitlines() == ROWS.splitlines()
+    part = read(ROWS.encode(encoding), "a.csv")
+    assert part.text.splitlines() == ROWS.splitlines()
+    assert ("read as Windows-1252" in part.heading) == (encoding == "cp1252")
 
 
 def test_a_long_csv_comes_in_parts_that_each_have_the_header(read):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -26,6 +26,7 @@ class Report:
     added: int = 0
     folders: int = 0
     duplicates: int = 0
+    encoding_note: str = ""
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # titles, by the reason
 
     def __str__(self) -> str:
@@ -35,7 +36,7 @@ class Report:
         for reason, titles in self.skipped.items():
             named = ", ".join(f"“{shorten(title, 40)}”" for title in titles[:_NAMED])
             lines.append(f"Skipped {len(titles):,} {reason}: {named}{' and more' if len(titles) > _NAMED else ''}.")
-        return " ".join(lines)
+        return " ".join([*lines, self.encoding_note]).strip()
 
 
 def _objection(url: str) -> str:
@@ -81,7 +82,8 @@ def _merge(user_id: int, entries: list[Entry]) -> Report:
 
 
 def import_file(user_id: int, content: bytes) -> Report:
-    return _merge(user_id, bookmark_file.read(content))
+    entries, note = bookmark_file.read(content)
+    return replace(_merge(user_id, entries), encoding_note=note)
 
 
 def export(user_id: int) -> str:

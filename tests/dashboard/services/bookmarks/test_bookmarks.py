@@ -76,6 +76,10 @@ def test_exports_come_in_as_browsers_and_editors_save_them(ann, content, wanted)
     assert outline(ann) == wanted
 
 
+def test_an_import_names_an_encoding_that_was_a_guess(ann):
+    assert "read as Windows-1251" in str(import_export.import_file(ann.pk, export("firefox").encode("cp1251")))
+
+
 def test_an_import_says_what_it_left_out_and_a_second_one_adds_nothing(ann):
     assert str(import_export.import_file(ann.pk, export("chrome").encode())) == (
         "Imported 4 bookmarks and 3 folders. Left out 1 duplicate. Skipped 1 with a script for an address: “Zap”."
@@ -113,7 +117,7 @@ ENTRIES = st.recursive(
 
 @given(st.lists(ENTRIES, max_size=3))
 def test_what_is_written_is_read_back(entries):
-    assert bookmark_file.read(bookmark_file.write(entries).encode()) == entries
+    assert bookmark_file.read(bookmark_file.write(entries).encode()) == (entries, "")
 
 
 def test_a_folder_cannot_go_inside_itself_and_a_script_is_no_address(ann):
