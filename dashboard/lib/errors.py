@@ -1,7 +1,12 @@
 """The error that a service raises for its caller."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+
+def _with_json_path(problem: Any) -> str:
+    place = ".".join(str(part) for part in problem["loc"] if part not in ("body", "query", "form", "file"))
+    return f"{place or 'The body'}: {problem['msg'].removeprefix('Value error, ')}"
 
 
 class Refused(Exception):
@@ -12,11 +17,7 @@ class Refused(Exception):
         self.status = status
 
     @classmethod
-    def for_input(cls, problems: Sequence[Any]) -> "Refused":
-        """From pydantic's errors. They name the field and the cause, and never repeat the value."""
-        lines = []
-        for problem in problems[:5]:
-            place = ".".join(str(part) for part in problem["loc"] if part not in ("body", "query", "form", "file"))
-            lines.append(f"{place or 'The body'}: {problem['msg'].removeprefix('Value error, ')}")
+    def for_input(cls, problems: Sequence[Any], describe: Callable[[Any], str] = _with_json_path) -> "Refused":
+        """Build one from pydantic's errors. It names each field and its cause, and never repeats the value."""
         too_long = any(problem["type"] in ("string_too_long", "too_long") for problem in problems)
-        return cls(413 if too_long else 400, "; ".join(lines))
+        return cls(413 if too_long else 400, "; ".join(map(describe, problems[:5])))

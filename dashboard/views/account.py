@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm, UsernameField
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import ValidationError
@@ -23,8 +23,8 @@ class SignIn(LoginView):
     http_method_names = ["get", "head", "post"]
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        typed = request.POST.get("username", "")
-        username = clean(UsernameField(max_length=150).to_python(typed) or "")  # as the form will read it
+        form = self.get_form()
+        username = clean(form.fields["username"].to_python(form["username"].data) or "")  # as the form will read it
         try:
             attempt = accounts.begin_attempt(username, request.META.get("REMOTE_ADDR", ""))
         except Refused as refusal:
@@ -32,7 +32,7 @@ class SignIn(LoginView):
             return self.render_to_response(
                 self.get_context_data(form=unchecked, problem=refusal), status=refusal.status
             )
-        if (form := self.get_form()).is_valid():
+        if form.is_valid():
             accounts.note_success(attempt)
             return self.form_valid(form)
         accounts.note_failure(attempt, username)

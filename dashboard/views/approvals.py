@@ -6,6 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.text import clean
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 from dashboard.models import Approval
 from dashboard.services import approvals
@@ -43,11 +44,14 @@ def whole_card(request: HttpRequest, approval_id: str) -> HttpResponse:
 
 @require_POST
 def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
-    decision, _, scope = request.POST.get("decision", "").partition(":")
+    decision, _, scope = forms.field(request, "decision").partition(":")
     if decision not in ("approve", "deny", "read"):
         raise Refused(400, "Choose Approve or Deny.")
-    answer = {"decision": decision, "scope": scope or "once", "note": request.POST.get("note", "").strip()}
+    if len(note := forms.field(request, "note").strip()) > approvals.MAX_NOTE_CHARACTERS:
+        raise Refused(400, f"Note for the agent: should have at most {approvals.MAX_NOTE_CHARACTERS} characters")
+    answer = {"decision": decision, "scope": scope or "once", "note": note}
     if decision == "read":
-        answer |= {"decision": "approve", "effect": "read", "any_field": request.POST.get("any_field", "false")}
-    approval = approvals.decide(approval_id, person(request.user), approvals.Answer.model_validate(answer))
+        answer |= {"decision": "approve", "effect": "read", "any_field": forms.field(request, "any_field") or "false"}
+    checked = forms.validate(approvals.Answer, answer, any_field="The same for typing in any field of this page")
+    approval = approvals.decide(approval_id, person(request.user), checked)
     return render(request, "dashboard/approval_card.html", {"approval": approval})

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET
 
 from dashboard.formats.csv_export import csv_response
-from dashboard.lib import paging
+from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
 from dashboard.models import Session
 from dashboard.services import audit
@@ -21,16 +21,11 @@ _PAGE_SIZE = 100
 _MOST_EXPORTED = 200_000
 _PERIODS = {1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days", 365: "Last year", 0: "All time"}
 _COLUMNS = ("kind", "actor", "summary", "answer", "site", "session_id", "session_title", "started_by")
-_KINDS = {
-    "write": "Write",
-    "approval": "Approved action",
-    "denial": "Denial",
-    "takeover": "Take-over",
-}
+_KINDS = {"approval": "Approved action", "takeover": "Take-over"}  # the others are capitalised
 
 
 def _filters(request: HttpRequest) -> audit.Filters:
-    return audit.Filters.model_validate({name: value for name, value in request.GET.items() if value})
+    return forms.read(request, audit.Filters, q="Search", actor="Who", days="Period", since="Or from (UTC)", until="To")
 
 
 @require_GET

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Annotated, Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -6,8 +6,10 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import trigger_client_event
+from pydantic import BaseModel, BeforeValidator
 
 from dashboard.formats import bookmark_file
+from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 from dashboard.services.bookmarks import import_export, tree
 from dashboard.views.common import nothing, refreshed
@@ -19,14 +21,22 @@ def _user(request: HttpRequest) -> int:
     return int(request.user.pk or 0)
 
 
-def _number(text: str | None) -> int | None:
-    if text and not (text.isascii() and text.isdigit() and len(text) < 18):
+def _row_id(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 18):
         raise Refused(404, "There is no such folder or bookmark.")
-    return int(text) if text else None
+    return int(text)
+
+
+class _Form(BaseModel):
+    title: str = ""
+    url: str | None = None  # a folder has none
+    folder: Annotated[int | None, BeforeValidator(_row_id)] = None
+    before: Annotated[int | None, BeforeValidator(_row_id)] = None
+    saved: bool = False
 
 
 def _listing(request: HttpRequest) -> dict[str, Any]:
-    user, words, folder_id = _user(request), request.GET.get("q", "").strip(), _number(request.GET.get("folder"))
+    user, words, folder_id = _user(request), request.GET.get("q", "").strip(), forms.read(request, _Form).folder
     folders = tree.folders(user)
     folder = folders.get(folder_id or 0)
     inside = tree.of(user).filter(parent_id=folder.id if folder else None)
@@ -60,24 +70,24 @@ def panel(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def saved(request: HttpRequest) -> JsonResponse:
     """The star of the address bar."""
-    given = request.POST or request.GET
+    user, form = _user(request), forms.read(request, _Form)
     if request.method == "POST":
-        tree.set_saved(_user(request), given.get("title", ""), given.get("url", ""), saved=given.get("saved") == "true")
-    return JsonResponse({"saved": tree.is_saved(_user(request), given.get("url", ""))})
+        tree.set_saved(user, form.title, form.url or "", saved=form.saved)
+    return JsonResponse({"saved": tree.is_saved(user, form.url or "")})
 
 
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
-    form = request.POST
-    tree.add(_user(request), form.get("title", ""), form.get("url"), _number(form.get("folder")))
+    form = forms.read(request, _Form)
+    tree.add(_user(request), form.title, form.url, form.folder)
     return _changed()
 
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, bookmark_id: int) -> HttpResponse:
-    user, form = _user(request), request.POST
+    user, form = _user(request), forms.read(request, _Form)
     if request.method == "POST":
-        tree.edit(user, bookmark_id, form.get("title", ""), form.get("url", ""), _number(form.get("folder")))
+        tree.edit(user, bookmark_id, form.title, form.url or "", form.folder)
         return _changed()
     places = [each for each in tree.folders(user).values() if bookmark_id not in each.ancestors | {each.id}]
     return render(request, "dashboard/bookmarks/edit.html", {"entry": tree.get(user, bookmark_id), "places": places})
@@ -85,7 +95,8 @@ def edit(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 
 @require_POST
 def move(request: HttpRequest, bookmark_id: int) -> HttpResponse:
-    tree.move(_user(request), bookmark_id, _number(request.POST.get("folder")), _number(request.POST.get("before")))
+    form = forms.read(request, _Form)
+    tree.move(_user(request), bookmark_id, form.folder, form.before)
     return _changed()
 
 
@@ -95,10 +106,9 @@ def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
     user = _user(request)
     entry = tree.get(user, bookmark_id)
     inside, folders = (0, 0) if entry.url else tree.count_inside(user, bookmark_id)
-    if (inside or folders) and request.POST.get("confirmed") != str(inside + folders):
-        return render(
-            request, "dashboard/bookmarks/confirm.html", {"entry": entry, "inside": inside, "folders": folders}
-        )
+    if (inside or folders) and forms.field(request, "confirmed") != str(inside + folders):
+        context = {"entry": entry, "inside": inside, "folders": folders}
+        return render(request, "dashboard/bookmarks/confirm.html", context)
     tree.remove(user, bookmark_id)
     return _changed()
 
@@ -107,12 +117,11 @@ def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 def import_file(request: HttpRequest) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise Refused(400, "Choose the file that your browser exported.")
-    return refreshed(
-        request, str(import_export.import_file(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1)))
-    )
+    report = import_export.import_file(_user(request), upload.read(bookmark_file.MAX_FILE_BYTES + 1))
+    return refreshed(request, str(report))
 
 
 @require_GET
-def give_out(request: HttpRequest) -> HttpResponse:
+def export(request: HttpRequest) -> HttpResponse:
     disposition = {"Content-Disposition": content_disposition_header(True, "bookmarks.html") or ""}
     return HttpResponse(import_export.export(_user(request)), "text/html; charset=utf-8", headers=disposition)

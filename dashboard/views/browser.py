@@ -8,6 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from agentcore.browser.chromium.finder import PLAYWRIGHTS
 from dashboard.access import person
 from dashboard.config import load_config
+from dashboard.lib import forms
 from dashboard.services.setup import browser_install, browsers
 from dashboard.views.common import refreshed
 
@@ -30,7 +31,10 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def save(request: HttpRequest) -> HttpResponse:
-    browsers.choose(person(request.user), request.POST.get("browser", ""), request.POST.get("search", "").strip())
+    browser, search = forms.field(request, "browser"), forms.field(request, "search").strip()
+    is_unknown = browser and browser not in browsers.installed()
+    with forms.labelled("Sessions run in" if is_unknown else "Search engine of the address bar"):
+        browsers.choose(person(request.user), browser, search)
     return refreshed(request, "Saved. Sessions that have a browser open keep it.")
 
 

@@ -7,17 +7,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
-from pydantic import BaseModel
 
-from agentcore.policies import Policy
 from dashboard.access import Scope, person
-from dashboard.services.sessions.lifecycle import Attachment, Message
+from dashboard.lib import forms
+from dashboard.lib.errors import Refused
+from dashboard.services.sessions.lifecycle import Attachment, Message, Options
 
 View = TypeVar("View", bound=Callable[..., Any])
-
-
-class CeilingForm(BaseModel):
-    ceiling: Policy
+PRIVATE_PROFILE = "!private"
 
 
 def needs(scope: Scope) -> Callable[[View], View]:
@@ -34,14 +31,24 @@ def needs(scope: Scope) -> Callable[[View], View]:
     return guard
 
 
-def filled_in(request: HttpRequest) -> dict[str, Any]:
-    return {name: value for name, value in request.POST.items() if value}
-
-
-def message_in(request: HttpRequest) -> Message:
+def message_in(request: HttpRequest, label: str, **more: Any) -> Message:
+    """Read the message that is typed in the field with this label, and its attachments."""
     uploads = request.FILES.getlist("attachments")
     attachments = [Attachment.model_construct(name=str(upload.name), content=upload.read()) for upload in uploads]
-    return Message(message=request.POST.get("message", ""), attachments=attachments)
+    values = {"message": forms.field(request, "message"), "attachments": attachments, **more}
+    message = forms.validate(Message, values, message=label, attachments="Attach", images="Quote")
+    if message.is_empty:
+        raise Refused(400, f"{label}: cannot be empty")
+    return message
+
+
+def options_in(request: HttpRequest) -> tuple[Options, bool]:
+    """Read a new session's options, and whether to use the person's own profile when they name none."""
+    sites = {"allowed_sites": "Only these sites", "blocked_sites": "Never these sites"}
+    options = forms.read(request, Options, write_origin="Allow writes without asking on", **sites)
+    if options.profile == PRIVATE_PROFILE:
+        return options.model_copy(update={"profile": ""}), False
+    return options, True
 
 
 def nothing() -> HttpResponse:

@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 from typing import Any
 
@@ -19,12 +18,11 @@ from dashboard.presenters.filters import ago
 from dashboard.services.sessions import lifecycle
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
-from dashboard.views.common import if_changed, message_in, nothing, version_of
+from dashboard.views.common import PRIVATE_PROFILE, if_changed, message_in, nothing, options_in, version_of
 
 _MOST_TILES = 100
 _MOST_AT_REST = 24
 _RECENT = timedelta(hours=12)
-_PRIVATE_PROFILE = "!private"
 _POLICIES = {
     "guarded": "Guarded: ask before changes",
     "strict": "Strict: show me every write",
@@ -58,7 +56,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "model": model_choice.current(),
         "profiles": profiles.names_for(who),
-        "private": _PRIVATE_PROFILE,
+        "private": PRIVATE_PROFILE,
         "policies": {name: text for name, text in _POLICIES.items() if not is_looser(name, than=who.ceiling)},
         "task": clean(request.GET.get("task", ""))[: lifecycle.MAX_MESSAGE_CHARACTERS],
     }
@@ -70,29 +68,20 @@ def tiles(request: HttpRequest) -> HttpResponse:
     return if_changed(request, "dashboard/tiles.html", _tiles())
 
 
-def _options(request: HttpRequest) -> tuple[lifecycle.Options, bool]:
-    """The options, and whether to use the person's own profile when they name none."""
-    form = request.POST
-    private = form.get("profile") == _PRIVATE_PROFILE
-    lists = {name: re.findall(r"[^\s,]+", form.get(name, "")) for name in ("allowed_sites", "blocked_sites")}
-    texts = {name: form[name] for name in ("policy", "write_origin", "profile") if form.get(name)}
-    return lifecycle.Options.model_validate(texts | lists | ({"profile": ""} if private else {})), not private
-
-
 def _go_to(session: Session) -> HttpResponse:
     return HttpResponseClientRedirect(reverse("session", args=[session.pk]))
 
 
 @require_POST
 def start_task(request: HttpRequest) -> HttpResponse:
-    options, own_profile = _options(request)
-    message = message_in(request)
+    options, own_profile = options_in(request)
+    message = message_in(request, "Task")
     return _go_to(lifecycle.start_task(person(request.user), options, message, own_profile=own_profile))
 
 
 @require_POST
 def start_sandbox(request: HttpRequest) -> HttpResponse:
-    options, own_profile = _options(request)
+    options, own_profile = options_in(request)
     return _go_to(lifecycle.create(person(request.user), options, own_profile=own_profile))
 
 
@@ -104,7 +93,5 @@ def start_demo(request: HttpRequest) -> HttpResponse:
 @require_POST
 def stop_all(request: HttpRequest) -> HttpResponse:
     stopped = lifecycle.stop_all(person(request.user))
-    text = (
-        f"{stopped} session{' was' if stopped == 1 else 's were'} told to stop." if stopped else "Nothing was running."
-    )
-    return trigger_client_event(nothing(), "toast", {"text": text})
+    text = f"{stopped} session{' was' if stopped == 1 else 's were'} told to stop."
+    return trigger_client_event(nothing(), "toast", {"text": text if stopped else "Nothing was running."})

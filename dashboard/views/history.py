@@ -6,11 +6,10 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
-from pydantic import ValidationError
 
 from agentcore import states
 from dashboard.access import person
-from dashboard.lib import paging
+from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
 from dashboard.models import Approval, Session
 from dashboard.presenters import exports
@@ -18,31 +17,28 @@ from dashboard.presenters import trace as story
 from dashboard.presenters.changes import listed
 from dashboard.services.records import changes, pictures, search
 from dashboard.services.sessions import lifecycle, retention
-from dashboard.views.common import filled_in, needs, refreshed
+from dashboard.views.common import needs, refreshed
 
 _PAGE_SIZE = 50
 _HAD = {"change": "A change", "approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
 
 
 def _found(request: HttpRequest) -> tuple[QuerySet[Session], search.Filters]:
-    filters = search.Filters.model_validate(request.GET.dict())
+    filters = forms.read(request, search.Filters, q="Search", since="From", until="To")
     return search.matching(person(request.user).visible(Session.objects.all()), filters), filters
 
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     people = User.objects.order_by("username").values_list("username", flat=True)[:200]
-    context = {"states": states.ALL, "had": _HAD, "people": people, "asked": request.GET}
+    context: dict[str, object] = {"states": states.ALL, "had": _HAD, "people": people, "asked": request.GET}
     try:
         found, filters = _found(request)
-    except ValidationError as error:  # beside the form, so that what was typed is kept
-        return render(
-            request, "dashboard/history.html", context | {"problem": Refused.for_input(error.errors())}, status=400
-        )
+    except Refused as problem:  # shown beside the form, so that what was typed is kept
+        return render(request, "dashboard/history.html", context | {"problem": problem}, status=400)
     rows, following = paging.page(found, request.GET.get("cursor", ""), _PAGE_SIZE)
-    return render(
-        request, "dashboard/history.html", context | {"sessions": rows, "next": following, "filtered": filters.any}
-    )
+    context |= {"sessions": rows, "next": following, "filtered": filters.any}
+    return render(request, "dashboard/history.html", context)
 
 
 @require_GET
@@ -107,5 +103,6 @@ def delete(request: HttpRequest, session_id: str) -> HttpResponse:
 def retention_page(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         return render(request, "dashboard/settings/retention.html", {"periods": retention.current()})
-    retention.change(retention.Periods.model_validate(filled_in(request)), person(request.user))
+    labels = {"picture_days": "Keep pictures for, in days", "session_days": "Keep sessions for, in days"}
+    retention.change(forms.read(request, retention.Periods, **labels), person(request.user))
     return refreshed(request, "Saved. What is older goes within the hour.")

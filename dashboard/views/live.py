@@ -5,6 +5,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.workspace import MAX_FILE_BYTES
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 from dashboard.services import permissions
 from dashboard.services.records import visits, workspaces
@@ -31,7 +32,7 @@ def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
 def upload(request: HttpRequest, session_id: str) -> JsonResponse:
     """One file from the operator's machine, under uploads/ in the workspace."""
     permissions.check_files(lifecycle.usable_session(session_id).pk, person(request.user))
-    file, path = request.FILES.get("file"), request.POST.get("path", "")
+    file, path = request.FILES.get("file"), forms.field(request, "path")
     if file is None or not path or {"", ".."} & set(path.split("/")):
         raise Refused(400, "An upload needs a file, and a path for it.")
     return JsonResponse({"path": workspaces.put(session_id, {f"uploads/{path}": file.read(MAX_FILE_BYTES + 1)})[0]})

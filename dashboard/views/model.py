@@ -12,10 +12,11 @@ from agentcore.config import WebUrl
 from agentcore.llm.openai_model import OPENAI_URL
 from dashboard import bus
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.services.setup import model_choice, prices
 from dashboard.services.setup.model_check import check_models
 from dashboard.services.setup.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL, ModelChoice
-from dashboard.views.common import filled_in, needs, refreshed
+from dashboard.views.common import needs, refreshed
 
 _PRESETS = {
     "OpenAI": ModelChoice(OPENAI_URL, "", DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL),
@@ -37,7 +38,7 @@ class _Form(BaseModel, str_strip_whitespace=True):
 
 def _choice(request: HttpRequest) -> ModelChoice:
     """A blank key keeps the present one, but only for the server that it was given for."""
-    form, present = _Form.model_validate(request.POST.dict()), model_choice.current()
+    form, present = forms.read(request, _Form, base_url="Address", api_key="API key"), model_choice.current()
     base_url = form.base_url.rstrip("/").removesuffix("/chat/completions")
     kept = present.api_key if present and present.base_url == base_url else ""
     return ModelChoice(base_url, form.api_key or kept, form.main_model, form.security_model)
@@ -48,10 +49,9 @@ def page(request: HttpRequest) -> HttpResponse:
     if not (who := person(request.user)).is_admin:  # Settings opens at the first page that is theirs
         return redirect("profiles" if "run" in who.scopes else "account")
     saved, environment = model_choice.saved(), model_choice.from_environment()
-    context = {"saved": saved, "environment": environment, "presets": _PRESETS}
-    return render(
-        request, "dashboard/settings/model.html", context | {"shown": saved or environment or _PRESETS["OpenAI"]}
-    )
+    shown = saved or environment or _PRESETS["OpenAI"]
+    context = {"saved": saved, "environment": environment, "presets": _PRESETS, "shown": shown}
+    return render(request, "dashboard/settings/model.html", context)
 
 
 @require_POST
@@ -84,11 +84,11 @@ def prices_page(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs("admin")
 def add_price(request: HttpRequest) -> HttpResponse:
-    prices.store(prices.NewPrice.model_validate(filled_in(request)), person(request.user))
+    prices.store(forms.read(request, prices.NewPrice, cached="Cached input"), person(request.user))
     return refreshed(request, "The price is saved.")
 
 
 @require_POST
 def remove_price(request: HttpRequest) -> HttpResponse:
-    prices.remove(request.POST.get("model", ""), person(request.user))
+    prices.remove(forms.field(request, "model"), person(request.user))
     return refreshed(request, "The price is removed.")

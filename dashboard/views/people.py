@@ -8,19 +8,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
-from pydantic import BaseModel
 
-from agentcore.policies import POLICIES
+from agentcore.policies import POLICIES, Policy
 from dashboard.access import ROLES, Role, person
 from dashboard.config import load_config
+from dashboard.lib import forms
 from dashboard.models import Token
 from dashboard.services.team import people, policy_limits, tokens
-from dashboard.views.common import CeilingForm, filled_in, needs, refreshed, shown_once
-
-
-class _RoleForm(BaseModel):
-    role: Role
-    note: str = ""
+from dashboard.views.common import needs, refreshed, shown_once
 
 
 def _address(request: HttpRequest, path: str) -> str:
@@ -45,8 +40,8 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs("admin")
 def invite(request: HttpRequest) -> HttpResponse:
-    form, maker = _RoleForm.model_validate(filled_in(request)), _user(request)
-    link = _address(request, people.invite(form.role, form.note, maker))
+    role, note = forms.field(request, "role", Role), forms.field(request, "note")
+    link = _address(request, people.invite(role, note, _user(request)))
     return shown_once(request, f"Send this link. It works once, for {people.INVITATION_DAYS} days.", link)
 
 
@@ -54,9 +49,8 @@ def invite(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def invite_back(request: HttpRequest, user_id: int) -> HttpResponse:
     user, path = people.invite_back(user_id, _user(request))
-    return shown_once(
-        request, f"With this link, {user} sets a password. It works once, for a day.", _address(request, path)
-    )
+    link = _address(request, path)
+    return shown_once(request, f"With this link, {user} sets a password. It works once, for a day.", link)
 
 
 @require_POST
@@ -68,7 +62,7 @@ def withdraw(request: HttpRequest, invitation_id: int) -> HttpResponse:
 @require_POST
 @needs("admin")
 def set_role(request: HttpRequest, user_id: int) -> HttpResponse:
-    role = _RoleForm.model_validate(filled_in(request)).role
+    role = forms.field(request, "role", Role)
     user = people.set_role(user_id, role, person(request.user))
     if user == request.user and role != "admin":
         return HttpResponseClientRedirect(reverse("account"))
@@ -83,8 +77,7 @@ def remove(request: HttpRequest, user_id: int) -> HttpResponse:
 @require_POST
 @needs("admin")
 def limit_role(request: HttpRequest) -> HttpResponse:
-    form = filled_in(request)
-    role, ceiling = _RoleForm.model_validate(form).role, CeilingForm.model_validate(form).ceiling
+    role, ceiling = forms.field(request, "role", Role), forms.field(request, "ceiling", Policy, "Loosest policy")
     policy_limits.limit_role(role, ceiling, person(request.user))
     return refreshed(request, f"The loosest policy for {role}s is now {ceiling}.")
 
@@ -103,14 +96,14 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs("admin")
 def add_token(request: HttpRequest) -> HttpResponse:
-    new = tokens.NewToken.model_validate(filled_in(request) | {"scopes": request.POST.getlist("scopes")})
+    new = forms.read(request, tokens.NewToken, ceiling="Loosest policy", days="Expires")
     return shown_once(request, f"Copy the token {new.name} now.", tokens.make(new, _user(request)))
 
 
 @require_POST
 @needs("admin")
 def limit_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
+    ceiling = forms.field(request, "ceiling", Policy, "Loosest policy")
     policy_limits.limit_token(token_id, ceiling, person(request.user))
     return refreshed(request, f"The token’s loosest policy is now {ceiling}.")
 

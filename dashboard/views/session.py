@@ -4,9 +4,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
+from pydantic import Json
 
 from agentcore.events import Quote
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.presenters.downloads import workspace_file
 from dashboard.services import permissions
 from dashboard.services.records import pictures
@@ -25,10 +27,11 @@ def page(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_POST
 def say(request: HttpRequest, session_id: str) -> HttpResponse:
-    message = message_in(request)
-    if quote := request.POST.get("quote"):
-        marked = lifecycle.Message(quote=Quote.model_validate_json(quote), images=request.POST.getlist("pictures"))
-        message = message.model_copy(update={"quote": marked.quote, "images": marked.images})
+    marked = {}
+    if forms.field(request, "quote"):
+        marked["quote"] = forms.field(request, "quote", Json[Quote])
+        marked["images"] = forms.field(request, "pictures", list[str])
+    message = message_in(request, "Message", **marked)
     lifecycle.say(session_id, person(request.user), message, wakes=False)
     return nothing()
 
@@ -47,7 +50,7 @@ def allow(request: HttpRequest, session_id: str, seq: int) -> HttpResponse:
 
 @require_POST
 async def run_command(request: HttpRequest, session_id: str) -> HttpResponse:
-    batch = commands.Batch(commands=[request.POST.get("command", "")], timeout=_CONSOLE_SECONDS)
+    batch = commands.Batch(commands=[forms.field(request, "command")], timeout=_CONSOLE_SECONDS)
     execution = await commands.run(session_id, person(await request.auser()), batch)
     return HttpResponse(render_to_string("dashboard/console_entry.html", execution.results[0]))
 

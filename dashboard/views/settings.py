@@ -8,12 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from agentcore.policies import POLICIES
+from agentcore.policies import POLICIES, Policy
 from dashboard.access import Principal, person
+from dashboard.lib import forms
 from dashboard.models import Owned
 from dashboard.services.team import policy_limits, sharing
 from dashboard.services.vault import profiles, secrets
-from dashboard.views.common import CeilingForm, filled_in, needs, refreshed
+from dashboard.views.common import needs, refreshed
 
 
 def _with_owners(things: Sequence[Owned], who: Principal) -> dict[str, Any]:
@@ -43,7 +44,8 @@ def profiles_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def add_profile(request: HttpRequest) -> HttpResponse:
-    profile = profiles.named(request.POST.get("name", "").strip(), person(request.user))
+    with forms.labelled("Name of a new profile"):
+        profile = profiles.named(forms.field(request, "name").strip(), person(request.user))
     return refreshed(request, f"The profile {profile} is ready.")
 
 
@@ -56,14 +58,14 @@ def clear_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
 @require_POST
 def share_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
     who = person(request.user)
-    sharing.share(profiles.get(profile_id, who), request.POST.getlist("with"), who)
+    sharing.share(profiles.get(profile_id, who), forms.field(request, "with", list[str]), who)
     return refreshed(request, "The profile’s sharing is saved.")
 
 
 @require_POST
 @needs("admin")
 def limit_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
-    ceiling = CeilingForm.model_validate(filled_in(request)).ceiling
+    ceiling = forms.field(request, "ceiling", Policy, "Loosest policy")
     policy_limits.limit_profile(profile_id, ceiling, person(request.user))
     return refreshed(request, f"The profile’s loosest policy is now {ceiling}.")
 
@@ -77,24 +79,22 @@ def secrets_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def add_secret(request: HttpRequest) -> HttpResponse:
-    sites = re.findall(r"[^\s,]+", request.POST.get("sites", ""))
-    stored = secrets.store(
-        secrets.NewSecret.model_validate({**request.POST.dict(), "sites": sites}), person(request.user)
-    )
+    new = forms.read(request, secrets.NewSecret, shared="Share it with everyone")
+    stored = secrets.store(new, person(request.user))
     return refreshed(request, f"The secret {stored.name} is stored.")
 
 
 @require_POST
 def share_secret(request: HttpRequest, secret_id: int) -> HttpResponse:
     who = person(request.user)
-    sharing.share(secrets.get(secret_id, who), request.POST.getlist("with"), who)
+    sharing.share(secrets.get(secret_id, who), forms.field(request, "with", list[str]), who)
     return refreshed(request, "The secret’s sharing is saved.")
 
 
 @require_POST
 def remove_secret(request: HttpRequest) -> HttpResponse:
     """By its id, since people can have secrets of the same name. A name alone means the caller's own."""
-    who, chosen = person(request.user), request.POST.get("id", "")
+    who, chosen = person(request.user), forms.field(request, "id")
     by_id = re.fullmatch(r"[0-9]{1,18}", chosen)
-    secrets.remove(int(chosen) if by_id else secrets.called(request.POST.get("name", ""), who).pk, who)
+    secrets.remove(int(chosen) if by_id else secrets.called(forms.field(request, "name"), who).pk, who)
     return refreshed(request, "The secret is removed.")

@@ -3,15 +3,17 @@
 from typing import Any
 
 from django.http import QueryDict
+from pydantic import ValidationError
 
 from agentcore.commands.parser import parse
-from agentcore.errors import NotUnderstood
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.definition import READING, SLOT, Definition, SkillStep, fill, slug
 from agentcore.text import map_strings
+from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 
 _ARGUMENTS = {"url": "Address", "text": "Text", "value": "Value", "values": "Options", "paths": "Files", "key": "Key"}
+_CHECKS: dict[int | str, str] = {"url": "Should lead to", "text": "Should then show"}
 
 
 def editable(step: SkillStep) -> list[tuple[str, str, str]]:
@@ -34,44 +36,59 @@ def _step(step: SkillStep, form: QueryDict) -> dict[str, Any]:
         for index, piece in enumerate(target["key"]):
             piece["text"] = _text(form, f"{at}.{name}.key{index}", piece["text"]).strip()
         if target != step.targets[name].model_dump():
-            # It is another element now, which the old one's marks and neighbours would mislead about.
+            # The target is another element now, so the old one's marks and neighbours would mislead.
             target |= {"marks": {}, "record": target["key"], "companions": [], "shown": ""}
     edited["check"] |= {
         part: _text(form, f"{at}.check.{part}", edited["check"][part]).strip() for part in ("url", "text")
     }
-    edited["check"]["moves"] &= edited["check"]["url"] != ""
+    if not edited["check"]["url"]:
+        edited["check"]["moves"] = False
     return edited | {"output": slug(_text(form, f"{at}.output", step.output)), "optional": f"{at}.optional" in form}
 
 
 def _new_step(form: QueryDict) -> dict[str, Any] | None:
-    try:
-        action = parse(line).action if (line := _text(form, "new.command").strip()) else None
-    except NotUnderstood as error:
-        raise Refused(400, f"The new step: {error}") from None
-    if action is None:
+    if not (line := _text(form, "new.command").strip()):
         return None
-    if any(str(value).startswith("@e") for value in action.as_json().values()):
-        raise Refused(400, "The new step: a ref lasts only as long as its page. Use `find` or a CSS selector.")
-    output = slug(_text(form, "new.output")) or "output" * (action.tool in READING)
+    with forms.labelled("New step, as a command"):
+        action = parse(line).action
+        if action is None:
+            return None
+        if any(str(value).startswith("@e") for value in action.as_json().values()):
+            raise Refused(400, "a ref lasts only as long as its page. Use `find` or a CSS selector.")
+    output = slug(_text(form, "new.output")) or ("output" if action.tool in READING else "")
     return {"action": action.as_json(), "output": output}
 
 
-def _position(form: QueryDict, name: str, otherwise: float) -> float:
+def _position(form: QueryDict, name: str, label: str, otherwise: float) -> float:
     try:
         return float(_text(form, name).strip() or otherwise)
     except ValueError:
-        raise Refused(400, f'"{form[name]}" is not a position. Write a number, such as 2 or 2.5.') from None
+        raise Refused(400, f'{label}: "{form[name]}" is not a number, such as 2 or 2.5.') from None
+
+
+def _label(definition: Definition, values: dict[str, Any], at: forms.Location) -> str:
+    """The editor's label for a place in `values`, the edited skill. Steps have the numbers that the editor shows."""
+    match at:
+        case ("parameters", int(index), *_):
+            parameter = values["parameters"][index]  # only those of the old skill have a label
+            return f"Parameter {parameter['name']}, Value" if "label" in parameter else "Its default"
+        case ("steps", int(index), *rest):
+            numbers = {step.id: number for number, step in enumerate(definition.steps, 1)}
+            if not (number := numbers.get(values["steps"][index].get("id"))):
+                return "New step, as a command"
+            return f"Step {number}, {_CHECKS[rest[-1]]}" if rest[:1] == ["check"] else f"Step {number}"
+    return "What it does" if at[0] == "description" else str(at[0]).capitalize()
 
 
 def edited(definition: Definition, form: QueryDict) -> Definition:
-    """Raises pydantic's `ValidationError` for a skill that does not add up."""
+    """Apply the form to the skill. Which fields it has depends on the skill, so no fixed model describes it."""
     parameters, slots = [], {}
     for old in definition.parameters:
         at = f"parameter.{old.name}"
         kind, default = form.get(f"{at}.kind", "default"), _text(form, f"{at}.default")
         name = slug(_text(form, f"{at}.name", old.name)) or old.name
         if kind == "fixed" and old.sensitive and not PLACEHOLDER.fullmatch(default):
-            raise Refused(400, f"{old.name} is sensitive, so it can be fixed only to a secret, as {{{{secret:name}}}}.")
+            raise Refused(400, f"Parameter {old.name}, Value: must be a {{{{secret:name}}}}, since it is sensitive.")
         slots[old.name] = default if kind == "fixed" else f"{{{{{name}}}}}"
         if kind != "fixed":
             keeps = kind == "default" or (kind == "sensitive" and default)
@@ -81,7 +98,7 @@ def edited(definition: Definition, form: QueryDict) -> Definition:
     if added := slug(_text(form, "new.parameter")):
         parameters.append({"name": added, "default": _text(form, "new.default") or None})
     placed = [
-        (_position(form, f"step.{step.id}.position", number), _step(step, form))
+        (_position(form, f"step.{step.id}.position", f"Step {number}, Position", number), _step(step, form))
         for number, step in enumerate(definition.steps, 1)
         if f"step.{step.id}.remove" not in form
     ]
@@ -90,14 +107,16 @@ def edited(definition: Definition, form: QueryDict) -> Definition:
         before[step["id"]]: f"{{{{{step['output']}}}}}" for _, step in placed if before[step["id"]] and step["output"]
     }
     if new := _new_step(form):
-        placed.append((_position(form, "new.position", len(definition.steps) + 1) - 0.001, new))
+        placed.append((_position(form, "new.position", "At position", len(definition.steps) + 1) - 0.001, new))
     steps = map_strings([step for _, step in sorted(placed, key=lambda each: each[0])], lambda text: fill(text, slots))
     if not steps:
         raise Refused(400, "A skill needs at least one step.")
     used = set(SLOT.findall(str(steps)))
     if added and added not in used:
-        raise Refused(400, f"No step uses the new parameter. Write {{{{{added}}}}} where its value belongs.")
+        raise Refused(400, f"New parameter: no step uses it. Write {{{{{added}}}}} where its value belongs.")
     kept = [each for each in parameters if each["name"] in used]
-    return Definition.model_validate(
-        {"description": _text(form, "description").strip(), "parameters": kept, "steps": steps}
-    )
+    values = {"description": _text(form, "description").strip(), "parameters": kept, "steps": steps}
+    try:
+        return Definition.model_validate(values)
+    except ValidationError as error:
+        raise forms.refusal(error, lambda at: _label(definition, values, at)) from None

@@ -10,6 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 from dashboard.models import Session, SkillJob
 from dashboard.presenters import exports
@@ -17,34 +18,26 @@ from dashboard.presenters import skills as shown
 from dashboard.services.records import workspaces
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import jobs, tables, versions
-from dashboard.views.common import if_changed, needs, version_of
+from dashboard.views.common import if_changed, needs, options_in, version_of
 
 _PAGE_SIZE = 200
-_PRIVATE_PROFILE = "!private"
 
 
-def _new_session(request: HttpRequest, title: str) -> Session:
-    private = request.POST.get("profile") == _PRIVATE_PROFILE
-    chosen = {
-        name: value
-        for name in ("policy", "profile")
-        if (value := request.POST.get(name)) not in (None, "", _PRIVATE_PROFILE)
-    }
-    return lifecycle.create(
-        person(request.user), lifecycle.Options.model_validate(chosen), own_profile=not private, title=title[:200]
-    )
-
-
-def _params(request: HttpRequest, definition: Definition, session: Session) -> dict[str, str]:
-    """A required field that is left empty has no value, while any other is then the empty text."""
-    params = {}
+def _params(request: HttpRequest, definition: Definition, session: Session, *, has_rows: bool) -> dict[str, str]:
+    """Read the parameters. An empty field is the empty text, unless its parameter is required, sensitive or a file."""
+    params: dict[str, str] = {}
     for each in definition.parameters:
-        if upload := request.FILES.get(f"param.{each.name}"):
-            (params[each.name],) = workspaces.attach(session.pk, [(str(upload.name), upload.read())])
-        elif (text := request.POST.get(f"param.{each.name}")) or (
-            text == "" and each.default is not None and not (each.sensitive or each.is_file)
-        ):
-            params[each.name] = text.replace("\r\n", "\n")
+        given, name = {}, f"param.{each.name}"
+        text = forms.field(request, name, str | None)
+        may_be_empty = each.default is not None and not (each.sensitive or each.is_file)
+        if upload := request.FILES.get(name):
+            (given[each.name],) = workspaces.attach(session.pk, [(str(upload.name), upload.read())])
+        elif text or (text == "" and may_be_empty):
+            given[each.name] = text.replace("\r\n", "\n")
+        if not has_rows:  # a row can replace the value, so it is checked with the row
+            with forms.labelled(each.label or each.name):
+                definition.model_copy(update={"parameters": [each]}).values_from(given)
+        params |= given
     return params
 
 
@@ -52,25 +45,26 @@ def _params(request: HttpRequest, definition: Definition, session: Session) -> d
 @needs("run")
 def start(request: HttpRequest, key: str) -> HttpResponse:
     who, definition = person(request.user), versions.active_release(versions.get_skill(key)).version.definition
-    options = Options(repair="repair" in request.POST)
-    upload = request.FILES.get("table")
-    if "rows" in request.POST and not upload:
+    chosen, own_profile = options_in(request)
+    options, has_rows = Options(repair=bool(forms.field(request, "repair"))), bool(forms.field(request, "rows"))
+    upload = request.FILES.get("table") if has_rows else None
+    if has_rows and not upload:
         raise Refused(400, "Choose a CSV or XLSX file first.")
-    table = jobs.read_table(key, upload.read(tables.MAX_BYTES + 1)) if upload and "rows" in request.POST else None
+    table = jobs.read_table(key, upload.read(tables.MAX_BYTES + 1)) if upload else None
     with transaction.atomic():
-        session = _new_session(request, f"Skill {key}" + (f" over {upload.name}" if upload and table else ""))
-        params = _params(request, definition, session)
+        title = f"Skill {key} over {upload.name}" if upload else f"Skill {key}"
+        session = lifecycle.create(who, chosen, own_profile=own_profile, title=title[:200])
+        params = _params(request, definition, session, has_rows=has_rows)
         if upload and table:
-            workspaces.attach(
-                session.pk, [(str(each.name), each.read()) for each in request.FILES.getlist("attachments")]
-            )
+            attached = [(str(each.name), each.read()) for each in request.FILES.getlist("attachments")]
+            workspaces.attach(session.pk, attached)
             job = jobs.prepare(key, session.pk, who, table, str(upload.name), params, options)
             return HttpResponseClientRedirect(reverse("skill-job", args=[job.pk]))
         jobs.start(key, session.pk, who, params, options)
     return HttpResponseClientRedirect(reverse("session", args=[session.pk]))
 
 
-def _standing(request: HttpRequest, job: SkillJob) -> dict[str, Any]:
+def _progress(request: HttpRequest, job: SkillJob) -> dict[str, Any]:
     after, counts = request.GET.get("after", ""), shown.job(job)["counts"]
     rows = job.runs.order_by("row")
     if (state := request.GET.get("state")) in counts:
@@ -97,7 +91,7 @@ def _standing(request: HttpRequest, job: SkillJob) -> dict[str, Any]:
 
 @require_GET
 def page(request: HttpRequest, job_id: str) -> HttpResponse:
-    context = _standing(request, jobs.get(job_id, person(request.user)))
+    context = _progress(request, jobs.get(job_id, person(request.user)))
     if "HX-Request" in request.headers:
         return if_changed(request, "dashboard/skills/runs.html", context)
     return render(request, "dashboard/skills/job.html", context)

@@ -7,10 +7,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agentcore import states
 from agentcore.policies import POLICIES
-from agentcore.skills.definition import slug
+from agentcore.skills.definition import Definition, slug
 from dashboard import bus
 from dashboard.access import person
-from dashboard.lib import paging
+from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
 from dashboard.models import Release, Skill, SkillVersion
 from dashboard.presenters import skills as shown
@@ -34,9 +34,8 @@ def listing(request: HttpRequest) -> HttpResponse:
     every = Skill.objects.select_related("active__version").annotate(latest=Max("versions__number"))
     rows, following = paging.page(every, request.GET.get("cursor", ""), _PAGE_SIZE)
     figures = shown.figures(list(rows))
-    return render(
-        request, "dashboard/skills/list.html", {"skills": [(row, figures[row.pk]) for row in rows], "next": following}
-    )
+    context = {"skills": [(row, figures[row.pk]) for row in rows], "next": following}
+    return render(request, "dashboard/skills/list.html", context)
 
 
 @require_GET
@@ -85,10 +84,8 @@ def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
 
 @require_POST
 def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    writes, ticked = (
-        versions.version_of(versions.get_skill(key), number).definition.writes,
-        request.POST.getlist("rule"),
-    )
+    writes = versions.version_of(versions.get_skill(key), number).definition.writes
+    ticked = forms.field(request, "rule", list[str])
     versions.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
     return HttpResponseClientRedirect(reverse("skill", args=[key]))
 
@@ -117,14 +114,15 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
     who, seq = person(request.user), request.GET.get("seq", "")
     lesson = learning.of_session(session_id, who, int(seq) if seq.isdecimal() and len(seq) < 10 else None)
     if request.method == "POST":
-        key = "-".join(request.POST.get("key", "").split())
-        return _go_to(learning.save(lesson, key, who, request.POST.get("description", "")))
+        key, description = "-".join(forms.field(request, "key").split()), forms.field(request, "description")
+        forms.validate(Definition, dict(lesson.definition, description=description), description="What it does")
+        with forms.labelled("Name"):
+            return _go_to(learning.save(lesson, key, who, description))
     definition = lesson.definition
     key = "-".join(slug(definition.description).split("_")[:4])
     known = Skill.objects.order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
-    return render(
-        request, "dashboard/skills/new.html", {"lesson": lesson, "definition": definition, "key": key, "known": known}
-    )
+    context = {"lesson": lesson, "definition": definition, "key": key, "known": known}
+    return render(request, "dashboard/skills/new.html", context)
 
 
 @require_POST

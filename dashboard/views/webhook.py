@@ -8,9 +8,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import person
+from dashboard.lib import forms
 from dashboard.models import Delivery
 from dashboard.services.notifications import webhooks
-from dashboard.views.common import filled_in, if_changed, needs, refreshed, shown_once, version_of
+from dashboard.views.common import if_changed, needs, refreshed, shown_once, version_of
 
 _RECENT_DELIVERIES = 20
 
@@ -37,7 +38,10 @@ def deliveries(request: HttpRequest) -> HttpResponse:
 @require_POST
 @needs("admin")
 def save(request: HttpRequest) -> HttpResponse:
-    secret = webhooks.save(webhooks.Target.model_validate(filled_in(request)), person(request.user))
+    label = "New address" if webhooks.current() else "Address"
+    target = forms.read(request, webhooks.Target, url=label)
+    with forms.labelled(label):
+        secret = webhooks.save(target, person(request.user))
     return shown_once(request, "The webhook is set. Its receiver checks signatures with this secret.", secret)
 
 

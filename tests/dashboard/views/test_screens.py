@@ -65,7 +65,7 @@ def test_a_task_takes_its_options(admin_client):
     [
         ({"message": " "}, 400, "empty"),
         ({"message": "x" * 20_001}, 413, "20000"),
-        ({"message": "Go", "policy": "lax"}, 400, "policy"),
+        ({"message": "Go", "policy": "lax"}, 400, "Policy"),
         ({"message": "Go", "write_origin": "localhost"}, 400, "must be an origin"),
         ({"message": "Go", "blocked_sites": "a/b/c"}, 400, "not a host"),
     ],

@@ -87,4 +87,4 @@ def test_neither_the_address_nor_the_secret_is_shown_again(hook, admin_client, s
 )
 def test_a_bad_address_is_refused(admin_user, client_of, url):
     response = client_of(admin_user).post("/settings/webhook/save", {"url": url})
-    assert (response.status_code, response.text[:4], webhooks.current()) == (400, "url:", None)
+    assert (response.status_code, response.text[:8], webhooks.current()) == (400, "Address:", None)

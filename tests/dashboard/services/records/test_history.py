@@ -80,7 +80,7 @@ def test_history_searches_and_filters(admin_client, make, session, ask, who, mon
     ]:
         assert admin_client.get(f"/history?{query}").context["sessions"] == found, query
     refused = admin_client.get("/history?since=soon&q=kept")
-    assert (refused.status_code, "since:" in refused.text, 'value="kept"' in refused.text) == (400, True, True)
+    assert (refused.status_code, "From:" in refused.text, 'value="kept"' in refused.text) == (400, True, True)
 
 
 def test_each_step_has_its_own_link_in_a_long_trace(admin_client, make):

@@ -130,7 +130,7 @@ def test_a_token_is_stored_only_as_a_hash_and_ends_when_revoked_or_expired(admin
 
 @pytest.mark.parametrize(
     ("form", "cause"),
-    [({"name": "a"}, "scope"), ({"name": " ", "scopes": "run"}, "name"), ({"name": "a", "scopes": "root"}, "scopes")],
+    [({"name": "a"}, "Scopes"), ({"name": " ", "scopes": "run"}, "Name"), ({"name": "a", "scopes": "root"}, "Scopes")],
 )
 def test_a_bad_token_names_its_cause(admin_user, client_of, form, cause):
     response = client_of(admin_user).post("/settings/tokens/new", form)
