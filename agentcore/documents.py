@@ -37,7 +37,7 @@ class Part:
 
 
 def read_part(file: Path, number: int) -> Part:
-    """Goes by what the file holds, since downloads often have the wrong ending. Blocks."""
+    """Read one part of a file. Its content decides the type, since downloads often have the wrong extension. Blocks."""
     content = file.read_bytes()
     if b"%PDF-" in content[:1024]:
         return _pdf_part(content, number)
@@ -79,7 +79,7 @@ def _bounded(lines: Iterable[str]) -> Iterator[str]:
 
 @contextlib.contextmanager
 def reading_workbook() -> Iterator[None]:
-    """On markup that it does not expect, openpyxl raises errors of every kind."""
+    """Turn any error into an `ActionError`, since openpyxl raises all kinds on markup that it does not expect."""
     try:
         yield
     except ActionError:
@@ -89,7 +89,7 @@ def reading_workbook() -> Iterator[None]:
 
 
 def open_workbook(content: bytes, *, formulas: bool = False) -> Any:
-    """With the values that its formulas last had, unless `formulas`."""
+    """Open a workbook read-only. A formula's cell has its last value, or with `formulas` the formula."""
     with reading_workbook():
         with ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -119,7 +119,7 @@ def cell_text(value: object) -> str:
 
 
 def _pdf_part(content: bytes, number: int) -> Part:
-    """A part is a page. A very dense page is cut where a part would end, and is shown as a picture too."""
+    """Read one page. A scan, or a page with too much text for one part, is shown as a picture too."""
     try:
         with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)) as document:
             _check_number(number, len(document))

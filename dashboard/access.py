@@ -22,13 +22,13 @@ ROLES: dict[Role, frozenset[Scope]] = {
     "operator": frozenset({"run", "approve"}),
     "admin": EVERYTHING,
 }
-# The tokens that come with an installation. They are its admins' own.
+# The tokens that come with an installation. They belong to its admins.
 BUILT_IN_KEYS = API_TOKEN_KEY, TERMINAL_KEY = "api-token", "terminal"
 
 
 @dataclass(frozen=True)
 class Principal:
-    """`key` is lasting, and marks what the caller owns. `ceiling` is the loosest policy that they may use."""
+    """A person or a token. `key` never changes and marks what they own. `ceiling` is their loosest allowed policy."""
 
     name: str
     key: str
@@ -69,7 +69,7 @@ def role_of(user: Any) -> Role:
 
 
 def person(user: Any) -> Principal:
-    """A request's user brings theirs along, so that async views need no query."""
+    """The user's principal. The middleware caches it on the request's user, so that async views need no query."""
     if known := getattr(user, "principal", None):
         return known  # type: ignore[no-any-return]
     role = role_of(user)
@@ -80,5 +80,5 @@ def person(user: Any) -> Principal:
 
 @cache
 def terminal_token() -> str:
-    """Lets `pilothouse exec` in, for whoever can read the data folder."""
+    """The token of `pilothouse exec`, which whoever can read the data folder has."""
     return load_config().key("terminal")

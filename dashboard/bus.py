@@ -1,4 +1,4 @@
-"""Wakes readers through the channel layer. It may lose messages, so every reader also looks by itself now and then."""
+"""Wakes readers through the channel layer. It may lose messages, so every reader also polls."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ _database_thread = ThreadPoolExecutor(1, thread_name_prefix="database")
 
 
 async def db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Runs a short service function from async code. It outwaits a brief absence of PostgreSQL."""
+    """Run a short service function from async code. Retry, where that is safe, during a brief PostgreSQL outage."""
     loop, call = asyncio.get_running_loop(), partial(function, *args, **kwargs)
     if not load_config().clustered:
         return await loop.run_in_executor(_database_thread, call)
@@ -55,12 +55,12 @@ def layer() -> Any:
 
 
 def forward(message: Message) -> None:
-    """To workers in other processes: the one that has the session, or else all."""
+    """Send a message to workers in other processes: to the one that has its session, or else to all."""
     publish(runner_of(message["subject"]) if message["type"] in _FOR_ONE_SESSION else WORKERS, message)
 
 
 def attach(deliver: Callable[[Message], None] = forward) -> None:
-    """The layers are not thread-safe, so every send is handed to this loop. `deliver` gets what workers are told."""
+    """Route all sends through the running loop, since layers are not thread-safe. `deliver` gets workers' messages."""
     global _loop, _deliver
     _loop, _deliver = asyncio.get_running_loop(), deliver
 
@@ -99,17 +99,17 @@ def viewers_of(session_id: str) -> str:
 
 
 def runner_of(session_id: str) -> str:
-    return f"tenancy.{session_id}"
+    return f"tenancy.{session_id}"  # workers of other versions use this name too
 
 
 async def drop(channel: str) -> None:
-    """For a channel that nobody reads any more. The in-memory layer forgets it by itself."""
+    """Free a channel that nobody reads any more. The in-memory layer does so by itself."""
     if load_config().clustered:
         await layer().drop_channel(channel)
 
 
 async def follow(channel: str, group: str, handle: Callable[[Message], None]) -> None:
-    """Hands over each message of the channel, which joins the group, until it is cancelled."""
+    """Join the channel to the group, and pass each message to `handle` until cancelled."""
     while True:
         await layer().group_add(group, channel)
         handle(await layer().receive(channel))

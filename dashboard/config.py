@@ -102,7 +102,7 @@ def _variable(location: str) -> str:
 
 @cache
 def load_config() -> ServerConfig:
-    """Ends the process with a message that names the bad variable."""
+    """Read the settings once. If one is bad, exit with a message that names its variable."""
     try:
         config = ServerConfig()
         config.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

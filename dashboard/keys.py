@@ -24,7 +24,7 @@ def in_folder(folder: Path, name: str) -> str:
             draft.flush()
             os.fsync(draft.fileno())
             try:
-                os.link(draft.name, path)  # whole or not at all, and the first of two processes wins
+                os.link(draft.name, path)  # atomic, and the first of two processes wins
             except FileExistsError:
                 return in_folder(folder, name)
     return path.read_text().strip()

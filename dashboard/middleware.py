@@ -1,4 +1,4 @@
-"""What holds for every HTTP response."""
+"""Security headers, required sign-in, and refusals as responses."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -54,14 +54,14 @@ def abilities(request: HttpRequest) -> dict[str, Any]:
 
 
 def _explain(request: HttpRequest, refusal: Refused) -> HttpResponse:
-    """htmx gets plain text, which the page shows beside the form that was sent."""
+    """Render a refusal. htmx gets plain text, which the page shows beside the form that was sent."""
     if "HX-Request" in request.headers:
         return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
     return render(request, "dashboard/refused.html", {"problem": refusal}, status=refusal.status)
 
 
 class SignInRequired(LoginRequiredMiddleware):
-    """Also holds every screen to two rules: a viewer changes nothing, and a session is shown to who may see it."""
+    """Requires a sign-in. Also, a viewer may change nothing, and a session is shown only to those who may see it."""
 
     def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
         user: Any = request.user
@@ -84,7 +84,7 @@ class SignInRequired(LoginRequiredMiddleware):
         return None
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
-        """htmx would follow a redirect, and put the sign-in page inside the current one."""
+        """Redirect to sign-in. htmx gets HX-Redirect, or it would put the sign-in page inside the current one."""
         if "HX-Request" not in request.headers:
             return super().handle_no_permission(request, view_func)
         page = urlsplit(request.headers.get("HX-Current-URL", "/")).path

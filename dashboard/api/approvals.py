@@ -1,3 +1,5 @@
+"""Lists approvals and decides on them."""
+
 from typing import Any
 
 from django.http import HttpRequest

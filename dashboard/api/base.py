@@ -42,13 +42,13 @@ def caller(request: HttpRequest) -> Principal:
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Principal | None:
-        """The handler has looked it up already."""
+        """Return the caller, whom `Handler` has already looked up."""
         return request.scope["principal"]  # type: ignore[attr-defined, no-any-return]
 
 
 class _Json(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        """Null stands for a field that was left out."""
+        """Parse the JSON body. A null counts as a field that was left out."""
         return {name: value for name, value in json_input.read_object(request.body).items() if value is not None}
 
 
@@ -71,9 +71,8 @@ def _respond(request: HttpRequest, exception: Exception) -> HttpResponse:
         case ValidationError():
             return _respond(request, Refused.for_input(exception.errors))
         case HttpError() | MultiPartParserError():
-            return error(
-                400, f"The body could not be read as a JSON object or a form: {exception.__cause__ or exception}"
-            )
+            cause = exception.__cause__ or exception
+            return error(400, f"The body could not be read as a JSON object or a form: {cause}")
     logger.error("%s %s failed", request.method, request.path, exc_info=exception)
     if outage := outages.explain(exception):
         return error(503, outage)

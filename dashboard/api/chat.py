@@ -1,3 +1,5 @@
+"""Gives tasks and messages to the agent, and waits for the outcome."""
+
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse
@@ -29,11 +31,11 @@ async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
 
 @api.get("/v1/chat/{session_id}", summary="A session's state", tags=["chat"])
 async def status(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    is_told = await bus.db(lifecycle.has_instructions, session_id)
+    has_instructions = await bus.db(lifecycle.has_instructions, session_id)
     session = await bus.db(lifecycle.get_session, session_id)
     return {
         "session_id": session.id,
-        "active": is_told or session.state in states.UNDER_WAY,
+        "active": has_instructions or session.state in states.UNDER_WAY,
         "waiting_for_human": session.needs_someone,
         "browser_mode": load_config().browser_mode,
         "state": session.state,

@@ -1,4 +1,4 @@
-"""The OpenAPI page. It is a screen, for whoever is signed in, and loads nothing from a CDN."""
+"""The OpenAPI page. It needs a sign-in, not a token, and loads nothing from a CDN."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render

@@ -1,3 +1,5 @@
+"""Writes, uploads and downloads workspace files."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -5,7 +7,7 @@ from ninja import File, Form, UploadedFile
 from pydantic import BaseModel
 
 from dashboard.api.base import api, caller
-from dashboard.presenters.downloads import workspace_file
+from dashboard.presenters.exports import workspace_file
 from dashboard.services import permissions
 from dashboard.services.records import workspaces
 from dashboard.services.sessions import lifecycle

@@ -1,4 +1,4 @@
-"""Sends API calls straight to their views. They take a token, so sessions, sign-in and CSRF have nothing to do."""
+"""Sends API calls straight to their views. They take a token, so they need no session, sign-in or CSRF check."""
 
 from functools import cache
 from typing import Any
@@ -13,17 +13,7 @@ from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from dashboard import bus
-from dashboard.api import (  # noqa: F401  (they add their routes)
-    approvals,
-    chat,
-    files,
-    history,
-    known_reads,
-    sandboxes,
-    secrets,
-    skills,
-    status,
-)
+from dashboard.api import approvals, chat, files, history, known_reads, sandboxes, secrets, skills, status  # noqa: F401
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.lib import outages
@@ -33,7 +23,7 @@ from dashboard.services.sessions import lifecycle
 from dashboard.services.team import tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
-urlpatterns = api.urls[0]
+urlpatterns = api.urls[0]  # importing the modules above has added their routes
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
 request_started.disconnect(close_old_connections)
 request_started.disconnect(reset_queries)
@@ -41,7 +31,7 @@ request_started.disconnect(reset_queries)
 
 @cache
 def _mcp() -> Any:
-    """Its SDK takes a second to import, which would be a fifth of every start."""
+    """Load the MCP application on first use. Its SDK takes a second to import, a fifth of the server's start."""
     from dashboard.api.mcp import McpApplication
 
     return McpApplication()
@@ -63,14 +53,13 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
             return error(refusal.status, str(refusal))
         except DatabaseError as failure:
             return error(503, outages.explain(failure) or "The session could not be looked up.")
-    response: HttpResponseBase = await (
-        view if iscoroutinefunction(view) else sync_to_async(view, thread_sensitive=False)
-    )(request, *args, **kwargs)
+    async_view = view if iscoroutinefunction(view) else sync_to_async(view, thread_sensitive=False)
+    response: HttpResponseBase = await async_view(request, *args, **kwargs)
     return error(405, f"This route does not take {request.method}.") if response.status_code == 405 else response
 
 
 class Handler(ASGIHandler):
-    """Each piece of the dashboard's middleware would cost a command a trip to another thread."""
+    """Authenticates API and MCP calls and skips the middleware, each piece of which would cost a thread switch."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         is_mcp = scope["path"].rstrip("/") == "/mcp"

@@ -1,3 +1,5 @@
+"""Searches, reports on and deletes past sessions."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

@@ -10,9 +10,8 @@ from dashboard.models import KnownRead
 from dashboard.services.permits import grants, import_export
 
 _PAGE_SIZE = 1000
-_A_LIST = {
-    "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": ["array", "object"]}}}}
-}
+_CONTENT = {"application/json": {"schema": {"type": ["array", "object"]}}}
+_A_LIST = {"requestBody": {"required": True, "content": _CONTENT}}
 
 
 @api.get("/v1/known-reads", summary="List known reads", tags=["approvals"])

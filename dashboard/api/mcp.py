@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -46,10 +47,8 @@ async def _list_tools(context: ServerRequestContext[Any], params: object) -> typ
     return types.ListToolsResult(tools=[_SHOW, *tools])
 
 
-def _result(text: str, *, failed: bool, pictures: list[str] | None = None) -> types.CallToolResult:
-    images = [
-        types.ImageContent(data=url.partition(",")[2], mime_type=url[5:].partition(";")[0]) for url in pictures or []
-    ]
+def _result(text: str, *, failed: bool, pictures: Sequence[str] = ()) -> types.CallToolResult:
+    images = [types.ImageContent(data=url.partition(",")[2], mime_type=url[5:].partition(";")[0]) for url in pictures]
     return types.CallToolResult(content=[types.TextContent(text=text), *images], is_error=failed)
 
 
@@ -79,7 +78,7 @@ async def _call_tool(context: ServerRequestContext[Any], params: types.CallToolR
 
 
 class McpApplication:
-    """Stateless: the token and the address choose the browser, so that it outlasts a client's reconnect."""
+    """A stateless MCP server. The token and the URL choose the browser, so it outlasts a client's reconnect."""
 
     def __init__(self) -> None:
         server: Server[Any] = Server(

@@ -1,4 +1,4 @@
-"""A chat call or an MCP call can stay open for hours, and must not outlast its token."""
+"""Ends an API call when its token is revoked, since a chat or MCP call can stay open for hours."""
 
 import asyncio
 from typing import Any
@@ -17,7 +17,7 @@ async def refuse(send: Any, status: int, message: str) -> None:
 
 
 class RevocableCall:
-    """To the application, a revocation looks like a caller who has gone."""
+    """Runs one ASGI call. To the application, a revocation looks like a disconnect."""
 
     def __init__(self, token: str, receive: Any, send: Any) -> None:
         self._credential = revocation.Credential(tokens.is_live, token, stood_for=True)

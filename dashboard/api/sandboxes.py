@@ -1,3 +1,5 @@
+"""Creates sandboxes and runs browser commands in them."""
+
 from typing import Annotated, Any
 
 from django.http import HttpRequest, JsonResponse
@@ -16,6 +18,7 @@ from dashboard.services.sessions import commands, lifecycle
 _SANDBOX = "/v1/sandboxes/{session_id}"
 _PAGE_SIZE = 100
 Command = Annotated[str, Field(max_length=MAX_COMMAND_CHARACTERS)]
+Tag = Annotated[str, Field(max_length=100)]
 
 
 def _split_tags(tags: object) -> object:
@@ -26,9 +29,7 @@ class _Run(BaseModel):
     learn: bool = False
     include_trace: bool = False
     description: str = Field("", max_length=2000)
-    tags: Annotated[list[Annotated[str, Field(max_length=100)]], BeforeValidator(_split_tags)] = Field(
-        [], max_length=50
-    )
+    tags: Annotated[list[Tag], BeforeValidator(_split_tags)] = Field([], max_length=50)
 
 
 class One(_Run):

@@ -1,3 +1,5 @@
+"""Stores, lists and removes secrets."""
+
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse

@@ -76,13 +76,10 @@ def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
         known = Skill.objects.filter(key=clean(body.key)).first()
         described = body.definition.model_copy(update=body.model_dump(include={"description"}, exclude_none=True))
         version = versions.edit(body.key, described, who, known.versions.latest("number") if known else None)
+    elif body.execution_id:
+        version = learning.save(learning.of_execution(body.execution_id, who), body.key, who, body.description)
     else:
-        lesson = (
-            learning.of_execution(body.execution_id, who)
-            if body.execution_id
-            else learning.of_session(body.session_id, who)
-        )
-        version = learning.save(lesson, body.key, who, body.description)
+        version = learning.save(learning.of_session(body.session_id, who), body.key, who, body.description)
     return JsonResponse(shown.version(version, whole=True), status=201)
 
 

@@ -1,3 +1,5 @@
+"""Health, metrics and the OpenAPI schema."""
+
 import asyncio
 from typing import Any
 

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Attempt:
-    """A commit that got no answer may have happened, so it counts like one that did."""
+    """Tracks whether one call committed anything. A commit that got no answer may have happened, so it counts."""
 
     def __init__(self) -> None:
         self._committed = False

@@ -1,7 +1,7 @@
-"""channels-redis's pub/sub layer, made to outlast Redis.
+"""channels-redis's pub/sub layer, made to survive an outage of Redis.
 
 Pub/sub keeps a sender's order and stores nothing, which suits frames and input. While Redis is away, messages are
-dropped and nothing fails: readers look in the database by themselves.
+dropped and nothing fails: readers poll the database.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ _SMALL_BYTES = 16 * 1024
 _FAILURES = (RedisError, OSError)
 
 
+# channels-redis has no public way to reconnect or to free a channel, so both classes override its private parts.
 class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
     away = False
     _bytes_waiting = 0
@@ -102,7 +103,7 @@ class RedisLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
         return self._connection.away
 
     async def drop_channel(self, channel: str) -> None:
-        """channels-redis frees one only if its `receive` is cancelled while it waits."""
+        """Free a channel. channels-redis does so only if its `receive` is cancelled while it waits."""
         if self._only.channels.pop(channel, None) is not None:
             await self._connection.unsubscribe(channel)
 

@@ -1,6 +1,5 @@
 """Files in the database, so that a cluster needs nothing more than PostgreSQL and Redis."""
 
-from datetime import datetime
 from typing import IO, Any
 
 from django.core.files.base import ContentFile, File
@@ -11,7 +10,7 @@ from dashboard.models import StoredFile
 
 
 class DatabaseStorage(Storage):
-    """Saving under a name that is taken replaces the file."""
+    """A Django storage in which saving under a name that is taken replaces the file."""
 
     def _open(self, name: str, mode: str = "rb") -> "File[Any]":
         return ContentFile(bytes(self._column(name, "content")), name)
@@ -34,7 +33,7 @@ class DatabaseStorage(Storage):
         StoredFile.objects.filter(name=name).delete()
 
     def exists(self, name: str) -> bool:
-        """Also for a folder, as on a disk."""
+        """Whether a file or a folder has this name."""
         return StoredFile.objects.filter(Q(name=name) | Q(name__startswith=f"{name.rstrip('/')}/")).exists()
 
     def listdir(self, path: str) -> tuple[list[str], list[str]]:
@@ -45,10 +44,6 @@ class DatabaseStorage(Storage):
 
     def size(self, name: str) -> int:
         return int(self._column(name, "size"))
-
-    def get_modified_time(self, name: str) -> datetime:
-        saved_at: datetime = self._column(name, "saved_at")
-        return saved_at
 
     def _column(self, name: str, column: str) -> Any:
         if (found := StoredFile.objects.filter(name=name).values_list(column, flat=True).first()) is None:

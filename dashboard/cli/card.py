@@ -12,7 +12,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
 
 def _one_line(text: str) -> str:
-    """So that a value cannot pass for a further line of the card."""
+    """Join the lines, so that a value cannot pass for a further line of the card."""
     return " ⏎ ".join(text.splitlines())
 
 

@@ -1,4 +1,4 @@
-"""Talks to a running server."""
+"""The HTTP client of `pilothouse exec` and `pilothouse run`."""
 
 import json
 import shlex

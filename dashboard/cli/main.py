@@ -47,29 +47,28 @@ def main() -> None:
 
         words = [*leading_flags, *arguments.words]
         sys.exit(run_command(Client(arguments.url), words, arguments.sandbox, arguments.timeout))
-    if arguments.command == "run":
+    elif arguments.command == "run":
         from dashboard.cli.client import Client
         from dashboard.cli.run import run_tasks
 
         options = {name: value for name in ("policy", "profile") if (value := getattr(arguments, name))}
         sys.exit(run_tasks(Client(arguments.url), arguments.task, options))
-    if arguments.command == "doctor":
+    elif arguments.command == "doctor":
         from dashboard.cli.doctor import doctor
 
         sys.exit(doctor())
-    if arguments.command == "worker":
+    elif arguments.command == "worker":
         from dashboard.cli.worker import work
 
         work()
-        return
-    if arguments.command == "login-link":
+    elif arguments.command == "login-link":
         from dashboard.cli.serve import print_login_link
 
         print_login_link(arguments.user)
-        return
-    for name in ("host", "port"):
-        if (value := getattr(arguments, name)) is not None:
-            os.environ[f"BROWSER_AGENT_{name.upper()}"] = str(value)
-    from dashboard.cli.serve import serve
+    else:
+        for name in ("host", "port"):
+            if (value := getattr(arguments, name)) is not None:
+                os.environ[f"BROWSER_AGENT_{name.upper()}"] = str(value)
+        from dashboard.cli.serve import serve
 
-    serve(open_browser=not arguments.no_open)
+        serve(open_browser=not arguments.no_open)

@@ -1,4 +1,4 @@
-"""How a server or a worker gets ready."""
+"""Start-up steps that the server and the worker share."""
 
 import asyncio
 import fcntl
@@ -42,7 +42,7 @@ def prepare_database() -> None:
 
 
 def check_neighbours() -> None:
-    """A cluster needs Redis. A server on its own would take the sessions of another in its data folder."""
+    """Exit if a cluster's Redis is down, or if another server uses the data folder, whose sessions we would take."""
     config = load_config()
     if config.redis_url:
         if problem := redis_problem(config.redis_url):
@@ -55,7 +55,7 @@ def check_neighbours() -> None:
 
 
 def tune() -> None:
-    """On the event loop, once everything is imported."""
+    """Set up the thread pool and the garbage collector. Call it on the event loop, once everything is imported."""
     if load_config().clustered:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LASTING_THREADS))
     gc.freeze()  # else each full collection walks all of Django, in the middle of somebody's click

@@ -19,7 +19,7 @@ _STOPPED = 130
 
 
 def _ask(prompt: str) -> str | None:
-    """None when there is no more input."""
+    """Read a line, or return None at the end of the input."""
     try:
         return input(prompt).strip()
     except EOFError:
@@ -86,20 +86,17 @@ class _Conversation:
     def _decide(self, card: dict[str, Any]) -> None:
         self._print("\n".join(card_lines(card)))
         if card.get("abridged"):
-            self._print(
-                f"  This card is too large to be whole here: {self._client.url}/approvals/{card['approval_id']}/card"
-            )
-        while (
-            answer := _ask("Approve? y, r to see the request, or anything else to deny with that as the note: ") or ""
-        ) == "r":
+            link = f"{self._client.url}/approvals/{card['approval_id']}/card"
+            self._print(f"  This card is too large to be whole here: {link}")
+        prompt = "Approve? y, r to see the request, or anything else to deny with that as the note: "
+        while (answer := _ask(prompt) or "") == "r":
             self._print("\n".join(request_lines(card)))
         approved = answer.lower() in ("y", "yes")
         note = "" if approved or answer.lower() in ("n", "no") else answer
-        status, reply = self._client.post(
-            f"/v1/approvals/{card['approval_id']}", {"decision": "approve" if approved else "deny", "note": note}
-        )
+        body = {"decision": "approve" if approved else "deny", "note": note}
+        status, reply = self._client.post(f"/v1/approvals/{card['approval_id']}", body)
         if status != 200:
-            self._print(reply["detail"] + " The run waits for a decision in the dashboard." * (status == 403))
+            self._print(reply["detail"] + (" The run waits for a decision in the dashboard." if status == 403 else ""))
 
 
 def run_tasks(client: Client, task: str | None, options: dict[str, str]) -> int:

@@ -30,7 +30,7 @@ def print_login_link(username: str | None) -> None:
 
 
 def _listen(config: ServerConfig) -> socket.socket:
-    """Before anything else, so that a second start fails without touching the first one's sessions."""
+    """Bind the port. This comes first, so that a second server fails without touching the first one's sessions."""
     try:
         family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
         listener = socket.create_server((config.host, config.port), family=family, backlog=512)
@@ -52,10 +52,8 @@ def _welcome(config: ServerConfig) -> tuple[str, str]:
     if User.objects.exists():
         return f"Pilothouse is at {url}\nLocked out? Run `pilothouse login-link`.", url
     link = url + accounts.new_link()
-    return (
-        f"Pilothouse is running. This link works once: it creates the first admin and signs you in.\n\n  {link}\n",
-        link,
-    )
+    text = f"Pilothouse is running. This link works once: it creates the first admin and signs you in.\n\n  {link}\n"
+    return text, link
 
 
 def serve(*, open_browser: bool) -> None:

@@ -14,7 +14,7 @@ from dashboard.config import load_config, refuse
 
 
 def _scratch_folder(name: str) -> Path:
-    """For the copies of workspaces. It stays locked while this process lives, so those of dead workers can go."""
+    """Make and lock this worker's folder for workspace copies. Delete the unlocked ones, whose workers are dead."""
     (parent := load_config().folder / "mirrors").mkdir(exist_ok=True)
     fcntl.flock(one_at_a_time := os.open(parent, os.O_RDONLY), fcntl.LOCK_EX)
     (own := parent / name).mkdir()
@@ -41,9 +41,8 @@ async def _run() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, worker.ask_to_leave)
     await worker.join()
-    print(
-        f"Pilothouse is working as {nodes.OWN_NAME}, with room for {load_config().max_sessions} sessions.", flush=True
-    )
+    room = load_config().max_sessions
+    print(f"Pilothouse is working as {nodes.OWN_NAME}, with room for {room} sessions.", flush=True)
     await worker.stay()
 
 

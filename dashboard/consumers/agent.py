@@ -17,7 +17,7 @@ _gathering: dict[tuple[str, int, bool], asyncio.Task[list[dict[str, Any]]]] = {}
 
 
 async def _events_after(session_id: str, seq: int, *, html: bool) -> list[dict[str, Any]]:
-    """A session's viewers are woken together, and share one read. Nobody joins it once it has begun."""
+    """Read the next events. Viewers who are woken together share one query, which nobody joins once it has begun."""
     key = session_id, seq, html
 
     async def read() -> list[dict[str, Any]]:
@@ -47,12 +47,12 @@ class AgentConsumer(SignedInConsumer):
     async def handle(self, message: dict[str, Any]) -> None:
         kind = message.get("type")
         if kind in ("task", "message"):
-            said = lifecycle.Message.model_validate({"message": message.get("text", "")} | message)
+            typed = lifecycle.Message.model_validate({"message": message.get("text", "")} | message)
             if self.session_id:
-                await bus.db(lifecycle.say, self.session_id, self.who, said)
+                await bus.db(lifecycle.say, self.session_id, self.who, typed)
             else:
                 options = lifecycle.Options.model_validate(message)
-                self.session_id = (await bus.db(lifecycle.start_task, self.who, options, said)).pk
+                self.session_id = (await bus.db(lifecycle.start_task, self.who, options, typed)).pk
                 self.background.spawn(self._follow(0))
         elif kind in ("pause", "resume", "stop"):
             await bus.db(lifecycle.control, self.session_id, self.who, kind)

@@ -1,4 +1,4 @@
-"""Who may open a socket."""
+"""The base of every socket: authentication, revocation and error reports."""
 
 import json
 from collections.abc import Callable
@@ -22,8 +22,8 @@ REVOKED = 4401
 _FAILED = 1011
 
 
-def _proof(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
-    """A cookie counts only from the dashboard's own origin: scheme, host and port. Any site could send it."""
+def _credential(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
+    """Return the lookup and its secret. Any site can send the cookie, so it counts only from our exact origin."""
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     if "authorization" in headers:
         return tokens.stored, tokens.in_header(headers["authorization"])
@@ -41,7 +41,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
     _gone = False
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        """Channels tidies up only after a socket that the client has closed."""
+        """Run the socket, and always clean up. Channels does so only when the client closes it."""
         self.background, self.channel_name = Background(), ""
         try:
             await super().__call__(scope, receive, send)
@@ -51,7 +51,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
             await bus.drop(self.channel_name)
 
     async def opened(self, query: dict[str, str]) -> None:
-        """Raises `Refused` to turn the socket away."""
+        """Accept the socket, or raise `Refused` to reject it."""
         raise NotImplementedError
 
     async def handle(self, message: dict[str, Any]) -> None:
@@ -68,7 +68,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
             await self.close()
 
     async def _identify(self) -> None:
-        look_up, secret = _proof(self.scope)
+        look_up, secret = _credential(self.scope)
         if look_up is tokens.stored and (who := tokens.built_in(secret)):
             self.who = who
         elif secret and (who := await bus.db(look_up, secret)):
@@ -105,7 +105,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
             await self.report(outage)
 
     async def dispatch(self, message: Any) -> None:
-        """Channels would first tidy database connections on a shared thread, for every frame and mouse move."""
+        """Call the message's handler. Channels would first tidy database connections, for each frame and mouse move."""
         # A client can go on sending while its socket closes, and frames can go on arriving for it.
         if not self._revoked or message["type"] == "websocket.disconnect":
             await getattr(self, message["type"].replace(".", "_"))(message)

@@ -64,7 +64,7 @@ class ViewConsumer(SignedInConsumer):
             case "control" if message.get("take"):
                 await self._ask_for_controls("take")
             case "control":
-                self._in_turn("release", answers=message.get("answers") is not False)
+                self._tell_or_queue("release", answers=message.get("answers") is not False)
             case _:
                 await self._pass_on(_REQUEST.validate_python(message))
 
@@ -78,7 +78,7 @@ class ViewConsumer(SignedInConsumer):
         self._answered = not message.get("leaving")
         self._early = deque(maxlen=_MOST_EARLY) if message.get("leaving") else None
         for kind, details in early or ():
-            self._in_turn(kind, **details)
+            self._tell_or_queue(kind, **details)
         if told["type"] == "status":
             if told == self._status:
                 return
@@ -89,7 +89,7 @@ class ViewConsumer(SignedInConsumer):
             self._unread += len(text := json.dumps(told))
             await self.send(text)
         else:
-            self._status = {}  # it comes again
+            self._status = {}  # dropped, so the next status must not count as a repeat
 
     async def _ask_for_controls(self, kind: str) -> None:
         await bus.db(permissions.check_take, self.session_id, self.who)
@@ -101,10 +101,10 @@ class ViewConsumer(SignedInConsumer):
         elif request.needs == "approve":
             await bus.db(permissions.check_take, self.session_id, self.who)
         needs_files = request.type == "go" or (request.type == "answer" and bool(request.paths))
-        self._in_turn("input", input=request.model_dump_json(), by=self.who.name, needs_files=needs_files)
+        self._tell_or_queue("input", input=request.model_dump_json(), by=self.who.name, needs_files=needs_files)
 
-    def _in_turn(self, kind: str, **details: object) -> None:
-        """It is kept until a worker has the session, since nobody would hear it before."""
+    def _tell_or_queue(self, kind: str, **details: object) -> None:
+        """Send a message to the worker, or queue it until a worker has the session."""
         if self._early is None:
             self._tell(kind, **details)
         else:
@@ -121,7 +121,7 @@ class ViewConsumer(SignedInConsumer):
         return self._acknowledged != self._sent and monotonic() - self._sent_at > _STALLED_SECONDS
 
     async def _send_newest(self) -> None:
-        """Daphne has no back-pressure, so the viewer's acknowledgement is what paces frames."""
+        """Send the newest frame once the last one is acknowledged. Daphne has no back-pressure of its own."""
         if self._newest and self._acknowledged == self._sent:
             frame, self._newest = self._newest, None
             self._sent, self._sent_at = self._sent + 1, monotonic()
@@ -144,7 +144,7 @@ class ViewConsumer(SignedInConsumer):
                 await self._release_if_forbidden()
 
     async def _release_if_forbidden(self) -> None:
-        """The session's profile can be unshared or limited while somebody holds the controls."""
+        """Hand the controls back if the session's profile was unshared or limited while the viewer held them."""
         try:
             with outages.left_to_upkeep():
                 await bus.db(permissions.check_take, self.session_id, self.who)
@@ -153,6 +153,5 @@ class ViewConsumer(SignedInConsumer):
             await self.report(str(refusal))
 
     def _tell(self, kind: str, **details: object) -> None:
-        bus.tell_worker(
-            {"type": "view", "subject": self.session_id, "kind": kind, "viewer": self.channel_name, **details}
-        )
+        message = {"type": "view", "subject": self.session_id, "kind": kind, "viewer": self.channel_name}
+        bus.tell_worker(message | details)

@@ -30,9 +30,8 @@ def _next_step(past: str, page: str) -> tuple[str, dict[str, Any]]:
         return found[1] if found else None
 
     if "You answered:" in past:
-        return "I can only play the demo.", _done(
-            "I am a script and know only this one order. Set a model for real tasks."
-        )
+        answer = "I am a script and know only this one order. Set a model for real tasks."
+        return "I can only play the demo.", _done(answer)
     if re.search(r"Denied by|Nobody decided", past):
         return "The order was not approved, so I stop here.", _done("The order was denied, so **nothing was sent**.")
     if placed := re.search(r"Order (\d+) is placed", page):

@@ -17,13 +17,13 @@ _LARGEST_ORDER = 10_000
 
 class Shop:
     def __init__(self) -> None:
-        self._instructions: list[dict[str, str]] = []
+        self._orders: list[dict[str, str]] = []
         self._server: ThreadingHTTPServer | None = None
 
     def open(self) -> str:
-        """Returns the shop's address."""
+        """Start the shop if it is not running, and return its address."""
         if self._server is None:
-            self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Counter, self._instructions))
+            self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, self._orders))
             threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return f"http://127.0.0.1:{self._server.server_port}/"
 
@@ -33,9 +33,9 @@ class Shop:
             self._server.server_close()
 
 
-class _Counter(BaseHTTPRequestHandler):
+class _Handler(BaseHTTPRequestHandler):
     def __init__(self, orders: list[dict[str, str]], *args: object) -> None:
-        self._instructions = orders
+        self._orders = orders
         super().__init__(*args)  # type: ignore[arg-type]
 
     def do_GET(self) -> None:
@@ -45,14 +45,14 @@ class _Counter(BaseHTTPRequestHandler):
             case ["lamps", key] if key in _LAMPS:
                 self._page(200, page="lamp", key=key, lamp=_LAMPS[key])
             case ["orders"]:
-                self._page(200, page="orders", orders=self._instructions)
+                self._page(200, page="orders", orders=self._orders)
             case _:
                 self._page(404, page="missing")
 
     def do_POST(self) -> None:
         length = min(int(self.headers.get("Content-Length") or 0), _LARGEST_ORDER)
-        self._instructions.append(dict(parse_qsl(self.rfile.read(length).decode(errors="replace"))))
-        self._page(200, page="thanks", order=self._instructions[-1], number=1000 + len(self._instructions))
+        self._orders.append(dict(parse_qsl(self.rfile.read(length).decode(errors="replace"))))
+        self._page(200, page="thanks", order=self._orders[-1], number=1000 + len(self._orders))
 
     def _page(self, status: int, **context: object) -> None:
         body = render_to_string("demo/shop.html", context).encode()

@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 30 * 1024 * 1024
 MAX_ENTRIES = 50_000
 MAX_DEPTH = 50
 _ICONS = re.compile(r'\sICON(_URI)?="[^"]*"', re.IGNORECASE)
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in addresses, where "&copy=" is no sign
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in URLs, where "&copy=" is not an entity
 _SIGNATURE = re.compile(r"NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
 _NOT_BOOKMARKS = "This is not a bookmarks file. In your browser's bookmark manager, choose Export bookmarks to HTML."
 _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
@@ -31,7 +31,7 @@ _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 
 @dataclass
 class Entry:
-    """A folder has no `url`."""
+    """A bookmark, or a folder if it has no `url`."""
 
     title: str = ""
     url: str | None = None
@@ -60,7 +60,7 @@ def write(entries: list[Entry]) -> str:
 
 
 def _unzipped(content: bytes) -> bytes:
-    """Safari exports an archive, with the bookmarks beside other data."""
+    """Take the bookmarks file out of the ZIP archive that Safari exports."""
     with contextlib.suppress(BadZipFile, RuntimeError, EOFError, zlib.error), ZipFile(io.BytesIO(content)) as archive:
         for member in archive.infolist():
             wanted = member.filename.lower().endswith(".html") and not member.filename.startswith("__MACOSX")
@@ -70,14 +70,14 @@ def _unzipped(content: bytes) -> bytes:
 
 
 def _moment(stamp: str | None) -> datetime | None:
-    """In seconds, though some programs write a finer unit."""
+    """Parse a Unix time in seconds, milliseconds or microseconds."""
     if stamp and (digits := re.fullmatch(r"([1-9][0-9]{0,9})([0-9]{3}){0,2}", stamp)):
         return datetime.fromtimestamp(int(digits[1]), UTC)
     return None
 
 
 class _Reader(HTMLParser):
-    """Nesting is told by DL alone: DT and P are never closed, and Safari has no outer list."""
+    """Builds the tree of entries. Only DL shows the nesting: DT and P are never closed, and Safari has no outer list."""
 
     def __init__(self) -> None:
         super().__init__()

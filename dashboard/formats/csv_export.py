@@ -14,10 +14,13 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
+def attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(as_attachment=True, filename=filename) or "attachment"}
+
+
 def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
-    """Every cell is quoted, so that a semicolon splits none. The BOM tells Excel that the file is UTF-8."""
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=filename) or "attachment"}
-    response = HttpResponse("\ufeff", "text/csv; charset=utf-8", headers=headers)
+    """A CSV download. Every cell is quoted, so that a semicolon splits none. The BOM tells Excel that it is UTF-8."""
+    response = HttpResponse("\ufeff", "text/csv; charset=utf-8", headers=attachment(filename))
     writer = csv.writer(response, quoting=csv.QUOTE_ALL)
     writer.writerow(header)
     writer.writerows(map(_as_text, row) for row in rows)

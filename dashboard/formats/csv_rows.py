@@ -12,7 +12,7 @@ NO_DELIMITER = "\x1f"  # for a file of one column, where a spreadsheet leaves th
 
 
 class CsvFile:
-    """`delimiters` has the likeliest first."""
+    """A decoded CSV file. `delimiters` lists the candidates, the likeliest first."""
 
     def __init__(self, content: bytes) -> None:
         if not (decoded := decode(content)):

@@ -1,12 +1,15 @@
 """The cells of an XLSX workbook, as a spreadsheet shows them."""
 
+import io
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
@@ -29,13 +32,13 @@ def _plain(number: float) -> str:
 
 
 def _number(value: float, style: str) -> str:
-    """Of a number's format, only what gives it another meaning: a percentage, or the digits of a code."""
+    """Format a number. Its style counts only where it changes the meaning: a percentage, or the digits of a code."""
     style = style.partition(";")[0]
     if "%" in re.sub(_LITERAL, "", style):
         return f"{_plain(float(f'{value * 100:.13g}'))}%"
     mask = re.sub(_LITERAL, lambda found: found[0].strip('\\"'), style)
     if not (re.fullmatch(r"[(+]?0[0 ()-]*0", mask) and value >= 0 and value == int(value)):
-        return _plain(value) + "%" * mask.endswith("%")
+        return _plain(value) + ("%" if mask.endswith("%") else "")
     digits = f"{int(value):0{mask.count('0')}d}"
     first = len(digits) - mask.count("0") + 1  # the first place takes what does not fit
     pieces = iter([digits[:first], *digits[first:]])
@@ -44,7 +47,7 @@ def _number(value: float, style: str) -> str:
 
 def _duration(value: timedelta) -> str:
     minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
-    return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
+    return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
 
 
 def _as_shown(cell: Any, formula: Any) -> str | Unusable:
@@ -71,13 +74,12 @@ def _number_of(row_tag: bytes) -> int | None:
 
 
 class Sheet:
-    """`hidden` has the numbers of the rows that a filter or a person has hidden."""
+    """A worksheet. `hidden` has the numbers of the rows that a filter or a person has hidden."""
 
-    def __init__(self, values: Any, formulas: Any) -> None:
+    def __init__(self, values: Any, formulas: Any, markup: bytes) -> None:
         self.title: str = values.title
         self._values, self._formulas = values, formulas
-        with values._get_source() as source:  # read-only, openpyxl tells nothing of the following
-            markup = source.read()
+        # In read-only mode openpyxl reports neither hidden rows nor merged cells, so they are read from the XML.
         cells, _, rest = markup.rpartition(b"sheetData>")
         # Rows that are only formatted can go on to the millionth.
         filled = _ROW.findall(cells, 0, max(cells.rfind(end) for end in (b"v>", b"is>", b"f>")))
@@ -86,7 +88,7 @@ class Sheet:
         self._merged = [range_boundaries(each.decode()) for each in re.findall(rb'mergeCell ref="([^"]+)"', rest)]
 
     def rows(self) -> Iterator[list[str | Unusable]]:
-        """A cell that is merged with the one above it has that one's value."""
+        """Yield each row's cells. A cell that is merged with the one above it has that one's value."""
         starting: dict[int, list[tuple[int, int]]] = {}
         for left, top, _, bottom in self._merged:
             starting.setdefault(top or 0, []).append(((left or 1) - 1, bottom or 0))
@@ -105,6 +107,10 @@ class Sheet:
 
 def visible_sheets(content: bytes) -> list[Sheet]:
     values, formulas = open_workbook(content), open_workbook(content, formulas=True)
-    with reading_workbook():
-        pairs = zip(values.worksheets, formulas.worksheets, strict=True)
-        return [Sheet(sheet, written) for sheet, written in pairs if sheet.sheet_state == "visible"]
+    with reading_workbook(), warnings.catch_warnings(action="ignore"):
+        reader = ExcelReader(io.BytesIO(content), read_only=True)
+        reader.read_manifest()
+        reader.read_workbook()
+        paths = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+        shown = (sheet for sheet in values.worksheets if sheet.sheet_state == "visible")
+        return [Sheet(sheet, formulas[sheet.title], reader.archive.read(paths[sheet.title])) for sheet in shown]

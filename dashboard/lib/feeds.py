@@ -36,7 +36,7 @@ class _Feed(Generic[V]):
 
 
 class Feeds(Generic[K, V]):
-    """The source of a key is read while anybody follows it. A slow follower skips to the newest value."""
+    """Reads each key's source once, while anybody follows it. A slow follower skips to the newest value."""
 
     def __init__(self, source: Callable[[K], AsyncIterator[V]]) -> None:
         self._source = source

@@ -1,4 +1,4 @@
-"""JSON from callers, held to what can be validated, stored and sent back."""
+"""Parses callers' JSON, and accepts only what can be validated, stored and sent back."""
 
 import json
 import math
@@ -23,7 +23,7 @@ def _checked(value: Any, depth: int) -> Any:
 
 
 def read(text: str | bytes) -> Any:
-    """Raises `ValueError`."""
+    """Parse JSON, or raise `ValueError`."""
     try:
         return _checked(json.loads(text), 0)
     except RecursionError:
@@ -31,7 +31,7 @@ def read(text: str | bytes) -> Any:
 
 
 def read_object(text: str | bytes) -> dict[str, Any]:
-    """Raises `ValueError`."""
+    """Parse a JSON object, or raise `ValueError`."""
     if not isinstance(found := read(text), dict):
         raise ValueError("not an object")
     return found

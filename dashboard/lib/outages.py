@@ -1,4 +1,4 @@
-"""Tells the failures that pass, and that are no bug, from all others."""
+"""Recognises outages, which are temporary and are not bugs: a database that is down, or a full disk."""
 
 import contextlib
 import errno
@@ -40,7 +40,7 @@ def explain(error: BaseException) -> str:
 
 
 def briefly(record: logging.LogRecord) -> bool:
-    """A logging filter. An outage fails everything at once, and a traceback of each failure would bury the cause."""
+    """A logging filter. It drops the tracebacks of an outage, which fails everything at once and would fill the log."""
     if record.exc_info and record.exc_info[1] and (outage := explain(record.exc_info[1])):
         record.msg, record.args, record.exc_info = f"{record.getMessage()}. {outage}", None, None
     return True
@@ -52,7 +52,7 @@ def is_deadlock(error: BaseException) -> bool:
 
 @contextlib.contextmanager
 def left_to_upkeep() -> Iterator[None]:
-    """For work that is also done every few seconds, and so is made up for once the outage is over."""
+    """Ignore an outage. Use it for work that is repeated every few seconds, and so catches up afterwards."""
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Newest first, by cursor, so that a page costs the same however deep it is."""
+"""Cursor pagination, newest first, so that a page costs the same however deep it is."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar

@@ -1,6 +1,6 @@
 """Plain SQL for the queries on the path of every command, event and decision.
 
-The ORM takes longer to build them than they run.
+The ORM takes longer to build them than they run. Django documents `_meta` and `_default_manager` as public.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ def get(model: type[M], key: Any) -> M | None:
 
 
 def _columns(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Names come from the model alone, and values are converted as the ORM would."""
+    """Map quoted column names to database values. Names come only from the model, so they are safe in SQL."""
     connection, converted = connections[DEFAULT_DB_ALIAS], {}
     for name, value in values.items():
         field: Any = model._meta.get_field(name)
@@ -46,7 +46,7 @@ def insert(model: type[Model], **values: Any) -> Any:
 def update(
     model: type[Model], key: Any, values: Mapping[str, Any], added: Mapping[str, float], returning: str
 ) -> tuple[Any, ...] | None:
-    """Sets `values`, and raises the columns of `added` by their amounts."""
+    """Sets `values`, and increments the columns of `added` by their amounts."""
     meta, columns, raised = model._meta, _columns(model, values), _columns(model, dict.fromkeys(added, 0))
     changes = [*(f"{name} = %s" for name in columns), *(f"{name} = {name} + %s" for name in raised)]
     query = f"UPDATE {meta.db_table} SET {', '.join(changes)} WHERE {meta.pk.column} = %s RETURNING {returning}"

@@ -20,7 +20,7 @@ _TAGS = {"removed": "<del>{}</del>", "added": "<ins>{}</ins>", "gap": '<span cla
 
 
 class _Drawing:
-    """With no `whole_url` nothing is cut. With one, what is cut links to it."""
+    """Renders values as HTML. With a `whole_url`, long ones are cut and link to it; without, nothing is cut."""
 
     def __init__(self, whole_url: str) -> None:
         self._whole_url = whole_url
@@ -31,9 +31,8 @@ class _Drawing:
 
     def text(self, text: str) -> SafeString:
         if self._whole_url and len(text) > _LONGEST_VALUE:
-            return format_html(
-                "<bdi>{}</bdi>{}", text[:_LONGEST_VALUE], self.more(len(text) - _LONGEST_VALUE, "characters")
-            )
+            rest = self.more(len(text) - _LONGEST_VALUE, "characters")
+            return format_html("<bdi>{}</bdi>{}", text[:_LONGEST_VALUE], rest)
         return format_html("<bdi>{}</bdi>", text) if text else _EMPTY
 
     def value(self, value: Any, depth: int) -> SafeString:
@@ -53,9 +52,8 @@ class _Drawing:
             self._rows += 1
             drawn.append((name, self.value(value, depth)))
         rest = self.more(len(entries) - len(drawn), "fields") if len(drawn) < len(entries) else ""
-        return format_html(
-            '<dl class="fields">{}</dl>{}', format_html_join("", "<div><dt>{}</dt><dd>{}</dd></div>", drawn), rest
-        )
+        fields = format_html_join("", "<div><dt>{}</dt><dd>{}</dd></div>", drawn)
+        return format_html('<dl class="fields">{}</dl>{}', fields, rest)
 
 
 @register.simple_tag
@@ -75,7 +73,7 @@ def change(before: str, after: str, whole_url: str = "") -> SafeString:
 
 @register.simple_tag
 def request_fields(request: RequestCard, whole_url: str = "") -> SafeString:
-    """JSON keeps its structure, so that a discount stays with its item. The address has its own query."""
+    """Render a request's body. JSON stays nested, so that a discount stays with its item. The URL shows the query."""
     drawing = _Drawing(whole_url)
     if request.document is not None:
         return drawing.value(request.document, 0)

@@ -16,10 +16,6 @@ def listed(writes: list[Write], most: int | None = _MOST_ON_SCREEN) -> dict[str,
     """The context of changes.html. Calls that shared a card show its fields once."""
     shown = []
     for write, earlier in zip(writes[:most], [None, *writes], strict=False):
-        is_same_card = (
-            earlier
-            and write.approval_id
-            and (earlier.approval_id, earlier.changes) == (write.approval_id, write.changes)
-        )
-        shown.append(replace(write, changes=[]) if is_same_card else write)
+        repeats = earlier and (earlier.approval_id, earlier.changes) == (write.approval_id, write.changes)
+        shown.append(replace(write, changes=[]) if repeats and write.approval_id else write)
     return {"writes": shown, "more_writes": len(writes) - len(shown), "write_count": len(writes)}

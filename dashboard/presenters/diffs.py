@@ -9,7 +9,7 @@ from typing import Literal
 Kind = Literal["same", "removed", "added", "gap"]
 SHORT_CHARACTERS = 60  # a value up to this long is shown whole
 _CONTEXT_CHARACTERS = 50
-_MOST_COMPARED = 1500  # pieces on a side. Comparing takes time by their square
+_MOST_COMPARED = 1500  # pieces on a side, since comparing takes quadratic time
 _PASSAGE_PIECES = 8
 # From coarse to fine: what differs at one level is compared at the next.
 _LEVELS = [
@@ -42,17 +42,19 @@ def _halves(old: list[str], after: str) -> list[tuple[str, str]]:
     return [(before, after)]
 
 
+def _common_length(old: list[str], new: list[str]) -> int:
+    shortest = min(len(old), len(new))
+    return next((at for at in range(shortest) if old[at] != new[at]), shortest)
+
+
 def _blocks(before: str, after: str, level: int) -> Iterator[tuple[str, str]]:
     """Pairs of a stretch of each text, in order. The two are equal where nothing changed."""
     if before == after or not (before and after) or level == len(_LEVELS):
         yield before, after
         return
     old, new = (_LEVELS[level].findall(text) for text in (before, after))
-    start = next(
-        (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), min(len(old), len(new))
-    )
-    tails = zip(reversed(old[start:]), reversed(new[start:]), strict=False)
-    shared = next((at for at, (one, other) in enumerate(tails) if one != other), min(len(old), len(new)) - start)
+    start = _common_length(old, new)
+    shared = _common_length(old[start:][::-1], new[start:][::-1])
     head, tail = "".join(old[:start]), "".join(old[len(old) - shared :])
     old, new = old[start : len(old) - shared], new[start : len(new) - shared]
     yield head, head
@@ -61,9 +63,8 @@ def _blocks(before: str, after: str, level: int) -> Iterator[tuple[str, str]]:
         for one, other in halves:
             yield from _blocks(one, other, level) if len(halves) > 1 else [(one, other)]
     else:
-        for _, old_from, old_to, new_from, new_to in SequenceMatcher(
-            str.isspace, old, new, autojunk=False
-        ).get_opcodes():
+        matcher = SequenceMatcher(str.isspace, old, new, autojunk=False)
+        for _, old_from, old_to, new_from, new_to in matcher.get_opcodes():
             yield from _blocks("".join(old[old_from:old_to]), "".join(new[new_from:new_to]), level + 1)
     yield tail, tail
 

@@ -31,9 +31,8 @@ def approval(row: Approval) -> dict[str, Any]:
 
 
 def steps(session: Session, numbers: list[int]) -> list[dict[str, Any]]:
-    return [
-        step.as_json() for step in session.steps.select_related("event").filter(number__in=numbers).order_by("number")
-    ]
+    rows = session.steps.select_related("event").filter(number__in=numbers).order_by("number")
+    return [step.as_json() for step in rows]
 
 
 def answers_by_write(events: Iterable[Event]) -> dict[str, Any]:
@@ -50,44 +49,22 @@ def gate_record(
         if event.type == "approval" and data["status"] == "pending" and (asked := approvals.get(data["approval_id"])):
             request = asked.question["request"]
             what = f"{request['method']} {request['url']}" if request else asked.question["action"]["summary"]
-            entries.append(
-                {
-                    "what": what,
-                    "outcome": asked.status,
-                    "by": asked.decided_by,
-                    "note": asked.note,
-                    "approval_id": asked.pk,
-                    "code": asked.question.get("code", ""),
-                }
-            )
+            entry = {"what": what, "outcome": asked.status, "by": asked.decided_by, "note": asked.note}
+            entries.append(entry | {"approval_id": asked.pk, "code": asked.question.get("code", "")})
         elif event.type == "write":
             answer = answers.get(data.get("write_id"), {})
-            what, note = f"{data['method']} {data['url']}", answer.get("failure", "")
-            entries.append(
-                {
-                    "what": what,
-                    "outcome": "released",
-                    "by": data["released_by"],
-                    "note": note,
-                    "status": answer.get("status"),
-                    "fate": changes.fate_in_words(changes.outcome_of(answer), answer.get("status")),
-                    "code": data.get("code", ""),
-                    "permit_id": data.get("permit_id"),
-                }
-            )
+            status, fate = answer.get("status"), changes.fate_in_words(changes.outcome_of(answer), answer.get("status"))
+            entry = _call_entry(data, "released", data["released_by"], answer.get("failure", ""))
+            entries.append(entry | {"status": status, "fate": fate})
         elif event.type == "verdict":
-            passed = data["verdict"] == "pass"
-            entries.append(
-                {
-                    "what": f"{data['method']} {data['url']}",
-                    "outcome": "passed" if passed else "denied",
-                    "by": "a known read" if passed else "the gate",
-                    "note": "",
-                    "code": data["code"],
-                    "permit_id": data["permit_id"],
-                }
-            )
+            outcome, by = ("passed", "a known read") if data["verdict"] == "pass" else ("denied", "the gate")
+            entries.append(_call_entry(data, outcome, by))
     return entries
+
+
+def _call_entry(data: dict[str, Any], outcome: str, by: str, note: str = "") -> dict[str, Any]:
+    entry = {"what": f"{data['method']} {data['url']}", "outcome": outcome, "by": by, "note": note}
+    return entry | {"code": data.get("code", ""), "permit_id": data.get("permit_id")}
 
 
 def summary(session: Session) -> dict[str, Any]:
@@ -123,7 +100,7 @@ def trace(session: Session) -> dict[str, Any]:
 
 
 def chat_reply(session: Session) -> dict[str, Any]:
-    """For a session that is not running."""
+    """The answer of /v1/chat for a session that is not running."""
     reply: dict[str, Any] = {"session_id": session.id}
     pending = session.approvals.filter(status="pending").order_by("created_at").first()
     if pending or session.needs_someone:
@@ -137,11 +114,9 @@ def chat_reply(session: Session) -> dict[str, Any]:
         return reply | {"status": "failed", "reason": session.reason or "The session has no task."}
     result = session.events.filter(type="result").latest("seq").data
     download = f"/v1/sandboxes/{session.id}/filesystem/download?"
-    handed = [
-        {"name": path.rpartition("/")[2], "url": download + urlencode({"path": path})} for path in result["files"]
-    ]
+    files = [{"name": path.rpartition("/")[2], "url": download + urlencode({"path": path})} for path in result["files"]]
     data = {} if result["data"] is None else {"data": result["data"]}
-    return reply | {"status": "completed", "output": result["output"], "files": handed, **data}
+    return reply | {"status": "completed", "output": result["output"], "files": files, **data}
 
 
 def execution(row: Execution) -> dict[str, Any]:

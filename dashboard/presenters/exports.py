@@ -1,4 +1,4 @@
-"""Files to take away: a trace, approvals, changes, and the results of a skill's rows."""
+"""Downloads: a workspace file, a trace, approvals, changes, and the results of a skill's rows."""
 
 import json
 from collections.abc import Iterator
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 
-from dashboard.formats.csv_export import csv_response
+from dashboard.formats.csv_export import attachment, csv_response
 from dashboard.models import Approval, Session, SkillJob
 from dashboard.presenters import documents, skills, trace
+from dashboard.services.records import workspaces
 from dashboard.services.records.changes import writes
+from dashboard.services.sessions import lifecycle
 
 _CHANGE_COLUMNS = (
     *("At (UTC)", "Step", "Action", "Field", "Before", "After"),
@@ -21,17 +23,19 @@ _APPROVAL_COLUMNS = (
 )
 
 
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+def workspace_file(session_id: str, path: str) -> HttpResponse:
+    """Serve a workspace file as a download. Shown inline, its scripts would run with the dashboard's origin."""
+    name, content = workspaces.read(lifecycle.usable_session(session_id).pk, path)
+    return HttpResponse(content, "application/octet-stream", headers=attachment(" ".join(name.split())))
 
 
 def trace_json(session: Session) -> HttpResponse:
-    headers = _attachment(f"trace-{session.pk}.json")
+    headers = attachment(f"trace-{session.pk}.json")
     return JsonResponse(documents.trace(session), headers=headers, json_dumps_params={"indent": 1})
 
 
 def report(session: Session) -> HttpResponse:
-    return HttpResponse(trace.report(session), headers=_attachment(f"trace-{session.pk}.html"))
+    return HttpResponse(trace.report(session), headers=attachment(f"trace-{session.pk}.html"))
 
 
 def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
@@ -44,8 +48,7 @@ def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
                 action["summary"],
                 row.question["reason"],
                 action["page_url"],
-                request.get("method"),
-                request.get("url"),
+                *map(request.get, ("method", "url")),
             ]
             yield [asked, *decision, *about, row.session.title, row.session.started_by, row.session_id, row.pk]
 
@@ -71,17 +74,10 @@ def as_text(value: object) -> str:
 
 def results(job: SkillJob) -> HttpResponse:
     runs = skills.runs(job.runs.order_by("row"), job)
-    params, outputs = (
-        list(dict.fromkeys(name for run in runs for name in run[part])) for part in ("params", "outputs")
-    )
-    rows = (
-        [
-            run["row"],
-            *map(run["params"].get, params),
-            run["state"],
-            *(as_text(run["outputs"].get(name)) for name in outputs),
-            run["error"],
-        ]
-        for run in runs
-    )
+    params = list(dict.fromkeys(name for run in runs for name in run["params"]))
+    outputs = list(dict.fromkeys(name for run in runs for name in run["outputs"]))
+    rows = []
+    for run in runs:
+        found = [as_text(run["outputs"].get(name)) for name in outputs]
+        rows.append([run["row"], *map(run["params"].get, params), run["state"], *found, run["error"]])
     return csv_response(f"{job.skill.key}-results.csv", ["Row", *params, "Result", *outputs, "Error"], rows)

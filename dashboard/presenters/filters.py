@@ -12,9 +12,8 @@ from markdown_it import MarkdownIt
 from agentcore.agent.budget import LIMIT_REACHED
 
 register = template.Library()
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
-)
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True})
+_MARKDOWN.enable(["table", "strikethrough"]).disable("image")
 _TAGS = {"p", "br", "hr", "strong", "em", "s", "code", "pre", "a", "ul", "ol", "li", "blockquote"}
 _TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"}
 _STATUSES = {"approval": "Needs approval", "waiting": "Has a question"}
@@ -22,7 +21,7 @@ _STATUSES = {"approval": "Needs approval", "waiting": "Has a question"}
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    """No images: loading one would send whatever its address holds to its server."""
+    """Render Markdown without images. Loading one would send whatever its address holds to its server."""
     html = nh3.clean(
         _MARKDOWN.render(text),
         tags=_TAGS,

@@ -13,11 +13,10 @@ _NO_RUNS = {"runs": 0, "succeeded": 0, "repaired": 0, "success_rate": None, "sav
 
 
 def figures(skills: list[Skill]) -> dict[int, dict[str, Any]]:
-    """A successful run saves what the recorded original took, less what it took itself."""
+    """Run counts and savings, by skill. A successful run saves what the recording took, less what it took itself."""
     won = Q(state="succeeded")
-    ended = SkillRun.objects.filter(job__skill__in=skills, version__isnull=False).exclude(
-        state__in=("queued", "running")
-    )
+    started = SkillRun.objects.filter(job__skill__in=skills, version__isnull=False)
+    ended = started.exclude(state__in=("queued", "running"))
     totals = ended.values("job__skill").annotate(
         runs=Count("pk"),
         succeeded=Count("pk", filter=won),
@@ -36,9 +35,8 @@ def figures(skills: list[Skill]) -> dict[int, dict[str, Any]]:
 def difference(old: Definition, new: Definition) -> list[str]:
     """Every line, each starting with "+ ", "- " or two spaces."""
     before, after, lines = old.lines(), new.lines(), []
-    for change, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, before, after, autojunk=False
-    ).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    for change, start, end, new_start, new_end in matcher.get_opcodes():
         lines += [("  " if change == "equal" else "- ") + line for line in before[start:end]]
         lines += [f"+ {line}" for line in after[new_start:new_end] if change != "equal"]
     return lines

@@ -14,45 +14,43 @@ from dashboard.services.records import changes, pictures
 FILM_LENGTH = 200
 _MOST_EVENTS = 60
 _MOST_REPORT_BYTES = 100 * 2**20  # of pictures
-_TOLD = ("message", "state", "result", "notice", "lesson", "approval")
+_SHOWN_TYPES = ("message", "state", "result", "notice", "lesson", "approval")
 
 
-def _views(step: dict[str, Any], at_hand: set[str]) -> list[dict[str, Any]]:
-    """Its pictures. The first has the target marked, if any has."""
+def _views(step: dict[str, Any], stored: set[str]) -> list[dict[str, Any]]:
+    """The step's pictures that are still stored. Only the first can have the target marked."""
     before, after, mark = step.get("picture_before"), step["picture"], step.get("mark")
-    views = [{"name": before, "title": "Before", "mark": mark}] * (before in at_hand)
     stayed = not before and step.get("url_before") == step["url"]
-    return views + [{"name": after, "title": "After", "mark": mark if stayed else None}] * (after in at_hand)
+    first = {"name": before, "title": "Before", "mark": mark}
+    second = {"name": after, "title": "After", "mark": mark if stayed else None}
+    return [view for view in (first, second) if view["name"] in stored]
 
 
 def _with_views(session: Session, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    at_hand = pictures.still_there(
-        session, (step.get(name, "") for step in steps for name in ("picture", "picture_before"))
-    )
-    return [step | {"views": _views(step, at_hand)} for step in steps]
+    names = (step.get(name, "") for step in steps for name in ("picture", "picture_before"))
+    stored = pictures.still_there(session, names)
+    return [step | {"views": _views(step, stored)} for step in steps]
 
 
 def film(session: Session, number: int) -> dict[str, Any]:
-    """The stretch of steps that has that one."""
+    """The page of the filmstrip that holds this step, and the steps that lead to the pages beside it."""
     first = (number - 1) // FILM_LENGTH * FILM_LENGTH + 1
-    rows = session.steps.select_related("event").order_by("number")
+    rows = session.steps.select_related("event").filter(number__range=(first, first + FILM_LENGTH - 1))
     numbers = session.steps.order_by("number").values_list("number", flat=True)
     return {
-        "frames": _with_views(
-            session, [row.as_json() for row in rows.filter(number__range=(first, first + FILM_LENGTH - 1))]
-        ),
+        "frames": _with_views(session, [row.as_json() for row in rows.order_by("number")]),
         "earlier": numbers.filter(number__lt=first).last(),
         "later": numbers.filter(number__gte=first + FILM_LENGTH).first(),
     }
 
 
-def told(session: Session, events: list[Event]) -> list[str]:
-    shown = (each for each in events if each.type in _TOLD and each.data.get("status", "pending") == "pending")
+def fragments(session: Session, events: list[Event]) -> list[str]:
+    shown = (each for each in events if each.type in _SHOWN_TYPES and each.data.get("status", "pending") == "pending")
     return [html for each in shown if (html := timeline.fragment(each, session, with_changes=False)).strip()]
 
 
 def one_step(session: Session, number: int) -> dict[str, Any]:
-    """With what happened since the step before, and for the last step with what came after it."""
+    """A step, with the events since the step before it. The last step also has those that came after it."""
     if not (number < 2**31 and (row := session.steps.select_related("event").filter(number=number).first())):
         raise Refused(404, f"This session has no step {number}.")
     log, seq = session.events.exclude(type__in=("thought", "action")).order_by("seq"), row.event.seq
@@ -65,19 +63,16 @@ def one_step(session: Session, number: int) -> dict[str, Any]:
     afterwards = [] if any(each.type == "step" for each in following) else following
     afterwards = [each for each in afterwards if each not in events]
     write_ids = [each.data.get("write_id", "") for each in events + afterwards if each.type == "write"]
-    answers = documents.answers_by_write(
-        log.filter(type="write_answer", seq__gt=previous, data__write_id__in=write_ids)
-    )
-    asked = session.approvals.filter(
-        pk__in=[each.data["approval_id"] for each in events + afterwards if each.type == "approval"]
-    )
-    gate = documents.gate_record(events + afterwards, {each.pk: each for each in asked}, answers)
+    answers = log.filter(type="write_answer", seq__gt=previous, data__write_id__in=write_ids)
+    approval_ids = [each.data["approval_id"] for each in events + afterwards if each.type == "approval"]
+    asked = session.approvals.in_bulk(approval_ids)
+    gate = documents.gate_record(events + afterwards, asked, documents.answers_by_write(answers))
     (step,) = _with_views(session, [row.as_json() | {"gate": gate}])
     cards = [each for each in events if each.type == "approval"]
     return {
         "step": step,
-        "before": told(session, [each for each in events if each not in cards]),
-        "afterwards": told(session, cards + afterwards),
+        "before": fragments(session, [each for each in events if each not in cards]),
+        "afterwards": fragments(session, cards + afterwards),
     }
 
 

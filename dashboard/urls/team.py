@@ -2,9 +2,10 @@
 
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, path
+from django.views.generic import RedirectView
 
 from dashboard.api import docs
-from dashboard.views import account, approvals, audit, fleet, model, people, settings, sites, webhook
+from dashboard.views import account, approvals, audit, fleet, model, people, settings, sites, webhook, workers
 
 urlpatterns: list[URLPattern] = [
     path("", fleet.page, name="fleet"),
@@ -41,7 +42,7 @@ urlpatterns: list[URLPattern] = [
     path("settings/sites/export", sites.export, name="export-sites"),
     path("settings/sites/import", sites.import_file, name="import-sites"),
     path("settings/known-reads/<str:read_id>/revoke", sites.revoke_read, name="revoke-read"),
-    path("settings/rules", sites.rules_page),
+    path("settings/rules", RedirectView.as_view(pattern_name="sites", http_method_names=["get"])),
     path("settings/rules/<int:rule_id>/revoke", sites.revoke_rule, name="revoke-rule"),
     path("settings/people", people.page, name="people"),
     path("settings/people/invite", people.invite, name="invite"),
@@ -59,6 +60,7 @@ urlpatterns: list[URLPattern] = [
     path("settings/webhook/save", webhook.save, name="save-webhook"),
     path("settings/webhook/test", webhook.test, name="test-webhook"),
     path("settings/webhook/remove", webhook.remove, name="remove-webhook"),
+    path("settings/workers", workers.page, name="workers"),
     path("settings/account", account.page, name="account"),
     path("sign-in", account.SignIn.as_view(), name="sign-in"),
     path("sign-in/<str:token>", account.follow_link, name="link"),

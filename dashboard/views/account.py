@@ -1,3 +1,5 @@
+"""Signing in, joining by invitation, and changing one's password."""
+
 from typing import Any
 
 from django.contrib import messages
@@ -29,9 +31,8 @@ class SignIn(LoginView):
             attempt = accounts.begin_attempt(username, request.META.get("REMOTE_ADDR", ""))
         except Refused as refusal:
             unchecked = self.get_form_class()(request, initial={"username": username})
-            return self.render_to_response(
-                self.get_context_data(form=unchecked, problem=refusal), status=refusal.status
-            )
+            context = self.get_context_data(form=unchecked, problem=refusal)
+            return self.render_to_response(context, status=refusal.status)
         if form.is_valid():
             accounts.note_success(attempt)
             return self.form_valid(form)
@@ -51,7 +52,7 @@ class _JoinForm(UserCreationForm):  # type: ignore[type-arg]
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, code: str) -> HttpResponse:
-    """Opening the link does not use it up, since chat programs open links to preview them."""
+    """Accept an invitation. Only posting the form uses the link up, since chat programs open links to preview them."""
     invitation, given = people.invitation_for(code), request.POST or None
     form = SetPasswordForm(invitation.user, given) if invitation.user else _JoinForm(given)
     if form.is_valid():

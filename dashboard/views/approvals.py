@@ -1,3 +1,5 @@
+"""The approvals inbox, and decisions on its cards."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

@@ -1,6 +1,5 @@
 """The audit record: a page, and the same as a file."""
 
-import re
 from typing import get_args
 from urllib.parse import urlencode
 
@@ -33,9 +32,7 @@ def _filters(request: HttpRequest) -> audit.Filters:
 def page(request: HttpRequest) -> HttpResponse:
     filters = _filters(request)
     matching = audit.matching(filters)
-    if not re.fullmatch(r"([0-9]+-[0-9]{1,18})?", cursor := request.GET.get("cursor", "")):
-        raise Refused(400, "That cursor did not come from this list.")
-    entries, following = paging.page(matching, cursor, _PAGE_SIZE)
+    entries, following = paging.page(matching, request.GET.get("cursor", ""), _PAGE_SIZE)
     kinds = {kind: _KINDS.get(kind, kind.capitalize()) for kind in get_args(audit.Kind)}
     kept = set(Session.objects.filter(pk__in={each.session_id for each in entries}).values_list("pk", flat=True))
     context = {

@@ -1,14 +1,16 @@
+"""The bookmarks page, and the bookmarks of the live view."""
+
 from typing import Annotated, Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import trigger_client_event
 from pydantic import BaseModel, BeforeValidator
 
 from dashboard.formats import bookmark_file
+from dashboard.formats.csv_export import attachment
 from dashboard.lib import forms
 from dashboard.lib.errors import Refused
 from dashboard.services.bookmarks import import_export, tree
@@ -69,7 +71,7 @@ def panel(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def saved(request: HttpRequest) -> JsonResponse:
-    """The star of the address bar."""
+    """Get or set whether an address is bookmarked, for the star in the address bar."""
     user, form = _user(request), forms.read(request, _Form)
     if request.method == "POST":
         tree.set_saved(user, form.title, form.url or "", saved=form.saved)
@@ -102,7 +104,7 @@ def move(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 
 @require_POST
 def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
-    """A folder with anything in it goes only when the form says how much that is."""
+    """Delete an entry. For a folder that is not empty, the form must confirm how many entries it holds."""
     user = _user(request)
     entry = tree.get(user, bookmark_id)
     inside, folders = (0, 0) if entry.url else tree.count_inside(user, bookmark_id)
@@ -123,5 +125,4 @@ def import_file(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def export(request: HttpRequest) -> HttpResponse:
-    disposition = {"Content-Disposition": content_disposition_header(True, "bookmarks.html") or ""}
-    return HttpResponse(import_export.export(_user(request)), "text/html; charset=utf-8", headers=disposition)
+    return HttpResponse(import_export.export(_user(request)), headers=attachment("bookmarks.html"))

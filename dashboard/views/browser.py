@@ -10,12 +10,12 @@ from dashboard.access import person
 from dashboard.config import load_config
 from dashboard.lib import forms
 from dashboard.services.setup import browser_install, browsers
-from dashboard.views.common import refreshed
+from dashboard.views.common import needs, refreshed
 
 
 @require_GET
+@needs("admin")
 def page(request: HttpRequest) -> HttpResponse:
-    person(request.user).require("admin")
     row, config, installed = browsers.current(), load_config(), browsers.installed()
     context = {
         "settings": row,
@@ -45,8 +45,8 @@ def install(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
+@needs("admin")
 def install_progress(request: HttpRequest) -> HttpResponse:
-    person(request.user).require("admin")
     if not browser_install.is_under_way(row := browsers.current()):
         return HttpResponseClientRefresh()
     return render(request, "dashboard/settings/browser_progress.html", {"settings": row})

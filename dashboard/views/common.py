@@ -1,3 +1,5 @@
+"""Helpers that several views share."""
+
 import hashlib
 from collections.abc import Callable
 from functools import wraps
@@ -18,7 +20,7 @@ PRIVATE_PROFILE = "!private"
 
 
 def needs(scope: Scope) -> Callable[[View], View]:
-    """For a synchronous view. Services check too; this refuses before a page is shown or a form is read."""
+    """Require a scope for a synchronous view. Services check too, but this refuses before a form is read."""
 
     def guard(view: View) -> View:
         @wraps(view)
@@ -61,7 +63,7 @@ def refreshed(request: HttpRequest, message: str) -> HttpResponse:
 
 
 def shown_once(request: HttpRequest, text: str, value: str) -> HttpResponse:
-    """For a token or a link. It is only in this response, since a message would be stored with the cookie's session."""
+    """Show a token or a link in this response only. A Django message would store it in the session."""
     return render(request, "dashboard/settings/shown_once.html", {"text": text, "value": value})
 
 
@@ -70,5 +72,5 @@ def version_of(state: object) -> str:
 
 
 def if_changed(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """For a part that polls. Left alone while nothing changes, it keeps its focus and what was typed into it."""
+    """Render a polled fragment, or answer 204 if it is unchanged, so that it keeps its focus and typed text."""
     return nothing() if request.GET.get("version") == context["version"] else render(request, template, context)

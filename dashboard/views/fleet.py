@@ -1,3 +1,5 @@
+"""The fleet page: session tiles, and starting a task, a browser or the demo."""
+
 from datetime import timedelta
 from typing import Any
 
@@ -32,7 +34,7 @@ _POLICIES = {
 
 
 def _tiles() -> dict[str, Any]:
-    """Those that need someone come first, also when there are more than fit."""
+    """The sessions to show. Those that need a person come first, so they are never the ones left out."""
     live = Q(state__in=states.UNFINISHED) | Q(pending_approvals__gt=0)
     urgency = Case(
         When(pending_approvals__gt=0, then=0),

@@ -1,3 +1,5 @@
+"""History, traces and their exports, and the retention settings."""
+
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -65,9 +67,8 @@ def trace(request: HttpRequest, session_id: str, number: int | None = None) -> H
     changed = {} if "HX-Request" in request.headers else listed(changes.writes(session.pk))
     if number is None:
         events = list(session.events.exclude(type="thought").order_by("seq")[:_PAGE_SIZE])
-        return render(
-            request, "dashboard/trace.html", {"session": session, "afterwards": story.told(session, events), **changed}
-        )
+        afterwards = story.fragments(session, events)
+        return render(request, "dashboard/trace.html", {"session": session, "afterwards": afterwards, **changed})
     context = {"session": session, **story.one_step(session, number)}
     if "HX-Request" in request.headers:
         return render(request, "dashboard/trace_step.html", context)

@@ -1,4 +1,4 @@
-"""What the live view fetches and sends beside its socket."""
+"""The live view's HTTP routes: visited pages, downloads and uploads."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_GET, require_POST
@@ -30,7 +30,7 @@ def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
 
 @require_POST
 def upload(request: HttpRequest, session_id: str) -> JsonResponse:
-    """One file from the operator's machine, under uploads/ in the workspace."""
+    """Save one file from the operator's machine under uploads/ in the workspace."""
     permissions.check_files(lifecycle.usable_session(session_id).pk, person(request.user))
     file, path = request.FILES.get("file"), forms.field(request, "path")
     if file is None or not path or {"", ".."} & set(path.split("/")):

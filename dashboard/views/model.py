@@ -37,7 +37,7 @@ class _Form(BaseModel, str_strip_whitespace=True):
 
 
 def _choice(request: HttpRequest) -> ModelChoice:
-    """A blank key keeps the present one, but only for the server that it was given for."""
+    """Read the model form. A blank key keeps the present one, but only if the address is the same."""
     form, present = forms.read(request, _Form, base_url="Address", api_key="API key"), model_choice.current()
     base_url = form.base_url.rstrip("/").removesuffix("/chat/completions")
     kept = present.api_key if present and present.base_url == base_url else ""

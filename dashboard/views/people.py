@@ -1,7 +1,8 @@
 """People and tokens, in Settings."""
 
-from typing import Any
+from typing import cast
 
+from django.contrib.auth.models import User
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -41,14 +42,14 @@ def page(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def invite(request: HttpRequest) -> HttpResponse:
     role, note = forms.field(request, "role", Role), forms.field(request, "note")
-    link = _address(request, people.invite(role, note, _user(request)))
+    link = _address(request, people.invite(role, note, cast(User, request.user)))
     return shown_once(request, f"Send this link. It works once, for {people.INVITATION_DAYS} days.", link)
 
 
 @require_POST
 @needs("admin")
 def invite_back(request: HttpRequest, user_id: int) -> HttpResponse:
-    user, path = people.invite_back(user_id, _user(request))
+    user, path = people.invite_back(user_id, cast(User, request.user))
     link = _address(request, path)
     return shown_once(request, f"With this link, {user} sets a password. It works once, for a day.", link)
 
@@ -97,7 +98,7 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def add_token(request: HttpRequest) -> HttpResponse:
     new = forms.read(request, tokens.NewToken, ceiling="Loosest policy", days="Expires")
-    return shown_once(request, f"Copy the token {new.name} now.", tokens.make(new, _user(request)))
+    return shown_once(request, f"Copy the token {new.name} now.", tokens.make(new, cast(User, request.user)))
 
 
 @require_POST
@@ -113,7 +114,3 @@ def limit_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     tokens.revoke(tokens.get(token_id), person(request.user))
     return refreshed(request, "The token is revoked. Its connections are closed and its runs stopped.")
-
-
-def _user(request: HttpRequest) -> Any:
-    return request.user

@@ -1,3 +1,5 @@
+"""The session page, with its messages, controls, console and files."""
+
 import mimetypes
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,7 +11,7 @@ from pydantic import Json
 from agentcore.events import Quote
 from dashboard.access import person
 from dashboard.lib import forms
-from dashboard.presenters.downloads import workspace_file
+from dashboard.presenters.exports import workspace_file
 from dashboard.services import permissions
 from dashboard.services.records import pictures
 from dashboard.services.sessions import commands, lifecycle

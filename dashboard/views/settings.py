@@ -23,7 +23,7 @@ def _with_owners(things: Sequence[Owned], who: Principal) -> dict[str, Any]:
         {
             "thing": each,
             "owner": "you" if each.owner == who.key else directory.name(each.owner),
-            "audience": directory.audience(each),
+            "shared_with": directory.audience(each),
             "may_share": directory.may_share(each, who),
             "may_change": who.is_admin or each.owner == who.key,
         }
@@ -93,7 +93,7 @@ def share_secret(request: HttpRequest, secret_id: int) -> HttpResponse:
 
 @require_POST
 def remove_secret(request: HttpRequest) -> HttpResponse:
-    """By its id, since people can have secrets of the same name. A name alone means the caller's own."""
+    """Remove a secret by id, since people can have secrets of the same name. A name alone means the caller's own."""
     who, chosen = person(request.user), forms.field(request, "id")
     by_id = re.fullmatch(r"[0-9]{1,18}", chosen)
     secrets.remove(int(chosen) if by_id else secrets.called(forms.field(request, "name"), who).pk, who)

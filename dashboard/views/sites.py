@@ -4,11 +4,12 @@ from collections import defaultdict
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 
 from dashboard.access import person
+from dashboard.formats.csv_export import attachment
 from dashboard.lib.errors import Refused
 from dashboard.models import KnownRead
 from dashboard.services.permits import grants, import_export
@@ -22,12 +23,6 @@ def page(request: HttpRequest) -> HttpResponse:
         for row in rows.select_related("session").order_by("-created_at"):
             sites[row.origin.replace("ws", "http", 1) if row.origin.startswith("ws") else row.origin][kind].append(row)
     return render(request, "dashboard/settings/sites.html", {"sites": sorted(sites.items())})
-
-
-@require_GET
-def rules_page(request: HttpRequest) -> HttpResponse:
-    """Lead a released address to the page that lists the rules."""
-    return redirect("sites")
 
 
 @require_POST
@@ -45,11 +40,8 @@ def revoke_rule(request: HttpRequest, rule_id: int) -> HttpResponse:
 @require_GET
 @needs("approve")
 def export(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(
-        import_export.export(request.GET.get("site", "")),
-        json_dumps_params={"indent": 2, "ensure_ascii": False},
-        headers={"Content-Disposition": 'attachment; filename="pilothouse-sites.json"'},
-    )
+    document, layout = import_export.export(request.GET.get("site", "")), {"indent": 2, "ensure_ascii": False}
+    return JsonResponse(document, json_dumps_params=layout, headers=attachment("pilothouse-sites.json"))
 
 
 @require_POST

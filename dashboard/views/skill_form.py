@@ -38,9 +38,8 @@ def _step(step: SkillStep, form: QueryDict) -> dict[str, Any]:
         if target != step.targets[name].model_dump():
             # The target is another element now, so the old one's marks and neighbours would mislead.
             target |= {"marks": {}, "record": target["key"], "companions": [], "shown": ""}
-    edited["check"] |= {
-        part: _text(form, f"{at}.check.{part}", edited["check"][part]).strip() for part in ("url", "text")
-    }
+    for part in _CHECKS:
+        edited["check"][part] = _text(form, f"{at}.check.{part}", edited["check"][part]).strip()
     if not edited["check"]["url"]:
         edited["check"]["moves"] = False
     return edited | {"output": slug(_text(form, f"{at}.output", step.output)), "optional": f"{at}.optional" in form}
@@ -92,9 +91,8 @@ def edited(definition: Definition, form: QueryDict) -> Definition:
         slots[old.name] = default if kind == "fixed" else f"{{{{{name}}}}}"
         if kind != "fixed":
             keeps = kind == "default" or (kind == "sensitive" and default)
-            parameters.append(
-                dict(old) | {"name": name, "default": default if keeps else None, "sensitive": kind == "sensitive"}
-            )
+            changed = {"name": name, "default": default if keeps else None, "sensitive": kind == "sensitive"}
+            parameters.append(dict(old) | changed)
     if added := slug(_text(form, "new.parameter")):
         parameters.append({"name": added, "default": _text(form, "new.default") or None})
     placed = [
@@ -103,9 +101,9 @@ def edited(definition: Definition, form: QueryDict) -> Definition:
         if f"step.{step.id}.remove" not in form
     ]
     before = {step.id: step.output for step in definition.steps}
-    slots |= {
-        before[step["id"]]: f"{{{{{step['output']}}}}}" for _, step in placed if before[step["id"]] and step["output"]
-    }
+    for _, step in placed:
+        if before[step["id"]] and step["output"]:
+            slots[before[step["id"]]] = f"{{{{{step['output']}}}}}"
     if new := _new_step(form):
         placed.append((_position(form, "new.position", "At position", len(definition.steps) + 1) - 0.001, new))
     steps = map_strings([step for _, step in sorted(placed, key=lambda each: each[0])], lambda text: fill(text, slots))

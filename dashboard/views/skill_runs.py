@@ -1,3 +1,5 @@
+"""Running a skill, once or for each row of a file, and following the job."""
+
 from typing import Any
 
 from django.db import transaction

@@ -1,3 +1,5 @@
+"""Listing, making, editing and releasing skills."""
+
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -41,11 +43,8 @@ def listing(request: HttpRequest) -> HttpResponse:
 @require_GET
 def page(request: HttpRequest, key: str) -> HttpResponse:
     skill, who = versions.get_skill(key), person(request.user)
-    jobs, following = paging.page(
-        who.visible(skill.jobs.select_related("release__version"), "session__owner"),
-        request.GET.get("cursor", ""),
-        _RECENT_JOBS,
-    )
+    visible = who.visible(skill.jobs.select_related("release__version"), "session__owner")
+    jobs, following = paging.page(visible, request.GET.get("cursor", ""), _RECENT_JOBS)
     context = {
         "skill": skill,
         "figures": shown.figures([skill])[skill.pk],
@@ -63,12 +62,8 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
 @require_GET
 def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
     row = versions.version_of(skill := versions.get_skill(key), number)
-    context = {
-        "skill": skill,
-        "version": row,
-        "diff": shown.version(row, whole=True)["diff"],
-        "days": versions.RULE_DAYS,
-    }
+    diff = shown.version(row, whole=True)["diff"]
+    context = {"skill": skill, "version": row, "diff": diff, "days": versions.RULE_DAYS}
     return render(request, "dashboard/skills/version.html", context)
 
 

@@ -1,3 +1,5 @@
+"""The workers and the queue, in Settings."""
+
 from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
@@ -23,13 +25,13 @@ class _Row:
 
 def _rows() -> dict[str, list[_Row]]:
     config, rows = load_config(), dict[str, list[_Row]](worker=[], server=[])
-    seated = list(Placement.objects.exclude(worker="").select_related("session").order_by("pk"))
+    placed = list(Placement.objects.exclude(worker="").select_related("session").order_by("pk"))
     if not config.clustered:
-        return {"worker": [_Row("This server", "", "working", config.max_sessions, [each.session for each in seated])]}
+        return {"worker": [_Row("This server", "", "working", config.max_sessions, [each.session for each in placed])]}
     alive = set(nodes.alive().values_list("name", flat=True))
     for node in Node.objects.defer("metrics").order_by("started_at"):
         status = "lost" if node.name not in alive else "draining" if node.draining else "working"
-        sessions = [each.session for each in seated if each.worker == node.name]
+        sessions = [each.session for each in placed if each.worker == node.name]
         rows[node.role].append(_Row(node.name, node.version, status, node.capacity, sessions))
     return rows
 

@@ -10,7 +10,7 @@ _LIVENESS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval":
 
 
 def database_settings(url: str, silent_seconds: float) -> dict[str, Any]:
-    """A process that falls silent inside a transaction loses it, or its locks would hold up all the others."""
+    """Build the DATABASES entry. An idle transaction ends after `silent_seconds`, so its locks block nobody."""
     from psycopg.conninfo import conninfo_to_dict
 
     given = conninfo_to_dict(url)

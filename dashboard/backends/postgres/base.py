@@ -1,3 +1,5 @@
+"""The database wrapper, which replaces connections that the server has closed."""
+
 import select
 from typing import Any
 
@@ -5,7 +7,7 @@ from django.db.backends.postgresql import base
 
 
 def _has_gone(connection: Any) -> bool:
-    """Between queries the server says nothing but goodbye, so this needs no round trip."""
+    """Whether the connection is lost. Between queries a server only sends its close, so this needs no round trip."""
     if connection.closed:
         return True
     waiting = select.poll()
@@ -14,7 +16,7 @@ def _has_gone(connection: Any) -> bool:
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    """Django checks a connection only between requests, and most threads here keep theirs for good."""
+    """Checks the connection before each use. Django does so only between requests, and most threads here have none."""
 
     def close_if_health_check_failed(self) -> None:
         if self.connection is not None and self.autocommit and not self.in_atomic_block and _has_gone(self.connection):

@@ -1,4 +1,4 @@
-"""Takes a browser's bookmarks in among a person's own, and gives theirs out."""
+"""Imports a browser's bookmarks file into a person's bookmarks, and exports them."""
 
 import re
 from collections import defaultdict
@@ -39,7 +39,7 @@ class Report:
         return " ".join([*lines, self.encoding_note]).strip()
 
 
-def _objection(url: str) -> str:
+def _skip_reason(url: str) -> str:
     if _SCRIPT.match(re.sub(r"\s", "", url[:100])):
         return "with a script for an address"
     if not tree.is_web_address(url):
@@ -49,7 +49,7 @@ def _objection(url: str) -> str:
 
 @transaction.atomic
 def _merge(user_id: int, entries: list[Entry]) -> Report:
-    """Folders of one name become one, and an address that a folder has is not added to it again."""
+    """Add the entries. Folders with the same name are merged, and an address that a folder has is not added again."""
     report, known = Report(), dict[tuple[int | None, str, str], Bookmark]()
     last_places: dict[int | None, int] = defaultdict(int)
     for row in tree.of(user_id):
@@ -62,7 +62,7 @@ def _merge(user_id: int, entries: list[Entry]) -> Report:
             parent_id = parent.pk if parent else None
             for entry in inside:
                 title, url = shorten(tree.tidy_title(entry.title), tree.MAX_TITLE_CHARACTERS), entry.url
-                if url is not None and (reason := _objection(url)):
+                if url is not None and (reason := _skip_reason(url)):
                     report.skipped[reason].append(title or url)
                     continue
                 title = title if url else title or "Untitled"
@@ -73,7 +73,8 @@ def _merge(user_id: int, entries: list[Entry]) -> Report:
                     row = Bookmark(user_id=user_id, parent_id=parent_id, position=last_places[parent_id])
                     row.toolbar, row.created_at = entry.toolbar, entry.added or timezone.now()
                     new.append(known.setdefault(key, row.name(title, url or "")))
-                below += [] if url else [(known[key], entry.children)]
+                if not url:
+                    below.append((known[key], entry.children))
         Bookmark.objects.bulk_create(new, batch_size=1000)
         report.added += sum(bool(row.url) for row in new)
         report.folders += sum(not row.url for row in new)

@@ -36,7 +36,7 @@ class _Reading:
 
 
 def _with_header(rows: Iterable[Cells], definition: Definition) -> _Reading:
-    """The header is the first of the rows that name the most parameters."""
+    """Find the header: the first of the top rows that name the most parameters."""
 
     def named(row: Cells) -> dict[int, str]:
         found = {at: definition.parameter(cell) for at, cell in enumerate(row) if isinstance(cell, str) and cell}
@@ -74,7 +74,9 @@ def _of_workbook(content: bytes, definition: Definition) -> _Reading | None:
     sheet, best = max(readings, key=lambda each: len(each[1].columns))
     if best.columns:
         _check_line(sheet.last_row)
-    best.hidden, best.notes = sheet.hidden, [f'Only the sheet "{sheet.title}" was read.'] * (len(readings) > 1)
+    if len(readings) > 1:
+        best.notes.append(f'Only the sheet "{sheet.title}" was read.')
+    best.hidden = sheet.hidden
     return best
 
 
@@ -109,7 +111,7 @@ def _rows(reading: _Reading) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def read(content: bytes, definition: Definition) -> Table:
-    """An empty cell is an empty value, and never the parameter's default."""
+    """Read the file's rows. An empty cell is an empty value, and never the parameter's default."""
     if len(content) > MAX_BYTES:
         raise Refused(413, f"The file is larger than the limit of {MAX_BYTES // 2**20} MB.")
     if content.startswith(OLD_OFFICE):

@@ -1,4 +1,4 @@
-// Tells of what waits for a person, on every page: the count in the title and the navigation, and notifications.
+// Shows what waits for a person, on every page: a count in the title and the navigation, and notifications.
 import { toast } from "./page.js";
 import { keepConnected } from "./socket.js";
 
@@ -20,7 +20,7 @@ export function offerNotifications(button) {
 
 function notify({ id, title, text, url }) {
   try {
-    const notification = new Notification(title, { body: text, tag: id }); // by its tag, several tabs show it once
+    const notification = new Notification(title, { body: text, tag: id }); // the tag keeps several tabs from each showing it
     notification.addEventListener("click", () => {
       window.focus();
       location.assign(url);
@@ -31,7 +31,7 @@ function notify({ id, title, text, url }) {
   }
 }
 
-// A socket that is turned away says nothing of why, and a page whose sign-in has ended should not look alive.
+// Leaves the page if the sign-in has ended. A rejected socket gives no reason, so this asks over HTTP.
 async function leaveIfSignedOut() {
   const response = await fetch("/settings/account", { method: "HEAD", redirect: "manual" }).catch(() => null);
   if (response?.type === "opaqueredirect") location.reload();

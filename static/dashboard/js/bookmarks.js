@@ -1,4 +1,4 @@
-// Reordering by button and by drag, and leaving an edit.
+// The bookmarks page: reordering by button and by drag, and cancelling an edit.
 
 const library = () => document.getElementById("library");
 const refresh = () => document.body.dispatchEvent(new Event("bookmarks-changed"));
@@ -8,7 +8,7 @@ function move(row, folder, before) {
   window.htmx.ajax("POST", row.dataset.move, { source: row, swap: "none", values: { folder, before: before?.dataset.entry ?? "" } });
 }
 
-// Onto a folder, or else between two rows.
+// Where a drag would drop: onto a folder, or else between two rows.
 function dropAt({ target, clientY }) {
   const over = target.closest("[data-entry], [data-into]");
   if (!dragged || !over || over === dragged) return null;

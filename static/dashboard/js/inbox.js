@@ -63,7 +63,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") choose(chosen());
     return;
   }
-  const isLatin = /^[ -~]$/.test(event.key); // under a Russian or Greek layout, a key goes by its place
+  const isLatin = /^[ -~]$/.test(event.key); // under a Russian or Greek layout, use the physical key
   const key = (isLatin ? event.key : event.code.replace("Key", "")).toLowerCase();
   if (!Object.hasOwn(KEYS, key) || (event.repeat && !"jk".includes(key))) return;
   event.preventDefault();

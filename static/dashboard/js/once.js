@@ -1,4 +1,4 @@
-// No form or button acts twice on a double press.
+// Keeps forms and buttons from acting twice on a double press.
 
 const QUIET_MS = 600;
 const busyUntil = new WeakMap();
@@ -25,7 +25,7 @@ document.addEventListener("submit", (event) => {
   leaving.push(event.target);
 });
 
-// What was typed since is a new request.
+// Typing makes the next submit a new request, which may go at once.
 document.addEventListener("input", ({ target: { form } }) => {
   if (form && busyUntil.get(form) !== Infinity) busyUntil.delete(form);
 });

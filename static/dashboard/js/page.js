@@ -1,4 +1,4 @@
-// Small things that several scripts need.
+// Helpers that several scripts share.
 
 const TOAST_MS = 6000;
 let toastTimer;

@@ -27,7 +27,7 @@ function patchChildren(parent, wanted) {
   children.forEach((child, at) => parent.childNodes[at] === child || parent.insertBefore(child, parent.childNodes[at] ?? null));
 }
 
-// Returns a function that asks the part's `data-source`. Calls made meanwhile become one more request.
+// Returns a function that reloads the part from its `data-source`. Calls made meanwhile become one more request.
 export function refresher(part, onDone) {
   let busy = false;
   let again = false;

@@ -1,3 +1,4 @@
+// The session page: the timeline, the live view and the divider between them.
 import { watchBrowser } from "./live/index.js";
 import { followEvents } from "./timeline.js";
 

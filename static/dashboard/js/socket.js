@@ -1,4 +1,4 @@
-// A WebSocket that reconnects until it is closed. `path` is asked anew each time.
+// A WebSocket that reconnects until it is closed. `path` is called for each attempt.
 
 const LONGEST_WAIT_MS = 5000;
 

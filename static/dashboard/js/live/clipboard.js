@@ -1,4 +1,4 @@
-// The operator's own clipboard. `navigator.clipboard` exists only over HTTPS and on localhost.
+// Access to the operator's own clipboard. `navigator.clipboard` exists only over HTTPS and on localhost.
 import { toast } from "../page.js";
 
 let lastCopied = "";

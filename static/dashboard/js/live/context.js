@@ -1,4 +1,4 @@
-// The menu of a right click, unless the page has its own.
+// The right-click menu, shown unless the page has its own.
 import { copy, pasted } from "./clipboard.js";
 import { byId } from "./dom.js";
 import { sendStroke } from "./keys.js";

@@ -28,7 +28,7 @@ export const hostOf = (url) => {
 export const isMac = /Mac|iP/.test(navigator.platform);
 export const isShortcut = (event) => (isMac ? event.metaKey : event.ctrlKey) && !event.getModifierState("AltGraph");
 
-// Puts a floating thing below a box of the window, or above it where there is more room.
+// Places a floating element below a rectangle of the window, or above it where there is more room.
 export function placeBeside(thing, { left, top, bottom }) {
   const [below, above] = [innerHeight - bottom - 8, top - 8];
   const goesUp = thing.offsetHeight > below && above > below;
@@ -37,7 +37,7 @@ export function placeBeside(thing, { left, top, bottom }) {
   thing.style.top = `${goesUp ? top - thing.offsetHeight : bottom}px`;
 }
 
-// Rejects with the server's own words.
+// Posts a form. On failure it rejects with the server's message.
 export async function post(url, fields) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.append(name, value);

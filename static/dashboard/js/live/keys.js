@@ -1,4 +1,4 @@
-// Sends the operator's keyboard to the page. An unseen text field gives us pasting and input methods.
+// Sends the operator's keyboard to the page. A hidden text field gives us pasting and input methods.
 import { byId, isShortcut } from "./dom.js";
 import { modifiersOf } from "./mouse.js";
 
@@ -8,7 +8,7 @@ export function sendStroke(view, key, code, keyCode, modifiers = []) {
   for (const event of ["down", "up"]) view.send({ type: "key", event, key, code, key_code: keyCode, modifiers });
 }
 
-// Returns a function that puts the keyboard in the page.
+// Returns a function that gives the page the keyboard focus.
 export function forwardKeys(view) {
   const [keys, stage] = [byId("keys"), byId("stage")];
   const down = new Map(); // by code
@@ -44,7 +44,7 @@ export function forwardKeys(view) {
     view.send({ type: "text", text: data, composing: !data });
     keys.value = "";
   });
-  // Keyboards on a screen report edits, not keys.
+  // On-screen keyboards report edits, not keys.
   keys.addEventListener("beforeinput", (event) => {
     if (event.isComposing || event.inputType.includes("Composition")) return;
     event.preventDefault();
@@ -53,7 +53,7 @@ export function forwardKeys(view) {
     else if (event.data) view.send({ type: "text", text: event.data });
   });
 
-  // At the click, so that an input method shows its candidates beside the page's field.
+  // Focuses the hidden field at the click, so that an input method shows its candidates beside the page's field.
   function focusPage(at) {
     const { x, y } = stage.getBoundingClientRect();
     if (at) Object.assign(keys.style, { left: `${at.clientX - x}px`, top: `${at.clientY - y - 8}px` });

@@ -1,4 +1,4 @@
-// The list of a <select>, which the browser would draw in a window of its own.
+// Draws the options of a <select>, which the browser would draw in a window of its own.
 import { make } from "./dom.js";
 import { float } from "./menu.js";
 

@@ -1,7 +1,7 @@
 // A menu that floats beside a box. An entry is {label, run, keys?, checked?, disabled?}, and null draws a line.
 import { isMac, make, placeBeside } from "./dom.js";
 
-// Closes on Escape and on a click elsewhere. `closed` runs either way.
+// Shows an element as a popover, which closes on Escape and on a click elsewhere. `closed` runs either way.
 export function float(thing, box, closed) {
   thing.popover = "manual";
   thing.classList.add("floating");

@@ -1,11 +1,11 @@
-// Sends the operator's mouse and fingers to the page while they hold the controls.
+// Sends the operator's mouse and touch input to the page while they hold the controls.
 import { toast } from "../page.js";
 import { byId, isMac } from "./dom.js";
 
 const BUTTONS = ["left", "middle", "right", "back", "forward"];
 const LINE_PIXELS = 40;
 
-// The key for shortcuts travels as Control, whichever it is here.
+// The modifiers that are held. The shortcut key is sent as Control, also where it is Command.
 export function modifiersOf(event) {
   if (event.getModifierState("AltGraph")) return [];
   const [control, meta] = isMac ? [event.metaKey, event.ctrlKey] : [event.ctrlKey, event.metaKey];

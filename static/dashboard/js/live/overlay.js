@@ -1,4 +1,4 @@
-// What is drawn over the page and never in it: marks, matches and the agent's hand.
+// Draws over the page, never in it: marks, search matches and the agent's pointer.
 import { byId, draw, make } from "./dom.js";
 
 const HAND_MS = 1500;
@@ -32,7 +32,7 @@ function offerPen(view, screen) {
     const end = ({ type }) => {
       stroke.abort();
       if (type === "pointerup") view.send({ type: "mark", points });
-      byId("marks").append(...byId("stroke").children); // until the server says where it hangs
+      byId("marks").append(...byId("stroke").children); // shown until the server says where it is anchored
       if (type !== "pointerup") byId("marks").lastChild.remove();
     };
     add(first);

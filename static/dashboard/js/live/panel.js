@@ -1,4 +1,4 @@
-// The panel as a whole: who has the controls, and whether it fills the page or is folded to a sign.
+// The live view's panel: who has the controls, and whether it fills the page or is collapsed.
 import { byId } from "./dom.js";
 
 const FOLDED_KEY = "pilothouse.folded";
@@ -42,7 +42,7 @@ export function runPanel(view, focusPage) {
   sign.addEventListener("click", () => [arrange("split"), byId("fold").focus()]);
   document.addEventListener("visibilitychange", () => arrange(page.dataset.layout));
   document.addEventListener("click", ({ target }) => target.closest("[data-takes-control]") && takeOver());
-  // Work for the session would only wait behind the controls.
+  // Hand the controls back before giving the session work, which would otherwise wait for them.
   document.addEventListener("htmx:beforeRequest", ({ target }) => target.matches("[data-hands-back]") && view.handBack(false));
   document.addEventListener("session-changed", showState);
   view.on("wanted", () => page.dataset.layout === "folded" && arrange("split"));

@@ -1,4 +1,4 @@
-// What the browser would draw over the page: dialogs, lists, pickers, the file chooser and HTTP sign-in.
+// Stand-ins for the browser's own popups: dialogs, lists, pickers, the file chooser and HTTP sign-in.
 import { byId, hostOf, make } from "./dom.js";
 import { showList } from "./list.js";
 import { float } from "./menu.js";
@@ -6,7 +6,7 @@ import { upload } from "./uploads.js";
 
 const LEAVING = "Leave this page? Changes that you made may not be saved.";
 
-// `yes` and `no` are [label, function] or nothing. Returns a function that takes the box away.
+// Shows a dialog, and returns a function that closes it. `yes` and `no` are [label, function] or nothing.
 function showBox(title, fields, yes, no, { focus = true } = {}) {
   const problem = make("p", { className: "form-error", role: "alert", hidden: true });
   const buttons = make("div", { className: "row" },
@@ -59,7 +59,7 @@ function showChooser({ multiple, accept, folder }, answer) {
   return hide;
 }
 
-// The operator's own browser has a picker for each kind of field.
+// Shows an input of the same type, so that the operator's own browser supplies the picker.
 function showPicker({ name, input: facts }, box, answer) {
   const input = make("input", { ...facts, ariaLabel: name || "Value" });
   const form = make("form", { className: "picker row" }, input, make("button", { className: "primary" }, "Set"));

@@ -1,4 +1,4 @@
-// The marks as a quote in the message box, and the way back from a quote that was sent.
+// Shows the marks as a quote in the message box, and leads from a sent quote back to its place on the page.
 import { byId, hostOf, icon, make } from "./dom.js";
 
 const THUMBNAIL_WIDTH = 192;

@@ -10,7 +10,7 @@ function pixelsOf(picture) {
   return new Uint32Array(pen.getImageData(0, 0, picture.width, picture.height).data.buffer);
 }
 
-// Null if so many have changed that the whole picture is better drawn anew.
+// The blocks that differ, or null if there are so many that the whole picture is better redrawn.
 function changedBlocks(before, after, width) {
   const across = Math.ceil(width / BLOCK);
   const changed = new Set();

@@ -1,4 +1,4 @@
-// For whoever holds the controls, the page follows the panel's size and can be zoomed.
+// Fits the page to the panel's size, and zooms it, for whoever holds the controls.
 import { byId } from "./dom.js";
 
 const FOLLOW_KEY = "pilothouse.follow";
@@ -35,7 +35,7 @@ export class Size {
     if (this.#view.status.mine) this.#view.send(this.#fit());
   }
 
-  // In, out, or with 0 back to the usual.
+  // Zooms in (1) or out (-1), or resets the zoom (0).
   zoom(step) {
     this.#zoom = step ? (ZOOMS[ZOOMS.indexOf(this.#zoom) + step] ?? this.#zoom) : 1;
     this.#view.act(this.#fit());

@@ -1,4 +1,4 @@
-// The menu of tools, and a browser's usual keys.
+// The menu of tools, and a browser's usual shortcuts.
 import { toast } from "../page.js";
 import { copy } from "./clipboard.js";
 import { byId, isOnTheWeb, isShortcut } from "./dom.js";
@@ -33,7 +33,7 @@ export function offerTools(view, size, openFind) {
     f: openFind, r: reload, d: click("star"), "[": click("back"), "]": click("forward"),
     "=": () => size.zoom(1), "+": () => size.zoom(1), "-": () => size.zoom(-1), 0: () => size.zoom(0),
   };
-  // A page cannot have Ctrl+T and Ctrl+W, which the operator's own browser keeps.
+  // These use Alt, because the operator's own browser keeps Ctrl+T and Ctrl+W for itself.
   const withAlt = {
     ArrowLeft: click("back"), ArrowRight: click("forward"), KeyT: click("new-tab"),
     KeyW: () => view.tab && view.act({ type: "tab", event: "close", id: view.tab.id }),

@@ -5,7 +5,7 @@ import { byId, post } from "./dom.js";
 const MOST_FILES = 1000;
 const LARGEST_BYTES = 50 * 2 ** 20;
 
-// Gives their paths there. For a folder, it gives the folder's.
+// Uploads the files and returns their workspace paths, or for a folder the folder's path.
 export async function upload(files) {
   const large = files.find(({ size }) => size > LARGEST_BYTES);
   if (large) throw new Error(`${large.name} is larger than the limit of ${LARGEST_BYTES / 2 ** 20} MB.`);

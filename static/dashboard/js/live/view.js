@@ -1,4 +1,4 @@
-// The socket to a session's browser, and what it last said. The other modules listen here.
+// The socket to a session's browser, and its latest status. The other modules listen here.
 import { toast } from "../page.js";
 import { keepConnected } from "../socket.js";
 
@@ -6,7 +6,7 @@ const CLIENT_KEY = "pilothouse.window";
 const CLOSED = { open: false, mine: false, operator: null, tabs: [], recent: [] };
 const DENIES = "Taking the controls denies the approval that is waiting. Go on?";
 
-// It outlasts a reload, which is how the server knows this window again.
+// This window's id. It survives a reload, so that the server recognises the window.
 function clientName() {
   const name = sessionStorage.getItem(CLIENT_KEY) ?? crypto.getRandomValues(new Uint32Array(3)).join("");
   sessionStorage.setItem(CLIENT_KEY, name);
@@ -62,12 +62,12 @@ export class View {
     if (!this.status.mine) this.send({ type: "control", take: true });
   }
 
-  // Unless a message follows, it `answers` a question that asked for the controls.
+  // Releases the controls. This `answers` the agent's request for a take-over, unless a message follows.
   handBack(answers = true) {
     if (this.status.mine) this.send({ type: "control", take: false, answers });
   }
 
-  // For what changes the page. It takes the controls first, unless somebody else has them.
+  // Sends input that changes the page. It takes the controls first, unless somebody else has them.
   act(message) {
     const { mine, operator } = this.status;
     if (!mine && operator) return void toast(`${operator} has the controls.`);
