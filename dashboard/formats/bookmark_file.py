@@ -1,6 +1,5 @@
 """The HTML file of bookmarks that Chrome, Firefox and Safari write and read."""
 
-import codecs
 import contextlib
 import io
 import re
@@ -12,7 +11,7 @@ from html import escape
 from html.parser import HTMLParser
 from zipfile import BadZipFile, ZipFile
 
-from agentcore.decoding import certain_encoding, guessed_encoding
+from agentcore.decoding import decode
 from agentcore.text import clean
 from dashboard.lib.errors import Refused
 
@@ -20,7 +19,7 @@ MAX_FILE_BYTES = 30 * 1024 * 1024
 MAX_ENTRIES = 50_000
 MAX_DEPTH = 50
 _ICONS = re.compile(r'\sICON(_URI)?="[^"]*"', re.IGNORECASE)
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in addresses, where "&copy=" is no sign
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # browsers leave them in URLs, where "&copy=" is not an entity
 _SIGNATURE = re.compile(r"NETSCAPE-Bookmark-file|<DT>\s*<(A|H3)\b", re.IGNORECASE)
 _NOT_BOOKMARKS = "This is not a bookmarks file. In your browser's bookmark manager, choose Export bookmarks to HTML."
 _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
@@ -32,7 +31,7 @@ _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 
 @dataclass
 class Entry:
-    """A folder has no `url`."""
+    """A bookmark, or a folder if it has no `url`."""
 
     title: str = ""
     url: str | None = None
@@ -41,18 +40,19 @@ class Entry:
     children: list["Entry"] = field(default_factory=list)
 
 
-def read(content: bytes) -> list[Entry]:
+def read(content: bytes) -> tuple[list[Entry], str]:
+    """Return the top-level entries, and a note if the encoding was a guess."""
     if len(content) > MAX_FILE_BYTES:
         raise Refused(413, f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    text = _decode(_unzipped(content) if content.startswith(b"PK\x03\x04") else content)
-    if not _SIGNATURE.search(text):
+    decoded = decode(_unzipped(content) if content.startswith(b"PK\x03\x04") else content)
+    if not decoded or not _SIGNATURE.search(decoded.text):
         raise Refused(400, _NOT_BOOKMARKS)
-    if len(re.findall(r"<(?:A|H3)\b", text, re.IGNORECASE)) > MAX_ENTRIES:
+    if len(re.findall(r"<(?:A|H3)\b", decoded.text, re.IGNORECASE)) > MAX_ENTRIES:
         raise Refused(413, f"The file has more than {MAX_ENTRIES:,} bookmarks and folders, which is the limit.")
     reader = _Reader()
-    reader.feed(_BARE_AMPERSAND.sub("&amp;", _ICONS.sub("", text)))
+    reader.feed(_BARE_AMPERSAND.sub("&amp;", _ICONS.sub("", decoded.text)))
     reader.close()
-    return reader.root.children
+    return reader.root.children, decoded.note
 
 
 def write(entries: list[Entry]) -> str:
@@ -60,7 +60,7 @@ def write(entries: list[Entry]) -> str:
 
 
 def _unzipped(content: bytes) -> bytes:
-    """Safari exports an archive, with the bookmarks beside other data."""
+    """Take the bookmarks file out of the ZIP archive that Safari exports."""
     with contextlib.suppress(BadZipFile, RuntimeError, EOFError, zlib.error), ZipFile(io.BytesIO(content)) as archive:
         for member in archive.infolist():
             wanted = member.filename.lower().endswith(".html") and not member.filename.startswith("__MACOSX")
@@ -69,26 +69,15 @@ def _unzipped(content: bytes) -> bytes:
     raise Refused(400, _NOT_BOOKMARKS)
 
 
-def _decode(content: bytes) -> str:
-    """An editor that saves the file anew leaves its declared encoding as it was, so that is not the last word."""
-    if certain := certain_encoding(content):
-        return content.decode(certain, "replace")
-    if declared := re.search(rb"charset=[\"']?([\w-]+)", content[:2000], re.IGNORECASE):
-        with contextlib.suppress(UnicodeError, LookupError):
-            encoding = codecs.lookup(declared[1].decode()).name
-            return content.decode("cp1252" if encoding == "iso8859-1" else encoding)
-    return content.decode(guessed_encoding(content) or "cp1252", "replace")
-
-
 def _moment(stamp: str | None) -> datetime | None:
-    """In seconds, though some programs write a finer unit."""
+    """Parse a Unix time in seconds, milliseconds or microseconds."""
     if stamp and (digits := re.fullmatch(r"([1-9][0-9]{0,9})([0-9]{3}){0,2}", stamp)):
         return datetime.fromtimestamp(int(digits[1]), UTC)
     return None
 
 
 class _Reader(HTMLParser):
-    """Nesting is told by DL alone: DT and P are never closed, and Safari has no outer list."""
+    """Builds the tree of entries. Only DL shows the nesting: DT and P are never closed, and Safari has no outer list."""
 
     def __init__(self) -> None:
         super().__init__()
