@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from agentcore.config import Config
 from agentcore.events import Step
 
-LIMIT_REACHED = "The limit of "
-
 
 @dataclass
 class Budget:

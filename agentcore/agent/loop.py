@@ -1,8 +1,7 @@
 """The agent's loop: observe the page, ask the model, execute its actions."""
 
-import contextlib
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 
 from agentcore.actions.context import Caller
 from agentcore.actions.task import AskUser, Done
@@ -15,7 +14,6 @@ from agentcore.agent.observation import describe_present, look, marked_picture, 
 from agentcore.agent.progress import Progress
 from agentcore.agent.reply import SCHEMA_NAME, ModelStep, reply_schema, system_prompt
 from agentcore.agent.transcript import Transcript
-from agentcore.browser.chromium.pacing import CpuSlot
 from agentcore.controls import MAX_IMAGES
 from agentcore.errors import ActionError, ModelError
 from agentcore.events import Event, Notice, Result, StateChanged, Step
@@ -26,21 +24,6 @@ from agentcore.security.injection import Fence
 from agentcore.step_run import Outcome
 
 Ending = Result | StateChanged  # the answer, or the state in which the run waits for a person
-
-
-@contextlib.asynccontextmanager
-async def held(slot: CpuSlot) -> AsyncIterator[None]:
-    try:
-        yield
-    finally:
-        slot.end()
-
-
-@contextlib.asynccontextmanager
-async def released(slot: CpuSlot) -> AsyncIterator[None]:
-    slot.end()
-    yield
-    await slot.begin()
 
 
 class Agent:
@@ -70,7 +53,7 @@ class Agent:
         self._skills = await self._host.released_skills() if self._context.run_skill else []
         await self._context.state.reload_secrets()
         # Executing and the next observation share a slot, so that one picture serves both.
-        async with held(self._cpu_slot):
+        async with self._cpu_slot:
             while True:
                 page = await self._observe()
                 if stop := self._reason_to_stop():
@@ -128,7 +111,7 @@ class Agent:
         if sees and (picture := await marked_picture(context, self._executor.evidence.fresh_picture)):
             context.pictures_for_model.append(picture)
         try:
-            async with released(self._cpu_slot):
+            async with self._cpu_slot.released():
                 return await think(model, self._prompt(page), context, step, transcript, price)
         except ModelError as error:
             if step.usage or transcript:  # the unusable replies and their cost belong in the trace too

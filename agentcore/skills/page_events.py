@@ -1,4 +1,4 @@
-"""Runs js/world/lesson.js in every frame during a demonstration, and passes on the events that it reports."""
+"""Runs js/world/teaching.js in every frame during a demonstration, and passes on the events that it reports."""
 
 import asyncio
 import contextlib

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from agentcore import states
+from agentcore.stored_events import with_facts
 from dashboard.models.fields import EncryptedJSONField, new_id
 from dashboard.models.vault import Profile
 
@@ -74,6 +75,11 @@ class Session(models.Model):
     @property
     def needs_someone(self) -> bool:
         return self.status in ("approval", *states.HALTED)
+
+    @property
+    def is_at_limit(self) -> bool:
+        change = self.events.filter(type="state").order_by("seq").last() if self.state == "paused" else None
+        return change is not None and with_facts("state", change.data)["code"] == "limit"
 
 
 class Event(models.Model):

@@ -9,8 +9,6 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from markdown_it import MarkdownIt
 
-from agentcore.agent.budget import LIMIT_REACHED
-
 register = template.Library()
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True})
 _MARKDOWN.enable(["table", "strikethrough"]).disable("image")
@@ -58,11 +56,6 @@ def thousands(number: int) -> str:
 @register.filter
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:.2f}" if cost >= 0.1 else f"${cost:.4f}"
-
-
-@register.filter
-def resume_label(reason: str) -> str:
-    return "Continue" if reason.startswith(LIMIT_REACHED) else "Resume"
 
 
 @register.filter

@@ -16,7 +16,7 @@ def figures(skills: list[Skill]) -> dict[int, dict[str, Any]]:
     """Run counts and savings, by skill. A successful run saves what the recording took, less what it took itself."""
     won = Q(state="succeeded")
     started = SkillRun.objects.filter(job__skill__in=skills, version__isnull=False)
-    ended = started.exclude(state__in=("queued", "running"))
+    ended = started.exclude(state__in=SkillRun.UNDER_WAY)
     totals = ended.values("job__skill").annotate(
         runs=Count("pk"),
         succeeded=Count("pk", filter=won),

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import fcntl
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 from time import process_time
@@ -65,6 +65,19 @@ class CpuSlot:
         if self._holding:
             self._holding.cancel()
             self._holding = None
+
+    async def __aenter__(self) -> None:
+        await self.begin()
+
+    async def __aexit__(self, *error: object) -> None:
+        self.end()
+
+    @contextlib.asynccontextmanager
+    async def released(self) -> AsyncIterator[None]:
+        """Give the slot up for a wait, and queue for it again afterwards."""
+        self.end()
+        yield
+        await self.begin()
 
 
 async def _lock(path: Path, until: contextlib.ExitStack, tries: int) -> None:

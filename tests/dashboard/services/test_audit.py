@@ -65,7 +65,7 @@ def test_each_denial_is_there_once(who, ask, happen):
     answer(ask("pay").pk, who, decision="deny", note="Too dear")
     approvals.decision_on(ask("late", seconds=0).pk)
     happen(
-        events.Step(step=1, source="agent", summary="Click", exit_code=3, result="Denied by admin. Nothing was sent."),
+        events.Step(step=1, source="agent", summary="Click", exit_code=3, denied=True),
         events.Step(step=2, source="command", summary="Click Pay", exit_code=3, result="This session is read-only."),
         events.Step(step=3, source="command", summary="Click", exit_code=1, result="There is no such element."),
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agentcore.security.gate.calls import DESTRUCTIVE, Names
+from agentcore.security.gate.calls import NAMED_IN_RULES, Names
 
 _LONGEST_NAME = 80
 _COMMON_KEY = re.compile(
@@ -24,7 +24,7 @@ def common_names(fields: Iterable[tuple[str, str]]) -> Names:
         if _COMMON_KEY.fullmatch(key):
             names.add(f"{key}={start}")
         # Where no key names the operation, a search and a delete on one path must still differ.
-        names.update(word for word in (key, start) if DESTRUCTIVE.fullmatch(word))
+        names.update(word for word in (key, start) if NAMED_IN_RULES.fullmatch(word))
     return frozenset(names)
 
 

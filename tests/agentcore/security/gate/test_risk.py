@@ -46,3 +46,7 @@ def test_a_word_for_delete_is_one_in_a_label_an_address_and_a_request(word):
     assert risky_address(f"https://a.example/records/4/{word}")
     assert read_request("POST", "https://a.example/api", {}, f"id=4&{word}=1".encode()).sounds_destructive
     assert not read_request("POST", "https://a.example/api", {}, f"q=how+to+{word}".encode()).sounds_destructive
+
+
+def test_a_further_word_for_delete_does_not_change_what_stored_rules_name():
+    assert read_request("POST", "https://a.example/api", {}, b"wipe=1&erase=1").rule_names == {"erase"}
