@@ -77,7 +77,7 @@ def _moment(stamp: str | None) -> datetime | None:
 
 
 class _Reader(HTMLParser):
-    """Builds the tree of entries. Only DL shows the nesting: DT and P are never closed, and Safari has no outer list."""
+    """Builds the tree. Only DL shows the nesting: DT and P are never closed, and Safari has no outer list."""
 
     def __init__(self) -> None:
         super().__init__()
