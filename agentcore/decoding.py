@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import chardet
 
 _CERTAIN = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
-# No Latin code page but 1252: with a second one, a short file with a few accents is often misread.
-_GUESSED = ["cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949"]
+_COMMON = ["cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949"]
+_OTHER_LATIN = ["cp1250", "cp1254", "cp1257"]
+_TELLING_BYTES = 200  # beyond ASCII. With fewer, a second Latin code page makes chardet misread Western names
+_ASCII = bytes(range(128))
 # These make chardet take text for binary: a first word such as "BMI" (a bitmap), Ctrl-Z, and terminal colours.
 _MISLEADING = re.compile(rb"\A\w|[\x1a\x1b]")
 
@@ -20,9 +22,9 @@ class Decoded:
 
 def decode(content: bytes) -> Decoded | None:
     """Return None if the content is not text."""
-    encoding = chardet.detect(
-        _MISLEADING.sub(b" ", content), max_bytes=len(content) + 1, include_encodings=_CERTAIN + _GUESSED
-    )["encoding"]
+    candidates = _CERTAIN + _COMMON + (_OTHER_LATIN if len(content.translate(None, _ASCII)) >= _TELLING_BYTES else [])
+    sample = _MISLEADING.sub(b" ", content)
+    encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=candidates)["encoding"]
     if encoding is None:
         return None
     note = f"The file is not in UTF-8, and was read as {encoding}, which is a guess. Check its accented letters."

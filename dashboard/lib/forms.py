@@ -62,10 +62,10 @@ def _cause(problem: ErrorDetails) -> str:
 
 @contextlib.contextmanager
 def labelled(label: str) -> Iterator[None]:
-    """Name the field in a service's refusal of its value, in place of the service's own `name: ` if it has one."""
+    """Name the field in a service's refusal of its value."""
     try:
         yield
     except (Refused, NotUnderstood) as error:
         if isinstance(error, Refused) and error.status != 400:
             raise
-        raise Refused(400, f"{label}: " + re.sub(r"^\w+: ", "", str(error))) from None
+        raise Refused(400, f"{label}: {error}") from None

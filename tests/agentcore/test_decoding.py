@@ -27,6 +27,10 @@ def test_unicode_is_no_guess(name, encoding):
         *((RUSSIAN[:count], "cp1251", "Windows-1251") for count in (1, 2, 4)),
         *((JAPANESE[:count], "cp932", "CP932") for count in (2, 6)),
         (RUSSIAN * 100, "cp1251", "Windows-1251"),
+        (["Jiří Dvořák", "Tomáš Černý", "Růžena Křížová"] * 30, "cp1250", "Windows-1250"),
+        (["Łukasz Wiśniewski", "Małgorzata Dąbrowska"] * 60, "cp1250", "Windows-1250"),
+        (["Ayşe Yılmaz", "Çağrı Doğan"] * 60, "cp1254", "Windows-1254"),
+        (WESTERN * 30, "cp1252", "Windows-1252"),
         (JAPANESE * 100, "cp932", "CP932"),
     ],
 )

@@ -51,7 +51,7 @@ def save(target: Target, who: Principal) -> str:
     try:
         httpx2.URL(target.url)
     except httpx2.InvalidURL as problem:
-        raise Refused(400, f"url: {problem}") from None
+        raise Refused(400, str(problem)) from None
     secret = _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     Webhook.objects.update_or_create(pk=1, defaults={"url": target.url, "secret": secret})
     audit.record(who, "settings", f"Set the webhook to {urlsplit(target.url).hostname}")
