@@ -1,3 +1,5 @@
+"""Helpers that several views share."""
+
 import hashlib
 from collections.abc import Callable
 from functools import wraps
@@ -7,21 +9,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
-from pydantic import BaseModel
 
-from agentcore.policies import Policy
 from dashboard.access import Scope, person
-from dashboard.services.sessions.lifecycle import Attachment, Message
+from dashboard.lib import forms
+from dashboard.lib.errors import Refused
+from dashboard.services.sessions.lifecycle import Attachment, Message, Options
 
 View = TypeVar("View", bound=Callable[..., Any])
-
-
-class CeilingForm(BaseModel):
-    ceiling: Policy
+PRIVATE_PROFILE = "!private"
 
 
 def needs(scope: Scope) -> Callable[[View], View]:
-    """For a synchronous view. Services check too; this refuses before a page is shown or a form is read."""
+    """Require a scope for a synchronous view. Services check too, but this refuses before a form is read."""
 
     def guard(view: View) -> View:
         @wraps(view)
@@ -34,14 +33,24 @@ def needs(scope: Scope) -> Callable[[View], View]:
     return guard
 
 
-def filled_in(request: HttpRequest) -> dict[str, Any]:
-    return {name: value for name, value in request.POST.items() if value}
-
-
-def message_in(request: HttpRequest) -> Message:
+def message_in(request: HttpRequest, label: str, **more: Any) -> Message:
+    """Read the message that is typed in the field with this label, and its attachments."""
     uploads = request.FILES.getlist("attachments")
     attachments = [Attachment.model_construct(name=str(upload.name), content=upload.read()) for upload in uploads]
-    return Message(message=request.POST.get("message", ""), attachments=attachments)
+    values = {"message": forms.field(request, "message"), "attachments": attachments, **more}
+    message = forms.validate(Message, values, message=label, attachments="Attach", images="Quote")
+    if message.is_empty:
+        raise Refused(400, f"{label}: cannot be empty")
+    return message
+
+
+def options_in(request: HttpRequest) -> tuple[Options, bool]:
+    """Read a new session's options, and whether to use the person's own profile when they name none."""
+    sites = {"allowed_sites": "Only these sites", "blocked_sites": "Never these sites"}
+    options = forms.read(request, Options, write_origin="Allow writes without asking on", **sites)
+    if options.profile == PRIVATE_PROFILE:
+        return options.model_copy(update={"profile": ""}), False
+    return options, True
 
 
 def nothing() -> HttpResponse:
@@ -54,7 +63,7 @@ def refreshed(request: HttpRequest, message: str) -> HttpResponse:
 
 
 def shown_once(request: HttpRequest, text: str, value: str) -> HttpResponse:
-    """For a token or a link. It is only in this response, since a message would be stored with the cookie's session."""
+    """Show a token or a link in this response only. A Django message would store it in the session."""
     return render(request, "dashboard/settings/shown_once.html", {"text": text, "value": value})
 
 
@@ -63,5 +72,5 @@ def version_of(state: object) -> str:
 
 
 def if_changed(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """For a part that polls. Left alone while nothing changes, it keeps its focus and what was typed into it."""
+    """Render a polled fragment, or answer 204 if it is unchanged, so that it keeps its focus and typed text."""
     return nothing() if request.GET.get("version") == context["version"] else render(request, template, context)
