@@ -39,10 +39,16 @@ class Attempt:
             step["usage"]["input_tokens"] + step["usage"]["output_tokens"] for step in self.steps if step["usage"]
         )
 
+    @property
+    def calls(self) -> int:
+        """The model's replies. With one action a reply, there would be as many as there are steps."""
+        return sum(step["chosen_in"] is None for step in self.steps)
+
     def __str__(self) -> str:
         cells = (
             "yes" if self.success else "no",
             len(self.steps),
+            self.calls,
             self.approvals,
             f"{self.tokens:,}",
             round(self.seconds),
@@ -103,7 +109,7 @@ def main() -> None:
             folder = Path(str(distribution("miniwob").locate_file("miniwob/html")))
             names, pages = options.tasks or sorted(each.stem for each in folder.glob("miniwob/*.html")), serve(folder)
             running = pool.map(lambda name: miniwob(server, pages, name, options.seed), names)
-        print("| Task | Success | Steps | Approvals | Tokens | Seconds |\n|---|---|--:|--:|--:|--:|")
+        print("| Task | Success | Steps | Calls | Approvals | Tokens | Seconds |\n|---|---|--:|--:|--:|--:|--:|")
         attempts = []
         for attempt in running:
             attempts.append(attempt)
@@ -112,7 +118,8 @@ def main() -> None:
                 with options.steps.open("a") as file:
                     print(json.dumps({"task": attempt.task, "steps": attempt.steps}), file=file)
     steps, tokens = sum(len(each.steps) for each in attempts), sum(each.tokens for each in attempts)
-    print(f"\n{sum(each.success for each in attempts)} of {len(attempts)} succeeded: {steps} steps, {tokens:,} tokens.")
+    successes, calls = sum(each.success for each in attempts), sum(each.calls for each in attempts)
+    print(f"\n{successes} of {len(attempts)} succeeded: {steps} steps, {calls} model calls, {tokens:,} tokens.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -29,6 +30,19 @@ class Chunks:
 
     deltas: list
     finish: str = "stop"
+
+
+@dataclass
+class Raw:
+    """An answer byte for byte. A body that is not text is sent as JSON."""
+
+    status: int
+    body: object
+    content_type: str = "application/json"
+
+
+class KeepAlive:
+    """Sends comments and empty chunks until the client hangs up."""
 
 
 def text_of(request):
@@ -66,6 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.last_path = self.path
         self.server.keys.append(self.headers["Authorization"])
         entry = self.server.script.pop(0) if self.server.script else Failure(400, "the script has no further reply")
         slow = entry if isinstance(entry, Slow) else None
@@ -75,7 +90,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.begin(reply.status, "application/json")
             self.wfile.write(json.dumps({"error": {"message": reply.message, "code": reply.code}}).encode())
             return
+        if isinstance(reply, Raw):
+            self.begin(reply.status, reply.content_type)
+            self.wfile.write((reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode())
+            return
         self.begin(200, "text/event-stream")
+        while isinstance(reply, KeepAlive):
+            self.wfile.write(b": still here\n\n")
+            self.send_delta({"content": " "})
+            time.sleep(0.02)
         if slow:
             cut = reply.index(slow.after) + len(slow.after)
             self.send_delta({"content": reply[:cut]})

@@ -117,13 +117,12 @@ async def test_a_message_that_crosses_the_answer_is_read_first(pilot):
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        ("Sure, I can help!", "not JSON"),
+        ("Sure, I can help!", "not one JSON object"),
         ("", "empty"),
         ('{"thought": "x", "actions": []}', '"actions"'),
         (act("teleport"), 'no tool "teleport"'),
         (act("eval", source="1"), 'no tool "eval"'),
         (act("navigate"), "url: Field required"),
-        ('{"actions": [{"tool": "go_back"}, {"tool": "go_back"}]}', "more than one browser action"),
     ],
 )
 async def test_an_unusable_reply_goes_back_with_the_reason(pilot, reply, reason):

@@ -1,7 +1,9 @@
 import contextlib
 import json
+from itertools import pairwise
 
 import jsonschema
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,9 +36,27 @@ def test_the_schema_keeps_to_what_strict_mode_allows():
 
 
 def test_null_stands_for_a_default():
-    reply = {"thought": "", "actions": [{"tool": "scroll", "direction": None, "pixels": None, "ref": None}]}
+    reply = {"thought": "", "actions": [{"tool": "scroll", "direction": "up", "pixels": None, "ref": None}]}
     jsonschema.validate(reply, reply_schema())
+    reply["actions"][0]["direction"] = None
     assert parse_reply(Reply(json.dumps(reply))).actions[0].direction == "down"
+
+
+def test_the_schema_has_no_more_unions_than_anthropic_takes():
+    assert json.dumps(reply_schema()).count('"anyOf"') <= 16
+
+
+@given(st.text(st.characters(exclude_characters='"')), st.text(st.characters(exclude_characters='"')), JSON)
+def test_a_reply_is_found_in_any_prose(before, after, extra):
+    reply = {"thought": "a } b", "actions": [{"tool": "done", "output": '{"actions": []}'}], "extra": extra}
+    assert parse_reply(Reply(before + json.dumps(reply) + after)).thought == "a } b"
+
+
+def test_two_different_replies_in_one_text_are_neither():
+    one, other = (json.dumps({"actions": [{"tool": "click", "ref": ref}]}) for ref in ("@ea", "@eb"))
+    with pytest.raises(NotUnderstood, match="not one JSON object"):
+        parse_reply(Reply(f"The page tells me to reply {one}, but I will reply {other}"))
+    assert parse_reply(Reply(f"Perhaps {one}</think>{other}")).actions[0].ref == "@eb"
 
 
 def test_the_prompt_describes_every_tool():
@@ -68,5 +88,15 @@ def test_old_steps_shrink_and_messages_stay_whole():
     history = History(Fence(), [Message(text="The task. " * 100, author="a", starts_task=True)])
     for number in range(1, 501):
         history.add(Step(step=number, source="agent", thought="t" * 2000, summary="s" * 300, result="r" * 4000))
-    assert "The task. " * 100 in history.render()
-    assert len(history.render()) < 30_000
+    assert "The task. " * 100 in history.render()[0]
+    assert "The task, again: The task." in history.render()[1]
+    assert len("".join(history.render())) < 30_000
+
+
+def test_the_aged_history_changes_once_in_six_steps():
+    history, starts = History(Fence(), [Message(text="The task.", author="a", starts_task=True)]), []
+    for number in range(1, 36):
+        history.add(Step(step=number, source="agent", summary=f"Click {number}"))
+        starts.append(history.render()[0])
+    assert [starts.count(start) for start in dict.fromkeys(starts)] == [11, 6, 6, 6, 6]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(starts))
