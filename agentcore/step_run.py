@@ -133,16 +133,8 @@ class StepRun:
 
     async def _through_gate(self, action: Action, plan: Plan, picture: bytes | None) -> None:
         context, step, outcome = self._context, self.step, self.outcome
-        gated = GatedAction(
-            action.tool,
-            plan.summary,
-            plan.intent,
-            self._caller.claim,
-            ruled=self._caller.ruled,
-            picture=picture,
-            world=plan.world,
-            step=step.step,
-        )
+        claim, ruled = self._caller.claim, self._caller.ruled
+        gated = GatedAction(action.tool, plan.summary, plan.intent, claim, ruled, picture, plan.world, step.step)
 
         async def look_again() -> Intent:
             nonlocal plan

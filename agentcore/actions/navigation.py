@@ -45,9 +45,8 @@ async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "")
         if isinstance(cause, OutOfBounds):
             raise cause from None
         if "ERR_CERT" in error.code or (cause is None and endpoint_of(url) in context.browser.untrusted):
-            raise Blocked(
-                f"The certificate of {url} is not trusted. An operator can allow it for this session."
-            ) from None
+            problem = f"The certificate of {url} is not trusted. An operator can allow it for this session."
+            raise Blocked(problem) from None
         raise (ActionError(f"Could not load {shorten(url, 200)}: {cause}.") if cause else error) from None
     page = (each for each in reversed(context.tabs.network.log) if each.resource == "document")
     status = next((each.status for each in page if each.url == context.tab.url.partition("#")[0]), None)

@@ -156,11 +156,9 @@ class LoginKeeper:
             with contextlib.suppress(ActionError):  # an error page or a busy one must not keep the rest unsaved
                 area = await tab.guard(_session_storage(tab), _TAB_SECONDS, unless_leaving=tab.cdp)
                 visited[area["origin"]] |= area["items"]
-        kept = {
-            _key("sessionStorage", origin, name): value
-            for origin, items in (per_tab | visited).items()
-            for name, value in items.items()
-        }
+        kept: Login = {}
+        for origin, items in (per_tab | visited).items():
+            kept |= {_key("sessionStorage", origin, name): value for name, value in items.items()}
         return kept | flatten(await tabs.context.storage_state(indexed_db=True))
 
 

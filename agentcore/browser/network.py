@@ -152,11 +152,8 @@ class Network:
             self._unprompted[exchange.endpoint] += 1
             return
         self._repeats[exchange.method, exchange.url] += 1
-        routine = (
-            self._unprompted[exchange.endpoint] > 1
-            or exchange.endpoint in self._polls
-            or self._repeats[exchange.method, exchange.url] > _MOST_REPEATS
-        )
+        is_poll = self._unprompted[exchange.endpoint] > 1 or exchange.endpoint in self._polls
+        routine = is_poll or self._repeats[exchange.method, exchange.url] > _MOST_REPEATS
         if exchange.resource == "document":
             self._awaited.add(exchange)
             self.arrived("navigation")

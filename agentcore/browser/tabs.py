@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Download, Error, Page
+from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Error, Page
 
 from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
@@ -63,7 +63,7 @@ class Tabs:
         context.on("dialog", self._dialog_opened)
         context.on("console", self._logged)
         context.on("weberror", lambda thrown: self._keep_error(f"Uncaught: {thrown.error.message}"))
-        context.on("close", self._context_closed)
+        context.on("close", lambda _: self._note_closed())
 
     async def open(self) -> Tab:
         if len(self.all) >= MAX_TABS:
@@ -112,8 +112,7 @@ class Tabs:
         return notes
 
     async def close(self) -> None:
-        self.closed = True
-        self.network.changes.notify()
+        self._note_closed()
         with contextlib.suppress(Error, TimeoutError):
             async with asyncio.timeout(10):
                 await self.context.close()
@@ -145,7 +144,7 @@ class Tabs:
         return tab
 
     def _page_appeared(self, page: Page) -> None:
-        page.on("download", self._download_began)
+        page.on("download", lambda download: self._shared.background.spawn(self.downloads.save(download)))
         self._shared.background.spawn(self._adopt_popup(page))
 
     async def _adopt_popup(self, page: Page) -> None:
@@ -168,9 +167,6 @@ class Tabs:
         finally:
             self.network.arrived("popup")
 
-    def _download_began(self, download: Download) -> None:
-        self._shared.background.spawn(self.downloads.save(download))
-
     def _tab_closed(self, tab: Tab) -> None:
         self.all.remove(tab)
         self._ours.discard(tab.page)
@@ -180,7 +176,7 @@ class Tabs:
         self.network.progress += 1
         self.network.changes.notify()
 
-    def _context_closed(self, _: BrowserContext) -> None:
+    def _note_closed(self) -> None:
         self.closed = True
         self.network.changes.notify()
 

@@ -1,6 +1,7 @@
 """Calls our scripts in one document's isolated world, where the page can neither see nor replace them."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
@@ -113,10 +114,8 @@ class World:
     async def children(self) -> list["World"]:
         found = []
         for frame in await self.call("childFrames", self.salt) if self.tab.has_frames else []:
-            try:
+            with contextlib.suppress(PageChanged):
                 found.append(await self.child(frame["handle"], frame["salt"]))
-            except PageChanged:
-                continue
         return found
 
 

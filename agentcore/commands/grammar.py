@@ -1,10 +1,8 @@
 """Maps a command's words to its action."""
 
 import base64
-import binascii
 import difflib
 import re
-from collections.abc import Callable
 from typing import Any
 
 from agentcore.actions.registry import Action, build
@@ -238,7 +236,7 @@ def _scripting(words: list[str]) -> Call | None:
         case ["eval", "-b" | "--base64", encoded]:
             try:
                 return "eval", {"source": base64.b64decode(encoded, validate=True).decode()}
-            except (binascii.Error, ValueError):
+            except ValueError:
                 raise NotUnderstood("That is not UTF-8 text in Base64.") from None
         case ["eval", source] if source not in ("-b", "--base64"):
             return "eval", {"source": source}
@@ -257,13 +255,4 @@ def _scripting(words: list[str]) -> Call | None:
     return None
 
 
-_FAMILIES: list[Callable[[list[str]], Call | None]] = [
-    _browser,
-    _input,
-    _find,
-    _snapshot,
-    _reading,
-    _waiting,
-    _storage,
-    _scripting,
-]
+_FAMILIES = (_browser, _input, _find, _snapshot, _reading, _waiting, _storage, _scripting)

@@ -58,9 +58,8 @@ def parse(line: str) -> Command:
     words = _split(rest)
     if words[0] not in _FREE_TEXT:
         if refused := next(filter(None, map(_REFUSED_FLAG.match, words)), None):
-            raise NotUnderstood(
-                f"{refused[1]} is not accepted: the sandbox is the session, and gets its profile when it is made."
-            )
+            why = "the sandbox is the session, and gets its profile when it is made"
+            raise NotUnderstood(f"{refused[1]} is not accepted: {why}.")
         if len(words) > 1 and words[-1] == "--json":
             words.pop()
     return Command(to_action(words), proxy)
@@ -78,8 +77,6 @@ def _split(text: str) -> list[str]:
     except ValueError as error:
         raise NotUnderstood(f"{error}. Commands are split as in a shell.") from None
     if operator := _OPERATOR.search(_QUOTED.sub("", text)):
-        raise NotUnderstood(
-            f"This is not a shell, so {operator[0]} does nothing here. Put it in quotes if it is part of an argument, "
-            "or send several commands as a batch."
-        )
+        advice = "Put it in quotes if it is part of an argument, or send several commands as a batch."
+        raise NotUnderstood(f"This is not a shell, so {operator[0]} does nothing here. {advice}")
     return words or [""]

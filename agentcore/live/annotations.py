@@ -102,9 +102,8 @@ class Annotations:
         x, y = box.x + box.width / 2, box.y + box.height / 2
         world = (await element_at(tab, x, y)).world
         frame = await box_in_page(world, Box(x=0, y=0, width=1, height=1))
-        *inside, middle = [
-            ((px - frame.x) / frame.width, (py - frame.y) / frame.width) for px, py in [*given.points, (x, y)]
-        ]
+        in_page = [*given.points, (x, y)]
+        *inside, middle = [((px - frame.x) / frame.width, (py - frame.y) / frame.width) for px, py in in_page]
         found = await world.call("anchorMark", kind, inside, *middle)
         scroll = await (await tab.main()).call("pageScroll")
         place = {"x": box.x + scroll["x"], "y": box.y + scroll["y"], "width": box.width, "height": box.height}
@@ -118,9 +117,7 @@ class Annotations:
         placed = await self._placed(tab)
         if picture := await self._state.screenshots.take(tab):
             shown = {stroke for stroke, _ in placed}
-            strokes = [
-                (stroke.passage.kind, [(x * tab.zoom, y * tab.zoom) for x, y in points]) for stroke, points in placed
-            ]
+            strokes = [(stroke.passage.kind, [(x * tab.zoom, y * tab.zoom) for x, y in at]) for stroke, at in placed]
             kept = [(strokes_in, earlier) for strokes_in, earlier in self._pictures if strokes_in - shown]
             self._pictures = [*kept, (shown, await asyncio.to_thread(_inked, picture, strokes))][-_MOST_PICTURES:]
 

@@ -18,14 +18,11 @@ async def inspect(tabs: Tabs, tab: Tab, state: GateState, given: Inspect) -> Vie
     if given.what == "console":
         rows = [(level, state.vault.sanitize(text), level == "error") for level, text in tabs.console]
     elif given.what == "network":
-        rows = [
-            (
-                str(each.status or ("failed" if each.failure else "pending")),
-                f"{each.method} {shorten(state.cards.address(each.url), 500)} ({each.failure or each.resource})",
-                went_wrong(each),
-            )
-            for each in list(tabs.network.log)[-_MOST_REQUESTS:]
-        ]
+        rows = []
+        for each in list(tabs.network.log)[-_MOST_REQUESTS:]:
+            status = str(each.status or ("failed" if each.failure else "pending"))
+            url = shorten(state.cards.address(each.url), 500)
+            rows.append((status, f"{each.method} {url} ({each.failure or each.resource})", went_wrong(each)))
     else:
         reading = take_snapshot(tab, View(budget=state.config.observation_tokens * CHARACTERS_A_TOKEN))
         rows = [("", state.vault.sanitize(await tab.guard(reading, unless_leaving=tab.cdp)), False)]

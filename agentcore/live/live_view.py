@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 from agentcore.actions.interaction import AnswerDialog
-from agentcore.actions.registry import Action
 from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
@@ -18,7 +17,7 @@ from agentcore.live.annotations import Annotations
 from agentcore.live.inspector import inspect
 from agentcore.live.requests import DialogAnswer, Inspect, Mark, View
 from agentcore.live.screencast import Frame, Screencasts, Show
-from agentcore.live.takeover import Takeover
+from agentcore.live.takeover import OnAction, Takeover
 from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.live.window_state import REFRESH_SECONDS, WindowState
 from agentcore.security.gate.intent import Intent
@@ -34,7 +33,7 @@ class LiveView:
         self.viewers: dict[str, Viewer] = {}
         self.show: Show = lambda frame, tab, viewers: None
         # Called with what an operator does with the browser's own bar and dialogs, which no page can see.
-        self.on_navigate: list[Callable[[Action], None]] = []
+        self.on_navigate: list[OnAction] = []
         self._executor = executor
         self._context = context = executor.context
         self._tell_agent = tell_agent

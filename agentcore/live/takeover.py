@@ -25,15 +25,12 @@ from agentcore.live.viewer import Viewer
 _PROBE_DELAY_SECONDS = 0.05  # after input, so that probing never delays the picture of its effect
 _SAME_SPOT_PIXELS = 4
 _MOST_LISTED = 12
+OnAction = Callable[[Action], None]
 
 
 class Takeover:
     def __init__(
-        self,
-        context: ActionContext,
-        viewer: Viewer,
-        on_navigate: list[Callable[[Action], None]],
-        changed: Callable[[], None],
+        self, context: ActionContext, viewer: Viewer, on_navigate: list[OnAction], changed: Callable[[], None]
     ) -> None:
         self.viewer = viewer
         self.actions: list[str] = []  # what the person did, in words

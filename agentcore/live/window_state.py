@@ -59,14 +59,8 @@ class WindowState:
             "default": shorten(self._vault.sanitize(tab.dialog.default_value), 5000),
         }
         fixed = tab.fixed_viewport and list(tab.fixed_viewport)
-        return {
-            "viewing": tab.id,
-            "back": back,
-            "forward": forward,
-            "dialog": dialog,
-            "fixed": fixed,
-            "crashed": tab.crashed,
-        }
+        history = {"back": back, "forward": forward}
+        return {"viewing": tab.id, **history, "dialog": dialog, "fixed": fixed, "crashed": tab.crashed}
 
     async def _refresh(self, tab: Tab, *, is_due: bool) -> None:
         place = tab.documents, tab.url, tab.caption.loading

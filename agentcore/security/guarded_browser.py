@@ -248,7 +248,6 @@ class GuardedBrowser:
         if endpoint:
             self.untrusted.add(endpoint)
             server = spell_endpoint(endpoint)
-            self._log.notice(
-                Notice(kind="certificate", text=f"The certificate of {server} is not trusted.", origin=server)
-            )
+            text = f"The certificate of {server} is not trusted."
+            self._log.notice(Notice(kind="certificate", text=text, origin=server))
         return False

@@ -16,10 +16,6 @@ from agentcore.text import shorten
 PATIENCE_SECONDS = 3.0  # counted while no page is loading
 
 
-class CheckFailed(ActionError):
-    """The step was taken, and its check does not hold."""
-
-
 async def _mismatch(context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str) -> str | None:
     check, url = step.check, context.vault.sanitize(context.tab.url)
     if not check.model_copy(update={"url": fill(check.url, values)}).allows(url):
@@ -33,7 +29,7 @@ async def _mismatch(context: ActionContext, step: SkillStep, values: Mapping[str
 
 
 async def _await_answers(context: ActionContext, step: SkillStep, tracker: WriteTracker) -> None:
-    """Raise `CheckFailed` if the site refused or ignored the step's recorded write. Other writes do not count."""
+    """Raise `ActionError` if the site refused or ignored the step's recorded write. Other writes do not count."""
     own = [each for each in tracker.writes if each.rule and Rule(**each.rule) in step.writes]
     if not (last := next((each for each in reversed(own) if each.method != "WEBSOCKET"), None)):
         return
@@ -41,15 +37,15 @@ async def _await_answers(context: ActionContext, step: SkillStep, tracker: Write
     await tracker.answered.until(lambda: last.write_id in tracker.answers, seconds)
     answer, request = tracker.answers.get(last.write_id), f"{last.method} {shorten(last.url, 200)}"
     if answer and answer.status and answer.status >= 400:
-        raise CheckFailed(f"The site answered {answer.status} to {request}.")
+        raise ActionError(f"The site answered {answer.status} to {request}.")
     if not step.check.moves and not (answer and answer.status):
-        raise CheckFailed(f"The site gave no answer to {request}.")
+        raise ActionError(f"The site gave no answer to {request}.")
 
 
 async def verify(
     context: ActionContext, step: SkillStep, values: Mapping[str, str], url_before: str, tracker: WriteTracker
 ) -> None:
-    """Wait for the step's check to hold. Raises `CheckFailed`."""
+    """Wait for the step's check to hold. Raises `ActionError`."""
     started = quiet_since = monotonic()
     while mismatch := await _mismatch(context, step, values, url_before):
         now = monotonic()
@@ -59,6 +55,6 @@ async def verify(
             quiet_since = now
         if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
             await _await_answers(context, step, tracker)  # an HTTP error is the more useful message
-            raise CheckFailed(mismatch)
+            raise ActionError(mismatch)
         await asyncio.sleep(0.05)
     await _await_answers(context, step, tracker)

@@ -99,9 +99,8 @@ def done_in(events: Iterable[Event]) -> list[Done]:
 def _is_typed_over(earlier: Done, later: Done) -> bool:
     fills = earlier.action["tool"] == later.action["tool"] == "type_text" and not earlier.writes
     identity = {"name", "marks", "sections", "key"}
-    first, second = (
-        [target.model_dump(include=identity) for target in each.targets.values()] for each in (earlier, later)
-    )
+    first = [target.model_dump(include=identity) for target in earlier.targets.values()]
+    second = [target.model_dump(include=identity) for target in later.targets.values()]
     return fills and bool(first) and first == second
 
 

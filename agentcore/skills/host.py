@@ -66,11 +66,9 @@ class Run(BaseModel):
 class SkillHost(Host, Protocol):
     async def order_run(self, key: str, params: dict[str, str]) -> str:
         """Queue a run that the model asked for. Returns its job's id, or raises `ActionError`."""
-        ...
 
     async def next_run(self, job_id: str) -> Run | None:
         """Takes the job's next queued run, which nobody else can then take."""
-        ...
 
     async def save_run(self, run: Run) -> None:
         """Store the run's progress. Raises `Superseded` if the session has another owner."""
@@ -79,4 +77,3 @@ class SkillHost(Host, Protocol):
 
     async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
         """Save the repaired skill as a draft, and return its version number."""
-        ...

@@ -94,17 +94,14 @@ class Playback:
         self._has_entered = not moved and (self._has_entered or step.tool in _ENTERING)
         if not failure and self._progress.wrote_at == index:
             self._note_landing(index)
-        self._progress.results.append(
-            {
-                "cmd": str(step),
-                "stdout": shorten(output, RECORDED_CHARACTERS),
-                "stderr": self._context.vault.sanitize(str(failure or "")),
-                "exit_code": failure.exit_code if failure else 0,
-                "duration_ms": round((monotonic() - started) * 1000),
-                "step": self._last_step,
-                "step_index": index,
-            }
-        )
+        result = {
+            "cmd": str(step),
+            "stdout": shorten(output, RECORDED_CHARACTERS),
+            "stderr": self._context.vault.sanitize(str(failure or "")),
+            "exit_code": failure.exit_code if failure else 0,
+            "duration_ms": round((monotonic() - started) * 1000),
+        }
+        self._progress.results.append(result | {"step": self._last_step, "step_index": index})
         return failure
 
     def _note_landing(self, index: int) -> None:
@@ -190,11 +187,10 @@ class Playback:
             raise TimedOut(f"{cause} The time ran out while the agent was repairing it.") from None
         finally:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
+        last = repair.steps[-1]
         # A field that has already sent its text is not filled again.
-        taken = repair.finished or (
-            self._tracker.writes and repair.steps[-1].tool in _ENTERING and repair.steps[-1].writes
-        )
-        output = "The agent took this step." if taken else await self._act(repair.steps[-1])
+        taken = repair.finished or (self._tracker.writes and last.tool in _ENTERING and last.writes)
+        output = "The agent took this step." if taken else await self._act(last)
         self._repaired[index] = repair.steps
         self._progress.repairs += 1
         return output

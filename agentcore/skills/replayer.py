@@ -101,9 +101,8 @@ class Replayer:
     def _hide_sensitive_values(self, run: Run) -> None:
         vault = self._context.vault
         values = [run.values[each.name] for each in run.definition.parameters if each.sensitive]
-        new = [
-            Secret(GIVEN, each, []) for each in values if len(each) >= SHORTEST_SECRET and not PLACEHOLDER.search(each)
-        ]
+        plain = [each for each in values if not PLACEHOLDER.search(each)]
+        new = [Secret(GIVEN, each, []) for each in plain if len(each) >= SHORTEST_SECRET]
         earlier = [each for each in vault.typed if each.name == GIVEN and each not in new][-_REMEMBERED_VALUES:]
         vault.typed = [*(each for each in vault.typed if each.name != GIVEN), *earlier, *new]
 

@@ -157,13 +157,11 @@ class DemonstrationRecorder:
         self._picture_soon()
         if not gesture or gesture.doubtful:
             return
-        step, context = gesture.step, self._context
+        step, targets, context = gesture.step, gesture.targets, self._context
         step.step, step.result = self._executor.next_step(), "Done by hand."
-        step.actions = [gesture.action | {name: name for name in gesture.targets if name != "focus"}]
-        step.summary = str(SkillStep.model_construct(action=step.actions[0], targets=gesture.targets))
-        step.targets = [
-            {"for": name, **each.model_dump(exclude_defaults=True)} for name, each in gesture.targets.items()
-        ]
+        step.actions = [gesture.action | {name: name for name in targets if name != "focus"}]
+        step.summary = str(SkillStep.model_construct(action=step.actions[0], targets=targets))
+        step.targets = [{"for": name, **each.model_dump(exclude_defaults=True)} for name, each in targets.items()]
         step.browser_ms = round(min(monotonic() - gesture.began, _LONGEST_STEP_SECONDS) * 1000)
         step.url = self._address
         self._executor.evidence.collect(step)

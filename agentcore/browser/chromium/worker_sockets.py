@@ -29,9 +29,8 @@ class _Worker:
     async def has_socket(self) -> bool:
         prototype = await self._send("Runtime.evaluate", expression="WebSocket.prototype")
         found = await self._send("Runtime.queryObjects", prototypeObjectId=prototype["result"]["objectId"])
-        answer = await self._send(
-            "Runtime.callFunctionOn", objectId=found["objects"]["objectId"], functionDeclaration=_ANY_OPEN
-        )
+        sockets = found["objects"]["objectId"]
+        answer = await self._send("Runtime.callFunctionOn", objectId=sockets, functionDeclaration=_ANY_OPEN)
         return bool(answer["result"]["value"])
 
     async def _send(self, method: str, **params: str) -> Any:

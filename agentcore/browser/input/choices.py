@@ -84,15 +84,16 @@ async def check_kept(select: Element, chosen: list[Option]) -> None:
             raise ActionError("The page put the earlier choice back.")
 
 
-async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str) -> str:
-    """Opens a list that a script draws and clicks the option, as a person would. Returns its label."""
+async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str) -> None:
+    """Opens a list that a script draws and clicks the option, as a person would."""
     world = opener.world
 
     async def showing() -> list[Option]:
         return [Option(**each) for each in await opener.call("scriptedOptions", world.salt)]
 
     if facts.editable and (suggested := [Option(**each) for each in await opener.call("suggestions")]):
-        return await keyboard.fill(await aim_at(opener), suggested[_usable(suggested, wanted)].value)
+        await keyboard.fill(await aim_at(opener), suggested[_usable(suggested, wanted)].value)
+        return
     await world.call("noteControls", world.salt)
     aim = await aim_at(opener)
     if not (options := await showing()):
@@ -122,7 +123,7 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
             await keyboard.press(opener.tab, "Escape")
         raise
     if option.selected and (option.toggles or facts.role == "listbox"):
-        return option.label
+        return
     aim = await aim_at(Element(world, option.handle))
     if aim.facts.just_scrolled:  # a virtual list may have reused the element for another option
         options = await showing()
@@ -134,7 +135,6 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
         others = [] if option.toggles else [each.label for each in seen if each.label != option.label]
         if await opener.ask_afterwards("refusedChoice", option.handle, others):
             raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')
-    return option.label
 
 
 async def upload(element: Element, facts: Facts, files: list[Path]) -> None:

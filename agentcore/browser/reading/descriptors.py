@@ -127,8 +127,9 @@ def _key(own: Sight, rivals: list[Sight]) -> list[Piece]:
     return key
 
 
-def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Descriptor:
-    descriptor = Descriptor(**dict(own), others=others)
+def from_sighting(sighting: dict[str, Any]) -> Descriptor:
+    own, rivals = Sight(**sighting["own"]), [Sight(**each) for each in sighting["rivals"]]
+    descriptor = Descriptor(**dict(own), others=sighting["others"])
     rivals = [rival for rival in rivals if not own.does_the_same_as(rival)]
     descriptor.twins = len(rivals)
     elsewhere = [rival for rival in rivals if own.section and rival.section != own.section]
@@ -146,10 +147,6 @@ def distil(own: Sight, rivals: list[Sight], others: list[str]) -> Descriptor:
             if feature not in descriptor.apart_by:
                 descriptor.apart_by.append(feature)
     return descriptor
-
-
-def from_sighting(sighting: dict[str, Any]) -> Descriptor:
-    return distil(Sight(**sighting["own"]), [Sight(**each) for each in sighting["rivals"]], sighting["others"])
 
 
 async def describe(element: Element, *, to_act: bool, point: tuple[float, float] | None = None) -> Descriptor:

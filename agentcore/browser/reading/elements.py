@@ -61,12 +61,8 @@ class Element:
 
 def move_box(box: Box, origin: dict[str, float]) -> Box:
     scale = origin["scale"]
-    return Box(
-        x=origin["left"] + box.x * scale,
-        y=origin["top"] + box.y * scale,
-        width=box.width * scale,
-        height=box.height * scale,
-    )
+    x, y = origin["left"] + box.x * scale, origin["top"] + box.y * scale
+    return Box(x=x, y=y, width=box.width * scale, height=box.height * scale)
 
 
 async def box_in_page(world: World, box: Box) -> Box:

@@ -201,9 +201,8 @@ class Gate:
         )
         if risky and intent.verb in ("activate", "submit", "confirm"):
             workers = await tabs.workers_with_socket()
-            facts = replace(
-                facts, worker_has_socket=any(same_site(each, place) or not site_of(each) for each in workers)
-            )
+            has_socket = any(same_site(each, place) or not site_of(each) for each in workers)
+            facts = replace(facts, worker_has_socket=has_socket)
         if risky and action.use and isinstance(decide_action(facts), Deny):
             reads = (await state.permits({action.use.origin})).reads
             facts = replace(facts, is_known_read=any(each.is_for(action.use) for each in reads))

@@ -43,9 +43,8 @@ class _Series:
     def likeness(self, numbers: Numbers) -> Likeness:
         if numbers in self.seen:
             return "same"
-        differing = {
-            place for place, pair in enumerate(zip(numbers, self.latest[-1][1], strict=True)) if len(set(pair)) > 1
-        }
+        pairs = zip(numbers, self.latest[-1][1], strict=True)
+        differing = {place for place, (new, old) in enumerate(pairs) if new != old}
         return "counted" if differing <= self.counters else "similar"
 
 

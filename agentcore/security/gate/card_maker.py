@@ -63,11 +63,9 @@ class CardMaker:
             ShownField(name=self._masker.text(key), value=self._masker.value(key, value), changed=key in edited)
             for key, value in call.fields
         ]
-        document = None
-        if isinstance(call.document, dict | list) and all(
-            len(re.findall(r"[.\[]", key)) < _DEEPEST_SHOWN for key, _ in call.body
-        ):
-            document = self._masker.document(call.document)
+        is_shallow = all(len(re.findall(r"[.\[]", key)) < _DEEPEST_SHOWN for key, _ in call.body)
+        is_structure = isinstance(call.document, dict | list)
+        document = self._masker.document(call.document) if is_structure and is_shallow else None
         return RequestCard(
             site=site_of(call.url),
             method=call.method,
@@ -78,9 +76,8 @@ class CardMaker:
         )
 
     def change(self, edit: Edit) -> Change:
-        before, after = (
-            self._masker.field(edit.name, edit.label, value, edit.kind) for value in (edit.before, edit.after)
-        )
+        before = self._masker.field(edit.name, edit.label, edit.before, edit.kind)
+        after = self._masker.field(edit.name, edit.label, edit.after, edit.kind)
         return Change(label=self.show(edit.label), before=before, after=after)
 
     def uploads(self, calls: list[Call], edits: list[Edit], action: GatedAction | None) -> list[Upload]:

@@ -206,9 +206,8 @@ class Enforcer:
     def _remember_address(self, pending: PendingCall) -> None:
         """Mark the address of a held GET as risky, since opening or reloading it would make the change."""
         if pending.call.is_safe and not pending.leak:
-            self._state.activity.risky_links.setdefault(
-                pending.call.url, "An earlier request to this address was held."
-            )
+            links = self._state.activity.risky_links
+            links.setdefault(pending.call.url, "An earlier request to this address was held.")
 
     def _in_words(self, pending: PendingCall) -> str:
         return f"{pending.call.method} {self._state.cards.address(pending.call.url)}"

@@ -21,7 +21,6 @@ class GateHost(Protocol):
 
     async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
         """Wait for a person, or until `is_covered` after a change of permits. Cancelling withdraws the question."""
-        ...
 
     async def spend(self, approval_id: str) -> None:
         """Mark an approval as used. Raises `Superseded` if it is used already or the session has another owner."""
@@ -30,11 +29,9 @@ class GateHost(Protocol):
 
     async def permits(self, origins: set[str]) -> Permits:
         """The session's permits for pages of these origins, and all that are bound to no control."""
-        ...
 
     async def granted(self, release_id: str) -> set[Rule]:
         """The rules of a skill's release."""
-        ...
 
     async def secrets(self) -> list[Secret]: ...
 

@@ -41,10 +41,10 @@ class Mock:
     abort: bool = False
 
     def matches(self, url: str) -> bool:
+        if "*" not in self.pattern:
+            return self.pattern in url
         glob = self.pattern.replace("[", "[[]").replace("?", "[?]")
-        return (
-            fnmatchcase(url, glob) or fnmatchcase(url.partition("?")[0], glob) if "*" in glob else self.pattern in url
-        )
+        return fnmatchcase(url, glob) or fnmatchcase(url.partition("?")[0], glob)
 
 
 class HttpGate:
@@ -99,9 +99,8 @@ class HttpGate:
         activity = self._state.activity
         if request.method == "OPTIONS":
             return self._is_telemetry(request)
-        if request.resource not in _FETCHES and (
-            request.resource in ("Stylesheet", "Font") or _ASSET.search(call.path)
-        ):
+        is_asset = request.resource in ("Stylesheet", "Font") or _ASSET.search(call.path)
+        if is_asset and request.resource not in _FETCHES:
             return False
         if activity.risky or (request.resource in _FETCHES and activity.running):
             return not self._state.policy.telemetry.lists(request.url, beacon=False)
@@ -165,11 +164,10 @@ class HttpGate:
             with contextlib.suppress(OSError):
                 await state.boundaries.permitted_addresses(endpoint)
         try:
-            clearance = (
-                enforcer.let_pass(pending, verdict)
-                if isinstance(verdict, Pass)
-                else await clearance_of(enforcer.hold(pending))
-            )
+            if isinstance(verdict, Pass):
+                clearance = enforcer.let_pass(pending, verdict)
+            else:
+                clearance = await clearance_of(enforcer.hold(pending))
         except Blocked as refusal:
             return enforcer.report(pending, refusal)
         if passed_on := clearance if clearance.write_id or clearance.code == "known_read" else pending.redirect_of:

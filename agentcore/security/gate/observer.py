@@ -47,15 +47,10 @@ class Observer:
 
     async def look_closer(self, pending: PendingCall) -> None:
         """Look up the edits, timers and permits that a call depends on if it does not pass at once."""
-        page = pending.page
-        if (
-            pending.actions
-            and not page.edits
-            and not pending.freezes_page
-            and not pending.tab.network.holding_navigation
-        ):
+        page, tab = pending.page, pending.tab
+        if pending.actions and not (page.edits or pending.freezes_page or tab.network.holding_navigation):
             with contextlib.suppress(ActionError):
-                page.edits[await pending.tab.guard(pending.tab.main(), unless_leaving=pending.tab.cdp)] = []
+                page.edits[await tab.guard(tab.main(), unless_leaving=tab.cdp)] = []
         timers = await read_page(page, pending.call.url, pending.data, monotonic() - pending.arrived + _TRANSIT_SECONDS)
         pending.edits = dict(page.edits)
         _attribute(pending, timers)

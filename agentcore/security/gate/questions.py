@@ -10,6 +10,7 @@ from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
 
 _LONGEST_OPERATION = 4000
+_REST_OF_SIGN_IN = "the rest of this sign-in: its redirects and its second factor"
 
 
 def edits_in(pending: PendingCall) -> list[Edit]:
@@ -34,6 +35,9 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     permits = [] if is_sign_in or code == "leak" else _permits(state, calls)
     edits = edits_in(calls[-1])
     requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
+    fingerprints = (mark for each in calls for mark in cards.fingerprints(each.call, action, changes))
+    others = [each for each in first.actions if each is not action and not each.cause.edits_field]
+    have_operations = all(each.call.has_operation for each in calls)
     return Question(
         code=code,
         reason=cards.show(_reason(calls, code, is_sign_in=is_sign_in)),
@@ -43,21 +47,13 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
         changes=changes,
         uploads=cards.uploads([each.call for each in calls], edits, action),
         step=first.step,
-        fingerprints=[]
-        if is_sign_in
-        else [mark for each in calls for mark in cards.fingerprints(each.call, action, changes)],
-        other_actions=[
-            cards.show(each.summary) for each in first.actions if each is not action and not each.cause.edits_field
-        ],
+        fingerprints=[] if is_sign_in else list(fingerprints),
+        other_actions=[cards.show(each.summary) for each in others],
         permits=permits,
         rule=cards.rule(first.call) if permits and reaches_further else None,
         may_cover_action=reaches_further and action is not None,
-        may_widen=bool(
-            permits and action and action.cause.use.is_typing and all(each.call.has_operation for each in calls)
-        ),
-        also_covers="the rest of this sign-in: its redirects and its second factor"
-        if is_sign_in and reaches_further
-        else "",
+        may_widen=bool(permits and action and action.cause.use.is_typing and have_operations),
+        also_covers=_REST_OF_SIGN_IN if is_sign_in and reaches_further else "",
     )
 
 
@@ -73,14 +69,10 @@ def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:
     is_script = any(each.intent.verb == "script" for each in calls[0].actions)
     if not origin or is_script or any(len(operation) > _LONGEST_OPERATION for operation in operations):
         return []
+    control, gesture = (use.control, use.gesture) if use else (None, "")
+    along_with = tuple(controls)[:MOST_COMPANIONS]
     permits = [
-        Permit(
-            origin=origin,
-            control=use.control if use else None,
-            gesture=use.gesture if use else "",
-            operation=operation,
-            along_with=tuple(controls)[:MOST_COMPANIONS],
-        )
+        Permit(origin=origin, control=control, gesture=gesture, operation=operation, along_with=along_with)
         for operation in operations
     ]
     return [] if any(map(state.cards.would_reveal, permits)) else permits

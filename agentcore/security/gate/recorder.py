@@ -53,22 +53,21 @@ class Recorder:
         clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
         action, changes = pending.action, list(map(cards.change, edits_in(pending)))
         summary = "By hand" if pending.operator else action.summary if action else "The page sent this by itself"
-        await self._log.record(
-            WriteReleased(
-                method=call.method,
-                url=cards.address(call.url),
-                released_by=cards.show(_released_by(verdict, pending)),
-                approval_id=verdict.consent.approval_id if verdict.consent else None,
-                write_id=clearance.write_id,
-                rule=None if pending.leak else cards.rule(call).model_dump(),
-                code=verdict.code,
-                permit_id=(verdict.permit.id or None) if verdict.permit else None,
-                changes=changes,
-                step=pending.step,
-                action=cards.show(summary),
-                fingerprints=cards.fingerprints(call, action, changes),
-            )
+        event = WriteReleased(
+            method=call.method,
+            url=cards.address(call.url),
+            released_by=cards.show(_released_by(verdict, pending)),
+            approval_id=verdict.consent.approval_id if verdict.consent else None,
+            write_id=clearance.write_id,
+            rule=None if pending.leak else cards.rule(call).model_dump(),
+            code=verdict.code,
+            permit_id=(verdict.permit.id or None) if verdict.permit else None,
+            changes=changes,
+            step=pending.step,
+            action=cards.show(summary),
+            fingerprints=cards.fingerprints(call, action, changes),
         )
+        await self._log.record(event)
         return clearance
 
     async def verdict(self, pending: PendingCall, verdict: Pass | Deny) -> None:
@@ -76,9 +75,8 @@ class Recorder:
         call, permit = pending.call, verdict.permit if isinstance(verdict, Pass) else None
         is_single = pending.action is not None and isinstance(verdict, Pass)
         started = pending.action.started if pending.action else None
-        if is_single or self.is_first(
-            (verdict.code, Rule.covering(call), started, pending.tab.id, pending.page.number)
-        ):
+        kind = verdict.code, Rule.covering(call), started, pending.tab.id, pending.page.number
+        if is_single or self.is_first(kind):
             event = CallDecided(
                 verdict="pass" if isinstance(verdict, Pass) else "deny",
                 code=verdict.code,
@@ -91,10 +89,9 @@ class Recorder:
 
     async def background(self, pending: PendingCall, code: str, status: int | None, failure: str) -> None:
         url, kind = self._cards.address(pending.call.url), code.replace("_", " ")
+        event = BackgroundWrite(method=pending.call.method, url=url, kind=kind, status=status, failure=failure)
         with contextlib.suppress(Superseded):
-            await self._log.record(
-                BackgroundWrite(method=pending.call.method, url=url, kind=kind, status=status, failure=failure)
-            )
+            await self._log.record(event)
 
     async def reply(self, clearance: Clearance) -> None:
         """Record that the server has sent something after a socket message."""
@@ -106,7 +103,6 @@ class Recorder:
     async def answer(self, clearance: Clearance, status: int | None, failure: str, *, sent: bool = True) -> None:
         if clearance.sent and status:
             clearance.sent.answer = f"the site answered {status}"
+        event = WriteAnswered(write_id=clearance.write_id, status=status, failure=failure, sent=sent)
         with contextlib.suppress(Superseded):
-            await self._log.record(
-                WriteAnswered(write_id=clearance.write_id, status=status, failure=failure, sent=sent)
-            )
+            await self._log.record(event)

@@ -118,12 +118,8 @@ class SignIns:
     def refreshes_token(self, call: Call, page_url: str) -> bool:
         fields = {re.sub(r"[^a-z]", "", key.lower()): value for key, value in call.fields if value != "{}"}
         grants = ("refresh_token", "authorization_code") if self.redirecting else ("refresh_token",)
-        says_so = fields.get("granttype") in grants or (
-            "granttype" not in fields
-            and bool(
-                "refreshtoken" in fields or re.search(r"(token|auth|session)\w*[/_-]refresh|refresh.?token", call.path)
-            )
-        )
+        path_says_so = bool(re.search(r"(token|auth|session)\w*[/_-]refresh|refresh.?token", call.path))
+        says_so = fields["granttype"] in grants if "granttype" in fields else "refreshtoken" in fields or path_says_so
         to_issuer = site_of(call.url) in self._issuers or same_site(call.url, page_url)
         plain = call.method == "POST" and not call.unreadable and fields.keys() <= _TOKEN_KEYS
         if _ENDS_A_TOKEN.search(call.path) or call.sounds_destructive:

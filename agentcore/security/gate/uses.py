@@ -24,9 +24,8 @@ def _control(naming: Naming) -> Control:
     within = _NUMBER.sub("*", naming.within)
     if naming.number > 1:
         within = f"{within} #{naming.number}".strip()
-    return Control(
-        page=_page_pattern(naming.page), role=clean(naming.role)[:200], name=clean(name), within=clean(within)
-    )
+    page, role = _page_pattern(naming.page), clean(naming.role)[:200]
+    return Control(page=page, role=role, name=clean(name), within=clean(within))
 
 
 def use_of(intent: Intent, page_url: str) -> Use:

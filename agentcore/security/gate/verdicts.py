@@ -6,6 +6,11 @@ from typing import Literal
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.permits import Permit, UnboundRule
 
+_ByPerson = Literal["operator", "approved", "approved_action", "redo", "redirect", "sign_in"]
+_ByPolicy = Literal["open_policy", "write_origin", "rule", "skill_rule", "model_read"]
+_AboutCall = Literal["write", "follows_risk", "forgery_token", "model_doubt"]
+_AboutAction = Literal["script", "export", "card_field", "code_sign_in", "worker_socket"]
+
 
 @dataclass(frozen=True)
 class Pass:
@@ -19,19 +24,7 @@ class Pass:
 class Release:
     """The call may be a write, and goes once that is recorded."""
 
-    code: Literal[
-        "operator",
-        "open_policy",
-        "approved",
-        "approved_action",
-        "redo",
-        "redirect",
-        "sign_in",
-        "write_origin",
-        "rule",
-        "skill_rule",
-        "model_read",
-    ]
+    code: Literal[_ByPerson, _ByPolicy]
     consent: Consent | None = None
     permit: Permit | UnboundRule | None = None
 
@@ -45,18 +38,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Ask:
-    code: Literal[
-        "write",
-        "follows_risk",
-        "forgery_token",
-        "model_doubt",
-        "leak",
-        "script",
-        "export",
-        "card_field",
-        "code_sign_in",
-        "worker_socket",
-    ]
+    code: Literal[_AboutCall, _AboutAction, "leak"]
 
 
 @dataclass(frozen=True)

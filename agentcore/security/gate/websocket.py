@@ -21,6 +21,7 @@ from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Pass
 
 Message = str | bytes
+Turn = asyncio.Task[bool]  # a message's turn to leave, which tells whether it went
 
 
 def _as_bytes(message: Message) -> bytes:
@@ -41,7 +42,7 @@ class SocketGate:
         self._page_side = page_side
         self._server_side = page_side.connect_to_server()
         self._wait = SocketWait(tabs.network, tabs.current)
-        self._last: asyncio.Task[bool] | None = None  # the latest message's turn, which tells whether it went
+        self._last: Turn | None = None  # the latest message's
         self._unanswered: list[Clearance] = []
         self._is_closed = False
         self._was_pinged = False
@@ -78,15 +79,11 @@ class SocketGate:
             self._last = self._background.spawn(self._forward(message, pending, clearance, self._ahead))
 
     @property
-    def _ahead(self) -> asyncio.Task[bool] | None:
+    def _ahead(self) -> Turn | None:
         return self._last if self._last and not self._last.done() else None
 
     async def _forward(
-        self,
-        message: Message,
-        pending: PendingCall,
-        clearance: Clearance | asyncio.Task[Clearance],
-        ahead: asyncio.Task[bool] | None,
+        self, message: Message, pending: PendingCall, clearance: Clearance | asyncio.Task[Clearance], ahead: Turn | None
     ) -> bool:
         """Send the message once it is cleared and the one ahead of it has gone. Returns whether it went."""
         with contextlib.ExitStack() as holding:
@@ -133,7 +130,7 @@ class SocketGate:
     def _closed_by_page(self, code: int | None, reason: str | None) -> None:
         """Close the server's side, after what the page sent before it closed the socket."""
 
-        async def close(ahead: asyncio.Task[bool] | None) -> None:
+        async def close(ahead: Turn | None) -> None:
             if ahead:
                 await asyncio.wait([ahead])
             await self._server_side.close(code=code, reason=reason)

@@ -108,13 +108,12 @@ def read_message(url: str, data: bytes) -> Call:
     calls = [_call_with(SOCKET_METHOD, url, (), _read_body(each, ""), each, frozenset()) for each, _ in payloads]
     documents = [call.document for call in calls]
     kinds = {call.graphql for call in calls}
+    named = zip(calls, payloads, strict=True)
     return Call(
         SOCKET_METHOD,
         url,
         body=tuple(field for call in calls for field in call.body),
-        members=tuple(
-            names | {name} - {""} for call, (_, name) in zip(calls, payloads, strict=True) for names in call.members
-        ),
+        members=tuple(names | {name} - {""} for call, (_, name) in named for names in call.members),
         rule_names=common_names(_query_of(url)).union(*(call.rule_names for call in calls)),
         is_message=True,
         document=documents[0] if len(calls) == 1 else documents if None not in documents else None,
