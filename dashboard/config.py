@@ -96,8 +96,10 @@ def _check_cluster(config: ServerConfig) -> None:
         refuse("DATABASE_URL", "a cluster needs more packages. Install them with `pip install 'pilothouse[cluster]'`.")
 
 
-def _variable(location: str) -> str:
-    return f"BROWSER_AGENT_{location.upper()}" if location.islower() else location
+def _describe(problem: Any) -> str:
+    name = str(problem["loc"][0])
+    variable = f"BROWSER_AGENT_{name.upper()}" if name.islower() else name
+    return f"{variable}: {problem['msg'].removeprefix('Value error, ')}"
 
 
 @cache
@@ -107,10 +109,7 @@ def load_config() -> ServerConfig:
         config = ServerConfig()
         config.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except ValidationError as error:
-        problems = (
-            f"{_variable(str(each['loc'][0]))}: {each['msg'].removeprefix('Value error, ')}" for each in error.errors()
-        )
-        sys.exit("Pilothouse cannot start. " + "\n".join(problems))
+        sys.exit("Pilothouse cannot start. " + "\n".join(map(_describe, error.errors())))
     except UnicodeDecodeError:
         sys.exit("Pilothouse cannot start. .env is not UTF-8 text: save it again as UTF-8.")
     except OSError as error:

@@ -1,6 +1,6 @@
 """The keys that sign cookies, encrypt the vault and let the terminal in."""
 
-import hashlib
+import contextlib
 import hmac
 import os
 import secrets
@@ -23,15 +23,13 @@ def in_folder(folder: Path, name: str) -> str:
             draft.write(secrets.token_urlsafe(32))
             draft.flush()
             os.fsync(draft.fileno())
-            try:
+            with contextlib.suppress(FileExistsError):
                 os.link(draft.name, path)  # atomic, and the first of two processes wins
-            except FileExistsError:
-                return in_folder(folder, name)
     return path.read_text().strip()
 
 
 def derived(root: str, name: str) -> str:
-    return hmac.new(root.encode(), name.encode(), hashlib.sha256).hexdigest()
+    return hmac.digest(root.encode(), name.encode(), "sha256").hex()
 
 
 @cache

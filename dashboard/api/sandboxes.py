@@ -9,7 +9,7 @@ from agentcore.commands.parser import MAX_BATCH_COMMANDS, MAX_COMMAND_CHARACTERS
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.api.base import api, caller
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import or_404
 from dashboard.lib.paging import page
 from dashboard.presenters import documents
 from dashboard.services import permissions
@@ -104,8 +104,7 @@ async def run_many_by_default(request: HttpRequest, body: Many) -> dict[str, Any
 @api.get(f"{_SANDBOX}/browser/traces/{{ref}}", summary="An execution's trace", tags=["sandboxes"])
 def trace(request: HttpRequest, session_id: str, ref: str) -> dict[str, Any]:
     session = lifecycle.get_session(session_id)
-    if not (execution := session.executions.filter(pk=clean(ref)).first()):
-        raise Refused(404, "This sandbox has no such trace.")
+    execution = or_404(session.executions.filter(pk=clean(ref)).first(), "This sandbox has no such trace.")
     recorded = {step["step"]: step for step in documents.steps(session, [each["step"] for each in execution.results])}
     steps = [recorded.get(each["step"], {}) | step_of_batch(each, at) for at, each in enumerate(execution.results)]
     if not permissions.may_see_logins(session.pk, caller(request)):

@@ -18,12 +18,8 @@ class DatabaseStorage(Storage):
     def _save(self, name: str, content: IO[bytes]) -> str:
         content.seek(0)
         data = content.read()
-        StoredFile.objects.bulk_create(
-            [StoredFile(name=name, content=data, size=len(data))],
-            update_conflicts=True,
-            unique_fields=["name"],
-            update_fields=["content", "size", "saved_at"],
-        )
+        row, columns = StoredFile(name=name, content=data, size=len(data)), ["content", "size", "saved_at"]
+        StoredFile.objects.bulk_create([row], update_conflicts=True, unique_fields=["name"], update_fields=columns)
         return name
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:

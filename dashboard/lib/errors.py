@@ -1,7 +1,9 @@
 """The error that a service raises for its caller."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 def _with_json_path(problem: Any) -> str:
@@ -21,3 +23,9 @@ class Refused(Exception):
         """Build one from pydantic's errors. It names each field and its cause, and never repeats the value."""
         too_long = any(problem["type"] in ("string_too_long", "too_long") for problem in problems)
         return cls(413 if too_long else 400, "; ".join(map(describe, problems[:5])))
+
+
+def or_404(found: T | None, message: str) -> T:
+    if found is None:
+        raise Refused(404, message)
+    return found

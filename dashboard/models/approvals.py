@@ -28,9 +28,6 @@ class Approval(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return f"{self.id} {self.status}"
-
     @cached_property
     def card(self) -> Question:
         question = Question.model_validate(self.question)

@@ -1,5 +1,4 @@
 """Where sessions are placed, the processes of a cluster, and the files that they share."""
-# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 

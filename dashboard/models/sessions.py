@@ -1,5 +1,4 @@
 """A session is a numbered log of events. The columns of `Session` are a summary of that log."""
-# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 

@@ -56,9 +56,6 @@ class Release(models.Model):
     rules_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.id
-
     def new_job(self, **columns: Any) -> "SkillJob":
         hidden = [each.name for each in self.version.definition.parameters if each.sensitive]
         return SkillJob.objects.create(skill=self.version.skill, release=self, sensitive=hidden, **columns)
@@ -81,9 +78,6 @@ class SkillJob(models.Model):
     options = models.JSONField(default=dict)
     sensitive = models.JSONField(default=list)  # the names of the values that are never shown
     created_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.file_name or self.id
 
     def shown(self, values: dict[str, str]) -> dict[str, str]:
         return {name: value for name, value in values.items() if name not in self.sensitive}
@@ -108,6 +102,3 @@ class SkillRun(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["job", "state", "row"], name="runs_by_state")]
-
-    def __str__(self) -> str:
-        return self.id

@@ -1,5 +1,4 @@
 """Tokens, invitations, limits, the webhook and the audit record."""
-# ruff: noqa: DJ008 (only a model that is shown to people has a __str__)
 
 from typing import Any
 

@@ -16,9 +16,6 @@ class Visit(models.Model):
     title = models.CharField(max_length=300, blank=True)
     at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.title or self.url
-
 
 class Download(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="downloads")

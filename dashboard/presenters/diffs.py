@@ -105,12 +105,9 @@ def in_one_line(before: str, after: str) -> str:
         return f"{before or '(empty)'} → {after or '(empty)'}"
     pieces, removed = [], ""
     for part in [*diff(before, after), Part("same", "")]:
-        if part.kind == "removed":
-            removed = part.text
-        elif part.kind == "added":
+        if part.kind == "added":
             pieces.append(f"[{removed} → {part.text}]")
-            removed = ""
-        else:
+        elif part.kind != "removed":
             pieces.append(f"[{removed} → ]{part.text}" if removed else part.text)
-            removed = ""
+        removed = part.text if part.kind == "removed" else ""
     return "".join(pieces)

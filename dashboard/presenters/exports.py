@@ -44,27 +44,21 @@ def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
             asked, decided = (f"{each:%Y-%m-%d %H:%M:%S}" if each else "" for each in (row.created_at, row.decided_at))
             action, request = row.question["action"], row.question["request"] or {}
             decision = [row.status, row.decided_by, decided, row.scope, row.note]
-            about = [
-                action["summary"],
-                row.question["reason"],
-                action["page_url"],
-                *map(request.get, ("method", "url")),
-            ]
-            yield [asked, *decision, *about, row.session.title, row.session.started_by, row.session_id, row.pk]
+            about = [action["summary"], row.question["reason"], action["page_url"]]
+            session = [row.session.title, row.session.started_by, row.session_id]
+            yield [asked, *decision, *about, request.get("method"), request.get("url"), *session, row.pk]
 
     return csv_response(name, _APPROVAL_COLUMNS, cells())
 
 
 def changes(session: Session) -> HttpResponse:
     """A row for each field that a write changed, or one for the write if it changed none."""
-    rows = (
-        [
-            *(f"{write.at:%Y-%m-%d %H:%M:%S}", write.step, write.action, each["label"], each["before"], each["after"]),
-            *(write.method, write.url, write.released_by, write.outcome, write.status),
-        ]
-        for write in writes(session.pk)
-        for each in write.changes or [dict.fromkeys(("label", "before", "after"), "")]
-    )
+    rows = []
+    for write in writes(session.pk):
+        when = [f"{write.at:%Y-%m-%d %H:%M:%S}", write.step, write.action]
+        request = [write.method, write.url, write.released_by, write.outcome, write.status]
+        fields = [(each["label"], each["before"], each["after"]) for each in write.changes] or [("", "", "")]
+        rows += [[*when, *field, *request] for field in fields]
     return csv_response(f"changes-{session.pk}.csv", _CHANGE_COLUMNS, rows)
 
 

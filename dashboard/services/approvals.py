@@ -15,7 +15,7 @@ from agentcore.security.gate.permits import Effect, Scope
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib import sql
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
 from dashboard.services import audit
 from dashboard.services.permits import grants
@@ -36,9 +36,8 @@ def _abridged(question: dict[str, Any]) -> dict[str, Any]:
     """Shorten a very large card for the log, which every viewer is sent. The approval keeps the whole card."""
     if len(json.dumps(question)) <= _LARGEST_IN_LOG:
         return question
-    requests = [
-        each | {"fields": [], "document": None, "omitted_fields": len(each["fields"])} for each in question["requests"]
-    ]
+    emptied: dict[str, Any] = {"fields": [], "document": None}
+    requests = [each | emptied | {"omitted_fields": len(each["fields"])} for each in question["requests"]]
     short = question | {"requests": requests, "request": next(iter(requests), None), "abridged": True}
     return dict(map_strings(short, lambda text: shorten(text, _LONGEST_IN_LOG)))
 
@@ -65,13 +64,8 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
 @transaction.atomic(savepoint=False)
 def _close(approval: Approval, status: str, by: str, note: str, **granted: str) -> bool:
     """Close a pending approval. Return False if it is closed already, as for the second of two who decide at once."""
-    outcome = {
-        "status": status,
-        "decided_by": by,
-        "note": secrets.redact(note, approval.session_id),
-        "decided_at": timezone.now(),
-        **granted,
-    }
+    note = secrets.redact(note, approval.session_id)
+    outcome = {"status": status, "decided_by": by, "note": note, "decided_at": timezone.now(), **granted}
     if not Approval.objects.filter(pk=approval.pk, status="pending").update(**outcome):
         return False
     vars(approval).update(outcome)
@@ -130,8 +124,7 @@ def _remember(answer: Answer, question: Question, session_id: str, who: Principa
 
 def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
     who.require("approve")
-    if not (approval := sql.get(Approval, clean(approval_id))):
-        raise Refused(404, "There is no such approval.")
+    approval = or_404(sql.get(Approval, clean(approval_id)), "There is no such approval.")
     if len(answer.note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
     question = approval.card

@@ -15,36 +15,17 @@ from dashboard.lib import sql
 from dashboard.models import Approval, AuditEntry
 from dashboard.services.records import changes
 
-Kind = Literal[
-    "write",
-    "approval",
-    "denial",
-    "takeover",
-    "rule",
-    "secret",
-    "profile",
-    "people",
-    "token",
-    "skill",
-    "session",
-    "settings",
-]
+_OfSessions = Literal["write", "approval", "denial", "takeover"]
+Kind = Literal[_OfSessions, "rule", "secret", "profile", "people", "token", "skill", "session", "settings"]
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:
     """Add an entry. Call it in the change's transaction, and before a session that it names is deleted."""
     about = session_id and sql.first_row("SELECT title, started_by FROM dashboard_session WHERE id = %s", session_id)
     title, started_by = about or ("", "")
-    sql.insert(
-        AuditEntry,
-        kind=kind,
-        actor=who if isinstance(who, str) else who.name,
-        summary=clean(summary),
-        session_id=session_id,
-        session_title=title,
-        started_by=started_by,
-        **details,
-    )
+    actor = who if isinstance(who, str) else who.name
+    session = {"session_id": session_id, "session_title": title, "started_by": started_by}
+    sql.insert(AuditEntry, kind=kind, actor=actor, summary=clean(summary), **session, **details)
 
 
 def _host(url: str) -> str:

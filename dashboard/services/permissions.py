@@ -59,11 +59,8 @@ def _check_logins(access: _SessionAccess, who: Principal) -> None:
     if who.is_admin or access.profile_key is None or access.profile_key.startswith("session:"):
         return
     if not is_open_to(who.key, access.profile_owner, json.loads(access.shared_with)):
-        raise Refused(
-            403,
-            f"This session uses the profile “{access.profile}”, which is not shared with you. "
-            "Its owner can share it in Settings.",
-        )
+        problem = f"This session uses the profile “{access.profile}”, which is not shared with you."
+        raise Refused(403, f"{problem} Its owner can share it in Settings.")
 
 
 def check_work(session_id: str, who: Principal) -> _SessionAccess:

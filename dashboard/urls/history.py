@@ -4,6 +4,7 @@ from django.urls import URLPattern, path, re_path
 
 from dashboard.views import history, skill_runs, skills
 
+_RUN_DECISION = r"^skill-jobs/(?P<job_id>\w+)/(?P<run_id>\w+)/(?P<decision>resume|next|again|skip)$"
 urlpatterns: list[URLPattern] = [
     path("history", history.page, name="history"),
     path("history/approvals.csv", history.approvals_csv, name="approvals-csv"),
@@ -31,9 +32,5 @@ urlpatterns: list[URLPattern] = [
     path("skill-jobs/<str:job_id>", skill_runs.page, name="skill-job"),
     path("skill-jobs/<str:job_id>/results.csv", skill_runs.results, name="skill-results"),
     path("skill-jobs/<str:job_id>/resume", skill_runs.resume, name="resume-skill-job"),
-    re_path(
-        r"^skill-jobs/(?P<job_id>\w+)/(?P<run_id>\w+)/(?P<decision>resume|next|again|skip)$",
-        skill_runs.decide,
-        name="decide-skill-run",
-    ),
+    re_path(_RUN_DECISION, skill_runs.decide, name="decide-skill-run"),
 ]

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from agentcore.text import clean
 from dashboard.access import person
 from dashboard.lib import forms
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
 from dashboard.services import approvals
 from dashboard.services.notifications import attention
@@ -39,8 +39,7 @@ def pending(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def whole_card(request: HttpRequest, approval_id: str) -> HttpResponse:
-    if not (approval := Approval.objects.filter(pk=clean(approval_id)).first()):
-        raise Refused(404, "There is no such approval.")
+    approval = or_404(Approval.objects.filter(pk=clean(approval_id)).first(), "There is no such approval.")
     return render(request, "dashboard/approval.html", {"approval": approval})
 
 

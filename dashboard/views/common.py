@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django_htmx.http import HttpResponseClientRefresh
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from dashboard.access import Scope, person
 from dashboard.lib import forms
@@ -55,6 +56,11 @@ def options_in(request: HttpRequest) -> tuple[Options, bool]:
 
 def nothing() -> HttpResponse:
     return HttpResponse(status=204)
+
+
+def go_to(route: str, *arguments: object) -> HttpResponse:
+    """Have htmx load the named route as a whole page."""
+    return HttpResponseClientRedirect(reverse(route, args=arguments))
 
 
 def refreshed(request: HttpRequest, message: str) -> HttpResponse:

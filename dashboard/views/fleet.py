@@ -6,10 +6,9 @@ from typing import Any
 from django.db.models import Case, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+from django_htmx.http import trigger_client_event
 
 from agentcore import states
 from agentcore.policies import is_looser
@@ -20,7 +19,7 @@ from dashboard.presenters.filters import ago
 from dashboard.services.sessions import lifecycle
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
-from dashboard.views.common import PRIVATE_PROFILE, if_changed, message_in, nothing, options_in, version_of
+from dashboard.views.common import PRIVATE_PROFILE, go_to, if_changed, message_in, nothing, options_in, version_of
 
 _MOST_TILES = 100
 _MOST_AT_REST = 24
@@ -70,26 +69,22 @@ def tiles(request: HttpRequest) -> HttpResponse:
     return if_changed(request, "dashboard/tiles.html", _tiles())
 
 
-def _go_to(session: Session) -> HttpResponse:
-    return HttpResponseClientRedirect(reverse("session", args=[session.pk]))
-
-
 @require_POST
 def start_task(request: HttpRequest) -> HttpResponse:
     options, own_profile = options_in(request)
     message = message_in(request, "Task")
-    return _go_to(lifecycle.start_task(person(request.user), options, message, own_profile=own_profile))
+    return go_to("session", lifecycle.start_task(person(request.user), options, message, own_profile=own_profile).pk)
 
 
 @require_POST
 def start_sandbox(request: HttpRequest) -> HttpResponse:
     options, own_profile = options_in(request)
-    return _go_to(lifecycle.create(person(request.user), options, own_profile=own_profile))
+    return go_to("session", lifecycle.create(person(request.user), options, own_profile=own_profile).pk)
 
 
 @require_POST
 def start_demo(request: HttpRequest) -> HttpResponse:
-    return _go_to(lifecycle.start_demo(person(request.user)))
+    return go_to("session", lifecycle.start_demo(person(request.user)).pk)
 
 
 @require_POST

@@ -5,9 +5,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
-from django_htmx.http import HttpResponseClientRedirect
 
 from agentcore import states
 from dashboard.access import person
@@ -19,7 +17,7 @@ from dashboard.presenters import trace as story
 from dashboard.presenters.changes import listed
 from dashboard.services.records import changes, pictures, search
 from dashboard.services.sessions import lifecycle, retention
-from dashboard.views.common import needs, refreshed
+from dashboard.views.common import go_to, needs, refreshed
 
 _PAGE_SIZE = 50
 _HAD = {"change": "A change", "approval": "An approval", "denial": "A denial", "injection": "An injection warning"}
@@ -96,7 +94,7 @@ def report(request: HttpRequest, session_id: str) -> HttpResponse:
 def delete(request: HttpRequest, session_id: str) -> HttpResponse:
     retention.delete_session(session_id, person(request.user))
     messages.success(request, "The session was deleted. The audit record keeps what it sent.")
-    return HttpResponseClientRedirect(reverse("history"))
+    return go_to("history")
 
 
 @require_http_methods(["GET", "POST"])

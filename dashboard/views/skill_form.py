@@ -49,8 +49,7 @@ def _new_step(form: QueryDict) -> dict[str, Any] | None:
     if not (line := _text(form, "new.command").strip()):
         return None
     with forms.labelled("New step, as a command"):
-        action = parse(line).action
-        if action is None:
+        if (action := parse(line).action) is None:
             return None
         if any(str(value).startswith("@e") for value in action.as_json().values()):
             raise Refused(400, "a ref lasts only as long as its page. Use `find` or a CSS selector.")

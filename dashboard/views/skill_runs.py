@@ -5,9 +5,8 @@ from typing import Any
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRefresh
 
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options
@@ -20,7 +19,7 @@ from dashboard.presenters import skills as shown
 from dashboard.services.records import workspaces
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import jobs, tables, versions
-from dashboard.views.common import if_changed, needs, options_in, version_of
+from dashboard.views.common import go_to, if_changed, needs, options_in, version_of
 
 _PAGE_SIZE = 200
 
@@ -61,9 +60,9 @@ def start(request: HttpRequest, key: str) -> HttpResponse:
             attached = [(str(each.name), each.read()) for each in request.FILES.getlist("attachments")]
             workspaces.attach(session.pk, attached)
             job = jobs.prepare(key, session.pk, who, table, str(upload.name), params, options)
-            return HttpResponseClientRedirect(reverse("skill-job", args=[job.pk]))
+            return go_to("skill-job", job.pk)
         jobs.start(key, session.pk, who, params, options)
-    return HttpResponseClientRedirect(reverse("session", args=[session.pk]))
+    return go_to("session", session.pk)
 
 
 def _progress(request: HttpRequest, job: SkillJob) -> dict[str, Any]:

@@ -3,9 +3,7 @@
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
-from django_htmx.http import HttpResponseClientRedirect
 
 from agentcore import states
 from agentcore.policies import POLICIES
@@ -21,14 +19,14 @@ from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import learning, versions
 from dashboard.services.vault import profiles
 from dashboard.views import skill_form
-from dashboard.views.common import needs, nothing, refreshed
+from dashboard.views.common import go_to, needs, nothing, refreshed
 
 _PAGE_SIZE = 100
 _RECENT_JOBS = 20
 
 
-def _go_to(version: SkillVersion) -> HttpResponse:
-    return HttpResponseClientRedirect(reverse("skill-version", args=[version.skill.key, version.number]))
+def _go_to_version(version: SkillVersion) -> HttpResponse:
+    return go_to("skill-version", version.skill.key, version.number)
 
 
 @require_GET
@@ -72,7 +70,8 @@ def version(request: HttpRequest, key: str, number: int) -> HttpResponse:
 def edit(request: HttpRequest, key: str, number: int) -> HttpResponse:
     row = versions.version_of(skill := versions.get_skill(key), number)
     if request.method == "POST":
-        return _go_to(versions.edit(key, skill_form.edited(row.definition, request.POST), person(request.user), row))
+        definition = skill_form.edited(row.definition, request.POST)
+        return _go_to_version(versions.edit(key, definition, person(request.user), row))
     steps = [(step, skill_form.editable(step)) for step in row.definition.steps]
     return render(request, "dashboard/skills/edit.html", {"skill": skill, "version": row, "steps": steps})
 
@@ -82,7 +81,7 @@ def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
     writes = versions.version_of(versions.get_skill(key), number).definition.writes
     ticked = forms.field(request, "rule", list[str])
     versions.release(key, number, person(request.user), [rule for at, rule in enumerate(writes) if str(at) in ticked])
-    return HttpResponseClientRedirect(reverse("skill", args=[key]))
+    return go_to("skill", key)
 
 
 @require_POST
@@ -100,7 +99,7 @@ def revoke_rules(request: HttpRequest, key: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, key: str) -> HttpResponse:
     versions.delete(key, person(request.user))
-    return HttpResponseClientRedirect(reverse("skills"))
+    return go_to("skills")
 
 
 @require_http_methods(["GET", "POST"])
@@ -112,7 +111,7 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
         key, description = "-".join(forms.field(request, "key").split()), forms.field(request, "description")
         forms.validate(Definition, dict(lesson.definition, description=description), description="What it does")
         with forms.labelled("Name"):
-            return _go_to(learning.save(lesson, key, who, description))
+            return _go_to_version(learning.save(lesson, key, who, description))
     definition = lesson.definition
     key = "-".join(slug(definition.description).split("_")[:4])
     known = Skill.objects.order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
@@ -133,4 +132,4 @@ def teach(request: HttpRequest, session_id: str) -> HttpResponse:
 async def finish_teaching(request: HttpRequest, session_id: str) -> HttpResponse:
     instruction = await bus.db(lifecycle.instruct, session_id, person(await request.auser()), "teach", {"on": False})
     await lifecycle.until_done(session_id, instruction)
-    return HttpResponseClientRedirect(reverse("new-skill", args=[session_id]))
+    return go_to("new-skill", session_id)

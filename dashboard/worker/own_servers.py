@@ -47,7 +47,4 @@ class OwnServers:
     def impose_on(self, boundaries: Boundaries) -> None:
         boundaries.own_endpoints |= self._endpoints
         boundaries.own_ports |= self._ports
-        boundaries.is_own = self._is_own
-
-    def _is_own(self, address: Address) -> bool:
-        return address in self._addresses or is_own_address(address)
+        boundaries.is_own = lambda address: address in self._addresses or is_own_address(address)

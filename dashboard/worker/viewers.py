@@ -65,9 +65,8 @@ class Viewers:
             self._live_view.dismiss(viewer)
         if kind == "input":
             request = _REQUEST.validate_json(message["input"])
-            if isinstance(request, DialogAnswer | Mark | Inspect) or (
-                isinstance(request, View) and not self._holder.is_with(viewer.id)
-            ):
+            moves_controls = isinstance(request, View) and self._holder.is_with(viewer.id)
+            if isinstance(request, DialogAnswer | Mark | Inspect | View) and not moves_controls:
                 if self._side_requests < _MOST_SIDE_REQUESTS:
                     self._side_requests += 1
                     self._background.spawn(self._serve_aside(viewer, message["by"], request))

@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from agentcore.security.network.sites import endpoint_of, has_known_suffix
 from agentcore.text import clean
 from dashboard.formats.bookmark_file import MAX_DEPTH
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Bookmark
 
 MAX_URL_CHARACTERS = 8000
@@ -58,9 +58,7 @@ def of(user_id: int) -> QuerySet[Bookmark]:
 
 
 def get(user_id: int, bookmark_id: int) -> Bookmark:
-    if not (bookmark := of(user_id).filter(pk=bookmark_id).first()):
-        raise Refused(404, "There is no such bookmark.")
-    return bookmark
+    return or_404(of(user_id).filter(pk=bookmark_id).first(), "There is no such bookmark.")
 
 
 def folders(user_id: int) -> dict[int, Folder]:

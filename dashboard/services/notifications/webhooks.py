@@ -151,19 +151,16 @@ async def send(webhook: Webhook, delivery: Delivery) -> None:
         await bus.db(_record_attempt, delivery, f"HTTP {status}", delivered=200 <= status < 300)
 
 
-async def _deliver_due() -> None:
-    while claimed := await bus.db(claim, _AT_ONCE):
-        await asyncio.gather(*(send(*each) for each in claimed))
-
-
 async def deliver_forever() -> None:
     """Send deliveries as they become due. Any number of processes may run this."""
     while True:
         try:
             async with bus.listen(_GROUP) as next_wake:
                 while True:
-                    await _deliver_due()
-                    await next_wake()
+                    if claimed := await bus.db(claim, _AT_ONCE):
+                        await asyncio.gather(*(send(*each) for each in claimed))
+                    else:
+                        await next_wake()
         except Exception as problem:  # the database or Redis is down; the deliveries stay queued
             logger.warning("Webhooks wait: %s", problem)
             await asyncio.sleep(bus.POLL_SECONDS)

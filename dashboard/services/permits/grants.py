@@ -15,7 +15,7 @@ from agentcore.security.gate.rules import Rule as RequestKind
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import or_404
 from dashboard.models import Approval, KnownRead, Rule
 from dashboard.services import audit, permissions
 
@@ -95,8 +95,8 @@ def for_session(session_id: str, origins: Iterable[str]) -> Permits:
 @transaction.atomic
 def revoke_read(read_id: str, who: Principal) -> None:
     who.require("approve")
-    if not (read := KnownRead.objects.filter(pk=clean(read_id)).first()):
-        raise Refused(404, "There is no such known read. It may have been revoked already.")
+    found = KnownRead.objects.filter(pk=clean(read_id)).first()
+    read = or_404(found, "There is no such known read. It may have been revoked already.")
     audit.record(who, "rule", f"Revoked the known read of {read}", read.session_id or "")
     read.delete()
 

@@ -69,10 +69,8 @@ def record(session: Session, cause: str, after: int) -> None:
         return
     # Every command but the last has already been answered.
     last_step = session.steps.order_by("number").values_list("number", flat=True).last()
-    untold = [
-        each for each in recent if each.step in unfinished or (each.step == last_step and each.outcome == "unknown")
-    ]
-    if untold or was_asking:
+    last_is_in_doubt = any(each.step == last_step and each.outcome == "unknown" for each in recent)
+    if unfinished or last_is_in_doubt or was_asking:
         account = _report(cause, recent, was_asking=was_asking)
         log.append(session.pk, Notice(kind="info", text=f"Interrupted. {account}", interruption=account).model_dump())
 

@@ -48,10 +48,9 @@ def pack(calls: list[dict[str, Any]]) -> tuple[str, bytes]:
 def claim(session_id: str, name: str) -> None:
     """Record that a session uses a file. Call it before `save`, so that a concurrent removal sees the claim."""
     row = FileClaim(session_id=session_id, name=name, is_picture=not name.endswith(_TRANSCRIPT))
+    unique = ["session", "name"]
     try:
-        FileClaim.objects.bulk_create(
-            [row], update_conflicts=True, unique_fields=["session", "name"], update_fields=["used_at"]
-        )
+        FileClaim.objects.bulk_create([row], update_conflicts=True, unique_fields=unique, update_fields=["used_at"])
     except IntegrityError:
         raise Superseded from None  # the session has been deleted
 

@@ -19,13 +19,9 @@ def store(session_id: str, titles: dict[str, str], downloads: list[Downloaded]) 
         if not Visit.objects.filter(session_id=session_id, url=url).update(**seen):
             Visit.objects.create(session_id=session_id, url=url, **seen)
     for each in downloads:
-        state = {
-            "url": each.url,
-            "received": each.received if each.size is None else each.size,
-            "expected": each.expected,
-            "complete": each.size is not None,
-            "failure": each.failure or "",
-        }
+        complete, received = each.size is not None, each.received if each.size is None else each.size
+        progress = {"received": received, "expected": each.expected, "complete": complete}
+        state = {"url": each.url, "failure": each.failure or "", **progress}
         Download.objects.update_or_create(session_id=session_id, path=each.path, defaults=state)
 
 

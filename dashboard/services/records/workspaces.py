@@ -44,9 +44,8 @@ def store(session_id: str, path: str, content: bytes) -> str:
     """Save a file in the storage, replacing the one at that path. Return its name there."""
     stored_as = default_storage.save(f"workspaces/{session_id}/{new_id()}", ContentFile(content))
     with transaction.atomic():
-        row, is_new = WorkspaceFile.objects.select_for_update().get_or_create(
-            session_id=session_id, path=path, defaults={"stored_as": stored_as}
-        )
+        locked = WorkspaceFile.objects.select_for_update()
+        row, is_new = locked.get_or_create(session_id=session_id, path=path, defaults={"stored_as": stored_as})
         if not is_new:
             WorkspaceFile.objects.filter(pk=row.pk).update(stored_as=stored_as)
             transaction.on_commit(lambda: default_storage.delete(row.stored_as))

@@ -59,10 +59,6 @@ def _if_settled(session_id: str) -> Session | None:
     return session
 
 
-def _leave(session_id: str) -> None:
-    Session.objects.filter(pk=session_id).update(waiter_until=None)
-
-
 async def wait(session_id: str, seconds: float | None) -> Session | None:
     """Wait until the session stops running; None on a timeout. The run goes on after a timeout or a disconnect."""
     try:
@@ -74,4 +70,4 @@ async def wait(session_id: str, seconds: float | None) -> Session | None:
     except TimeoutError:
         return None
     finally:
-        await asyncio.shield(bus.db(_leave, session_id))
+        await asyncio.shield(bus.db(Session.objects.filter(pk=session_id).update, waiter_until=None))

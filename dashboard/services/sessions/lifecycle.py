@@ -22,7 +22,7 @@ from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib import sql
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals, audit, permissions
@@ -87,16 +87,12 @@ class Message(BaseModel):
 
 
 def get_session(session_id: str) -> Session:
-    if not (session := Session.objects.filter(pk=clean(session_id)).first()):
-        raise Refused(404, "There is no such session.")
-    return session
+    return or_404(Session.objects.filter(pk=clean(session_id)).first(), "There is no such session.")
 
 
 def seen_by(who: Principal, session_id: str) -> Session:
     """Get a session that the caller may see. Any other is refused as if it did not exist."""
-    if not (session := who.visible(Session.objects.filter(pk=clean(session_id))).first()):
-        raise Refused(404, "There is no such session.")
-    return session
+    return or_404(who.visible(Session.objects.filter(pk=clean(session_id))).first(), "There is no such session.")
 
 
 def usable_session(session_id: str) -> Session:
@@ -128,9 +124,8 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
     chosen = options.model_dump(include=set(Options.model_fields) - {"profile"})
     chosen["policy"] = _policy_for(who, options, profile.ceiling)
     permissions.check_policy(who, chosen["policy"], options.write_origin, profile.label, profile.ceiling)
-    return Session.objects.create(
-        id=session_id, started_by=who.name, owner=who.key, profile=profile, **chosen, **columns
-    )
+    owner = {"started_by": who.name, "owner": who.key}
+    return Session.objects.create(id=session_id, profile=profile, **owner, **chosen, **columns)
 
 
 @transaction.atomic
@@ -204,9 +199,8 @@ def at_work() -> QuerySet[Session]:
     """Sessions with work under way or waiting. Commands do not change the state, so the placement counts them."""
     commanded = Q(placement__batches__gt=0)
     told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
-    return Session.objects.filter(
-        Q(state__in=(*states.UNDER_WAY, "queued")) | Q(pending_approvals__gt=0) | told | commanded
-    )
+    running = Q(state__in=(*states.UNDER_WAY, "queued")) | Q(pending_approvals__gt=0)
+    return Session.objects.filter(running | told | commanded)
 
 
 def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:

@@ -12,7 +12,7 @@ from agentcore.skills.host import Options, Progress
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Session, SkillJob, SkillRun
 from dashboard.services import permissions
 from dashboard.services.queue import placement
@@ -47,7 +47,7 @@ def _check_free(job: SkillJob) -> Session:
     if job.session_id is None:
         raise Refused(409, "The session of this run was deleted.")
     session = Session.objects.select_for_update(no_key=True).get(pk=lifecycle.usable_session(job.session_id).pk)
-    replaying = SkillRun.objects.filter(job__session=session, state__in=runs.UNDER_WAY).exists()
+    replaying = SkillRun.objects.filter(job__session=session, state__in=SkillRun.UNDER_WAY).exists()
     if replaying or session.state in states.BUSY:
         raise Refused(409, "Session already busy")
     placement.check_room(session)
@@ -92,9 +92,7 @@ def prepare(
 
 def get(job_id: str, who: Principal) -> SkillJob:
     jobs = SkillJob.objects.select_related("skill__active", "session", "release__version")
-    if not (job := who.visible(jobs, "session__owner").filter(pk=clean(job_id)).first()):
-        raise Refused(404, "There is no such run.")
-    return job
+    return or_404(who.visible(jobs, "session__owner").filter(pk=clean(job_id)).first(), "There is no such run.")
 
 
 @transaction.atomic
@@ -115,8 +113,7 @@ def decide(job_id: str, run_id: str, who: Principal, decision: Decision) -> Skil
     if job.session_id:
         permissions.check_files(job.session_id, who)
     session = None if decision == "skip" else _check_free(job)
-    if not (run := job.runs.select_for_update().filter(pk=clean(run_id)).first()):
-        raise Refused(404, "There is no such run.")
+    run = or_404(job.runs.select_for_update().filter(pk=clean(run_id)).first(), "There is no such run.")
     if run.state not in (*runs.RESUMABLE, "unsure"):
         raise Refused(409, f"This run is {run.state}.")
     if session is None:
@@ -146,10 +143,9 @@ def _after(decision: Decision, run: SkillRun) -> Progress:
 
 def _if_ended(run_id: str) -> SkillRun | None:
     rows = SkillRun.objects.select_related("job__session", "job__skill", "job__release__version", "version")
-    if not (run := rows.filter(pk=run_id).first()):
-        raise Refused(404, "The skill was deleted meanwhile.")
+    run = or_404(rows.filter(pk=run_id).first(), "The skill was deleted meanwhile.")
     ending = run.job.session and run.job.session.state == "running" and run.job.session.job_id == run.job_id
-    return None if run.state in runs.UNDER_WAY or (ending and run.version) else run
+    return None if run.state in SkillRun.UNDER_WAY or (ending and run.version) else run
 
 
 async def until_at_rest(run: SkillRun, session_id: str, seconds: float) -> SkillRun:

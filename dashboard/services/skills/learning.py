@@ -11,7 +11,7 @@ from agentcore.skills.definition import Definition
 from agentcore.stored_events import with_facts
 from agentcore.text import clean
 from dashboard.access import Principal
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Event, Execution, Session, SkillVersion
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import versions
@@ -45,8 +45,7 @@ def _recorded(rows: QuerySet[Event]) -> list[events.Step | events.WriteReleased]
 
 
 def of_execution(execution_id: str, who: Principal) -> Lesson:
-    if not (execution := Execution.objects.filter(pk=clean(execution_id)).first()):
-        raise Refused(404, "There is no such execution.")
+    execution = or_404(Execution.objects.filter(pk=clean(execution_id)).first(), "There is no such execution.")
     session = lifecycle.seen_by(who, execution.session_id)
     if not execution.learn:
         raise Refused(400, "That execution was not run with `learn`, so its targets were not kept.")
@@ -86,13 +85,7 @@ def save(lesson: Lesson, key: str, who: Principal, description: str | None = Non
     if description is not None:
         definition = Definition.model_validate(dict(definition) | {"description": description})
     steps = [each for each in lesson.recorded if isinstance(each, events.Step)]
-    return versions.add_version(
-        key,
-        definition,
-        origin=lesson.origin,
-        author=who.name,
-        note=lesson.note,
-        session=lesson.session,
-        baseline_ms=sum(step.model_ms + (step.browser_ms if step.verdict in ("", "passed") else 0) for step in steps),
-        baseline_tokens=sum(step.usage.input_tokens + step.usage.output_tokens for step in steps if step.usage),
-    )
+    milliseconds = sum(step.model_ms + (step.browser_ms if step.verdict in ("", "passed") else 0) for step in steps)
+    tokens = sum(step.usage.input_tokens + step.usage.output_tokens for step in steps if step.usage)
+    source = {"origin": lesson.origin, "author": who.name, "note": lesson.note, "session": lesson.session}
+    return versions.add_version(key, definition, **source, baseline_ms=milliseconds, baseline_tokens=tokens)

@@ -15,7 +15,6 @@ from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Session, SkillJob, SkillRun
 from dashboard.services.skills import versions
 
-UNDER_WAY = SkillRun.UNDER_WAY
 RESUMABLE = ("ready", "stopped")
 
 
@@ -87,12 +86,10 @@ def save(run: Run, epoch: int) -> None:
     ending = {} if run.state == "running" else {"state": run.state, "error": clean(run.error)}
     row.update(progress=kept, **ending, **columns)
     if ending and run.row is None:
-        outcome = {
-            "success": run.state == "succeeded",
-            "duration_ms": sum(each["duration_ms"] for each in progress.results),
-        }
+        duration_ms = sum(each["duration_ms"] for each in progress.results)
+        outcome = {"success": run.state == "succeeded", "duration_ms": duration_ms, "results": kept["results"]}
         about = {"session_id": session_id, "kind": "skill", "description": run.key, "learn": False}
-        Execution.objects.update_or_create(pk=run.id, defaults=about | outcome | {"results": kept["results"]})
+        Execution.objects.update_or_create(pk=run.id, defaults=about | outcome)
     if ending:
         bus.wake(bus.replies_of(session_id))
 

@@ -97,9 +97,8 @@ def _rows(reading: _Reading) -> Iterator[tuple[int, dict[str, str]]]:
             left_out["are hidden" if number in reading.hidden else "repeat the header"].append(str(number))
             continue
         if reading.is_csv and any(row[len(reading.header) :]):
-            raise Refused(
-                400, f"Row {number} has more cells than the header. Put a value that holds the delimiter in quotes."
-            )
+            advice = "Put a value that holds the delimiter in quotes."
+            raise Refused(400, f"Row {number} has more cells than the header. {advice}")
         for name, cell in cells.items():
             if isinstance(cell, Unusable):
                 raise Refused(400, f"Row {number}: {name} holds {cell.why}.")

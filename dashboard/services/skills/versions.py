@@ -13,7 +13,7 @@ from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Release, Skill, SkillRun, SkillVersion
 from dashboard.services import audit
 
@@ -23,9 +23,8 @@ _MOST_LISTED = 50
 
 
 def get_skill(key: str) -> Skill:
-    if not (skill := Skill.objects.select_related("active__version").filter(key=clean(key)).first()):
-        raise Refused(404, f'There is no skill "{shorten(key, 64)}".')
-    return skill
+    skill = Skill.objects.select_related("active__version").filter(key=clean(key)).first()
+    return or_404(skill, f'There is no skill "{shorten(key, 64)}".')
 
 
 def version_of(skill: Skill, number: int) -> SkillVersion:
@@ -35,9 +34,7 @@ def version_of(skill: Skill, number: int) -> SkillVersion:
 
 
 def active_release(skill: Skill) -> Release:
-    if skill.active is None:
-        raise Refused(404, f"{skill} has no active release. Review a version and release it.")
-    return skill.active
+    return or_404(skill.active, f"{skill} has no active release. Review a version and release it.")
 
 
 @transaction.atomic

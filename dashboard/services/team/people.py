@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agentcore.text import clean, shorten
 from dashboard.access import Principal, Role, key_of, person, role_of
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Invitation, LoginLink
 from dashboard.services import audit
 from dashboard.services.team import revocation, tokens
@@ -40,9 +40,7 @@ def assign(user: User, role: Role) -> None:
 
 
 def _get(user_id: int) -> User:
-    if not (user := User.objects.filter(pk=user_id).first()):
-        raise Refused(404, "There is no such person.")
-    return user
+    return or_404(User.objects.filter(pk=user_id).first(), "There is no such person.")
 
 
 def _locked(user_id: int) -> User:

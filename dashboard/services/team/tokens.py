@@ -15,7 +15,7 @@ from agentcore.policies import Policy
 from agentcore.text import clean
 from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Scope, person, terminal_token
 from dashboard.config import load_config
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Token
 from dashboard.services import audit
 from dashboard.services.team import revocation
@@ -69,9 +69,7 @@ def stored(token: str) -> Principal | None:
 
 
 def get(token_id: int) -> Token:
-    if not (row := Token.objects.filter(pk=token_id, revoked_at=None).first()):
-        raise Refused(404, "There is no such token.")
-    return row
+    return or_404(Token.objects.filter(pk=token_id, revoked_at=None).first(), "There is no such token.")
 
 
 @transaction.atomic

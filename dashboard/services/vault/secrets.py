@@ -11,7 +11,7 @@ from agentcore.security.network.sites import check_host_pattern
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Guest, Secret, Session
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit
@@ -101,9 +101,7 @@ def listed(who: Principal) -> list[Secret]:
 
 
 def get(secret_id: int, who: Principal) -> Secret:
-    if not (secret := next((each for each in listed(who) if each.pk == secret_id), None)):
-        raise Refused(404, "There is no such secret.")
-    return secret
+    return or_404(next((each for each in listed(who) if each.pk == secret_id), None), "There is no such secret.")
 
 
 def called(name: str, who: Principal) -> Secret:
@@ -114,9 +112,7 @@ def called(name: str, who: Principal) -> Secret:
     found = [each for each in listed(who) if each.name == name]
     if len(found) > 1:
         raise Refused(409, f"Several people have a secret named {name}. Choose in Settings.")
-    if not found:
-        raise Refused(404, "There is no such secret.")
-    return found[0]
+    return or_404(next(iter(found), None), "There is no such secret.")
 
 
 def for_session(session_id: str) -> list[secrets.Secret]:
