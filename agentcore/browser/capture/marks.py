@@ -1,24 +1,36 @@
-"""Draws the refs of the controls in view on a screenshot."""
+"""Draws the refs of the controls that can be seen on a screenshot."""
 
 import asyncio
+import contextlib
 import io
 
 from PIL import Image, ImageDraw, ImageFont
 
-from agentcore.browser.reading.elements import box_in_page
 from agentcore.browser.reading.facts import Box
 from agentcore.browser.world import World
+from agentcore.errors import PageChanged
 
 _COLOUR = "#c2185b"
 _MOST_MARKS = 150
 _LABEL_HEIGHT = 11
+_Rect = dict[str, float]
 
 
 async def ref_boxes(world: World) -> dict[str, Box]:
-    found = list((await world.call("refBoxes", world.salt)).items())[:_MOST_MARKS]
-    boxes = {ref: await box_in_page(world, Box(**box)) for ref, box in found}
-    for child in await world.children():
-        boxes |= await ref_boxes(child)
+    """The visible part of each control that can be seen in the page or its frames."""
+    return {ref: Box(**box) for ref, box in (await _seen(world, _MOST_MARKS))[:_MOST_MARKS]}
+
+
+async def _seen(world: World, most: int | None, view: _Rect | None = None) -> list[tuple[str, _Rect]]:
+    found = await world.call("refBoxes", world.salt, most, view)
+    boxes: list[tuple[str, _Rect]] = found["boxes"]
+    for frame in found["frames"]:
+        if most and len(boxes) >= most:
+            break
+        with contextlib.suppress(PageChanged):
+            # A frame has no limit of its own, since it cannot tell which of its controls this page covers.
+            inner = await _seen(await world.child(frame["handle"], frame["salt"]), None, frame["view"])
+            boxes += await world.call("seenThroughFrame", frame["handle"], inner)
     return boxes
 
 

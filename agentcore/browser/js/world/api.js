@@ -7,7 +7,7 @@ import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
-import { refBoxes } from "./marks.js";
+import { refBoxes, seenThroughFrame } from "./marks.js";
 import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
 import { snapshot } from "./render.js";
@@ -29,7 +29,7 @@ const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
-  ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
+  seenThroughFrame, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
   // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),

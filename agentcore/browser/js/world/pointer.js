@@ -41,7 +41,7 @@ function decorates(hit, element) {
   return !hit.contains(element) && over.height <= under.height + 24 && wrapper.offsetHeight <= under.height * 3 + 24;
 }
 
-const reaches = (hit, element) =>
+export const reaches = (hit, element) =>
   surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
 
 // Whether a click on `inner` counts for `element`: always for a wrapper, else only if `inner` carries its title.
