@@ -35,7 +35,7 @@ def tracker(tmp_path):
 
 async def test_django_admin(guarded, asks, admin):
     async def listed():
-        return re.findall(r"^\|  \| ([a-z]+) \|", await guarded("snapshot"), re.MULTILINE)
+        return re.findall(r'^\| @ \| @ \|.*\n.*\n@e\w+ \[link\] "([a-z]+)"', await guarded("snapshot"), re.MULTILINE)
 
     assert await asks(f"open {admin.url}", "fill {Username} admin", f"fill {{Password}} {apps.PASSWORD}") == 0
     assert await asks("click {Log in}") == 1

@@ -14,6 +14,9 @@ CHARACTERS_A_TOKEN = 3  # refs make a page denser than prose
 MAX_SNAPSHOT_CHARACTERS = 5_000_000
 _FRAME_MARK = re.compile("\x01(\\d+)\x01")
 _FRAME_SECONDS = 4
+_CONTROL = re.compile(r"@e\w+ \[")
+_ROW = re.compile(r'(?:@e\w+ \[\w+\] ")?(\| .* \|)')
+_LINES_AROUND = 1
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class View:
     compact: bool = False
     depth: int | None = None
     budget: int | None = None
+    unfolded: bool = False  # rows repeat their controls' text, so that a phrase that runs through a link stays whole
 
 
 async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> str:
@@ -50,6 +54,22 @@ async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> s
             "Read a part with snapshot -s CSS."
         )
     return text
+
+
+def search_snapshot(text: str, wanted: str) -> str:
+    """The lines that contain `wanted` and their neighbours. A table's row and its controls count as one line."""
+    entries: list[list[str]] = []
+    awaited = 0  # controls that the last row has marked and that are still to come
+    for line in text.splitlines():
+        if awaited and _CONTROL.match(line):
+            entries[-1].append(line)
+            awaited -= 1
+        else:
+            entries.append([line])
+            awaited = row[1].split().count("@") if (row := _ROW.match(line)) else 0
+    hits = [sum(wanted.casefold() in line.casefold() for line in entry) for entry in entries]
+    near = (entry for at, entry in enumerate(entries) if any(hits[max(0, at - _LINES_AROUND) : at + _LINES_AROUND + 1]))
+    return "\n".join([f"{sum(hits)} lines match.", *(line for entry in near for line in entry)])
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
+import { Repeats } from "./repeats.js";
 import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
 import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
@@ -40,8 +41,8 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
 // Formats a value on one line. A field's spaces and line breaks are part of its value, so they are kept.
 const spelt = (value, element) => (isField(element) ? value.replaceAll("\n", "\\n") : squeeze(value));
 
-function controlLine(control, refs, options, focused) {
-  const { element, role, name } = control;
+function controlLine(control, name, refs, options, focused) {
+  const { element, role } = control;
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
   const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
   const valued = !valueless && !takesNameFromContent(element, role);
@@ -98,12 +99,15 @@ export function snapshot(salt, options) {
   remember(refs);
   const focused = focusedElement();
   const frames = [];
-  const lines = refs.scan.lines.filter(
-    (line) => line.inScope && (line.role || !options.controls_only) && line.box.level <= (options.depth ?? Infinity),
-  );
+  const isShown = (line) => line.inScope && line.box.level <= (options.depth ?? Infinity);
+  const repeats = options.controls_only || options.unfolded ? null : new Repeats(refs.scan, isShown);
+  const isWanted = (line) => line.role || !(options.controls_only || repeats?.said.has(line));
+  const lines = refs.scan.lines.filter((line) => isShown(line) && isWanted(line));
+  const fitted = (text) => (options.compact ? clip(text, COMPACT_LINE) : text);
   const texts = lines.map((line) => {
-    if (!line.role) return line.prefix + sanitize(options.compact ? clip(line.text, COMPACT_LINE) : line.text);
-    if (line.role !== "frame") return controlLine(line, refs, options, focused);
+    if (!line.role) return line.prefix + sanitize(fitted(repeats?.textOf(line) ?? line.text));
+    const name = fitted(repeats?.names.get(line) ?? line.name);
+    if (line.role !== "frame") return controlLine(line, name, refs, options, focused);
     frames.push({ handle: hold(line.element), salt: line.ref });
     return `[frame ${quote(line.name)}]\n${FRAME_MARK}${frames.length - 1}${FRAME_MARK}`;
   });

@@ -39,7 +39,7 @@ function between(before, box) {
 }
 
 export class Scan {
-  lines = []; // {text, box} or a control, which has `role`
+  lines = []; // {text, box}, a row, which also has `cells` and `controls`, or a control, which has `role`
   controls = [];
   pieces = []; // every run of visible text
   headings = new Set(); // the indexes of the pieces that start a heading
@@ -256,7 +256,7 @@ export class Scan {
     if (heading || tag === "legend") this.#heading = this.#textFrom(firstLine);
     if (CELLS.has(kind) && box.parent.cells) {
       this.#flush();
-      box.parent.cells.push(this.#textFrom(firstLine));
+      box.parent.cells.push({ kind, text: this.#textFrom(firstLine), lines: this.lines.slice(firstLine) });
     }
     return undefined;
   }
@@ -302,13 +302,14 @@ export class Scan {
     box.cells = [];
     this.#children(element, element.localName, box);
     this.#flush();
-    const text = `| ${box.cells.map((cell) => cell.replaceAll("|", "¦")).join(" | ")} |`;
+    const text = `| ${box.cells.map((cell) => cell.text.replaceAll("|", "¦")).join(" | ")} |`;
     const inner = this.lines.slice(firstLine);
     const layout = box.nests && inner.length > 6 * box.cells.length;
-    if (box.cells.length < 2 || layout || text.length > LONGEST_ROW || !box.cells.some(Boolean)) return;
+    if (box.cells.length < 2 || layout || text.length > LONGEST_ROW || !box.cells.some((cell) => cell.text)) return;
     if (this.#scope && !this.#inScope) return;
     this.lines.length = firstLine;
-    this.lines.push({ text, prefix: "", box, inScope: this.#inScope }, ...inner.filter((line) => line.role));
+    const controls = inner.filter((line) => line.role);
+    this.lines.push({ text, prefix: "", box, inScope: this.#inScope, cells: box.cells, controls }, ...controls);
   }
 
   #control(element, role, box) {
@@ -318,6 +319,7 @@ export class Scan {
     const control = {
       element, role, box, name: "", inRow: "", inScope: this.#inScope, heading: this.#heading,
       start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
+      lines: null, // the lines inside it, if they are kept and its name may repeat them
     };
     this.controls.push(control);
     listed.add(element);
@@ -342,6 +344,9 @@ export class Scan {
     if (!container && !nested && saidByName) {
       this.lines.length = firstLine;
       control.inRow = fromContent ? content : this.#valueInRow(element, role);
+    } else if (fromContent && this.lines.length > firstLine) {
+      control.lines = this.lines.slice(firstLine);
+      control.hasAuthoredName = Boolean(authored);
     }
     const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && element.defaultValue;
     if (own || (fromContent && !content && control.name)) this.pieces.push({ text: own || control.name, plain: false });

@@ -102,7 +102,7 @@ async def test_what_only_looks_hidden_is_kept(visit):
 async def test_pictures_bars_and_trees(visit):
     text = await visit("""<p><svg role=img aria-label=Sunny></svg><div role=progressbar aria-valuenow=40></div>
         <div role=treeitem>Docs<div role=group><div role=treeitem>Notes</div></div></div>""")
-    assert lines(text) == ["[image: Sunny]", "[progress 40]", '[treeitem] "Docs"', "Docs", '[treeitem] "Notes"']
+    assert lines(text) == ["[image: Sunny]", "[progress 40]", '[treeitem] "Docs"', '[treeitem] "Notes"']
 
 
 async def test_passwords_stay_masked(pilot, visit):
@@ -122,7 +122,7 @@ async def test_tables_are_rows(visit):
         <tr><td><a href=/1>Tea</a><td><td>3<td><button>Buy</button></tr></table>
         <div role=grid><div role=row><div role=gridcell>A</div><div role=gridcell>B</div></div></div>""")
     assert lines(text) == [
-        *("| Item | Note | Price |  |", "| Tea |  | 3 | Buy |", '[link] "Tea"', '[button] "Buy"', "| A | B |"),
+        *("| Item | Note | Price |  |", "| @ |  | 3 | @ |", '[link] "Tea"', '[button] "Buy"', "| A | B |"),
     ]
 
 
