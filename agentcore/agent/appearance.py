@@ -2,12 +2,18 @@
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Iterable
 
 from PIL import Image, ImageChops
 
+from agentcore.actions.context import ActionContext
+from agentcore.browser.reading.facts import Box
+
 _VISIBLE = 24  # of 255, in any colour: more than JPEG's noise
 _LOOK_AGAIN_SECONDS = 0.35
+_REMEMBERED_TARGETS = 4
+_RING = 12  # pixels around a control
 _MOVING_MARGIN = 48  # pixels that an animation may reach beyond where it was seen
 
 
@@ -17,18 +23,40 @@ def _difference(one: bytes, other: bytes) -> Image.Image:
     return apart.point(lambda value: 255 if value > _VISIBLE else 0)
 
 
-def differs(before: bytes, after: bytes, later: bytes) -> bool:
-    """Whether `after` differs from `before` outside of what moves by itself, as `later` shows."""
+def differs(before: bytes, after: bytes, later: bytes, ignored: Iterable[Box]) -> bool:
+    """Whether `after` differs from `before`, outside `ignored` and what `later` shows to move by itself."""
     changed = _difference(before, after)
+    areas = [(box.x, box.y, box.x + box.width, box.y + box.height, _RING) for box in ignored]
     if moving := _difference(after, later).getbbox():
-        left, top, right, bottom = moving
-        changed.paste(0, (left - _MOVING_MARGIN, top - _MOVING_MARGIN, right + _MOVING_MARGIN, bottom + _MOVING_MARGIN))
+        areas.append((*moving, _MOVING_MARGIN))
+    for left, top, right, bottom, margin in areas:
+        changed.paste(0, (int(left - margin), int(top - margin), int(right + margin), int(bottom + margin)))
     return changed.getbbox() is not None
 
 
-async def has_changed(before: bytes | None, after: bytes | None, take: Callable[[], Awaitable[bytes | None]]) -> bool:
-    if not (before and after) or before == after:
-        return False
-    await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-    later = await take()
-    return later is not None and await asyncio.to_thread(differs, before, after, later)
+class Appearance:
+    def __init__(self, context: ActionContext) -> None:
+        self._context = context
+        self._touched: deque[Box] = deque(maxlen=_REMEMBERED_TARGETS)
+        self._was_redrawn = False
+
+    def note_step(self) -> None:
+        """Note an action's target. Unless the DOM changed, a change there is only a hover effect or a focus ring."""
+        action, tabs = self._context.activity.latest, self._context.browser.tabs
+        if action and (target := action.intent.target) and target.tag != "canvas":
+            self._touched.append(target.box)
+        if tabs and "redrawn" in tabs.current.reactions:
+            self._was_redrawn = True
+
+    def forget_redraws(self) -> None:
+        self._was_redrawn = False
+
+    async def has_changed(self, before: bytes | None, after: bytes | None) -> bool:
+        if not (before and after and (tabs := self._context.browser.tabs)) or before == after:
+            return False
+        ignored = [] if self._was_redrawn else list(self._touched)
+        if not await asyncio.to_thread(differs, before, after, after, ignored):
+            return False
+        await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+        later = await self._context.state.screenshots.take(tabs.current)
+        return later is not None and await asyncio.to_thread(differs, before, after, later, ignored)

@@ -52,7 +52,7 @@ def reason_to_end(context: ActionContext, seen: Place, last: Outcome, following:
         return "the action before needed a decision"
     if last.sent or (latest and latest.sent and latest.step == context.activity.step):  # it may have come late
         return "the action before sent a change"
-    if tabs and tabs.current.dialog:
+    if tabs and (tabs.current.dialog or "modal" in tabs.current.reactions):
         return "a dialog opened"
     if Place.of(context) != seen or (tabs and tabs.current.loading_document()):
         return "another page came"

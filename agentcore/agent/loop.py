@@ -7,7 +7,7 @@ from agentcore.actions.context import Caller
 from agentcore.actions.registry import Action
 from agentcore.actions.task import AskUser, Done
 from agentcore.agent.answers import data_of
-from agentcore.agent.appearance import has_changed
+from agentcore.agent.appearance import Appearance
 from agentcore.agent.batch import Place, reason_to_end, steps_of
 from agentcore.agent.budget import Budget
 from agentcore.agent.halting import wait_while_halted
@@ -38,6 +38,7 @@ class Agent:
         self._config, self._controls, self._cpu_slot = context.config, context.controls, context.browser.cpu_slot
         self._host = host
         self._progress = Progress()
+        self._appearance = Appearance(context)
         self._budget = Budget(self._config)
         self._images: list[str] = []
         self._seen: Observation | None = None
@@ -84,17 +85,14 @@ class Agent:
         seen = Observation(page, picture, Place.of(context), self._controls.takeovers)
         if before and before.page == page:
             seen.looks = before.looks
-            if self._has_acted and await has_changed(before.picture, picture, self._take_picture):
+            if self._has_acted and await self._appearance.has_changed(before.picture, picture):
                 seen.looks, seen.change = hash(picture), "Only what the picture shows."
         if before and self._has_acted:
             seen.change = seen.change or what_changed(before.page, page)
         self._progress.saw((hash(page), seen.looks))
         self._seen = seen
+        self._appearance.forget_redraws()
         return seen
-
-    async def _take_picture(self) -> bytes | None:
-        tabs = self._context.browser.tabs
-        return await self._context.state.screenshots.take(tabs.current) if tabs else None
 
     async def _wait_while_halted(self) -> None:
         if self._controls.halted:
@@ -200,7 +198,9 @@ class Agent:
         outcome = await self._executor.run(actions, caller, step, refusal=refusal)
         self.history.add(step)
         self._budget.spend(step)
-        self._has_acted = self._has_acted or last.effect == "page"
+        if last.effect == "page":
+            self._has_acted = True
+            self._appearance.note_step()
         if len(outcome.text) > RESULT_CHARACTERS:
             self._readings.append(outcome.text)
         if outcome.asked:

@@ -18,6 +18,7 @@ def begin(tabs: Tabs) -> None:
     """Start an action: whatever the page starts from now on is attributed to it."""
     tabs.network.begin()
     tabs.current.touched.clear()
+    tabs.current.reactions.clear()
     tabs.current.leaving = False
 
 
@@ -34,6 +35,7 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
             timer_budget = _TIMER_BUDGET_SECONDS
         try:
             meanwhile = await _quiet(tab, timer_budget, after_click_or_text and progress == first_progress, answered)
+            tab.reactions |= meanwhile
             if "emptied" in meanwhile:
                 tabs.notes.append("The page has emptied the field since.")
             if "download" in meanwhile and downloads == len(tabs.downloads.all):
@@ -60,7 +62,7 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
 
 
 async def _quiet(tab: Tab, budget: float, after_click_or_text: bool, answered: bool) -> set[str]:
-    """Wait for the frames' timers and redraws. Returns the flags that any of them raised: "download", "emptied"."""
+    """Wait for the frames' timers and redraws. Returns what any of them did, in the words of js/world/settle.js."""
 
     async def all_frames() -> set[str]:
         main, *frames = await tab.worlds_to_settle()

@@ -63,6 +63,7 @@ class Tab:
         self.chosen_frame: World | None = None
         self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
+        self.reactions: set[str] = set()  # to the latest action, such as "redrawn" and "modal"
         self._shared = shared
         self._worlds: dict[str, World] = {}
         self._sessions: dict[str, CDPSession] = {}  # of frames in other processes

@@ -120,3 +120,12 @@ async def test_what_only_the_picture_shows_is_progress_unless_it_moves_by_itself
     clicks = [act("click_coordinates", x=50 * count, y=100) for count in range(1, 6)]
     ending = await pilot.task("Paint.", act("navigate", url=site.page(SWATCHES % (style, script))), *clicks, DONE)
     assert ending.state == state
+
+
+@pytest.mark.parametrize(("on_click", "state"), [("this.style.outline = '3px solid'", "completed"), ("", "waiting")])
+async def test_a_control_that_marks_itself_is_progress_and_a_hover_effect_is_not(pilot, site, on_click, state):
+    colours = ["red", "green", "blue", "gold", "pink"]
+    buttons = "".join(f'<button onclick="{on_click}" style="background: {each}">{each}</button> ' for each in colours)
+    page = site.page(f"<style>button:hover {{ filter: invert(1) }}</style>{buttons}")
+    ending = await pilot.task("Pick.", act("navigate", url=page), *(act("click", ref=each) for each in colours), DONE)
+    assert ending.state == state

@@ -44,7 +44,19 @@ export function watchEntry(field) {
   entry = field.value ? field : null;
 }
 
+const MODALS = "dialog:modal, [aria-modal=true], [role=alertdialog]";
+const shownModals = () => [...document.querySelectorAll(MODALS)].filter((each) => each.checkVisibility());
+let modalsBefore = null;
+let redrawn = false;
+const firstRedraw = new MutationObserver(() => {
+  redrawn = true;
+  firstRedraw.disconnect();
+});
+
 export function begin() {
+  modalsBefore = shownModals();
+  redrawn = false;
+  firstRedraw.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   entry = null;
   downloadAsked = false;
   beginEdits();
@@ -85,7 +97,8 @@ function loadIfSoon() {
   return (loading ??= Promise.race([new Promise(loaded), pause(LONGEST_LOAD_MS)]));
 }
 
-// Waits until the page is idle. Says whether it emptied the filled field, or asked for a download not yet announced.
+// Waits until the page is idle. Says whether it changed its DOM, opened a modal, emptied the filled field, or asked for
+// a download not yet announced.
 export async function quiet(budgetMs, afterClickOrText, answered) {
   if (answered) dispatchEvent(new Event("pilothouse:answered"));
   while (isBeingParsed()) {
@@ -99,8 +112,10 @@ export async function quiet(budgetMs, afterClickOrText, answered) {
     await redrawsEnd(deadline, afterClickOrText ? reaction : nextFrame);
   } while (busy());
   if (self.closed) await pause(1000); // the browser is about to close this tab, which ends the call
-  const meanwhile = { download: downloadAsked, emptied: Boolean(entry?.isConnected) && entry.value === "" };
-  downloadAsked = false;
+  const modal = redrawn && shownModals().some((each) => !modalsBefore.includes(each));
+  const emptied = Boolean(entry?.isConnected) && entry.value === "";
+  const meanwhile = { redrawn, modal, emptied, download: downloadAsked };
+  downloadAsked = redrawn = false;
   if (meanwhile.emptied) entry = null;
   return meanwhile;
 }
