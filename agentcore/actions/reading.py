@@ -10,12 +10,11 @@ from agentcore.actions.registry import Action, Ref, Value
 from agentcore.browser.reading.elements import NotFound, box_in_page
 from agentcore.browser.reading.facts import Box
 from agentcore.browser.reading.shadow import adopt_closed_roots
-from agentcore.browser.reading.snapshot import View, take_snapshot
+from agentcore.browser.reading.snapshot import View, search_snapshot, take_snapshot
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.text import in_parts, shorten
 
-_LINES_AROUND = 1
 _LOGGED_FOR_MODEL = 30
 
 
@@ -32,10 +31,7 @@ class Snapshot(Action, tool="snapshot", effect="read"):
     async def run(self, context: ActionContext) -> str:
         text = context.vault.sanitize(await take_snapshot(context.tab, View()))
         if self.search:
-            lines = text.splitlines()
-            hits = [index for index, line in enumerate(lines) if self.search.casefold() in line.casefold()]
-            near = {index + step for index in hits for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
-            text = "\n".join([f"{len(hits)} lines match.", *(line for at, line in enumerate(lines) if at in near)])
+            text = search_snapshot(text, self.search)
         parts = in_parts(text)
         if self.part > len(parts):
             raise ActionError(f"There are only {len(parts)} parts.")

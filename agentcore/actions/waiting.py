@@ -29,7 +29,7 @@ async def poll(condition: Callable[[], Awaitable[object]]) -> None:
 
 
 async def shows(context: ActionContext, text: str) -> bool:
-    page = await take_snapshot(context.tab, View())
+    page = await take_snapshot(context.tab, View(unfolded=True))
     body = re.sub(r'^@e\w+ \[\w+\] "(.*?)".*$', r"\1", page.split("\n", 2)[-1], flags=re.MULTILINE)
     return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
 
