@@ -4,9 +4,7 @@ import contextlib
 from agentcore import aio
 
 
-async def test_a_task_that_swallows_its_cancellation_is_cancelled_again(monkeypatch):
-    monkeypatch.setattr(aio, "_CANCEL_AGAIN_SECONDS", 0.01)
-
+async def test_a_task_that_swallows_its_cancellation_is_cancelled_again():
     async def stubborn():
         with contextlib.suppress(asyncio.CancelledError):
             await asyncio.Event().wait()
@@ -15,5 +13,5 @@ async def test_a_task_that_swallows_its_cancellation_is_cancelled_again(monkeypa
     background = aio.Background()
     task = background.spawn(stubborn())
     await asyncio.sleep(0)
-    await background.close()
+    await asyncio.wait_for(background.close(), 30)
     assert task.cancelled()

@@ -57,7 +57,7 @@ async def test_set_viewport(pilot):
 async def test_snapshot_options(pilot, visit):
     whole = await visit(FORM + "<p>" + "long " * 100)
     assert await pilot("snapshot -C") == whole
-    assert all(line.startswith("@e") for line in (await pilot("snapshot -i")).splitlines()[2:])
+    assert {line[:2] for line in (await pilot("snapshot -i")).splitlines()[2:]} == {"@e"}
     assert (await pilot("snapshot -c")).endswith("long…")
     shallow = await pilot("snapshot -d 1")
     assert '"Save"' in shallow

@@ -172,12 +172,32 @@ def test_a_profile_is_its_owners_until_it_is_shared_and_again_after(who, ann, bo
         lifecycle.say(bobs.pk, bob, Message(message="Pay"))
 
 
-def test_anybody_may_stop_a_session_and_only_its_owner_delete_it(ann, bob):
-    anns = start(ann, own_profile=True)
+def test_anybody_may_stop_a_session_and_only_its_owner_or_an_admin_delete_it(who, ann, bob):
+    def instructions(session):
+        return list(session.instructions.order_by("pk").values_list("kind", "by"))
+
+    anns, another = start(ann, own_profile=True), start(ann)
     lifecycle.control(anns.pk, bob, "stop")
     with refused(403, "Only whoever started"):
         lifecycle.control(anns.pk, bob, "erase")
+    assert instructions(anns) == [("stop", "bob")]
+
     lifecycle.control(anns.pk, ann, "erase")
+    lifecycle.control(another.pk, who, "erase")
+    assert instructions(anns) == [("stop", "bob"), ("erase", "ann")]
+    assert instructions(another) == [("erase", "admin")]
+
+
+def test_a_stop_denies_what_is_pending_and_a_refused_delete_does_not(bob, session, ask):
+    approval = ask()
+    with refused(403, "Only whoever started"):
+        lifecycle.control(session.pk, bob, "erase")
+    approval.refresh_from_db()
+    assert approval.status == "pending"
+
+    lifecycle.control(session.pk, bob, "stop")
+    approval.refresh_from_db()
+    assert approval.status == "denied"
 
 
 def test_an_admin_shares_for_a_token(who, token, ann):

@@ -116,20 +116,16 @@ async def test_shutdown_denies_what_is_held(make_pilot, guarded, site):
 
 
 @pytest.mark.parametrize("html", [FORM, button(POST, "Pay")])
-async def test_a_commands_timeout_withdraws_its_question(guarded, site, html, monkeypatch):
-    deadlines, timeout = [], asyncio.timeout
-
-    def keep(seconds):
-        deadline = timeout(seconds)
-        deadlines.extend([deadline] * (seconds == 60))
-        return deadline
-
-    await guarded("open " + serve(site, html))
-    monkeypatch.setattr(asyncio, "timeout", keep)
-    click = await pending(guarded, "click button")
-    deadlines[0].reschedule(0)  # the time runs out once the question is open, however slow the machine
-    result = await click
-    assert (result.exit_code, "withdrawn" in result.stderr) == (-1, True)
+async def test_a_commands_timeout_withdraws_its_question(make_pilot, site, html):
+    for seconds in (2, 10, 50):  # on a busy machine the time can run out before the question opens
+        guarded = make_pilot("guarded")
+        guarded.host.answer = None
+        await guarded("open " + serve(site, html))
+        result = await guarded.run("click button", seconds)
+        if guarded.host.questions:
+            break
+    assert result.exit_code == -1
+    assert f"Timed out after {seconds} seconds. The approval was withdrawn" in result.stderr
     assert guarded.host.withdrawn == guarded.host.questions
     assert await nothing_arrived(guarded, site)
 
@@ -154,6 +150,7 @@ async def test_an_error_in_the_gate_denies(guarded, site, caplog, command, broke
     setattr(guarded.host, broken, fail)
     assert (await guarded.run(command)).exit_code
     await until(lambda: any(record.levelno == logging.ERROR for record in caplog.records))
+    assert "the database is gone" in caplog.text
     assert await nothing_arrived(guarded, site)
     caplog.clear()
 

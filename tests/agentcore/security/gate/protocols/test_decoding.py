@@ -5,7 +5,8 @@ from urllib.parse import urlencode
 import msgpack
 import pytest
 from google.protobuf import wrappers_pb2
-from hypothesis import given
+from graphql import OperationType, parse
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agentcore.security.gate.protocols.decode import LARGEST_PARSED_BODY, read_message, read_request
@@ -40,13 +41,34 @@ def strings_in(value):
 
 
 @given(st.binary() | st.lists(SCRAPS, max_size=20).map(b"".join), TYPES)
+@example(b"{a}", "application/graphql")
+@example(b"{a} mutation{b}", "application/graphql")
 def test_any_body_is_shown_and_none_passes_by_accident(body, content_type):
     write = read(body, content_type)
     assert all(isinstance(text, str) for field in write.fields for text in field)
-    assert (
-        not (write.is_safe or write.housekeeping or write.graphql == "query") or content_type == "application/graphql"
-    )
+    assert not write.is_safe
+    assert not write.housekeeping
+    if write.graphql == "query":
+        assert content_type == "application/graphql"
+        assert {each.operation for each in parse(body.decode()).definitions} == {OperationType.QUERY}
     assert Rule.covering(write).model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("{a}", "query"),
+        ("{mutation}", "query"),
+        ("mutation{a}", "mutation"),
+        ("{a} mutation{b}", "mutation"),
+        ("{", ""),
+        ('{"a": 1}', ""),
+    ],
+)
+def test_braces_alone_make_no_query(source, kind):
+    assert read(source, "application/graphql").graphql == kind
+    assert read(json.dumps({"query": source}), "application/json").graphql == kind
+    assert read(source, "text/plain").graphql == ""
 
 
 @given(st.lists(SCRAPS, max_size=8).map(b"".join))
