@@ -207,6 +207,7 @@ def other_methods(listed, methods):
     return [Route("", how, path) for sample, path in paths.items() for how in methods if (sample, how) not in known]
 
 
+@pytest.mark.xdist_group("long")
 @pytest.mark.timeout(600)  # over a thousand calls
 @pytest.mark.django_db(transaction=True)
 async def test_every_route_and_socket_lets_in_exactly_whom_it_should():

@@ -10,7 +10,6 @@ from tests.support.pilot import act
 from tests.support.server import Server
 
 expect.set_options(timeout=40_000)
-_cookies = {}  # the admin's, by server
 
 
 @pytest.fixture(scope="session")
@@ -20,9 +19,16 @@ def model():
 
 
 @pytest.fixture(scope="session")
-async def server(tmp_path_factory, model):
+async def shared_server(tmp_path_factory, model):
     async with Server(tmp_path_factory.mktemp("server") / "data", model) as server:
         yield server
+
+
+@pytest.fixture
+async def server(shared_server):
+    """The shared server. A test's sessions are closed after it, since their pages would keep the processor busy."""
+    yield shared_server
+    await shared_server.close_sessions()
 
 
 @pytest.fixture
@@ -53,13 +59,10 @@ async def sign_in(operators_browser):
 
     async def sign_in(server, link=None):
         page = await context.new_page()
-        if not link and server in _cookies:  # a link costs the start of a process
-            await context.add_cookies(_cookies[server])
-            if "/sign-in" not in (await page.goto(server.url)).url:
-                return page
-        await page.goto(link or (await server.cli("login-link")).stdout.strip())
         if not link:
-            _cookies[server] = await context.cookies()
+            cookies = (await server.admin_cookies()).items()
+            await context.add_cookies([{"name": name, "value": value, "url": server.url} for name, value in cookies])
+        await page.goto(link or server.url)
         return page
 
     yield sign_in

@@ -7,7 +7,6 @@ from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 from tests.dashboard import routes
-from tests.support.demo import printed_link
 from tests.support.pilot import act
 from tests.support.server import Server
 
@@ -21,9 +20,10 @@ async def server(tmp_path, model):
         yield server
 
 
+@pytest.mark.xdist_group("long")
 @pytest.mark.timeout(400)
 async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
-    page, faults = await sign_in(server, printed_link(server)), []
+    page, faults = await sign_in(server, server.printed_link), []
 
     async def check(path):
         await page.goto(server.url + path)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.async_api import expect
 
-from tests.support.demo import printed_link, run_demo_until_it_asks
+from tests.support.demo import run_demo_until_it_asks
 from tests.support.model_server import Failure
 from tests.support.pilot import act
 from tests.support.server import Server
@@ -19,7 +19,7 @@ async def fresh(tmp_path):
 
 
 async def test_the_demo_denied_then_approved(fresh, sign_in):
-    page = await sign_in(fresh, printed_link(fresh))
+    page = await sign_in(fresh, fresh.printed_link)
     card, orders = await run_demo_until_it_asks(page)
     await card.get_by_label("Note for the agent").fill("Not today")
     await page.keyboard.press("Enter")
@@ -49,7 +49,7 @@ async def test_the_demo_denied_then_approved(fresh, sign_in):
 
 async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_in, model):
     assert "No model is set" in (await fresh.call("POST", "/v1/chat", 503, message="Hello"))["detail"]
-    page = await sign_in(fresh, printed_link(fresh))
+    page = await sign_in(fresh, fresh.printed_link)
     await page.get_by_label("Task").fill("Say hello")
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("alert").filter(has_text="No model is set")).to_be_visible()

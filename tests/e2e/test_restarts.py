@@ -43,15 +43,14 @@ async def test_nothing_held_is_sent_and_the_run_can_resume(tmp_path, model, site
     assert not site.writes
 
 
-async def test_an_owner_that_was_replaced_releases_nothing(tmp_path, model, site, ordering):
+async def test_an_owner_that_was_replaced_releases_nothing(server, model, site, ordering):
     task, steps = ordering
     model.play(*steps)
-    async with Server(tmp_path / "data", model) as server:
-        paused = await server.chat("needs_input", message=task)
-        with database(server) as connection:
-            connection.execute("update dashboard_session set epoch = epoch + 1")
-        await server.decide(paused["approval_id"], "approve")
-        trace = await server.reaches(paused["session_id"], "interrupted")
+    paused = await server.chat("needs_input", message=task)
+    with database(server) as connection:
+        connection.execute("update dashboard_session set epoch = epoch + 1 where id = ?", [paused["session_id"]])
+    await server.decide(paused["approval_id"], "approve")
+    trace = await server.reaches(paused["session_id"], "interrupted")
     assert trace["approvals"][0]["status"] == "void"
     assert not site.writes
 

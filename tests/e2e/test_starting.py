@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.support.demo import printed_link, run_demo_until_it_asks
+from tests.support.demo import run_demo_until_it_asks
 from tests.support.server import Server
 
 ROOT = Path(__file__).parents[2]
@@ -50,6 +50,7 @@ async def test_a_dot_env_saved_by_windows_is_read_and_empty_means_unset(tmp_path
         assert server.folder.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.xdist_group("long")
 async def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path, sign_in):
     """Built from the sdist, and installed beside this environment's dependencies but not its Pilothouse."""
     await run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
@@ -62,7 +63,7 @@ async def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path, sign_in):
     await run(python, "-c", f"import dashboard; assert {str(tmp_path)!r} in dashboard.__file__", cwd=tmp_path)
 
     async with Server(tmp_path / "data", command=[shutil.which("pilothouse", path=python.parent)]) as server:
-        page = await sign_in(server, printed_link(server))
+        page = await sign_in(server, server.printed_link)
         card, orders = await run_demo_until_it_asks(page)
         await card.get_by_role("button", name="Approve").click()
         await expect(page.locator(".answer")).to_contain_text("order 1001")

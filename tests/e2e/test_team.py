@@ -15,8 +15,8 @@ MCP = {"Accept": "application/json, text/event-stream"}
 
 
 @pytest.fixture(scope="module")
-async def team(server):
-    async with Team(server) as team:
+async def team(shared_server):
+    async with Team(shared_server) as team:
         yield team
 
 

@@ -6,10 +6,6 @@ import httpx2
 from playwright.async_api import expect
 
 
-def printed_link(server):
-    return re.search(r"http://\S+/sign-in/\S+", server.log.read_text())[0]
-
-
 async def run_demo_until_it_asks(page):
     """Returns the card, and a function that lists the orders which the shop's server has received."""
     await page.get_by_role("button", name="Run the scripted demo").click()

@@ -93,14 +93,22 @@ class Operator:
         await self.fitted(path)
 
     async def fitted(self, path="/page"):
+        """Waits until the picture fills the panel and is of the page at its present size."""
+        seen = {}
+
         async def fits():
-            room, shown = await self.page.locator("#stage").bounding_box(), await self.screen.bounding_box()
+            room = seen["panel"] = await self.page.locator("#stage").bounding_box()
+            shown = seen["picture"] = await self.screen.bounding_box()
             if not shown or max(abs(room[side] - shown[side]) for side in ("width", "height")) > 2:
                 return False
-            size = await self.remote("[innerWidth, innerHeight].join(' ')", path)
-            return (await self.page.locator("#overlay").get_attribute("viewBox")).endswith(size)
+            seen["page"] = await self.remote("[innerWidth, innerHeight].join(' ')", path)
+            seen["overlay"] = await self.page.locator("#overlay").get_attribute("viewBox")
+            return seen["overlay"].endswith(seen["page"])
 
-        await until(fits, 40)
+        try:
+            await until(fits, 40)
+        except TimeoutError:
+            raise AssertionError(f"The picture does not fit the panel: {seen}") from None
 
     async def to_window(self, x, y):
         """A point of the remote page, as a point of the dashboard."""

@@ -6,10 +6,12 @@ import contextlib
 import functools
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -53,6 +55,7 @@ class Process:
         self.process = None
         self.log = folder.parent / f"{folder.name}-{secrets.token_hex(3)}.log"
         self.env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "BROWSER_AGENT_API_TOKEN": TOKEN} | env
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling the source would be a seventh of every start
         if model:
             self.env |= {"OPENAI_BASE_URL": model.url, "BROWSER_AGENT_SECURITY_MODEL": ""}
 
@@ -91,6 +94,7 @@ class Server(Process):
         self.http = httpx2.AsyncClient(
             base_url=self.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=90, trust_env=False
         )
+        self._admin_cookies = httpx2.Cookies()
 
     async def __aenter__(self):
         await self.start()
@@ -104,6 +108,30 @@ class Server(Process):
     async def cli(self, *arguments, typed="", **env):
         options = {"capture_output": True, "text": True, "env": self.env | env, "cwd": self.folder.parent}
         return await asyncio.to_thread(subprocess.run, [*self.command, *arguments], input=typed, **options)
+
+    @property
+    def printed_link(self):
+        """The sign-in link that a server with no users prints at its start, or None."""
+        found = re.search(r"http://\S+/sign-in/\S+", self.log.read_text())
+        return found[0] if found else None
+
+    async def admin_cookies(self):
+        """Signs the admin in, once. The printed link is tried first, since `login-link` costs a process."""
+        if not self._admin_cookies:
+            async with httpx2.AsyncClient(timeout=90, trust_env=False) as client:
+                if not (self.printed_link and (await client.get(self.printed_link)).is_redirect):
+                    signed_in = await client.get((await self.cli("login-link")).stdout.strip())
+                    assert signed_in.is_redirect, signed_in.text
+                self._admin_cookies = client.cookies
+        return self._admin_cookies
+
+    async def close_sessions(self):
+        """Closes every session that has a worker or waits for one. Not for a server of a cluster."""
+        with contextlib.closing(sqlite3.connect(self.folder / "pilothouse.sqlite3")) as database:
+            placed = database.execute("SELECT session_id FROM dashboard_placement ORDER BY id DESC").fetchall()
+        for (session_id,) in placed:
+            closed = await self.http.delete(f"/v1/chat/{session_id}")
+            assert closed.status_code in (200, 404), closed.text  # it may have been deleted meanwhile
 
     async def call(self, method, path, expect=200, /, **body):
         response = await self.http.request(method, path, json=None if method in ("GET", "DELETE") else body)

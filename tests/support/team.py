@@ -67,7 +67,8 @@ class Team(contextlib.AsyncExitStack):
 
     async def __aenter__(self):
         self.admin = self.stranger()
-        await self.admin.open((await self._server.cli("login-link")).stdout.strip())
+        self.admin.http.cookies.update(await self._server.admin_cookies())
+        await self.admin.open("/")
         return self
 
     def stranger(self, server=None):

@@ -1,0 +1,1 @@
+"""A package, so that the shared cluster stops after the last of these tests."""
