@@ -119,6 +119,7 @@ async def test_the_inbox_makes_a_rule_that_settings_revokes(page, server, model,
     model.play(*steps, *steps, DONE, *steps)
     session_id = (await server.chat("needs_input", message=task))["session_id"]
     await page.get_by_role("link", name="Approvals").click()
+    await page.wait_for_url("**/approvals")  # until it has loaded, the buttons lack their script
     card = page.get_by_role("article").filter(has_text=site.url)
     await card.get_by_text("Allow more like this").click()
     await card.get_by_role("button", name="Everywhere, for 30 days").click()
