@@ -1,3 +1,4 @@
+import asyncio
 import io
 
 import pytest
@@ -33,6 +34,32 @@ async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed
     await paint(pilot, filmed, (200, 100, 51))
     assert [picture(frame).format for frame in filmed] == ["JPEG", "PNG"]
     assert {picture(frame).size for frame in filmed} == {(1280, 900)}
+
+
+async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visit, filmed, monkeypatch):
+    """Chromium holds frames back while three are unacknowledged, as happens on a busy machine."""
+    await visit("<body>")
+    tab, raw, caught_up = pilot.session.browser.tabs.current, [], asyncio.Event()
+    send = tab.cdp.send
+
+    async def acknowledge_late(method, params=None):
+        if method == "Page.screencastFrameAck":
+            await caught_up.wait()
+        return await send(method, params)
+
+    async def three_are_unacknowledged():
+        await tab.page.evaluate("document.body.append('.')")
+        return len(raw) >= 3
+
+    monkeypatch.setattr(tab.cdp, "send", acknowledge_late)
+    tab.cdp.on("Page.screencastFrame", raw.append)
+    pilot.session.live_view.admit(Viewer("a"))
+    await until(three_are_unacknowledged)
+    await tab.page.set_viewport_size({"width": 800, "height": 500})
+    await until(lambda: filmed[-1].sharp)
+    await tab.page.evaluate("async () => { for (let n = 0; n < 90; n++) await new Promise(requestAnimationFrame) }")
+    caught_up.set()
+    await until(lambda: (filmed[-1].width, filmed[-1].height) == (800, 500), 10)
 
 
 async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
