@@ -67,7 +67,8 @@ class Screencast:
         cdp = self._tab.cdp
         cdp.on("Page.screencastFrame", self._received)
         try:
-            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": self._quality})
+            # Chromium drops frames while three are unacknowledged, and a still page would never show its last change.
+            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": self._quality, "sendLastFrame": True})
             while True:
                 await self._changes.until(lambda: self._rests_at)
                 while self._rests_at and (left := self._rests_at - monotonic()) > 0:

@@ -127,7 +127,7 @@ async def _dial(addresses: list[Address], port: int) -> Streams:
 
 
 async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    while data := await reader.read(_CHUNK):
+    while (data := await reader.read(_CHUNK)) and not writer.is_closing():  # uvloop raises on a write after that
         writer.write(data)
         await writer.drain()
 

@@ -37,4 +37,5 @@ def read_operation(document: Any, address: Fields = ()) -> Operation:
     names = frozenset(map(_name_of, chosen))
     if any(each.operation is OperationType.MUTATION for each in chosen):
         return Operation("mutation", names)
-    return Operation("query" if chosen and document.keys() <= _KEYS else "", names)
+    selects = chosen and all(each.selection_set.selections for each in chosen)
+    return Operation("query" if selects and document.keys() <= _KEYS else "", names)

@@ -189,3 +189,7 @@ def test_any_message_is_shown_and_only_a_short_one_is_a_keepalive(data):
     assert call.operations(URL)
     assert call.fields or not data.strip(b"\x1e&")
     assert not call.housekeeping or len(data) <= 3
+
+
+def test_an_empty_object_under_the_key_query_is_no_graphql():
+    assert read(json.dumps({"query": "{}"}), "application/json").graphql == ""
