@@ -207,8 +207,17 @@ class Session:
         milliseconds = round((monotonic() - started) * 1000)
         return CommandResult(self.vault.sanitize(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
 
-    async def call_tool(self, tool: str, arguments: dict[str, Any], seconds: float) -> CommandResult:
-        """Run an MCP client's tool call. It is a model too, so its addresses name nothing and page text is fenced."""
+    async def call_tool(
+        self, tool: str, arguments: dict[str, Any], seconds: float, is_wanted: Callable[[], Awaitable[bool]]
+    ) -> CommandResult | None:
+        """Run an MCP client's tool call, if it still `is_wanted` once the browser is free.
+
+        The client is a model too, so its addresses name nothing and page text is fenced.
+        """
+        async with asyncio.timeout(seconds), self._executor.lock:
+            await self.controls.until_handed_back()
+            if not await is_wanted():
+                return None
         context, actions, refusal = self._executor.context, [], None
         try:
             actions = [build(tool, arguments)]

@@ -9,6 +9,7 @@ from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_started
 from django.db import DatabaseError, close_old_connections, reset_queries
 from django.http import HttpRequest
+from django.http.request import split_domain_port, validate_host
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
@@ -32,9 +33,19 @@ request_started.disconnect(reset_queries)
 @cache
 def _mcp() -> Any:
     """Load the MCP application on first use. Its SDK takes a second to import, a fifth of the server's start."""
-    from dashboard.api.mcp import McpApplication
+    from dashboard.api.mcp.application import McpApplication
 
     return McpApplication()
+
+
+def _has_foreign_origin(headers: dict[bytes, bytes]) -> bool:
+    """Whether another site's page sent this. The host must be ours too, since a page can point its own name here."""
+    if (origin := headers.get(b"origin")) is None:
+        return False
+    host, own = headers.get(b"host", b"").decode("latin-1"), [*settings.CSRF_TRUSTED_ORIGINS]
+    if validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
+        own.append(f"http://{host}")
+    return origin.decode("latin-1") not in own
 
 
 @security_headers
@@ -66,8 +77,12 @@ class Handler(ASGIHandler):
         if not (is_mcp or scope["path"].startswith(_PREFIXES)):
             await super().__call__(scope, receive, send)
             return
+        headers = dict(scope["headers"])
+        if is_mcp and _has_foreign_origin(headers):
+            await refuse(send, 403, "MCP takes no calls from another site's pages: the Origin is not this server's.")
+            return
         application: Any = _mcp() if is_mcp else self.handle  # Django's `__call__` would start a thread for each
-        token = tokens.in_header(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
+        token = tokens.in_header(headers.get(b"authorization", b"").decode("latin-1"))
         if who := tokens.built_in(token):
             await application({**scope, "principal": who}, receive, send)
             return

@@ -30,6 +30,12 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--sandbox", help="the session's id (default: the token's own sandbox)")
     run.add_argument("--timeout", type=float, default=30, help="seconds (default: 30)")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="command", help='such as "open example.com"')
+    relay = commands.add_parser("mcp", parents=[client], help="be an MCP server on stdio, for a running server")
+    relay.add_argument("--session", help="a name that gives this client a browser of its own")
+    relay.add_argument("--policy", choices=POLICIES, help="(default: guarded)")
+    relay.add_argument("--profile", help="a named login state (default: the browser's own)")
+    relay.add_argument("--write-origin", help="an origin that may be written to without asking")
+    relay.add_argument("--wait", help="seconds before a call is answered as not finished (default and most: 42)")
     return parser
 
 
@@ -53,6 +59,12 @@ def main() -> None:
 
         options = {name: value for name in ("policy", "profile") if (value := getattr(arguments, name))}
         sys.exit(run_tasks(Client(arguments.url), arguments.task, options))
+    elif arguments.command == "mcp":
+        from dashboard.cli.client import Client
+        from dashboard.cli.mcp import relay_stdio
+
+        names = ("session", "policy", "profile", "write_origin", "wait")
+        relay_stdio(Client(arguments.url), {name: value for name in names if (value := getattr(arguments, name))})
     elif arguments.command == "doctor":
         from dashboard.cli.doctor import doctor
 

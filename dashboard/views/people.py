@@ -1,5 +1,7 @@
 """People and tokens, in Settings."""
 
+import shutil
+import sysconfig
 from typing import cast
 
 from django.contrib.auth.models import User
@@ -12,9 +14,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agentcore.policies import POLICIES, Policy
 from dashboard.access import ROLES, Role, person
-from dashboard.config import load_config
+from dashboard.config import LOOPBACK_NAMES, load_config
 from dashboard.lib import forms
 from dashboard.models import Token
+from dashboard.presenters import mcp_clients
 from dashboard.services.team import people, policy_limits, tokens
 from dashboard.views.common import needs, refreshed, shown_once
 
@@ -83,6 +86,14 @@ def limit_role(request: HttpRequest) -> HttpResponse:
     return refreshed(request, f"The loosest policy for {role}s is now {ceiling}.")
 
 
+def _configurations(request: HttpRequest, token: str) -> list[mcp_clients.Configuration]:
+    config = load_config()
+    # A desktop program has no shell's PATH, so it gets the whole path where it runs on the server's machine.
+    is_local = config.host in LOOPBACK_NAMES and not config.public_url
+    program = shutil.which("pilothouse", path=sysconfig.get_path("scripts")) if is_local else None
+    return mcp_clients.configurations(_address(request, "/").rstrip("/"), token, program or "pilothouse")
+
+
 @require_GET
 @needs("admin")
 def tokens_page(request: HttpRequest) -> HttpResponse:
@@ -90,6 +101,7 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
         "tokens": Token.objects.filter(revoked_at=None).select_related("made_by").order_by("name"),
         "policies": POLICIES,
         "has_environment_token": bool(load_config().api_token),
+        "configurations": _configurations(request, "YOUR_TOKEN"),
     }
     return render(request, "dashboard/settings/tokens.html", context)
 
@@ -98,7 +110,10 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def add_token(request: HttpRequest) -> HttpResponse:
     new = forms.read(request, tokens.NewToken, ceiling="Loosest policy", days="Expires")
-    return shown_once(request, f"Copy the token {new.name} now.", tokens.make(new, cast(User, request.user)))
+    token = tokens.make(new, cast(User, request.user))
+    configurations = _configurations(request, token) if "run" in new.scopes else []
+    context = {"text": f"Copy the token {new.name} now.", "value": token, "configurations": configurations}
+    return render(request, "dashboard/settings/new_token.html", context)
 
 
 @require_POST

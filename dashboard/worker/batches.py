@@ -1,6 +1,7 @@
 """Runs a session's batches of commands, one at a time."""
 
 import asyncio
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -10,7 +11,7 @@ from agentcore.commands.results import CommandResult
 from agentcore.errors import Superseded
 from agentcore.session import Session
 from dashboard import bus
-from dashboard.services.sessions import commands
+from dashboard.services.sessions import commands, open_calls
 
 
 class Batches:
@@ -47,7 +48,7 @@ class Batches:
                 for line in batch.commands:
                     left = round(max(0.0, started + batch.timeout - monotonic()), 1)
                     if isinstance(line, commands.ToolCall):
-                        result = await self._session.call_tool(line.tool, line.arguments, left)
+                        result = await self._call_tool(payload["id"], line, batch.timeout)
                     else:
                         result = await self._session.execute(line, caller, left)
                     results.append(result)
@@ -63,4 +64,15 @@ class Batches:
         finally:
             self.running -= 1
             milliseconds = round((monotonic() - started) * 1000)
-            await asyncio.shield(bus.db(commands.finish, self._session_id, payload["id"], batch, results, milliseconds))
+            finish = open_calls.finish if batch.kind == "mcp" else commands.finish
+            await asyncio.shield(bus.db(finish, self._session_id, payload["id"], batch, results, milliseconds))
+
+    async def _call_tool(self, call_id: str, call: commands.ToolCall, seconds: float) -> CommandResult:
+        """Run an MCP call. Its time counts from its start, so that waiting for its turn does not shorten a card's."""
+        begin = partial(bus.db, open_calls.begin, self._session_id, call_id)
+        try:
+            result = await self._session.call_tool(call.tool, call.arguments, seconds, begin)
+        except TimeoutError:
+            why = "It was not started, since a person kept the controls or the browser had other work."
+            return CommandResult(call.tool, "", why, -1)
+        return result or CommandResult(call.tool, "", open_calls.NOT_WANTED, 1)

@@ -10,7 +10,7 @@ from playwright.async_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.demo import run_demo_until_it_asks
-from tests.support.mcp_client import call, connected
+from tests.support.mcp_client import call, connected, open_form, until_told
 from tests.support.model_server import Slow
 from tests.support.pilot import act
 from tests.support.server import Sandbox
@@ -101,6 +101,25 @@ async def test_files_reach_every_process_and_outlast_the_worker_that_had_them(cl
     assert not cluster.postgres.query(
         "SELECT 1 FROM dashboard_storedfile WHERE name LIKE %s", f"workspaces/{sandbox.id}%"
     )
+
+
+async def test_an_mcp_call_is_waited_for_through_the_other_server_and_ends_with_its_worker(cluster, site):
+    one, other = cluster.servers
+    async with connected(one, "&wait=0", "moving") as hasty, connected(other, "", "moving") as patient:
+        session_id, button = await open_form(other, site, patient)
+        await call(hasty, "click", ref=button, fails=True)
+        approval = await one.pending(session_id)
+        assert approval["id"] in await call(patient, "go_back", fails=True)
+        await one.decide(approval["id"], "approve")
+        await call(patient, "get_result")
+
+        _, button = await open_form(other, site, patient)
+        await call(hasty, "click", ref=button, fails=True)
+        await one.pending(session_id)
+        await cluster.worker_of(session_id).stop(signal.SIGKILL)
+        await until_told(patient, "lost its worker. It is not run again. No write was sent.")
+        await call(patient, "get_tabs")
+    assert len(site.writes) == 1
 
 
 async def test_a_skill_learned_through_one_server_runs_over_mcp_through_the_other(cluster, site):
