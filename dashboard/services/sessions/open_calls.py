@@ -20,8 +20,8 @@ from dashboard.services.queue import placement
 from dashboard.services.records import changes
 from dashboard.services.sessions import commands, lifecycle
 
-KIND = "mcp_open"
 NOT_WANTED = "It was not started, since its client had gone."
+_KIND = "mcp_open"
 _WORK_SECONDS = 60
 Stage = Literal["queued", "behind", "running", "over"]
 
@@ -69,7 +69,9 @@ class _Slot:
 
     def save(self, call: _Call, result: CommandResult | None = None) -> None:
         self.call, self.result = call, result
-        row = Execution(self._key, self._session_id, KIND, learn=False, success=False, duration_ms=0)
+        row = Execution(
+            id=self._key, session_id=self._session_id, kind=_KIND, learn=False, success=False, duration_ms=0
+        )
         row.description, row.results = call.model_dump_json(), [asdict(result)] if result else []
         row.save()
 
