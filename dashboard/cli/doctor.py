@@ -64,7 +64,7 @@ async def _check_browser() -> bool:
 
 def doctor() -> int:
     django.setup()
-    from dashboard.services.setup import model_check, model_choice
+    from dashboard.services.setup import model_check, model_choice, prices
 
     problem, readable = _database_problem()
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
@@ -74,8 +74,10 @@ def doctor() -> int:
         passed += _check_cluster(config.redis_url, readable=readable)
     passed.append(asyncio.run(_check_browser()))
     if choice := model_choice.current() if readable else model_choice.from_environment():
-        for trial in asyncio.run(model_check.check_models(choice)):
+        for trial in asyncio.run(model_check.check_models(choice, prices.table() if readable else {})):
             passed.append(_report(trial.role, trial.problem, f"gave a usable reply in {trial.milliseconds} ms."))
+            for fact in trial.facts:
+                print(f"       {fact}", flush=True)
     else:
         passed.append(_report("Model", model_choice.NO_MODEL, ""))
     return 0 if all(passed) else 1

@@ -9,7 +9,7 @@ from dashboard.models.prices import Price
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import AuditEntry, Delivery, Guest, Invitation, RoleCeiling, SignInAttempt, Token, Webhook
-from dashboard.models.vault import LoginLink, ModelSettings, Owned, Profile, Secret
+from dashboard.models.vault import LoginLink, ModelRecheck, ModelSettings, Owned, Profile, Secret
 from dashboard.models.visits import Download, Visit
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "KnownRead",
     "LastAddress",
     "LoginLink",
+    "ModelRecheck",
     "ModelSettings",
     "Node",
     "Owned",

@@ -9,6 +9,7 @@ class Price(models.Model):
     model = models.CharField(max_length=200, unique=True)
     input = models.FloatField()
     cached = models.FloatField()
+    cache_write = models.FloatField(null=True)  # null for the price of other input
     output = models.FloatField()
 
     def __str__(self) -> str:

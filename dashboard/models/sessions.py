@@ -40,6 +40,7 @@ class Session(models.Model):
     cached_tokens = models.PositiveBigIntegerField(default=0)
     cache_write_tokens = models.PositiveBigIntegerField(default=0, db_default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    security_tokens = models.PositiveBigIntegerField(default=0, db_default=0)  # the security model's share of those
     cost = models.FloatField(null=True, default=0)  # null once a step's cost is unknown
     model_ms = models.PositiveBigIntegerField(default=0)
     browser_ms = models.PositiveBigIntegerField(default=0)

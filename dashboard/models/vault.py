@@ -61,9 +61,20 @@ class ModelSettings(models.Model):
     api_key: Any = EncryptedJSONField(default=str)
     main_model = models.CharField(max_length=200)
     security_model = models.CharField(max_length=200, blank=True)
+    max_output_tokens = models.PositiveIntegerField(null=True)
+    reasoning_effort = models.CharField(max_length=10, blank=True, default="", db_default="")
 
     def __str__(self) -> str:
         return self.main_model
+
+
+class ModelRecheck(models.Model):
+    """When the models were last saved or tested; at most one row. Workers then forget what a server had refused."""
+
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.at.isoformat()
 
 
 class LoginLink(models.Model):

@@ -11,6 +11,7 @@ from dashboard.models import Approval, Event, Execution, Session
 from dashboard.services.records import changes, pictures
 
 TRACE_VERSION = 1
+_TOTALS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "security_tokens", "cost")
 
 
 def approval(row: Approval) -> dict[str, Any]:
@@ -93,6 +94,7 @@ def trace(session: Session) -> dict[str, Any]:
     return {
         "version": TRACE_VERSION,
         **summary(session),
+        "usage": {name: getattr(session, name) for name in _TOTALS},
         "steps": sorted(whole, key=lambda step: step["step"]),
         "approvals": list(map(approval, approvals.values())),
         "events": [each.as_json() for each in events],

@@ -1,6 +1,7 @@
 """Caches the worker's model clients, and the models and prices chosen in Settings."""
 
 import asyncio
+from datetime import datetime
 
 from agentcore.errors import ModelError
 from agentcore.llm.model import Model, Price
@@ -13,26 +14,33 @@ from dashboard.services.setup import model_choice, prices
 
 class ModelClients:
     def __init__(self) -> None:
-        self._choice: model_choice.ModelChoice | None = None
+        self._specs: dict[str, ModelSpec] = {}  # by role
         self._prices: dict[str, Price] = {}  # from Settings
         self._list_prices: dict[ModelSpec, Price | None] = {}
         self._clients: dict[ModelSpec, OpenAIModel] = {}
+        self._forgotten_at: datetime | None = None
+        self._replaced: list[OpenAIModel] = []  # kept open, since a call may be under way
 
     async def refresh(self) -> None:
-        self._choice = await bus.db(model_choice.current)
+        choice = await bus.db(model_choice.current)
+        self._specs = choice.specs() if choice else {}
         self._prices = dict(await bus.db(prices.table))
+        if (forgotten_at := await bus.db(model_choice.refusals_forgotten_at)) != self._forgotten_at:
+            self._forgotten_at = forgotten_at
+            refusing = [spec for spec, client in self._clients.items() if client.refused]
+            self._replaced += map(self._clients.pop, refusing)
 
     async def main(self) -> Model:
-        if self._choice is None:
+        if not (spec := self._specs.get(model_choice.MAIN)):
             raise ModelError(model_choice.NO_MODEL)
-        return await self._client(self._choice.spec(self._choice.main_model))
+        return await self._client(spec)
 
     async def security(self) -> Model | None:
-        choice = self._choice
-        return await self._client(choice.spec(choice.security_model)) if choice and choice.security_model else None
+        spec = self._specs.get(model_choice.SECURITY)
+        return await self._client(spec) if spec else None
 
     async def close(self) -> None:
-        for client in self._clients.values():
+        for client in [*self._clients.values(), *self._replaced]:
             await client.close()
 
     async def _client(self, spec: ModelSpec) -> Model:

@@ -24,7 +24,8 @@ _events = Counter("pilothouse_events", "Events recorded.", ["type"], registry=_o
 _states = Counter("pilothouse_state_changes", "Times that a session entered a state.", ["state"], registry=_own)
 _approvals = Counter("pilothouse_approvals", "Approvals that reached a status.", ["status"], registry=_own)
 _tokens = Counter("pilothouse_model_tokens", "The main model's tokens.", ["kind"], registry=_own)
-_cost = Counter("pilothouse_model_cost_dollars", "What they cost, where the price is known.", registry=_own)
+_security_tokens = Counter("pilothouse_security_model_tokens", "The security model's tokens.", ["kind"], registry=_own)
+_cost = Counter("pilothouse_model_cost_dollars", "What both models cost, where the price is known.", registry=_own)
 _steps = Histogram("pilothouse_step_seconds", "A step's time.", ["spent_in"], buckets=_SECONDS, registry=_own)
 # Never a text, a reason or an address: those belong to the trace, which not every reader of logs may see.
 _LOGGED = {
@@ -41,9 +42,10 @@ def _count(session_id: str, kind: str, data: dict[str, Any]) -> None:
         _steps.labels("browser").observe(data["browser_ms"] / 1000)
         if data["model_ms"]:
             _steps.labels("model").observe(data["model_ms"] / 1000)
-            _cost.inc(max(0, data["cost"] or 0))
-        for name, amount in (data["usage"] or {}).items():
-            _tokens.labels(name.removesuffix("_tokens")).inc(max(0, amount))
+        _cost.inc(max(0, data["cost"] or 0))
+        for counter, usage in ((_tokens, data["usage"]), (_security_tokens, data["security_usage"])):
+            for name, amount in (usage or {}).items():
+                counter.labels(name.removesuffix("_tokens")).inc(max(0, amount))
     elif kind == "state":
         _states.labels(data["state"]).inc()
     elif kind == "approval":

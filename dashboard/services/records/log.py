@@ -65,6 +65,8 @@ def _totals(step: dict[str, Any]) -> dict[str, float]:
     amounts = {name: step[name] for name in ("model_ms", "browser_ms", "cost")}
     for usage in filter(None, (step["usage"], step["security_usage"])):
         amounts |= {name: amounts.get(name, 0) + count for name, count in usage.items()}
+    if security := step["security_usage"]:
+        amounts["security_tokens"] = security["input_tokens"] + security["output_tokens"]
     return {name: amount for name, amount in amounts.items() if amount}
 
 

@@ -70,6 +70,7 @@ document.addEventListener("keydown", (event) => {
 for (const preset of document.querySelectorAll("[data-preset]")) {
   preset.addEventListener("click", () => {
     for (const name of ["base_url", "main_model", "security_model"]) preset.form[name].value = preset.dataset[name];
+    document.getElementById("preset-hint").textContent = preset.dataset.hint;
     for (const other of preset.parentNode.children) other.ariaPressed = String(other === preset);
   });
 }
