@@ -10,7 +10,8 @@ NOTE = act("save_memory", key="k", value="v")
 
 
 async def test_cost_shows_live_and_its_limit_pauses_with_continue(tmp_path, model, sign_in):
-    async with Server(tmp_path / "data", model, BROWSER_AGENT_MAX_COST="0.15") as server:
+    settings = {"BROWSER_AGENT_MAIN_MODEL": "unlisted", "BROWSER_AGENT_MAX_COST": "0.15"}
+    async with Server(tmp_path / "data", model, **settings) as server:
         page = await sign_in(server)
         model.play(DONE)
         await server.chat("completed", message="Before there is a price")

@@ -58,6 +58,7 @@ async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_i
     await page.get_by_role("link", name="Set up a model").click()
     await page.get_by_role("button", name="Ollama").click()
     await expect(page.get_by_label("Address")).to_have_value("http://127.0.0.1:11434/v1")
+    await expect(page.get_by_text("OLLAMA_CONTEXT_LENGTH")).to_be_visible()
     form = {"Address": model.url, "API key": "sk-typed-in-the-form", "Main model": "big", "Security model": "small"}
     for label, value in form.items():
         await page.get_by_label(label).fill(value)

@@ -38,6 +38,7 @@ async def test_doctor(server, model, tmp_path):
     model.play(DONE)
     healthy = await server.cli("doctor")
     assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 3)
+    assert all(fact in healthy.stdout for fact in ("takes pictures", "Context:", "Price"))
 
     model.play(Failure(404))
     (tmp_path / "pilothouse.sqlite3").write_bytes(b"not a database" * 100)
