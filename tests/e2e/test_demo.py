@@ -62,7 +62,9 @@ async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_i
     form = {"Address": model.url, "API key": "sk-typed-in-the-form", "Main model": "big", "Security model": "small"}
     for label, value in form.items():
         await page.get_by_label(label).fill(value)
-    model.play(act("done", output="Hello"), Failure(404), act("done", output="Hello from the saved model"))
+    model.play(
+        act("done", output="Hello"), Failure(404, "no such model"), act("done", output="Hello from the saved model")
+    )
     await page.get_by_role("button", name="Test").click()
     await expect(page.get_by_text("Main model: gave a usable reply")).to_be_visible()
     await expect(page.get_by_text('does not know the model "small"')).to_be_visible()

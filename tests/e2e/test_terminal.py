@@ -40,7 +40,7 @@ async def test_doctor(server, model, tmp_path):
     assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 3)
     assert all(fact in healthy.stdout for fact in ("takes pictures", "Context:", "Price"))
 
-    model.play(Failure(404))
+    model.play(Failure(404, "no such model"))
     (tmp_path / "pilothouse.sqlite3").write_bytes(b"not a database" * 100)
     nobody = f"http://127.0.0.1:{free_port()}"
     ill = await server.cli("doctor", BROWSER_AGENT_DATA_DIR=str(tmp_path), BROWSER_AGENT_CDP_URL=nobody)
