@@ -6,8 +6,8 @@ from dashboard.models.browsers import BrowserSettings
 from dashboard.models.cluster import LastAddress, Node, Placement, Routing, StoredFile, WorkspaceFile
 from dashboard.models.permits import KnownRead, Permit, Rule
 from dashboard.models.prices import Price
-from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, Retention, Session, Step, Term
+from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, OpenCall, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import AuditEntry, Delivery, Guest, Invitation, RoleCeiling, SignInAttempt, Token, Webhook
-from dashboard.models.vault import LoginLink, ModelSettings, Owned, Profile, Secret
+from dashboard.models.vault import LoginLink, ModelRecheck, ModelSettings, Owned, Profile, Secret
 from dashboard.models.visits import Download, Visit

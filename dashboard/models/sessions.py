@@ -39,6 +39,7 @@ class Session(models.Model):
     cached_tokens = models.PositiveBigIntegerField(default=0)
     cache_write_tokens = models.PositiveBigIntegerField(default=0, db_default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    security_tokens = models.PositiveBigIntegerField(default=0, db_default=0)  # the security model's share of those
     cost = models.FloatField(null=True, default=0)  # null once a step's cost is unknown
     model_ms = models.PositiveBigIntegerField(default=0)
     browser_ms = models.PositiveBigIntegerField(default=0)
@@ -164,3 +165,11 @@ class Execution(models.Model):
     success = models.BooleanField()
     duration_ms = models.PositiveIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class OpenCall(models.Model):
+    """An MCP call whose client does not have its result yet."""
+
+    session = models.OneToOneField(Session, models.CASCADE, primary_key=True)
+    call = models.JSONField()
+    results: Any = EncryptedJSONField()  # empty until it has finished

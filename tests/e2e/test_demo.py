@@ -58,10 +58,13 @@ async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_i
     await page.get_by_role("link", name="Set up a model").click()
     await page.get_by_role("button", name="Ollama").click()
     await expect(page.get_by_label("Address")).to_have_value("http://127.0.0.1:11434/v1")
+    await expect(page.get_by_text("OLLAMA_CONTEXT_LENGTH")).to_be_visible()
     form = {"Address": model.url, "API key": "sk-typed-in-the-form", "Main model": "big", "Security model": "small"}
     for label, value in form.items():
         await page.get_by_label(label).fill(value)
-    model.play(act("done", output="Hello"), Failure(404), act("done", output="Hello from the saved model"))
+    model.play(
+        act("done", output="Hello"), Failure(404, "no such model"), act("done", output="Hello from the saved model")
+    )
     await page.get_by_role("button", name="Test").click()
     await expect(page.get_by_text("Main model: gave a usable reply")).to_be_visible()
     await expect(page.get_by_text('does not know the model "small"')).to_be_visible()

@@ -14,14 +14,13 @@ from agentcore.commands.results import CommandResult
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.config import load_config
-from dashboard.models import Execution, Instruction, Placement, Session
+from dashboard.models import Execution, Instruction, OpenCall, Placement, Session
 from dashboard.models.fields import new_id
 from dashboard.services.queue import placement
 from dashboard.services.records import changes
 from dashboard.services.sessions import commands, lifecycle
 
 NOT_WANTED = "It was not started, since its client had gone."
-_KIND = "mcp_open"
 _WORK_SECONDS = 60
 Stage = Literal["queued", "behind", "running", "over"]
 
@@ -58,10 +57,10 @@ class _Slot:
     """The row of a session's open call, read under the session's lock."""
 
     def __init__(self, session_id: str) -> None:
-        self._session_id, self._key = session_id, f"mcp-{session_id}"
+        self._session_id = session_id
         self.session = placement.locked(session_id)
-        row = Execution.objects.filter(pk=self._key).first()
-        self.call = _Call.model_validate_json(row.description) if row else None
+        row = OpenCall.objects.filter(pk=session_id).first()
+        self.call = _Call.model_validate(row.call) if row else None
         self.result = CommandResult(**row.results[0]) if row and row.results else None
 
     def holding(self, call_id: str) -> _Call | None:
@@ -69,14 +68,10 @@ class _Slot:
 
     def save(self, call: _Call, result: CommandResult | None = None) -> None:
         self.call, self.result = call, result
-        row = Execution(
-            id=self._key, session_id=self._session_id, kind=_KIND, learn=False, success=False, duration_ms=0
-        )
-        row.description, row.results = call.model_dump_json(), [asdict(result)] if result else []
-        row.save()
+        OpenCall(session_id=self._session_id, call=call.model_dump(), results=[asdict(result)] if result else []).save()
 
     def clear(self) -> None:
-        Execution.objects.filter(pk=self._key).delete()
+        OpenCall.objects.filter(pk=self._session_id).delete()
 
     def announce(self) -> None:
         bus.wake(changes_of(self._session_id))
