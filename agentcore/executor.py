@@ -13,7 +13,7 @@ from agentcore.actions.registry import Action
 from agentcore.browser.chromium.pool import first_line
 from agentcore.browser.tab import Unresponsive
 from agentcore.errors import ActionError, Blocked, Denied, Superseded, TimedOut
-from agentcore.events import Step
+from agentcore.events import Notice, Step
 from agentcore.evidence import Evidence
 from agentcore.host import Host
 from agentcore.security.gate.masking import MASK
@@ -136,16 +136,23 @@ class Executor:
             step.verdict, step.denied = "refused", isinstance(outcome.cause, Denied)
         step.unasked = dict(+context.activity.unasked)
         context.activity.unasked.clear()
-        while context.state.reviews:
-            usage, cost = context.state.reviews.pop()
-            step.security_usage = usage.plus(step.security_usage)
-            if step.cost is not None or step.source != "agent":
-                step.cost = (step.cost or 0) + cost
+        self._add_reviews(step)
         if tabs := context.browser.tabs:
             step.url, step.title = tabs.current.url, tabs.current.title
             context.browser.keeper.nudge()
         self.evidence.collect(step)
         context.recent_steps.append(step)
+
+    def _add_reviews(self, step: Step) -> None:
+        """Add what the security model has used since the last step."""
+        while self.context.state.reviews:
+            usage, cost = self.context.state.reviews.pop()
+            step.security_usage = usage.plus(step.security_usage)
+            if cost is not None and (step.cost is not None or step.source != "agent"):
+                step.cost = (step.cost or 0) + cost
+            elif step.cost is not None:
+                text = "The cost leaves out the security model, which has no known price. Set one in Settings."
+                self.context.log.notice(Notice(kind="info", text=text))
 
     def _as_recorded(self, action: Action) -> dict[str, Any]:
         passwords = self.context.activity.passwords

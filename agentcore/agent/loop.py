@@ -123,7 +123,7 @@ class Agent:
         """Ask the model for the next actions."""
         context, model = self._context, await self._host.main_model()
         if self._config.max_cost and not model.price:
-            text = "The cost limit cannot hold: this model has no price in Settings."
+            text = "The cost limit cannot hold: this model has no known price. Set one in Settings."
             context.log.notice(Notice(kind="info", text=text))
         sees = self._config.main_use_screenshot and model.takes_images
         if sees and (picture := await marked_picture(context, self._executor.evidence.fresh_picture)):

@@ -13,6 +13,8 @@ _LONGEST_TEXT = 100_000
 _LONGEST_REASONING = 1_000_000
 # Tokenizers cut text into such pieces first, and make at least one token of each.
 _PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\w\s]+")
+_CONTEXT_SIZES = (2048, 4096, 8192, 16_384, 32_768)
+_SLACK_TOKENS = 300
 _CUT_OFF = "The reply was cut off. Keep it shorter."
 _NEVER_ANSWERED = "The model used up its output cap on reasoning. Raise the cap in Settings, or lower the effort."
 
@@ -81,12 +83,13 @@ def _usage(counted: dict[str, Any]) -> Usage:
     )
 
 
-def least_tokens(text: str) -> int:
-    """A number of tokens that every common tokenizer reaches on this text."""
-    return round(0.85 * min(len(_PIECE.findall(text)), len(text) / 4))
-
-
-def was_cut_short(prompt: Prompt, usage: Usage | None) -> bool:
-    """Whether the server read only a part of the prompt. A count below half the system text's is no count of it."""
-    read = usage.input_tokens if usage else 0
-    return least_tokens(prompt.system) / 2 < read < least_tokens(prompt.system + prompt.user) - 300
+def tokens_lost(prompt: Prompt, usage: Usage | None) -> int:
+    """At least how many of the prompt's tokens the server did not read, or 0 if its count shows no such loss."""
+    read, text = usage.input_tokens if usage else 0, prompt.system + prompt.user
+    if read < len(_PIECE.findall(prompt.system)) / 2:  # that is no count of this prompt
+        return 0
+    least = 0.9 * len(_PIECE.findall(text))
+    # Some gateways only estimate, at four characters a token. An estimate does not land on the size of a context.
+    if not any(abs(read - size) <= 8 for size in _CONTEXT_SIZES):
+        least = min(least, len(text) / 4) - _SLACK_TOKENS
+    return max(0, round(least) - read)

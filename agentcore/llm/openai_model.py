@@ -9,7 +9,7 @@ import httpx2
 import openai
 
 from agentcore.errors import ModelError
-from agentcore.llm.completion import Completion, least_tokens, was_cut_short
+from agentcore.llm.completion import Completion, tokens_lost
 from agentcore.llm.failures import MORE_CONTEXT, Failure, json_or_text, without_key
 from agentcore.llm.model import OnText, Price, Prompt, Reply
 from agentcore.llm.servers import FEATURES, ModelSpec, is_lasting, refused_feature, request_for
@@ -88,11 +88,9 @@ class OpenAIModel:
     def _check_usage(self, prompt: Prompt, reply: Reply) -> None:
         if reply.usage and reply.usage.cache_write_tokens:
             self._writes_cache = True
-        if reply.usage and was_cut_short(prompt, reply.usage):
-            read, least = reply.usage.input_tokens, least_tokens(prompt.system + prompt.user)
-            raise ModelError(
-                f"The model server cut the prompt short: it read {read:,} tokens of at least {least:,}. {MORE_CONTEXT}"
-            )
+        if reply.usage and (lost := tokens_lost(prompt, reply.usage)):
+            read = f"it read {reply.usage.input_tokens:,} tokens of at least {reply.usage.input_tokens + lost:,}"
+            raise ModelError(f"The model server cut the prompt short: {read}. {MORE_CONTEXT}")
 
     async def _send(self, request: dict[str, Any], on_text: OnText | None) -> Reply:
         """Raises `Failure` if the server answers with an error, and `ModelError` if it does not answer."""

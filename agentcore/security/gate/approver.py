@@ -74,12 +74,9 @@ class Approver:
             raise
 
     def _count(self, model: Model, reply: Reply) -> None:
-        notes = list(reply.notes)
         if reply.usage:
-            self._state.reviews.append((reply.usage, model.price.of(reply.usage) if model.price else 0))
-            if self._state.config.max_cost and not model.price:
-                notes.append("The cost leaves out the security model, which has no price in Settings.")
-        for note in notes:
+            self._state.reviews.append((reply.usage, model.price.of(reply.usage) if model.price else None))
+        for note in reply.notes:
             self._log.notice(Notice(kind="info", text=note))
 
     async def _picture_for(self, tab: Tab, question: Question, action: GatedAction | None) -> bytes | None:

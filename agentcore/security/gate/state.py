@@ -41,7 +41,7 @@ class GateState:
         self.sign_ins = SignIns()
         self.cards = CardMaker(self.vault, self.activity)
         self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)
-        self.reviews: list[tuple[Usage, float]] = []  # the security model's tokens and cost, until a step takes them
+        self.reviews: list[tuple[Usage, float | None]] = []  # the security model's tokens and cost, for the next step
         self.release_id = ""  # of the skill whose step has the browser, if one has
         self._host = host
 

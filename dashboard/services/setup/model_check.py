@@ -11,9 +11,8 @@ import httpx2
 from agentcore.agent.reply import parse_reply
 from agentcore.config import Config
 from agentcore.errors import ModelError, NotUnderstood
-from agentcore.llm.completion import least_tokens
 from agentcore.llm.failures import MORE_CONTEXT
-from agentcore.llm.model import Prompt, Reply
+from agentcore.llm.model import Reply
 from agentcore.llm.openai_model import OpenAIModel
 from agentcore.llm.prices import FixedPrice
 from agentcore.llm.servers import FEATURES, ModelSpec
@@ -63,7 +62,7 @@ async def _try(model: OpenAIModel, config: Config, check: ModelCheck) -> Reply |
     """Ask the model once, and note the time and any problem in `check`. Returns the reply, usable or not."""
     is_main, reply = check.role == MAIN, None
     if is_main:
-        asking = _ask_whole(model, await asyncio.to_thread(sample_prompt.full_size, config))
+        asking = model.complete(await asyncio.to_thread(sample_prompt.full_size, config))
     else:
         picture = await asyncio.to_thread(sample_prompt.picture, config) if config.security_use_screenshot else None
         asking = review(model, _SAMPLE_ACTION, [], picture)
@@ -79,17 +78,6 @@ async def _try(model: OpenAIModel, config: Config, check: ModelCheck) -> Reply |
             "For a slow server, raise BROWSER_AGENT_MODEL_SILENCE_SECONDS."
         )
     check.milliseconds = round((monotonic() - started) * 1000)
-    return reply
-
-
-async def _ask_whole(model: OpenAIModel, prompt: Prompt) -> Reply:
-    """Raises `ModelError` if the sample was cut. Its text is known, so the bound is closer than the client's own."""
-    reply, system = await model.complete(prompt), least_tokens(prompt.system)
-    read, least = reply.usage.input_tokens if reply.usage else 0, system + len(prompt.user) // 4
-    if system / 2 < read < least:  # a count below that is no count of this prompt
-        raise ModelError(
-            f"The model server cut the prompt short: it read {read:,} tokens of at least {least:,}. {MORE_CONTEXT}"
-        )
     return reply
 
 

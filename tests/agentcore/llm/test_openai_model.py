@@ -174,7 +174,10 @@ async def test_a_server_that_bills_cache_writes_gets_breakpoints(server, model):
     assert ["prompt_cache_breakpoint" in json.dumps(each) for each in server.requests] == [False, True]
 
 
-@pytest.mark.parametrize(("counted", "is_cut"), [(2048, True), (4096, True), (6500, False), (100, False), (0, False)])
+@pytest.mark.parametrize(
+    ("counted", "is_cut"),
+    [(2048, True), (4096, True), (4500, True), (5400, False), (5300, False), (100, False), (0, False)],
+)
 async def test_a_prompt_that_was_cut_short_is_an_error_with_the_remedy(server, model, counted, is_cut):
     server.play(sse(said("a", prompt_tokens=counted)))
     prompt = replace(PROMPT, system="Follow these rules. " * 300, user="This item matters. " * 1200)
