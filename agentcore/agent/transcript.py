@@ -37,7 +37,7 @@ class Transcript:
         calls: list[dict[str, Any]] = []
         for prompt, reply in self._calls:
             blank = replace(prompt, images=[""] * len(prompt.images))
-            messages = map_strings(messages_of(blank, reply.saw_images), hide)
+            messages = map_strings(messages_of(blank, reply.saw_images, reply.cache_mark), hide)
             pictures = [part for part in messages[-1]["content"] if isinstance(part, dict) and "image_url" in part]
             for part, image in zip(pictures, prompt.images, strict=False):
                 part["image_url"] = {"picture": await host.store_picture(base64.b64decode(image.partition(",")[2]))}

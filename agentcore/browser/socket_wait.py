@@ -24,15 +24,17 @@ class SocketWait:
         self._unasked_at = 0.0
         self._is_working = False
         self._has_traffic = False
-        network.expect_answer(self._name, _GAP_SECONDS)
+        network.expect_answer(self._name, PATIENCE_SECONDS)
         if network.awaits(self._name):
             tab.in_background(self._await_first_content(tab))
 
     async def _await_first_content(self, tab: Tab) -> None:
-        """Wait longer for the first message if the page is blank. Elsewhere a silent socket is for notifications."""
+        """Go on waiting for the first message only on a blank page. Elsewhere a silent socket is for notifications."""
+        is_blank = False
         with contextlib.suppress(ActionError):
-            if await (await tab.main()).call("isBlank") and not self._has_traffic:
-                self._network.expect_answer(self._name, PATIENCE_SECONDS)
+            is_blank = await (await tab.main()).call("isBlank")
+        if not (is_blank or self._has_traffic) and self._network.awaits(self._name):
+            self._network.expect_answer(self._name, _GAP_SECONDS)
 
     def sent(self, control: Hashable, *, is_typing: bool) -> None:
         patience = _BRIEF_SECONDS if is_typing or (control and control in self._silent) else PATIENCE_SECONDS

@@ -61,6 +61,7 @@ class Reply:
     fault: str | None = None  # why the text is not to be used, such as a refusal
     notes: tuple[str, ...] = ()  # for the operator: what the request went without
     saw_images: bool = True
+    cache_mark: dict[str, Any] | None = None  # that the messages carried
 
     def object_with(self, key: str) -> dict[str, Any] | None:
         """The reply's JSON object with that key, also within prose. None if there is none, or several that differ."""

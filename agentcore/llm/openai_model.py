@@ -12,7 +12,7 @@ from agentcore.errors import ModelError
 from agentcore.llm.completion import Completion, tokens_lost
 from agentcore.llm.failures import MORE_CONTEXT, Failure, json_or_text, without_key
 from agentcore.llm.model import OnText, Price, Prompt, Reply
-from agentcore.llm.servers import FEATURES, ModelSpec, is_lasting, refused_feature, request_for
+from agentcore.llm.servers import FEATURES, ModelSpec, cache_mark, is_lasting, refused_feature, request_for
 
 _REFUSAL_SECONDS = 3600  # then the feature is tried again, since servers get updated
 
@@ -52,7 +52,8 @@ class OpenAIModel:
     async def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         without, lasting, unexplained = self.refused, set(), None
         while True:
-            request, used = request_for(self.spec, prompt, without, writes_cache=self._writes_cache)
+            mark = None if "cache_marks" in without else cache_mark(self.spec, writes_cache=self._writes_cache)
+            request, used = request_for(self.spec, prompt, without, mark)
             try:
                 reply = await self._send(request, on_text)
                 break
@@ -70,7 +71,7 @@ class OpenAIModel:
         self._refused_at |= dict.fromkeys(lasting, monotonic())
         self._check_usage(prompt, reply)
         notes = [f"The server of {self.spec.name} {FEATURES[each].note}." for each in without if FEATURES[each].note]
-        return replace(reply, notes=tuple(sorted(notes)), saw_images="images" in used)
+        return replace(reply, notes=tuple(sorted(notes)), saw_images="images" in used, cache_mark=mark)
 
     async def describe(self) -> dict[str, Any]:
         """The server's own entry for this model in its list of models, if it has one."""

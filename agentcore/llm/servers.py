@@ -64,8 +64,8 @@ FEATURES = {
 }
 
 
-def _cache_mark(spec: ModelSpec, *, writes_cache: bool) -> dict[str, Any] | None:
-    """The explicit breakpoint that this server needs. Most need none: they reuse any prefix that they have seen."""
+def cache_mark(spec: ModelSpec, *, writes_cache: bool) -> dict[str, Any] | None:
+    """The breakpoint that this server needs. One that has billed no cache write reuses any prefix, and needs none."""
     if "claude" in spec.name.lower():
         return {"cache_control": {"type": "ephemeral"}}
     version = _GPT_VERSION.search(spec.name)
@@ -74,10 +74,9 @@ def _cache_mark(spec: ModelSpec, *, writes_cache: bool) -> dict[str, Any] | None
 
 
 def request_for(
-    spec: ModelSpec, prompt: Prompt, without: Collection[str], *, writes_cache: bool
+    spec: ModelSpec, prompt: Prompt, without: Collection[str], mark: dict[str, Any] | None
 ) -> tuple[dict[str, Any], list[str]]:
-    """Build a request, and list the features that it uses. `writes_cache` is whether the server has billed a write."""
-    mark = None if "cache_marks" in without else _cache_mark(spec, writes_cache=writes_cache)
+    """Build a request, and list the features that it uses."""
     caps = ["max_completion_tokens", "max_tokens"] if spec.is_openai else ["max_tokens", "max_completion_tokens"]
     cap = spec.max_output_tokens or (_OPENAI_OUTPUT_TOKENS if spec.is_openai else _OUTPUT_TOKENS)
     schema = {"name": prompt.schema_name, "strict": True, "schema": prompt.schema}

@@ -86,7 +86,7 @@ async def test_images_go_in_and_data_and_files_come_out(server, model):
     image = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
     model.play(act("screenshot", path="seen.png"), act("done", output="Here.", data="[1]", files=["seen.png"]))
     reply = await server.chat("completed", message="Look", images=[image], output_schema={"type": "array"})
-    assert model.requests[0]["messages"][1]["content"][1]["image_url"]["url"] == image
+    assert model.requests[0]["messages"][1]["content"][0]["image_url"]["url"] == image
     assert (reply["data"], reply["files"][0]["name"]) == ([1], "seen.png")
     assert (await server.http.get(reply["files"][0]["url"])).content.startswith(b"\x89PNG")
 

@@ -3,14 +3,15 @@ import pytest
 from agentcore.events import Usage
 from agentcore.llm.model import Prompt
 from agentcore.llm.prices import FixedPrice, list_price
-from agentcore.llm.servers import ModelSpec, request_for
+from agentcore.llm.servers import ModelSpec, cache_mark, request_for
 
 LOCAL = "http://127.0.0.1:8000/v1"
 PROMPT = Prompt("rules", "aged|recent", "Reply", {}, ["data:image/png;base64,AAAA"], len("aged|"))
 
 
 def request(*spec, **settings):
-    return request_for(ModelSpec(*spec, **settings), PROMPT, (), writes_cache=False)[0]
+    spec = ModelSpec(*spec, **settings)
+    return request_for(spec, PROMPT, (), cache_mark(spec, writes_cache=False))[0]
 
 
 @pytest.mark.parametrize(

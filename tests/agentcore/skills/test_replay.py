@@ -146,7 +146,7 @@ async def test_a_step_keeps_its_evidence(pilot, site):
     assert (clicked.changed, "Oops" in clicked.console) == (["- Closed", "+ Opened"], True)
     assert [(each.url, each.status) for each in clicked.requests] == [(f"{site.url}/broken", 500)]
     unusable, used = pilot.host.transcripts[clicked.step]
-    text, picture = used["messages"][1]["content"]
+    picture, text = used["messages"][1]["content"]
     assert (unusable["reply"], text["text"]) == ("Not JSON", pilot.host.prompts[2].user)
     assert picture["image_url"]["picture"].isdigit()
 

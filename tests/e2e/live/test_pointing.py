@@ -55,7 +55,7 @@ async def test_marks_become_a_quote_that_the_model_receives(operator, remote, pa
     await expect(marks).to_have_count(0)
     told = model.last_prompt.partition("Which is cheaper?")[2].partition("# The page now")[0]
     assert all(part in told for part in (remote.site.url, "circle", "brass lamp", "underline", "oak table", "Buy it"))
-    picture = model.requests[-1]["messages"][-1]["content"][1]["image_url"]["url"].partition(",")[2]
+    picture = model.requests[-1]["messages"][-1]["content"][0]["image_url"]["url"].partition(",")[2]
     colours = Image.open(io.BytesIO(base64.b64decode(picture))).getcolors(1 << 24)
     assert sum(count for count, (red, green, _) in colours if red > 190 and green < 80) > 1000
 
