@@ -29,7 +29,7 @@ model, task, url, chromium, flags = sys.argv[1:]
 browser = Browser(executable_path=chromium, headless=True, args=json.loads(flags), enable_default_extensions=False)
 llm = ChatOpenAI(model="scripted", base_url=model, api_key="none", max_retries=0)
 agent = Agent(task, llm=llm, browser=browser, initial_actions=[{"navigate": {"url": url}}], max_failures=1)
-asyncio.run(agent.run(max_steps=1))
+asyncio.run(agent.run(max_steps=5))  # in its last step it would offer only `done`
 """
 _TASK = "Sign in as admin, and look at each of the users."
 _DONE = act("done", output="Seen.")
