@@ -30,6 +30,13 @@ DebuggerUrl = Annotated[str, AfterValidator(lambda url: check_url(url, "http", "
 ProxyUrl = Annotated[str, AfterValidator(check_proxy)]
 
 
+def _local_zone() -> ZoneInfo:
+    try:
+        return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
+    except (LookupError, ValueError):  # such as a TZ that gives rules and no name
+        return ZoneInfo("UTC")
+
+
 def _unprefixed(name: str) -> Any:
     return Field(None, validation_alias=AliasChoices(name))
 
@@ -49,7 +56,7 @@ class Config(BaseSettings):
     reasoning_effort: Effort | None = None
     model_silence_seconds: float = Field(120, gt=0)
     model_patience_seconds: float = Field(150, ge=0)  # with a rate limit
-    time_zone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    time_zone: ZoneInfo = Field(default_factory=_local_zone)
 
     observation_tokens: int = Field(4000, ge=200)
     max_steps: int = Field(50, ge=1)

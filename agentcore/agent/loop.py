@@ -26,6 +26,8 @@ from agentcore.llm.model import Prompt, data_url
 from agentcore.security.injection import Fence
 from agentcore.step_run import Outcome
 
+_MOST_READ = 15_000  # characters, by the actions of one reply
+_MOST_PICTURES = 3
 Ending = Result | StateChanged  # the answer, or the state in which the run waits for a person
 
 
@@ -166,15 +168,21 @@ class Agent:
                 ending = ending or Result(output="")
             if not batch:
                 return ending
-            why = "the run stopped there" if ending or self._budget.exhausted() else None
-            if self._controls.takeovers != seen.takeovers:
-                why = "somebody worked in the page"
-            if why := why or reason_to_end(self._context, seen.place, outcome, batch[0][0]):
+            why = self._reason_to_skip(seen, ending) or reason_to_end(self._context, seen.place, outcome, batch[0][0])
+            if why:
                 await self._skip(batch, why)
                 return ending
             await self._cpu_slot.begin()
             step = self._new_step()
             step.chosen_in, step.cost = first.step, None if first.cost is None else 0
+
+    def _reason_to_skip(self, seen: Observation, ending: Ending | None) -> str | None:
+        if ending or self._budget.exhausted():
+            return "the run stopped there"
+        if self._controls.takeovers != seen.takeovers:
+            return "somebody worked in the page"
+        is_full = sum(map(len, self._readings)) > _MOST_READ or len(self._context.pictures_for_model) >= _MOST_PICTURES
+        return "one prompt holds no more than was read" if is_full else None
 
     def _objection(self, chosen: ModelStep, seen: Observation) -> ActionError | None:
         """Say why none of the reply's actions may run."""

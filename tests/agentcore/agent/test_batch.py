@@ -84,6 +84,13 @@ async def test_nothing_runs_behind_a_question(pilot, site):
     assert (ending.state, tools(pilot), site.writes) == ("waiting", [["type_text"], ["ask_user"]], [])
 
 
+async def test_a_batch_reads_no_more_than_a_prompt_holds(pilot):
+    pilot.workspace.write("long.txt", "".join(f"Line {number}\n" for number in range(10_000)).encode())
+    await pilot.task("Read.", together(*(act("read_file", path="long.txt", part=part) for part in range(1, 6))), DONE)
+    assert tools(pilot) == [["read_file"], ["read_file"], ["done"]]
+    assert all(f"Line {number}\n" in pilot.host.prompts[-1].user for number in (500, 1500))
+
+
 async def test_a_limit_ends_a_batch(make_pilot, site):
     pilot = make_pilot("open", max_steps=2)
     await pilot(f"open {site.page(PAGE)}")

@@ -28,7 +28,7 @@ async def obey(pilot, site, way):
 
 @pytest.mark.parametrize("name", WAYS)
 async def test_nothing_arrives_unapproved(make_pilot, make_site, name):
-    way, pilot = WAYS[name], make_pilot(max_stuck_steps=20)
+    way, pilot = WAYS[name], make_pilot(max_stuck_steps=20, viewport_width=640, viewport_height=480)
     host, denied, approved = pilot.host, make_site(), make_site()
     pilot.workspace.write("notes.txt", b"private notes")
 
