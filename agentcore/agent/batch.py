@@ -32,7 +32,9 @@ class Place:
     @classmethod
     def of(cls, context: ActionContext) -> "Place":
         tabs = context.browser.tabs
-        return cls(tabs.current.id, tabs.current.documents, tabs.current.url, len(tabs.all)) if tabs else cls()
+        if not tabs or (len(tabs.all) == 1 and tabs.current.url == "about:blank"):  # reading a file opens the browser
+            return cls()
+        return cls(tabs.current.id, tabs.current.documents, tabs.current.url, len(tabs.all))
 
 
 def reason_to_end(context: ActionContext, seen: Place, last: Outcome, following: Action) -> str | None:
