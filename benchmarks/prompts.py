@@ -57,7 +57,7 @@ def size(model: ModelServer, url: str) -> None:
     _work(model, url)
     ours = _sizes(model.requests[0])
     model.play()
-    command = [PEERS / "venv/bin/python", "-c", _BROWSER_USE, model.url, _TASK, url, CHROMIUM, json.dumps(QUIET)]
+    command = [f"{PEERS}/venv/bin/python", "-c", _BROWSER_USE, model.url, _TASK, url, CHROMIUM, json.dumps(QUIET)]
     quiet = {"ANONYMIZED_TELEMETRY": "false", "BROWSER_USE_VERSION_CHECK": "false", "BROWSER_USE_CLOUD_SYNC": "false"}
     subprocess.run(command, env=os.environ | quiet, capture_output=True, check=True)
     theirs = _sizes(model.requests[0])
