@@ -1,23 +1,16 @@
-"""Actions for the mouse, single keys, scrolling and dialogs."""
+"""Actions for the mouse and for dialogs."""
 
-import re
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from typing import Literal
-
-from pydantic import Field
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.browser.input import keyboard, pointer
-from agentcore.browser.reading.elements import element_at, focused_element
+from agentcore.browser.input import pointer
+from agentcore.browser.reading.elements import element_at
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError, Covered
-from agentcore.security.gate.intent import Intent, Verb
+from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import find_risk
-
-_EDITING_KEY = re.compile(r"(Shift\+)?(Tab|Space|Backspace|Delete|Home|End|Arrow\w+)|(Control|Meta)\w*\+[aczvx]")
 
 
 def _click_plan(context: ActionContext, aim: pointer.Aim, count: int = 1, gesture: str = "") -> Plan:
@@ -162,106 +155,6 @@ class DragCoordinates(Action, tool="drag_coordinates"):
         start = await _aim_at_point(context, self.x, self.y)
         end = await _aim_at_point(context, self.to_x, self.to_y, "to_point")
         return _drag_plan(start, end.facts, lambda: pointer.drag_between(start, end))
-
-
-def _key_verb(chord: str, focused: Facts) -> Verb:
-    *modifiers, key = chord.split("+")
-    shortcut = bool({"Control", "Meta", "ControlOrMeta"} & set(modifiers))
-    if (shortcut and key.lower() in ("c", "x", "keyc", "keyx", "insert")) or chord == "Shift+Delete":
-        return "copy"
-    if key in ("Enter", "NumpadEnter"):
-        return "submit" if focused.tag == "input" and focused.role != "button" else "activate"
-    if focused.editable:
-        return "enter" if len(key) == 1 and not shortcut else "move"
-    return "activate" if key == "Space" else "move"
-
-
-def _key_gesture(chord: str, verb: Verb, focused: Facts) -> str:
-    """The gesture that the gate is told. Empty for a key that is part of typing, or that acts as a click."""
-    if not focused.editable:
-        return "" if verb == "activate" and "+" not in chord else chord
-    return "" if verb == "enter" or _EDITING_KEY.fullmatch(chord) else chord
-
-
-class PressKey(Action, tool="press_key"):
-    """Press a key or a chord, such as Enter, Escape, ArrowDown or Control+a."""
-
-    key: str = Field(min_length=1, max_length=40)
-
-    async def plan(self, context: ActionContext) -> Plan:
-        return await self._plan(context, "press")
-
-    async def _plan(self, context: ActionContext, motion: str) -> Plan:
-        if "focus" in context.caller.targets and not await (await context.find("focus")).call("focus"):
-            raise ActionError(f"The {context.caller.targets['focus']} does not take the focus.")
-        chord, element = keyboard.spell_keys(self.key), await focused_element(context.tab)
-        facts = await element.facts()
-        if on_control := facts.tag not in ("body", "html"):
-            await context.note_target("focus", element)
-        pressed = "+".join([*context.held_keys, chord])
-        verb = _key_verb(pressed, facts)
-        intent = Intent(verb, facts if on_control else None, gesture=_key_gesture(pressed, verb, facts))
-
-        async def run() -> str:
-            if intent.verb == "enter":
-                context.gate.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
-            elif facts.checked is not None:
-                context.gate.note_ticked(facts)
-            await keyboard.press(context.tab, chord, motion)
-            context.held_keys = context.held_keys | {chord} if motion == "down" else context.held_keys - {chord}
-            return f"Pressed {chord}." if motion == "press" else f"{chord} is {motion}."
-
-        if facts.kind in ("password", "code") and len(chord) == 1:
-            return Plan(f"Press a key in {facts}", intent, run, element.world)
-        return Plan(f"Press {chord}" + (f" in {facts}" if on_control else ""), intent, run, element.world)
-
-
-class MoveKey(PressKey, tool="move_key", for_model=False):
-    motion: Literal["down", "up"]
-
-    async def plan(self, context: ActionContext) -> Plan:
-        return replace(await self._plan(context, self.motion), summary=f"Key {self.motion}: {self.key}")
-
-
-class Scroll(Action, tool="scroll"):
-    """Scroll most of a screen, or by `pixels`. With `ref`, scroll the pane that holds that control."""
-
-    direction: Literal["up", "down", "left", "right"] = "down"
-    pixels: int | None = Field(None, ge=0)
-    ref: Ref | None = None
-
-    async def plan(self, context: ActionContext) -> Plan:
-        inside = await context.find(self.ref) if self.ref else None
-        start = inside.world if inside else context.tab.chosen_frame or await context.tab.main()
-        how = ("y" if self.direction in ("up", "down") else "x", -1 if self.direction in ("up", "left") else 1)
-
-        async def run() -> str:
-            world = start
-            result = await world.call("scrollPane", inside and inside.handle, *how, self.pixels)
-            while "frame" in result:
-                world = await world.child(result["frame"])
-                await pointer.begin_in(world)
-                result = await world.call("scrollPane", None, *how, self.pixels)
-            if not result["moved"]:
-                return f"Nothing moved: there is no further to go {self.direction}."
-            return f"Scrolled {self.direction} {result['moved']}px, with {max(0, result['left'])}px to go."
-
-        return Plan(f"Scroll {self.direction}", Intent("move", gesture="scroll"), run, start)
-
-
-class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
-    ref: Ref
-
-    async def plan(self, context: ActionContext) -> Plan:
-        element = await context.find(self.ref, first=True)
-
-        async def run() -> str:
-            if not await element.call("inspect", "visible"):
-                raise ActionError("The target is hidden, so it cannot be scrolled into view.")
-            await element.call("reveal")
-            return "Scrolled it into view."
-
-        return Plan(self.summary(), Intent("move", gesture="scroll"), run, element.world)
 
 
 class AnswerDialog(Action, tool="dialog"):

@@ -18,14 +18,20 @@ USAGE = {
     "set": "set viewport W H",
     "connect": "connect PORT",
     "snapshot": "snapshot [-i] [-c] [-C] [-d N] [-s CSS] [REF]",
-    **{name: f"{name} T" for name in ("click", "dblclick", "focus", "hover", "check", "uncheck", "scrollintoview")},
+    **{name: f"{name} T" for name in ("dblclick", "focus", "hover", "check", "uncheck", "scrollintoview")},
+    "click": "click T [--button right|middle]",
     "fill": "fill T TEXT",
     "type": "type T TEXT",
-    **{name: f"{name} KEY" for name in ("press", "keydown", "keyup")},
+    "replace": "replace T OLD NEW [--all]",
+    "paste": "paste T TEXT [--html | --markdown]",
+    "keyboard": "keyboard type TEXT",
+    "press": "press KEY...",
+    **{name: f"{name} KEY" for name in ("keydown", "keyup")},
     "select": "select T VALUE...",
     "drag": "drag T T",
     "upload": "upload T FILE...",
-    "scroll": "scroll up|down|left|right [PX]",
+    "scroll": "scroll up|down|left|right [PX] [--in T]",
+    "extract": "extract T PATH [--append]",
     "get": "get text|html|value|box|styles T, get attr T NAME, get title|url, get count CSS",
     "is": "is visible|enabled|checked T",
     "screenshot": "screenshot [--full] [PATH]",
@@ -112,6 +118,8 @@ def _on_target(verb: str, ref: Target, rest: list[str]) -> Call | None:
     match verb, rest:
         case "click" | "focus" | "hover", []:
             return verb, {"ref": ref}
+        case "click", ["--button", button]:
+            return "click", {"ref": ref, "button": button}
         case "dblclick", []:
             return "double_click", {"ref": ref}
         case "scrollintoview", []:
@@ -120,6 +128,14 @@ def _on_target(verb: str, ref: Target, rest: list[str]) -> Call | None:
             return "toggle", {"ref": ref, "checked": verb == "check"}
         case "fill" | "type", [_, *_]:
             return "type_text" if verb == "fill" else "append_text", {"ref": ref, "text": " ".join(rest)}
+        case "replace", ([old, new] | [old, new, "--all"] | ["--all", old, new]):
+            return "replace_text", {"ref": ref, "old": old, "new": new, "all": len(rest) == 3}
+        case "paste", ([*text, "--html" | "--markdown" as flag] | ["--html" | "--markdown" as flag, *text]):
+            return ("paste", {"ref": ref, "text": " ".join(text), "format": flag[2:]}) if text else None
+        case "paste", [_, *_]:
+            return "paste", {"ref": ref, "text": " ".join(rest)}
+        case "extract", ([path] | [path, "--append"] | ["--append", path]) if path != "--append":
+            return "extract", {"ref": ref, "path": path, "append": len(rest) == 2}
         case "select", [_, *_]:
             return "select", {"ref": ref, "values": rest}
         case "upload", [_, *_]:
@@ -132,13 +148,18 @@ def _on_target(verb: str, ref: Target, rest: list[str]) -> Call | None:
 
 
 def _input(words: list[str]) -> Call | None:
+    pane = _take(words, "--in", valued=True) if words[0] == "scroll" else None
     match words:
         case ["press", key]:
             return "press_key", {"key": key}
+        case ["press", *keys] if keys:
+            return "press_keys", {"keys": keys}
+        case ["keyboard", "type", *text] if text:
+            return "keyboard_type", {"text": " ".join(text)}
         case ["keydown" | "keyup" as verb, key]:
             return "move_key", {"key": key, "motion": verb.removeprefix("key")}
         case ["scroll", direction, *pixels] if len(pixels) <= 1:
-            return "scroll", {"direction": direction, "pixels": next(iter(pixels), None)}
+            return "scroll", {"direction": direction, "pixels": next(iter(pixels), None), "ref": pane}
         case [verb, target, *rest]:
             return _on_target(verb, target, rest)
     return None

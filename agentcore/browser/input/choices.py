@@ -1,8 +1,7 @@
-"""Selects options in native and scripted lists, and uploads files."""
+"""Selects options in native and scripted lists."""
 
 import contextlib
 from dataclasses import dataclass
-from pathlib import Path
 
 from agentcore.browser.input import keyboard
 from agentcore.browser.input.pointer import aim_at, click
@@ -15,7 +14,6 @@ from agentcore.text import shorten
 
 _LISTED_OPTIONS = 60
 _MOST_SCROLLS = 100
-_CHOOSER_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -135,23 +133,3 @@ async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str
         others = [] if option.toggles else [each.label for each in seen if each.label != option.label]
         if await opener.ask_afterwards("refusedChoice", option.handle, others):
             raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')
-
-
-async def upload(element: Element, facts: Facts, files: list[Path]) -> None:
-    tab = element.tab
-    if facts.type == "file":
-        if facts.disabled:
-            raise ActionError(f"The {facts} is disabled.")
-        if len(files) > 1 and not await element.call("takesManyFiles"):
-            raise ActionError("The field takes one file.")
-        field = await element.world.object_of(element.handle)
-        await element.world.send("DOM.setFileInputFiles", {"objectId": field, "files": list(map(str, files))})
-        tab.chooser = None
-        return
-    tab.chooser = None
-    await click(await aim_at(element))
-    await tab.network.changes.until(lambda: tab.chooser, _CHOOSER_SECONDS)
-    chooser, tab.chooser = tab.chooser, None
-    if chooser is None:
-        raise ActionError(f"The {facts} was clicked, but no file chooser opened. Choose the file field itself.")
-    await tab.guard(chooser.set_files(files))

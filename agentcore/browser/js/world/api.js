@@ -1,7 +1,9 @@
 // What Python may call in the isolated world.
 import { annotationCalls } from "./annotations.js";
+import { choiceCalls } from "./choices.js";
 import { candidates, sightOf, visibleLines } from "./descriptors.js";
 import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
+import { editingCalls } from "./editing.js";
 import { editCalls } from "./edits.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
@@ -12,10 +14,11 @@ import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHov
 import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
 import { snapshot } from "./render.js";
 import { forgetReading } from "./scan_cache.js";
-import { reveal, scrollList, scrollPane } from "./scrolling.js";
+import { scrollCalls } from "./scrolling.js";
 import { begin, lastFrame, quiet } from "./settle.js";
 import { takeoverCalls } from "./takeover.js";
 import { listenToLesson } from "./teaching.js";
+import { uploadCalls } from "./uploads.js";
 
 const FEWEST_CHARACTERS = 40; // a page with less text counts as blank: it shows at most a loading message
 
@@ -27,9 +30,10 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
-  describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet, reveal, scrollList, scrollPane,
+  describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
   seenThroughFrame, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
+  ...choiceCalls, ...editingCalls, ...scrollCalls, ...uploadCalls,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
   // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),

@@ -3,8 +3,9 @@ import { areaOf, columnOf, labelOf, lineOf, recordOf, sectionsOf, textIn, titles
 import { clip, closest, hold, isVisible, parentOf, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
 import { nameOf } from "./names.js";
-import { fieldKind, isField, shownValue, takesText } from "./roles.js";
+import { fieldKind, isField, takesText } from "./roles.js";
 import { controlsOn } from "./scan_cache.js";
+import { shownValue } from "./values.js";
 
 const MOST_COMPANIONS = 10;
 const MOST_TEXT = 20_000;

@@ -3,7 +3,8 @@ import { columnOf } from "./context.js";
 import { groupNameOf, radiosWith } from "./control.js";
 import { clip, closest, focusedElement } from "./dom.js";
 import { nameOf } from "./names.js";
-import { controlRole, fieldKind, isChecked, isField, takesText, valueOf } from "./roles.js";
+import { controlRole, fieldKind, isChecked, isField, takesText } from "./roles.js";
+import { valueOf } from "./values.js";
 
 const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
 const edits = new Map(); // by field, the latest last. A group of radio buttons goes by its first

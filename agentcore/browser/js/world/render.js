@@ -3,9 +3,10 @@ import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold,
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
-import { CHECKABLE, isField, shownValue, statesOf, takesNameFromContent } from "./roles.js";
+import { CHECKABLE, statesOf, takesNameFromContent } from "./roles.js";
 import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
+import { valueInSnapshot } from "./values.js";
 
 const LISTED_OPTIONS = 12;
 const COMPACT_LINE = 160;
@@ -38,16 +39,13 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   return stacked && top.closest("label")?.control !== element;
 }
 
-// Formats a value on one line. A field's spaces and line breaks are part of its value, so they are kept.
-const spelt = (value, element) => (isField(element) ? value.replaceAll("\n", "\\n") : squeeze(value));
-
 function controlLine(control, name, refs, options, focused) {
   const { element, role } = control;
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
   const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
   const valued = !valueless && !takesNameFromContent(element, role);
-  const value = valued || element.localName === "select" ? spelt(shownValue(element), element) : "";
-  if (value) parts.push(`value=${quote(clip(value, isField(element) ? 500 : 100))}`);
+  const value = valued || element.localName === "select" ? valueInSnapshot(element, options) : "";
+  if (value) parts.push(`value=${quote(value)}`);
   parts.push(...statesOf(element, role));
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(scrollState(element).join(", "));

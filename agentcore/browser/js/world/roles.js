@@ -1,5 +1,5 @@
-// Reads an element's role, value and states.
-import { closest, squeeze } from "./dom.js";
+// Reads an element's role and states.
+import { closest } from "./dom.js";
 
 const WIDGETS = new Set(
   `button link checkbox radio switch textbox searchbox combobox listbox option menuitem menuitemcheckbox menuitemradio
@@ -74,18 +74,6 @@ export function isMasked(element) {
   const masked = element.type === "password" || /(current|new)-password/.test(element.autocomplete);
   if (masked || getComputedStyle(element).webkitTextSecurity !== "none") onceMasked.add(element);
   return onceMasked.has(element);
-}
-
-export function valueOf(element) {
-  if (element.localName === "select") return [...element.selectedOptions].map(({ label }) => squeeze(label)).join(", ");
-  if (element.type === "file") return [...element.files].map(({ name }) => name).join(", ");
-  if (isField(element)) return element.value;
-  return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? element.innerText ?? "";
-}
-
-export function shownValue(element) {
-  const value = valueOf(element);
-  return value && isMasked(element) ? "••••••••" : value;
 }
 
 export function statesOf(element, role) {

@@ -2,16 +2,16 @@
 import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
 import { findListening, roleByListener } from "./mouse_targets.js";
 import { authoredName, guessedName, hasWords } from "./names.js";
-import { CHECKABLE, controlRole, isField, shownValue, takesNameFromContent } from "./roles.js";
+import { CHECKABLE, controlRole, isField, takesNameFromContent } from "./roles.js";
+import { CELLS, GRIDS, arrangeRows, foldRow, noteCell, roleOfRow, textOfLines } from "./rows.js";
+import { shownValue } from "./values.js";
 import { escapesClip, findSuspects, isClippedAway, isHiddenByStyle, isLegible, isHiddenByGeometry } from "./visibility.js";
 
 const LONGEST_NAME = 100;
-const LONGEST_ROW = 1500;
 const NO_LABELS = [];
 const SKIPPED = new Set(["script", "style", "head", "template", "noscript", "datalist", "defs", "title", "desc"]);
 const LEAVES = new Set(["input", "select", "textarea", "canvas", "video", "audio", "img", "object", "embed"]);
 const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "alertdialog", "treeitem"]);
-const CELLS = new Set(["td", "th", "cell", "gridcell", "columnheader", "rowheader"]);
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
@@ -43,6 +43,7 @@ export class Scan {
   controls = [];
   pieces = []; // every run of visible text
   headings = new Set(); // the indexes of the pieces that start a heading
+  rows = []; // the box of each row of a table or grid, with its `cells`
   overlays = [];
   roots = [document];
   modal = null;
@@ -235,7 +236,7 @@ export class Scan {
       box.quiet ||= Boolean(field) || this.#isNamedByLabel(element.control);
       if (field) return this.#children(element, tag, box);
     }
-    const role = box.shown && (controlRole(element, tag) || this.#looseRole(element, tag, box));
+    const role = box.shown && (controlRole(element, tag) || roleOfRow(box) || this.#looseRole(element, tag, box));
     const label = role && tag === "input" && this.#labels.get(element)?.[0];
     if (label && this.#fieldDrawnBy(label)) return undefined;
     const firstLine = this.lines.length;
@@ -254,10 +255,10 @@ export class Scan {
     }
     if (heading) this.headings.add(box.start);
     if (heading || tag === "legend") this.#heading = this.#textFrom(firstLine);
-    if (CELLS.has(kind) && box.parent.cells) {
+    if (CELLS.has(kind)) {
       this.#flush();
-      box.parent.cells.push({ kind, text: this.#textFrom(firstLine), lines: this.lines.slice(firstLine) });
-    }
+      noteCell(box, this.lines.slice(firstLine));
+    } else if (GRIDS.has(kind)) this.#rewrite(firstLine, (lines) => arrangeRows(box, lines));
     return undefined;
   }
 
@@ -288,28 +289,21 @@ export class Scan {
   }
 
   #textFrom(firstLine) {
-    const parts = [];
-    for (let index = firstLine; index < this.lines.length && parts.length <= LONGEST_ROW; index++) {
-      const line = this.lines[index];
-      parts.push(line.role ? line.inRow : line.text);
-    }
-    return squeeze(parts.join(" "));
+    return textOfLines(this.lines, firstLine);
   }
 
-  // A row of data becomes one line, with its controls after it. A row used for layout is read as it comes.
+  // Replaces the lines from `firstLine` on by what `rewrite` makes of them.
+  #rewrite(firstLine, rewrite) {
+    this.#flush();
+    for (const line of rewrite(this.lines.splice(firstLine))) this.lines.push(line);
+  }
+
   #row(element, box) {
     const firstLine = this.lines.length;
     box.cells = [];
+    this.rows.push(box);
     this.#children(element, element.localName, box);
-    this.#flush();
-    const text = `| ${box.cells.map((cell) => cell.text.replaceAll("|", "¦")).join(" | ")} |`;
-    const inner = this.lines.slice(firstLine);
-    const layout = box.nests && inner.length > 6 * box.cells.length;
-    if (box.cells.length < 2 || layout || text.length > LONGEST_ROW || !box.cells.some((cell) => cell.text)) return;
-    if (this.#scope && !this.#inScope) return;
-    this.lines.length = firstLine;
-    const controls = inner.filter((line) => line.role);
-    this.lines.push({ text, prefix: "", box, inScope: this.#inScope, cells: box.cells, controls }, ...controls);
+    if (this.#inScope) this.#rewrite(firstLine, (inner) => foldRow(box, inner));
   }
 
   #control(element, role, box) {

@@ -53,7 +53,7 @@ function mainPane(axis) {
   return panes.find(isOnTop) ?? (pageScrolls ? page : (panes[0] ?? page));
 }
 
-export function scrollPane(handle, axisName, sign, pixels) {
+function scrollPane(handle, axisName, sign, pixels) {
   const axis = AXES[axisName];
   const around = handle && closest(elementOf(handle), (outer) => isFrame(outer) || canScroll(outer, axis));
   const pane = around || mainPane(axis);
@@ -67,7 +67,7 @@ export function scrollPane(handle, axisName, sign, pixels) {
 }
 
 // Scrolls an option's list down by most of its height, or else back to its start. Returns whether it moved.
-export function scrollList(optionHandle, down) {
+function scrollList(optionHandle, down) {
   const list = closest(elementOf(optionHandle), (outer) => canScroll(outer, AXES.y));
   if (!list || list === document.scrollingElement) return false;
   return scrollPane(hold(list), "y", down ? 1 : -1, down ? null : list.scrollTop).moved > 0;
@@ -76,3 +76,5 @@ export function scrollList(optionHandle, down) {
 export function reveal(handle) {
   elementOf(handle).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
 }
+
+export const scrollCalls = { reveal, scrollList, scrollPane };

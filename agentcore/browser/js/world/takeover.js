@@ -3,7 +3,8 @@ import { clip, closest, elementAt, focusedElement, hold, isFrame, queryAll, sque
 import { boxOf, operated } from "./facts.js";
 import { atFocus, atPoint } from "./locate.js";
 import { nameOf } from "./names.js";
-import { PICKERS, controlRole, isField, fieldKind, isMasked, takesText, valueOf } from "./roles.js";
+import { PICKERS, controlRole, isField, fieldKind, isMasked, takesText } from "./roles.js";
+import { valueOf } from "./values.js";
 
 const MOST_LISTED_OPTIONS = 5000;
 let takeoverListeners = null;

@@ -2,8 +2,9 @@
 import { sightOf } from "./descriptors.js";
 import { Refusal, closest, focusedElement, hold, queryAll, squeeze } from "./dom.js";
 import { factsOf, operated } from "./facts.js";
-import { PICKERS, isMasked, takesText, valueOf } from "./roles.js";
+import { PICKERS, isMasked, takesText } from "./roles.js";
 import { controlsOn } from "./scan_cache.js";
+import { valueOf } from "./values.js";
 
 export function listenToLesson() {
   const DRAG_PIXELS = 12;

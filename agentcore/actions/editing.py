@@ -1,0 +1,1 @@
+"""Actions that read and edit long or formatted text."""

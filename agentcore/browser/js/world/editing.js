@@ -1,0 +1,3 @@
+// The page's side of editing long or formatted text.
+
+export const editingCalls = {};
