@@ -4,6 +4,7 @@ from agentcore.actions import (  # noqa: F401
     choices,
     diagnostics,
     editing,
+    exports,
     fields,
     files,
     interaction,

@@ -53,6 +53,7 @@ class ActionContext:
     caller: Caller = field(default_factory=lambda: Caller("command"))
     memory: dict[str, str] = field(default_factory=dict)
     last_snapshot: str = ""
+    last_extracted: int = 0  # a hash of the file's name and the rows
     held_keys: frozenset[str] = frozenset()
     recording: Recording | None = None
     recent_steps: deque[Step] = field(default_factory=lambda: deque(maxlen=100))

@@ -57,6 +57,11 @@ class Action(BaseModel, coerce_numbers_to_str=True):
             cls.tool, cls.effect, cls.for_model = tool, effect, for_model
             REGISTRY[tool] = cls
 
+    @classmethod
+    def about(cls) -> str:
+        """What the model is told about the action: its docstring, on one line."""
+        return " ".join((cls.__doc__ or "").split())
+
     def parts(self) -> Sequence["Action"]:
         """The actions that this one consists of. Each passes the gate and settles separately."""
         return [self]

@@ -66,7 +66,7 @@ def system_prompt() -> str:
             name if field.is_required() else f"{name}={json.dumps(field.default)}"
             for name, field in action.model_fields.items()
         )
-        lists[action.effect == "state"].append(f"- {tool}({arguments}): {action.__doc__}")
+        lists[action.effect == "state"].append(f"- {tool}({arguments}): {action.about()}")
     prompt = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
     return "\n".join([prompt, "# Browser actions\n", *lists[False], "\n# State actions\n", *lists[True]])
 

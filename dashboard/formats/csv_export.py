@@ -6,12 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
-
-
-def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell[:1] in ("\t", "\r", "\n"))
-    return f"'{cell}" if is_formula else cell
+from agentcore.spreadsheets.writing import as_text
 
 
 def attachment(filename: str) -> dict[str, str]:
@@ -23,5 +18,5 @@ def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[o
     response = HttpResponse("\ufeff", "text/csv; charset=utf-8", headers=attachment(filename))
     writer = csv.writer(response, quoting=csv.QUOTE_ALL)
     writer.writerow(header)
-    writer.writerows(map(_as_text, row) for row in rows)
+    writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return response

@@ -15,7 +15,7 @@ INSTRUCTIONS = (
     f"is not finished, never repeat the call: give the user the link, and call {GET_RESULT}."
 )
 _RENAMED = {"type_text": "input"}
-_WRITES_A_FILE = ("screenshot",)  # it only reads the page, but can replace a file in the workspace
+_WRITES_A_FILE = ("screenshot", "write_file")  # they leave the page alone, but can replace a file in the workspace
 
 
 def name_of(tool: str) -> str:
@@ -48,7 +48,7 @@ TOOLS = [
         f"List the released skills, which {name_of('run_skill')} replays, with their parameters.",
         open_world=False,
     ),
-    *(_tool(name, action.__doc__ or "", action) for name, action in ACTIONS.items()),
+    *(_tool(name, action.about(), action) for name, action in ACTIONS.items()),
 ]
 
 

@@ -5,6 +5,7 @@ import { candidates, sightOf, visibleLines } from "./descriptors.js";
 import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
 import { editingCalls } from "./editing.js";
 import { editCalls } from "./edits.js";
+import { extractCalls } from "./extract.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
@@ -33,7 +34,7 @@ const CALLS = {
   describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet,
   snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
   seenThroughFrame, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
-  ...choiceCalls, ...editingCalls, ...scrollCalls, ...uploadCalls,
+  ...choiceCalls, ...editingCalls, ...extractCalls, ...scrollCalls, ...uploadCalls,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
   // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),

@@ -1,8 +1,11 @@
 // Turns the rows of tables and grids into one line each.
-import { squeeze } from "./dom.js";
+import { clip, squeeze } from "./dom.js";
+import { cellsInOrder, inRowOrder, rowIndexOf, sortOrderOf, statedNumber } from "./grids.js";
 
 const LONGEST_ROW = 1500;
-export const CELLS = new Set(["td", "th", "cell", "gridcell", "columnheader", "rowheader"]);
+const LONGEST_ROW_NAME = 100;
+const HEADER_CELLS = new Set(["th", "columnheader"]);
+export const CELLS = new Set(["td", "cell", "gridcell", "rowheader", ...HEADER_CELLS]);
 export const GRIDS = new Set(["grid", "treegrid", "table"]);
 
 export function textOfLines(lines, first = 0) {
@@ -14,20 +17,67 @@ export function textOfLines(lines, first = 0) {
   return squeeze(parts.join(" "));
 }
 
-// The role of a row that is a control, else "".
-export const roleOfRow = () => "";
+// A row that can be selected is a control.
+export const roleOfRow = ({ kind, element }) =>
+  (kind === "row" || kind === "tr") && element.hasAttribute("aria-selected") ? "clickable" : "";
 
 export function noteCell(box, lines) {
-  box.parent.cells?.push({ kind: box.kind, text: textOfLines(lines), lines });
+  let row = box.parent;
+  while (row && !row.cells && !CELLS.has(row.kind) && !GRIDS.has(row.kind)) row = row.parent;
+  const { kind, element } = box;
+  row?.cells?.push({ kind, element, lines, text: textOfLines(lines), sorted: HEADER_CELLS.has(kind) && sortOrderOf(element) });
 }
+
+function rowLine(box, cells, controls) {
+  const texts = cells.map(({ text, sorted }) => text.replaceAll("|", "¦") + (sorted ? ` (sorted ${sorted})` : ""));
+  return { text: `| ${texts.join(" | ")} |`, prefix: "", box, inScope: true, cells, controls };
+}
+
+const isDataRow = ({ text, cells }) => cells.length > 1 && text.length <= LONGEST_ROW && cells.some((cell) => cell.text);
 
 // A row of data becomes one line, with its controls after it. A row used for layout is read as it comes.
 export function foldRow(box, inner) {
-  const text = `| ${box.cells.map((cell) => cell.text.replaceAll("|", "¦")).join(" | ")} |`;
-  const layout = box.nests && inner.length > 6 * box.cells.length;
-  if (box.cells.length < 2 || layout || text.length > LONGEST_ROW || !box.cells.some((cell) => cell.text)) return inner;
-  const controls = inner.filter((line) => line.role);
-  return [{ text, prefix: "", box, inScope: true, cells: box.cells, controls }, ...controls];
+  const line = rowLine(box, box.cells, inner.filter(({ role }) => role));
+  if (box.nests && inner.length > 6 * box.cells.length) return inner;
+  if (box.element.localName !== "tr" || rowIndexOf(box.element)) {
+    let grid = box.parent;
+    while (grid && !GRIDS.has(grid.kind)) grid = grid.parent;
+    if (grid) (grid.drawnRows ??= new Map()).set(box.element, { box, inner });
+  }
+  return isDataRow(line) ? [line, ...line.controls] : inner;
 }
 
-export const arrangeRows = (_grid, lines) => lines;
+// The lines of one row of a drawn grid, which may consist of several elements.
+function drawnRowLines(parts) {
+  const read = new Map(parts.flatMap(({ box }) => box.cells.map((cell) => [cell.element, cell])));
+  const unread = (element) => ({ kind: element.role, element, lines: [], text: "" });
+  const cells = cellsInOrder(parts.map(({ box }) => box.element)).map((element) => read.get(element) ?? unread(element));
+  const inner = parts.flatMap((part) => part.inner);
+  const inCells = cells.flatMap(({ lines }) => lines);
+  const controls = [...new Set([...inCells, ...inner])].filter(({ role }) => role);
+  const owner = parts.find(({ box }) => box.control?.element === box.element)?.box;
+  const line = rowLine(owner ?? parts[0].box, cells, controls);
+  const lines = isDataRow(line) ? [line, ...controls] : inner;
+  if (!owner) return lines;
+  // The row's text names it, also where the grid labels every row with the same instruction.
+  if (lines !== inner) Object.assign(owner.control, { name: clip(line.text, LONGEST_ROW_NAME), hasAuthoredName: false });
+  owner.control.lines = lines.length ? lines : null;
+  return [owner.control, ...lines];
+}
+
+// Puts a drawn grid's rows into the order seen, each as one line, and says how many more there are.
+export function arrangeRows(grid, lines) {
+  const { drawnRows } = grid;
+  if (!drawnRows) return lines;
+  const isInRow = ({ box }) => {
+    while (box !== grid && box && !drawnRows.has(box.element)) box = box.parent;
+    return Boolean(box) && box !== grid;
+  };
+  const rows = inRowOrder([...drawnRows.keys()]);
+  const arranged = rows.flatMap((parts) => drawnRowLines(parts.map((element) => drawnRows.get(element))));
+  const total = statedNumber(grid.element, "aria-rowcount");
+  const count = { text: `[${rows.length} of the grid's ${total} rows are drawn]`, prefix: "", box: grid, inScope: true };
+  const first = Math.max(0, lines.findIndex(isInRow));
+  const after = lines.slice(first).filter((line) => !isInRow(line));
+  return [...lines.slice(0, first), ...arranged, ...(total > rows.length ? [count] : []), ...after];
+}

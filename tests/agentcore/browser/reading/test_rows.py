@@ -24,6 +24,10 @@ ROWS = {
         "<tr><th><a href=?o=1>Item</a><th>Price",
         ["| Item | Price |", '[link] "Item"'],
     ),
+    "a sort order that only a class tells": (
+        "<tr><th class='id desc'><a href=?o=1>Id</a><th class=desc>Description",
+        ["| Id (sorted descending) | Description |", '[link] "Id"'],
+    ),
     "a name that is not the text": (
         "<tr><td><a href=/1 aria-label=Open>Tea</a><td>3",
         ["| @ Tea | 3 |", '[link] "Open"'],
@@ -47,6 +51,21 @@ OTHERS = {
     "a grid": (
         "<div role=row><div role=gridcell><a href=/1>Tea</a></div><div role=gridcell>3</div></div>",
         ["| @ | 3 |", '[link] "Tea"'],
+    ),
+    "a grid with wrappers, an empty cell, and rows out of order": (
+        "<div role=grid style='position:relative;height:60px'><style>.r,.r>p{display:flex;margin:0}</style>"
+        "<div role=row class=r style='position:absolute;top:40px' aria-selected=true aria-label='Press SPACE'>"
+        "<p><b role=gridcell>Tea</b><p><b role=gridcell style='overflow:hidden'></b><b role=gridcell>3</b></div>"
+        "<div role=row class=r style='position:absolute;top:20px' aria-selected=false>"
+        "<p><b role=gridcell>Oil</b><p><b role=gridcell><a href=/1>Map</a></b><b role=gridcell>9</b></div>"
+        "<div role=row class=r><b role=columnheader aria-sort=ascending>Item</b><b role=columnheader>Place</b>"
+        "<b role=columnheader aria-sort=none>Count</b></div></div>",
+        [
+            "| Item (sorted ascending) | Place | Count |",
+            '[clickable] "| Oil | @ | 9 |"',
+            '[link] "Map"',
+            '[clickable] "| Tea |  | 3 |" selected',
+        ],
     ),
     "a card": (
         "<ul><li onclick=0><p>Invoice 7<p>paid</p><button>Void</button></ul>",

@@ -1,0 +1,166 @@
+// Reads the rows of a table, grid or list that are drawn now, and scrolls one that draws only those in view.
+import { isShownInCell, readCell } from "./cell_text.js";
+import { Refusal, closest, contains, elementOf, hold, matches, parentOf } from "./dom.js";
+import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
+import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
+import { childrenOf } from "./names.js";
+
+const MOST_SPANNED = 1000;
+
+// Lays cells out by their spans. A cell that spans rows repeats its text in each, so that every row stands alone.
+function placeCells(rows) {
+  let hanging = new Map(); // by column, the cells of earlier rows that reach into this one
+  return rows.map(({ parts, isHeader }) => {
+    const placed = new Map([...hanging].map(([column, { cell }]) => [column, cell]));
+    hanging = new Map([...hanging].filter(([, each]) => --each.left));
+    let column = 1;
+    for (const element of cellsInOrder(parts)) {
+      while (placed.has(column)) column += 1;
+      column = columnIndexOf(element) || column;
+      const cell = readCell(element, isHeader);
+      const [across, down] = ["col", "row"].map((way) => statedNumber(element, `${way}span`) || statedNumber(element, `aria-${way}span`));
+      for (let step = 0; step < Math.min(MOST_SPANNED, Math.max(1, across)); step++, column++) {
+        placed.set(column, step && !isHeader ? { text: "", isTick: false } : cell);
+        if (down > 1) hanging.set(column, { cell: placed.get(column), left: down - 1 });
+      }
+    }
+    return placed;
+  });
+}
+
+// A pager that sits in the table's footer.
+const isPager = (row) => row.parentElement?.localName === "tfoot" && row.querySelector("a[href], button, select");
+
+function drawnRowsOf(table) {
+  const elements = partsOfTable(table).flatMap(ownRows).filter((row) => !isPager(row));
+  const rows = inRowOrder(elements).map((parts) => ({ parts, isHeader: parts.every(isHeaderRow) }));
+  return rows.filter(({ parts, isHeader }) => isHeader || cellsOf(parts[0]).some((cell) => cell.offsetHeight) || parts[0].offsetHeight);
+}
+
+function fieldsOfItem(element, path, fields) {
+  const children = [...childrenOf(element)];
+  const parts = children.filter((child) => child instanceof Element && isShownInCell(child));
+  const hasOwnText = children.some((child) => child instanceof Text && /[\p{L}\p{N}]/u.test(child.data));
+  const onlyWraps = parts.length === 1 && !parts[0].classList.length && getComputedStyle(parts[0]).display === "inline";
+  if (onlyWraps && !hasOwnText) return fieldsOfItem(parts[0], path, fields);
+  if (hasOwnText || !parts.length) {
+    const cell = readCell(element);
+    if (cell.text) fields.set(path, cell);
+    return fields;
+  }
+  const counts = new Map();
+  for (const part of parts) {
+    const name = `${part.localName}.${part.getAttribute("itemprop") ?? part.classList[0] ?? ""}`;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    fieldsOfItem(part, `${path}>${name}:${counts.get(name)}`, fields);
+  }
+  return fields;
+}
+
+// A list's items as rows. A column is a place in the item's markup, so an item that lacks a part leaves a gap.
+function listRows(list) {
+  const items = itemsIn(list);
+  if (list.localName === "dl") {
+    const terms = [...list.querySelectorAll("dd")].filter((each) => isShownInCell(each));
+    const termOf = (element) => (!element || element.localName === "dt" ? element : termOf(element.previousElementSibling));
+    return terms.map((each) => ({ element: each, cells: new Map([termOf(each), each].filter(Boolean).map((part) => [part.localName, readCell(part)])) }));
+  }
+  const topOf = (item) => item.getBoundingClientRect().top;
+  if (items.length && getComputedStyle(items[0]).position === "absolute") items.sort((a, b) => topOf(a) - topOf(b));
+  return items.map((element) => ({ element, cells: fieldsOfItem(element, "", new Map()) }));
+}
+
+function rowsNow(table) {
+  if (!isGrid(table)) return listRows(table);
+  const rows = drawnRowsOf(table);
+  return placeCells(rows).map((cells, at) => ({ element: rows[at].parts[0], isHeader: rows[at].isHeader, cells }));
+}
+
+function dataElements(table) {
+  if (!isGrid(table)) return itemsIn(table);
+  return drawnRowsOf(table).filter(({ isHeader }) => !isHeader).flatMap(({ parts }) => parts);
+}
+
+function hasRoom(element, across) {
+  const { overflowX, overflowY } = getComputedStyle(element);
+  const room = across ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+  return room > 20 && !["visible", "clip"].includes(across ? overflowX : overflowY) && !matches(element, "html");
+}
+
+const spanOf = (elements) => {
+  const rects = elements.map((element) => element.getBoundingClientRect());
+  const [top, bottom] = [rects.reduce((least, { top: at }) => Math.min(least, at), Infinity), rects.reduce((most, { bottom: at }) => Math.max(most, at), -Infinity)];
+  return { top, bottom, height: bottom - top };
+};
+
+// What scrolls the rows: a pane that holds little else, or any pane or the page if the table leaves room for more rows.
+function paneOfRows(table, rows) {
+  const middle = rows[rows.length >> 1];
+  const pane = middle && closest(parentOf(middle), (outer) => hasRoom(outer, false));
+  if (pane && (contains(table, pane) || pane.textContent.length < table.textContent.length + 200)) return pane;
+  const leavesRoom = rows.length && table.offsetHeight - spanOf(rows).height > innerHeight / 2;
+  return leavesRoom ? (pane ?? document.scrollingElement) : null;
+}
+
+// What scrolls the columns, if only some of them are drawn.
+function paneOfColumns(table, rows) {
+  const drawn = new Set(rows.flatMap(cellsOf).map(columnIndexOf));
+  if (drawn.has(0) || drawn.size >= statedNumber(table, "aria-colcount")) return null;
+  return rows.map((row) => closest(row, (outer) => hasRoom(outer, true))).find(Boolean) ?? null;
+}
+
+function findTable(handle, containing) {
+  const table = handle ? tableMeantBy(elementOf(handle)) : largestWithin(document.documentElement, containing);
+  if (handle && !table) throw new Refusal("The target is no table, grid or list, and lies in none.");
+  if (!table) return null;
+  const rows = dataElements(table);
+  const [down, across] = [paneOfRows(table, rows), isGrid(table) && paneOfColumns(table, rows)];
+  return {
+    handle: hold(table), size: rows.length, is_grid: isGrid(table),
+    down: down && { handle: hold(down), start: down.scrollTop },
+    across: across ? { handle: hold(across), start: across.scrollLeft } : null,
+  };
+}
+
+function readRows(handle, paneHandle) {
+  const table = elementOf(handle);
+  const pane = paneHandle && elementOf(paneHandle);
+  const origin = pane ? (pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top) - pane.scrollTop : 0;
+  const rows = rowsNow(table).map(({ element, isHeader, cells }) => ({
+    index: rowIndexOf(element) || statedNumber(element, "aria-posinset"),
+    offset: pane ? element.getBoundingClientRect().top - origin : 0,
+    is_header: Boolean(isHeader),
+    cells: [...cells].map(([column, { text }]) => [column, text]),
+    ticks: [...cells].filter(([, { isTick }]) => isTick).map(([column]) => column),
+  }));
+  return { rows, stated_rows: statedNumber(table, "aria-rowcount") };
+}
+
+// Scrolls on, so that the last row drawn is still in view. Returns whether the pane moved.
+function scrollPastRows(handle, paneHandle) {
+  const pane = elementOf(paneHandle);
+  const before = pane.scrollTop;
+  const top = pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top;
+  const rows = dataElements(elementOf(handle)).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
+  // A grid also keeps a far row that has the focus, so only an unbroken run of rows counts.
+  const last = rows.find((rect, at) => rect.bottom > top && !(rows[at + 1]?.top - rect.bottom < pane.clientHeight / 2));
+  pane.scrollBy({ top: Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4), behavior: "instant" });
+  return pane.scrollTop !== before;
+}
+
+function scrollPastColumns(paneHandle) {
+  const pane = elementOf(paneHandle);
+  const before = pane.scrollLeft;
+  const sign = getComputedStyle(pane).direction === "rtl" ? -1 : 1;
+  pane.scrollBy({ left: sign * pane.clientWidth * 0.7, behavior: "instant" });
+  return pane.scrollLeft !== before;
+}
+
+function scrollPaneTo(paneHandle, side, position) {
+  const pane = elementOf(paneHandle);
+  const before = [pane.scrollLeft, pane.scrollTop];
+  pane.scrollTo({ [side]: position, behavior: "instant" });
+  return pane.scrollLeft !== before[0] || pane.scrollTop !== before[1];
+}
+
+export const extractCalls = { findTable, readRows, scrollPaneTo, scrollPastColumns, scrollPastRows };
