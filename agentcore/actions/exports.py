@@ -7,7 +7,7 @@ import json
 import mimetypes
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import field_validator
 
@@ -62,6 +62,7 @@ class Extract(Action, tool="extract"):
     """Save a whole table, grid or list as .csv, .xlsx or .json: the one that holds `ref`, else the largest, or the
     largest `containing` a text. It scrolls by itself. For each further page, use `append`."""
 
+    writes_file: ClassVar[bool] = True
     path: str
     ref: Ref = ""
     containing: str = ""
@@ -113,6 +114,7 @@ def _as_cell(value: object) -> object:
 class WriteFile(Action, tool="write_file", effect="read"):
     """Write a workspace file: `text`, or `rows` of cells, the header first, as .csv, .xlsx or .json."""
 
+    writes_file: ClassVar[bool] = True
     path: str
     text: str = ""
     rows: list[list[str]] = []

@@ -49,6 +49,7 @@ class Action(BaseModel, coerce_numbers_to_str=True):
     tool: ClassVar[str]
     effect: ClassVar[Effect]
     for_model: ClassVar[bool]
+    writes_file: ClassVar[bool] = False  # it leaves the page as it was, and its result is a workspace file
     handles_login: ClassVar[bool] = False  # its value and its result stay out of the log
 
     def __init_subclass__(cls, tool: str = "", effect: Effect = "page", for_model: bool = True) -> None:

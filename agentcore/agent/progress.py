@@ -9,6 +9,11 @@ from agentcore.actions.registry import Action
 _TRIES_IN_A_CYCLE = 2
 
 
+def _has_result(action: Action) -> bool:
+    """Whether the action achieves something although the page stays the same."""
+    return action.writes_file or (action.effect == "read" and action.tool != "wait")
+
+
 class Progress:
     def __init__(self) -> None:
         self.idle_steps = 0
@@ -32,7 +37,7 @@ class Progress:
     def objection(self, actions: list[Action]) -> str | None:
         """Note an attempt at these browser actions, and say why it should not run, if it is a repeat."""
         self._last = attempt = self._state, json.dumps([each.as_json() for each in actions], sort_keys=True)
-        self._last_only_read = any(each.effect == "read" and each.tool != "wait" for each in actions)
+        self._last_only_read = any(map(_has_result, actions))
         self._tried[attempt] += 1
         if self._tried[attempt] > _TRIES_IN_A_CYCLE and any(each.tool != "wait" for each in actions):
             return "Not done: you tried exactly this on this same page before, and it led nowhere. Try something else."

@@ -1,7 +1,7 @@
 """Joins the readings of a table, taken as it scrolls, into one table. It is pure."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from agentcore.spreadsheets.writing import Table
 
 Column = int | str  # a grid's column number, or the place of a field in a list item's markup
+_LOADING = re.compile(r"loading|.{0,20}(…|\.\.\.)$", re.IGNORECASE)
 _FIELD_NAME = re.compile(r"\.(?:[\w-]+__)?([a-zA-Z]{3,}(?:[-_][a-zA-Z]{2,}){0,2}):1$")
 
 
@@ -26,8 +27,14 @@ class Row:
 
     def add(self, other: "Row") -> None:
         """Take in another reading of the row, which may have other columns, or text that has loaded since."""
-        self.cells |= {column: text for column, text in other.cells.items() if text or column not in self.cells}
-        self.ticks |= other.ticks
+        self.cells = other.cells | self.cells | {column: text for column, text in other.cells.items() if text}
+        self.ticks = self.ticks | other.ticks
+
+
+def is_loading(reading: list[Row]) -> bool:
+    """Whether some rows are only placeholders: empty, or with one word such as "Loading" for all their cells."""
+    texts = [set(filter(None, row.cells.values())) for row in reading if not row.is_header]
+    return any(not each or (len(each) == 1 and _LOADING.match(*each)) for each in texts)
 
 
 class Readings:
@@ -45,11 +52,11 @@ class Readings:
             if at < len(self._headers):
                 self._headers[at].add(header)
             else:
-                self._headers.append(header)
+                self._headers.append(replace(header))
         rows = [row for row in reading[first_data:] if not any(row.cells == each.cells for each in self._headers)]
         for row in rows:
             if row.index:
-                self._numbered.setdefault(row.index, row).add(row)
+                self._numbered.setdefault(row.index, replace(row)).add(row)
         self._unnumbered += self._beyond_known([row for row in rows if not row.index and any(row.cells.values())])
 
     def _beyond_known(self, rows: list[Row]) -> list[Row]:

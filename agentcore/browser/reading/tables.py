@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.shadow import adopt_closed_roots
-from agentcore.browser.reading.table_rows import Readings, Row
+from agentcore.browser.reading.table_rows import Readings, Row, is_loading
 from agentcore.browser.settle import settle
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
@@ -63,40 +63,49 @@ class TableReader:
         self.is_cut_short = False
         self._tabs = tabs
         self._table = table
-        self._world = table.element.world
+        self._progress = tabs.network.progress
 
     async def read(self) -> None:
         table = self._table
-        await self._scroll_to(table.down, "top", 0)
+        await self._scroll_to(table.across, "left", 0)
         for _ in range(MAX_SCROLLS):
-            await self._read_across()
-            if len(self.readings) > MAX_ROWS:
-                self.is_cut_short = True
+            await self._read_down()
+            if self.is_cut_short or not (table.across and await self._scroll("scrollPastColumns", table.across)):
                 break
-            if not (table.down and await self._scroll("scrollPastRows", table.element.handle, table.down.handle)):
-                break
-        else:
-            self.is_cut_short = True
         for pane, side in ((table.down, "top"), (table.across, "left")):
             await self._scroll_to(pane, side, pane.start if pane else 0)
 
-    async def _read_across(self) -> None:
-        table = self._table
-        await self._scroll_to(table.across, "left", 0)
+    async def _read_down(self) -> None:
+        down = self._table.down
+        await self._scroll_to(down, "top", 0)
+        rows: list[Row] = []
         for _ in range(MAX_SCROLLS):
-            reading = await table.element.call("readRows", table.down and table.down.handle)
-            self.readings.add(list(map(Row.of, reading["rows"])))
-            self.stated_rows = reading["stated_rows"]
-            if not (table.across and await self._scroll("scrollPastColumns", table.across.handle)):
+            before, rows = rows, await self._drawn_rows()
+            # Settling takes up to a second, so it is kept for rows that are still on their way.
+            if down and (rows == before or is_loading(rows) or self._tabs.network.progress != self._progress):
+                await settle(self._tabs)
+                rows = await self._drawn_rows()
+            self.readings.add(rows)
+            if len(self.readings) > MAX_ROWS:
+                break
+            if not down:
                 return
+            if not await self._scroll("scrollPastRows", down):
+                await settle(self._tabs)  # reaching the end may load more
+                if await self._drawn_rows() == rows and not await self._scroll("scrollPastRows", down):
+                    return
+        self.is_cut_short = True
+
+    async def _drawn_rows(self) -> list[Row]:
+        reading = await self._table.element.call("readRows", self._table.down and self._table.down.handle)
+        self.stated_rows = reading["stated_rows"]
+        return list(map(Row.of, reading["rows"]))
 
     async def _scroll_to(self, pane: Pane | None, side: str, position: float) -> None:
-        if pane:
-            await self._scroll("scrollPaneTo", pane.handle, side, position)
-
-    async def _scroll(self, call: str, *arguments: object) -> bool:
-        """Scroll, and wait for the rows that this brings. Returns whether anything moved."""
-        await self._world.call("begin")
-        if moved := bool(await self._world.call(call, *arguments)):
+        if pane and await self._scroll("scrollPaneTo", pane, side, position):
             await settle(self._tabs)
-        return moved
+
+    async def _scroll(self, call: str, pane: Pane, *arguments: object) -> bool:
+        """Scroll, and wait until the table has stopped drawing. Returns whether anything moved."""
+        self._progress = self._tabs.network.progress
+        return bool(await self._table.element.call(call, pane.handle, *arguments))

@@ -4,8 +4,11 @@ import { Refusal, closest, contains, elementOf, hold, matches, parentOf } from "
 import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
 import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
 import { childrenOf } from "./names.js";
+import { nextFrame } from "./settle.js";
 
 const MOST_SPANNED = 1000;
+const STILL_FRAMES = 2;
+const MOST_FRAMES = 30;
 
 // Lays cells out by their spans. A cell that spans rows repeats its text in each, so that every row stands alone.
 function placeCells(rows) {
@@ -136,31 +139,37 @@ function readRows(handle, paneHandle) {
   return { rows, stated_rows: statedNumber(table, "aria-rowcount") };
 }
 
-// Scrolls on, so that the last row drawn is still in view. Returns whether the pane moved.
+// Scrolls, and waits until the table has stopped drawing. Returns whether the pane moved.
+async function scrollAndDraw(table, pane, position) {
+  const before = [pane.scrollLeft, pane.scrollTop];
+  pane.scrollTo({ ...position, behavior: "instant" });
+  if (pane.scrollLeft === before[0] && pane.scrollTop === before[1]) return false;
+  let stillFrames = 0;
+  const observer = new MutationObserver(() => (stillFrames = 0));
+  observer.observe(table, { subtree: true, childList: true, characterData: true });
+  for (let frames = 0; stillFrames++ < STILL_FRAMES && frames < MOST_FRAMES; frames++) await nextFrame();
+  observer.disconnect();
+  return true;
+}
+
+// Scrolls on, so that the last row drawn is still in view.
 function scrollPastRows(handle, paneHandle) {
-  const pane = elementOf(paneHandle);
-  const before = pane.scrollTop;
+  const [table, pane] = [handle, paneHandle].map(elementOf);
   const top = pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top;
-  const rows = dataElements(elementOf(handle)).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
+  const rows = dataElements(table).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
   // A grid also keeps a far row that has the focus, so only an unbroken run of rows counts.
   const last = rows.find((rect, at) => rect.bottom > top && !(rows[at + 1]?.top - rect.bottom < pane.clientHeight / 2));
-  pane.scrollBy({ top: Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4), behavior: "instant" });
-  return pane.scrollTop !== before;
+  const step = Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4);
+  return scrollAndDraw(table, pane, { top: pane.scrollTop + step });
 }
 
-function scrollPastColumns(paneHandle) {
-  const pane = elementOf(paneHandle);
-  const before = pane.scrollLeft;
+function scrollPastColumns(handle, paneHandle) {
+  const [table, pane] = [handle, paneHandle].map(elementOf);
   const sign = getComputedStyle(pane).direction === "rtl" ? -1 : 1;
-  pane.scrollBy({ left: sign * pane.clientWidth * 0.7, behavior: "instant" });
-  return pane.scrollLeft !== before;
+  return scrollAndDraw(table, pane, { left: pane.scrollLeft + sign * pane.clientWidth * 0.7 });
 }
 
-function scrollPaneTo(paneHandle, side, position) {
-  const pane = elementOf(paneHandle);
-  const before = [pane.scrollLeft, pane.scrollTop];
-  pane.scrollTo({ [side]: position, behavior: "instant" });
-  return pane.scrollLeft !== before[0] || pane.scrollTop !== before[1];
-}
+const scrollPaneTo = (handle, paneHandle, side, position) =>
+  scrollAndDraw(elementOf(handle), elementOf(paneHandle), { [side]: position });
 
 export const extractCalls = { findTable, readRows, scrollPaneTo, scrollPastColumns, scrollPastRows };
