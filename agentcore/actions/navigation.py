@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Awaitable
-from typing import ClassVar
+from typing import Annotated, ClassVar
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
@@ -14,14 +14,18 @@ from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.security.gate.intent import Intent
 from agentcore.security.network.boundaries import OutOfBounds
-from agentcore.security.network.sites import endpoint_of, is_address
+from agentcore.security.network.sites import endpoint_of
 from agentcore.security.network.workspace_site import address_of
+from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import shorten
+from agentcore.userinfo import hide_passwords, is_local, split_userinfo, with_plain_userinfo, without_userinfo
+
+Address = Annotated[str, AfterValidator(with_plain_userinfo)]
 
 
 def full_address(text: str, context: ActionContext) -> str:
     """Expand example.com, localhost:3000 or a workspace path to a URL. Refuses schemes that lead off the web."""
-    text = text.strip()
+    text = with_plain_userinfo(text).strip()
     if text.startswith(("/", "./", "../")) or text.lower().startswith("file:"):
         spelt = unquote(urlsplit(text).path) if text.lower().startswith("file:") else text
         return address_of(context.workspace.existing(spelt), context.workspace)
@@ -30,11 +34,15 @@ def full_address(text: str, context: ActionContext) -> str:
     scheme = re.match(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", text, re.IGNORECASE)
     if scheme and scheme[1].lower() not in ("http", "https"):
         raise Blocked(f"{scheme[1]}: addresses are closed to the browser.")
-    endpoint = endpoint_of(text if scheme else f"http://{text}")
+    endpoint = endpoint_of(without_userinfo(text if scheme else f"http://{text}"))
     if not endpoint or " " in endpoint[0]:
-        raise NotUnderstood(f'"{shorten(text, 80)}" is not an address.')
-    local = is_address(endpoint[0]) or "." not in endpoint[0] or endpoint[0].endswith(".localhost")
-    return text if scheme else f"{'http' if local else 'https'}://{text}"
+        raise NotUnderstood(f'"{shorten(hide_passwords(text), 80)}" is not an address.')
+    return text if scheme else f"{'http' if is_local(endpoint[0]) else 'https'}://{text}"
+
+
+def _status_of_page(context: ActionContext) -> int | None:
+    page = (each for each in reversed(context.tabs.network.log) if each.resource == "document")
+    return next((each.status for each in page if each.url == context.tab.url.partition("#")[0]), None)
 
 
 async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "") -> str:
@@ -48,29 +56,38 @@ async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "")
             problem = f"The certificate of {url} is not trusted. An operator can allow it for this session."
             raise Blocked(problem) from None
         raise (ActionError(f"Could not load {shorten(url, 200)}: {cause}.") if cause else error) from None
-    page = (each for each in reversed(context.tabs.network.log) if each.resource == "document")
-    status = next((each.status for each in page if each.url == context.tab.url.partition("#")[0]), None)
+    status = _status_of_page(context)
     return f"At {shorten(context.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
 
 
 class Navigate(Action, tool="navigate"):
     """Open an address in the current tab."""
 
-    url: str
+    url: Address
 
     async def prepare(self, context: ActionContext) -> None:
         """Allow the server before the browser opens, since restoring a profile's storage already contacts it."""
-        endpoint = endpoint_of(full_address(self.url, context))
+        endpoint = endpoint_of(without_userinfo(full_address(self.url, context)))
         if endpoint and context.caller.source != "agent" and not context.caller.confined:
             await context.browser.name({endpoint})
 
     async def plan(self, context: ActionContext) -> Plan:
-        url = full_address(self.url, context)
+        """A name and a password never reach the browser in the address. They answer that origin's challenges."""
+        whole, sign_ins = full_address(self.url, context), context.browser.sign_ins
+        url, spelt = split_userinfo(whole)
+        userinfo = spelt and await sign_ins.check(url, spelt)
 
         async def run() -> str:
-            return await _arrive(context, navigation.open_address(context.tab, url, context.navigation_seconds), url)
+            if userinfo:
+                sign_ins.give(url, userinfo)
+            result = await _arrive(context, navigation.open_address(context.tab, url, context.navigation_seconds), url)
+            if userinfo:
+                sign_ins.confirm(url, _status_of_page(context))
+            return result
 
-        intent = Intent("script" if url.lower().startswith("data:") else "navigate", text=url)
+        # A name or a password can carry data off too, except to a site that a secret was stored for.
+        judged = url if spelt and PLACEHOLDER.search(spelt.password) else whole
+        intent = Intent("script" if url.lower().startswith("data:") else "navigate", text=judged)
         return Plan(f"Open {shorten(url, 200)}", intent, run)
 
 
@@ -135,7 +152,7 @@ class SwitchTab(Action, tool="switch_tab"):
 
 
 class NewTab(Action, tool="new_tab", effect="read", for_model=False):
-    url: str | None = None
+    url: Address | None = None
 
     def parts(self) -> list[Action]:
         return [self, Navigate(url=self.url)] if self.url else [self]

@@ -56,8 +56,12 @@ async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: 
 async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float, by_hand: bool) -> None:
     progress = tab.network.progress
     tab.network.expect("navigation", 1)
-    await _send_navigation(tab, method, params, seconds, by_hand)
-    await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
+    tab.revisiting = True
+    try:
+        await _send_navigation(tab, method, params, seconds, by_hand)
+        await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
+    finally:
+        tab.revisiting = False
 
 
 async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: float) -> None:

@@ -10,8 +10,10 @@ from playwright.async_api import BrowserContext, Error, Frame, Request, Response
 
 from agentcore.aio import Changes
 from agentcore.methods import SAFE_METHODS
+from agentcore.userinfo import without_userinfo
 
 PATIENCE_SECONDS = 3.0
+PDF_PICTURES = "https://pdf-pages.invalid"  # answered by pdf/viewer.py, and no request of the site's
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
 _LOG_LENGTH = 500
 _MOST_REPEATS = 3
@@ -143,7 +145,9 @@ class Network:
         return max(exchange.started, self.hold_ended) + PATIENCE_SECONDS
 
     def _started(self, request: Request) -> None:
-        exchange = self._pending[request] = Exchange(request.method, request.url, request.resource_type)
+        if (url := request.url).startswith((PDF_PICTURES, "chrome")):
+            return
+        exchange = self._pending[request] = Exchange(request.method, without_userinfo(url), request.resource_type)
         self.log.append(exchange)
         if exchange.resource == "document":
             with contextlib.suppress(Error):  # a popup's first request comes before its frame

@@ -18,6 +18,7 @@ from agentcore.browser.visits import Visits
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.text import shorten
+from agentcore.userinfo import without_userinfo
 
 T = TypeVar("T")
 CALL_SECONDS = 15.0
@@ -38,6 +39,7 @@ class TabShared:
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
     visits: Visits
+    watchers: list[Callable[["Tab", CDPSession], None]]  # each is given every session of every tab
     background: Background = field(default_factory=lambda: Background(Error, ActionError))
 
 
@@ -58,6 +60,7 @@ class Tab:
         self.frame_ids = {target_id}
         self.crashed = False
         self.leaving = False
+        self.revisiting = False  # while it reloads, or moves through its history
         self.dialog: Dialog | None = None
         self.chooser: FileChooser | None = None
         self.chosen_frame: World | None = None
@@ -82,7 +85,7 @@ class Tab:
     @property
     def url(self) -> str:
         """The page's address. On the browser's own error page, the address that failed to load."""
-        return self.caption.unreachable_url or self.page.url
+        return without_userinfo(self.caption.unreachable_url or self.page.url)
 
     @property
     def has_frames(self) -> bool:
@@ -248,6 +251,8 @@ class Tab:
         for change in ("ContentUpdated", "ListUpdated"):
             cdp.on(f"Storage.indexedDB{change}", lambda _: shared.storage_changed())
         cdp.on("Security.certificateError", lambda event: shared.background.spawn(self._certificate(cdp, event)))
+        for watch in shared.watchers:
+            watch(self, cdp)
         shared.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
         for domain in ("DOM", "DOMStorage", "Security"):
             shared.background.spawn(cdp.send(f"{domain}.enable"))

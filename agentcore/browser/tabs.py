@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, ConsoleMessage, Dialog, Error, Page
 
 from agentcore.browser.chromium.interception import Credentials, Handler, Interception
 from agentcore.browser.downloads import Downloads
@@ -44,6 +44,7 @@ class Tabs:
         self.console_errors: list[str] = []
         self.console: deque[tuple[str, str]] = deque(maxlen=_WHOLE_CONSOLE_LENGTH)  # each with its level
         self.downloads = Downloads(workspace, self.network, self.notes.append, listeners.visits)
+        self.watchers: list[Callable[[Tab, CDPSession], None]] = []
         self.closed = False
         self.current: Tab
         self._interception = interception
@@ -55,6 +56,7 @@ class Tabs:
             listeners.storage_changed,
             listeners.trusts_certificate,
             listeners.visits,
+            self.watchers,
         )
         self._opening = asyncio.Lock()
         self._ours: set[Page] = set()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agentcore.aio import Changes
+from agentcore.userinfo import without_userinfo
 
 _MOST_UNSTORED = 500
 
@@ -32,6 +33,7 @@ class Visits:
 
     def note_page(self, url: str, title: str) -> None:
         if url.startswith("http") and len(self._titles) < _MOST_UNSTORED:
+            url = without_userinfo(url)
             earlier = self._titles.pop(url, "")
             self._titles[url] = title or earlier
             self._changes.notify()

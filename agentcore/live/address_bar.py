@@ -15,6 +15,7 @@ from agentcore.live.requests import Follow, Go, Move, Tabbing
 from agentcore.live.viewer import Viewer
 from agentcore.security.network.sites import endpoint_of
 from agentcore.text import shorten
+from agentcore.userinfo import split_userinfo, without_userinfo
 
 _BACKGROUND_SECONDS = 3  # for a link's tab to appear
 Loading = Awaitable[None] | None
@@ -54,9 +55,12 @@ class AddressBar:
         self._record("", SwitchTab(index=self._context.tabs.all.index(tab)))
 
     async def go(self, tab: Tab, given: Go) -> Loading:
-        url = address_for(given.url, given.search, self._context)
-        await self._context.browser.name(set(filter(None, [endpoint_of(url)])))
-        return self._load(await self._new_tab() if given.new_tab else tab, url)
+        browser, whole = self._context.browser, address_for(given.url, given.search, self._context)
+        url, userinfo = split_userinfo(whole)
+        if userinfo:
+            browser.sign_ins.give(url, await browser.sign_ins.check(url, userinfo))
+        await browser.name(set(filter(None, [endpoint_of(url)])))
+        return self._load(await self._new_tab() if given.new_tab else tab, whole)
 
     async def follow(self, given: Follow) -> Loading:
         """Open a link in another tab. Unlike a typed address, it does not allow a private server."""
@@ -106,7 +110,8 @@ class AddressBar:
         return tab
 
     def _load(self, tab: Tab, url: str) -> Awaitable[None]:
-        self._record(f"opened {shorten(url, 120)}", Navigate(url=url))
+        action, url = Navigate(url=url), without_userinfo(url)
+        self._record(f"opened {shorten(url, 120)}", action)
         return self._await_load(navigation.open_address(tab, url, self._context.navigation_seconds, by_hand=True), url)
 
     async def _await_load(self, loading: Awaitable[None], url: str = "") -> None:

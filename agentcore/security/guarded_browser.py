@@ -11,10 +11,13 @@ from playwright.async_api import Error
 
 from agentcore.aio import Background, Changes
 from agentcore.browser import settle
+from agentcore.browser.chromium.interception import Challenge
 from agentcore.browser.chromium.pacing import CpuSlot
 from agentcore.browser.chromium.pool import BrowserPool, first_line
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address, reload
+from agentcore.browser.pdf.local import BLOBS_AS_DOWNLOADS, LocalPdfs
+from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.visits import Visits
@@ -25,10 +28,12 @@ from agentcore.security.gate.enforcer import Enforcer
 from agentcore.security.gate.http import HttpGate
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.websocket import SocketGate
+from agentcore.security.http_sign_in import HttpSignIns
 from agentcore.security.network.boundaries import OutOfBounds
 from agentcore.security.network.egress import Egress
 from agentcore.security.network.sites import Endpoint, endpoint_of, spell_endpoint
 from agentcore.security.network.upstream import Upstream
+from agentcore.security.network.workspace_site import address_of
 from agentcore.waits import PersonClock
 from agentcore.workspace import Workspace
 
@@ -68,6 +73,7 @@ class GuardedBrowser:
         self.http = HttpGate(state, log, self.enforcer, workspace)
         self.egress = Egress(state.boundaries, Upstream.configured(state.config), self._out_of_bounds)
         self.keeper = LoginKeeper({}, store.save_login)
+        self.sign_ins = HttpSignIns(state)
         self.untrusted: set[Endpoint] = set()
         self.opened = Changes()
         self.visits = Visits()
@@ -193,6 +199,9 @@ class GuardedBrowser:
             self.visits,
         )
         tabs = self.http.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
+        self.http.pdfs = PdfViewer(tabs, self._workspace)
+        LocalPdfs(tabs, self.http.pdfs, lambda file: address_of(file, self._workspace)).start()
+        await context.add_init_script(BLOBS_AS_DOWNLOADS)
         await context.route_web_socket(
             re.compile(""), lambda route: SocketGate(state, self._log, self.enforcer, tabs, route)
         )
@@ -223,6 +232,7 @@ class GuardedBrowser:
     async def _close(self) -> None:
         # The network goes first: closing a page can send what it had queued.
         tabs, self.http.tabs = self.http.tabs, None
+        self.sign_ins.browser_closed()
         await self.egress.close()
         await self.enforcer.withdraw()
         await self._background.close()
@@ -234,11 +244,13 @@ class GuardedBrowser:
         if not self._restoring:
             self._log.out_of_bounds(error)
 
-    async def _credentials(self, origin: str) -> tuple[str, str] | None:
+    async def _credentials(self, challenge: Challenge) -> tuple[str, str] | None:
+        if given := self.sign_ins.answer(challenge):
+            return given
         if self.person:
             with self._clock.waiting():
-                return await self.person.credentials(origin)
-        self._log.notes.append(f"{origin} asks for an HTTP sign-in, which only a person at the controls can give.")
+                return await self.person.credentials(challenge.origin)
+        self._log.notes.append(self.sign_ins.explain(challenge.origin))
         return None
 
     def _trusts_certificate(self, url: str) -> bool:

@@ -12,8 +12,9 @@ from urllib.parse import quote, quote_plus
 import pyotp
 
 from agentcore.errors import ActionError, Blocked
-from agentcore.security.network.sites import matches_host
+from agentcore.security.network.sites import matches_host, origin_of
 from agentcore.text import clean
+from agentcore.userinfo import Userinfo, hide_passwords
 
 SHORTEST_SECRET = 4
 BY_HAND = "typed-by-operator"
@@ -22,6 +23,7 @@ NAME = r"[\w.-]{1,64}"
 PLACEHOLDER = re.compile(r"\{\{secret:(" + NAME + r")\}\}")
 _SHORTEST_FRAGMENT = 6
 _TELLING_BEGINNING = 12
+_MOST_HIDDEN = 100
 _LOOKALIKES = {'"': ["'", '\\"', "&quot;"], "'": ["&#39;"], "|": ["¦"], " ": ["+"], "\\": ["\\\\"], "/": ["\\/"]}
 
 
@@ -105,19 +107,21 @@ class Vault:
         self.secrets: dict[str, Secret] = {}
         self._withheld: list[Secret] = []
         self.typed: list[Secret] = []  # stays redacted after a secret is deleted; includes the codes that were made
+        self._hidden: dict[tuple[str, str], Userinfo] = {}  # in addresses, by origin and name
 
     def replace(self, secrets: list[Secret]) -> None:
         self.secrets = {secret.name: secret for secret in secrets if not secret.withheld}
         self._withheld = [secret for secret in secrets if secret.withheld]
 
-    def named_in(self, text: str, origin: str) -> list[Secret]:
+    def named_in(self, text: str, origin: str, place: str = "field") -> list[Secret]:
         """Return the secrets that the text refers to. Fails unless each belongs to the origin."""
         found = []
         for name in PLACEHOLDER.findall(text):
             if not (secret := self.secrets.get(name)):
                 raise ActionError(f'There is no secret "{name}". Known: {", ".join(self.secrets) or "none"}.')
             if not matches_host(origin, secret.sites):
-                raise Blocked(f'The secret "{name}" is for {", ".join(secret.sites)}, and this field is on {origin}.')
+                sites = ", ".join(secret.sites)
+                raise Blocked(f'The secret "{name}" is for {sites}, and this {place} is on {origin}.')
             found.append(secret)
         return found
 
@@ -155,4 +159,11 @@ class Vault:
             parts = re.split(r"(\{\{secret:" + NAME + r"\}\})", text)
             parts[::2] = [secret.pattern.sub(secret.placeholder, part) for part in parts[::2]]
             text = "".join(parts)
-        return text
+        return hide_passwords(text, self._note_hidden)
+
+    def hidden_in_address(self, url: str, name: str) -> Userinfo | None:
+        """What was masked in an address of that origin, so that an agent can open one that its task gave."""
+        return self._hidden.get((origin_of(url), name))
+
+    def _note_hidden(self, address: str, userinfo: Userinfo) -> None:
+        self._hidden = dict([*self._hidden.items(), ((origin_of(address), userinfo.name), userinfo)][-_MOST_HIDDEN:])

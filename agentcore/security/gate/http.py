@@ -8,7 +8,8 @@ from functools import partial
 from time import monotonic, time
 from urllib.parse import urlsplit
 
-from agentcore.browser.chromium.interception import OnAnswer, PausedRequest
+from agentcore.browser.chromium.paused import OnAnswer, PausedRequest
+from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
@@ -51,6 +52,7 @@ class HttpGate:
     def __init__(self, state: GateState, log: EventLog, enforcer: Enforcer, workspace: Workspace) -> None:
         self.mocks: list[Mock] = []
         self.tabs: Tabs | None = None
+        self.pdfs: PdfViewer  # of those tabs
         self._state = state
         self._log = log
         self._enforcer = enforcer
@@ -78,8 +80,10 @@ class HttpGate:
             raise
 
     async def _handle(self, tabs: Tabs, request: PausedRequest) -> None:
+        if await self.pdfs.serve(request):
+            return None
         if origin_of(request.url) == WORKSPACE_ORIGIN:
-            return await serve_workspace(request, self._workspace)
+            return await serve_workspace(request, self._workspace, self.pdfs)
         if not (endpoint := endpoint_of(request.url)):
             raise OutOfBounds(f"{urlsplit(request.url).scheme}: addresses are closed to the browser.")
         mock = next((mock for mock in reversed(self.mocks) if mock.matches(request.url)), None)
@@ -176,7 +180,8 @@ class HttpGate:
                 del self._cleared[next(iter(self._cleared))]
         if pending.freezes_page:
             pending.page.left_at = monotonic()
-        if not await request.release(self._on_answer(pending, clearance)):
+        on_response = partial(self.pdfs.take, request) if request.is_to_be_shown else None
+        if not await request.release(self._on_answer(pending, clearance), on_response):
             await enforcer.note_not_sent(pending, clearance, "The page had given up on it.")
         return None
 

@@ -9,8 +9,8 @@ from agentcore.browser.reading.facts import FieldKind
 from agentcore.security.gate.activity import Activity
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Vault
 from agentcore.text import clean
+from agentcore.userinfo import MASK as MASK
 
-MASK = "••••••••"
 _SHORTEST_INSIDE_TEXT = 8  # a shorter password, such as "admin", is a word of many a harmless text
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET = re.compile(

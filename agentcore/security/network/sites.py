@@ -13,7 +13,7 @@ from agentcore.text import clean
 Endpoint = tuple[str, int]
 _DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 _MENTION = re.compile(
-    r"""(?<![\w@./-])(?:(https?)://(?:[^\s/@]+@)?([\w.-]*\w|\[[0-9a-f:.]+\])|
+    r"""(?<![\w@./-])(?:(https?)://(?:[^\s/?#]+@)?([\w.-]*\w|\[[0-9a-f:.]+\])|
         (localhost|(?:[a-z0-9-]+\.)+[a-z0-9-]+|\[[0-9a-f:.]+\]|[a-z][\w-]*(?=:\d{4,5}\b)))(?::(\d{1,5}))?""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )

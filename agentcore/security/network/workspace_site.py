@@ -5,7 +5,9 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from agentcore.browser.chromium.interception import PausedRequest
+from agentcore.browser.chromium.paused import PausedRequest
+from agentcore.browser.downloads import starts_as_pdf
+from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.errors import ActionError
 from agentcore.security.network.sites import origin_of
 from agentcore.workspace import Workspace
@@ -29,7 +31,7 @@ def _listing(folder: Path, workspace: Workspace) -> str:
     return f"{head}<h1>{name}</h1><ul>{''.join(links)}</ul>"
 
 
-async def serve_workspace(request: PausedRequest, workspace: Workspace) -> None:
+async def serve_workspace(request: PausedRequest, workspace: Workspace, pdfs: PdfViewer) -> None:
     """Serve a file or folder, but only to a tab's navigation or a workspace page, so that no site can read it."""
     opened = request.top_level and request.resource == "Document"
     if not (opened or origin_of(request.headers.get("referer", "")) == WORKSPACE_ORIGIN):
@@ -45,5 +47,8 @@ async def serve_workspace(request: PausedRequest, workspace: Workspace) -> None:
     except ActionError as error:
         await request.fulfil(404, str(error).encode())
         return
-    kind = mimetypes.guess_type(file.name)[0] or "text/plain"
-    await request.fulfil(200, file.read_bytes(), f"{kind}; charset=utf-8" if kind == "text/plain" else kind)
+    kind, content = mimetypes.guess_type(file.name)[0] or "text/plain", file.read_bytes()
+    if request.is_to_be_shown and (kind == "application/pdf" or starts_as_pdf(content)):
+        await pdfs.show(request, file)
+    else:
+        await request.fulfil(200, content, f"{kind}; charset=utf-8" if kind == "text/plain" else kind)

@@ -61,9 +61,10 @@ def _merge(user_id: int, entries: list[Entry]) -> Report:
         for parent, inside in level:
             parent_id = parent.pk if parent else None
             for entry in inside:
-                title, url = shorten(tree.tidy_title(entry.title), tree.MAX_TITLE_CHARACTERS), entry.url
+                title = shorten(tree.tidy_title(entry.title), tree.MAX_TITLE_CHARACTERS)
+                url = entry.url and tree.tidy_address(entry.url)
                 if url is not None and (reason := _skip_reason(url)):
-                    report.skipped[reason].append(title or url)
+                    report.skipped[reason].append(title or tree.tidy_title(url))
                     continue
                 title = title if url else title or "Untitled"
                 if (key := (parent_id, url or "", "" if url else title)) in known:

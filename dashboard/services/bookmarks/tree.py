@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 
 from agentcore.security.network.sites import endpoint_of, has_known_suffix
 from agentcore.text import clean
+from agentcore.userinfo import hide_passwords, with_plain_userinfo, without_userinfo
 from dashboard.formats.bookmark_file import MAX_DEPTH
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Bookmark
@@ -35,7 +36,12 @@ def is_web_address(url: str) -> bool:
 
 
 def tidy_title(title: str) -> str:
-    return " ".join(clean(title).split())
+    return hide_passwords(" ".join(clean(title).split()))
+
+
+def tidy_address(url: str) -> str:
+    """The address without a name and password, which a bookmark would show and export."""
+    return without_userinfo(with_plain_userinfo(url))
 
 
 def _checked(title: str, url: str | None) -> tuple[str, str]:
@@ -45,7 +51,7 @@ def _checked(title: str, url: str | None) -> tuple[str, str]:
         if not title:
             raise Refused(400, "A folder needs a name.")
         return title, ""
-    url = clean(url).strip()
+    url = tidy_address(clean(url).strip())
     if not re.match(r"[a-z][a-z0-9+.-]*:(?!\d)", url, re.IGNORECASE) and (server := endpoint_of(f"http://{url}")):
         url = f"{'https' if has_known_suffix(server[0]) else 'http'}://{url}"
     if not is_web_address(url) or re.search(r"\s", url.split("/")[2]):

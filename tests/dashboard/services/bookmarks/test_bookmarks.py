@@ -143,3 +143,13 @@ def test_bookmarks_are_each_persons_own(ann, client):
         assert client.post(f"/bookmarks/{folder.pk}{path}", {"title": "Mine"}).status_code == 404
     assert client.post("/bookmarks/new", {"title": "Mine", "folder": folder.pk}).status_code == 404
     assert outline(ann) == [("Private", [])]
+
+
+def test_a_bookmark_keeps_no_password(ann):
+    address = "https://ann:Sesame-77@example.com/a"
+    tree.add(ann.pk, address, address)
+    import_export.import_file(ann.pk, export("safari").replace("https://example.com/", f"{address}b").encode())
+    assert outline(ann)[:2] == [
+        ("https://ann:••••••••@example.com/a", "https://example.com/a"),
+        ("Favourites", [("今天的天气预报和新闻", "https://example.com/ab")]),
+    ]

@@ -1,0 +1,1 @@
+"""Saves the PDFs that a tab would show, and shows them as pages that can be read and photographed."""
