@@ -10,8 +10,8 @@ _COMMON = ["cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", 
 _OTHER_LATIN = ["cp1250", "cp1254", "cp1257"]
 _TELLING_BYTES = 200  # beyond ASCII. With fewer, a second Latin code page makes chardet misread Western names
 _ASCII = bytes(range(128))
-# These make chardet take text for binary: a first word such as "BMI" (a bitmap), Ctrl-Z, and terminal colours.
-_MISLEADING = re.compile(rb"\A\w|[\x1a\x1b]")
+# These make chardet take text for binary: a first word such as "BMI" or "%PDF-", Ctrl-Z, and terminal colours.
+_MISLEADING = re.compile(rb"\A[\w%]|[\x1a\x1b]")
 
 
 @dataclass(frozen=True)

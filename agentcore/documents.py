@@ -2,31 +2,31 @@
 
 import contextlib
 import io
+import re
 import threading
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
-import openpyxl
 import pypdfium2
 from PIL import Image, ImageOps
 
-from agentcore.decoding import decode
+from agentcore.decoding import Decoded, decode
 from agentcore.errors import ActionError
-from agentcore.text import in_parts
+from agentcore.spreadsheets import csv_files
+from agentcore.spreadsheets.as_text import HEADER_WITHIN, header_index, line, sheet_lines
+from agentcore.spreadsheets.workbooks import OLD_OFFICE, ZIP, Workbook
+from agentcore.text import PART_CHARACTERS, in_parts, shorten
 
 MAX_TEXT_CHARACTERS = 5_000_000
-MAX_UNPACKED_BYTES = 200 * 1024 * 1024
-ZIP = b"PK\x03\x04"
-OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_NO_WORKBOOK = "This is a ZIP archive, but not an XLSX workbook that can be read. Save it again, or as CSV."
+PICTURE_FORMATS = ["PNG", "JPEG", "WEBP", "GIF"]
 _LONGEST_SIDE = 1600
+_HEADER_CHARACTERS = 1000
 _SCAN_CHARACTERS = 20  # a page with less text than this is a scan, with at most a stamp on it
 _pdfium = threading.Lock()  # it is not thread-safe
+Table = tuple[str, Iterator[tuple[str, list[str]]]]  # a title, and each row's line and values
 
 
 @dataclass(frozen=True)
@@ -39,21 +39,24 @@ class Part:
 def read_part(file: Path, number: int) -> Part:
     """Read one part of a file. Its content decides the type, since downloads often have the wrong extension. Blocks."""
     content = file.read_bytes()
-    if b"%PDF-" in content[:1024]:
-        return _pdf_part(content, number)
     if content.startswith(ZIP):
-        return _text_part("\n".join(_bounded(_workbook_lines(content))), number)
+        sheets = Workbook(content).sheets
+        titles = (f"# {'Hidden sheet' if sheet.is_hidden else 'Sheet'}: {sheet.title}" for sheet in sheets)
+        return _pick(_table_parts(zip(titles, map(sheet_lines, sheets), strict=True)), number)
     if content.startswith(OLD_OFFICE):
         raise ActionError("This is an old or password-protected Office file. Save it as XLSX, CSV or PDF.")
+    if is_pdf(content):
+        return _pdf_part(content, number)
     with (
         contextlib.suppress(OSError, Image.DecompressionBombError),
-        Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP", "GIF"]) as image,
+        Image.open(io.BytesIO(content), formats=PICTURE_FORMATS) as image,
     ):
-        return Part("A picture, shown beside this message", picture=_as_jpeg(ImageOps.exif_transpose(image)))
+        return Part("A picture, shown beside this message", picture=as_jpeg(ImageOps.exif_transpose(image)))
     if not (decoded := decode(content)):
         raise ActionError("This file is not text, a PDF, an XLSX workbook or a picture.")
-    text = "\n".join(_bounded(decoded.text.splitlines()))
-    part = _text_part(text, number, repeat_first_line=file.suffix.lower() in (".csv", ".tsv"))
+    _check_length(len(decoded.text))
+    parts = _csv_parts(decoded) if file.suffix.lower() in csv_files.SUFFIXES else None
+    part = _pick(parts or in_parts("\n".join(decoded.text.splitlines())), number)
     return Part(f"{part.heading} ({decoded.note})", part.text) if decoded.note else part
 
 
@@ -62,81 +65,89 @@ def _check_number(number: int, count: int) -> None:
         raise ActionError(f"There is no part {number}. The last is {count}.")
 
 
-def _text_part(text: str, number: int, *, repeat_first_line: bool = False) -> Part:
-    parts = in_parts(text)
+def _check_length(characters: int) -> None:
+    if characters > MAX_TEXT_CHARACTERS:
+        raise ActionError(f"The file has more than {MAX_TEXT_CHARACTERS} characters, which is the limit.")
+
+
+def _pick(parts: list[str], number: int) -> Part:
     _check_number(number, len(parts))
-    header = text.partition("\n")[0][:1000] + "\n" if repeat_first_line and number > 1 else ""
-    return Part(f"Part {number} of {len(parts)}", header + parts[number - 1] or "The file is empty.")
+    return Part(f"Part {number} of {len(parts)}", parts[number - 1] or "The file is empty.")
 
 
-def _bounded(lines: Iterable[str]) -> Iterator[str]:
-    total = 0
-    for line in lines:
-        if (total := total + len(line) + 1) > MAX_TEXT_CHARACTERS:
-            raise ActionError(f"The file has more than {MAX_TEXT_CHARACTERS} characters, which is the limit.")
-        yield line
+def _csv_parts(decoded: Decoded) -> list[str] | None:
+    """Return None for a file that is not valid CSV, which can still be read as text."""
+    file = csv_files.CsvFile(decoded)
+    rows = filter(any, file.rows(file.likeliest_delimiter()))
+    try:
+        return _table_parts([("", ((line(row), row) for row in rows))])
+    except ActionError:
+        return None
+
+
+def _table_parts(tables: Iterable[Table]) -> list[str]:
+    """Cut tables into parts. A part that starts within a table repeats its title and its header."""
+    parts, total = [""], 0
+    for title, rows in tables:
+        top = list(islice(rows, HEADER_WITHIN))
+        header = top[header_index([values for _, values in top])][0] if top else ""
+        heading = f"{title}\n" if title else ""
+        repeated = ""
+        for text in chain([title] if title else [], (text for text, _ in chain(top, rows))):
+            _check_length(total := total + len(text) + 1)
+            for piece in in_parts(f"{text}\n"):
+                if len(parts[-1]) + len(piece) > PART_CHARACTERS:
+                    parts.append(repeated)
+                parts[-1] += piece
+            repeated = f"{heading}{shorten(header, _HEADER_CHARACTERS)}\n" if text == header else repeated or heading
+    return [part.rstrip("\n") for part in parts]
+
+
+def is_pdf(content: bytes) -> bool:
+    """Whether it starts as a PDF. Some servers put other bytes first, and then it has to open as one too."""
+    if b"%PDF-" not in content[:1024]:
+        return False
+    if re.match(rb"%PDF-\d\.\d *[\r\n%]", content):
+        return True
+    try:
+        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)):
+            return True
+    except pypdfium2.PdfiumError as error:
+        return _needs_password(error)
+
+
+def _needs_password(error: Exception) -> bool:
+    return "password" in str(error).lower()
 
 
 @contextlib.contextmanager
-def reading_workbook() -> Iterator[None]:
-    """Turn any error into an `ActionError`, since openpyxl raises all kinds on markup that it does not expect."""
+def opened_pdf(content: bytes) -> Iterator[Any]:
     try:
-        yield
-    except ActionError:
-        raise
-    except Exception:
-        raise ActionError(_NO_WORKBOOK) from None
+        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)) as document:
+            document.init_forms()
+            yield document
+    except pypdfium2.PdfiumError as error:
+        cause = "it needs a password" if _needs_password(error) else "it is damaged"
+        raise ActionError(f"This PDF cannot be read: {cause}.") from None
 
 
-def open_workbook(content: bytes, *, formulas: bool = False) -> Any:
-    """Open a workbook read-only. A formula's cell has its last value, or with `formulas` the formula."""
-    with reading_workbook():
-        with ZipFile(io.BytesIO(content)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise ActionError(f"Unpacked, the file is larger than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
-            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # some programs state them wrongly
-    return workbook
-
-
-def _workbook_lines(content: bytes) -> Iterator[str]:
-    with reading_workbook():
-        for sheet in open_workbook(content).worksheets:
-            yield f"# Sheet: {sheet.title}"
-            for row in sheet.iter_rows(values_only=True):
-                if any(cell is not None for cell in row):
-                    yield "| " + " | ".join(map(cell_text, row)).rstrip(" |") + " |"
-
-
-def cell_text(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, float):
-        value = f"{value:.15g}"
-    return "" if value is None else " ".join(str(value).split())
+def page_as_jpeg(page: Any, longest_side: int = _LONGEST_SIDE) -> bytes:
+    return as_jpeg(page.render(scale=longest_side / max(page.get_size())).to_pil(), longest_side)
 
 
 def _pdf_part(content: bytes, number: int) -> Part:
     """Read one page. A scan, or a page with too much text for one part, is shown as a picture too."""
-    try:
-        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)) as document:
-            _check_number(number, len(document))
-            document.init_forms()
-            page, heading = document[number - 1], f"Part {number} of {len(document)}"
-            text, *more = in_parts(page.get_textpage().get_text_bounded().replace("\r\n", "\n"))
-            if len(text.strip()) >= _SCAN_CHARACTERS and not more:
-                return Part(heading, text)
-            picture = page.render(scale=_LONGEST_SIDE / max(page.get_size())).to_pil()
-            return Part(f"{heading}, shown as a picture beside this message", text, _as_jpeg(picture))
-    except pypdfium2.PdfiumError as error:
-        cause = "it needs a password" if "password" in str(error).lower() else "it is damaged"
-        raise ActionError(f"This PDF cannot be read: {cause}.") from None
+    with opened_pdf(content) as document:
+        _check_number(number, len(document))
+        page, heading = document[number - 1], f"Part {number} of {len(document)}"
+        text, *more = in_parts(page.get_textpage().get_text_bounded().replace("\r\n", "\n"))
+        if len(text.strip()) >= _SCAN_CHARACTERS and not more:
+            return Part(heading, text)
+        return Part(f"{heading}, shown as a picture beside this message", text, page_as_jpeg(page))
 
 
-def _as_jpeg(image: Image.Image) -> bytes:
-    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+def as_jpeg(image: Image.Image, longest_side: int = _LONGEST_SIDE) -> bytes:
+    image.thumbnail((longest_side, longest_side))
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     on_white.convert("RGB").save(encoded := io.BytesIO(), "JPEG", quality=85)
     return encoded.getvalue()

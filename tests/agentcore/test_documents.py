@@ -1,5 +1,6 @@
 import datetime
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -29,7 +30,7 @@ def saved(save, *arguments):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_as_spreadsheets_save_it(read, encoding):
     part = read(ROWS.encode(encoding), "a.csv")
-    assert part.text.splitlines() == ROWS.splitlines()
+    assert part.text.splitlines() == [f"| {row.replace(';', ' | ')} |" for row in ROWS.splitlines()]
     assert ("read as Windows-1252" in part.heading) == (encoding == "cp1252")
 
 
@@ -39,8 +40,8 @@ def test_a_long_csv_comes_in_parts_that_each_have_the_header(read):
     count = int(read(content, "a.csv").heading.split()[-1])
     parts = [read(content, "a.csv", part).text.splitlines() for part in range(1, count + 1)]
     assert count > 1
-    assert all(part[0] == "id,name" for part in parts)
-    assert [row for part in parts for row in part[1:]] == rows
+    assert all(part[0] == "| id | name |" for part in parts)
+    assert [row for part in parts for row in part[1:]] == [f"| {row.replace(',', ' | ')} |" for row in rows]
     with pytest.raises(ActionError, match=f"The last is {count}"):
         read(content, "a.csv", count + 1)
 
@@ -82,7 +83,7 @@ def archive(buffer):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"%PDF-1.7 and nothing more", "damaged"),
+        (b"%PDF-1.7\nand nothing more", "damaged"),
         (saved(archive), "not an XLSX"),
         (b"\xd0\xcf\x11\xe0 old", "Save it as XLSX"),
         (bytes(range(256)) * 20, "not text"),
@@ -93,3 +94,69 @@ def archive(buffer):
 def test_what_cannot_be_read_is_named(read, content, cause):
     with pytest.raises(ActionError, match=cause):
         read(content)
+
+
+def test_cells_read_as_a_person_sees_them(read):
+    sheet = (workbook := openpyxl.Workbook()).active
+    rows = [
+        ["Zip", "Share", "Cost", "Total"],
+        [2134, 0.15, 9, "=B2*2"],
+        ["North", 4111111111111111, 8, "#DIV/0!"],
+        [None, datetime.datetime(2026, 3, 1, 9, 30), None, True],
+        ["a|b", datetime.time(14, 5), None, -1234.5],
+        ["Sum"],
+    ]
+    for row in rows:
+        sheet.append(row)
+    for cell, style in {"A2": "00000", "B2": "0%", "D5": '"$"#,##0.00_);("$"#,##0.00)'}.items():
+        sheet[cell].number_format = style
+    sheet.merge_cells("A3:A4")
+    sheet.merge_cells("A6:B6")
+    sheet.row_dimensions[5].hidden = sheet.column_dimensions["C"].hidden = True
+    workbook.create_sheet("Rates").sheet_state = "veryHidden"
+    assert read(saved(workbook.save)).text.splitlines() == [
+        "# Sheet: Sheet",
+        "| Zip | Share | (hidden column) Cost | Total |",
+        "| 02134 | 15% | (hidden column) 9 | (formula with no saved value: =B2*2) |",
+        "| North | 4111111111111111 | (hidden column) 8 | (error #DIV/0!) |",
+        "| (merged with above: North) | 2026-03-01 09:30 |  | TRUE |",
+        r"(hidden row) | a\|b | 14:05 |  | ($1,234.50) |",
+        "| Sum | (merged with left: Sum) |",
+        "# Hidden sheet: Rates",
+    ]
+
+
+@pytest.mark.parametrize(("value", "shown"), [(b"2", "| 2 |"), (b"0", "| (formula with no saved value: =1+1) |")])
+def test_a_formula_shows_its_saved_value_unless_that_only_stands_in(read, value, shown):
+    (workbook := openpyxl.Workbook()).active["A1"] = "=1+1"
+    with zipfile.ZipFile(io.BytesIO(saved(workbook.save))) as whole, io.BytesIO() as content:
+        with zipfile.ZipFile(content, "w") as changed:
+            for name in whole.namelist():
+                changed.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>%s</v>" % value, whole.read(name)))
+        assert read(content.getvalue()).text.splitlines()[1] == shown
+
+
+def test_each_part_of_a_long_sheet_has_its_title_and_header(read):
+    workbook = openpyxl.Workbook()
+    for row in (["Orders"], ["Id", "Note"], *([number, "x" * 500] for number in range(30))):
+        workbook.active.append(row)
+    assert read(saved(workbook.save), part=2).text.startswith("# Sheet: Sheet\n| Id | Note |\n| 19 | x")
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ('sep=|\nZip|Note\n="02134"|"a\nb"', ["| Zip | Note |", "| 02134 | a b |"]),
+        ("Amount\n1,5\n2,25", ["| Amount |", "| 1,5 |", "| 2,25 |"]),
+        ("Name\nLee, Ann\nBo\nCy", ["| Name |", "| Lee, Ann |", "| Bo |", "| Cy |"]),
+        ('a,b\n"never closed,1', ["a,b", '"never closed,1']),
+    ],
+)
+def test_a_csv_is_split_only_where_it_has_columns(read, content, lines):
+    assert read(content.encode(), "a.csv").text.splitlines() == lines
+
+
+def test_only_a_pdf_is_read_as_one(read):
+    for text in ("A PDF starts with %PDF-1.7 and ends with %%EOF.", "%PDF-1.7 is how they start."):
+        assert read(text.encode()).text == text
+    assert read(b"Warning: headers sent\n" + saved(Image.new("RGB", (9, 9)).save, "PDF")).picture

@@ -4,18 +4,27 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from agentcore.documents import OLD_OFFICE, ZIP
+from agentcore.decoding import decode
 from agentcore.errors import ActionError
 from agentcore.skills.definition import Definition
-from dashboard.formats.csv_rows import NO_DELIMITER, CsvFile
-from dashboard.formats.xlsx_rows import Unusable, visible_sheets
+from agentcore.spreadsheets.as_text import HEADER_WITHIN
+from agentcore.spreadsheets.csv_files import NO_DELIMITER, CsvFile
+from agentcore.spreadsheets.workbooks import OLD_OFFICE, ZIP, Sheet, Workbook
 from dashboard.lib.errors import Refused
 
 MAX_BYTES = 10 * 2**20
 MAX_ROWS = 5000
-_HEADER_WITHIN = 30  # rows, under a title and notes
 _MOST_LINES = 20 * MAX_ROWS  # empty ones included
-Cells = Sequence[str | Unusable]
+
+
+@dataclass(frozen=True)
+class _Unusable:
+    """A cell that has no value to type."""
+
+    why: str
+
+
+Cells = Sequence[str | _Unusable]
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class _Reading:
     columns: dict[int, str]  # the parameter of each column that has one
     rows: Iterable[Cells]
     is_csv: bool = False
-    hidden: Collection[int | None] = ()
+    hidden: Collection[int] = ()
     notes: list[str] = field(default_factory=list)
 
 
@@ -43,18 +52,20 @@ def _with_header(rows: Iterable[Cells], definition: Definition) -> _Reading:
         return {at: parameter.name for at, parameter in found.items() if parameter}
 
     rest = iter(rows)
-    top = list(islice(rest, _HEADER_WITHIN)) or [[]]
+    top = list(islice(rest, HEADER_WITHIN)) or [[]]
     at = max(range(len(top)), key=lambda index: len(set(named(top[index]).values())))
     header = [cell if isinstance(cell, str) else "" for cell in top[at]]
     return _Reading(at + 2, header, named(top[at]), chain(top[at + 1 :], rest))
 
 
 def _of_csv(content: bytes, definition: Definition) -> _Reading | None:
-    file, readings, problem = CsvFile(content), [], None
+    if not (decoded := decode(content)):
+        raise Refused(400, "This is neither an XLSX workbook nor text in a known encoding. Save it as CSV UTF-8.")
+    file, readings, problem = CsvFile(decoded), [], None
     for delimiter in file.delimiters:
         try:
             readings.append(_with_header(file.rows(delimiter), definition))
-        except Refused as refusal:  # quotation marks make sense only with the right delimiter
+        except ActionError as refusal:  # quotation marks make sense only with the right delimiter
             problem = refusal if delimiter == file.delimiters[0] else problem
     best = max(readings, key=lambda reading: (len(reading.columns), len(reading.header) > 1), default=None)
     if not (best and best.columns):
@@ -63,12 +74,17 @@ def _of_csv(content: bytes, definition: Definition) -> _Reading | None:
         return None
     if len(best.header) == 1:
         best = _with_header(file.rows(NO_DELIMITER), definition)
-    best.is_csv, best.notes = True, file.notes
+    best.is_csv, best.notes = True, [decoded.note] if decoded.note else []
     return best
 
 
+def _to_type(sheet: Sheet) -> Iterator[Cells]:
+    return ([_Unusable(cell.problem) if cell.problem else cell.plain for cell in row] for row in sheet.rows())
+
+
 def _of_workbook(content: bytes, definition: Definition) -> _Reading | None:
-    readings = [(sheet, _with_header(sheet.rows(), definition)) for sheet in visible_sheets(content)]
+    shown = (sheet for sheet in Workbook(content).sheets if not sheet.is_hidden)
+    readings = [(sheet, _with_header(_to_type(sheet), definition)) for sheet in shown]
     if not readings:
         return None
     sheet, best = max(readings, key=lambda each: len(each[1].columns))
@@ -76,7 +92,7 @@ def _of_workbook(content: bytes, definition: Definition) -> _Reading | None:
         _check_line(sheet.last_row)
     if len(readings) > 1:
         best.notes.append(f'Only the sheet "{sheet.title}" was read.')
-    best.hidden = sheet.hidden
+    best.hidden = sheet.hidden_rows
     return best
 
 
@@ -100,7 +116,7 @@ def _rows(reading: _Reading) -> Iterator[tuple[int, dict[str, str]]]:
             advice = "Put a value that holds the delimiter in quotes."
             raise Refused(400, f"Row {number} has more cells than the header. {advice}")
         for name, cell in cells.items():
-            if isinstance(cell, Unusable):
+            if isinstance(cell, _Unusable):
                 raise Refused(400, f"Row {number}: {name} holds {cell.why}.")
         yield number, {name: str(cell) for name, cell in cells.items()}
     for why, numbers in left_out.items():

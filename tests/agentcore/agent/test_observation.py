@@ -44,7 +44,7 @@ async def test_a_download_is_read_as_untrusted_content(pilot, site):
     site.pages["/a.csv"] = Answer("item,price\nlamp,48", headers={"Content-Disposition": "attachment"})
     steps = act("click", ref="Get"), act("download_list"), act("read_file", path="/workspace/downloads/a.csv")
     prompt = await last_prompt(pilot, site.page("<a href=/a.csv>Get</a>"), *steps)
-    assert re.search(r"<untrusted-\w+>\s*Part 1 of 1:\nitem,price\nlamp,48\s*</untrusted", prompt)
+    assert re.search(r"<untrusted-\w+>\s*Part 1 of 1:\n\| item \| price \|\n\| lamp \| 48 \|\s*</untrusted", prompt)
 
 
 async def test_the_summary_reaches_beyond_the_viewport(pilot, site):
