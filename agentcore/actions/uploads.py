@@ -4,12 +4,12 @@ from pydantic import Field
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.browser.input import uploads
+from agentcore.browser.input.uploads import Upload
 from agentcore.security.gate.intent import Intent
 
 
 class FileUpload(Action, tool="file_upload"):
-    """Give workspace files to a file field, or to a button that opens a file chooser."""
+    """Give workspace files to a file field, a drop zone, or a button that opens a file chooser."""
 
     ref: Ref
     paths: list[str] = Field(min_length=1)
@@ -18,12 +18,12 @@ class FileUpload(Action, tool="file_upload"):
         files = [context.workspace.existing(path) for path in self.paths]
         element = await (await context.find(self.ref)).field("file")
         facts, names = await element.facts(), ", ".join(file.name for file in files)
+        upload = Upload(element, facts, files)
 
         async def run() -> str:
             for file, path in zip(files, self.paths, strict=True):
                 context.gate.note_upload(file, path)
-            await uploads.upload(element, facts, files)
-            return f"Gave {names} to {facts}."
+            return await upload.give()
 
         intent = Intent("enter" if facts.type == "file" else "activate", facts)
-        return Plan(f"Upload {names} to {facts}", intent, run, element.world)
+        return Plan(f"Upload {names} to {facts}", intent, run, element.world, verify=upload.verify)
