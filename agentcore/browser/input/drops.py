@@ -33,16 +33,17 @@ class Zone:
 
 async def zone_around(world: World, target: str, *, only_itself: bool) -> Zone | None:
     """Find the element, at or closely around the target, that listens for drops. A whole page does not count."""
-    node, takes_clicks = target, False
+    node = target
     for _ in range(1 if only_itself else _LEVELS):
         listeners = (await world.send("DOMDebugger.getEventListeners", {"objectId": node}))["listeners"]
         handlers = await run_in_page(world, node, _HANDLERS) or {"types": [], "accept": ""}
         types = {each["type"] for each in listeners} | set(handlers["types"])
         if "gotpointercapture" in types:  # React's root listens to everything
             break
-        takes_clicks = takes_clicks or "click" in types
         if "drop" in types:
-            return Zone(handlers["accept"], takes_clicks)
+            return Zone(handlers["accept"], "click" in types)
+        if "click" in types:  # a control of its own, whatever lies around it
+            break
         if not (node := await run_in_page(world, node, _PARENT, by_value=False)):
             break
     return None

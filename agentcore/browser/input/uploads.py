@@ -14,6 +14,7 @@ from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.text import shorten
 
 _CHOOSER_SECONDS = 2
+_CONTROLS = ("button", "link", "menuitem", "clickable")
 _LIMITS = "function () { return [this.accept, this.multiple] }"
 
 
@@ -54,7 +55,7 @@ class Upload:
         if self._facts.type == "file":
             await self._fill(target)
             return
-        is_control = self._facts.tag in ("button", "a") or self._facts.role in ("button", "link", "menuitem")
+        is_control = self._facts.tag in ("button", "a", "label") or self._facts.role in _CONTROLS
         if zone := await zone_around(self._world, target, only_itself=is_control):
             self._check(zone.accept, takes_many=True)
             if await self._drop(target):

@@ -9,7 +9,8 @@ ZONES = """
 <div id=plain><b id=words>Receipts</b></div> <button id=button>Files</button> <div id=host></div>
 <div id=layered>Anywhere</div> <div id=layer hidden style="position:fixed;inset:0;height:auto"></div>
 <div id=editor contenteditable>Note</div> <div id=careless>Careless</div>
-<div id=picky>Pictures</div> <div id=lossy>Lossy</div> <button id=pick>Pick</button>
+<div id=picky>Pictures</div> <div id=lossy>Lossy</div>
+<div ondragover="return false" ondrop="return false"><span id=pick>Pick</span></div>
 <script>
   const allow = (event) => event.preventDefault();
   function zone(element, name) {
