@@ -26,6 +26,8 @@ class Cell(NamedTuple):
                 return f"(error {value})"
             case int() | float() if not isinstance(value, bool):
                 return formatted(value, self.style)
+            case datetime() if not {*"dyDY"} & {*sections(self.style)[0]} and value.year <= 1900:
+                return _text(value.time())  # a time of 24 hours or more, which the cell shows without its days
             case datetime():
                 return _text(value).replace("T", " ")
         return _text(value)

@@ -103,12 +103,12 @@ def test_cells_read_as_a_person_sees_them(read):
         [2134, 0.15, 9, "=B2*2"],
         ["North", 4111111111111111, 8, "#DIV/0!"],
         [None, datetime.datetime(2026, 3, 1, 9, 30), None, True],
-        ["a|b", datetime.time(14, 5), None, -1234.5],
+        ["a|b", 1.5, None, -1234.5],
         ["Sum"],
     ]
     for row in rows:
         sheet.append(row)
-    for cell, style in {"A2": "00000", "B2": "0%", "D5": '"$"#,##0.00_);("$"#,##0.00)'}.items():
+    for cell, style in {"A2": "00000", "B2": "0%", "B5": "h:mm", "D5": '"$"#,##0.00_);("$"#,##0.00)'}.items():
         sheet[cell].number_format = style
     sheet.merge_cells("A3:A4")
     sheet.merge_cells("A6:B6")
@@ -120,7 +120,7 @@ def test_cells_read_as_a_person_sees_them(read):
         "| 02134 | 15% | (hidden column) 9 | (formula with no saved value: =B2*2) |",
         "| North | 4111111111111111 | (hidden column) 8 | (error #DIV/0!) |",
         "| (merged with above: North) | 2026-03-01 09:30 |  | TRUE |",
-        r"(hidden row) | a\|b | 14:05 |  | ($1,234.50) |",
+        r"(hidden row) | a\|b | 12:00 |  | ($1,234.50) |",
         "| Sum | (merged with left: Sum) |",
         "# Hidden sheet: Rates",
     ]
