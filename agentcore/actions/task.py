@@ -93,7 +93,8 @@ class Done(Action, tool="done", effect="state"):
         return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
     async def run(self, context: ActionContext) -> str:
-        self.files = [context.workspace.spell(context.workspace.existing(path)) for path in self.files]
+        paths = (context.workspace.spell(context.workspace.existing(path)) for path in self.files)
+        self.files = list(dict.fromkeys(paths))
         return "Finished."
 
     def summary(self) -> str:

@@ -1,4 +1,4 @@
-"""Writes, uploads and downloads workspace files."""
+"""Writes, uploads and downloads workspace files, and downloads those that a result hands over."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from ninja import File, Form, UploadedFile
 from pydantic import BaseModel
 
 from dashboard.api.base import api, caller
-from dashboard.presenters.exports import workspace_file
+from dashboard.presenters.exports import handed_file, workspace_file
 from dashboard.services import permissions
 from dashboard.services.records import workspaces
 from dashboard.services.sessions import lifecycle
@@ -40,3 +40,8 @@ def upload(request: HttpRequest, session_id: str, file: File[UploadedFile], path
 def download(request: HttpRequest, session_id: str, path: str) -> HttpResponse:
     permissions.check_files(session_id, caller(request))
     return workspace_file(session_id, path)
+
+
+@api.get("/v1/sessions/{session_id}/results/{int:seq}/files/{int:number}", summary="A handed-over file", tags=["files"])
+def download_handed_over(request: HttpRequest, session_id: str, seq: int, number: int) -> HttpResponse:
+    return handed_file(session_id, seq, number)

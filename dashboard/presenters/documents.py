@@ -5,9 +5,9 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlencode
 
 from dashboard.models import Approval, Event, Execution, Session
+from dashboard.presenters import handed_files
 from dashboard.services.records import changes, pictures
 
 TRACE_VERSION = 1
@@ -114,9 +114,8 @@ def chat_reply(session: Session) -> dict[str, Any]:
         return reply
     if session.state != "completed":
         return reply | {"status": "failed", "reason": session.reason or "The session has no task."}
-    result = session.events.filter(type="result").latest("seq").data
-    download = f"/v1/sandboxes/{session.id}/filesystem/download?"
-    files = [{"name": path.rpartition("/")[2], "url": download + urlencode({"path": path})} for path in result["files"]]
+    event = session.events.filter(type="result").latest("seq")
+    result, files = event.data, handed_files.for_api(event)
     data = {} if result["data"] is None else {"data": result["data"]}
     return reply | {"status": "completed", "output": result["output"], "files": files, **data}
 

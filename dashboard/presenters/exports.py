@@ -1,4 +1,4 @@
-"""Downloads: a workspace file, a trace, approvals, changes, and the results of a skill's rows."""
+"""Downloads: a file, a trace, approvals, changes, and the results of a skill's rows."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from django.http import HttpResponse, JsonResponse
 from dashboard.formats.csv_export import attachment, csv_response
 from dashboard.models import Approval, Session, SkillJob
 from dashboard.presenters import documents, skills, trace
-from dashboard.services.records import workspaces
+from dashboard.services.records import handed_over, workspaces
 from dashboard.services.records.changes import writes
 from dashboard.services.sessions import lifecycle
 
@@ -23,10 +23,17 @@ _APPROVAL_COLUMNS = (
 )
 
 
-def workspace_file(session_id: str, path: str) -> HttpResponse:
-    """Serve a workspace file as a download. Shown inline, its scripts would run with the dashboard's origin."""
-    name, content = workspaces.read(lifecycle.usable_session(session_id).pk, path)
+def _download(name: str, content: bytes) -> HttpResponse:
+    """Serve a file as a download. Shown inline, its scripts would run with the dashboard's origin."""
     return HttpResponse(content, "application/octet-stream", headers=attachment(" ".join(name.split())))
+
+
+def workspace_file(session_id: str, path: str) -> HttpResponse:
+    return _download(*workspaces.read(lifecycle.usable_session(session_id).pk, path))
+
+
+def handed_file(session_id: str, seq: int, number: int) -> HttpResponse:
+    return _download(*handed_over.read(lifecycle.get_session(session_id).pk, seq, number))
 
 
 def trace_json(session: Session) -> HttpResponse:

@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from agentcore import states
 from dashboard.lib import sql
 from dashboard.models import Approval, Event, Session
+from dashboard.presenters import handed_files
 from dashboard.presenters.changes import listed
 from dashboard.services.records import changes, log
 
@@ -17,6 +18,8 @@ def fragment(event: Event, session: Session, *, with_changes: bool = True) -> st
     context: dict[str, Any] = {"session": session, "event": event, "data": event.data}
     if event.type == "approval":
         context["approval"] = sql.get(Approval, event.data["approval_id"])
+    if event.type == "result":
+        context["files"] = handed_files.listed(event)
     if with_changes and event.type == "state" and event.data["state"] in _ENDINGS:
         writes = changes.writes(session.pk, changes.task_start(session.pk, event.seq), event.seq)
         context |= listed(writes) | {"ends_run": True}

@@ -2,8 +2,9 @@
 
 from django.urls import URLPattern, path, re_path
 
-from dashboard.views import bookmarks, browser, live, session
+from dashboard.views import bookmarks, browser, handed_files, live, session
 
+_HANDED = "sessions/<str:session_id>/results/<int:seq>/files/<int:number>"
 urlpatterns: list[URLPattern] = [
     path("sessions/<str:session_id>", session.page, name="session"),
     path("sessions/<str:session_id>/messages", session.say, name="say"),
@@ -12,6 +13,9 @@ urlpatterns: list[URLPattern] = [
     path("sessions/<str:session_id>/allow/<int:seq>", session.allow, name="allow"),
     re_path(r"^sessions/(?P<session_id>\w+)/pictures/(?P<name>\w+\.\w+)$", session.picture, name="picture"),
     path("sessions/<str:session_id>/file", session.file, name="file"),
+    path(_HANDED, handed_files.download, name="handed-file"),
+    path(f"{_HANDED}/preview", handed_files.preview, name="handed-preview"),
+    path(f"{_HANDED}/picture", handed_files.picture, name="handed-picture"),
     path("sessions/<str:session_id>/visits", live.visited_pages, name="visits"),
     path("sessions/<str:session_id>/downloads", live.downloads, name="downloads"),
     path("sessions/<str:session_id>/uploads", live.upload, name="upload"),

@@ -35,6 +35,9 @@ SCREENS = """
     approve  POST  /sessions/{session}/allow/1
     see      GET   /sessions/{session}/pictures/a.jpeg
     run      GET   /sessions/{session}/file?path=a.txt
+    see      GET   /sessions/{session}/results/1/files/0
+    see      GET   /sessions/{session}/results/1/files/0/preview
+    see      GET   /sessions/{session}/results/1/files/0/picture
     see      GET   /sessions/{session}/visits
     see      GET   /sessions/{session}/downloads
     run      POST  /sessions/{session}/uploads
@@ -139,6 +142,7 @@ API = """
     see      GET     /v1/chat/{session}
     run      DELETE  /v1/chat/{session}
     see      GET     /v1/sessions/{session}/trace
+    see      GET     /v1/sessions/{session}/results/1/files/0
     see      GET     /v1/approvals
     approve  POST    /v1/approvals/{approval}                     {"decision": "deny"}
     approve  GET     /v1/known-reads

@@ -23,10 +23,12 @@ async def server(tmp_path, model):
 @pytest.mark.xdist_group("long")
 @pytest.mark.timeout(400)
 async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
-    page, faults = await sign_in(server, server.printed_link), []
+    page, faults, previewed = await sign_in(server, server.printed_link), [], None
 
     async def check(path):
         await page.goto(server.url + path)
+        if path == previewed:
+            await expect(page.locator(".answer").get_by_role("cell", name="Lamp")).to_be_visible()
         for scheme in ("light", "dark"):
             await page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
             options = {"resultTypes": ["violations"], "preload": False}
@@ -36,19 +38,27 @@ async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
             faults.extend((path, scheme, each["id"], each["nodes"][0]["html"]) for each in serious)
 
     task, steps = ordering
-    model.play(*steps, act("done", output="Ordered."))
+    model.play(*steps, act("screenshot", path="a.png"), act("done", output="Ordered.", files=["a.csv", "a.png"]))
     asking = await server.chat("needs_input", message=task)
     session = f"/sessions/{asking['session_id']}"
+    files = f"/v1/sandboxes/{asking['session_id']}/filesystem/files"
+    await server.call("PUT", files, path="a.csv", content="Item,,Price\nLamp,,48\n")
     for path in ("/", "/approvals", session):
         await check(path)
     await page.get_by_role("button", name="Approve").click()
-    await expect(page.locator(".answer")).to_be_visible()
+    await expect(page.locator(".answer").get_by_role("cell", name="Lamp")).to_be_visible()
+    await expect(page.locator(".answer").get_by_role("img")).to_be_visible()
     await server.reaches(asking["session_id"], "completed")
+    previewed = session
     await server.call("POST", "/v1/skills", 201, key="look", session_id=asking["session_id"])
     await server.call("POST", "/v1/skills/look/releases", 201, version=1)
 
     listed = re.findall(r"GET +([/\w{}-]+)$", routes.SCREENS.replace("/sessions/{session}", session), re.MULTILINE)
-    screens = [path for path in listed if "{" not in path and not path.endswith((*PARTS, "/bookmarks/1", "/model"))]
+    screens = [
+        path
+        for path in listed
+        if not re.search("{|/results/", path) and not path.endswith((*PARTS, "/bookmarks/1", "/model"))
+    ]
     assert len(screens) > 20
     for path in screens:
         await check(path)

@@ -88,6 +88,7 @@ async def test_images_go_in_and_data_and_files_come_out(server, model):
     reply = await server.chat("completed", message="Look", images=[image], output_schema={"type": "array"})
     assert model.requests[0]["messages"][1]["content"][0]["image_url"]["url"] == image
     assert (reply["data"], reply["files"][0]["name"]) == ([1], "seen.png")
+    await server.http.delete(f"/v1/sandboxes/{reply['session_id']}")  # the workspace goes, and the file stays
     assert (await server.http.get(reply["files"][0]["url"])).content.startswith(b"\x89PNG")
 
 

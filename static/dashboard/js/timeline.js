@@ -19,6 +19,7 @@ export function followEvents(sessionId) {
     lastTop = timeline.scrollTop;
   });
   timeline.addEventListener("load", scrollToEnd, true);
+  timeline.addEventListener("htmx:afterSwap", scrollToEnd); // a file's preview has arrived
 
   function place(fragment) {
     const existing = fragment.id && document.getElementById(fragment.id);
