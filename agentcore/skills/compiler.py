@@ -181,7 +181,7 @@ class Compiler:
 
     def _slot_for(self, value: str, target: Descriptor | None, *, is_file: bool = False) -> str:
         label = (target.name or target.marks.get("name", "")).strip(" :*") if target else "Answer"
-        unknown = value == MASK or bool({BY_HAND, GIVEN} & set(PLACEHOLDER.findall(value)))
+        unknown = MASK in value or bool({BY_HAND, GIVEN} & set(PLACEHOLDER.findall(value)))
         if PLACEHOLDER.search(value) and not unknown:
             return value
         same = [name for name, known in self._values.items() if known == value]

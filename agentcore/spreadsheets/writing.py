@@ -15,8 +15,8 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from agentcore.documents import reading_workbook
 from agentcore.errors import ActionError
+from agentcore.spreadsheets.workbooks import reading_workbook
 from agentcore.text import shorten
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")

@@ -16,7 +16,7 @@ from agentcore.security.gate.host import IsCovered
 from agentcore.security.gate.permits import Permits
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import Endpoint
-from agentcore.security.secrets import Secret
+from agentcore.security.secrets import Secret, Vault
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Run
 from dashboard import bus
@@ -28,7 +28,7 @@ from dashboard.models.fields import new_id
 from dashboard.services import approvals
 from dashboard.services.permits import grants
 from dashboard.services.queue import leases
-from dashboard.services.records import log, pictures
+from dashboard.services.records import handed_over, log, pictures
 from dashboard.services.skills import runs, versions
 from dashboard.services.vault import profiles, secrets
 from dashboard.worker.model_clients import ModelClients
@@ -77,8 +77,13 @@ class DatabaseHost:
         with self.ending_on_outage():
             if isinstance(event, Step):
                 await self._before_step()
+            data = event.model_dump()
+            if isinstance(event, Result) and event.files:
+                vault = Vault()
+                vault.replace(await self.secrets())
+                data["copies"] = await handed_over.keep(self._row.pk, event.files, vault)
             try:
-                await bus.db(log.append, self._row.pk, event.model_dump(), self._row.epoch)
+                await bus.db(log.append, self._row.pk, data, self._row.epoch)
             except Superseded:
                 self._end(LOST)
                 raise
