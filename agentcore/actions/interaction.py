@@ -13,16 +13,22 @@ from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import find_risk
 
 
-def _click_plan(context: ActionContext, aim: pointer.Aim, count: int = 1, gesture: str = "") -> Plan:
-    async def run() -> str:
-        if aim.facts.checked is not None:
-            context.gate.note_ticked(aim.facts)
-        await pointer.click(aim, count)
-        return f"{'Clicked' if count == 1 else 'Double-clicked'} {aim.facts}."
+def _click_plan(
+    context: ActionContext, aim: pointer.Aim, count: int = 1, gesture: str = "", button: pointer.Button = "left"
+) -> Plan:
+    kind = "double-click" if count > 1 else "click" if button == "left" else f"{button}-click"
+    target = f"{aim.facts}, through the layer that lies over the target" if aim.layer else str(aim.facts)
 
-    summary = f"{'Click' if count == 1 else 'Double-click'} {aim.facts}"
-    intent = Intent("activate", aim.facts, gesture=gesture if count == 1 else "double-click")
-    return Plan(summary, intent, run, aim.element.world, starts_with_press=True)
+    async def run() -> str:
+        if aim.facts.checked is not None and button == "left":
+            context.gate.note_ticked(aim.facts)
+        await pointer.click(aim, count, button=button)
+        return f"{kind.capitalize()}ed {target}."
+
+    # A permit for a plain click on the control covers no other button, and no layer that is known only by the control.
+    ways = [gesture if kind == "click" else kind, "through a layer" if aim.layer else ""]
+    intent = Intent("activate", aim.facts, gesture=" ".join(filter(None, ways)))
+    return Plan(f"{kind.capitalize()} {aim.facts}", intent, run, aim.element.world, starts_with_press=True)
 
 
 async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
@@ -43,13 +49,15 @@ class Click(Action, tool="click"):
     """Click a control."""
 
     ref: Ref
+    button: pointer.Button = "left"
 
     async def plan(self, context: ActionContext) -> Plan:
         element = await context.find(self.ref, to_click=True)
         try:
-            return _click_plan(context, await pointer.aim_at(element))
+            return _click_plan(context, await pointer.aim_at(element), button=self.button)
         except Covered:
-            if context.caller.source == "agent" and (plan := await _follow_instead(context, await element.facts())):
+            may_follow = context.caller.source == "agent" and self.button == "left"
+            if may_follow and (plan := await _follow_instead(context, await element.facts())):
                 return plan
             raise
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from agentcore.browser.reading.elements import Element, move_box
 from agentcore.browser.reading.facts import Facts
@@ -10,6 +10,7 @@ from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 
+Button = Literal["left", "right", "middle"]
 _CLICK_TRIES = 3
 _DRAG_STEPS = 8
 _HOVER_TRIES = 20
@@ -23,6 +24,7 @@ class Aim:
     x: float
     y: float
     facts: Facts
+    layer: int = 0  # the handle of the transparent layer that takes the click for the element, if there is one
 
 
 async def aim_at(element: Element) -> Aim:
@@ -30,14 +32,14 @@ async def aim_at(element: Element) -> Aim:
     known, element = element.spot, replace(element, spot=None)
     for _ in range(4):
         spot, known = known or await element.call("aim"), None
-        facts, world, scrolled = Facts.model_validate(spot["facts"]), element.world, False
+        facts, layer, world, scrolled = Facts.model_validate(spot["facts"]), spot["layer"], element.world, False
         while world.parent:
             scrolled |= spot["scrolled"]
             spot = await world.parent.call("throughFrame", world.owner, spot["x"], spot["y"])
             facts.box, world = move_box(facts.box, spot["origin"]), world.parent
         if not scrolled:  # scrolling reaches outer frames a moment later, and moves the point
             break
-    return Aim(element, spot["x"], spot["y"], facts)
+    return Aim(element, spot["x"], spot["y"], facts, layer)
 
 
 async def begin_in(world: World) -> None:
@@ -53,7 +55,7 @@ async def hover(aim: Aim) -> None:
     await tab.guard(tab.page.mouse.move(aim.x, aim.y))
 
 
-async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = ()) -> Any:
+async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = (), button: Button = "left") -> Any:
     """Click the target. A press that would miss is suppressed, and retried where the target has moved to.
 
     `then` is a call of the page to make right after the click, whose result is returned.
@@ -61,22 +63,22 @@ async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = ()) -> Any:
     if aim.facts.disabled:
         raise ActionError(f"The {aim.facts} is disabled.")
     for _ in range(_CLICK_TRIES):
-        pressed = await _press(aim, count, then)
+        pressed = await _press(aim, count, then, button)
         if not (in_the_way := pressed.get("missed")):
             return pressed.get("value")
         before, aim = aim, await aim_at(aim.element)
-        if not aim.facts.same_as(before.facts):
+        if not aim.facts.same_as(before.facts) or aim.layer != before.layer:
             break
     raise ActionError(f"Nothing was clicked: {in_the_way} moved over the target. Take a new snapshot.")
 
 
-async def _press(aim: Aim, count: int, then: tuple[object, ...]) -> dict[str, Any]:
+async def _press(aim: Aim, count: int, then: tuple[object, ...], button: Button) -> dict[str, Any]:
     element, tab = aim.element, aim.element.tab
-    await element.call("guardPress")
+    await element.world.call("guardPress", aim.layer or element.handle, button)
     if element.world.parent:
         await _hover_until_routed(aim)
     with contextlib.suppress(PageChanged):  # the click closed its tab
-        await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count))
+        await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count, button=button))
     with contextlib.suppress(*(() if then else (PageChanged, DialogOpen))):
         return dict(await element.world.ask_afterwards("endPress", *then))
     return {}

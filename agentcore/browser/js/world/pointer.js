@@ -1,37 +1,19 @@
 // Finds a point where a click reaches its target, and makes sure that it lands nowhere else.
-import { Refusal, childElements, clip, closest, contains, drawnRects, elementAt, elementOf } from "./dom.js";
-import { focusedElement, isVisible, listed, parentOf, squeeze } from "./dom.js";
+import { Refusal, clip, closest, contains, drawnRects, elementAt, elementOf } from "./dom.js";
+import { focusedElement, hold, listed, parentOf, squeeze } from "./dom.js";
 import { aimEdit } from "./edits.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
+import { ownLayer } from "./layers.js";
 import { contentOrigin } from "./locate.js";
-import { nameOf } from "./names.js";
-import { anyRole, controlRole, takesText } from "./roles.js";
+import { authoredName, nameOf } from "./names.js";
+import { anyRole, controlRole, isChecked, isDisabled, takesText } from "./roles.js";
 import { begin, movingAnimations, nextFrame } from "./settle.js";
+import { isConcealed, isOnShow, scrollToShow, spotsOn, surfacesOf } from "./surfaces.js";
 
-const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
-const FIRST_LINE = 8; // pixels from the top
 const LONGEST_MOVE_MS = 3000; // the longest wait for an animation that moves the target
 // Scroll positions to try in turn, since a sticky bar or column may cover the target in some of them.
 const ALIGNMENTS = [["center", "nearest"], ["end", "nearest"], ["start", "nearest"], ["center", "center"]];
-const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
-
-const surfacesOf = (element) => {
-  const parts = getComputedStyle(element).display === "contents" ? childElements(element) : [];
-  return [element, ...(element.labels ?? []), ...parts];
-};
-
-function* spotsOn(surface) {
-  const rects = drawnRects(surface).filter(({ width, height }) => width > 1 && height > 1);
-  if (!rects.length) for (const child of childElements(surface)) yield* spotsOn(child);
-  for (const rect of rects.slice(0, 3)) {
-    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
-    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
-    if (width <= 0 || height <= 0) continue;
-    for (const [x, y] of SPOTS) yield { x: left + width * x, y: top + height * y };
-    // An entry of a tree has its own words in its first line, and the rest is its children's.
-    if (height > 4 * FIRST_LINE) for (const x of [0.5, 0.04]) yield { x: left + width * x, y: top + FIRST_LINE };
-  }
-}
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "contextmenu"];
 
 // Whether the hit is a placeholder or an icon drawn over the field, which passes the click on to it.
 function decorates(hit, element) {
@@ -42,7 +24,7 @@ function decorates(hit, element) {
 }
 
 export const reaches = (hit, element) =>
-  surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
+  contains(element, hit) || surfacesOf(element).some((surface) => contains(surface, hit)) || decorates(hit, element);
 
 // Whether a click on `inner` counts for `element`: always for a wrapper, else only if `inner` carries its title.
 function standsFor(inner, element) {
@@ -51,28 +33,53 @@ function standsFor(inner, element) {
   return !listed.has(element) || isTitle || element.labels?.length > 0;
 }
 
+// What a click on a concealed field's drawing works: the field, a control that the drawing is part of, or nothing.
+function workedThrough(drawing, hit, field) {
+  const control = operated(hit);
+  if (control === field || !controlRole(control)) return field;
+  if (!contains(control, drawing)) return control.role === "combobox" ? control : null;
+  return ["button", "link"].includes(controlRole(control)) && isChecked(control) === null ? control : field;
+}
+
 function findSpot(element) {
   let second = null;
+  let underLayer = null;
   let isFull = false;
   let cover = null;
-  for (const surface of surfacesOf(element)) {
-    for (const spot of spotsOn(surface)) {
+  const tryLayer = (spot, hit, surface) => {
+    const layer = !underLayer && ownLayer(hit, element);
+    if (layer) underLayer = { ...spot, hit: operated(hit), surface, layer };
+  };
+  const surfaces = surfacesOf(element);
+  for (const tried of surfaces) {
+    for (const spot of spotsOn(tried)) {
       const hit = elementAt(spot.x, spot.y);
       if (!hit) continue;
+      const surface = surfaces.find((each) => contains(each, hit)) ?? tried;
       if (!reaches(hit, element)) {
         cover ??= hit;
+        tryLayer(spot, hit, surface);
         continue;
       }
       // A control inside the target would take the click for itself.
       const control = operated(hit);
       const inner = closest(hit, (outer) => outer === control || listed.has(outer)) ?? control;
       const intercepted = inner !== element && (listed.has(inner) || controlRole(inner)) && contains(surface, inner);
-      if (!intercepted) return { ...spot, hit: element, surface };
-      if (standsFor(inner, element)) second ??= { ...spot, hit: inner, surface };
-      else isFull = true;
+      if (surface !== element && surface.control !== element) {
+        const worked = workedThrough(surface, hit, element);
+        // An icon in a drawing may clear the field, so bare parts come first.
+        if (worked === element && !intercepted && !(hit instanceof SVGElement)) return { ...spot, hit: element, surface };
+        if (worked) second ??= { ...spot, hit: worked, surface };
+        else isFull = true;
+      } else if (!intercepted) return { ...spot, hit: element, surface };
+      else if (standsFor(inner, element)) second ??= { ...spot, hit: inner, surface };
+      else {
+        isFull = true;
+        tryLayer(spot, hit, surface);
+      }
     }
   }
-  return second ?? { cover, isFull };
+  return second ?? underLayer ?? { cover, isFull };
 }
 
 function nameCover(hit) {
@@ -91,10 +98,15 @@ function hasLeft(element, { clientX: x, clientY: y }) {
   return rects.length > 0 && !rects.some(under) && !reaches(elementAt(x, y) ?? document.documentElement, element);
 }
 
+function suppressEvent(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
 let guard = null;
 
 // Suppresses the next press if it would land on something else. The page may move between aiming and pressing.
-export function guardPress(handle) {
+export function guardPress(handle, button = "left") {
   const element = elementOf(handle);
   begin();
   guard?.stop.abort();
@@ -113,13 +125,14 @@ export function guardPress(handle) {
       // Leaving a field can show an error message, which pushes the target away from under the pressed button.
       if (hasLeft(element, event) && findSpot(element).hit) mine.missed ??= "something else";
     }
-    if (mine.missed) {
-      event.preventDefault();
-      event.stopImmediatePropagation();
-    }
+    if (mine.missed) suppressEvent(event);
   };
   for (const type of PRESS_EVENTS) addEventListener(type, check, options);
   addEventListener("pointermove", () => (mine.hovered = true), options);
+  if (button === "left") return;
+  // The browser's own menu cannot be worked, and on Linux the middle button pastes whatever was last selected.
+  addEventListener("contextmenu", (event) => event.preventDefault(), { signal: mine.stop.signal });
+  if (button === "middle") addEventListener("paste", suppressEvent, options);
 }
 
 export const wasHovered = () => guard.hovered;
@@ -136,13 +149,14 @@ export async function aim(handle) {
   const element = elementOf(handle);
   const carried = animationsCarrying(element);
   if (carried.length) await Promise.allSettled(carried.map(({ finished }) => finished));
-  const shown = surfacesOf(element).find(isVisible);
+  const surfaces = surfacesOf(element).filter(isOnShow);
+  const shown = surfaces.find((surface) => !isConcealed(surface)) ?? surfaces[0];
   if (!shown) throw new Refusal("The target is not visible. Open whatever holds it, then take a new snapshot.");
   let spot = findSpot(element);
   let scrolled = false;
   for (const [block, inline] of ALIGNMENTS) {
     if (spot.hit) break;
-    shown.scrollIntoView({ block, inline, behavior: "instant" });
+    scrollToShow(shown, { block, inline, behavior: "instant" });
     await nextFrame();
     scrolled = true;
     spot = findSpot(elementOf(handle));
@@ -157,18 +171,27 @@ export async function aim(handle) {
   return aimed(element, spot, scrolled);
 }
 
-function aimed(element, { x, y, hit, surface }, scrolled) {
+// The facts of a click that a layer takes. A layer with no name is known by the target, whose words count in any case.
+function factsThrough(layer, hit, target) {
+  const taker = controlRole(hit) ? hit : layer;
+  const isNamed = controlRole(taker) || authoredName(taker, []) || taker.title;
+  const facts = factsOf(isNamed ? taker : target);
+  if (isNamed && (!facts.text || facts.text === facts.name)) facts.text = clip(nameOf(target), 100);
+  return { ...facts, disabled: facts.disabled || isDisabled(target) };
+}
+
+function aimed(element, { x, y, hit, surface, layer }, scrolled) {
   touched.add(operated(element));
   aimEdit(operated(element));
-  const facts = { ...factsOf(hit), box: boxOf(surface.getBoundingClientRect()) };
+  const facts = { ...(layer ? factsThrough(layer, hit, element) : factsOf(hit)), box: boxOf(surface.getBoundingClientRect()) };
   facts.just_scrolled ||= scrolled;
-  return { x, y, scrolled, facts };
+  return { x, y, scrolled, facts, layer: layer ? hold(layer) : 0 };
 }
 
 // Aims at once if the target is in view and at rest, which saves a round trip. Otherwise null.
 export function aimIfReady(handle) {
   const element = elementOf(handle);
-  const spot = !animationsCarrying(element).length && surfacesOf(element).some(isVisible) && findSpot(element);
+  const spot = !animationsCarrying(element).length && surfacesOf(element).some(isOnShow) && findSpot(element);
   return spot.hit ? aimed(element, spot, false) : null;
 }
 
