@@ -1,14 +1,19 @@
 """Actions that choose options and set tick boxes."""
 
+import contextlib
+
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import choices, pointer
+from agentcore.browser.input.scripted_lists import NoList, Opener, ScriptedList
 from agentcore.browser.reading.elements import Element
+from agentcore.browser.reading.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.errors import ActionError, PageChanged
 from agentcore.security.gate.intent import Intent
+from agentcore.security.gate.risk import risky_label
 
 
 class Select(Action, tool="select"):
@@ -20,31 +25,53 @@ class Select(Action, tool="select"):
     async def plan(self, context: ActionContext) -> Plan:
         element = await (await context.find(self.ref)).field("choice")
         facts = await element.facts()
-        wanted = ", ".join(f'"{value}"' for value in self.values)
+        if facts.tag == "select":
+            return self._native_plan(context, element, facts)
+        opener = await Opener.of(element)
+        facts = facts if opener.element.handle == element.handle else await opener.element.facts()
+
+        async def run() -> str:
+            context.activity.note_entered(*self.values)
+            remark = await ScriptedList(context.tabs, opener, facts, context.gate.note_entered).select(self.values)
+            return f"Selected {self._wanted} in {facts}.{remark}"
+
+        # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
+        label = next(filter(risky_label, self.values), self.values[0])
+        intent = Intent("activate", facts.model_copy(update={"text": label, "editable": False}))
+        if opener.takes_text:
+            intent = Intent("enter", facts, ", ".join(self.values))
+        return Plan(f"Select {self._wanted} in {facts}", intent, run, element.world)
+
+    @property
+    def _wanted(self) -> str:
+        return ", ".join(f'"{value}"' for value in self.values)
+
+    def _native_plan(self, context: ActionContext, select: Element, facts: Facts) -> Plan:
         chosen: list[choices.Option] = []
 
         async def run() -> str:
             context.activity.note_entered(*self.values)
-            if facts.tag == "select":
-                chosen[:] = await choices.native_options(element, self.values)
-                context.activity.note_entered(*(text for each in chosen for text in (each.label, each.value)))
-                await choices.select_native(element, facts, chosen)
-            else:
-                for value in self.values:
-                    await choices.select_scripted(context.tabs, element, facts, value)
+            options, drawn = await choices.native_list(select)
+            known = [options[at] for value in self.values if (at := choices.find_option(options, value)) is not None]
+            context.activity.note_entered(*(text for each in known for text in (each.label, each.value)))
+            choices.check_takes(facts, len(self.values))
+            # The drawn control may not follow the select, and may fetch options that the select lacks.
+            if drawn and (facts.type == "select-one" or len(known) < len(self.values)):
+                labels = [each.label for each in known] if len(known) == len(self.values) else self.values
+                scripted = ScriptedList(context.tabs, await Opener.of(drawn), facts, context.gate.note_entered)
+                with contextlib.suppress(NoList):
+                    return (await scripted.select(labels)).strip()
+            chosen[:] = [options[choices.usable_option(options, value)] for value in self.values]
+            await choices.select_native(select, facts, chosen)
             return ""
 
         async def verify() -> str:
             if chosen:  # some pages take a choice back once their server has answered
-                await choices.check_kept(element, chosen)
-            return f"Selected {wanted} in {facts}."
+                await choices.check_kept(select, chosen)
+            return f"Selected {self._wanted} in {facts}."
 
-        # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
-        entry = facts.model_copy(update={"text": self.values[0], "editable": False})
         intent = Intent("enter", facts, ", ".join(self.values))
-        if facts.tag != "select" and not facts.editable:
-            intent = Intent("activate", entry)
-        return Plan(f"Select {wanted} in {facts}", intent, run, element.world, verify=verify)
+        return Plan(f"Select {self._wanted} in {facts}", intent, run, select.world, verify=verify)
 
 
 class Toggle(Action, tool="toggle"):

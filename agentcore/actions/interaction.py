@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.browser.input import pointer
+from agentcore.browser.input import dragging, pointer
 from agentcore.browser.reading.elements import element_at
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError, Covered
@@ -148,7 +148,8 @@ class Drag(Action, tool="drag"):
     async def plan(self, context: ActionContext) -> Plan:
         destination = await context.find(self.to)
         source = await pointer.aim_at(await context.find(self.ref))
-        return _drag_plan(source, await destination.facts(), lambda: pointer.drag(source, destination))
+        place = await destination.facts()
+        return _drag_plan(source, place, lambda: dragging.drag(context.tabs, source, destination))
 
 
 class DragCoordinates(Action, tool="drag_coordinates"):
@@ -162,7 +163,7 @@ class DragCoordinates(Action, tool="drag_coordinates"):
     async def plan(self, context: ActionContext) -> Plan:
         start = await _aim_at_point(context, self.x, self.y)
         end = await _aim_at_point(context, self.to_x, self.to_y, "to_point")
-        return _drag_plan(start, end.facts, lambda: pointer.drag_between(start, end))
+        return _drag_plan(start, end.facts, lambda: dragging.drag_between(start, end))
 
 
 class AnswerDialog(Action, tool="dialog"):

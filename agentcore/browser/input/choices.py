@@ -1,19 +1,15 @@
-"""Selects options in native and scripted lists."""
+"""Matches values to options, and selects them in native lists."""
 
 import contextlib
 from dataclasses import dataclass
 
 from agentcore.browser.input import keyboard
-from agentcore.browser.input.pointer import aim_at, click
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.facts import Facts
-from agentcore.browser.settle import settle
-from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, PageChanged
 from agentcore.text import shorten
 
 _LISTED_OPTIONS = 60
-_MOST_SCROLLS = 100
 
 
 @dataclass(frozen=True)
@@ -24,19 +20,23 @@ class Option:
     selected: bool
     handle: int = 0
     toggles: bool = False  # a second click takes the choice back
+    title: str = ""  # the first line of an option that has a description too
 
 
-def _find(options: list[Option], wanted: str) -> int | None:
+def find_option(options: list[Option], wanted: str) -> int | None:
     """The index of the option with that whole label or value. "Express" must not choose "Express Plus"."""
     wanted = " ".join(wanted.split())
     for spellings in ([each.label for each in options], [each.value or None for each in options]):
         if wanted in spellings:
             return spellings.index(wanted)
-    return next((index for index, each in enumerate(options) if each.label.casefold() == wanted.casefold()), None)
+    if alike := [index for index, each in enumerate(options) if each.label.casefold() == wanted.casefold()]:
+        return alike[0]
+    titled = [index for index, each in enumerate(options) if each.title and each.title.casefold() == wanted.casefold()]
+    return titled[0] if len(titled) == 1 else None
 
 
-def _usable(options: list[Option], wanted: str) -> int:
-    if (index := _find(options, wanted)) is None:
+def usable_option(options: list[Option], wanted: str) -> int:
+    if (index := find_option(options, wanted)) is None:
         labels = list(dict.fromkeys(each.label for each in options if not each.disabled))
         labels.sort(key=lambda label: wanted.casefold() not in label.casefold())
         listed = ", ".join(f'"{shorten(label, 80)}"' for label in labels[:_LISTED_OPTIONS]) or "none"
@@ -47,17 +47,22 @@ def _usable(options: list[Option], wanted: str) -> int:
     return index
 
 
-async def native_options(select: Element, values: list[str]) -> list[Option]:
-    """The options that the values name, with their index as the handle."""
-    options = [Option(**each, handle=index) for index, each in enumerate(await select.call("nativeOptions"))]
-    return [options[_usable(options, value)] for value in values]
+async def native_list(select: Element) -> tuple[list[Option], Element | None]:
+    """The options, with their index as the handle, and the control that a script draws in place of the select."""
+    found = await select.call("nativeList")
+    options = [Option(**each, handle=index) for index, each in enumerate(found["options"])]
+    return options, Element(select.world, found["drawn"]) if found["drawn"] else None
+
+
+def check_takes(select: Facts, count: int) -> None:
+    """Raise unless that many options of the select can be chosen."""
+    if select.disabled:
+        raise ActionError(f"The {select} is disabled.")
+    if count > 1 and select.type != "select-multiple":
+        raise ActionError(f"The {select} takes one option.")
 
 
 async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> None:
-    if facts.disabled:
-        raise ActionError(f"The {facts} is disabled.")
-    if len(chosen) > 1 and facts.type != "select-multiple":
-        raise ActionError(f"The {facts} takes one option.")
     wanted = sorted(option.handle for option in chosen)
     with contextlib.suppress(PageChanged):  # many lists load another page when they change
         if facts.type == "select-one" and chosen[0].selected:
@@ -80,56 +85,3 @@ async def check_kept(select: Element, chosen: list[Option]) -> None:
     with contextlib.suppress(PageChanged):
         if set((await _selected(select)).values()) != {each.value for each in chosen}:
             raise ActionError("The page put the earlier choice back.")
-
-
-async def select_scripted(tabs: Tabs, opener: Element, facts: Facts, wanted: str) -> None:
-    """Opens a list that a script draws and clicks the option, as a person would."""
-    world = opener.world
-
-    async def showing() -> list[Option]:
-        return [Option(**each) for each in await opener.call("scriptedOptions", world.salt)]
-
-    if facts.editable and (suggested := [Option(**each) for each in await opener.call("suggestions")]):
-        await keyboard.fill(await aim_at(opener), suggested[_usable(suggested, wanted)].value)
-        return
-    await world.call("noteControls", world.salt)
-    aim = await aim_at(opener)
-    if not (options := await showing()):
-        await click(aim)
-        await settle(tabs)
-        options = await showing()
-    seen = options
-    if _find(options, wanted) is None and facts.editable:
-        await keyboard.fill(await aim_at(opener), wanted)
-        await settle(tabs)
-        options = await showing()
-        seen = [*options, *seen]
-    for scrolls in range(_MOST_SCROLLS):  # a long list draws only the options that are in view
-        if not options or _find(options, wanted) is not None:
-            break
-        if not await world.call("scrollList", options[-1].handle, scrolls > 0) and scrolls:
-            break
-        await settle(tabs)
-        options = await showing()
-        seen += options
-    if not seen and not facts.editable:
-        raise ActionError(f"The {facts} was clicked, and no list of options opened.")
-    try:
-        option = options[_usable(options if _find(options, wanted) is not None else seen, wanted)]
-    except ActionError:
-        if options and facts.role != "listbox":
-            await keyboard.press(opener.tab, "Escape")
-        raise
-    if option.selected and (option.toggles or facts.role == "listbox"):
-        return
-    aim = await aim_at(Element(world, option.handle))
-    if aim.facts.just_scrolled:  # a virtual list may have reused the element for another option
-        options = await showing()
-        option = options[_usable(options, wanted)]
-        aim = await aim_at(Element(world, option.handle))
-    await click(aim)
-    await settle(tabs)
-    with contextlib.suppress(PageChanged):
-        others = [] if option.toggles else [each.label for each in seen if each.label != option.label]
-        if await opener.ask_afterwards("refusedChoice", option.handle, others):
-            raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')

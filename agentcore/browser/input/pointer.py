@@ -1,6 +1,7 @@
-"""Clicks, hovers and drags. Input goes through the browser, so the page sees trusted events."""
+"""Clicks and hovers. Input goes through the browser, so the page sees trusted events."""
 
 import contextlib
+import weakref
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,7 +13,6 @@ from agentcore.errors import ActionError, DialogOpen, PageChanged
 
 Button = Literal["left", "right", "middle"]
 _CLICK_TRIES = 3
-_DRAG_STEPS = 8
 _HOVER_TRIES = 20
 
 
@@ -25,6 +25,25 @@ class Aim:
     y: float
     facts: Facts
     layer: int = 0  # the handle of the transparent layer that takes the click for the element, if there is one
+
+
+@dataclass(frozen=True)
+class Rest:
+    """The document that the pointer was last left in, and whether it was put there by a hover or merely by a click."""
+
+    world: weakref.ref[World]
+    hovered: bool
+
+
+rests: weakref.WeakKeyDictionary[Tab, Rest] = weakref.WeakKeyDictionary()
+
+
+async def point_in_page(world: World, point: dict[str, Any]) -> tuple[float, float]:
+    """Convert a point of a frame to one of the viewport, scrolling it into view."""
+    while world.parent:
+        point = await world.parent.call("throughFrame", world.owner, point["x"], point["y"])
+        world = world.parent
+    return point["x"], point["y"]
 
 
 async def aim_at(element: Element) -> Aim:
@@ -53,6 +72,7 @@ async def begin_in(world: World) -> None:
 async def hover(aim: Aim) -> None:
     tab = aim.element.tab
     await tab.guard(tab.page.mouse.move(aim.x, aim.y))
+    rests[tab] = Rest(weakref.ref(aim.element.world), hovered=True)
 
 
 async def click(aim: Aim, count: int = 1, then: tuple[object, ...] = (), button: Button = "left") -> Any:
@@ -77,6 +97,7 @@ async def _press(aim: Aim, count: int, then: tuple[object, ...], button: Button)
     await element.world.call("guardPress", aim.layer or element.handle, button)
     if element.world.parent:
         await _hover_until_routed(aim)
+    rests[tab] = Rest(weakref.ref(element.world), hovered=False)
     with contextlib.suppress(PageChanged):  # the click closed its tab
         await tab.guard(tab.page.mouse.click(aim.x, aim.y, click_count=count, button=button))
     with contextlib.suppress(*(() if then else (PageChanged, DialogOpen))):
@@ -91,39 +112,3 @@ async def _hover_until_routed(aim: Aim) -> None:
         if await aim.element.world.call("wasHovered"):
             return
     raise ActionError("The mouse does not reach the frame that holds the target.")
-
-
-async def drag_between(start: Aim, end: Aim) -> None:
-    tab = start.element.tab
-    await hover(start)
-    await tab.guard(tab.page.mouse.down())
-    try:
-        await _drag_to(tab, end.x, end.y)
-    finally:
-        await tab.guard(tab.page.mouse.up())
-
-
-async def _drag_to(tab: Tab, x: float, y: float) -> None:
-    await tab.guard(tab.page.mouse.move(x, y, steps=_DRAG_STEPS))
-    await tab.guard(tab.page.mouse.move(x, y))  # dragover comes only with a second move
-
-
-async def drag(source: Aim, destination: Element) -> None:
-    tab = source.element.tab
-    mouse = tab.page.mouse
-    await source.element.world.call("watchDrag")
-    await hover(source)
-    await tab.guard(mouse.down())
-    try:
-        await tab.guard(mouse.move(source.x + 6, source.y + 6, steps=2))
-        end = await destination.call("dropPoint")
-        world = destination.world
-        while world.parent:
-            end = await world.parent.call("throughFrame", world.owner, end["x"], end["y"])
-            world = world.parent
-        await _drag_to(tab, end["x"], end["y"])
-    finally:
-        await tab.guard(mouse.up())
-    with contextlib.suppress(PageChanged):
-        if await source.element.world.ask_afterwards("wasDropRefused"):
-            raise ActionError("The destination did not take the drop.")

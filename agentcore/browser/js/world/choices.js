@@ -1,11 +1,9 @@
-// The page's side of choosing options, in native lists and in those that a script draws.
-import { Refusal, closest, contains, elementOf, hold, isVisible, queryAll, squeeze } from "./dom.js";
+// The page's side of choosing options in native lists.
+import { Refusal, childElements, closest, contains, elementAt, elementOf, hold, squeeze } from "./dom.js";
 import { touched } from "./facts.js";
 import { announce, focus } from "./fields.js";
-import { nameOf } from "./names.js";
-import { isDisabled, isField } from "./roles.js";
-import { read } from "./scan_cache.js";
-import { valueOf } from "./values.js";
+import { AN_OPENER, scriptedListCalls } from "./scripted_lists.js";
+import { isConcealed, spotsOn } from "./surfaces.js";
 
 function nativeOptions(handle) {
   const { options } = elementOf(handle);
@@ -43,38 +41,24 @@ function selectDirectly(handle, indexes) {
   announce(select);
 }
 
-let controlsBefore = new WeakSet();
-
-function noteControls(salt) {
-  controlsBefore = new WeakSet(read(salt).scan.controls.map(({ element }) => element));
+// The control that a script draws in place of a concealed select, or null.
+function drawnFor(select) {
+  const [spot] = isConcealed(select) ? spotsOn(select) : [null];
+  if (spot === null || (spot && elementAt(spot.x, spot.y) === select)) return null;
+  const lists = (part) => part.querySelectorAll("select").length + (part.localName === "select");
+  const siblings = [select.nextElementSibling, select.previousElementSibling].filter((part) => part && !lists(part) && !isConcealed(part));
+  const wrappers = [select.parentElement, select.parentElement?.parentElement].filter((part) => part && lists(part) === 1);
+  const opener = [...siblings, ...wrappers.filter((part) => part.matches(AN_OPENER))]
+    .map((part) => (part.matches(AN_OPENER) ? part : part.querySelector(AN_OPENER))).find(Boolean);
+  const shown = squeeze(select.selectedOptions[0]?.label ?? "");
+  const showsChoice = (part) => shown && squeeze(part.innerText ?? "").startsWith(shown) && !part.matches("label, a[href]")
+    && [part, ...childElements(part)].some((each) => getComputedStyle(each).cursor === "pointer");
+  return opener ?? siblings.find(showsChoice) ?? null;
 }
 
-// The options of a scripted list: those it points to, else any that are showing, else whatever controls appeared.
-function scriptedOptions(handle, salt) {
-  const opener = elementOf(handle);
-  const ids = `${opener.getAttribute("aria-controls") ?? ""} ${opener.getAttribute("aria-owns") ?? ""}`.split(" ");
-  const lists = [opener, ...ids.map((id) => opener.getRootNode().getElementById(id)).filter(Boolean)];
-  const showing = queryAll("[role=option], [role^=menuitem], [role=treeitem], [role=radio]").filter(isVisible);
-  const owned = showing.filter((option) => lists.some((list) => contains(list, option)));
-  const isNew = (element) => !controlsBefore.has(element);
-  const couldBeOption = ({ element, role }) => isNew(element) && role !== "scrollable" && !isField(element);
-  let options = owned.length ? owned : showing.filter(isNew);
-  if (!options.length) options = read(salt).scan.controls.filter(couldBeOption).map(({ element }) => element);
-  return options.map((option) => ({
-    handle: hold(option), label: nameOf(option), value: option.getAttribute("data-value") ?? "",
-    disabled: isDisabled(option), selected: option.ariaSelected === "true" || option.ariaChecked === "true",
-    toggles: closest(option, (outer) => outer.ariaMultiSelectable === "true") !== null,
-  }));
-}
-
-// Whether the choice failed: the opener shows another option, or the list is open and nothing shows the choice.
-function refusedChoice(handle, optionHandle, otherLabels) {
-  const opener = elementOf(handle);
-  if (opener.role === "combobox" && otherLabels.includes(squeeze(valueOf(opener)))) return true;
-  const option = elementOf(optionHandle);
-  const state = option.ariaSelected ?? option.ariaChecked;
-  const shownByOpener = !contains(opener, option) && valueOf(opener).includes(nameOf(option));
-  return isVisible(option) && state === "false" && !shownByOpener;
+function nativeList(handle) {
+  const drawn = drawnFor(elementOf(handle));
+  return { options: nativeOptions(handle), drawn: drawn && hold(drawn) };
 }
 
 const suggestions = (handle) =>
@@ -82,6 +66,4 @@ const suggestions = (handle) =>
     label: label || value, value, disabled, selected: false,
   }));
 
-export const choiceCalls = {
-  nativeOptions, noteControls, refusedChoice, scriptedOptions, selectBeside, selectDirectly, suggestions,
-};
+export const choiceCalls = { nativeList, nativeOptions, selectBeside, selectDirectly, suggestions, ...scriptedListCalls };

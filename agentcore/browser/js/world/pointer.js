@@ -195,33 +195,6 @@ export function aimIfReady(handle) {
   return spot.hit ? aimed(element, spot, false) : null;
 }
 
-// The point to drop on. There is no hit test, since what is being dragged often lies under the pointer.
-export function dropPoint(handle) {
-  const element = elementOf(handle);
-  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  const [spot] = spotsOn(element);
-  if (!spot) throw new Refusal("The place to drop on is not visible.");
-  return spot;
-}
-
-let dragging = null;
-
-export function watchDrag() {
-  const mine = (dragging = { refused: false, changed: false, stop: new AbortController() });
-  const observer = new MutationObserver(() => (mine.changed = true));
-  observer.observe(document, { subtree: true, childList: true, attributeFilter: ["style"] });
-  mine.stop.signal.onabort = () => observer.disconnect();
-  const ended = ({ dataTransfer }) => (mine.refused = dataTransfer.dropEffect === "none");
-  addEventListener("dragend", ended, { capture: true, signal: mine.stop.signal });
-}
-
-// Whether the drop was refused and nothing changed. Some lists accept no drop, but reorder as the drag passes.
-export async function wasDropRefused() {
-  await nextFrame();
-  dragging.stop.abort();
-  return dragging.refused && !dragging.changed;
-}
-
 export const frameOrigin = (handle) => contentOrigin(elementOf(handle));
 
 // Converts a point in a child frame to this frame's coordinates, scrolling it into view.

@@ -1,5 +1,8 @@
-// Scrolls the pane that a reader would: the modal, the page, or else the largest pane in view.
-import { closest, contains, elementAt, elementOf, hold, isFrame, queryAll } from "./dom.js";
+// Scrolls the pane that a reader would: the one named or pointed at, the modal, the page, or the largest in view.
+import { closest, contains, elementAt, elementOf, hold, isFrame, matches, queryAll } from "./dom.js";
+import { dragCalls } from "./dragging.js";
+import { scrollToShow, spotsOn, surfacesOf } from "./surfaces.js";
+import { wheelCalls, wheelListAround, wheelSpot } from "./wheel.js";
 
 const AXES = {
   y: { overflow: "overflowY", position: "scrollTop", whole: "scrollHeight", visible: "clientHeight", side: "top" },
@@ -32,32 +35,67 @@ function isOnTop(element) {
   return contains(element, elementAt(x + width / 2, y + height / 2));
 }
 
+const mostCommon = (elements) =>
+  [...Map.groupBy(elements.filter(Boolean), (element) => element)].sort((a, b) => b[1].length - a[1].length)[0]?.[0];
+
+const paneAround = (start, axis) => closest(start, (outer) => isFrame(outer) || canScroll(outer, axis));
+
+// The pane that a scroll means if it names none, and a list to try the wheel on first if no pane in view scrolls.
 function mainPane(axis) {
-  const votes = new Map();
   const page = document.scrollingElement;
   const pageScrolls = page && canScroll(page, axis) && page[axis.whole] - page[axis.visible] > 60;
-  let pinned = 0;
-  for (const x of GRID) {
-    for (const y of GRID) {
-      const hit = elementAt(x * innerWidth, y * innerHeight);
-      if (closest(hit, (outer) => getComputedStyle(outer).position === "fixed")) pinned += 1;
-      const pane = closest(hit, (outer) => outer !== page && (isFrame(outer) || canScroll(outer, axis)));
-      if (pane) votes.set(pane, (votes.get(pane) ?? 0) + 1);
-    }
-  }
-  const [best] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? [];
+  const hits = GRID.flatMap((x) => GRID.map((y) => elementAt(x * innerWidth, y * innerHeight)));
   // A layer over the whole viewport, such as a modal's backdrop, puts the page out of reach.
-  if (pageScrolls && pinned < GRID.length ** 2) return page;
-  if (best) return best;
+  const isPinned = (hit) => closest(hit, (outer) => getComputedStyle(outer).position === "fixed");
+  if (pageScrolls && !hits.every(isPinned)) return { pane: page };
+  const best = mostCommon(hits.map((hit) => paneAround(hit, axis)).filter((pane) => pane !== page));
+  if (best) return { pane: best };
   const panes = queryAll("*").filter((element) => element !== page && canScroll(element, axis));
-  return panes.find(isOnTop) ?? (pageScrolls ? page : (panes[0] ?? page));
+  const onTop = panes.find(isOnTop);
+  if (onTop) return { pane: onTop };
+  const list = mostCommon([...new Set(hits)].map((hit) => wheelListAround(hit, null, axis, false)));
+  return { pane: pageScrolls ? page : (panes[0] ?? page), list };
 }
 
-function scrollPane(handle, axisName, sign, pixels) {
-  const axis = AXES[axisName];
-  const around = handle && closest(elementOf(handle), (outer) => isFrame(outer) || canScroll(outer, axis));
-  const pane = around || mainPane(axis);
+let pointed = null;
+addEventListener("pointermove", (event) => {
+  if (event.isTrusted) pointed = { x: event.clientX, y: event.clientY, path: new WeakSet(event.composedPath()) };
+}, { capture: true, passive: true });
+
+// The innermost element that the pointer was moved onto and is still on. What has slid under it since does not count.
+function underPointer() {
+  const wasOn = (element) =>
+    pointed.path.has(element) || (element.getRootNode().mode === "closed" && wasOn(element.getRootNode().host));
+  return pointed && closest(elementAt(pointed.x, pointed.y), wasOn);
+}
+
+// The pane under the pointer that has room that way. One that merely rests in a field does not mean the field.
+function pointedPane(axisName, sign, isMeant) {
+  const [axis, start] = [AXES[axisName], underPointer()];
+  const isField = (outer) => matches(outer, "textarea, select, [contenteditable]");
+  const hasRoom = (outer) => canScroll(outer, axis) && roomIn(outer, axisName)[sign < 0 ? 0 : 1] > 0;
+  const pane = closest(start, (outer) => hasRoom(outer) && (isMeant || !isField(outer)));
+  const isMainPage = pane === document.scrollingElement && self === top;
+  return { pane: isMainPage ? null : pane, list: start && wheelListAround(start, pane, axis, isMeant) };
+}
+
+// The pane that the element is, wraps or lies in.
+function namedPane(element, axis) {
+  if (isFrame(element) || canScroll(element, axis)) return { pane: element };
+  const [middle] = spotsOn(element);
+  const hit = middle && elementAt(middle.x, middle.y);
+  const wrapped = contains(element, hit) ? [paneAround(hit, axis)] : [];
+  const inner = [...wrapped, ...element.querySelectorAll("*")].find((part) => part && contains(element, part)
+    && part[axis.visible] * 2 > element[axis.visible] && (isFrame(part) || canScroll(part, axis)));
+  if (inner) return { pane: inner };
+  const pane = paneAround(element, axis);
+  const canvas = matches(element, "canvas") ? element : null;
+  return { pane, list: canvas ?? wheelListAround(contains(element, hit) ? hit : element, pane, axis, true), canvas };
+}
+
+function scrollNatively(pane, axisName, sign, pixels) {
   if (isFrame(pane)) return { frame: hold(pane) };
+  const axis = AXES[axisName];
   const before = pane[axis.position];
   pane.scrollBy({ [axis.side]: sign * (pixels ?? pane[axis.visible] * 0.8), behavior: "instant" });
   return {
@@ -66,15 +104,26 @@ function scrollPane(handle, axisName, sign, pixels) {
   };
 }
 
-// Scrolls an option's list down by most of its height, or else back to its start. Returns whether it moved.
-function scrollList(optionHandle, down) {
-  const list = closest(elementOf(optionHandle), (outer) => canScroll(outer, AXES.y));
-  if (!list || list === document.scrollingElement) return false;
-  return scrollPane(hold(list), "y", down ? 1 : -1, down ? null : list.scrollTop).moved > 0;
+// Scrolls, or says where to go on: in a `frame`, or with the `wheel`. Null if the pointer is on nothing that scrolls.
+// `where` is "named", "list", "hovered", "resting" or "main". A list of options never moves the page.
+function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
+  const axis = AXES[axisName];
+  const byPointer = where === "hovered" || where === "resting";
+  const found = byPointer ? pointedPane(axisName, sign, where === "hovered") : handle ? namedPane(elementOf(handle), axis) : mainPane(axis);
+  if (mayWheel && found.list) {
+    const isOutOfView = handle && spotsOn(found.list).next().done;
+    if (isOutOfView) found.list.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const spot = wheelSpot(found.list, Boolean(found.canvas));
+    const screen = Math.min(found.list[axis.visible], document.documentElement[axis.visible] || Infinity);
+    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: Boolean(found.canvas) };
+  }
+  if (where === "list" && (!found.pane || found.pane === document.scrollingElement)) return null;
+  const pane = found.pane ?? (byPointer ? null : mainPane(axis).pane);
+  return pane && scrollNatively(pane, axisName, sign, pixels);
 }
 
 export function reveal(handle) {
-  elementOf(handle).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  scrollToShow(surfacesOf(elementOf(handle))[0], { block: "center", inline: "nearest", behavior: "instant" });
 }
 
-export const scrollCalls = { reveal, scrollList, scrollPane };
+export const scrollCalls = { reveal, scrollPane, ...dragCalls, ...wheelCalls };

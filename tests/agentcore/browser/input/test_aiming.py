@@ -8,8 +8,8 @@ async def test_a_concealed_input_is_worked_through_its_drawing(pilot, show, said
         <div onchange="say(event.target.id)">
           <label><span style="{CLIPPED}"><input id=clipped type=checkbox></span>Clipped</label>
           <div class=box onclick="event.isTrusted && bare.click()"><input id=bare type=checkbox style="{CLIPPED}"></div>
-          <p onclick="event.isTrusted && event.target.previousSibling.click()"><input id=one type=radio name=r hidden><i>One</i><input
-            id=two type=radio name=r hidden><i>Two</i></p>
+          <p onclick="event.isTrusted && event.target.previousSibling.click()">
+            <input id=one type=radio name=r hidden><i>One</i><input id=two type=radio name=r hidden><i>Two</i></p>
           <p style="height:2000px"></p>
           <input id=away type=checkbox style="position:absolute;left:-9999px;top:0"><label for=away>Away</label></div>
         <div class=box onmouseenter="say('over')"><input id=text style="{CLIPPED}"><button
