@@ -11,7 +11,7 @@ from agentcore.browser.input.scripted_lists import NoList, Opener, ScriptedList
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.facts import Facts
 from agentcore.browser.settle import settle
-from agentcore.errors import ActionError, PageChanged
+from agentcore.errors import ActionError, Covered, PageChanged
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import risky_label
 
@@ -27,7 +27,7 @@ class Select(Action, tool="select"):
         facts = await element.facts()
         if facts.tag == "select":
             return self._native_plan(context, element, facts)
-        opener = await Opener.of(element)
+        opener = await Opener.of(element, lambda: context.find(self.ref))
         facts = facts if opener.element.handle == element.handle else await opener.element.facts()
 
         async def run() -> str:
@@ -56,11 +56,13 @@ class Select(Action, tool="select"):
             context.activity.note_entered(*(text for each in known for text in (each.label, each.value)))
             choices.check_takes(facts, len(self.values))
             # The drawn control may not follow the select, and may fetch options that the select lacks.
-            if drawn and (facts.type == "select-one" or len(known) < len(self.values)):
-                labels = [each.label for each in known] if len(known) == len(self.values) else self.values
+            is_complete = len(known) == len(self.values)
+            if drawn and not (is_complete and (facts.type != "select-one" or known[0].selected or known[0].disabled)):
                 scripted = ScriptedList(context.tabs, await Opener.of(drawn), facts, context.gate.note_entered)
-                with contextlib.suppress(NoList):
-                    return (await scripted.select(labels)).strip()
+                with contextlib.suppress(NoList, Covered):
+                    remark = await scripted.select([known[0].label] if is_complete else self.values)
+                    chosen[:] = known if is_complete and not remark else []
+                    return remark.strip()
             chosen[:] = [options[choices.usable_option(options, value)] for value in self.values]
             await choices.select_native(select, facts, chosen)
             return ""

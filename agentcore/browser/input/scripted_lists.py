@@ -1,7 +1,7 @@
 """Chooses options in a list that a script draws, as a person would: open it, search or scroll, click, close it."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from agentcore.browser.input import keyboard
@@ -13,7 +13,7 @@ from agentcore.browser.reading.facts import Facts
 from agentcore.browser.settle import settle
 from agentcore.browser.tabs import Tabs
 from agentcore.browser.world import ElementGone
-from agentcore.errors import ActionError, Blocked, DialogOpen, PageChanged
+from agentcore.errors import ActionError, DialogOpen, PageChanged
 
 _MOST_SCROLLS = 200
 _WHOLE_LIST = 1_000_000  # pixels
@@ -28,11 +28,12 @@ class NoList(ActionError):
 class Opener:
     element: Element
     takes_text: bool
+    find_again: Callable[[], Awaitable[Element]] | None = None  # for a page that redraws it after each choice
 
     @classmethod
-    async def of(cls, target: Element) -> "Opener":
+    async def of(cls, target: Element, find_again: Callable[[], Awaitable[Element]] | None = None) -> "Opener":
         found = await target.call("openerOf")
-        return cls(Element(target.world, found["handle"]), found["takes_text"])
+        return cls(Element(target.world, found["handle"]), found["takes_text"], find_again)
 
 
 class ScriptedList:
@@ -42,6 +43,7 @@ class ScriptedList:
         self._tabs = tabs
         self._opener = opener.element
         self._takes_text = opener.takes_text
+        self._find_again = opener.find_again
         self._world = opener.element.world
         self._facts = facts
         self._note_typed = note_typed
@@ -49,6 +51,7 @@ class ScriptedList:
         self._showing: list[Option] = []
         self._seen: dict[str, Option] = {}  # while looking for one value, by label
         self._opened = False
+        self._clicked = ""  # the value whose option was last clicked
         self._search: tuple[Element, str] | None = None  # the field that was typed into, and what it held before
 
     async def select(self, values: list[str]) -> str:
@@ -57,17 +60,19 @@ class ScriptedList:
             for value in values:
                 await self._type(self._opener, suggested[usable_option(suggested, value)].value)
             return ""
-        await self._world.call("noteControls", self._world.salt)
+        values = list(dict.fromkeys(values))
         for value in values:
             try:
-                await self._choose(value, is_one_of_many=len(values) > 1)
-            except (Blocked, DialogOpen):
-                if not self._chosen or value == values[-1]:
+                await self._choose(value)
+            except DialogOpen as error:
+                if self._clicked == values[-1]:
                     raise
-                raise ActionError(f'It was interrupted at "{value}".{self._so_far()}') from None
+                self._chosen += [value] if self._clicked == value else []
+                raise ActionError(f"The choice is not complete. {error}{self._so_far()}") from None
             except ActionError as error:
                 with contextlib.suppress(ActionError):
                     await self._undo_search()
+                with contextlib.suppress(ActionError):
                     await self._close()
                 if self._chosen:
                     raise ActionError(f"{error}{self._so_far()}") from error
@@ -77,11 +82,14 @@ class ScriptedList:
         return ""
 
     def _so_far(self) -> str:
-        return " Chosen before that: " + ", ".join(f'"{label}"' for label in self._chosen) + "."
+        labels = ", ".join(f'"{label}"' for label in self._chosen)
+        return f" Chosen before that: {labels}." if labels else ""
 
-    async def _choose(self, wanted: str, *, is_one_of_many: bool) -> None:
+    async def _choose(self, wanted: str) -> None:
         self._seen, self._search = {}, None
         shown: list[str] = await self._opener.call("shownChoices")
+        if not (self._chosen and await self._opener.call("listLeftOpen")):
+            await self._world.call("noteControls", self._world.salt)  # what a choice has added is no option
         if not await self._look():
             self._opened = True
             await click(await aim_at(self._opener))
@@ -93,15 +101,17 @@ class ScriptedList:
         options = self._showing if self._shows(wanted) else list(self._seen.values())
         option = options[usable_option(options, wanted)]
         # Some lists say "selected" of the option that is merely highlighted.
-        is_shown = option.label in (part.strip() for text in shown for part in (text, *text.split(",")))
+        parts = {part.strip() for text in shown for part in (text, *text.split(","))}
+        is_shown = option.label in parts or option.title in parts
         is_kept = option.toggles or self._facts.role == "listbox" or (is_shown and self._facts.role != "button")
         if option.selected and is_kept:
             await self._undo_search()
         else:
             await self._click(wanted, option)
-        if is_one_of_many and self._chosen:
-            await self._check_added(shown, option.label)
-        self._chosen.append(option.label)
+        name = option.title if option.title.casefold() == wanted.casefold() else option.label
+        if self._chosen:
+            await self._check_added(shown, name)
+        self._chosen.append(name)
 
     async def _look(self) -> list[Option]:
         self._showing = [Option(**each) for each in await self._opener.call("scriptedOptions", self._world.salt)]
@@ -178,13 +188,24 @@ class ScriptedList:
             option = (await self._look())[usable_option(self._showing, wanted)]
         else:
             raise ActionError(f'The option "{wanted}" keeps moving, and was not clicked.')
+        self._clicked, self._search = wanted, None
         await click(aim)
-        self._search = None
         await settle(self._tabs)
+        await self._follow_opener()
         others = [] if option.toggles else [label for label in self._seen if label not in (option.label, *self._chosen)]
         with contextlib.suppress(PageChanged):
             if await self._opener.ask_afterwards("refusedChoice", option.handle, option.label, others):
                 raise ActionError(f'The option "{option.label}" was clicked, but the list did not take it.')
+
+    async def _follow_opener(self) -> None:
+        try:
+            await self._opener.ask_afterwards("inspect", "visible")
+        except ElementGone:
+            with contextlib.suppress(ActionError):
+                if self._find_again and (found := await self._find_again()).world is self._world:
+                    self._opener = (await Opener.of(found)).element
+        except PageChanged:
+            return
 
     async def _check_added(self, shown_before: list[str], label: str) -> None:
         """Raise if the option has taken the place of the one chosen before it."""
@@ -198,21 +219,30 @@ class ScriptedList:
 
     async def _close(self) -> str:
         """Close the list if it is still open. Escape is not the first way, since it may undo the choice."""
-        ways = ["backdrop", "key"] if self._takes_text else ["backdrop", "opener", "key"]
-        while (left := await self._opener.ask_afterwards("listLeftOpen")) and (self._opened or left["isExpanded"]):
-            if left["apply"] and self._chosen:
-                return f' The list is still open: click "{left["apply"]}" to finish.'
-            if not ways:
-                return " The list is still open."
-            match ways.pop(0):
-                case "backdrop" if left["backdrop"]:
-                    await click(await aim_at(Element(self._world, **left["backdrop"])))
-                case "opener":
-                    with contextlib.suppress(ActionError):  # the list may cover it
-                        await click(await aim_at(self._opener))
-                case "key":
+        left = await self._opener.ask_afterwards("listLeftOpen")
+        if not (left and (self._opened or left["isExpanded"])):
+            return ""
+        if left["apply"] and self._chosen:
+            return f' The list is still open: click "{left["apply"]}" to finish.'
+        for way in ("backdrop", "opener", "key", "focus", "blank"):
+            match way:
+                case "backdrop" | "blank" if left[way]:
+                    await self._click_if_clear(Element(self._world, **left[way]))
+                case "opener" if not (self._takes_text or left["backdrop"]):
+                    await self._click_if_clear(self._opener)
+                case "key" if left["mayEscape"]:
                     await keyboard.press(self._opener.tab, "Escape")
+                case "focus":
+                    await self._world.call("dropFocus")
                 case _:
                     continue
             await settle(self._tabs)
-        return ""
+            if not (left := await self._opener.ask_afterwards("listLeftOpen")):
+                return ""
+        return " The list is still open."
+
+    async def _click_if_clear(self, element: Element) -> None:
+        with contextlib.suppress(ActionError):  # there are other ways to close the list
+            aim = await aim_at(element)
+            if element != self._opener or aim.facts.role == (await element.facts()).role:  # not a chip's button
+                await click(aim)

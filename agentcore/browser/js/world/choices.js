@@ -2,6 +2,7 @@
 import { Refusal, childElements, closest, contains, elementAt, elementOf, hold, squeeze } from "./dom.js";
 import { touched } from "./facts.js";
 import { announce, focus } from "./fields.js";
+import { listClosingCalls } from "./list_closing.js";
 import { AN_OPENER, scriptedListCalls } from "./scripted_lists.js";
 import { isConcealed, spotsOn } from "./surfaces.js";
 
@@ -46,7 +47,9 @@ function drawnFor(select) {
   const [spot] = isConcealed(select) ? spotsOn(select) : [null];
   if (spot === null || (spot && elementAt(spot.x, spot.y) === select)) return null;
   const lists = (part) => part.querySelectorAll("select").length + (part.localName === "select");
-  const siblings = [select.nextElementSibling, select.previousElementSibling].filter((part) => part && !lists(part) && !isConcealed(part));
+  const before = select.previousElementSibling;
+  const siblings = [select.nextElementSibling, before?.previousElementSibling?.localName !== "select" && before]
+    .filter((part) => part && !lists(part) && !isConcealed(part));
   const wrappers = [select.parentElement, select.parentElement?.parentElement].filter((part) => part && lists(part) === 1);
   const opener = [...siblings, ...wrappers.filter((part) => part.matches(AN_OPENER))]
     .map((part) => (part.matches(AN_OPENER) ? part : part.querySelector(AN_OPENER))).find(Boolean);
@@ -66,4 +69,6 @@ const suggestions = (handle) =>
     label: label || value, value, disabled, selected: false,
   }));
 
-export const choiceCalls = { nativeList, nativeOptions, selectBeside, selectDirectly, suggestions, ...scriptedListCalls };
+export const choiceCalls = {
+  nativeList, nativeOptions, selectBeside, selectDirectly, suggestions, ...listClosingCalls, ...scriptedListCalls,
+};

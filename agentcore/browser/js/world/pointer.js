@@ -64,7 +64,8 @@ function findSpot(element) {
       // A control inside the target would take the click for itself.
       const control = operated(hit);
       const inner = closest(hit, (outer) => outer === control || listed.has(outer)) ?? control;
-      const intercepted = inner !== element && (listed.has(inner) || controlRole(inner)) && contains(surface, inner);
+      const takesClicks = controlRole(inner) || (listed.has(inner) && inner.getRootNode().host !== element);
+      const intercepted = inner !== element && takesClicks && contains(surface, inner);
       if (surface !== element && surface.control !== element) {
         const worked = workedThrough(surface, hit, element);
         // An icon in a drawing may clear the field, so bare parts come first.

@@ -1,31 +1,31 @@
 // The page's side of choosing options in a list that a script draws.
-import { allRoots, closest, closestMatch, contains, elementAt, elementOf, focusedElement, heldElement, hold } from "./dom.js";
+import { allRoots, closest, closestMatch, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
 import { isVisible, matches, parentOf, queryAll, shadowOf, squeeze } from "./dom.js";
-import { boxOf, factsOf, operated } from "./facts.js";
 import { childrenOf, nameOf } from "./names.js";
 import { controlRole, isDisabled, isField, takesText } from "./roles.js";
 import { read } from "./scan_cache.js";
 import { nextFrame } from "./settle.js";
-import { holdsOtherField, isConcealed, spotsOn, wrappersOf } from "./surfaces.js";
+import { holdsOtherField, isConcealed, wrappersOf } from "./surfaces.js";
 import { valueOf } from "./values.js";
 
 export const AN_OPENER = "[role=combobox], [aria-haspopup=listbox]";
-const AN_OPTION = "[role=option], [role^=menuitem], [role=treeitem], [role=radio]";
-const A_LIST = "[role=listbox], [role=menu], [role=tree], [role=radiogroup]";
+export const AN_OPTION = "[role=option], [role^=menuitem], [role=treeitem], [role=radio]";
+export const A_LIST = "[role=listbox], [role=menu], [role=tree], [role=radiogroup]";
 const A_TICK = "input[type=checkbox], [role=checkbox], [role=menuitemcheckbox]";
 const MARKED_CHOSEN = /(^|[\s_-])selected(\s|$)/;
 const SAYS_LOADING = /^(loading|searching|please wait)\b/im;
-const SAYS_APPLY = /^(apply|ok|done|save|confirm)\b/i;
 const LONGEST_LOADING_MS = 5000;
 
 const isTypedInto = (field) => takesText(field) && !field.readOnly && field.ariaReadOnly !== "true" && !field.disabled;
 
-// The control that opens the list: the element, or the one combobox that it wraps.
+// The control that opens the list: the element, or the one combobox that it wraps or names.
 function openerOf(handle) {
   const element = elementOf(handle);
   const roots = matches(element, `${AN_OPENER}, ${A_LIST}`) ? [] : [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
   const inside = roots.flatMap((root) => [...root.querySelectorAll(AN_OPENER)]).filter((each) => each.checkVisibility());
-  const opener = element.control ?? (inside.length === 1 ? inside[0] : element);
+  const captioned = roots.length && !controlRole(element) && element.id
+    && element.getRootNode().querySelector(`:is(${AN_OPENER})[aria-labelledby~="${CSS.escape(element.id)}"]`);
+  const opener = element.control ?? (inside.length === 1 ? inside[0] : captioned || element);
   return { handle: hold(opener), takes_text: isTypedInto(opener) };
 }
 
@@ -36,7 +36,7 @@ function noteControls(salt) {
   controlsBefore = new WeakSet([...read(salt).scan.controls.map(({ element }) => element), ...showing]);
 }
 
-const isNewControl = (element) => !controlsBefore.has(element);
+export const isNewControl = (element) => !controlsBefore.has(element);
 
 // The lists that the opener points to, itself or through a field in it or a combobox around it.
 function listsOf(opener) {
@@ -48,7 +48,7 @@ function listsOf(opener) {
 }
 
 // The box that shows the choice. A text field has it beside itself, as a word or as chips.
-function boxOfOpener(opener) {
+export function boxOfOpener(opener) {
   if (!isField(opener)) return opener;
   let box = opener;
   for (const outer of wrappersOf(opener)) {
@@ -82,14 +82,16 @@ function optionsOf(opener, salt) {
   const owned = showing.filter((option) => [opener, ...lists].some((list) => contains(list, option)));
   const fresh = owned.length ? owned : showing.filter(isNewControl);
   if (fresh.length) return fresh;
-  const popups = lists.filter((list) => list.checkVisibility()).map((list) => (isConcealed(list) ? parentOf(list) : list));
+  const popups = lists.filter((list) => matches(list, A_LIST) && list.checkVisibility())
+    .map((list) => (isConcealed(list) && list.querySelector(AN_OPTION) ? parentOf(list) : list));
   const box = boxOfOpener(opener);
-  const isInPopup = (element) => popups.some((popup) => popup !== element && contains(popup, element));
+  const isInPopup = (element) =>
+    popups.some((popup) => contains(popup, element) && (isNewControl(element) || !contains(popup, opener)));
   const isChipPart = (element) => contains(box, element) && element.getBoundingClientRect().top < box.getBoundingClientRect().bottom
     && (box !== opener || matches(opener, AN_OPENER));
   const couldBeOption = ({ element, role }) => !["scrollable", "listbox"].includes(role) && (!isField(element) || matches(element, A_TICK))
     && (popups.length ? isInPopup(element) : isNewControl(element) && !isChipPart(element));
-  return read(salt).scan.controls.filter(couldBeOption).map(({ element }) => element);
+  return read(salt).scan.controls.filter((control) => control.name && couldBeOption(control)).map(({ element }) => element);
 }
 
 const tickIn = (option) => (matches(option, A_TICK) ? option : option.querySelector(A_TICK));
@@ -140,49 +142,13 @@ function listStride(handles) {
 // Whether the choice failed: the opener shows another option, or the list is open and nothing shows the choice.
 function refusedChoice(handle, optionHandle, label, otherLabels) {
   const opener = elementOf(handle);
-  if (opener.role === "combobox" && otherLabels.includes(squeeze(valueOf(opener)))) return true;
+  if (opener.role === "combobox" && valueOf(opener) && otherLabels.includes(squeeze(valueOf(opener)))) return true;
   const option = elementOf(optionHandle);
   const isShown = !contains(opener, option) && [valueOf(opener), ...shownChoices(handle)].some((text) => text.includes(label));
   const hasState = tickIn(option) || (option.ariaSelected ?? option.ariaChecked);
   return isVisible(option) && nameOf(option) === label && Boolean(hasState) && !isChosen(option) && !isShown;
 }
 
-let openList = null;
-
-// Remembers the list that holds the option, which may itself be gone once it is chosen.
-function noteList(optionHandle) {
-  const option = elementOf(optionHandle);
-  openList = closestMatch(parentOf(option), `${A_LIST}, ul, ol`) ?? parentOf(option.labels?.[0] ?? option);
-}
-
-// A point of the layer that lies behind the list and over the rest of the page, as `aim` would give it.
-function backdropSpot(opener, list) {
-  for (const spot of [...spotsOn(boxOfOpener(opener)), { x: 2, y: 2 }]) {
-    const hit = elementAt(spot.x, spot.y);
-    const rect = hit?.getBoundingClientRect();
-    const fillsView = rect && rect.width >= innerWidth * 0.9 && rect.height >= innerHeight * 0.9;
-    if (fillsView && !contains(hit, opener) && !contains(list, hit) && !controlRole(operated(hit))) {
-      return { handle: hold(hit), spot: { ...spot, scrolled: false, layer: 0, facts: { ...factsOf(hit), box: boxOf(rect) } } };
-    }
-    if (hit && contains(boxOfOpener(opener), hit)) break;
-  }
-  return null;
-}
-
-// Null if the list is closed, or lies under something that the choice opened. Otherwise how it might be closed.
-function listLeftOpen(handle) {
-  const opener = elementOf(handle);
-  const list = openList?.isConnected && isVisible(openList) ? openList : null;
-  const isOnTop = list && [...spotsOn(list)].some(({ x, y }) => contains(list, elementAt(x, y)));
-  const isExpanded = opener.ariaExpanded === "true";
-  if (opener.ariaExpanded === "false" || (list ? !isOnTop : !isExpanded)) return null;
-  const popup = list && [list, ...wrappersOf(list, 2)].findLast((outer) => !contains(outer, opener));
-  const apply = [...(popup?.querySelectorAll("button, [role=button]") ?? [])]
-    .find((button) => isNewControl(button) && !closestMatch(button, AN_OPTION) && isVisible(button) && SAYS_APPLY.test(nameOf(button)));
-  return { isExpanded, apply: apply ? nameOf(apply) : "", backdrop: backdropSpot(opener, list) };
-}
-
 export const scriptedListCalls = {
-  listLeftOpen, listStride, noteControls, noteList, openerOf, optionsArrive, refusedChoice, scriptedOptions, searchFieldOf,
-  shownChoices,
+  listStride, noteControls, openerOf, optionsArrive, refusedChoice, scriptedOptions, searchFieldOf, shownChoices,
 };

@@ -89,8 +89,7 @@ function namedPane(element, axis) {
     && part[axis.visible] * 2 > element[axis.visible] && (isFrame(part) || canScroll(part, axis)));
   if (inner) return { pane: inner };
   const pane = paneAround(element, axis);
-  const canvas = matches(element, "canvas") ? element : null;
-  return { pane, list: canvas ?? wheelListAround(contains(element, hit) ? hit : element, pane, axis, true), canvas };
+  return { pane, list: matches(element, "canvas") ? element : wheelListAround(contains(element, hit) ? hit : element, pane, axis, true) };
 }
 
 function scrollNatively(pane, axisName, sign, pixels) {
@@ -110,12 +109,13 @@ function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
   const axis = AXES[axisName];
   const byPointer = where === "hovered" || where === "resting";
   const found = byPointer ? pointedPane(axisName, sign, where === "hovered") : handle ? namedPane(elementOf(handle), axis) : mainPane(axis);
-  if (mayWheel && found.list) {
-    const isOutOfView = handle && spotsOn(found.list).next().done;
-    if (isOutOfView) found.list.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    const spot = wheelSpot(found.list, Boolean(found.canvas));
-    const screen = Math.min(found.list[axis.visible], document.documentElement[axis.visible] || Infinity);
-    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: Boolean(found.canvas) };
+  const list = mayWheel && found.list;
+  if (list) {
+    const isOutOfView = handle && spotsOn(list).next().done && getComputedStyle(list)[axis.overflow] !== "visible";
+    if (isOutOfView) list.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const spot = wheelSpot(list, axis.side, pointed);
+    const screen = Math.min(list[axis.visible], axisName === "y" ? innerHeight : innerWidth);
+    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: matches(list, "canvas") };
   }
   if (where === "list" && (!found.pane || found.pane === document.scrollingElement)) return null;
   const pane = found.pane ?? (byPointer ? null : mainPane(axis).pane);

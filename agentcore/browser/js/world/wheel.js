@@ -7,6 +7,7 @@ import { spotsOn } from "./surfaces.js";
 const FEWEST_ROWS = 3;
 const MOST_TEXTS = 400;
 const SMALLEST_PICTURE = 120; // pixels each way
+const A_MAP = /(^|[\s_-])map($|[\s_-])|leaflet|mapbox|maplibre/i;
 const CHANGED_BY_WHEEL = "input, select, [role=slider], [role=spinbutton]";
 
 // Where each text in the pane lies. A text that occurs twice has no place.
@@ -22,35 +23,46 @@ function textPlaces(pane) {
   return places;
 }
 
-// Whether the hit is part of a map, a chart or the like, which a wheel would zoom.
-function isPicture(hit, pane) {
-  const isLarge = (part) => Math.min(part.getBoundingClientRect().width, part.getBoundingClientRect().height) >= SMALLEST_PICTURE;
-  const isMap = (outer) => contains(pane, outer) && /(^|[\s_-])map($|[\s_-])|leaflet|mapbox|maplibre/i.test(`${outer.getAttribute("id")} ${outer.getAttribute("class")}`);
-  return /grab|move|zoom|crosshair/.test(getComputedStyle(pane).cursor) || closest(hit, isMap) !== null
-    || closest(hit, (outer) => matches(outer, "canvas, svg, img") && isLarge(outer)) !== null;
-}
-
+// Whether some texts stand in line, one after the other along the axis. The labels of a map do not.
 function holdsRows(pane, side) {
-  const lines = new Set([...textPlaces(pane).values()].filter(Boolean).map((rect) => Math.round(rect[side])));
-  return lines.size >= FEWEST_ROWS;
+  const rects = [...textPlaces(pane).values()].filter(Boolean);
+  const edges = side === "top" ? [({ left }) => left, ({ right }) => right, ({ x, width }) => x + width / 2] : [({ top }) => top];
+  const areRows = (line) => new Set(line.map((rect) => Math.round(rect[side]))).size >= FEWEST_ROWS;
+  return edges.some((edge) => [...Map.groupBy(rects, (rect) => Math.round(edge(rect))).values()].some(areRows));
 }
 
-// The box around `start`, and inside `limit`, that may be such a list. With `isMeant` it need not hide its overflow.
-export function wheelListAround(start, limit, axis, isMeant) {
+// Whether the hit is part of a map, a chart or the like, which a wheel would zoom.
+function isPicture(hit, pane, side) {
+  const isOneOfMany = (box) => box.className && [box.nextElementSibling, box.previousElementSibling].some((other) => other?.className === box.className);
+  const isDrawn = (box) => {
+    const { width, height } = box.getBoundingClientRect();
+    if (Math.min(width, height) < SMALLEST_PICTURE || !contains(pane, box)) return false;
+    return matches(box, "canvas, svg") || /grab|move|zoom|crosshair/.test(getComputedStyle(box).cursor)
+      || A_MAP.test(`${box.getAttribute("id")} ${box.getAttribute("class")}`) || !(isOneOfMany(box) || holdsRows(box, side));
+  };
+  return closest(hit, isDrawn) !== null;
+}
+
+// The box around `start` that may be such a list. `pane` is the nearest that the browser scrolls, if there is one.
+// A list that is plainly meant, in no pane but the page, need not hide its overflow.
+export function wheelListAround(start, pane, axis, isMeant) {
   const boxes = [];
-  for (let box = start; box && box !== limit && !matches(box, "body, html") && !isFrame(box); box = parentOf(box)) boxes.push(box);
-  const crops = (box) => ["hidden", "clip"].includes(getComputedStyle(box)[axis.overflow]);
-  const isList = (box) => holdsRows(box, axis.side);
-  const list = boxes.filter(crops).find(isList) ?? (isMeant ? boxes.find(isList) : null);
-  return list && !isPicture(start, list) ? list : null;
+  for (let box = start; box && box !== pane && !matches(box, "body, html") && !isFrame(box); box = parentOf(box)) boxes.push(box);
+  const isInPage = !pane || pane === document.scrollingElement;
+  const cropping = boxes.filter((box) => ["hidden", "clip"].includes(getComputedStyle(box)[axis.overflow]));
+  const most = isInPage ? 2 * (axis.side === "top" ? innerHeight : innerWidth) : pane[axis.visible];
+  const fits = (box, outer) => box[axis.visible] <= Math.min(most, outer?.[axis.visible] ?? most);
+  const list = cropping.find((box, at) => fits(box, cropping[at + 1]) && holdsRows(box, axis.side))
+    ?? (isMeant && isInPage ? boxes.find((box) => fits(box) && holdsRows(box, axis.side)) : null);
+  return list && !isPicture(start, list, axis.side) ? list : null;
 }
 
-// A point of the pane at which the wheel changes no field and, unless the pane is one, zooms no picture.
-export function wheelSpot(pane, mayBePicture = false) {
-  for (const spot of spotsOn(pane)) {
-    const hit = elementAt(spot.x, spot.y);
+// A point of the pane at which the wheel changes no field and, unless the pane is a canvas, zooms no picture.
+export function wheelSpot(pane, side, pointer) {
+  for (const { x, y } of [pointer, ...spotsOn(pane)].filter(Boolean)) {
+    const hit = elementAt(x, y);
     const isSafe = hit && contains(pane, hit) && !closestMatch(hit, CHANGED_BY_WHEEL) && !isFrame(hit);
-    if (isSafe && (mayBePicture || !isPicture(hit, pane))) return { ...spot, pane: hold(pane) };
+    if (isSafe && (matches(pane, "canvas") || !isPicture(hit, pane, side))) return { x, y, pane: hold(pane) };
   }
   return null;
 }
@@ -85,7 +97,7 @@ function wheelOutcome(handle, side) {
   const kept = [...after].filter(([text, rect]) => rect && before.get(text));
   const shifts = kept.map(([text, rect]) => Math.round(Math.abs(rect[side] - before.get(text)[side]))).filter(Boolean).sort((a, b) => a - b);
   const fresh = [...after.keys()].filter((text) => !before.has(text)).length;
-  if (shifts.length) return { taken, moved: shifts[shifts.length >> 1] };
+  if (shifts.length > (fresh ? 0 : 1)) return { taken, moved: shifts[shifts.length >> 1] };
   return { taken, moved: fresh >= Math.min(FEWEST_ROWS, Math.max(1, after.size)) ? null : 0 };
 }
 

@@ -114,6 +114,21 @@ async def test_pointer_drag(said, show):
     assert await said("drag {Card} #bin") == ["true"]
 
 
+async def test_an_item_is_dragged_by_its_handle_into_the_place_of_another(pilot, show):
+    items = ["".join(f"<li id={name}><b class=handle>=</b>{name}" for name in names) for names in ("abc", "xyz")]
+    await show(f"""<style>li {{height: 40px; user-select: none}}</style><ul>{items[0]}</ul><ul>{items[1]}</ul><script>
+        onpointerdown = ({{target}}) => (self.held = target.matches(".handle") && target.parentNode);
+        onpointerup = () => (self.held = null);
+        onpointermove = ({{target, y}}) => {{
+          const {{top, height}} = target.getBoundingClientRect();
+          const side = y > top + height / 2 ? "after" : "before";
+          if (self.held && target !== held && target.matches("li")) target[side](held);
+        }}</script>""")
+    await pilot("drag #a #b", "drag #b #y", "drag #z ul:first-of-type")
+    order = "[...document.querySelectorAll('ul')].map((list) => [...list.children].map(({id}) => id).join(''))"
+    assert await pilot(f"eval {order}") == '["acz", "xby"]'
+
+
 async def test_a_drop_that_nothing_takes_fails(pilot, show):
     await show('<div draggable=true>Card</div><p id=wall style="margin-top: 200px">Wall</p>')
     assert "did not take" in await pilot.fails("drag {Card} #wall")
