@@ -1,50 +1,148 @@
-// Reports which elements have mouse listeners, so that they get a ref even with no role and no pointer cursor.
+// Reports the page's mouse listeners, so that an element gets a ref even with no role and no pointer cursor.
 // Runs in the page's own world, since an isolated one cannot see listeners. A hint, never a security input.
 (() => {
-  const ROLES = {
-    __proto__: null, click: "clickable", dblclick: "clickable", mousedown: "clickable", pointerdown: "clickable",
-    mouseenter: "clickable", mouseover: "clickable", drop: "dropzone",
-    gotpointercapture: "delegate", // React's root listens to every event, on behalf of what is inside
+  const TYPES = {
+    __proto__: null, click: true, dblclick: true, contextmenu: true, mousedown: true, pointerdown: true,
+    mouseenter: true, mouseover: true, drop: true, dragover: true, wheel: true,
+    gotpointercapture: true, // React's root listens to every event, on behalf of what is inside
   };
+  const ASK = "pilothouse:listeners";
   const MOST_WAITING = 5000;
-  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
-  const { Element, FocusEvent, WeakRef } = window;
-  const { dispatchEvent } = EventTarget.prototype;
+  const LONGEST_SOURCE = 3000;
+  const { apply, defineProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
+  const { CustomEvent, Node, WeakMap, WeakRef, WeakSet } = window;
+  const { addEventListener: listen, dispatchEvent } = EventTarget.prototype;
+  const { toString } = Function.prototype;
+  const waitingInShadow = new WeakMap();
+  const reported = new WeakSet(); // jQuery's handlers and React's elements
   let waiting = [];
+  let libraries = []; // listeners behind which jQuery or React keeps handlers of its own, which may grow
 
-  function note(target, type) {
-    if (ROLES[type] && target instanceof Element && waiting.length < MOST_WAITING) {
-      waiting[waiting.length] = { held: new WeakRef(target), role: ROLES[type] };
+  // The code shows whether a listener serves its element or what is inside. Vue wraps it.
+  function sourceOf(listener) {
+    const handler = listener?.value ?? listener?._original?.fns ?? listener?.handleEvent ?? listener;
+    const source = typeof handler === "function" ? apply(toString, handler, []) : "";
+    return source.length > LONGEST_SOURCE ? "" : source;
+  }
+
+  function note(target, type, listener) {
+    if (!TYPES[type] || !listener || waiting.length >= MOST_WAITING) return;
+    const node = (target ?? window) === window ? document : target;
+    if (node instanceof Node) waiting[waiting.length] = { held: new WeakRef(node), type, source: sourceOf(listener) };
+  }
+
+  // The event stays in the node's own tree, whose root the isolated world listens on.
+  function report(node, type, source, selector = "") {
+    apply(dispatchEvent, node, [new CustomEvent("pilothouse:listens", { detail: `${type}\0${selector}\0${source}` })]);
+  }
+
+  function dataOn(node, prefix) {
+    const keys = ownKeys(node);
+    for (let at = 0; at < keys.length; at++) {
+      const value = keys[at].startsWith?.(prefix) && node[keys[at]];
+      if (value?.events || value?.stateNode) return value;
+    }
+    return null;
+  }
+
+  function reportJquery(node, type) {
+    const handlers = (dataOn(node, "jQuery") ?? window.jQuery?._data?.(node))?.events?.[type];
+    for (let at = 0; at < handlers?.length; at++) {
+      if (!reported.has(handlers[at])) report(node, type, sourceOf(handlers[at].handler), handlers[at].selector);
+      reported.add(handlers[at]);
+    }
+    return Boolean(handlers);
+  }
+
+  function reportProps(node, props) {
+    const tell = (type, handler) => handler && report(node, type, sourceOf(handler));
+    reported.add(node);
+    tell("click", props.onClick ?? props.onDoubleClick ?? props.onContextMenu);
+    tell("mousedown", props.onMouseDown ?? props.onPointerDown);
+    tell("drop", props.onDrop);
+    tell("wheel", props.onWheel);
+  }
+
+  // React's own tree is walked, which is much cheaper than asking each element for its props.
+  function reportReact(container) {
+    const pending = [dataOn(container, "__reactContainer$")?.stateNode.current];
+    while (pending.length) {
+      let fiber = pending[pending.length - 1];
+      for (pending.length -= 1; fiber; fiber = fiber.child) {
+        if (fiber.sibling) pending[pending.length] = fiber.sibling;
+        const { type, memoizedProps: props, stateNode: node } = fiber;
+        if (typeof type !== "string" || type === "button" || type === "input" || !node) continue;
+        const listens = props.onClick ?? props.onDoubleClick ?? props.onContextMenu ?? props.onMouseDown ??
+          props.onPointerDown ?? props.onDrop ?? props.onWheel;
+        if (listens && !reported.has(node) && node.getRootNode() === document) reportProps(node, props);
+      }
     }
   }
 
-  // Elements in shadow trees are left out: an event on the window would name only their host.
-  addEventListener("pilothouse:listeners", () => {
-    const asked = waiting;
+  // Reports a listener, and returns whether a library stands behind it.
+  function reportListener({ held, type, source, isKnown }) {
+    const node = held.deref();
+    if (!node) return false;
+    if (source.includes(".event.triggered") && reportJquery(node, type)) return true;
+    if (!isKnown) report(node, type, source);
+    if (type === "gotpointercapture") reportReact(node);
+    return type === "gotpointercapture";
+  }
+
+  // A shadow tree is asked apart, once the isolated world has come to it.
+  function keepForShadow(root, entry) {
+    if (!waitingInShadow.has(root)) {
+      waitingInShadow.set(root, []);
+      apply(listen, root, [ASK, () => {
+        const asked = waitingInShadow.get(root);
+        waitingInShadow.set(root, []);
+        for (let at = 0; at < asked.length; at++) reportListener(asked[at]);
+      }]);
+    }
+    const kept = waitingInShadow.get(root);
+    kept[kept.length] = entry;
+  }
+
+  function answer(asked) {
+    for (let at = 0; at < asked.length; at++) {
+      const entry = asked[at];
+      const node = entry.held.deref();
+      if (!node) continue;
+      if (!node.isConnected) waiting[waiting.length] = entry;
+      else if (node.getRootNode() !== document) keepForShadow(node.getRootNode(), entry);
+      else if (reportListener(entry) && libraries.length < MOST_WAITING) libraries[libraries.length] = { ...entry, isKnown: true };
+    }
+  }
+
+  addEventListener(ASK, () => {
+    const known = libraries;
+    const fresh = waiting;
+    libraries = [];
     waiting = [];
-    for (let index = 0; index < asked.length; index++) {
-      const element = asked[index].held.deref();
-      if (element?.isConnected === false) waiting[waiting.length] = asked[index];
-      else if (element?.getRootNode() === document) {
-        apply(dispatchEvent, window, [new FocusEvent(`pilothouse:${asked[index].role}`, { relatedTarget: element })]);
-      }
+    try {
+      answer(known);
+      answer(fresh);
+    } catch {
+      // A page that has replaced built-ins gives no hints, and should not see our error.
     }
   });
 
-  EventTarget.prototype.addEventListener = new Proxy(EventTarget.prototype.addEventListener, {
+  EventTarget.prototype.addEventListener = new Proxy(listen, {
     apply(native, self, args) {
-      if (typeof args[0] === "string") note(self, args[0]);
+      if (typeof args[0] === "string") note(self, args[0], args[1]);
       return apply(native, self, args);
     },
   });
-  for (const type in ROLES) {
-    const property = getOwnPropertyDescriptor(HTMLElement.prototype, `on${type}`);
-    property.set = new Proxy(property.set, {
-      apply(native, self, args) {
-        if (args[0]) note(self, type);
-        return apply(native, self, args);
-      },
-    });
-    defineProperty(HTMLElement.prototype, `on${type}`, property);
+  for (const prototype of [HTMLElement.prototype, SVGElement.prototype, Document.prototype]) {
+    for (const type in TYPES) {
+      const property = getOwnPropertyDescriptor(prototype, `on${type}`);
+      property.set = new Proxy(property.set, {
+        apply(native, self, args) {
+          note(self, type, args[0]);
+          return apply(native, self, args);
+        },
+      });
+      defineProperty(prototype, `on${type}`, property);
+    }
   }
 })();

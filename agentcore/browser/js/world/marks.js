@@ -1,5 +1,6 @@
 // Where controls can be seen, so that their refs can be drawn on a picture.
 import { childElements, contains, drawnRects, elementAt, elementOf, hold } from "./dom.js";
+import { rectOfArea } from "./embedded.js";
 import { boxOf } from "./facts.js";
 import { contentOrigin } from "./locate.js";
 import { reaches } from "./pointer.js";
@@ -27,12 +28,13 @@ const isSameSize = (a, b) => a.width === b?.width && a.height === b?.height;
 
 function seenPart(control, view) {
   const { box, element } = control;
-  const inView = rectsOf(box.element).map((rect) => overlapOf(rect, view)).filter(Boolean);
+  const rects = element.localName === "area" ? [rectOfArea(element, box.element)] : rectsOf(box.element);
+  const inView = rects.map((rect) => overlapOf(rect, view)).filter(Boolean);
   if (!inView.length || box.style.visibility !== "visible" || isTransparent(control)) return null;
   const isOnTop = (x, y) => {
     const hit = elementAt(x, y);
     // A hit test passes through a control that ignores the mouse, as a disabled one may.
-    return hit && (reaches(hit, element) || (box.style.pointerEvents === "none" && contains(hit, element)));
+    return hit && (reaches(hit, element) || (control.isDrawn && contains(box.element, hit)) || (box.style.pointerEvents === "none" && contains(hit, element)));
   };
   const parts = inView.map((rect) => uncoveredPart(cropByPanes(rect, box), isOnTop)).filter(Boolean);
   // Lines that start below each other and are all seen whole, as in a wrapped title, get one outline.

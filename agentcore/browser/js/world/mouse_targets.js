@@ -1,37 +1,73 @@
-// The elements that js/listeners.js says are listening to the mouse.
-import { controlRole } from "./roles.js";
+// What js/listeners.js reports about each node's mouse listeners, and what their code shows.
+const PRESS_TYPES = new Set(["click", "dblclick", "contextmenu", "mousedown", "pointerdown"]);
+const HOVER_TYPES = new Set(["mouseenter", "mouseover"]);
+const MOST_SOURCES = 500;
+const EMPTY_FUNCTION = /^[^{]{0,40}\{\s*\}$/; // React's stand-in for a handler that it keeps elsewhere
+const HARMLESS_CALL = /^(focus|stop\w*Propagation|preventDefault|getElementById|querySelector|function|if|\$|jQuery)$/;
+// The ways in which a listener picks what was clicked. One that is negated looks for a click outside.
+const TARGET_TESTS = [
+  [/(![\w$.?()]{0,40})?\.(?:closest|matches|is)\(\s*(["'`])(.+?)\2\s*\)/g, (selector) => selector],
+  [/(![\w$.?]{0,20})?\btarget\.classList\.contains\(\s*(["'`])([\w-]+)\2/g, (name) => `.${name}`],
+  [/()\b(?:tag|node|local)Name(?:\.\w+\(\))?\s*[!=]==?\s*(["'`])(\w+)\2/g, (tag) => tag.toLowerCase()],
+  [/()()\btarget\.dataset\.(\w+)/g, (key) => `[data-${key.replace(/[A-Z]/g, "-$&").toLowerCase()}]`],
+];
 
-const LONGEST_TEXT = 100;
-const MOST_PARTS = 6;
-const RANKS = ["clickable", "dropzone", "delegate"]; // the later wins
-const roles = new Map();
+export const listenersOn = new WeakMap();
+const readSources = new Map();
+const askedRoots = new WeakSet();
 
-function heard(answer) {
-  const [element, role] = [answer.relatedTarget, answer.type.split(":")[1]];
-  if (element && !controlRole(element) && RANKS.indexOf(role) > RANKS.indexOf(roles.get(element))) {
-    roles.set(element, role);
+export function readHandler(source) {
+  if (!readSources.has(source)) {
+    const calls = source.length > 200 ? [] : [...source.matchAll(/([\w$]+)(?:\?\.)?\(/g)].map(([, name]) => name);
+    const body = source.slice(Math.max(0, source.search(/\{|=>/)));
+    const onlyFocuses = /\.(focus|stop\w*Propagation)\(/.test(body) && !/[^=!<>]=[^=>]|\+\+|--/.test(body) &&
+      calls.length > 0 && calls.every((name) => HARMLESS_CALL.test(name) || !body.includes(`${name}(`) && !body.includes(`${name}?.(`));
+    const readsTarget = /\btarget\b|\bcomposedPath\b/.test(source);
+    const picks = (readsTarget ? TARGET_TESTS : []).flatMap(([test, selectorOf]) =>
+      [...source.matchAll(test)].filter(([, negated]) => !negated).map((found) => selectorOf(found[3])));
+    if (readSources.size >= MOST_SOURCES) readSources.clear();
+    readSources.set(source, { onlyFocuses, readsTarget, picks, isEmpty: EMPTY_FUNCTION.test(source) });
   }
+  return readSources.get(source);
 }
 
-export function findListening(found) {
-  for (const role of RANKS) addEventListener(`pilothouse:${role}`, heard);
-  dispatchEvent(new Event("pilothouse:listeners"));
-  for (const element of roles.keys()) {
-    if (element.isConnected) found.add(element);
-    else roles.delete(element);
+export function noteListener(node, type, source, selector = "") {
+  if (!listenersOn.has(node)) {
+    listenersOn.set(node, {
+      types: new Set(),
+      acts: false, // a press or the pointer does something
+      presses: false,
+      onlyFocuses: false,
+      hasEmptyHandler: false,
+      readsTarget: false,
+      selectors: new Set(), // of what jQuery serves from here
+      picks: new Set(), // selectors found in the code, which may be there for another purpose
+    });
   }
+  const heard = listenersOn.get(node);
+  if (selector) return void (PRESS_TYPES.has(type) && heard.selectors.add(selector));
+  heard.types.add(type);
+  heard.acts ||= HOVER_TYPES.has(type);
+  if (!PRESS_TYPES.has(type)) return undefined;
+  const { onlyFocuses, isEmpty, readsTarget, picks } = readHandler(source);
+  if (onlyFocuses) heard.onlyFocuses = true;
+  else if (isEmpty) heard.hasEmptyHandler = true;
+  else heard.acts = heard.presses = true;
+  heard.readsTarget ||= readsTarget;
+  for (const pick of picks) heard.picks.add(pick);
+  return undefined;
 }
 
-// The role that a listener gives an element. Only a small one is clickable: a larger one listens for its children.
-export function roleByListener(element) {
-  const role = roles.get(element);
-  if (role !== "clickable") return role === "dropzone" ? role : "";
-  const inside = element.getElementsByTagName("*");
-  if (inside[MOST_PARTS]) return "";
-  const parts = [...inside];
-  const standsAlone = (part) =>
-    part.matches("li, tr, [role], [tabindex], [onclick], [draggable]") || roles.has(part) || controlRole(part) ||
-    getComputedStyle(part).cursor !== getComputedStyle(element).cursor;
-  const small = element.textContent.trim().length <= LONGEST_TEXT;
-  return small && !parts.some(standsAlone) && (parts.length || element.textContent.trim()) ? role : "";
+function hearListener({ target, detail }) {
+  const [type, selector, source] = String(detail).split("\0");
+  noteListener(target, type, source ?? "", selector);
+}
+
+// Asks for the listeners that were added in the document or in one shadow tree since the last scan.
+export function askForListeners(root) {
+  const asked = root === document ? window : root;
+  // `document.open` removes the window's listeners.
+  if (root === document || !askedRoots.has(root)) asked.addEventListener("pilothouse:listens", hearListener, true);
+  askedRoots.add(root);
+  asked.dispatchEvent(new Event("pilothouse:listeners"));
 }

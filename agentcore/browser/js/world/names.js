@@ -1,11 +1,12 @@
 // Accessible names, and guesses for the controls that have none.
+import { cssText } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
+import { actionInClass, iconName, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
 
 const UNSPOKEN = new Set(["script", "style", "template", "noscript", "select", "textarea", "input"]);
-const ICON_SETS = "fa|bi|mdi|icon|ico|glyphicon|lucide|ti|octicon|codicon|pi|ri";
-const ICON_STYLES = "solid|regular|fw|lg|sm|btn|button|only";
-const ICON_CLASS = new RegExp(`(?:^| )(?:${ICON_SETS})-(?!${ICON_STYLES})([a-z][\\w-]*)|(?:^| )([a-z]+)-icon(?: |$)`);
+const A_DRAWN_LIST = "[role=combobox], [aria-haspopup=listbox]";
+const A_DRAWN_TICK = "[role=checkbox], [role=radio], [role=switch]";
 export const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 
 export function childrenOf(element) {
@@ -28,29 +29,44 @@ export function contentOf(element) {
   return squeeze([...childrenOf(element)].map((child) => spoken(child, evenHidden)).join(""));
 }
 
+// The widget that a library draws beside or around a native field, which it keeps only for the form.
+function drawnTwinOf(field) {
+  const selector = field.localName === "select" ? A_DRAWN_LIST : A_DRAWN_TICK;
+  const { nextElementSibling: next, previousElementSibling: previous } = field;
+  const beside = field.localName === "select" ? [next] : [previous, next];
+  const twin = field.parentElement?.closest(selector) ??
+    beside.map((other) => (other?.matches(selector) ? other : other?.querySelector(selector))).find(Boolean);
+  return twin?.checkVisibility() ? twin : null;
+}
+
+export const hasDrawnTwin = (field) => drawnTwinOf(field) !== null;
+
+// The name of the hidden field that this widget is drawn for.
+function nameOfNativeTwin(widget) {
+  for (let from = widget, level = 0; from && level < 5; from = from.parentElement, level++) {
+    const near = [from.previousElementSibling, ...(level ? [] : [from.nextElementSibling, from.querySelector("select")])];
+    const field = near.find((other) => other?.matches("select, input") && drawnTwinOf(other) === widget);
+    const isHidden = field && (field.ariaHidden === "true" || field.offsetWidth <= 1);
+    if (isHidden) return authoredName(field, field.labels ?? []);
+  }
+  return "";
+}
+
 export function authoredName(element, labels) {
   const ids = element.getAttribute("aria-labelledby");
+  const role = element.getAttribute("role");
+  const lent = role && /^(combobox|checkbox|radio|switch)$/.test(role) && nameOfNativeTwin(element);
+  if (lent) return lent;
   if (ids) {
-    const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id));
+    // A list that is labelled by its own content has that as its value.
+    const isValue = (source) => role === "combobox" && element.contains(source);
+    const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id)).filter((source) => !isValue(source));
     const name = squeeze(sources.map((source) => (source ? contentOf(source) : "")).join(" "));
     if (name) return name;
   }
   const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(contentOf).join(" "));
   if (name || element.localName !== "input" || controlRole(element) !== "button") return name;
   return squeeze(element.alt || element.value) || { submit: "Submit", reset: "Reset" }[element.type] || "";
-}
-
-function iconName(element) {
-  for (const part of [element, ...element.querySelectorAll("i, span, svg, use, img, title")].slice(0, 8)) {
-    const attribute = (name) => part.getAttribute(name) ?? "";
-    const [, prefixed, suffixed] = ICON_CLASS.exec(attribute("class")) ?? [];
-    const sprite = part.localName === "use" ? attribute("href") || attribute("xlink:href") : "";
-    const file = part.localName === "img" ? /([\w-]+)\.\w+(\?|$)/.exec(attribute("src"))?.[1] : "";
-    const tooltip = part.localName === "title" ? part.textContent : attribute("title");
-    const name = tooltip || attribute("data-icon") || prefixed || suffixed || sprite.split("#")[1] || file;
-    if (name) return name.replace(/[-_]+/g, " ");
-  }
-  return "";
 }
 
 // The text that a reader would take for the field's label: just before it, or just after a tick box.
@@ -73,27 +89,34 @@ function textBeside(field, step) {
   return "";
 }
 
-function generatedText(element) {
-  const quoted = ["::before", "::after"].map((part) => /^"(.*)"$/.exec(getComputedStyle(element, part).content)?.[1]);
-  return quoted.find((text) => text?.trim() && !/\p{Co}/u.test(text));
+// A drag handle is told by the entry that it moves.
+function entryOfHandle(handle) {
+  for (let outer = parentOf(handle), level = 0; outer && level < 3; outer = parentOf(outer), level++) {
+    const text = outer.textContent.length <= 500 && contentOf(outer);
+    if (text && hasWords(text)) return squeeze(text.replace(handle.textContent.trim(), ""));
+  }
+  return "";
 }
 
 // Guesses a name from tooltips, icons and nearby text. `content` is the control's own text: empty, or only a symbol.
-export function guessedName(element, content) {
+export function guessedName(element, content, role = controlRole(element)) {
   const first = (...names) => names.map((name) => element.getAttribute(name)).find(Boolean);
-  const stated = first("title", "placeholder", "aria-placeholder", "data-placeholder", "data-tooltip", "data-tip",
-    "data-bs-title", "data-original-title", "alt");
-  const role = controlRole(element);
+  const stated = tooltipOf(element) || first("placeholder", "aria-placeholder", "data-placeholder", "alt");
   const fromContent = takesNameFromContent(element, role);
   const icon = /\p{Co}/u.test(content) ? "" : content;
   if (stated) return squeeze(icon ? `${icon} ${stated}` : stated);
   const guess = fromContent
-    ? [contentOf(element)].find(hasWords) || icon || iconName(element) || generatedText(element)
+    ? (role === "draggable" && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || tooltipAround(element) || icon ||
+      iconName(element) || cssText(element, "::before") || cssText(element, "::after")
     : "";
   const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
   const byKind = element.type === "password" ? "Password" : element === document.body && frameElement?.title;
-  const inMarkup = first("name", "data-testid", "id", "href");
-  return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup || "");
+  const inMarkup = () => {
+    const id = first("id") ?? "";
+    const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
+    return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
+  };
+  return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup() || "");
 }
 
 export function nameOf(element) {

@@ -1,9 +1,11 @@
 // Turns a scan into the text of a snapshot.
+import { LONGEST_DRAWN_VALUE } from "./control_lines.js";
+import { isCurrentControl, isCurrentText } from "./current.js";
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
-import { CHECKABLE, statesOf, takesNameFromContent } from "./roles.js";
+import { CHECKABLE, isMasked, statesOf, takesNameFromContent } from "./roles.js";
 import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
 import { valueInSnapshot } from "./values.js";
@@ -39,16 +41,28 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   return stacked && top.closest("label")?.control !== element;
 }
 
+// A searchable list shows its choice beside what is being typed. An editor's own field holds at most a part of its text.
+function valueOnLine({ element, role, drawnValue }, options) {
+  if (drawnValue === null) return "";
+  const own = valueInSnapshot(element, options);
+  if (!drawnValue || element.localName === "select" || isMasked(element)) return own;
+  const drawn = clip(drawnValue.replaceAll("\n", "\\n"), LONGEST_DRAWN_VALUE);
+  return role === "combobox" && own && own !== drawn ? `${drawn}, ${own}` : drawn;
+}
+
 function controlLine(control, name, refs, options, focused) {
   const { element, role } = control;
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
   const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
   const valued = !valueless && !takesNameFromContent(element, role);
-  const value = valued || element.localName === "select" ? valueInSnapshot(element, options) : "";
+  const value = valued || element.localName === "select" ? valueOnLine(control, options) : "";
   if (value) parts.push(`value=${quote(value)}`);
-  parts.push(...statesOf(element, role));
+  const states = statesOf(element, role);
+  if (control.entry) states.push(...statesOf(control.entry, role).filter((state) => !states.includes(state)));
+  if (!states.includes("current") && !states.includes("selected") && isCurrentControl(control)) states.push("current");
+  parts.push(...states);
   if (element === focused && valued) parts.push("focused");
-  if (role === "scrollable") parts.push(scrollState(element).join(", "));
+  if (role === "scrollable") parts.push(scrollState(element).join(", ") || "by wheel");
   else if (isCovered(control, refs.scan)) parts.push("covered");
   else if (refs.scan.hasInert && !refs.scan.modal && element.closest("[inert]")) parts.push("inert");
   if (element.localName === "select" && !options.compact) {
@@ -102,8 +116,11 @@ export function snapshot(salt, options) {
   const isWanted = (line) => line.role || !(options.controls_only || repeats?.said.has(line));
   const lines = refs.scan.lines.filter((line) => isShown(line) && isWanted(line));
   const fitted = (text) => (options.compact ? clip(text, COMPACT_LINE) : text);
-  const texts = lines.map((line) => {
-    if (!line.role) return line.prefix + sanitize(fitted(repeats?.textOf(line) ?? line.text));
+  const texts = lines.map((line, at) => {
+    if (!line.role) {
+      const mark = isCurrentText(line, lines[at - 1], lines[at + 1]) ? " (current)" : "";
+      return line.prefix + sanitize(fitted(repeats?.textOf(line) ?? line.text)) + mark;
+    }
     const name = fitted(repeats?.names.get(line) ?? line.name);
     if (line.role !== "frame") return controlLine(line, name, refs, options, focused);
     frames.push({ handle: hold(line.element), salt: line.ref });

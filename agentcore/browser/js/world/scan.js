@@ -1,45 +1,38 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
-import { clip, elementAt, isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
-import { findListening, roleByListener } from "./mouse_targets.js";
-import { authoredName, guessedName, hasWords } from "./names.js";
-import { CHECKABLE, controlRole, isField, takesNameFromContent } from "./roles.js";
+import { CONTAINERS, completeControl } from "./control_lines.js";
+import { cssWords } from "./css_text.js";
+import { isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
+import { noteDrawnFields } from "./drawn_fields.js";
+import { areasOf, embeddedLine, hasFallbackContent } from "./embedded.js";
+import { LineWriter } from "./line_writer.js";
+import { looseRole, noteServedFrom, roleByListener } from "./loose_roles.js";
+import { askForListeners, listenersOn } from "./mouse_targets.js";
+import { hasDrawnTwin } from "./names.js";
+import { NO_NOTES, Notes } from "./notes.js";
+import { controlRole } from "./roles.js";
 import { CELLS, GRIDS, arrangeRows, foldRow, noteCell, roleOfRow, textOfLines } from "./rows.js";
-import { shownValue } from "./values.js";
-import { escapesClip, findSuspects, isClippedAway, isHiddenByStyle, isLegible, isHiddenByGeometry } from "./visibility.js";
+import { noteStyledElements } from "./style_rules.js";
+import { escapesClip, isHiddenByGeometry, isHiddenByStyle, isLegible } from "./visibility.js";
 
-const LONGEST_NAME = 100;
 const NO_LABELS = [];
-const SKIPPED = new Set(["script", "style", "head", "template", "noscript", "datalist", "defs", "title", "desc"]);
-const LEAVES = new Set(["input", "select", "textarea", "canvas", "video", "audio", "img", "object", "embed"]);
+const SKIPPED = new Set(["script", "style", "head", "template", "noscript", "datalist", "defs", "title", "desc", "area"]);
+const LEAVES = new Set(["input", "select", "textarea", "video", "audio", "img", "object", "embed"]);
 const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "alertdialog", "treeitem"]);
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
-const CONTAINERS = new Set(["scrollable", "region", "listbox", "dropzone"]);
-const NESTING = new Set(["clickable", "treeitem", "menuitem"]);
 const STRUCK = new Set(["del", "s", "strike"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
-const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
-const HANDLERS = ["onclick", "onmousedown", "ondblclick", "onmouseover", "onmouseenter"];
 
 const styleOf = getComputedStyle.bind(window);
 
 // Whether to read inside an SVG: a chart has labels of its own, and an icon adds to its control's name.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
-const isDigit = (character) => character >= "0" && character <= "9";
-
-// The separator between digits that a reader sees apart: $19 with a raised 99 is not $1999.
-function between(before, box) {
-  if (box.kind === "sup" || box.style.verticalAlign === "super") return "^";
-  const gaps = [before.style.marginRight, before.style.paddingRight, box.style.marginLeft, box.style.paddingLeft];
-  const sizesDiffer = before.style.fontSize !== box.style.fontSize;
-  return sizesDiffer || gaps.some((gap) => Number.parseFloat(gap) > 1) ? " " : "";
-}
-
 export class Scan {
-  lines = []; // {text, box}, a row, which also has `cells` and `controls`, or a control, which has `role`
+  #writer = new LineWriter();
+  lines = this.#writer.lines;
   controls = [];
   pieces = []; // every run of visible text
   headings = new Set(); // the indexes of the pieces that start a heading
@@ -50,63 +43,39 @@ export class Scan {
   hasInert = document.querySelector("[inert]") !== null;
   viewportHeight = innerHeight;
   #labels = new Map();
-  #suspects = new Set(); // elements that a style may hide
-  #listening = new Set();
-  #text = "";
-  #textBox = null;
-  #digitBox = null; // of the text so far, if that ends in a digit
-  #prefix = "";
-  #inScope;
+  #notes = new Notes();
   #scope;
   #heading = "";
   #dragging;
+  #inCanvas = false; // where nothing has a size
 
   constructor(root, scope = null) {
     this.#scope = scope;
-    this.#inScope = !scope;
+    this.#writer.inScope = !scope;
     this.#dragging = document.querySelector("[draggable=true]") !== null;
     this.#enter(document);
-    findListening(this.#listening);
     this.#element(root, { depth: 0, level: 0, cursor: "auto", shown: true, start: 0, end: 0 });
-    this.#flush();
+    this.#writer.flush();
   }
 
   #enter(root) {
-    findSuspects(root, this.#suspects);
+    askForListeners(root);
+    noteServedFrom(root, this.#notes);
+    noteStyledElements(root, this.#notes);
     for (const label of root.querySelectorAll("label")) {
       const field = label.control;
-      if (field && label.checkVisibility()) this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
+      if (field && (label.checkVisibility() || styleOf(label).display === "contents")) {
+        this.#labels.set(field, [...(this.#labels.get(field) ?? []), label]);
+      }
     }
+    noteDrawnFields(root, this.#labels, this.#notes);
   }
 
-  #write(text, box) {
-    if (box.quiet) return;
-    this.#textBox ??= box;
-    if (isDigit(text[0]) && this.#digitBox && this.#digitBox !== box) this.#text += between(this.#digitBox, box);
-    this.#digitBox = isDigit(text[text.length - 1]) ? box : null;
-    this.#text += text;
-  }
-
-  #flush() {
-    const box = this.#textBox;
-    if (!box) return;
-    const text = box.verbatim ? this.#text.replace(/^\n+/, "").trimEnd() : squeeze(this.#text);
-    if (text) {
-      this.lines.push({ text, prefix: this.#prefix, box, inScope: this.#inScope });
-      this.#prefix = "";
-    }
-    this.#text = "";
-    this.#textBox = this.#digitBox = null;
-  }
-
-  #textNode(node, box) {
-    const text = node.data;
-    if (!/\S/.test(text)) {
-      if (this.#textBox) this.#text += text;
-      this.#digitBox = null;
-    } else if (box.shown && (box.legible ??= isLegible(box))) {
+  #text(text, box) {
+    if (!/\S/.test(text)) this.#writer.space(text);
+    else if (box.shown && (box.legible ??= isLegible(box))) {
       this.pieces.push({ text, plain: !box.control });
-      this.#write(text, box);
+      this.#writer.write(text, box);
     }
   }
 
@@ -116,10 +85,20 @@ export class Scan {
       this.roots.push(shadow);
       this.#enter(shadow);
     }
+    if (box.notes.before) this.#text(cssWords(element, "::before"), box);
     const assigned = tag === "slot" ? element.assignedNodes() : NO_LABELS;
     if (assigned.length) for (const node of assigned) this.#node(node, box);
     else if (tag === "details" && !element.open) this.#node(element.querySelector(":scope > summary"), box);
+    else if (tag === "canvas") this.#fallback(element, box);
     else this.#siblings(tag === "form" ? ownProperty(element, "firstChild") : (shadow ?? element).firstChild, box);
+    if (box.notes.after) this.#text(cssWords(element, "::after"), box);
+  }
+
+  #fallback(canvas, box) {
+    if (!hasFallbackContent(canvas)) return;
+    this.#inCanvas = true;
+    this.#siblings(canvas.firstChild, { ...box, control: box.parent.control });
+    this.#inCanvas = false;
   }
 
   #siblings(first, box) {
@@ -133,7 +112,7 @@ export class Scan {
 
   #node(node, box) {
     const type = node?.nodeType;
-    if (type === 3) this.#textNode(node, box);
+    if (type === 3) this.#text(node.data, box);
     else if (type === 1) this.#element(node, box);
   }
 
@@ -143,137 +122,112 @@ export class Scan {
     const display = style.display;
     if (display === "none") return;
     const inline = display === "inline";
+    const notes = this.#notes.get(element) ?? NO_NOTES;
     const box = {
-      element, style, parent, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
+      element, style, parent, notes, kind: tag, depth: parent.depth + 1, level: parent.level, cursor: style.cursor,
       shown: style.visibility === "visible", clipped: parent.clipped && !escapesClip(element, style),
-      start: this.pieces.length, end: 0, control: parent.control,
+      start: this.pieces.length, end: 0, control: parent.control, editing: parent.editing,
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
-      legible: undefined, record: false, nests: false, suspect: parent.suspect, listensAs: "",
+      legible: undefined, record: false, nests: false, suspect: parent.suspect || notes.suspect, listensAs: "", serves: false,
     };
-    if (this.#suspects.has(element)) {
-      if (isHiddenByStyle(box)) return;
-      box.suspect = true;
-    }
-    if (this.#listening.has(element) && (!box.control || box.control.role === "clickable")) {
-      box.listensAs = roleByListener(element);
-    }
+    if (notes.isDrawn || (notes.suspect && isHiddenByStyle(box))) return;
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
-    if (style.opacity === "0" && !this.#isStandIn(element, tag)) return;
-    if (!inline && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    if (style.opacity === "0" && notes.draws !== element) return;
+    if (!inline && !this.#inCanvas && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    const heard = listenersOn.get(element);
+    if (heard && !box.editing) box.listensAs = roleByListener(box, heard, this.#notes);
     if (box.clipped) box.shown = false;
     box.inPane ||= box.scrolls;
     const block = !inline && !display.startsWith("inline") && display !== "contents";
     const edge = block || tag === "br" || element === this.#scope;
-    if (edge) this.#flush();
-    else if (!inline) this.#textNode({ data: " " }, box);
-    if (element === this.#scope) this.#inScope = true;
+    const writer = this.#writer;
+    if (edge) writer.flush();
+    else if (!inline) writer.space();
+    if (element === this.#scope) writer.inScope = true;
     this.#content(element, tag, box, block);
-    if (edge) this.#flush();
-    else if (!inline) this.#textNode({ data: " " }, box);
-    if (element === this.#scope) this.#inScope = false;
+    if (edge) writer.flush();
+    else if (!inline) writer.space();
+    if (element === this.#scope) writer.inScope = false;
     box.end = this.pieces.length;
   }
 
-  #isStandIn(element, tag) {
-    if (tag !== "select" && tag !== "input") return false;
-    const { x, y, width, height } = element.getBoundingClientRect();
-    if (width <= 1 || height <= 1) return false;
-    if (tag === "select" || ["checkbox", "radio", "file", "range"].includes(element.type)) {
-      return !this.#labels.has(element);
-    }
-    // One field for a code, over the boxes that are drawn for its digits.
-    const isOnTop = styleOf(element).position === "absolute" && elementAt(x + width / 2, y + height / 2) === element;
-    return element.autocomplete === "one-time-code" || (isOnTop && element.offsetParent !== document.body);
-  }
-
-  // The field that this label stands in for, because the real one is hidden and CSS draws it. Otherwise null.
-  #fieldDrawnBy(label) {
-    const field = label.control;
-    if (!field || !["checkbox", "radio", "file"].includes(field.type)) return null;
-    if (this.#labels.get(field)?.[0] !== label) return null;
-    const { width, height, right } = field.getBoundingClientRect();
-    const drawn = field.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-    return drawn && width > 1 && height > 1 && right > 0 && !isClippedAway(field) ? null : field;
-  }
-
-  #looseRole(element, tag, box) {
-    if (tag === "label" && element.control) return "";
-    if (tag === "html" || tag === "body") return "";
-    const own = box.cursor !== box.parent.cursor;
-    if (element.getAttribute("draggable") === "true" || (own && /^(grab|move)$/.test(box.cursor))) return "draggable";
-    if (own && box.cursor === "pointer") return "clickable";
-    if (HANDLERS.some((name) => element.hasAttribute(name))) return "clickable";
-    if (element.hasAttribute("ondrop") || element.hasAttribute("ondragover")) return "dropzone";
-    if (box.scrolls) {
-      const hidden = Math.max(element.scrollHeight - element.clientHeight, element.scrollWidth - element.clientWidth);
-      if (hidden > 20 && tag !== "pre") return "scrollable";
-    }
-    if (box.listensAs) return box.listensAs;
-    // A menu that listens once for all its entries.
-    if (tag === "li" && box.cursor === "pointer" && box.control?.role === "clickable") return "clickable";
-    // Panels, tables and code take the focus only so that keys can scroll them.
-    const focusable = element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control;
-    if (focusable && box.kind !== "tabpanel" && !element.querySelector(MORE_THAN_A_CONTROL)) return "clickable";
-    return this.#dragging && element.hasAttribute("aria-label") && !box.control ? "region" : "";
+  #roleOf(element, tag, box) {
+    // What is typed into an editor is its value. Only the widgets set into it are controls.
+    if (box.editing && element.isContentEditable && box.parent.element.isContentEditable) return "";
+    const role = controlRole(element, tag) || roleOfRow(box) || looseRole(box, this.#notes);
+    return role || (this.#dragging && !box.control && element.hasAttribute("aria-label") && tag !== "body" ? "region" : "");
   }
 
   #content(element, tag, box, block) {
+    const { notes } = box;
     // Most elements are bare wrappers, which need none of the checks below.
     const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
-    if (bare && !box.listensAs && element.getAttributeNames().every((name) => STYLING.has(name))) {
+    const isNoted = notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws);
+    if (bare && !box.listensAs && !isNoted && element.getAttributeNames().every((name) => STYLING.has(name))) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
-      return highlighted ? this.#textNode({ data: element.innerText }, box) : this.#children(element, tag, box);
+      return highlighted ? this.#text(element.innerText, box) : this.#children(element, tag, box);
     }
+    const writer = this.#writer;
     const kind = (box.kind = element.getAttribute("role") || tag);
     if (SECTIONS.has(tag)) box.level += 1;
     if (RECORDS.has(kind) || RECORDS.has(tag)) this.#startRecord(box);
     if (kind.endsWith("dialog") && (element.ariaModal === "true" || element.matches(":modal"))) this.modal = element;
+    if ((tag === "embed" || tag === "object") && this.#embedded(element, box)) return undefined;
     if (isFrame(element, tag)) return box.shown && this.#control(element, "frame", box);
     if (tag === "label" && element.control) {
-      const field = box.shown && this.#fieldDrawnBy(element);
-      if (field) this.#control(field, controlRole(field), box);
-      box.quiet ||= Boolean(field) || this.#isNamedByLabel(element.control);
-      if (field) return this.#children(element, tag, box);
+      if (notes.draws && box.shown) this.#control(notes.draws, controlRole(notes.draws), box, false);
+      box.quiet ||= Boolean(notes.draws) || this.#isNamedByLabel(element.control);
+      if (notes.draws) return this.#children(element, tag, box);
     }
-    const role = box.shown && (controlRole(element, tag) || roleOfRow(box) || this.#looseRole(element, tag, box));
-    const label = role && tag === "input" && this.#labels.get(element)?.[0];
-    if (label && this.#fieldDrawnBy(label)) return undefined;
+    const role = box.shown && (notes.draws ? controlRole(notes.draws) : this.#roleOf(element, tag, box));
     const firstLine = this.lines.length;
     const heading = /^h[1-6]$/.test(tag);
-    if (block && (heading || tag === "li")) this.#prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
-    if (role) this.#control(element, role, box);
+    if (block && (heading || tag === "li")) writer.prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
+    if (role) this.#control(notes.draws ?? element, role, box);
     else if (kind === "tr" || kind === "row") this.#row(element, box);
     else if (tag === "img" || (kind === "img" && !hasMoreToRead(element, box))) this.#image(element, box);
-    else if (kind === "progressbar" && element.ariaValueNow) this.#write(` [progress ${element.ariaValueNow}] `, box);
-    else if (tag === "progress" || tag === "meter") this.#write(` [${tag} ${element.value}/${element.max}] `, box);
+    else if (kind === "progressbar" && element.ariaValueNow) writer.write(` [progress ${element.ariaValueNow}] `, box);
+    else if (tag === "progress" || tag === "meter") writer.write(` [${tag} ${element.value}/${element.max}] `, box);
     else if (STRUCK.has(tag)) this.#struck(element, tag, box);
     else if (!LEAVES.has(tag)) this.#children(element, tag, box);
+    if (tag === "img" && element.useMap && box.shown) for (const area of areasOf(element)) this.#control(area, "link", box, false);
     if (block) {
-      this.#flush();
-      this.#prefix = heading || tag === "li" ? "" : this.#prefix;
+      writer.flush();
+      if (heading || tag === "li") writer.prefix = "";
     }
     if (heading) this.headings.add(box.start);
-    if (heading || tag === "legend") this.#heading = this.#textFrom(firstLine);
+    if (heading || tag === "legend") this.#heading = textOfLines(this.lines, firstLine);
     if (CELLS.has(kind)) {
-      this.#flush();
+      writer.flush();
       noteCell(box, this.lines.slice(firstLine));
-    } else if (GRIDS.has(kind)) this.#rewrite(firstLine, (lines) => arrangeRows(box, lines));
+    } else if (GRIDS.has(kind)) writer.rewrite(firstLine, (lines) => arrangeRows(box, lines));
     return undefined;
+  }
+
+  #embedded(element, box) {
+    const line = box.shown && embeddedLine(element);
+    if (!line) return false;
+    this.#writer.flush();
+    this.#text(line, box);
+    this.#writer.flush();
+    return true;
   }
 
   // Marks struck-through text, such as an old price beside the new one.
   #struck(element, tag, box) {
     const isMarked = box.shown && !box.control && !element.firstElementChild && /\S/.test(element.textContent);
-    if (isMarked) this.#write("~~", box);
+    if (isMarked) this.#writer.write("~~", box);
     this.#children(element, tag, box);
-    if (isMarked) this.#write("~~", box);
+    if (isMarked) this.#writer.write("~~", box);
   }
 
   #isNamedByLabel(field) {
-    const renamed = field.hasAttribute("aria-label") || field.hasAttribute("aria-labelledby");
+    if (field.hasAttribute("aria-label") || field.hasAttribute("aria-labelledby")) return false;
     const { width, height } = field.getBoundingClientRect();
-    return !renamed && width > 1 && height > 1 && field.checkVisibility({ visibilityProperty: true });
+    if (width > 1 && height > 1 && field.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return true;
+    const { isDrawn, draws } = this.#notes.get(field) ?? NO_NOTES;
+    return isDrawn || draws !== null || hasDrawnTwin(field);
   }
 
   #startRecord(box) {
@@ -285,17 +239,7 @@ export class Scan {
     const text = squeeze(element.getAttribute("alt") ?? element.getAttribute("aria-label") ?? "");
     if (!text || !box.shown) return;
     this.pieces.push({ text, plain: !box.control });
-    this.#write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
-  }
-
-  #textFrom(firstLine) {
-    return textOfLines(this.lines, firstLine);
-  }
-
-  // Replaces the lines from `firstLine` on by what `rewrite` makes of them.
-  #rewrite(firstLine, rewrite) {
-    this.#flush();
-    for (const line of rewrite(this.lines.splice(firstLine))) this.lines.push(line);
+    this.#writer.write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
   }
 
   #row(element, box) {
@@ -303,65 +247,32 @@ export class Scan {
     box.cells = [];
     this.rows.push(box);
     this.#children(element, element.localName, box);
-    if (this.#inScope) this.#rewrite(firstLine, (inner) => foldRow(box, inner));
+    if (this.#writer.inScope) this.#writer.rewrite(firstLine, (inner) => foldRow(box, inner));
   }
 
-  #control(element, role, box) {
-    this.#flush();
-    this.#prefix = "";
-    const tag = element.localName;
+  // Lists a control. `box` is its own or that of its drawing, whose content belongs to it if `readsInside`.
+  #control(element, role, box, readsInside = role !== "frame") {
+    this.#writer.flush();
+    this.#writer.prefix = "";
     const control = {
-      element, role, box, name: "", inRow: "", inScope: this.#inScope, heading: this.#heading,
+      element, role, box, name: "", inRow: "", inScope: this.#writer.inScope, heading: this.#heading,
       start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
       lines: null, // the lines inside it, if they are kept and its name may repeat them
+      isDrawn: readsInside && box.element !== element,
+      drawnValue: "", // the text of its drawing, or null if that is so long that it keeps its lines
+      entry: null, // the entry of a menu or a tree that it fills, and whose states it has
     };
-    this.controls.push(control);
+    const index = this.controls.push(control) - 1;
     listed.add(element);
     const firstLine = this.lines.push(control);
-    const controlsBefore = this.controls.length;
-    const container = CONTAINERS.has(role);
-    const fromContent = !container && role !== "frame" && takesNameFromContent(element, role);
-    if (box.element === element && !LEAVES.has(tag) && role !== "frame") {
-      if (!container) Object.assign(box, { control, quiet: false });
-      if (box.kind === "tr" || box.kind === "row") this.#row(element, box);
-      else this.#children(element, tag, box);
-      this.#flush();
+    const tag = box.element.localName;
+    if (readsInside && !LEAVES.has(tag)) {
+      if (!CONTAINERS.has(role)) Object.assign(box, { control, quiet: false });
+      if (role === "textbox" && element.isContentEditable) box.editing = true;
+      if (box.kind === "tr" || box.kind === "row") this.#row(box.element, box);
+      else this.#children(box.element, tag, box);
+      this.#writer.flush();
     }
-    const content = container ? "" : this.#textFrom(firstLine);
-    const authored = authoredName(element, this.#labels.get(element) ?? NO_LABELS);
-    const nested = this.controls.length > controlsBefore;
-    const around = nested && NESTING.has(role) && this.#textAround(control, this.controls.slice(controlsBefore));
-    const name = authored || around || (fromContent ? content : "");
-    if (container && role !== "listbox") control.name = clip(name || this.#containerName(control), LONGEST_NAME);
-    else control.name = clip(hasWords(name) ? name : guessedName(element, name), LONGEST_NAME);
-    const saidByName = fromContent ? control.name.includes(content) : content.length <= LONGEST_NAME;
-    if (!container && !nested && saidByName) {
-      this.lines.length = firstLine;
-      control.inRow = fromContent ? content : this.#valueInRow(element, role);
-    } else if (fromContent && this.lines.length > firstLine) {
-      control.lines = this.lines.slice(firstLine);
-      control.hasAuthoredName = Boolean(authored);
-    }
-    const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && element.defaultValue;
-    if (own || (fromContent && !content && control.name)) this.pieces.push({ text: own || control.name, plain: false });
-    control.end = this.pieces.length;
-  }
-
-  // A control's text without that of the controls in it, so that a card is not named after its buttons.
-  #textAround({ start }, inner) {
-    const outside = (_, at) => !inner.some((control) => control.start <= start + at && start + at < control.end);
-    const text = squeeze(this.pieces.slice(start, start + LONGEST_NAME).filter(outside).map((p) => p.text).join(" "));
-    return hasWords(text) ? text : "";
-  }
-
-  // Names a container by its heading, title or id. Its content changes as it scrolls or fills.
-  #containerName({ element, role, start }) {
-    const first = this.pieces[start];
-    const titled = first?.plain && (role === "dropzone" || this.headings.has(start));
-    return squeeze(titled ? first.text : (element.getAttribute("title") ?? element.getAttribute("id") ?? ""));
-  }
-
-  #valueInRow(element, role) {
-    return CHECKABLE.has(role) || role === "frame" ? "" : clip(shownValue(element), LONGEST_NAME);
+    completeControl(this, control, firstLine, index, this.#labels.get(element) ?? NO_LABELS);
   }
 }

@@ -1,45 +1,11 @@
 // Detects content that is hidden by other means than `display`, `visibility` and `opacity: 0`.
 import { isField } from "./roles.js";
+import { styleSheetFacts } from "./style_rules.js";
 
 const FAR = 500; // pixels beyond the page's edge
-const HIDING_STYLE = new RegExp(
-  [
-    /opacity(\(0|: 0\.0)/, /clip-path: (inset|circle)/, /scale[XY]?(\(|: )0[^.]/, /(left|top|indent): -\d{3}/,
-    /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/, /font(-size)?: (0(?!\.[2-9])|1(\.\d+)?(px|pt|%)|var|calc)/,
-  ].map(({ source }) => source).join("|"),
-);
 const ALL_CLIPPED = /^(inset\(([5-9]\d|100)%\)|circle\(0(px|%))/;
 const DIALOGS = "dialog[open], :popover-open, [role=dialog], [aria-modal=true]";
 const FIRST_PARTS = 10;
-const selectorsBySheet = new WeakMap();
-let hasUnreadSheet = false;
-
-function* hidingSelectors(holder) {
-  let rules;
-  try {
-    rules = holder.cssRules ?? holder.styleSheet?.cssRules ?? [];
-  } catch {
-    hasUnreadSheet = true; // it is from another origin
-    return;
-  }
-  for (const rule of rules) {
-    if (!rule.selectorText) yield* hidingSelectors(rule);
-    else if (HIDING_STYLE.test(rule.style.cssText)) yield rule.selectorText;
-  }
-}
-
-// Collects the elements that a hiding style may apply to. Checking every element would double the cost of a scan.
-export function findSuspects(root, suspects) {
-  const selectors = ["[style]"];
-  for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) {
-    if (!selectorsBySheet.has(sheet)) selectorsBySheet.set(sheet, [...hidingSelectors(sheet)]);
-    selectors.push(...selectorsBySheet.get(sheet));
-  }
-  for (const element of root.querySelectorAll(`:is(${selectors})`)) {
-    const selected = !element.hasAttribute("style") || HIDING_STYLE.test(element.style.cssText);
-    if (selected || element.matches(`:is(${selectors.slice(1)})`)) suspects.add(element);
-  }
-}
 
 // A right-to-left page can scroll to whatever lies on its left.
 const growsLeft = () => getComputedStyle(document.body ?? document.documentElement).direction === "rtl";
@@ -56,19 +22,29 @@ function holdsUnclipped(element) {
   return element.querySelector(DIALOGS) !== null;
 }
 
-// Whether opacity, a clip path, scale or position hides it. Fields are exempt: a styled checkbox hides its input so.
+// The back of a flipped card.
+function facesAway(box) {
+  let turned = new DOMMatrix();
+  for (let outer = box; outer.style; outer = outer.parent) {
+    if (outer !== box && outer.style.transformStyle !== "preserve-3d") break;
+    turned = new DOMMatrix(outer.style.transform).multiply(turned);
+  }
+  return turned.m33 < 0;
+}
+
+// Whether opacity, a clip path, a transform or position hides it. Fields are exempt: a styled checkbox hides its input so.
 export function isHiddenByStyle(box) {
   const { element, style } = box;
   if (isField(element)) return false;
   if (style.opacity < 0.05 || style.filter.includes("opacity(0)")) return true;
-  if (ALL_CLIPPED.test(style.clipPath)) return true;
+  if (ALL_CLIPPED.test(style.clipPath) || (style.backfaceVisibility === "hidden" && facesAway(box))) return true;
   const rect = element.getBoundingClientRect();
   const shrunk = element.offsetWidth > 1 && element.offsetHeight > 1 && (rect.width < 1 || rect.height < 1);
   return shrunk || isOffPage(rect, box);
 }
 
 export function isLegible({ style, suspect }) {
-  if ((suspect || hasUnreadSheet) && Number.parseFloat(style.fontSize) < 2) return false;
+  if ((suspect || styleSheetFacts.hasUnread) && Number.parseFloat(style.fontSize) < 2) return false;
   if (!suspect) return true;
   const clear = /^rgba\(.* 0\)$/.test(style.color) && style.backgroundClip !== "text";
   return !clear && Number.parseFloat(style.textIndent) > -FAR;
@@ -79,12 +55,22 @@ const isCollapsed = (element, { width, height }) =>
   width <= 1 || height <= 1 || (height < 12 && element.clientHeight === 0 && element.firstChild !== null);
 
 // Whether a field is clipped out of sight by its own style or a close wrapper's, as in a styled checkbox.
-export function isClippedAway(field) {
-  return [field, field.parentElement, field.parentElement?.parentElement].filter(Boolean).some((element) => {
+export function isClippedAway(field, levels = 3) {
+  return [field, field.parentElement, field.parentElement?.parentElement].slice(0, levels).filter(Boolean).some((element) => {
     const { clip, clipPath, display, overflow } = getComputedStyle(element);
     const crops = overflow !== "visible" && !["inline", "contents"].includes(display);
     return clip !== "auto" || ALL_CLIPPED.test(clipPath) || (crops && isCollapsed(element, element.getBoundingClientRect()));
   });
+}
+
+// A closed drawer, moved sideways out of the element that crops it.
+function isBesideItsFrame({ element, parent, style }, rect) {
+  if (!/^(hidden|clip)$/.test(parent.style?.overflowX) || parent.style.position === "static" || !rect.width) return false;
+  const { left, right } = parent.element.getBoundingClientRect();
+  // A grid's cells lie further out, and come into view as it scrolls.
+  const isAtEdge = Math.abs(rect.left - right) < 0.2 * rect.width + 2 || Math.abs(left - rect.right) < 0.2 * rect.width + 2;
+  const isOutside = rect.left >= right - parent.element.clientLeft - 1 || rect.right <= left + parent.element.clientLeft + 1;
+  return isOutside && isAtEdge && (style.transform !== "none" || /^-/.test(style.left) || /^-/.test(style.right)) && !/cell|header/.test(element.role);
 }
 
 // Whether it is collapsed, clipped away or placed off the page. Also notes what scrolls, and collects overlays.
@@ -109,7 +95,7 @@ export function isHiddenByGeometry(box, overlays) {
     if (rect.width && (rect.right <= 0 || rect.left >= innerWidth)) return true;
     if (rect.height && !element.offsetParent && (rect.bottom <= 0 || rect.top >= innerHeight)) return true;
   }
-  if (isOffPage(rect, box)) return true;
+  if (isOffPage(rect, box) || (position === "absolute" && isBesideItsFrame(box, rect))) return true;
   overlays.push(rect);
   return false;
 }

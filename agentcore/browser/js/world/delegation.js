@@ -1,0 +1,86 @@
+// Finds the elements that a listener on their ancestor serves, such as the days of a calendar.
+import { childElements, matches } from "./dom.js";
+
+export const A_WIDGET = `a[href], button, input:not([type=hidden]), select, textarea, summary, iframe, [contenteditable=true],
+  [role=button], [role=link], [role=checkbox], [role=option], [role=tab], [role^=menuitem], [role=treeitem], [role=combobox]`;
+const AN_ENTRY = "li, tr, td, [role=listitem], [role=row], [role=gridcell]";
+const A_PAGE_PART = "h1, main, form, nav, article, p + p";
+const A_DRAG_HANDLE = "[class*=handle i], [class*=grip i], [class*=drag i], [data-handle], [data-drag-handle]";
+const PROSE_TAGS = /^(p|h\d|br|hr|b|em|strong|code|pre|dt|dd|label|section|script|style|path|col|option)$/;
+const MOST_SERVED = 500;
+const LONGEST_ENTRY = 200;
+const LONGEST_DAY = 4;
+const DEEPEST_LIST = 3;
+
+const lengthOfText = (element) => element.textContent.replace(/\s+/g, "").length;
+const isPlainEntry = (element) => lengthOfText(element) <= LONGEST_ENTRY && !element.querySelector(A_WIDGET);
+
+export const areAlike = (one, other) =>
+  one.localName === other?.localName && (one.classList[0] === other.classList[0] || [...one.classList].some((name) => other.classList.contains(name)));
+
+// The children, if they are mostly a repeat of one kind. Bare `div`s may as well be the lines of one card.
+function repeatedChildren(parent, isSure) {
+  const children = childElements(parent).filter(({ localName }) => !PROSE_TAGS.test(localName));
+  const middle = children[children.length >> 1];
+  if (!middle) return [];
+  if (matches(middle, AN_ENTRY)) return children.filter((child) => matches(child, AN_ENTRY));
+  const alike = children.filter((child) => areAlike(middle, child) || (isSure && child.localName === middle.localName && !middle.classList.length));
+  const isMarked = middle.classList.length || Object.keys(middle.dataset ?? {}).length || !middle.textContent.trim();
+  const isRepeat = alike.length >= (isSure ? 2 : 3) && alike.length >= children.length * 0.7;
+  return isRepeat && (isSure || isMarked) ? alike : [];
+}
+
+function entriesIn(parent, isSure, depth) {
+  if (matches(parent, `${A_WIDGET}, thead, svg:not(:has(rect, circle))`)) return [];
+  const repeated = repeatedChildren(parent, isSure);
+  if (!repeated.length) {
+    const parts = depth < DEEPEST_LIST && parent.childElementCount <= 4 ? childElements(parent) : [];
+    return parts.flatMap((part) => entriesIn(part, isSure, depth + 1));
+  }
+  return repeated.length > MOST_SERVED ? [] : repeated.flatMap((entry) => {
+    // A week of a calendar or a row of swatches stands for its cells, and a branch of a tree for its leaves too.
+    const cells = repeatedChildren(entry, isSure);
+    if (cells.length > 2 && cells.every((cell) => lengthOfText(cell) <= LONGEST_DAY)) {
+      return cells.some(lengthOfText) ? cells.filter(lengthOfText) : cells;
+    }
+    if (entry.localName === "tr" && !entry.querySelector("td")) return [];
+    const inner = entry.querySelector(":scope > :is(ul, ol)");
+    if (inner) return [entry, ...entriesIn(inner, isSure, depth)];
+    return !matches(entry, AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, isSure, depth + 1) : [entry];
+  });
+}
+
+// The entries of a list that listens for them. `isSure` says that the listener looks at what was clicked.
+export function entriesServedBy(list, isSure) {
+  if (list.querySelector(A_PAGE_PART)) return [];
+  const entries = entriesIn(list, isSure, 0).filter(isPlainEntry);
+  const inEntries = entries.reduce((sum, entry) => sum + lengthOfText(entry), 0);
+  return entries.length > 1 && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
+}
+
+function selectedIn(holder, selectors) {
+  // jQuery allows a selector to start with ">", and has some of its own, which `:is` ignores.
+  const list = [...selectors].map((selector) => selector.replace(/(^|,)\s*>/g, "$1:scope >"));
+  try {
+    return list.length ? [...holder.querySelectorAll(`:is(${list})`)] : [];
+  } catch {
+    return []; // the code only looked like a selector
+  }
+}
+
+// What the selectors of a node's listeners name.
+export function elementsServedBy(holder, { selectors, picks }) {
+  const named = selectedIn(holder, selectors);
+  const picked = selectedIn(holder, [...picks].filter((pick) => !/^(\*|div|span|p|svg|a|body|html|label)$/.test(pick) || holder.childElementCount > 2 && holder.localName && holder !== document.body));
+  const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) => isPlainEntry(element) && !element.contains(picked[at + 1] ?? null));
+  const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
+  return [...(named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element))), ...likely];
+}
+
+// What is dragged to reorder a list: each entry, or its handle if it has one.
+export function handlesIn(list) {
+  const entries = childElements(list.tBodies?.[0] ?? list);
+  if (entries.length > MOST_SERVED || !entries.every((entry) => entry.localName === entries[0].localName)) return [];
+  return entries.filter((entry) => !matches(entry, A_PAGE_PART) && entry.textContent.length <= 5 * LONGEST_ENTRY)
+    .map((entry) => entry.querySelector(A_DRAG_HANDLE) ?? entry);
+}

@@ -1,0 +1,134 @@
+// Gives a role to what is no control by its tag or its ARIA role, but can be worked: by its cursor, its listeners or its scrolling.
+import { A_WIDGET, areAlike, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
+import { matches } from "./dom.js";
+import { listenersOn, noteListener } from "./mouse_targets.js";
+import { controlRole } from "./roles.js";
+
+const INLINE_HANDLERS = ["onclick", "onmousedown", "ondblclick", "oncontextmenu", "onmouseover", "onmouseenter"];
+const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
+const LONGEST_CLICKABLE = 100;
+const LONGEST_RECORD = 500;
+const MOST_PARTS = 6;
+const LARGEST_ICON = 120;
+const LOWEST_PANE = 60;
+
+const isPressed = (heard) => heard.presses || (heard.hasEmptyHandler && !heard.onlyFocuses);
+const isActive = (heard) => Boolean(heard) && (heard.acts || isPressed(heard));
+
+function serve(elements, role, notes) {
+  for (const element of elements) notes.add(element, { role });
+  return elements.length > 0;
+}
+
+// Notes what the listeners of a document or a shadow root serve.
+export function noteServedFrom(root, notes) {
+  if (listenersOn.has(root)) serve(elementsServedBy(root, listenersOn.get(root)), "clickable", notes);
+}
+
+function isSortable(element, { types }) {
+  const isHeld = types.has("pointerdown") || types.has("mousedown");
+  return isHeld && (types.has("dragover") || /sortable/i.test(element.getAttribute("class")));
+}
+
+// A row or a card that listens for itself, as those beside it do.
+function isListeningRecord(element, heard) {
+  if (!isPressed(heard) || element.textContent.length > LONGEST_RECORD || matches(element, "ul, ol, table, tbody")) return false;
+  const isTwin = (other) => areAlike(element, other) && isActive(listenersOn.get(other));
+  return matches(element, "li, tr, [role=row], [role=listitem]") ||
+    (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
+}
+
+// Whether it is one thing to click. A larger element listens for what is inside.
+function isSmallTarget(element, heard, cursor) {
+  const inside = element.getElementsByTagName("*");
+  if (inside[MOST_PARTS] && element.localName !== "svg") return false;
+  const standsAlone = (part) =>
+    matches(part, "li, tr, [role]:not([role=img], [role=presentation]), [tabindex], [onclick], [draggable]") ||
+    isActive(listenersOn.get(part)) || controlRole(part) || getComputedStyle(part).cursor !== cursor;
+  const { length } = element.textContent.trim();
+  if (length > LONGEST_CLICKABLE || [...inside].some(standsAlone)) return false;
+  if (length || inside.length) return true;
+  // An icon or a swatch, unlike a backdrop.
+  const { width, height } = element.getBoundingClientRect();
+  return isPressed(heard) && (element.localName === "img" || Math.max(width, height) <= LARGEST_ICON);
+}
+
+function movesByWheel({ element, style }, { types }) {
+  return types.has("wheel") && /hidden|clip/.test(style.overflow) && element.clientHeight >= LOWEST_PANE;
+}
+
+// The role that its listeners give an element. Also notes what they serve inside it.
+export function roleByListener(box, heard, notes) {
+  const { element, kind } = box;
+  if (heard.types.has("gotpointercapture") || controlRole(element)) return "";
+  if (kind === "html" || kind === "body") return noteServedFrom(element, notes) ?? "";
+  const zone = heard.types.has("drop") ? "dropzone" : "";
+  if (isSortable(element, heard) && (serve(handlesIn(element), "draggable", notes) || !element.firstElementChild)) {
+    return element.firstElementChild ? zone : "dropzone";
+  }
+  let serves = serve(elementsServedBy(element, heard), "clickable", notes);
+  if (zone) return zone;
+  if (isListeningRecord(element, heard)) return "clickable";
+  const isSmall = !serves && isActive(heard) && isSmallTarget(element, heard, box.cursor);
+  if (!serves && isPressed(heard) && (!isSmall || heard.readsTarget)) {
+    serves = serve(entriesServedBy(element, heard.readsTarget), "clickable", notes);
+  }
+  box.serves = serves;
+  if (movesByWheel(box, heard)) return "scrollable";
+  return isSmall && !serves ? "clickable" : "";
+}
+
+// Whether it names another control, and so a click on it only moves the focus there.
+function isCaption({ element, kind, cursor }) {
+  const id = element.getAttribute("id");
+  if (!id || (cursor === "pointer" && kind !== "label") || element.hasAttribute("tabindex")) return false;
+  const named = element.getRootNode().querySelectorAll(`[aria-labelledby~="${CSS.escape(id)}"]`);
+  return [...named].some((other) => !other.contains(element) && (controlRole(other) || /group$/.test(other.role)));
+}
+
+function roleByHandlerAttribute(box, notes) {
+  const { element } = box;
+  const names = INLINE_HANDLERS.filter((name) => element.hasAttribute(name));
+  if (!names.length) return "";
+  for (const name of names) noteListener(element, name.slice(2), `{${element.getAttribute(name)};}`);
+  const heard = listenersOn.get(element);
+  if (heard.readsTarget) roleByListener(box, heard, notes);
+  return isActive(heard) && !box.serves ? "clickable" : "";
+}
+
+function statedLooseRole(box, notes) {
+  const { element, parent } = box;
+  const cursor = box.cursor === parent.cursor ? "" : box.cursor;
+  const shown = box.notes.cursor && !parent.control && box.notes.cursor !== parent.cursor ? box.notes.cursor : cursor;
+  if (element.getAttribute("draggable") === "true" || box.notes.role === "draggable" || /^(grab|move)$/.test(shown)) return "draggable";
+  const byAttribute = roleByHandlerAttribute(box, notes);
+  if (byAttribute || (shown === "pointer" && !box.serves)) return "clickable";
+  if (element.hasAttribute("ondrop") || element.hasAttribute("ondragover")) return "dropzone";
+  if (box.scrolls) {
+    const hidden = Math.max(element.scrollHeight - element.clientHeight, element.scrollWidth - element.clientWidth);
+    if (hidden > 20 && box.kind !== "pre") return "scrollable";
+  }
+  if (box.listensAs || box.notes.role) return box.listensAs || box.notes.role;
+  // A menu that listens once for all its entries.
+  if (box.kind === "li" && box.cursor === "pointer" && box.control?.role === "clickable") return "clickable";
+  // Panels, tables and code take the focus only so that keys can scroll them.
+  const focusable = element.hasAttribute("tabindex") && element.tabIndex >= 0 && !box.control && !box.serves;
+  if (!focusable || box.kind === "tabpanel" || element.querySelector(`${MORE_THAN_A_CONTROL}, ${A_WIDGET}`)) return "";
+  return /sentinel|focus.?(guard|trap|lock)/i.test(element.cloneNode().outerHTML) && !element.firstChild ? "" : "clickable";
+}
+
+// An empty element with no room, such as a stop that keeps the focus in a dialog.
+function isNothingToSee({ element, notes }) {
+  if (element.firstElementChild || element.shadowRoot || notes.before || notes.after || element.textContent.trim()) return false;
+  const { width, height } = element.getBoundingClientRect();
+  const isBare = ["::before", "::after"].every((part) => getComputedStyle(element, part).content === "none");
+  return (width <= 1 || height <= 1) && !(element instanceof SVGElement) && isBare;
+}
+
+export function looseRole(box, notes) {
+  const { element } = box;
+  const tag = element.localName;
+  if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
+  const role = statedLooseRole(box, notes);
+  return role === "clickable" && (isNothingToSee(box) || isCaption(box)) ? "" : role;
+}
