@@ -20,7 +20,7 @@ function gripOf(handle) {
   return grips.length && grips.every((grip) => grips[0].contains(grip)) ? hold(grips[0]) : handle;
 }
 
-const areAlike = (one, other) =>
+const areLikeItems = (one, other) =>
   one !== other && one.localName === other.localName && one.role === other.role && one.classList[0] === other.classList[0];
 
 // The list item that is dragged, the one whose place it is to take, and whether it goes after that. Null if no list.
@@ -30,15 +30,15 @@ function reordering(source, destination) {
   const isNamedKind = (item) => item.classList.length > 0 || item.role || item.draggable || ["li", "tr"].includes(item.localName);
   for (const item of items) {
     const areSiblings = (other) => parentOf(other) === parentOf(item);
-    const target = targets.find((other) => areAlike(item, other) && areSiblings(other));
+    const target = targets.find((other) => areLikeItems(item, other) && areSiblings(other));
     const isBelow = target && Boolean(item.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING);
-    const isEntry = item.draggable || ["li", "tr"].includes(item.localName) || childElements(parentOf(item)).some((other) => areAlike(item, other));
+    const isEntry = item.draggable || ["li", "tr"].includes(item.localName) || childElements(parentOf(item)).some((other) => areLikeItems(item, other));
     if (!isEntry) continue;
     if (target) return { item, target, after: isBelow };
     if (!isNamedKind(item)) continue;
-    const foreign = targets.find((other) => areAlike(item, other));
+    const foreign = targets.find((other) => areLikeItems(item, other));
     if (foreign) return { item, target: foreign, after: false };
-    const last = [...destination.querySelectorAll(item.localName)].findLast((other) => areAlike(item, other) && isVisible(other));
+    const last = [...destination.querySelectorAll(item.localName)].findLast((other) => areLikeItems(item, other) && isVisible(other));
     if (last) return { item, target: last, after: true, isAtEnd: true };
   }
   return null;

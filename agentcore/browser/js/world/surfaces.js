@@ -47,14 +47,17 @@ export const holdsOtherField = (wrapper, field) =>
 // What is drawn for a concealed field: the nearest wrapper that shows, if that is the field's alone, or else a sibling.
 function drawingOf(field) {
   const isTick = field.type === "checkbox" || field.type === "radio";
-  const wrapper = wrappersOf(field).find((outer) => !isConcealed(outer));
+  const [wrapper, ...further] = wrappersOf(field).filter((outer) => !isConcealed(outer));
   const mayBeTall = field.type === "file" || matches(field, "textarea, [role=textbox]:not(input)");
-  const isOwn = wrapper && !holdsOtherField(wrapper, field) && (mayBeTall || wrapper.offsetHeight <= TALLEST_DRAWING);
+  const isOwn = (outer) => outer && !holdsOtherField(outer, field) && (mayBeTall || outer.offsetHeight <= TALLEST_DRAWING);
+  // What a list has chosen may lie over the wrapper, in the box that is drawn round both.
+  const isFramed = (outer) => getComputedStyle(outer).borderBottomWidth !== "0px";
+  const frame = field.role === "combobox" && wrapper && !isFramed(wrapper) && further.find(isFramed);
   const beside = isTick && field.nextElementSibling;
   const drawnBeside = beside && !controlRole(beside) && !isConcealed(beside) && !holdsOtherField(beside, field) ? beside : null;
-  if (field.checkVisibility({ visibilityProperty: true })) return [drawnBeside, isOwn && wrapper].filter(Boolean);
+  if (field.checkVisibility({ visibilityProperty: true })) return [drawnBeside, ...[wrapper, frame].filter(isOwn)].filter(Boolean);
   // A field that is not rendered may be one that the page has put away, so its drawing must look clickable.
-  const near = isTick ? [drawnBeside, isOwn && wrapper === parentOf(field) && wrapper] : [];
+  const near = isTick ? [drawnBeside, isOwn(wrapper) && wrapper === parentOf(field) && wrapper] : [];
   return near.filter((part) => part && getComputedStyle(part).cursor === "pointer");
 }
 
