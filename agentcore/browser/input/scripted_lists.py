@@ -123,11 +123,11 @@ class ScriptedList:
     def _shows(self, wanted: str) -> bool:
         return find_option(self._showing, wanted) is not None
 
-    async def _wait_for(self, wanted: str) -> None:
+    async def _wait_for(self, wanted: str, *, searched: bool = False) -> None:
         await settle(self._tabs)
         await self._look()
         if not self._shows(wanted):
-            await self._opener.call("optionsArrive")
+            await self._opener.call("optionsArrive", searched and not self._showing)
             await self._look()
 
     async def _find(self, wanted: str) -> None:
@@ -144,7 +144,7 @@ class ScriptedList:
         for query in dict.fromkeys([wanted, *wanted.split()[:1]]):
             self._opened = True
             await self._type(self._search[0], query)
-            await self._wait_for(wanted)
+            await self._wait_for(wanted, searched=True)
             await self._scroll_to(wanted)
             if self._shows(wanted):
                 return
@@ -170,7 +170,7 @@ class ScriptedList:
             scrolled = await scroll_around(self._tabs, Element(self._world, handles[-1]), way, is_option=True)
             if scrolled.pixels == 0 and scrolls:
                 return
-            if scrolled.left is not None:  # the wheel has waited already
+            if not scrolled.pixels or scrolled.left is not None:  # else the wheel has seen the new rows
                 await settle(self._tabs)
             if scrolled.left == 0 and scrolls:
                 await self._opener.call("optionsArrive")

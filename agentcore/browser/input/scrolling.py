@@ -7,7 +7,7 @@ from agentcore.browser.input.pointer import begin_in, point_in_page, rests
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.settle import settle
 from agentcore.browser.tabs import Tabs
-from agentcore.browser.world import World
+from agentcore.browser.world import ElementGone, World
 
 Direction = Literal["up", "down", "left", "right"]
 _MOST_TURNS = 40
@@ -64,9 +64,12 @@ async def _scroll(tabs: Tabs, world: World, where: str, handle: int | None, way:
             await begin_in(world)
         elif "wheel" not in result:
             return Scrolled(result["moved"], result["left"])
-        elif scrolled := await _turn_wheel(tabs, world, result, way):
-            return scrolled
         else:
+            try:
+                if scrolled := await _turn_wheel(tabs, world, result, way):
+                    return scrolled
+            except ElementGone:
+                return Scrolled(None)  # the page drew the whole list anew
             may_wheel = False
     return None
 
@@ -74,15 +77,15 @@ async def _scroll(tabs: Tabs, world: World, where: str, handle: int | None, way:
 async def _turn_wheel(tabs: Tabs, world: World, place: dict[str, Any], way: Way) -> Scrolled | None:
     """Turn the wheel over a pane until it has gone the distance. None if the page has no use for the wheel there."""
     pane, wanted, gone = Element(world, place["wheel"]["pane"]), place["pixels"], 0
-    tab, mouse = pane.tab, pane.tab.page.mouse
+    tab, mouse, side = pane.tab, pane.tab.page.mouse, "top" if way.axis == "y" else "left"
     await tab.guard(mouse.move(*await point_in_page(world, place["wheel"])))
     for _ in range(_MOST_TURNS):  # some lists move by one row a turn, however far the wheel goes
         distance = way.sign * (wanted - gone)
         await pane.call("watchWheel")
         await tab.guard(mouse.wheel(*((0, distance) if way.axis == "y" else (distance, 0))))
-        await world.call("wheelArrives")
-        await settle(tabs)
-        turn = await pane.call("wheelOutcome", "top" if way.axis == "y" else "left")
+        if (turn := await pane.call("wheelOutcome", side))["moved"] == 0:
+            await settle(tabs)  # it may fetch its rows first
+            turn = await pane.call("wheelOutcome", side)
         if turn["moved"] is None:
             return Scrolled(None)
         if not turn["moved"]:

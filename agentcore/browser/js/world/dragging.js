@@ -1,5 +1,6 @@
 // The page's side of a drag: where to take hold, where to let go, and whether the drop was taken.
 import { Refusal, childElements, contains, elementOf, hold, isVisible, parentOf } from "./dom.js";
+import { hasWords } from "./names.js";
 import { movingAnimations, nextFrame } from "./settle.js";
 import { scrollToShow, spotsOn, surfacesOf, wrappersOf } from "./surfaces.js";
 
@@ -14,7 +15,7 @@ function gripOf(handle) {
   const isGrip = (part) => {
     const [{ cursor }, classes] = [getComputedStyle(part), part.getAttribute("class") ?? ""];
     const invites = /grab|move|all-scroll/.test(cursor) && cursor !== getComputedStyle(part.parentElement).cursor;
-    return (invites || A_GRIP.test(classes)) && !/resiz/i.test(classes) && isVisible(part);
+    return (invites || (A_GRIP.test(classes) && !hasWords(part.textContent))) && !/resiz/i.test(classes) && isVisible(part);
   };
   const grips = [...item.querySelectorAll("*")].filter(isGrip);
   return grips.length && grips.every((grip) => grips[0].contains(grip)) ? hold(grips[0]) : handle;

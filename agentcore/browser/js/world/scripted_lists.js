@@ -14,6 +14,8 @@ export const A_LIST = "[role=listbox], [role=menu], [role=tree], [role=radiogrou
 const A_TICK = "input[type=checkbox], [role=checkbox], [role=menuitemcheckbox]";
 const MARKED_CHOSEN = /(^|[\s_-])selected(\s|$)/;
 const SAYS_LOADING = /^(loading|searching|please wait)\b/im;
+const SAYS_NONE = /\bno (result|option|match|data|item)|not(hing)? found/i;
+const LONGEST_SILENCE_MS = 1500;
 const LONGEST_LOADING_MS = 5000;
 
 const isTypedInto = (field) => takesText(field) && !field.readOnly && field.ariaReadOnly !== "true" && !field.disabled;
@@ -121,14 +123,17 @@ function searchFieldOf(handle) {
   return field && { handle: hold(field), text: valueOf(field) };
 }
 
-// Waits while the list says that its options are on their way.
-async function optionsArrive(handle) {
+// Waits while the list says that its options are on their way. After a search, also while it says nothing at all.
+async function optionsArrive(handle, isUnanswered = false) {
   const opener = elementOf(handle);
   const isBusy = (part) => part.checkVisibility() && (part.ariaBusy === "true" || SAYS_LOADING.test(part.innerText ?? "")
     || [...part.querySelectorAll("[aria-busy=true], [role=progressbar]")].some(isVisible));
   const parts = () => [boxOfOpener(opener), ...listsOf(opener), ...queryAll("[role=listbox]")];
-  const end = performance.now() + LONGEST_LOADING_MS;
-  while (performance.now() < end && parts().some(isBusy)) await nextFrame();
+  const hasAnswer = (part) => part.querySelector(AN_OPTION) || SAYS_NONE.test(parentOf(part).innerText ?? "");
+  const start = performance.now();
+  const isWithin = (milliseconds) => performance.now() - start < milliseconds;
+  const isSilent = () => isUnanswered && isWithin(LONGEST_SILENCE_MS) && !parts().slice(1).some(hasAnswer);
+  while (isSilent() || (isWithin(LONGEST_LOADING_MS) && parts().some(isBusy))) await nextFrame();
 }
 
 // How far the list may move down so that no option is passed over: from its first option in view to its last.

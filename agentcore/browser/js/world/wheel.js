@@ -1,24 +1,31 @@
 // The page's side of turning the wheel, for lists that hide their overflow and move themselves.
 import { closest, closestMatch, contains, elementAt, elementOf, hold, isFrame, matches, parentOf, squeeze } from "./dom.js";
-import { hasWords } from "./names.js";
+import { childrenOf, hasWords } from "./names.js";
 import { nextFrame } from "./settle.js";
 import { spotsOn } from "./surfaces.js";
 
 const FEWEST_ROWS = 3;
 const MOST_TEXTS = 400;
+const LONGEST_GLIDE_MS = 1000;
 const SMALLEST_PICTURE = 120; // pixels each way
 const A_MAP = /(^|[\s_-])map($|[\s_-])|leaflet|mapbox|maplibre/i;
 const CHANGED_BY_WHEEL = "input, select, [role=slider], [role=spinbutton]";
 
+function* textNodesWithin(element) {
+  for (const node of childrenOf(element)) {
+    if (node.nodeType === Node.TEXT_NODE) yield node;
+    else if (node.nodeType === Node.ELEMENT_NODE) yield* textNodesWithin(node);
+  }
+}
+
 // Where each text in the pane lies. A text that occurs twice has no place.
 function textPlaces(pane) {
   const [places, range] = [new Map(), new Range()];
-  const walker = document.createTreeWalker(pane.localName === "slot" ? pane.getRootNode().host : pane, NodeFilter.SHOW_TEXT);
-  while (places.size < MOST_TEXTS && walker.nextNode()) {
-    const text = squeeze(walker.currentNode.data);
-    range.selectNode(walker.currentNode);
-    const rect = hasWords(text) && range.getBoundingClientRect();
-    if (rect?.width) places.set(text, places.has(text) ? null : rect);
+  for (const node of textNodesWithin(pane).filter(({ data }) => hasWords(data)).take(MOST_TEXTS)) {
+    const text = squeeze(node.data);
+    range.selectNode(node);
+    const rect = range.getBoundingClientRect();
+    if (rect.width) places.set(text, places.has(text) ? null : rect);
   }
   return places;
 }
@@ -67,6 +74,7 @@ export function wheelSpot(pane, side, pointer) {
   return null;
 }
 
+const movedByWheel = new WeakSet();
 let turning = null;
 
 // Notes what the pane shows. Only the page's script gets the next turn: the browser itself would scroll what is behind.
@@ -87,18 +95,31 @@ async function watchWheel(handle) {
   mine.before = textPlaces(elementOf(handle));
 }
 
-const wheelArrives = () => Promise.race([turning.arrived, new Promise((resolve) => setTimeout(resolve, 1000))]).then(nextFrame);
+// What the pane shows once the turn has reached the page, and the pane has come to rest.
+async function placesAtRest(handle) {
+  await Promise.race([turning.arrived, new Promise((resolve) => setTimeout(resolve, LONGEST_GLIDE_MS))]);
+  const end = performance.now() + LONGEST_GLIDE_MS;
+  for (let earlier = ""; ; ) {
+    await nextFrame();
+    const places = textPlaces(elementOf(handle));
+    const now = JSON.stringify([...places].map(([text, rect]) => [text, rect?.x, rect?.y]));
+    if (now === earlier || performance.now() > end) return places;
+    earlier = now;
+  }
+}
 
 // How far the pane's texts have moved, in pixels. Null if they are all new, so that it moved by an unknown distance.
-function wheelOutcome(handle, side) {
-  const { before, stop, taken } = turning;
-  stop.abort();
-  const after = textPlaces(elementOf(handle));
+async function wheelOutcome(handle, side) {
+  const after = await placesAtRest(handle).finally(() => turning.stop.abort());
+  const { before } = turning;
   const kept = [...after].filter(([text, rect]) => rect && before.get(text));
   const shifts = kept.map(([text, rect]) => Math.round(Math.abs(rect[side] - before.get(text)[side]))).filter(Boolean).sort((a, b) => a - b);
   const fresh = [...after.keys()].filter((text) => !before.has(text)).length;
-  if (shifts.length > (fresh ? 0 : 1)) return { taken, moved: shifts[shifts.length >> 1] };
-  return { taken, moved: fresh >= Math.min(FEWEST_ROWS, Math.max(1, after.size)) ? null : 0 };
+  const isAllNew = fresh >= Math.min(FEWEST_ROWS, Math.max(1, after.size));
+  const moved = shifts.length > (fresh ? 0 : 1) ? shifts[shifts.length >> 1] : isAllNew ? null : 0;
+  if (moved !== 0) movedByWheel.add(elementOf(handle));
+  // A list at its end may ignore the wheel, and is the pane that was meant all the same.
+  return { moved, taken: turning.taken || movedByWheel.has(elementOf(handle)) };
 }
 
-export const wheelCalls = { watchWheel, wheelArrives, wheelOutcome };
+export const wheelCalls = { watchWheel, wheelOutcome };

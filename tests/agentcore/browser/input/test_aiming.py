@@ -60,3 +60,17 @@ async def test_the_right_and_middle_buttons(pilot, show, said, site):
     assert await said("dblclick input", "click input --button middle") == ["true"]
     assert "A new tab opened" in await pilot("click a --button middle")
     assert await pilot("get title") == "Next"
+
+
+async def test_a_permit_covers_neither_another_button_nor_a_click_through_a_layer(guarded, site):
+    page = site.page("""<div style="position:relative;width:200px" onmouseup="fetch('/note', {method: 'POST'})">
+        <button>Note</button><div id=layer hidden style="position:absolute;inset:0"></div></div>
+        <input type=checkbox onclick="layer.hidden = false">""")
+    guarded.host.answer = {"status": "approved", "scope": "session"}
+    await guarded(f"open {page}", "click button", "click button", "click button --button right")
+    await guarded("check input", "click button")
+    assert [question.permits[0].gesture for question in guarded.host.questions] == [
+        "",
+        "right-click",
+        "through a layer",
+    ]

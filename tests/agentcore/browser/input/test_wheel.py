@@ -31,9 +31,10 @@ async def test_a_command_scrolls_under_the_pointer_and_a_model_only_after_a_hove
 async def test_a_list_that_listens_to_the_wheel(pilot, visit):
     await visit(f'{STEPPING}<p id=rest style="height:5000px"></p>')
     assert await pilot("scroll down 40 --in #bins") == "Scrolled down 40px."
-    assert await pilot("eval [first, scrollY]") == "[2, 0]"
+    assert "Nothing moved" in await pilot("scroll down 500 --in #bins", "scroll down --in #bins")
+    assert await pilot("eval [first, scrollY]") == "[4, 0]"
     await pilot("eval rest.remove()")
-    assert await pilot("scroll up 500") == "Scrolled up 40px."
+    assert await pilot("scroll up 500") == "Scrolled up 80px."
     assert "Nothing moved" in await pilot("scroll up")
 
 
