@@ -1,8 +1,8 @@
 // Completes a control once a scan has read what is inside it: names it, and keeps only the lines that say more.
 import { clip, listed, squeeze } from "./dom.js";
 import { textOfDrawing } from "./drawn_fields.js";
-import { authoredName, guessedName, hasWords } from "./names.js";
-import { CHECKABLE, isField, takesNameFromContent } from "./roles.js";
+import { authoredName, guessedName, hasWords, opensList } from "./names.js";
+import { CHECKABLE, isField, takesNameFromContent, takesText } from "./roles.js";
 import { textOfLines } from "./rows.js";
 import { shownValue } from "./values.js";
 
@@ -27,20 +27,50 @@ function containerName({ pieces, headings }, { element, role, start }) {
   return squeeze(titled ? first.text : (element.getAttribute("title") ?? element.getAttribute("id") ?? ""));
 }
 
-// Whether another control stands for this one: that around it, or that which it merely wraps.
-function isRedundant(scan, control, inner, content) {
+// Whether the control around this one stands for it. It may be the words of a menu's entry, or a part of a drawing.
+function isPartOfOuter(scan, control, index, content) {
   const { role, box, element } = control;
   const outer = box.parent.control;
-  if (role === "clickable" && outer && outer.role !== "clickable" && outer.role !== "draggable") {
-    // The words of a menu's or a tree's entry, or a part of a widget's drawing.
-    if (hasWords(content) ? outer.start === control.start || !ENTRIES.has(outer.role) : !ENTRIES.has(outer.role) && !outer.isDrawn) return true;
-  }
-  if (!inner.length || textAround(scan, control, inner)) return false;
+  if (!outer || outer.role === "clickable" || outer.role === "draggable") return false;
+  if (role === "textbox") return element.ariaHidden === "true" || (outer.role === "combobox" && !takesText(element));
+  if (role !== "clickable") return role === "canvas" && outer.isDrawn;
+  if (!ENTRIES.has(outer.role)) return hasWords(content) || !(outer.isDrawn || outer.role === "combobox");
+  const before = scan.controls.slice(scan.controls.lastIndexOf(outer, index) + 1, index);
+  const isTitle = hasWords(content) && !outer.title && !textAround(scan, outer, [...before, { start: control.start, end: Infinity }]);
+  if (isTitle) outer.title = element;
+  return isTitle;
+}
+
+// Whether it has no words of its own, and the controls in it stand for it.
+function isMereWrapper(scan, control, inner) {
+  const { role, box, element } = control;
+  if (role === "dropzone") return !element.offsetHeight || (inner.some(isEditorLike) && scan.pieces[control.start]?.plain !== true);
+  if (!inner.length || !NESTING.has(role) || textAround(scan, control, inner)) return false;
   if (role === "clickable") return box.kind !== "tr" && box.kind !== "row" && (inner.length === 1 || !element.hasAttribute("aria-label"));
   // Of an entry and the one link in it, the link is what works.
   const isLinkEntry = ENTRIES.has(role) && role !== "option" && inner.length === 1 && inner[0].role === "link" && !element.ariaExpanded;
   if (isLinkEntry) inner[0].entry = element;
   return isLinkEntry;
+}
+
+const isEditorLike = ({ role, box, isDrawn }) => role === "frame" || (role === "textbox" && (isDrawn || box.editing));
+
+// Only a listener speaks for it, and nothing tells what it is.
+const isUntold = ({ name, box, element }) =>
+  !name && (box.parent.control !== undefined || (box.cursor !== "pointer" && !element.firstElementChild && element instanceof HTMLElement
+    && element.localName !== "img" && !element.hasAttribute("tabindex") && !element.hasAttribute("onclick")));
+
+// A wide entry of a tree may take a click only on its title.
+function moveToTitle(control) {
+  const { element, title } = control;
+  const [whole, part] = [element.getBoundingClientRect(), title.getBoundingClientRect()];
+  if (part.left < whole.x + whole.width / 2 && whole.x + whole.width / 2 < part.right) return;
+  Object.assign(control, { element: title, entry: element });
+  listed.add(title);
+}
+
+function keepLines(lines, firstLine, isKept) {
+  for (const line of lines.splice(firstLine)) if (isKept(line)) lines.push(line);
 }
 
 function unlist(scan, control, firstLine, index) {
@@ -51,12 +81,16 @@ function unlist(scan, control, firstLine, index) {
   if (scan.controls[index]) scan.controls[index].follows = control.follows;
 }
 
+function showsValueAsText({ controls }, { element, role, isDrawn }, index) {
+  if (isDrawn) return SHOWS_ITS_TEXT.has(role);
+  return role === "combobox" && !isField(element) && !takesText(element) && !controls.slice(index).some((inner) => inner.role === "option");
+}
+
 // Makes the text of a drawing the value of its field.
 function foldDrawing(scan, control, firstLine) {
-  const inside = scan.lines.slice(firstLine);
-  const { value, placeholder } = textOfDrawing(control, inside);
+  const { value, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
   control.drawnValue = value;
-  if (value.length <= LONGEST_DRAWN_VALUE) scan.lines.splice(firstLine, Infinity, ...inside.filter(({ role }) => role));
+  if (value.length <= LONGEST_DRAWN_VALUE) keepLines(scan.lines, firstLine, (line) => line.role);
   else control.drawnValue = null;
   return placeholder;
 }
@@ -67,21 +101,23 @@ export function completeControl(scan, control, firstLine, index, labels) {
   const { lines, pieces } = scan;
   const container = CONTAINERS.has(role);
   const fromContent = !container && role !== "frame" && takesNameFromContent(element, role);
-  const placeholder = control.isDrawn && SHOWS_ITS_TEXT.has(role) ? foldDrawing(scan, control, firstLine) : "";
-  if (box.editing && box.element === element && !box.parent.editing) {
-    for (const line of lines.splice(firstLine)) if (line.role) lines.push(line);
-  }
+  const placeholder = showsValueAsText(scan, control, index) ? foldDrawing(scan, control, firstLine) : "";
+  if (box.editing && role === "textbox") keepLines(lines, firstLine, (line) => line.role);
   const content = container ? "" : textOfLines(lines, firstLine);
   const nested = scan.controls.length > index + 1;
-  const inner = nested && NESTING.has(role) ? scan.controls.slice(index + 1) : [];
-  if ((nested || role === "clickable") && isRedundant(scan, control, inner, content)) return unlist(scan, control, firstLine, index);
+  const inner = nested && (NESTING.has(role) || role === "dropzone") ? scan.controls.slice(index + 1) : [];
+  if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) return unlist(scan, control, firstLine, index);
   const authored = authoredName(element, labels);
-  const name = authored || (inner.length && textAround(scan, control, inner)) || placeholder || (fromContent ? content : "");
+  const name = authored || (inner.length && !container && textAround(scan, control, inner)) || placeholder || (fromContent ? content : "");
   if (container && role !== "listbox") control.name = clip(name || containerName(scan, control), LONGEST_NAME);
   else control.name = clip(hasWords(name) ? name : guessedName(element, name, role), LONGEST_NAME);
-  if (role === "clickable" && !control.name && box.parent.control && !nested) return unlist(scan, control, firstLine, index);
+  if (role === "clickable" && !nested && isUntold(control)) return unlist(scan, control, firstLine, index);
+  if (control.title && nested) keepLines(lines, firstLine, (line) => line.role || !control.name.includes(line.text));
+  if (control.title && role === "treeitem") moveToTitle(control);
+  const showsChoice = role === "button" && authored && !authored.includes(content) && opensList(element);
+  if (showsChoice) control.drawnValue = squeeze(content.replace(/[▼▾⌄]/g, ""));
   const isSaid = role !== "canvas" && !control.isDrawn && content.length <= LONGEST_NAME;
-  const saidByName = fromContent ? control.name.includes(content) : isSaid || !content;
+  const saidByName = fromContent ? showsChoice || control.name.includes(content) : isSaid || !content;
   if (!container && !nested && saidByName) {
     lines.length = firstLine;
     const hasValue = !CHECKABLE.has(role) && role !== "frame";

@@ -28,7 +28,7 @@ function markOfCurrent(box) {
 
 export function isCurrentControl({ element, role, box }) {
   const word = MAY_BE_CURRENT.has(role) && markOfCurrent(box);
-  if (!word || (word === "active" && HIGHLIGHTED_AS_ACTIVE.has(role))) return false;
+  if (!word || (word === "active" && (HIGHLIGHTED_AS_ACTIVE.has(role) || /option-active/.test(element.className)))) return false;
   return !STATED.some((name) => element.hasAttribute(name));
 }
 

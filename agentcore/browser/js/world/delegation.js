@@ -7,6 +7,7 @@ const AN_ENTRY = "li, tr, td, [role=listitem], [role=row], [role=gridcell]";
 const A_PAGE_PART = "h1, main, form, nav, article, p + p";
 const A_DRAG_HANDLE = "[class*=handle i], [class*=grip i], [class*=drag i], [data-handle], [data-drag-handle]";
 const PROSE_TAGS = /^(p|h\d|br|hr|b|em|strong|code|pre|dt|dd|label|section|script|style|path|col|option)$/;
+const ANY_ELEMENT = /^(\*|div|span|p|svg|img|a|body|html|label)$/;
 const MOST_SERVED = 500;
 const LONGEST_ENTRY = 200;
 const LONGEST_DAY = 4;
@@ -71,7 +72,8 @@ function selectedIn(holder, selectors) {
 // What the selectors of a node's listeners name.
 export function elementsServedBy(holder, { selectors, picks }) {
   const named = selectedIn(holder, selectors);
-  const picked = selectedIn(holder, [...picks].filter((pick) => !/^(\*|div|span|p|svg|a|body|html|label)$/.test(pick) || holder.childElementCount > 2 && holder.localName && holder !== document.body));
+  const isPageWide = picks.size > 0 && holder.querySelector(`body, ${A_PAGE_PART}`) !== null;
+  const picked = selectedIn(holder, [...picks].filter((pick) => !isPageWide || !ANY_ELEMENT.test(pick)));
   const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) => isPlainEntry(element) && !element.contains(picked[at + 1] ?? null));
   const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
   return [...(named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element))), ...likely];

@@ -117,6 +117,10 @@ export function noteDrawnFields(root, labelsByField, notes) {
   }
 }
 
+// An empty date field hides its segments behind its label until it has the focus.
+export const holdsDateSegments = (element) =>
+  element.parentElement?.role === "group" && element.querySelector("[role=spinbutton][contenteditable]") !== null;
+
 function isPlaceholder({ box }, drawing) {
   for (let inner = box; inner && inner !== drawing; inner = inner.parent) {
     if (/placeholder/i.test(`${inner.element.getAttribute("class")} ${inner.element.getAttribute("id")}`)) return true;
@@ -126,7 +130,7 @@ function isPlaceholder({ box }, drawing) {
 
 // Splits the lines of text in a drawing into the value that they show and a placeholder.
 export function textOfDrawing({ role, box }, lines) {
-  const texts = lines.filter((line) => !line.role);
+  const texts = lines.filter((line) => !line.role && /[^\s\u200b×✕▼▾]/.test(line.text));
   const hints = texts.filter((line) => isPlaceholder(line, box));
   let shown = texts.filter((line) => !hints.includes(line));
   if (role !== "combobox" && shown.some((line) => line.box.cursor === "text")) {

@@ -5,21 +5,34 @@ const ICON_SETS = "fa|bi|mdi|icon|ico|glyphicon|lucide|ti|octicon|codicon|pi|ri|
 const ICON_CLASS = new RegExp(`^(?:${ICON_SETS})(?:-+|_+)([a-z][\\w-]*)$|^([a-z]+)[-_]icon$`);
 const NOT_A_PICTURE = new RegExp(
   `^(solid|regular|light|thin|duotone|brands|sharp|fw|lg|sm|xs|xl|small|large|medium|btn|button|only|ui|ant|el|mat|svg|has|with|is|
-   left|right|wrapper|container|icon|tabler|spin|inverse|white|blank|background|space|default|primary|secondary|modifier-spin)$|^(btn|button)-`
+   left|right|wrapper|container|icon|tabler|spin|inverse|white|blank|background|space|default|primary|secondary|modifier-spin)$|^(btn|button)[-_]`
     .replace(/\s/g, ""),
 );
 const ACTION_WORDS = new Set(
   `close dismiss clear remove delete trash edit add plus minus search prev previous next back forward up down expand collapse
-   toggle toggler switcher menu more settings help info star like favorite favourite share reply retweet send save print copy
+   expandable collapsible   toggle toggler switcher menu more settings help info star like favorite favourite share reply retweet send save print copy
    download upload refresh reload play pause filter sort calendar home increment decrement handle swatch cancel`.split(/\s+/),
 );
 const CLASS_NOISE = /^(ui|ant|el|mui|mat|js|btn|button|icon|root|titlebar|is|has|css)$/;
 const TOOLTIPS = ["title", "data-tooltip", "data-tip", "data-bs-title", "data-original-title", "data-bs-original-title",
   "data-title", "data-tooltip-content", "data-tippy-content", "mattooltip", "uib-tooltip"];
-const ICON_PARTS = "i, span, svg, use, img, title, [name], [icon]";
+const ICON_PARTS = "i, span, svg, use, path, img, title, [name], [icon]";
+// A production build of MUI leaves nothing of an icon but its path. These are the starts of the commonest.
+const MATERIAL_ICONS = new Map(Object.entries({
+  "M6 19c0 1.1.9 2 ": "delete", "M16 9v10H8V9zm-1": "delete", "M3 17.25V21h3.75": "edit", "M19 6.41 17.59 5": "close",
+  "M19 13h-6v6h-2v-": "add", "M19 13H5v-2h14z": "remove", "M15.5 14h-.79l-.": "search", "M3 18h18v-2H3zm0": "menu",
+  "M12 8c1.1 0 2-.9": "more", "M6 10c-1.1 0-2 .": "more", "M19.14 12.94c.04": "settings", "M9 16.17 4.83 12": "check",
+  "M20 11H7.83l5.59": "back", "m12 4-1.41 1.41L": "forward", "M15.41 7.41 14 6": "previous", "M10 6 8.59 7.41 ": "next",
+  "M16.59 8.59 12 1": "expand", "m12 8-6 6 1.41 1": "collapse", "M17.65 6.35C16.2": "refresh", "M5 20h14v-2H5zM1": "download",
+  "M5 20h14v-2H5zm0": "upload", "M10 18h4v-2h-4zM": "filter", "M16 1H4c-1.1 0-2": "copy", "M17 3H5c-1.11 0-": "save",
+  "M18 16.08c-.76 0": "share", "M19 8H5c-1.66 0-": "print", "M12 4.5C7 4.5 2.": "show", "M2.01 21 23 12 2": "send",
+}));
 
 const wordsOfToken = (token) => token.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[\s_-]+/).filter(Boolean);
 const fileNameIn = (address) => (address.includes("data:") ? "" : /([\w-]+)\.\w+(\?|"|$)/.exec(address)?.[1]);
+
+// Ant Design labels each icon with the name of its file, which is no part of a control's words.
+export const isLabelledIcon = (element) => element.classList.contains("anticon");
 
 export const tooltipOf = (element) => TOOLTIPS.map((name) => element.getAttribute(name)).find(Boolean);
 
@@ -39,8 +52,8 @@ function pictureIn(part) {
   const inTestId = /^(\w+?)(?:Outlined|Rounded|Sharp|TwoTone)?Icon$/.exec(attribute("data-testid"))?.[1];
   const sprite = tag === "use" ? (attribute("href") || attribute("xlink:href")).split("#")[1] : "";
   const component = tag.includes("-icon") ? attribute("name") || attribute("icon") || attribute("fonticon") : "";
-  return attribute("data-icon") || inClass || (inTestId && wordsOfToken(inTestId).join(" ")) || sprite || component ||
-    (tag === "img" && fileNameIn(attribute("src")));
+  return attribute("data-icon") || component || inClass || (inTestId && wordsOfToken(inTestId).join(" ")) || sprite ||
+    (tag === "img" && fileNameIn(attribute("src"))) || (tag === "path" && MATERIAL_ICONS.get(attribute("d").slice(0, 16)));
 }
 
 export function iconName(element) {
@@ -49,7 +62,7 @@ export function iconName(element) {
   for (const part of [element, ...slotted, ...inside].slice(0, 8)) {
     const name = (part.localName === "title" ? part.textContent : tooltipOf(part)) || pictureIn(part);
     // The shape of an arrow says less than the class of its button.
-    if (name) return (/^(triangle|car[ae]t)-1/.test(name) && actionInClass(element)) || name.replace(/[-_]+/g, " ");
+    if (name) return (/^(triangle|car[ae]t)-/.test(name) && actionInClass(element)) || name.replace(/[-_]+/g, " ");
   }
   return "";
 }

@@ -1,11 +1,13 @@
 // Gives a role to what is no control by its tag or its ARIA role, but can be worked: by its cursor, its listeners or its scrolling.
 import { A_WIDGET, areAlike, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
-import { matches } from "./dom.js";
+import { focusedElement, matches } from "./dom.js";
 import { listenersOn, noteListener } from "./mouse_targets.js";
 import { controlRole } from "./roles.js";
 
 const INLINE_HANDLERS = ["onclick", "onmousedown", "ondblclick", "oncontextmenu", "onmouseover", "onmouseenter"];
+const A_GRID_CELL = "[role=gridcell], [role=rowheader]";
 const MORE_THAN_A_CONTROL = "a[href], button, input, select, textarea, table, code";
+const SORTABLE_CLASS = /(^|\s)(\w+-)?sortable(-list)?(\s|$)/;
 const LONGEST_CLICKABLE = 100;
 const LONGEST_RECORD = 500;
 const MOST_PARTS = 6;
@@ -26,15 +28,15 @@ export function noteServedFrom(root, notes) {
 }
 
 function isSortable(element, { types }) {
-  const isHeld = types.has("pointerdown") || types.has("mousedown");
-  return isHeld && (types.has("dragover") || /sortable/i.test(element.getAttribute("class")));
+  const isHeld = (types.has("pointerdown") || types.has("mousedown")) && !matches(element, "th, [role=columnheader]");
+  return isHeld && !types.has("wheel") && (types.has("dragover") || SORTABLE_CLASS.test(element.getAttribute("class")));
 }
 
 // A row or a card that listens for itself, as those beside it do.
 function isListeningRecord(element, heard) {
   if (!isPressed(heard) || element.textContent.length > LONGEST_RECORD || matches(element, "ul, ol, table, tbody")) return false;
   const isTwin = (other) => areAlike(element, other) && isActive(listenersOn.get(other));
-  return matches(element, "li, tr, [role=row], [role=listitem]") ||
+  return matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
     (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
 }
 
@@ -50,7 +52,7 @@ function isSmallTarget(element, heard, cursor) {
   if (length || inside.length) return true;
   // An icon or a swatch, unlike a backdrop.
   const { width, height } = element.getBoundingClientRect();
-  return isPressed(heard) && (element.localName === "img" || Math.max(width, height) <= LARGEST_ICON);
+  return isPressed(heard) && !cursor.endsWith("resize") && (element.localName === "img" || Math.max(width, height) <= LARGEST_ICON);
 }
 
 function movesByWheel({ element, style }, { types }) {
@@ -61,7 +63,10 @@ function movesByWheel({ element, style }, { types }) {
 export function roleByListener(box, heard, notes) {
   const { element, kind } = box;
   if (heard.types.has("gotpointercapture") || controlRole(element)) return "";
-  if (kind === "html" || kind === "body") return noteServedFrom(element, notes) ?? "";
+  if (kind === "html" || kind === "body") {
+    noteServedFrom(element, notes);
+    return "";
+  }
   const zone = heard.types.has("drop") ? "dropzone" : "";
   if (isSortable(element, heard) && (serve(handlesIn(element), "draggable", notes) || !element.firstElementChild)) {
     return element.firstElementChild ? zone : "dropzone";
@@ -125,10 +130,38 @@ function isNothingToSee({ element, notes }) {
   return (width <= 1 || height <= 1) && !(element instanceof SVGElement) && isBare;
 }
 
+// A drawn scroll bar, which repeats its pane.
+const isScrollBar = (element) => /scroll-?bar|(horizontal|vertical)-scroll/i.test(element.getAttribute("class")) && !element.textContent.trim();
+
+// A part of a widget that listens only to pass the click on, such as the stroke between the segments of a date.
+function isTrimming({ element, style, parent, cursor }) {
+  if (style.pointerEvents === "none" && parent.style?.pointerEvents !== "none" && !element.textContent.trim()) return true;
+  return isScrollBar(element) || (element.ariaHidden === "true" && cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent));
+}
+
+// A row of a grid, unlike a week of a calendar.
+const holdsData = (row) => [...row.querySelectorAll(`td, ${A_GRID_CELL}`)].some((cell) => cell.textContent.trim().length > 4);
+
+// A grid listens on every cell. The row stands for them, except for those that can be edited or are near the focus.
+function isLeftToItsRow({ element, kind, parent, cursor }) {
+  const row = (kind === "gridcell" || kind === "rowheader" || (kind === "td" && parent.control)) && element.closest("tr, [role=row]");
+  if (!row || !holdsData(row) || (cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
+  const isEditable = /editable/i.test(element.getAttribute("class")) || element.ariaReadOnly === "false";
+  return !isEditable && !(row.contains(focusedElement()) && row !== focusedElement() && matches(focusedElement(), A_GRID_CELL));
+}
+
+function roleOfGridRow(element, role) {
+  const cell = element.querySelector(A_GRID_CELL);
+  if (!cell) return element.querySelector("[role=columnheader]") ? "" : role;
+  return role || (isActive(listenersOn.get(cell)) && holdsData(element) ? "clickable" : "");
+}
+
 export function looseRole(box, notes) {
   const { element } = box;
   const tag = element.localName;
   if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
   const role = statedLooseRole(box, notes);
-  return role === "clickable" && (isNothingToSee(box) || isCaption(box)) ? "" : role;
+  if (box.kind === "row") return roleOfGridRow(element, role);
+  if (role === "scrollable") return isScrollBar(element) ? "" : role;
+  return role === "clickable" && (isLeftToItsRow(box) || isNothingToSee(box) || isCaption(box) || isTrimming(box)) ? "" : role;
 }

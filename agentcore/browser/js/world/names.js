@@ -1,7 +1,7 @@
 // Accessible names, and guesses for the controls that have none.
 import { cssText } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
-import { actionInClass, iconName, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
+import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
 
 const UNSPOKEN = new Set(["script", "style", "template", "noscript", "select", "textarea", "input"]);
@@ -20,6 +20,7 @@ function spoken(node, evenHidden) {
   const { display, visibility } = getComputedStyle(node);
   if (!evenHidden && (display === "none" || visibility !== "visible")) return "";
   const stated = node.getAttribute("aria-label") ?? node.getAttribute("alt");
+  if (stated && isLabelledIcon(node) && node.firstElementChild?.dataset.icon === stated) return "";
   const text = stated ?? [...childrenOf(node)].map((child) => spoken(child, evenHidden)).join("");
   return display === "inline" && stated === null && node.localName !== "br" ? text : ` ${text} `;
 }
@@ -39,6 +40,7 @@ function drawnTwinOf(field) {
   return twin?.checkVisibility() ? twin : null;
 }
 
+export const opensList = (element) => element.getAttribute("aria-haspopup") === "listbox";
 export const hasDrawnTwin = (field) => drawnTwinOf(field) !== null;
 
 // The name of the hidden field that this widget is drawn for.
@@ -52,6 +54,25 @@ function nameOfNativeTwin(widget) {
   return "";
 }
 
+// The segments of a date are named only "Month" or "Day".
+function nameOfGroup(segment) {
+  const group = segment.closest("[role=group]");
+  return group ? authoredName(group, []) : "";
+}
+
+// The name of a part of a widget: that of its combobox, of the column that it is in, or its wrapper's label.
+function nameFromWhole(element) {
+  const column = element.role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
+  const header = column && element.closest("[role$=grid]")?.querySelector(column);
+  const own = element.role === "listbox" && element.id && CSS.escape(element.id);
+  const list = own
+    ? element.getRootNode().querySelector(`[role=combobox]:is([aria-controls~="${own}"], [aria-owns~="${own}"])`)
+    : isField(element) && element.parentElement?.closest("[role=combobox]");
+  const id = controlRole(element) && !isField(element) && (element.getAttribute("id") || element.parentElement?.getAttribute("id"));
+  const label = header || (id && element.getRootNode().querySelector(`label[for="${CSS.escape(id)}"]`));
+  return label ? contentOf(label) : list && authoredName(list, list.labels ?? []);
+}
+
 export function authoredName(element, labels) {
   const ids = element.getAttribute("aria-labelledby");
   const role = element.getAttribute("role");
@@ -59,12 +80,13 @@ export function authoredName(element, labels) {
   if (lent) return lent;
   if (ids) {
     // A list that is labelled by its own content has that as its value.
-    const isValue = (source) => role === "combobox" && element.contains(source);
+    const isValue = (source) => (role === "combobox" || (source !== element && opensList(element))) && element.contains(source);
     const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id)).filter((source) => !isValue(source));
-    const name = squeeze(sources.map((source) => (source ? contentOf(source) : "")).join(" "));
+    const name = squeeze(sources.map((source) => (source ? source.ariaLabel || contentOf(source) : "")).join(" "));
     if (name) return name;
   }
   const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(contentOf).join(" "));
+  if (name && role === "spinbutton" && !isField(element)) return squeeze(`${name} ${nameOfGroup(element)}`);
   if (name || element.localName !== "input" || controlRole(element) !== "button") return name;
   return squeeze(element.alt || element.value) || { submit: "Submit", reset: "Reset" }[element.type] || "";
 }
@@ -106,7 +128,7 @@ export function guessedName(element, content, role = controlRole(element)) {
   const icon = /\p{Co}/u.test(content) ? "" : content;
   if (stated) return squeeze(icon ? `${icon} ${stated}` : stated);
   const guess = fromContent
-    ? (role === "draggable" && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || tooltipAround(element) || icon ||
+    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
       iconName(element) || cssText(element, "::before") || cssText(element, "::after")
     : "";
   const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
@@ -116,7 +138,7 @@ export function guessedName(element, content, role = controlRole(element)) {
     const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
     return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
   };
-  return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup() || "");
+  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || inMarkup() || (role === "searchbox" ? "Search" : ""));
 }
 
 export function nameOf(element) {

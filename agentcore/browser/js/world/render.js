@@ -5,7 +5,7 @@ import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold,
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
-import { CHECKABLE, isMasked, statesOf, takesNameFromContent } from "./roles.js";
+import { CHECKABLE, isField, isMasked, statesOf, takesNameFromContent } from "./roles.js";
 import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
 import { valueInSnapshot } from "./values.js";
@@ -27,6 +27,9 @@ function scrollState(pane) {
   return ["above", "below", "left", "right"].flatMap((side, at) => (room[at] >= 2 ? [`${room[at]}px ${side}`] : []));
 }
 
+// It draws only what is in view, so its size does not tell how much more there is.
+const isRedrawnByWheel = ({ box, element }) => !box.scrolls && element.scrollHeight - element.clientHeight < 60;
+
 function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (modal && !contains(modal, element) && modal.matches(":modal")) return true;
   if (!overlays.length) return false;
@@ -47,7 +50,7 @@ function valueOnLine({ element, role, drawnValue }, options) {
   const own = valueInSnapshot(element, options);
   if (!drawnValue || element.localName === "select" || isMasked(element)) return own;
   const drawn = clip(drawnValue.replaceAll("\n", "\\n"), LONGEST_DRAWN_VALUE);
-  return role === "combobox" && own && own !== drawn ? `${drawn}, ${own}` : drawn;
+  return role === "combobox" && isField(element) && !element.readOnly && own && own !== drawn ? `${drawn}, ${own}` : drawn;
 }
 
 function controlLine(control, name, refs, options, focused) {
@@ -55,14 +58,14 @@ function controlLine(control, name, refs, options, focused) {
   const parts = [`@${control.ref} [${role}] ${quote(name)}`];
   const valueless = role === "button" || role === "listbox" || CHECKABLE.has(role);
   const valued = !valueless && !takesNameFromContent(element, role);
-  const value = valued || element.localName === "select" ? valueOnLine(control, options) : "";
-  if (value) parts.push(`value=${quote(value)}`);
+  const value = valued || control.drawnValue || element.localName === "select" ? valueOnLine(control, options) : "";
+  if (value && value !== "\u200b") parts.push(`value=${quote(value)}`);
   const states = statesOf(element, role);
   if (control.entry) states.push(...statesOf(control.entry, role).filter((state) => !states.includes(state)));
   if (!states.includes("current") && !states.includes("selected") && isCurrentControl(control)) states.push("current");
   parts.push(...states);
   if (element === focused && valued) parts.push("focused");
-  if (role === "scrollable") parts.push(scrollState(element).join(", ") || "by wheel");
+  if (role === "scrollable") parts.push(isRedrawnByWheel(control) ? "by wheel" : scrollState(element).join(", "));
   else if (isCovered(control, refs.scan)) parts.push("covered");
   else if (refs.scan.hasInert && !refs.scan.modal && element.closest("[inert]")) parts.push("inert");
   if (element.localName === "select" && !options.compact) {

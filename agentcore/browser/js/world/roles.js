@@ -71,7 +71,8 @@ const onceMasked = new WeakSet();
 
 export function isMasked(element) {
   if (element.localName !== "input") return false;
-  const masked = element.type === "password" || /(current|new)-password/.test(element.autocomplete);
+  // Ant Design marks the field of each list as a new password, to keep the browser's suggestions away.
+  const masked = element.type === "password" || (/(current|new)-password/.test(element.autocomplete) && element.role !== "combobox");
   if (masked || getComputedStyle(element).webkitTextSecurity !== "none") onceMasked.add(element);
   return onceMasked.has(element);
 }

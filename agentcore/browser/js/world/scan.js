@@ -2,8 +2,9 @@
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
 import { isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
-import { noteDrawnFields } from "./drawn_fields.js";
+import { holdsDateSegments, noteDrawnFields } from "./drawn_fields.js";
 import { areasOf, embeddedLine, hasFallbackContent } from "./embedded.js";
+import { isLabelledIcon } from "./icon_names.js";
 import { LineWriter } from "./line_writer.js";
 import { looseRole, noteServedFrom, roleByListener } from "./loose_roles.js";
 import { askForListeners, listenersOn } from "./mouse_targets.js";
@@ -29,6 +30,8 @@ const styleOf = getComputedStyle.bind(window);
 
 // Whether to read inside an SVG: a chart has labels of its own, and an icon adds to its control's name.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
+
+const isLineNumbers = (element) => element.ariaHidden === "true" && /gutter/.test(element.className);
 
 export class Scan {
   #writer = new LineWriter();
@@ -132,7 +135,7 @@ export class Scan {
     };
     if (notes.isDrawn || (notes.suspect && isHiddenByStyle(box))) return;
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
-    if (style.opacity === "0" && notes.draws !== element) return;
+    if (style.opacity === "0" && notes.draws !== element && !holdsDateSegments(element)) return;
     if (!inline && !this.#inCanvas && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
     const heard = listenersOn.get(element);
     if (heard && !box.editing) box.listensAs = roleByListener(box, heard, this.#notes);
@@ -168,6 +171,7 @@ export class Scan {
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
       return highlighted ? this.#text(element.innerText, box) : this.#children(element, tag, box);
     }
+    if (tag === "div" && isLineNumbers(element)) return undefined;
     const writer = this.#writer;
     const kind = (box.kind = element.getAttribute("role") || tag);
     if (SECTIONS.has(tag)) box.level += 1;
@@ -238,6 +242,7 @@ export class Scan {
   #image(element, box) {
     const text = squeeze(element.getAttribute("alt") ?? element.getAttribute("aria-label") ?? "");
     if (!text || !box.shown) return;
+    if (isLabelledIcon(element) && (element.ariaHidden === "true" || (box.control && element.firstElementChild?.dataset.icon === text))) return;
     this.pieces.push({ text, plain: !box.control });
     this.#writer.write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
   }
@@ -260,7 +265,8 @@ export class Scan {
       lines: null, // the lines inside it, if they are kept and its name may repeat them
       isDrawn: readsInside && box.element !== element,
       drawnValue: "", // the text of its drawing, or null if that is so long that it keeps its lines
-      entry: null, // the entry of a menu or a tree that it fills, and whose states it has
+      entry: null, // the entry of a menu or a tree that it stands for, and whose states it has
+      title: null, // the part of such an entry that takes the click
     };
     const index = this.controls.push(control) - 1;
     listed.add(element);
