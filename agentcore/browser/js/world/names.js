@@ -1,11 +1,12 @@
 // Accessible names, and guesses for the controls that have none.
+import { cssText } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
+import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
 
 const UNSPOKEN = new Set(["script", "style", "template", "noscript", "select", "textarea", "input"]);
-const ICON_SETS = "fa|bi|mdi|icon|ico|glyphicon|lucide|ti|octicon|codicon|pi|ri";
-const ICON_STYLES = "solid|regular|fw|lg|sm|btn|button|only";
-const ICON_CLASS = new RegExp(`(?:^| )(?:${ICON_SETS})-(?!${ICON_STYLES})([a-z][\\w-]*)|(?:^| )([a-z]+)-icon(?: |$)`);
+const A_DRAWN_LIST = "[role=combobox], [aria-haspopup=listbox]";
+const A_DRAWN_TICK = "[role=checkbox], [role=radio], [role=switch]";
 export const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 
 export function childrenOf(element) {
@@ -19,6 +20,7 @@ function spoken(node, evenHidden) {
   const { display, visibility } = getComputedStyle(node);
   if (!evenHidden && (display === "none" || visibility !== "visible")) return "";
   const stated = node.getAttribute("aria-label") ?? node.getAttribute("alt");
+  if (stated && isLabelledIcon(node) && node.firstElementChild?.dataset.icon === stated) return "";
   const text = stated ?? [...childrenOf(node)].map((child) => spoken(child, evenHidden)).join("");
   return display === "inline" && stated === null && node.localName !== "br" ? text : ` ${text} `;
 }
@@ -28,29 +30,65 @@ export function contentOf(element) {
   return squeeze([...childrenOf(element)].map((child) => spoken(child, evenHidden)).join(""));
 }
 
+// The widget that a library draws beside or around a native field, which it keeps only for the form.
+function drawnTwinOf(field) {
+  const selector = field.localName === "select" ? A_DRAWN_LIST : A_DRAWN_TICK;
+  const { nextElementSibling: next, previousElementSibling: previous } = field;
+  const beside = field.localName === "select" ? [next] : [previous, next];
+  const twin = field.parentElement?.closest(selector) ??
+    beside.map((other) => (other?.matches(selector) ? other : other?.querySelector(selector))).find(Boolean);
+  return twin?.checkVisibility() ? twin : null;
+}
+
+export const opensList = (element) => element.getAttribute("aria-haspopup") === "listbox";
+export const hasDrawnTwin = (field) => drawnTwinOf(field) !== null;
+
+// The name of the hidden field that this widget is drawn for.
+function nameOfNativeTwin(widget) {
+  for (let from = widget, level = 0; from && level < 5; from = from.parentElement, level++) {
+    const near = [from.previousElementSibling, ...(level ? [] : [from.nextElementSibling, from.querySelector("select")])];
+    const field = near.find((other) => other?.matches("select, input") && drawnTwinOf(other) === widget);
+    const isHidden = field && (field.ariaHidden === "true" || field.offsetWidth <= 1);
+    if (isHidden) return authoredName(field, field.labels ?? []);
+  }
+  return "";
+}
+
+// The segments of a date are named only "Month" or "Day".
+function nameOfGroup(segment) {
+  const group = segment.closest("[role=group]");
+  return group ? authoredName(group, []) : "";
+}
+
+// The name of a part of a widget: that of its combobox, of the column that it is in, or its wrapper's label.
+function nameFromWhole(element) {
+  const column = element.role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
+  const header = column && element.closest("[role$=grid]")?.querySelector(column);
+  const own = element.role === "listbox" && element.id && CSS.escape(element.id);
+  const list = own
+    ? element.getRootNode().querySelector(`[role=combobox]:is([aria-controls~="${own}"], [aria-owns~="${own}"])`)
+    : isField(element) && element.parentElement?.closest("[role=combobox]");
+  const id = controlRole(element) && !isField(element) && (element.getAttribute("id") || element.parentElement?.getAttribute("id"));
+  const label = header || (id && element.getRootNode().querySelector(`label[for="${CSS.escape(id)}"]`));
+  return label ? contentOf(label) : list && authoredName(list, list.labels ?? []);
+}
+
 export function authoredName(element, labels) {
   const ids = element.getAttribute("aria-labelledby");
+  const role = element.getAttribute("role");
+  const lent = role && /^(combobox|checkbox|radio|switch)$/.test(role) && nameOfNativeTwin(element);
+  if (lent) return lent;
   if (ids) {
-    const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id));
-    const name = squeeze(sources.map((source) => (source ? contentOf(source) : "")).join(" "));
+    // A list that is labelled by its own content has that as its value.
+    const isValue = (source) => (role === "combobox" || (source !== element && opensList(element))) && element.contains(source);
+    const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id)).filter((source) => !isValue(source));
+    const name = squeeze(sources.map((source) => (source ? source.ariaLabel || contentOf(source) : "")).join(" "));
     if (name) return name;
   }
   const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(contentOf).join(" "));
+  if (name && role === "spinbutton" && !isField(element)) return squeeze(`${name} ${nameOfGroup(element)}`);
   if (name || element.localName !== "input" || controlRole(element) !== "button") return name;
   return squeeze(element.alt || element.value) || { submit: "Submit", reset: "Reset" }[element.type] || "";
-}
-
-function iconName(element) {
-  for (const part of [element, ...element.querySelectorAll("i, span, svg, use, img, title")].slice(0, 8)) {
-    const attribute = (name) => part.getAttribute(name) ?? "";
-    const [, prefixed, suffixed] = ICON_CLASS.exec(attribute("class")) ?? [];
-    const sprite = part.localName === "use" ? attribute("href") || attribute("xlink:href") : "";
-    const file = part.localName === "img" ? /([\w-]+)\.\w+(\?|$)/.exec(attribute("src"))?.[1] : "";
-    const tooltip = part.localName === "title" ? part.textContent : attribute("title");
-    const name = tooltip || attribute("data-icon") || prefixed || suffixed || sprite.split("#")[1] || file;
-    if (name) return name.replace(/[-_]+/g, " ");
-  }
-  return "";
 }
 
 // The text that a reader would take for the field's label: just before it, or just after a tick box.
@@ -73,27 +111,34 @@ function textBeside(field, step) {
   return "";
 }
 
-function generatedText(element) {
-  const quoted = ["::before", "::after"].map((part) => /^"(.*)"$/.exec(getComputedStyle(element, part).content)?.[1]);
-  return quoted.find((text) => text?.trim() && !/\p{Co}/u.test(text));
+// A drag handle is told by the entry that it moves.
+function entryOfHandle(handle) {
+  for (let outer = parentOf(handle), level = 0; outer && level < 3; outer = parentOf(outer), level++) {
+    const text = outer.textContent.length <= 500 && contentOf(outer);
+    if (text && hasWords(text)) return squeeze(text.replace(handle.textContent.trim(), ""));
+  }
+  return "";
 }
 
 // Guesses a name from tooltips, icons and nearby text. `content` is the control's own text: empty, or only a symbol.
-export function guessedName(element, content) {
+export function guessedName(element, content, role = controlRole(element)) {
   const first = (...names) => names.map((name) => element.getAttribute(name)).find(Boolean);
-  const stated = first("title", "placeholder", "aria-placeholder", "data-placeholder", "data-tooltip", "data-tip",
-    "data-bs-title", "data-original-title", "alt");
-  const role = controlRole(element);
+  const stated = tooltipOf(element) || first("placeholder", "aria-placeholder", "data-placeholder", "alt");
   const fromContent = takesNameFromContent(element, role);
   const icon = /\p{Co}/u.test(content) ? "" : content;
   if (stated) return squeeze(icon ? `${icon} ${stated}` : stated);
   const guess = fromContent
-    ? [contentOf(element)].find(hasWords) || icon || iconName(element) || generatedText(element)
+    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
+      iconName(element) || cssText(element, "::before") || cssText(element, "::after")
     : "";
   const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
   const byKind = element.type === "password" ? "Password" : element === document.body && frameElement?.title;
-  const inMarkup = first("name", "data-testid", "id", "href");
-  return squeeze(guess || (beside && nearbyText(element)) || byKind || inMarkup || "");
+  const inMarkup = () => {
+    const id = first("id") ?? "";
+    const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
+    return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
+  };
+  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || inMarkup() || (role === "searchbox" ? "Search" : ""));
 }
 
 export function nameOf(element) {
