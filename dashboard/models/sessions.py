@@ -18,6 +18,8 @@ class Session(models.Model):
     owner = models.CharField(max_length=100, blank=True)  # the key of the person or token that started it
     policy = models.CharField(max_length=10)
     profile = models.ForeignKey(Profile, models.SET_NULL, null=True)  # null once a sandbox is deleted
+    allowance = models.ForeignKey("Allowance", models.SET_NULL, null=True, related_name="sessions")
+    schedule = models.ForeignKey("Schedule", models.SET_NULL, null=True, related_name="sessions")  # that started it
     write_origin = models.CharField(max_length=300, blank=True)
     allowed_sites = models.JSONField(default=list)
     blocked_sites = models.JSONField(default=list)

@@ -26,6 +26,7 @@ from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Instruction, Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals, audit, permissions
+from dashboard.services.allowances import sharing as allowances
 from dashboard.services.queue import placement
 from dashboard.services.records import workspaces
 from dashboard.services.setup import model_choice
@@ -67,6 +68,7 @@ class Options(BaseModel):
     write_origin: Annotated[str, AfterValidator(_check_origin)] = ""
     allowed_sites: Sites = []
     blocked_sites: Sites = []
+    allowance: str = ""
 
 
 class Attachment(BaseModel):
@@ -121,7 +123,8 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
         profile = profiles.named(options.profile, who)
     else:
         profile = profiles.own(who) if own_profile else profiles.private(session_id)
-    chosen = options.model_dump(include=set(Options.model_fields) - {"profile"})
+    chosen = options.model_dump(include=set(Options.model_fields) - {"profile", "allowance"})
+    chosen["allowance"] = allowances.usable(options.allowance, who) if options.allowance else None
     chosen["policy"] = _policy_for(who, options, profile.ceiling)
     permissions.check_policy(who, chosen["policy"], options.write_origin, profile.label, profile.ceiling)
     owner = {"started_by": who.name, "owner": who.key}

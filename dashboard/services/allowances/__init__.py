@@ -1,0 +1,1 @@
+"""Grants, shares, spends and revokes allowances."""
