@@ -1,47 +1,55 @@
 """Actions that fill in form fields."""
 
+import re
 from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
 from agentcore.actions.choices import Select, Toggle
 from agentcore.actions.context import ActionContext
+from agentcore.actions.entry import hidden_text, shown_text
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.browser.input import keyboard, pointer
-from agentcore.errors import Blocked
+from agentcore.browser.input import editor, keyboard
+from agentcore.browser.reading.facts import Facts
 from agentcore.security.gate.intent import Intent
-from agentcore.security.gate.masking import MASK
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import shorten
 
 _YES = ("true", "on", "yes", "checked", "1")
+_FORMATTING = re.compile(r"^ *(#+|[->|]|\d+\.) |\*\w|~~|\]\(|\[image: ", re.MULTILINE)
+
+
+def _lost_formatting(field: Facts, text: str) -> str:
+    was_rich = field.tag not in ("input", "textarea") and field.field and _FORMATTING.search(field.field.before)
+    advice = " Its earlier formatting is gone. Control+z may bring it back; to change a phrase, use replace_text."
+    return advice if was_rich and text else ""
 
 
 class TypeText(Action, tool="type_text"):
-    """Replace the text in a field. `{{secret:name}}` types a stored secret."""
+    """Replace all the text in a field. `{{secret:name}}` types a stored secret."""
 
     appends: ClassVar[bool] = False
     ref: Ref
     text: str
 
     async def plan(self, context: ActionContext) -> Plan:
-        aim = await pointer.aim_at(await (await context.find(self.ref, to_click=True)).field("text"))
-        facts, has_secret = aim.facts, PLACEHOLDER.search(self.text)
-        if has_secret and context.recording:
-            raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
-        hidden = facts.kind in ("password", "card") and not PLACEHOLDER.fullmatch(self.text)
-        shown = MASK if hidden else f'"{shorten(self.text, 100)}"'
+        aim = await editor.aim_at_field(await context.find(self.ref, to_click=True))
+        facts, shown = aim.facts, shown_text(context, aim.facts, self.text)
+        is_secret = hidden_text(facts, self.text) or PLACEHOLDER.search(self.text)
 
         async def run() -> str:
+            await editor.require_writable(aim)
             text = context.gate.reveal(context.tab, self.text, facts)
             held = await (keyboard.append if self.appends else keyboard.fill)(aim, text)
             if held != text:
                 context.gate.note_entered(facts, held)
-            differs = held.split() != text.split() and not (hidden or has_secret)
-            return f"Typed {shown} into {facts}." + (f' It now holds "{shorten(held, 200)}".' if differs else "")
+            differs = held.split() != text.split() and not is_secret
+            holds = f' It now holds "{shorten(context.vault.sanitize(held), 200)}".' if differs else ""
+            return f"Typed {shown} into {facts}.{holds}{'' if self.appends else _lost_formatting(facts, text)}"
 
         summary, intent = f"Type {shown} into {facts}", Intent("enter", facts, self.text)
-        return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=facts.editable)
+        clicks = facts.editable and aim.drawn and not keyboard.may_be_segment(aim, self.text)
+        return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=clicks)
 
 
 class AppendText(TypeText, tool="append_text", for_model=False):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Ref, Value
+from agentcore.browser.input.editor import text_field
 from agentcore.browser.reading.elements import NotFound, box_in_page
 from agentcore.browser.reading.facts import Box
 from agentcore.browser.reading.shadow import adopt_closed_roots
@@ -22,6 +23,13 @@ def as_value(value: object) -> Value:
     return Value(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), value)
 
 
+def part_of(text: str, number: int) -> str:
+    parts = in_parts(text)
+    if number > len(parts):
+        raise ActionError(f"There are only {len(parts)} parts.")
+    return f"Part {number} of {len(parts)}:\n{parts[number - 1].rstrip()}"
+
+
 class Snapshot(Action, tool="snapshot", effect="read"):
     """Read the whole page beyond the viewport, one `part` at a time, or only the lines that contain `search`."""
 
@@ -29,13 +37,9 @@ class Snapshot(Action, tool="snapshot", effect="read"):
     part: int = Field(1, ge=1)
 
     async def run(self, context: ActionContext) -> str:
-        text = context.vault.sanitize(await take_snapshot(context.tab, View()))
-        if self.search:
-            text = search_snapshot(text, self.search)
-        parts = in_parts(text)
-        if self.part > len(parts):
-            raise ActionError(f"There are only {len(parts)} parts.")
-        return f"Part {self.part} of {len(parts)}:\n{parts[self.part - 1].rstrip()}"
+        view = View(whole_values=bool(self.search), reads_code=bool(self.search))
+        text = context.vault.sanitize(await take_snapshot(context.tab, view))
+        return part_of(search_snapshot(text, self.search) if self.search else text, self.part)
 
 
 class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=False):
@@ -66,6 +70,8 @@ class Get(Action, tool="get", effect="read", for_model=False):
             if self.what == "visible":
                 return as_value(False)
             raise
+        if self.what == "value":
+            return as_value(await (await text_field(element))[0].call("wholeValue"))
         value = await element.call("inspect", self.what, self.attribute)
         if value is None:
             raise ActionError(f'It has no attribute "{self.attribute}".' if self.attribute else "It cannot be checked.")

@@ -16,6 +16,7 @@ from agentcore.browser.reading.snapshot import View, take_snapshot
 from agentcore.errors import ActionError, PageChanged
 
 _IDLE_SECONDS = 0.5
+_TEXT_VALUE = re.compile(r'^@e\w+ \[textbox\] "[^"]*" value="([^"]*)"', re.MULTILINE)
 
 
 async def poll(condition: Callable[[], Awaitable[object]]) -> None:
@@ -28,8 +29,14 @@ async def poll(condition: Callable[[], Awaitable[object]]) -> None:
         await asyncio.sleep(max(0.03, monotonic() - started))
 
 
-async def shows(context: ActionContext, text: str) -> bool:
-    page = await take_snapshot(context.tab, View(unfolded=True))
+async def shows(context: ActionContext, text: str, *, in_fields: bool = False) -> bool:
+    """Whether the page shows the text. What was typed into a field never counts: it is no answer of the page's."""
+    page = await take_snapshot(context.tab, View(unfolded=True, whole_values=in_fields))
+    for value in _TEXT_VALUE.findall(page) if in_fields else []:
+        value = context.vault.sanitize(value.replace("\\n", "\n"))  # else a guess at a secret could be confirmed
+        is_typed = context.activity.entered.in_text(value) or context.activity.entered.in_text(text)
+        if not is_typed and "".join(text.replace('"', "'").split()) in "".join(value.split()):
+            return True
     body = re.sub(r'^@e\w+ \[\w+\] "(.*?)".*$', r"\1", page.split("\n", 2)[-1], flags=re.MULTILINE)
     return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
 
@@ -46,7 +53,7 @@ class Wait(Action, tool="wait", effect="read"):
             return f"Waited {self.seconds:g} seconds."
         try:
             async with asyncio.timeout(self.seconds):
-                await poll(lambda: shows(context, text))
+                await poll(lambda: shows(context, text, in_fields=True))
         except TimeoutError:
             raise ActionError(f'"{text}" did not appear within {self.seconds:g} seconds.') from None
         return f'"{text}" is there.'
@@ -66,7 +73,7 @@ class WaitFor(Action, tool="wait_for", effect="read", for_model=False):
         if self.ref:
             return bool(await (await context.find(self.ref, first=True)).call("inspect", "visible"))
         if self.text:
-            return await shows(context, self.text)
+            return await shows(context, self.text, in_fields=True)
         if self.url:
             glob = ".*".join(map(re.escape, re.split(r"\*+", self.url)))
             return bool((re.fullmatch if "*" in self.url else re.search)(glob, context.tab.url))

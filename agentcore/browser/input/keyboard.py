@@ -1,54 +1,22 @@
 """Puts text into fields and reads it back."""
 
-import asyncio
 import contextlib
 import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from agentcore.browser.input import editor, segments
+from agentcore.browser.input.editor import FieldAim
+from agentcore.browser.input.keystrokes import insert, press, spell_keys, type_keys
 from agentcore.browser.input.pointer import Aim, click
 from agentcore.browser.reading.elements import Element
-from agentcore.browser.tab import Tab
+from agentcore.browser.reading.phrases import Splice
 from agentcore.errors import ActionError, NotUnderstood, PageChanged
 from agentcore.text import shorten
 
+__all__ = ["PICKERS", "append", "fill", "may_be_segment", "press", "spell_keys"]
 PICKERS = frozenset({"date", "time", "month", "week", "datetime-local", "range", "color"})
-_KEYS_A_CALL = 50
 _MOST_STEPS = 1000
-_KEY_NAMES = {
-    **{name.lower(): name for name in ("Enter", "Tab", "Escape", "Backspace", "Delete", "Space", "Home", "End")},
-    **{name.lower(): name for name in ("PageUp", "PageDown", "Insert", "Shift", "Control", "Alt", "Meta")},
-    **{alias.lower(): f"Arrow{way}" for way in ("Up", "Down", "Left", "Right") for alias in (way, f"Arrow{way}")},
-    **{f"f{number}": f"F{number}" for number in range(1, 13)},
-    "ctrl": "Control",
-    "cmd": "Meta",
-    "command": "Meta",
-    "option": "Alt",
-    "esc": "Escape",
-    "return": "Enter",
-    "del": "Delete",
-    " ": "Space",
-    "\n": "Enter",
-    "\r": "Enter",
-}
-
-
-def spell_keys(chord: str) -> str:
-    """Convert a chord such as `ctrl+a` to Playwright's key names."""
-    return "+".join(_KEY_NAMES.get(key.lower(), key) for key in re.split(r"(?<=[^+])\+(?=.)", chord))
-
-
-async def press(tab: Tab, chord: str, motion: str = "press") -> None:
-    try:
-        await tab.guard(getattr(tab.page.keyboard, motion)(chord))
-    except PageChanged:
-        return  # the key closed its tab
-    except ActionError as error:
-        if "Unknown key" not in str(error):
-            raise
-        for modifier in {"Control", "Shift", "Alt", "Meta"} & set(chord.split("+")):
-            await tab.guard(tab.page.keyboard.up(modifier))
-        raise NotUnderstood(f"{error}. Keys look like Enter, ArrowDown, a or Control+a.") from None
 
 
 async def fill(aim: Aim, text: str) -> str:
@@ -57,9 +25,13 @@ async def fill(aim: Aim, text: str) -> str:
         with contextlib.suppress(PageChanged):  # a filter may load another page as soon as it changes
             return await _set_picker(aim, text)
         return text
+    if may_be_segment(aim, text) and (held := await segments.fill(aim.element, text)) is not None:
+        return held
     if aim.facts.role in ("slider", "spinbutton") and not aim.facts.editable:
         return await _step_to(aim, text)
     field, prepared = await _focus(aim, replace=True)
+    if prepared["isCode"]:
+        return await _write_code(aim, field, text, replace=True)
     if prepared["oneLine"]:
         text = re.sub(r"\r?\n", " ", text.strip("\r\n"))
     if 1 < prepared["most"] < len(text):
@@ -78,15 +50,34 @@ async def fill(aim: Aim, text: str) -> str:
     return held
 
 
+def may_be_segment(aim: Aim, text: str) -> bool:
+    """Whether to look for the other parts of a date. A number for a plain field is spared that."""
+    if aim.facts.role != "spinbutton" or aim.facts.disabled:
+        return False
+    is_number = _number(text) is not None
+    return aim.facts.editable or not is_number if aim.facts.tag != "input" else bool(text) and not is_number
+
+
+async def _write_code(aim: Aim, field: Element, text: str, *, replace: bool) -> str:
+    content, text = await editor.read(field), text.replace("\r\n", "\n")
+    wanted = text if replace else content.text + text
+    if wanted != content.text:
+        await editor.apply(field, content, [Splice(0 if replace else len(content.text), len(content.text), text)])
+        content = await editor.read_if_there(field) or content
+    if content.text.split() != wanted.split():
+        raise ActionError(f"The editor did not take the text. It holds {_quote(aim, content.text)}.")
+    return content.text
+
+
 async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
-    await (_insert(field.tab, text) if text else press(field.tab, "Delete"))
+    await (insert(field.tab, text) if text else press(field.tab, "Delete"))
     if _holds_text(held := await _read_back(field), text):
         return held
     # Input masks react only to key presses, so type the text instead.
     if held or not is_empty:
         await field.call("prepareTyping", True)
         await press(field.tab, "Backspace")
-    await _type_keys(field.tab, text)
+    await type_keys(field.tab, text)
     held = await _read_back(field)
     if text and held.startswith(text) and not _holds_text(held, text):
         await press(field.tab, "Delete")  # a suggestion that the page has added, selected, after the text
@@ -98,18 +89,20 @@ async def _fill_boxes(first: Element, text: str) -> str:
     """Type a code into one-character boxes. Each is selected first, since a full box takes no key."""
     for character in text:
         await first.world.ask_afterwards("selectFocused")
-        await _type_keys(first.tab, character)
+        await type_keys(first.tab, character)
     return await _read_back(first)
 
 
 async def append(aim: Aim, text: str) -> str:
     """Types key by key after what is there, and returns what the field holds afterwards."""
     field, prepared = await _focus(aim, replace=False)
+    if prepared["isCode"]:
+        return await _write_code(aim, field, text, replace=False)
     if prepared["oneLine"] and "\n" in text:
         raise NotUnderstood("This field has one line. Type the text without a line break, then press Enter.")
     if prepared["oneLine"] and prepared["before"]:
         await press(field.tab, "End")
-    await _type_keys(field.tab, text)
+    await type_keys(field.tab, text)
     try:
         held = await _read_back(field)
     except PageChanged:
@@ -128,29 +121,15 @@ async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
         raise ActionError(f"The {aim.facts} takes no text.{hint}")
     if aim.facts.tag == "select":
         raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
-    prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
+    if isinstance(aim, FieldAim) and not aim.drawn:
+        prepared = await aim.element.call("prepareTyping", replace)
+    else:
+        prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
     return Element(aim.element.world, prepared["handle"]), prepared
 
 
 async def _read_back(field: Element) -> str:
     return str(await field.ask_afterwards("readBack", True))
-
-
-async def _insert(tab: Tab, text: str) -> None:
-    """Insert text between a keydown and a keyup, as an input method does. Some fields listen only for keyup."""
-    key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
-    await asyncio.gather(
-        tab.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),
-        tab.send("Input.insertText", {"text": text}),
-        tab.send("Input.dispatchKeyEvent", {"type": "keyUp", **key}),
-    )
-
-
-async def _type_keys(tab: Tab, text: str) -> None:
-    """Type key by key. Line breaks and tabs are inserted, since as keys they could submit or leave the field."""
-    keyboard = tab.page.keyboard
-    for run in re.findall(rf"[\r\n\t]+|[^\r\n\t]{{1,{_KEYS_A_CALL}}}", text):
-        await tab.guard(keyboard.insert_text(run) if run[0] in "\r\n\t" else keyboard.type(run))
 
 
 async def _set_picker(aim: Aim, text: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from dataclasses import asdict, dataclass, replace
 
+from agentcore.browser.reading import phrases
 from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.shadow import adopt_closed_roots, count_all_nodes
 from agentcore.browser.tab import Tab, Unresponsive
@@ -17,6 +18,9 @@ _FRAME_SECONDS = 4
 _CONTROL = re.compile(r"@e\w+ \[")
 _ROW = re.compile(r'(?:@e\w+ \[\w+\] ")?(\| .* \|)')
 _LINES_AROUND = 1
+_VALUED = re.compile(r'(@e\w+ \[\w+\] "[^"]*" value=")([^"]*)(".*)')
+_LONGEST_FOUND_VALUE = 300
+_MOST_HITS_IN_A_VALUE = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class View:
     depth: int | None = None
     budget: int | None = None
     unfolded: bool = False  # rows repeat their controls' text, so that a phrase that runs through a link stays whole
+    whole_values: bool = False
+    reads_code: bool = False  # code editors give the lines that they do not draw, for which they borrow the focus
 
 
 async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> str:
@@ -67,9 +73,23 @@ def search_snapshot(text: str, wanted: str) -> str:
         else:
             entries.append([line])
             awaited = row[1].split().count("@") if (row := _ROW.match(line)) else 0
-    hits = [sum(wanted.casefold() in line.casefold() for line in entry) for entry in entries]
+    hits = [sum(_has(line, wanted) for line in entry) for entry in entries]
     near = (entry for at, entry in enumerate(entries) if any(hits[max(0, at - _LINES_AROUND) : at + _LINES_AROUND + 1]))
-    return "\n".join([f"{sum(hits)} lines match.", *(line for entry in near for line in entry)])
+    return "\n".join([f"{sum(hits)} lines match.", *(_around(line, wanted) for entry in near for line in entry)])
+
+
+def _has(line: str, wanted: str) -> bool:
+    valued = _VALUED.fullmatch(line)
+    return wanted.casefold() in line.casefold() or bool(valued and phrases.search(valued[2], wanted))
+
+
+def _around(line: str, wanted: str) -> str:
+    """The line, with a long value cut down to what is around each hit."""
+    if not (valued := _VALUED.fullmatch(line)) or len(valued[2]) <= _LONGEST_FOUND_VALUE:
+        return line
+    hits = phrases.search(value := valued[2], wanted)
+    shown = " ".join(phrases.in_context(value, hits or [(0, 0)], _MOST_HITS_IN_A_VALUE))
+    return f"{valued[1]}{shown} [{len(hits)} places match in a long value]{valued[3]}"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import GatedAction, Grant
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.cards import Question
-from agentcore.security.gate.edits import note_edits_before
+from agentcore.security.gate.edits import note_edits_before, note_value
 from agentcore.security.gate.facts import ActionFacts, Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.leaks import carries_data, find_leak
@@ -107,6 +107,15 @@ class Gate:
             state.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
         if field.kind == "password":
             state.activity.passwords.add(value)
+
+    def note_outcome(self, field: Facts, before: str, after: str) -> None:
+        """Note what a field will hold once a part of it has been edited. A request carries lines, not the insertion."""
+        activity = self._state.activity
+        lines = set(after.splitlines()) - set(before.splitlines())
+        for value in {after} if field.tag == "input" else lines:
+            self.note_entered(field, value)
+        if (action := activity.running) and action.page:
+            note_value(action, action.page, after)
 
     def note_upload(self, file: Path, path: str) -> None:
         """Note a file that is about to be given to the page. `path` is its place in the workspace."""

@@ -36,10 +36,15 @@ async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
     for world in [each for each in page.edits if each is not action.world]:
         if (listed := await _ask(world, "listEdits", False)) is not None:
             page.edits[world] = [Edit(**each) for each in listed]
+    note_value(action, page, _intended_value(action.intent))
+
+
+def note_value(action: GatedAction, page: PageRecord, value: str | None) -> None:
+    """Note the edits of the action's frame, with `value` in its target."""
     if not (action.world and (target := action.intent.target)):
         return
     edits = list(target.edits)
-    if (field := target.field) and (value := _intended_value(action.intent)) is not None:
+    if (field := target.field) and value is not None:
         earlier = next((each for each in edits if each.label == field.label), field)
         edits = [each for each in edits if each is not earlier]
         if value != earlier.before:

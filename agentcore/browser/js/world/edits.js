@@ -1,10 +1,11 @@
 // The fields that were edited since the last released write, each with its value before the first edit.
+import { changedSinceReading, codeReadings } from "./code_editors.js";
 import { columnOf } from "./context.js";
 import { groupNameOf, radiosWith } from "./control.js";
 import { clip, closest, focusedElement } from "./dom.js";
 import { nameOf } from "./names.js";
 import { controlRole, fieldKind, isChecked, isField, takesText } from "./roles.js";
-import { valueOf } from "./values.js";
+import { isRichText, structuredValue, valueOf } from "./values.js";
 
 const VALUE_ROLES = new Set(["textbox", "searchbox", "combobox", "slider", "spinbutton"]);
 const edits = new Map(); // by field, the latest last. A group of radio buttons goes by its first
@@ -20,7 +21,16 @@ const holdsValue = (element) =>
 function stateOf(field) {
   if (isRadio(field)) return radiosWith(field).filter(isChecked).map(nameOf).join(", ");
   if (isChecked(field) !== null) return isChecked(field) ? "checked" : "unchecked";
-  return field.isContentEditable ? valueOf(field).replace(/\n$/, "") : valueOf(field);
+  const code = codeReadings.get(field);
+  if (code) return changedSinceReading.has(field) ? `${code.last}\n[and what keys have changed since]` : code.last;
+  return isRichText(field) ? structuredValue(field) : valueOf(field);
+}
+
+// An edit of a code editor begins with the lines in view. Its whole text takes their place once that has been read.
+function completeBefore(edit) {
+  if (edit.isWhole || !codeReadings.has(edit.field)) return;
+  const { first } = codeReadings.get(edit.field);
+  Object.assign(edit, { isWhole: true }, first !== null && { before: first, atStart: first });
 }
 
 function fieldLabel(field) {
@@ -38,10 +48,11 @@ function noteEdit(element, worked) {
   let edit = edits.get(field);
   if (!edit) {
     const label = clip(fieldLabel(field), 100);
-    const before = valuesAtStart.get(field) ?? stateOf(field);
+    const isWhole = codeReadings.has(field);
+    const before = (isWhole ? null : valuesAtStart.get(field)) ?? stateOf(field);
     // A page may draw a field anew whenever it is used.
     edit = [...edits.values()].find((old) => old.label === label && !old.field.isConnected && !old.gone);
-    edit ??= { id: (counter += 1), label, before, atStart: before, version: 0, worked: false, gone: false };
+    edit ??= { id: (counter += 1), label, before, atStart: before, version: 0, worked: false, gone: false, isWhole };
   }
   edits.delete(edit.field);
   edits.set(field, Object.assign(edit, { field, worked: edit.worked || worked, version: edit.version + Number(worked) }));
@@ -59,6 +70,7 @@ export const aimEdit = (element) => void (aimedAt = element);
 export function beginEdits() {
   const latest = [...edits.values()].at(-1);
   for (const edit of edits.values()) {
+    completeBefore(edit);
     Object.assign(edit, { atStart: stateOf(edit.field), worked: false, gone: !edit.field.isConnected });
     if (edit.atStart === edit.before && edit !== latest) edits.delete(edit.field);
   }
@@ -73,6 +85,7 @@ export function beginEdits() {
 
 // The edits that changed a value. With `duringAction`, a field that the page reset on submit gives what it held.
 export function listEdits(duringAction) {
+  edits.forEach(completeBefore);
   return [...edits.values()].flatMap(({ id, field, label, before, atStart, version, worked, gone }) => {
     const now = stateOf(field);
     const after = duringAction && !worked && (now === "" || now === before) ? atStart : now;

@@ -4,7 +4,8 @@ import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js
 import { asEdit, listEdits } from "./edits.js";
 import { contentOf, nameOf } from "./names.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
-import { isMixed, shownValue, takesText, valueOf } from "./roles.js";
+import { isMixed } from "./roles.js";
+import { acceptsText, isReadOnly, shownValue, valueOf } from "./values.js";
 
 const MOST_FIELDS = 60;
 const LABEL_WIDTH = 160;
@@ -78,12 +79,13 @@ export function factsOf(target, withSubmitter = false) {
   return {
     role: anyRole(element) || "element",
     name: clip(name, 100),
-    text: isField(element) || takesText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),
+    text: isField(element) || acceptsText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),
     tag: element.localName,
     type: isField(element) ? element.type : "",
     field_name: element.getAttribute("name") ?? "",
     kind: fieldKind(element),
-    editable: takesText(element),
+    editable: acceptsText(element),
+    read_only: isReadOnly(element),
     disabled: isDisabled(element),
     checked: isChecked(element),
     mixed: isMixed(element),
@@ -117,7 +119,6 @@ export function inspect(handle, what, attribute) {
   return {
     text: () => (isField(element) ? shownValue(element) : textOf(element)),
     html: () => element.innerHTML,
-    value: () => (element.localName === "select" ? element.value : shownValue(element)),
     entered: () => valueOf(element),
     attr: () => masked(element.getAttribute(attribute)),
     box: () => boxOf(element.getBoundingClientRect()),

@@ -1,13 +1,14 @@
 // The page's side of filling fields. The input itself comes from the browser, so it is trusted.
+import { readCode } from "./code_editors.js";
 import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
-import { allRoots, isVisible, shadowOf } from "./dom.js";
+import { allRoots, isVisible, parentOf, shadowOf } from "./dom.js";
 import { touched } from "./facts.js";
 import { PICKERS, isChecked, isField, takesText } from "./roles.js";
 import { reaction, watchEntry } from "./settle.js";
-import { valueOf } from "./values.js";
+import { acceptsText, valueOf } from "./values.js";
 
 const KINDS = {
-  text: "input, textarea, [contenteditable]",
+  text: "input, textarea, [contenteditable], [role=textbox], [role=spinbutton], [role=slider]",
   choice: "select",
   tick: "input[type=checkbox], input[type=radio], [aria-checked]",
   file: "input[type=file]",
@@ -16,12 +17,29 @@ const KINDS = {
 const LIKENESS = ["id", "name", "type", "placeholder", "aria-label"];
 const WIDEST_CODE_BOX = 80;
 
+// The editable element around a paragraph. A date's segment and an editor inside another count for themselves.
+const editingHost = (part) =>
+  closest(part, (outer) => outer.hasAttribute("contenteditable") || outer === document.body || !parentOf(outer)?.isContentEditable);
+
+// An editor and a date field have helpers beside what takes the keys, and a date is typed from its first segment.
+function mainTextFields(fields) {
+  const segment = fields.find(({ role }) => role === "spinbutton");
+  const own = fields.filter((field) => field.ariaHidden !== "true" && field.checkVisibility({ visibilityProperty: true }));
+  const outermost = own.filter((field) => !own.some((other) => other !== field && other.contains(field)));
+  const isDate = segment && own.every(({ role }) => role === "spinbutton") && fields.length > 1 && !isField(segment);
+  return isDate ? [segment] : outermost.length ? outermost : fields;
+}
+
 // Resolves a label or a wrapper to the one field that it holds.
-function fieldWithin(handle, kind) {
+export function fieldWithin(handle, kind) {
   const element = elementOf(handle);
-  if (isField(element) || element.isContentEditable || isChecked(element) !== null) return handle;
+  if (kind === "text" && !isField(element) && element.isContentEditable) return hold(editingHost(element));
+  const segment = kind === "text" && element.ariaHidden === "true" && parentOf(element)?.querySelector("[role=spinbutton]");
+  if (segment) return hold(segment);
+  if (isField(element) || acceptsText(element) || isChecked(element) !== null) return handle;
   const roots = [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
-  const inside = roots.flatMap((root) => [...root.querySelectorAll(KINDS[kind])]).filter(({ type }) => type !== "hidden");
+  const all = roots.flatMap((root) => [...root.querySelectorAll(KINDS[kind])]).filter(({ type }) => type !== "hidden");
+  const inside = kind === "text" ? mainTextFields(all) : all;
   const field = element.control ?? (inside.length === 1 ? inside[0] : element);
   return kind === "choice" && !isVisible(field) ? handle : hold(field);
 }
@@ -33,7 +51,7 @@ export function focus(handle) {
 }
 
 // The field, or its focused replacement: some pages re-create a field whenever it is used.
-function fieldOrCopy(handle) {
+export function fieldOrCopy(handle) {
   const [field, focused] = [heldElement(handle), focusedElement()];
   const same = (name) => field.getAttribute(name) === focused.getAttribute(name);
   const copied = field?.isConnected === false && field.localName === focused?.localName && LIKENESS.every(same);
@@ -47,16 +65,17 @@ function prepareTyping(handle, replace) {
   const [mine, theirs] = [field.getBoundingClientRect(), focused.getBoundingClientRect()];
   const overlaps =
     theirs.top < mine.bottom && theirs.bottom > mine.top && theirs.left < mine.right && theirs.right > mine.left;
-  if (takesText(focused) && (overlaps || !takesText(field))) field = focused;
+  if (acceptsText(focused) && (overlaps || !acceptsText(field))) field = focused;
   else if (!focus(hold(field))) throw new Refusal("The page moved the focus from the field, so nothing was typed.");
-  if (!takesText(field)) throw new Refusal("The target takes no text. Choose a textbox.");
+  if (!acceptsText(field)) throw new Refusal("The target takes no text. Choose a textbox.");
   if (field.readOnly) throw new Refusal("The field is read-only.");
   touched.add(field);
+  if (readCode(field)) return { handle: hold(field), isCode: true };
   if (isField(field)) field.select();
   else getSelection().selectAllChildren(field);
   if (!replace) getSelection().collapseToEnd();
   const oneLine = field.localName === "input";
-  return { handle: hold(field), before: valueOf(field), oneLine, most: field.maxLength ?? -1 };
+  return { handle: hold(field), isCode: false, before: valueOf(field), oneLine, most: field.maxLength ?? -1 };
 }
 
 const selectFocused = () => focusedElement()?.select?.();
@@ -98,8 +117,9 @@ function pickerValue(handle, text) {
 
 async function sliderState(handle) {
   await reaction();
-  const { ariaValueNow, ariaValueMin, ariaValueMax } = elementOf(handle);
-  return [ariaValueNow, ariaValueMin ?? 0, ariaValueMax ?? 100].map(Number);
+  const { ariaValueNow, ariaValueMin, ariaValueMax, role } = elementOf(handle);
+  const [least, most] = role === "slider" ? [0, 100] : [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+  return [ariaValueNow, ariaValueMin ?? least, ariaValueMax ?? most].map(Number);
 }
 
 let muted = null;

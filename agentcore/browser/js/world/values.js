@@ -1,6 +1,16 @@
 // Reads what a field, an editor or a widget holds.
+import { mayBeCodeEditor, readCode } from "./code_editors.js";
 import { clip, squeeze } from "./dom.js";
-import { isField, isMasked } from "./roles.js";
+import { markdownOf } from "./markdown.js";
+import { isField, isMasked, takesText } from "./roles.js";
+
+const LONGEST_VALUE = 500;
+
+// An element with an EditContext gets text from the keyboard, though it is neither a field nor editable.
+export const acceptsText = (element) => takesText(element) || Boolean(element.editContext);
+export const isReadOnly = (element) => element.readOnly === true || element.ariaReadOnly === "true";
+export const isRichText = (element) =>
+  !isField(element) && (element.isContentEditable || element.role === "textbox") && element.role !== "spinbutton";
 
 export function valueOf(element) {
   if (element.localName === "select") return [...element.selectedOptions].map(({ label }) => squeeze(label)).join(", ");
@@ -14,8 +24,15 @@ export function shownValue(element) {
   return value && isMasked(element) ? "••••••••" : value;
 }
 
+export const structuredValue = (element) => (isRichText(element) ? markdownOf(element) : shownValue(element));
+
 // The value on one line, as a snapshot gives it. A field's spaces and line breaks are part of its value.
-export function valueInSnapshot(element, options) {
-  const value = shownValue(element);
-  return isField(element) ? clip(value.replaceAll("\n", "\\n"), 500) : clip(squeeze(value), 100);
+export function valueInSnapshot(element, { whole_values: isWhole, reads_code: readsCode }) {
+  if (!isField(element) && !isRichText(element)) return clip(squeeze(shownValue(element)), 100);
+  const value = (readsCode ? readCode(element)?.text : null) ?? structuredValue(element);
+  const line = value.replaceAll("\n", "\\n");
+  if (isWhole) return line;
+  if (mayBeCodeEditor(element)) return `${clip(line, 100)} [may be only a part; read_field or get value reads all]`.trim();
+  if (line.length <= LONGEST_VALUE) return line;
+  return `${clip(line, LONGEST_VALUE)} [${[...value].length} characters; read_field or get value reads all]`;
 }

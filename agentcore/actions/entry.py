@@ -1,0 +1,32 @@
+"""How the actions that enter text treat secrets."""
+
+import re
+
+from agentcore.actions.context import ActionContext
+from agentcore.browser.reading.facts import Facts
+from agentcore.errors import Blocked
+from agentcore.security.gate.masking import MASK
+from agentcore.security.secrets import PLACEHOLDER, Vault
+from agentcore.text import shorten
+
+
+def hidden_text(field: Facts, text: str) -> bool:
+    """Whether the text is a password or a card's number, and not a reference to one."""
+    return field.kind in ("password", "card") and not PLACEHOLDER.fullmatch(text)
+
+
+def shown_text(context: ActionContext, field: Facts, text: str) -> str:
+    """The text as a summary may show it. Refuses a secret that a video would show."""
+    if context.recording and PLACEHOLDER.search(text):
+        raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
+    return MASK if hidden_text(field, text) else f'"{shorten(text, 100)}"'
+
+
+def without_secrets(vault: Vault, text: str) -> str:
+    """The text at its own length, with each secret blanked out. No phrase is then found in one, or cuts one apart."""
+    if (redacted := vault.redact(text)) == text:
+        return text
+    kept = PLACEHOLDER.split(redacted)[::2]
+    if not (found := re.fullmatch("(.+?)".join(map(re.escape, kept)), text, re.DOTALL)):
+        return "•" * len(text)
+    return kept[0] + "".join("•" * len(secret) + rest for secret, rest in zip(found.groups(), kept[1:], strict=True))

@@ -1,0 +1,162 @@
+"""Works on a part of a long or formatted text: in a field, in rich text or in a code editor."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agentcore.browser.input import keystrokes
+from agentcore.browser.input.pasting import Clip
+from agentcore.browser.input.pointer import Aim, aim_at
+from agentcore.browser.reading.elements import Element, box_in_page
+from agentcore.browser.reading.facts import Facts
+from agentcore.browser.reading.phrases import Splice, as_one, spliced, whole_characters
+from agentcore.errors import ActionError, PageChanged
+
+
+@dataclass(frozen=True)
+class FieldAim(Aim):
+    """An aim at a field. One that is not `drawn` only takes the keys, so it is focused and not clicked."""
+
+    read_only: bool = False
+    drawn: bool = True
+
+
+@dataclass(frozen=True)
+class Content:
+    """A field's text without formatting, and its selection. `most` is its maxlength, or -1."""
+
+    kind: Literal["field", "rich", "code"]
+    text: str
+    start: int
+    end: int
+    one_line: bool
+    most: int
+
+
+async def text_field(element: Element, *, to_act: bool = False) -> tuple[Element, bool]:
+    """The field that the target stands for, as a label, a wrapper or an editor's frame does, and if it is read-only."""
+    if element.is_field and element.spot:
+        return element, element.spot["facts"]["read_only"]
+    found = await element.call("textTarget", to_act)
+    if not found["frame"]:
+        return Element(element.world, found["handle"], spot=found["spot"]), found["read_only"]
+    inner = await element.world.child(found["handle"])
+    body = await inner.call("byQuery", {"by": "css", "value": "body", "nth": 0})
+    return await text_field(Element(inner, body[0]["handle"]), to_act=to_act) if body else (element, False)
+
+
+async def aim_at_field(target: Element) -> FieldAim:
+    field, read_only = await text_field(target, to_act=True)
+    if not field.spot and (undrawn := await field.call("aimAtUndrawn")):
+        facts = Facts.model_validate(undrawn)
+        facts.box = await box_in_page(field.world, facts.box)
+        return FieldAim(field, facts.box.x, facts.box.y, facts, read_only, drawn=False)
+    aim = await aim_at(field)
+    return FieldAim(aim.element, aim.x, aim.y, aim.facts, read_only)
+
+
+async def require_writable(aim: FieldAim) -> None:
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    if aim.read_only and not await aim.element.call("unlockField"):
+        raise ActionError(f"The {aim.facts} is read-only. If a click on it opens a calendar or a list, choose there.")
+
+
+def _units(text: str) -> int:
+    """The length in JavaScript, which counts an emoji twice."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+async def _content(field: Element, call: str) -> Content:
+    content = Content(**await field.ask_afterwards(call))
+    encoded = content.text.encode("utf-16-le")
+    start, end = (len(encoded[: 2 * at].decode("utf-16-le", "ignore")) for at in (content.start, content.end))
+    return replace(content, start=start, end=end)
+
+
+async def read(field: Element) -> Content:
+    return await _content(field, "contentIn")
+
+
+async def enter(aim: FieldAim) -> Content:
+    """Give the field the focus without a click, which would move its caret, and read it."""
+    if not aim.facts.editable:
+        raise ActionError(f"The {aim.facts} takes no text. Choose a textbox.")
+    await require_writable(aim)
+    return await _content(aim.element, "enterText")
+
+
+def require_room(content: Content, result: str) -> None:
+    if 0 <= content.most < _units(result) > _units(content.text):
+        raise ActionError(f"The field takes {content.most} characters, and the text would have {_units(result)}.")
+
+
+async def _select(
+    field: Element, content: Content, start: int, end: int, *, leans_back: bool = False, typed: str | None = None
+) -> dict[str, bool]:
+    offsets = _units(content.text[:start]), _units(content.text[:end])
+    return dict(await field.ask_afterwards("selectText", content.kind, *offsets, leans_back, typed))
+
+
+async def select(field: Element, content: Content, start: int, end: int, *, leans_back: bool = False) -> None:
+    if not (await _select(field, content, start, end, leans_back=leans_back))["reached"]:
+        raise ActionError("The caret does not reach that place. If it is in a folded block, unfold that first.")
+
+
+async def paste(field: Element, content: Content, clip: Clip) -> None:
+    """Put the clip at the caret. The system's clipboard, which all sessions share, is not used."""
+    if clip.has_blocks:
+        await field.ask_afterwards("openLine")
+    if clip.lead:
+        await keystrokes.insert(field.tab, clip.lead)
+    if not await field.ask_afterwards("pasteInto", clip.text.strip(" ") if clip.html else clip.text, clip.html):
+        await keystrokes.insert(field.tab, clip.text)
+    if clip.trail:
+        await keystrokes.insert(field.tab, clip.trail)
+
+
+async def _type_over_selection(field: Element, content: Content, text: str) -> None:
+    if not text:
+        await keystrokes.press(field.tab, "Delete")
+    elif content.kind == "code" or (content.kind == "rich" and "\n" in text):
+        await paste(field, content, Clip(text))  # typing would close brackets and indent, and Enter may send a message
+    else:
+        await keystrokes.insert(field.tab, text)
+
+
+async def apply(field: Element, content: Content, splices: list[Splice]) -> None:
+    """Make the edits. Plain text takes them as one input, and rich text each by itself, from the last to the first."""
+    if content.kind != "rich":
+        splice = as_one(content.text, splices)
+        if not (await _select(field, content, splice.start, splice.end))["reached"]:
+            splice = Splice(0, len(content.text), spliced(content.text, splices))
+            await select(field, content, splice.start, splice.end)
+        await _type_over_selection(field, content, splice.text)
+        return
+    for splice in reversed(splices):
+        now = content if splice is splices[-1] else await read(field)
+        if now.text[: splice.end].split() != content.text[: splice.end].split():
+            raise ActionError("The editor changed its text during the replacement, which is not complete. Read it.")
+        await _splice_rich_text(field, now, splice)
+
+
+async def _splice_rich_text(field: Element, content: Content, splice: Splice) -> None:
+    selected = await _select(field, content, splice.start, splice.end, leans_back=True, typed=splice.text)
+    if not (selected["ends_link"] and splice.text and splice.end > splice.start) or "\n" in splice.text:
+        await _type_over_selection(field, content, splice.text)
+        return
+    # Editors put what is typed at a link's end outside it. So its last character stays until the new text is in.
+    last = whole_characters(content.text, splice.end - 1, splice.end)[0]
+    await select(field, content, splice.start, last)
+    await _type_over_selection(field, content, splice.text)
+    if (now := await read(field)).text != content.text:
+        left_over = splice.start + len(splice.text)
+        await select(field, now, left_over, left_over + splice.end - last)
+        await _type_over_selection(field, now, "")
+
+
+async def read_if_there(field: Element) -> Content | None:
+    """Read the field after an input. None if the page has moved on."""
+    try:
+        return await read(field)
+    except PageChanged:
+        return None
