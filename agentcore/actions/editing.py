@@ -30,7 +30,7 @@ class ReadField(Action, tool="read_field", effect="read"):
     part: int = Field(1, ge=1)
 
     async def run(self, context: ActionContext) -> str:
-        field, _ = await editor.text_field(await context.find(self.ref, first=True))
+        field = await editor.text_field(await context.find(self.ref, first=True))
         text = context.vault.sanitize(await field.call("wholeValue"))
         if not self.search:
             return part_of(text, self.part) if text else "It is empty."

@@ -48,7 +48,7 @@ class TypeText(Action, tool="type_text"):
             return f"Typed {shown} into {facts}.{holds}{'' if self.appends else _lost_formatting(facts, text)}"
 
         summary, intent = f"Type {shown} into {facts}", Intent("enter", facts, self.text)
-        clicks = facts.editable and aim.drawn and not keyboard.may_be_segment(aim, self.text)
+        clicks = facts.editable and aim.drawn and not keyboard.is_segment(aim, self.text)
         return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=clicks)
 
 

@@ -71,7 +71,7 @@ class Get(Action, tool="get", effect="read", for_model=False):
                 return as_value(False)
             raise
         if self.what == "value":
-            return as_value(await (await text_field(element))[0].call("wholeValue"))
+            return as_value(await (await text_field(element)).call("wholeValue"))
         value = await element.call("inspect", self.what, self.attribute)
         if value is None:
             raise ActionError(f'It has no attribute "{self.attribute}".' if self.attribute else "It cannot be checked.")

@@ -1,6 +1,7 @@
 """Works on a part of a long or formatted text: in a field, in rich text or in a code editor."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from agentcore.browser.input import keystrokes
@@ -10,6 +11,8 @@ from agentcore.browser.reading.elements import Element, box_in_page
 from agentcore.browser.reading.facts import Facts
 from agentcore.browser.reading.phrases import Splice, as_one, spliced, whole_characters
 from agentcore.errors import ActionError, PageChanged
+
+_MOST_INPUTS = 50  # for one replacement in a field. More lines than that are typed anew with all that lies between
 
 
 @dataclass(frozen=True)
@@ -32,24 +35,26 @@ class Content:
     most: int
 
 
-async def text_field(element: Element, *, to_act: bool = False) -> tuple[Element, bool]:
-    """The field that the target stands for, as a label, a wrapper or an editor's frame does, and if it is read-only."""
+async def text_field(element: Element, *, to_act: bool = False) -> Element:
+    """The field that the target stands for, as a label, a wrapper or an editor's frame does."""
     if element.is_field and element.spot:
-        return element, element.spot["facts"]["read_only"]
+        return element
     found = await element.call("textTarget", to_act)
     if not found["frame"]:
-        return Element(element.world, found["handle"], spot=found["spot"]), found["read_only"]
+        return Element(element.world, found["handle"], spot=found["spot"])
     inner = await element.world.child(found["handle"])
-    body = await inner.call("byQuery", {"by": "css", "value": "body", "nth": 0})
-    return await text_field(Element(inner, body[0]["handle"]), to_act=to_act) if body else (element, False)
+    if not (body := await inner.call("byQuery", {"by": "css", "value": "body", "nth": 0})):
+        raise ActionError("The frame is still empty. Wait for it to load.")
+    return await text_field(Element(inner, body[0]["handle"]), to_act=to_act)
 
 
 async def aim_at_field(target: Element) -> FieldAim:
-    field, read_only = await text_field(target, to_act=True)
-    if not field.spot and (undrawn := await field.call("aimAtUndrawn")):
-        facts = Facts.model_validate(undrawn)
+    field = await text_field(target, to_act=True)
+    read_only = field.spot["facts"]["read_only"]
+    if field.spot.get("undrawn"):
+        facts = Facts.model_validate(field.spot["facts"])
         facts.box = await box_in_page(field.world, facts.box)
-        return FieldAim(field, facts.box.x, facts.box.y, facts, read_only, drawn=False)
+        return FieldAim(replace(field, spot=None), facts.box.x, facts.box.y, facts, read_only, drawn=False)
     aim = await aim_at(field)
     return FieldAim(aim.element, aim.x, aim.y, aim.facts, read_only)
 
@@ -124,34 +129,42 @@ async def _type_over_selection(field: Element, content: Content, text: str) -> N
 
 
 async def apply(field: Element, content: Content, splices: list[Splice]) -> None:
-    """Make the edits. Plain text takes them as one input, and rich text each by itself, from the last to the first."""
-    if content.kind != "rich":
+    """Make the edits, from the last to the first, so that the offsets of the others hold."""
+    if content.kind == "code":  # moving its caret is slow, so it takes them as one
         splice = as_one(content.text, splices)
         if not (await _select(field, content, splice.start, splice.end))["reached"]:
             splice = Splice(0, len(content.text), spliced(content.text, splices))
             await select(field, content, splice.start, splice.end)
         await _type_over_selection(field, content, splice.text)
-        return
-    for splice in reversed(splices):
-        now = content if splice is splices[-1] else await read(field)
-        if now.text[: splice.end].split() != content.text[: splice.end].split():
-            raise ActionError("The editor changed its text during the replacement, which is not complete. Read it.")
-        await _splice_rich_text(field, now, splice)
+    elif content.kind == "field":
+        lines = groupby(splices, lambda splice: content.text.count("\n", 0, splice.start))
+        by_line = [as_one(content.text, list(line)) for _, line in lines]
+        for splice in reversed(by_line) if len(by_line) <= _MOST_INPUTS else [as_one(content.text, splices)]:
+            await select(field, content, splice.start, splice.end)
+            await _type_over_selection(field, content, splice.text)
+    else:
+        for splice in reversed(splices):
+            now = content if splice is splices[-1] else await read(field)
+            if now.text[: splice.end].split() != content.text[: splice.end].split():
+                raise ActionError("The editor changed its text during the replacement, which is not complete. Read it.")
+            await _splice_rich_text(field, now, splice)
 
 
 async def _splice_rich_text(field: Element, content: Content, splice: Splice) -> None:
-    selected = await _select(field, content, splice.start, splice.end, leans_back=True, typed=splice.text)
-    if not (selected["ends_link"] and splice.text and splice.end > splice.start) or "\n" in splice.text:
-        await _type_over_selection(field, content, splice.text)
-        return
-    # Editors put what is typed at a link's end outside it. So its last character stays until the new text is in.
-    last = whole_characters(content.text, splice.end - 1, splice.end)[0]
-    await select(field, content, splice.start, last)
+    """Editors put what is typed at a link's edge outside it, so the character there stays until the new text is in."""
+    text, start, end = content.text, splice.start, splice.end
+    edges = await _select(field, content, start, end, leans_back=True, typed=splice.text)
+    if splice.text and "\n" not in splice.text and start < end:
+        end = whole_characters(text, end - 1, end)[0] if edges["ends_link"] else end
+        start = min(end, whole_characters(text, start, start + 1)[1]) if edges["starts_link"] else start
+    if (start, end) != (splice.start, splice.end):
+        await select(field, content, start, end)
     await _type_over_selection(field, content, splice.text)
-    if (now := await read(field)).text != content.text:
-        left_over = splice.start + len(splice.text)
-        await select(field, now, left_over, left_over + splice.end - last)
-        await _type_over_selection(field, now, "")
+    typed_to = start + len(splice.text)
+    for first, last in ((typed_to, typed_to + splice.end - end), (splice.start, start)):
+        if first < last and (now := await read(field)).text != text:
+            await select(field, now, first, last)
+            await _type_over_selection(field, now, "")
 
 
 async def read_if_there(field: Element) -> Content | None:

@@ -14,7 +14,7 @@ from agentcore.browser.reading.phrases import Splice
 from agentcore.errors import ActionError, NotUnderstood, PageChanged
 from agentcore.text import shorten
 
-__all__ = ["PICKERS", "append", "fill", "may_be_segment", "press", "spell_keys"]
+__all__ = ["PICKERS", "append", "fill", "is_segment", "press", "spell_keys"]
 PICKERS = frozenset({"date", "time", "month", "week", "datetime-local", "range", "color"})
 _MOST_STEPS = 1000
 
@@ -25,9 +25,9 @@ async def fill(aim: Aim, text: str) -> str:
         with contextlib.suppress(PageChanged):  # a filter may load another page as soon as it changes
             return await _set_picker(aim, text)
         return text
-    if may_be_segment(aim, text) and (held := await segments.fill(aim.element, text)) is not None:
-        return held
-    if aim.facts.role in ("slider", "spinbutton") and not aim.facts.editable:
+    if is_segment(aim, text):
+        return await _fill_segments(aim, text)
+    if aim.facts.role == "slider" and not aim.facts.editable:
         return await _step_to(aim, text)
     field, prepared = await _focus(aim, replace=True)
     if prepared["isCode"]:
@@ -50,12 +50,23 @@ async def fill(aim: Aim, text: str) -> str:
     return held
 
 
-def may_be_segment(aim: Aim, text: str) -> bool:
-    """Whether to look for the other parts of a date. A number for a plain field is spared that."""
-    if aim.facts.role != "spinbutton" or aim.facts.disabled:
-        return False
-    is_number = _number(text) is not None
-    return aim.facts.editable or not is_number if aim.facts.tag != "input" else bool(text) and not is_number
+def is_segment(aim: Aim, text: str) -> bool:
+    """Whether the target is typed into as a part of a date is. An input element counts only if given a whole date."""
+    return aim.facts.role == "spinbutton" and (aim.facts.tag != "input" or bool(re.search(r"\d[-/:]\d", text)))
+
+
+async def _fill_segments(aim: Aim, text: str) -> str:
+    if aim.facts.disabled:
+        raise ActionError(f"The {aim.facts} is disabled.")
+    try:
+        await segments.fill(aim.element, text)
+    except segments.NotTaken:
+        if aim.facts.editable or _number(text) is None:
+            raise
+        return await _step_to(aim, text)
+    except PageChanged:
+        pass  # a filter may load another page as soon as the date is complete
+    return text
 
 
 async def _write_code(aim: Aim, field: Element, text: str, *, replace: bool) -> str:

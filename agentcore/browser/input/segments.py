@@ -2,21 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 from agentcore.browser.input import keystrokes
 from agentcore.browser.reading.elements import Element
 from agentcore.errors import ActionError
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_NAMED_UNITS = {"period": "period|meridiem|am/pm"} | {
-    unit: unit for unit in ("year", "month", "hour", "minute", "second")
-}
+_UNIT = re.compile(r"\b(?:(year|month|day|hour|minute|second)s?|dayperiod|meridiem|am/pm)\b", re.IGNORECASE)
 _ISO = re.compile(
     r"(?:(?P<year>\d{4})-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?[T ]?"
     r"(?:(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
 )
 _TYPING_ORDER = ("year", "month", "day", "hour", "minute", "second", "period")  # the month decides how many days it has
 _MOST_DIGITS = 4
+
+
+class NotTaken(ActionError):
+    """The keys were typed, and the field holds something else."""
 
 
 @dataclass(frozen=True)
@@ -38,23 +41,27 @@ class Segment:
         return value.casefold() in said or (value.isdecimal() and int(value) == self.now)
 
 
+def _unit_by_range(segment: Segment, earlier: list[str], *, is_time: bool) -> str:
+    most = segment.most or 0
+    fits = {
+        "period": segment.shown.upper() in ("AM", "PM", "AA"),
+        "year": most >= 9999,
+        "day": 28 <= most <= 31,
+        "hour": most in (23, 24) or (most in (11, 12) and (is_time or "month" in earlier)),
+        "month": most == 12,
+        "second": most == 59 and "minute" in earlier,
+        "minute": most == 59,
+    }
+    return next((unit for unit, does in fits.items() if does), "")
+
+
 def units_of(segments: list[Segment]) -> list[str]:
     """What each segment is: by its name, or in another language by its range. Empty for one that is neither."""
+    is_time = len(segments) > 1 and segments[1].most == 59
     units: list[str] = []
     for each in segments:
-        named = [unit for unit, words in (_NAMED_UNITS | {"day": "day"}).items() if re.search(words, each.words, re.I)]
-        most = each.most or 0
-        by_range = {
-            "period": each.shown.upper() in ("AM", "PM", "AA"),
-            "year": most >= 9999,
-            "day": 28 <= most <= 31,
-            "hour": most in (23, 24)
-            or (most in (11, 12) and ("month" in units or segments[-1].most == 59 == segments[1].most)),
-            "month": most == 12,
-            "second": most == 59 and "minute" in units,
-            "minute": most == 59,
-        }
-        units.append(next(iter(named or [unit for unit, fits in by_range.items() if fits]), ""))
+        named = _UNIT.search(each.words)
+        units.append((named[1] or "period").lower() if named else _unit_by_range(each, units, is_time=is_time))
     return units
 
 
@@ -73,44 +80,60 @@ def values_for(units: list[str], text: str) -> dict[str, str] | None:
     return dict(zip(units, parts, strict=True)) if len(parts) == len(units) > 1 and all(units) else None
 
 
-def _keys_for(unit: str, value: str) -> tuple[str, str]:
-    """The keys to type, and what the segment then holds."""
+def _keys_for(unit: str, value: str, *, pads: bool) -> tuple[str, str]:
+    """The keys to type, and what the segment then holds. A leading zero tells a date's segment that no more follows."""
     months = [name for name in _MONTHS if len(value) >= 3 and name.startswith(value.casefold())]
     if unit == "month" and months:
         value = str(_MONTHS.index(months[0]) + 1)
     if unit == "period":
         return value[:1].lower(), value
-    return value.zfill(2) if unit and value.isdecimal() else value, value
+    return value.zfill(2) if pads and value.isdecimal() else value, value
 
 
 async def _segments(field: Element) -> list[Segment]:
     return [Segment(**each) for each in await field.ask_afterwards("segmentsWith")]
 
 
-async def fill(field: Element, text: str) -> str | None:
-    """Type one segment's value, or a whole date. Returns what is then shown, or None if this is no part of a date."""
+def _places(units: list[str], own: int, wanted: list[str]) -> list[int]:
+    """The segment for each wanted unit. Of two dates side by side, the one is meant that has the target in it."""
+    size = len(set(units))
+    nearest = sorted(range(len(units)), key=lambda at: abs(at // size - own // size))
+    return [next(at for at in nearest if units[at] == unit) for unit in wanted]
+
+
+def _require_whole(values: dict[str, str], units: list[str]) -> None:
+    if not set(values) <= set(units):
+        takes = ", ".join(dict.fromkeys(filter(None, units))) or "one number"
+        raise ActionError(f"The field has no place for all of that. It takes: {takes}.")
+    parts = [values.get(unit, "") for unit in ("year", "month", "day")]
+    try:
+        if all(map(str.isdecimal, parts)):
+            date(*map(int, parts))
+    except (ValueError, OverflowError):
+        raise ActionError("There is no such date. Write it as 2026-03-31.") from None
+
+
+async def fill(field: Element, text: str) -> None:
+    """Type one segment's value, or a whole date or time."""
     segments = await _segments(field)
     units = units_of(segments)
     own = next(at for at, each in enumerate(segments) if each.handle == field.handle)
-    values = values_for(units, text := text.strip())
-    if values and not set(values) <= set(units):
-        shown = ", ".join(filter(None, units)) or "one number"
-        raise ActionError(f"The field has no place for all of that. It takes: {shown}.")
-    if not values and not units[own]:
-        return None
-    # Of several dates side by side, the one is meant that the target is part of.
-    nearest = sorted(range(len(units)), key=lambda at: abs(at // len(set(units)) - own // len(set(units))))
-    places = {unit: next(at for at in nearest if units[at] == unit) for unit in values} if values else {units[own]: own}
-    wanted = {unit: _keys_for(unit, value) for unit, value in (values or {units[own]: text}).items()}
-    for unit, (_, value) in wanted.items():
-        _require_in_range(segments[places[unit]], unit, value, is_whole=bool(values))
-    for unit in sorted(wanted, key=_TYPING_ORDER.index):
-        await _type_segment(Element(field.world, segments[places[unit]].handle), wanted[unit][0])
+    if values := values_for(units, text.strip()):
+        _require_whole(values, units)
+        order = sorted(values, key=_TYPING_ORDER.index)
+        given = {at: values[units[at]] for at in _places(units, own, order)}
+    else:
+        given = {own: text.strip()}
+    is_date = len(set(units) - {""}) > 1
+    wanted = {at: _keys_for(units[at], value, pads=is_date and bool(units[at])) for at, value in given.items()}
+    for at, (_, value) in wanted.items():
+        _require_in_range(segments[at], units[at], value, is_whole=bool(values))
+    for at, (keys, _) in wanted.items():
+        await _type_segment(Element(field.world, segments[at].handle), keys)
     after = await _segments(field)
-    shown = " ".join(each.shown for each in after)
-    if len(after) != len(segments) or not all(after[places[unit]].holds(value) for unit, (_, value) in wanted.items()):
-        raise ActionError(f'The field did not take the value. It holds "{shown}".')
-    return text
+    if len(after) != len(segments) or not all(after[at].holds(value) for at, (_, value) in wanted.items()):
+        shown = " ".join(each.shown for each in after) if is_date else after[own].shown
+        raise NotTaken(f'The field did not take the value. It holds "{shown}".')
 
 
 def _require_in_range(segment: Segment, unit: str, value: str, *, is_whole: bool) -> None:
@@ -120,12 +143,12 @@ def _require_in_range(segment: Segment, unit: str, value: str, *, is_whole: bool
     if unit == "hour":  # on a 12-hour clock, the range may be that of the morning or the afternoon
         least, most = 0, max(most, 12)
     if not least <= int(value) <= most:
-        raise ActionError(f"The {unit} takes a number from {least:g} to {most:g}.")
+        raise ActionError(f"The {unit or 'field'} takes a number from {least:g} to {most:g}.")
 
 
 async def _type_segment(segment: Element, keys: str) -> None:
     if not await segment.ask_afterwards("enterSegment"):
-        raise ActionError("The date's parts take no keys. Choose the date in its calendar.")
+        raise NotTaken("The date's parts take no keys. Choose the date in its calendar.")
     await keystrokes.type_keys(segment.tab, keys)
     for _ in range(0 if keys else _MOST_DIGITS):
         if next(each for each in await _segments(segment) if each.handle == segment.handle).holds(""):

@@ -102,11 +102,15 @@ function readAroundCaret(editor) {
 export const codeReadings = new WeakMap();
 export const changedSinceReading = new WeakSet();
 
-for (const type of ["keydown", "beforeinput"]) {
-  const mayChange = ({ key = "", ctrlKey, metaKey }) =>
-    ctrlKey || metaKey ? !/^(Control|Meta|Arrow.*|Home|End|[acfs])$/.test(key) : !/^(Arrow|Page|Home|End|Esc|Shift)/.test(key);
-  addEventListener(type, (event) => event.isTrusted && mayChange(event) && changedSinceReading.add(event.composedPath()[0]), true);
+function noteCodeChange(event) {
+  const { key = "", ctrlKey, metaKey, isTrusted } = event;
+  const onlyMoves = /^(Arrow|Page|Home|End|Esc|Shift|Control|Meta|Alt)/.test(key) || ((ctrlKey || metaKey) && /^[acfs]$/.test(key));
+  const [editor] = event.composedPath();
+  if (key === "Tab") setTimeout(() => event.defaultPrevented && changedSinceReading.add(editor)); // else it only left
+  else if (isTrusted && !onlyMoves) changedSinceReading.add(editor);
 }
+
+for (const type of ["keydown", "beforeinput"]) addEventListener(type, noteCodeChange, true);
 
 // The whole text and the selection. Null if the element is no such editor, and so holds its text itself.
 export function readCode(editor) {

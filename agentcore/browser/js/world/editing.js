@@ -6,7 +6,7 @@ import { aimEdit } from "./edits.js";
 import { factsOf, touched } from "./facts.js";
 import { fieldOrCopy, fieldWithin, focus } from "./fields.js";
 import { keepsSpaces } from "./markdown.js";
-import { aimIfReady } from "./pointer.js";
+import { aim, aimIfReady } from "./pointer.js";
 import { endExactEdit, keepEditExact, readRichText, selectRichText, selectedRangeIn, textBesideCaret } from "./rich_text.js";
 import { isField } from "./roles.js";
 import { segmentCalls } from "./segments.js";
@@ -14,17 +14,17 @@ import { nextFrame, reaction } from "./settle.js";
 import { acceptsText, isReadOnly, structuredValue } from "./values.js";
 
 // The field that the target stands for. A place to click comes with it, which saves a round trip.
-function textTarget(handle, toAct) {
+async function textTarget(handle, toAct) {
   const field = fieldWithin(handle, "text");
   const element = elementOf(field);
   const frames = isFrame(element) ? [element] : acceptsText(element) ? [] : [...element.querySelectorAll("iframe")];
   if (frames.length === 1) return { handle: hold(frames[0]), frame: true };
-  return { handle: field, frame: false, read_only: isReadOnly(element), spot: toAct ? aimIfReady(field) : null };
+  const spot = toAct ? (aimIfReady(field) ?? aimAtUndrawn(element) ?? (await aim(field))) : null;
+  return { handle: field, frame: false, spot };
 }
 
 // Stands in for `aim` where no click reaches the field itself. Null if it is hidden or covered in earnest.
-function aimAtUndrawn(handle) {
-  const field = elementOf(handle);
+function aimAtUndrawn(field) {
   if (!field.checkVisibility({ visibilityProperty: true }) || !isDrawnElsewhere(field)) return null;
   const isRoomy = ({ offsetWidth, offsetHeight }) => offsetWidth > 8 && offsetHeight > 8;
   const drawing = closest(parentOf(field), isRoomy) ?? field;
@@ -34,7 +34,7 @@ function aimAtUndrawn(handle) {
   if (hit && !contains(parentOf(drawing) ?? drawing, hit)) return null;
   touched.add(field);
   aimEdit(field);
-  return { ...factsOf(field), box: { x, y, width, height } };
+  return { x, y, undrawn: true, facts: { ...factsOf(field), box: { x, y, width, height } } };
 }
 
 // Some fields are read-only until they are entered, against autofill. One with a picker is left alone: it would open.
@@ -52,8 +52,10 @@ async function unlockField(handle) {
   if (!isReadOnly(field)) return true;
   // The focus has opened something after all. These are the ways to close it that leave a dialog around it open.
   field.blur();
-  const around = closest(field, (outer) => outer.matches("dialog, [role=dialog], body"));
-  if (shown() !== before) for (const type of ["mousedown", "mouseup"]) around.dispatchEvent(new MouseEvent(type, { bubbles: true }));
+  const around = closest(field, (outer) => parentOf(outer).matches("dialog, [role=dialog], html"));
+  for (const type of shown() === before ? [] : ["mousedown", "mouseup"]) {
+    around.dispatchEvent(new MouseEvent(type, { bubbles: true }));
+  }
   return false;
 }
 
@@ -103,10 +105,10 @@ async function selectText(handle, kind, start, end, leansBack, replacement) {
   if (!focus(hold(element))) throw new Refusal("The page moved the focus from the field.");
   if (kind === "code") return { reached: selectCode(element, readCode(element).text, start, end) };
   if (kind === "field") selectInField(element, start, end);
-  const endsLink = kind === "rich" && selectRichText(element, start, end, leansBack);
+  const edges = kind === "rich" && selectRichText(element, start, end, leansBack);
   await nextFrame(); // editors learn of the selection by an event
   const isExact = kind === "rich" && replacement !== null && keepEditExact(element, start, end, replacement);
-  return { reached: true, ends_link: endsLink && !isExact };
+  return { reached: true, starts_link: false, ends_link: false, ...(!isExact && edges) };
 }
 
 // Offers the content as a paste, which editors read from the event. Returns false if plain text is left to be inserted.
@@ -119,7 +121,8 @@ function pasteInto(handle, text, html) {
   const target = (!isField(element) && closest(selectedRangeIn(element)?.startContainer, (node) => node.matches)) || element;
   if (!target.dispatchEvent(new ClipboardEvent("paste", { ...options, clipboardData: data }))) return true;
   if (isField(element)) return false;
-  if (!element.dispatchEvent(new InputEvent("beforeinput", { ...options, inputType: "insertFromPaste", dataTransfer: data }))) return true;
+  const input = new InputEvent("beforeinput", { ...options, inputType: "insertFromPaste", dataTransfer: data });
+  if (!element.dispatchEvent(input)) return true;
   return Boolean(html) && element.contentEditable !== "plaintext-only" && document.execCommand("insertHTML", false, html);
 }
 
@@ -143,5 +146,5 @@ function wholeValue(handle) {
 }
 
 export const editingCalls = {
-  aimAtUndrawn, contentIn, enterText, openLine, pasteInto, selectText, textTarget, unlockField, wholeValue, ...segmentCalls,
+  contentIn, enterText, openLine, pasteInto, selectText, textTarget, unlockField, wholeValue, ...segmentCalls,
 };

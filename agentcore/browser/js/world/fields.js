@@ -8,7 +8,7 @@ import { reaction, watchEntry } from "./settle.js";
 import { acceptsText, valueOf } from "./values.js";
 
 const KINDS = {
-  text: "input, textarea, [contenteditable], [role=textbox], [role=spinbutton], [role=slider]",
+  text: "input, textarea, [contenteditable]:not([contenteditable=false]), [role=textbox], [role=spinbutton], [role=slider]",
   choice: "select",
   tick: "input[type=checkbox], input[type=radio], [aria-checked]",
   file: "input[type=file]",

@@ -67,7 +67,7 @@ export function textBesideCaret(editor) {
   return [before, after].map((part) => /[^\s\u200b]/.test(part));
 }
 
-// A caret stays with the character before it if `leansBack`. Returns whether the selection reaches the end of a link.
+// A caret stays with the character before it if `leansBack`. Returns which edges of a link the selection reaches.
 export function selectRichText(editor, start, end, leansBack) {
   const [characters, selection] = [charactersOf(editor), selectionIn(editor)];
   const before = (at) => characters[at]?.node && [characters[at].node, characters[at].from];
@@ -76,7 +76,7 @@ export function selectRichText(editor, start, end, leansBack) {
   const to = start === end ? from : (after(end - 1) ?? before(end));
   if (!from || !to) {
     selection.collapse(editor, editor.childNodes.length);
-    return false;
+    return {};
   }
   if ([from, to].some(([node]) => !node.parentElement.isContentEditable)) {
     throw new Refusal("That phrase is in a part that the editor keeps from typing, such as a mention or an embed.");
@@ -84,7 +84,8 @@ export function selectRichText(editor, start, end, leansBack) {
   selection.setBaseAndExtent(...from, ...to);
   to[0].parentElement.scrollIntoView({ block: "nearest", behavior: "instant" });
   const link = to[0].parentElement.closest("a");
-  return Boolean(link?.contains(from[0]) && !link.contains(characters[end]?.node ?? null));
+  const isEdge = (beyond) => Boolean(link?.contains(from[0]) && !link.contains(characters[beyond]?.node ?? null));
+  return { starts_link: isEdge(start - 1), ends_link: isEdge(end) };
 }
 
 function undoMutation({ type, target, oldValue, attributeName, addedNodes, removedNodes, nextSibling }) {

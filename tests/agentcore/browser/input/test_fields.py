@@ -91,6 +91,52 @@ async def test_rich_text(pilot, show):
     assert "Dear Ann" in await pilot("fill {Letter} 'Dear Ann'", "snapshot")
 
 
+SEGMENTS = """<script>
+const segment = (id, label, least, most, editable = "contenteditable") => document.write(
+  `<span id=${id} role=spinbutton tabindex=0 ${editable} aria-label=${label} aria-valuemin=${least}
+   aria-valuemax=${most} aria-valuetext=Empty>--</span>`);
+let typed = "";
+addEventListener("focusin", () => (typed = ""));
+addEventListener("keydown", (event) => {
+  if (event.target.role !== "spinbutton" || !/^(.|Backspace)$/.test(event.key)) return;
+  event.preventDefault();
+  typed = { a: "AM", p: "PM", Backspace: "--" }[event.key] ?? typed + event.key;
+  Object.assign(event.target, { textContent: typed, ariaValueText: "in words" });
+});
+</script><div id=due role=group><script>segment("d", "Tag", 1, 31); segment("m", "Monat", 1, 12);
+segment("y", "Jahr", 1, 9999)</script></div><div id=at role=group><script>segment("h", "Hours", 1, 12, "");
+segment("n", "Minutes", 0, 59, ""); segment("p", "AM/PM", 0, 12, "")</script></div>"""
+
+
+async def test_a_date_in_segments(pilot, show):
+    await show(SEGMENTS)
+    for command, group, shown in [
+        ("fill #m June", "due", "--06--"),
+        ("fill #y 2028-02-29", "due", "29022028"),
+        ("fill #due 1.3.2027", "due", "01032027"),
+        ("fill #d ''", "due", "--032027"),
+        ("fill #at 14:05", "at", "0205PM"),
+        ("fill #n 30", "at", "0230PM"),
+    ]:
+        assert await pilot(command, f"get text #{group}") == shown
+    assert "from 1 to 12" in await pilot.fails("fill #m 13")
+    assert "no such date" in await pilot.fails("fill #due 2027-02-30")
+    assert "It takes: hour, minute, period" in await pilot.fails("fill #at 2027-02-03")
+
+
+async def test_fields_that_something_else_draws_or_that_are_locked(pilot, said, show):
+    await show("""<div style="position: relative; height: 30px"><input id=r type=range onchange="say(value)"
+          style="position: absolute; width: 1px; height: 1px; clip: rect(0 0 0 0)"></div>
+        <div style="position: relative; height: 30px"><div style="width: 3px; height: 0; overflow: hidden">
+          <textarea id=t oninput="say(value)">port = 80</textarea></div></div>
+        <input id=day class=datepicker readonly onfocus="say('opened')"><input id=town readonly onclick="say('opened')">
+        <input id=user readonly><script>user.onfocus = () => (user.readOnly = false)</script>""")
+    assert "opens a calendar" in await pilot.fails("fill #day 2027-01-01")
+    assert "opens a calendar" in await pilot.fails("fill #town Hull")
+    assert await said("fill #r 70", "fill #t 'port = 81'", "replace #t 81 82") == ["70", "port = 81", "port = 82"]
+    assert await pilot("fill #user ann", "get value #user") == "ann"
+
+
 async def test_a_field_that_is_redrawn_as_it_gets_the_focus(pilot, show):
     await show("""<div id=box><input aria-label=Find
         onclick="box.innerHTML = '<input aria-label=Find>'; box.firstChild.focus()"></div>""")
