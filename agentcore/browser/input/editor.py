@@ -54,9 +54,8 @@ async def aim_at_field(target: Element) -> FieldAim:
     if field.spot.get("undrawn"):
         facts = Facts.model_validate(field.spot["facts"])
         facts.box = await box_in_page(field.world, facts.box)
-        return FieldAim(replace(field, spot=None), facts.box.x, facts.box.y, facts, read_only, drawn=False)
-    aim = await aim_at(field)
-    return FieldAim(aim.element, aim.x, aim.y, aim.facts, read_only)
+        return FieldAim(replace(field, spot=None), facts.box.x, facts.box.y, facts, read_only=read_only, drawn=False)
+    return FieldAim(**vars(await aim_at(field)), read_only=read_only)
 
 
 async def require_writable(aim: FieldAim) -> None:

@@ -3,7 +3,9 @@
 import { focusedElement, parentOf } from "./dom.js";
 
 const IS_MAC = navigator.platform.startsWith("Mac");
-const KEY_CODES = { PageUp: 33, PageDown: 34, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, a: 65 };
+const KEY_CODES = {
+  PageUp: 33, PageDown: 34, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, a: 65,
+};
 const COMMAND = IS_MAC ? { metaKey: true } : { ctrlKey: true };
 const [TO_TOP, TO_BOTTOM] = IS_MAC ? ["ArrowUp", "ArrowDown"] : ["Home", "End"];
 const SHIFT = { shiftKey: true };
@@ -104,7 +106,8 @@ export const changedSinceReading = new WeakSet();
 
 function noteCodeChange(event) {
   const { key = "", ctrlKey, metaKey, isTrusted } = event;
-  const onlyMoves = /^(Arrow|Page|Home|End|Esc|Shift|Control|Meta|Alt)/.test(key) || ((ctrlKey || metaKey) && /^[acfs]$/.test(key));
+  const onlyMoves =
+    /^(Arrow|Page|Home|End|Esc|Shift|Control|Meta|Alt)/.test(key) || ((ctrlKey || metaKey) && /^[acfs]$/.test(key));
   const [editor] = event.composedPath();
   if (key === "Tab") setTimeout(() => event.defaultPrevented && changedSinceReading.add(editor)); // else it only left
   else if (isTrusted && !onlyMoves) changedSinceReading.add(editor);

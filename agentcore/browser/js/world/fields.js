@@ -19,7 +19,7 @@ const WIDEST_CODE_BOX = 80;
 
 // The editable element around a paragraph. A date's segment and an editor inside another count for themselves.
 const editingHost = (part) =>
-  closest(part, (outer) => outer.hasAttribute("contenteditable") || outer === document.body || !parentOf(outer)?.isContentEditable);
+  closest(part, (outer) => outer.hasAttribute("contenteditable") || outer === document.body);
 
 // An editor and a date field have helpers beside what takes the keys, and a date is typed from its first segment.
 function mainTextFields(fields) {

@@ -45,7 +45,8 @@ export function readRichText(editor) {
     const point = new Range();
     point.setStart(container, offset);
     const last = characters.findLastIndex(({ node, from }) => node && point.comparePoint(node, from) < 0);
-    const isOnNextLine = last >= 0 && !characters[last + 1]?.node && blockAround(container) !== blockAround(characters[last].node);
+    const isOnNextLine =
+      last >= 0 && !characters[last + 1]?.node && blockAround(container) !== blockAround(characters[last].node);
     return Math.min(characters.length, last + 1 + isOnNextLine);
   };
   return {
