@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
-from agentcore.actions.entry import hidden_text, shown_text, without_secrets
+from agentcore.actions.entry import around, hidden_text, shown_text, without_secrets
 from agentcore.actions.reading import part_of
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import editor
@@ -47,15 +47,6 @@ async def _aim_at_readable(context: ActionContext, ref: Ref) -> FieldAim:
     return aim
 
 
-def _around(context: ActionContext, text: str, start: int, end: int) -> str:
-    masked = without_secrets(context.vault, text)
-    return shorten(phrases.in_context(masked, [(min(start, len(text)), end)], 1)[0], 400)
-
-
-def _is_same(content: Content, text: str) -> bool:
-    return content.text.split() == text.split() if content.kind == "rich" else content.text == text
-
-
 class ReplaceText(Action, tool="replace_text"):
     """Change a phrase in a field or editor, keeping the rest and all formatting. `old` must be unique, unless `all`."""
 
@@ -89,8 +80,8 @@ class ReplaceText(Action, tool="replace_text"):
             done = f"Replaced {change}" + (f", {count} times." if count > 1 else ".")
             if not (after := await editor.read_if_there(aim.element)):
                 return f"{done} {_UNREAD}"
-            there = _around(context, after.text, splices[0].start, splices[0].start + len(splices[0].text))
-            if _is_same(after, phrases.spliced(before.text, splices)):
+            there = around(context, after.text, splices[0].start, splices[0].start + len(splices[0].text))
+            if after.holds(phrases.spliced(before.text, splices)):
                 return f"{done} It now reads: {there}"
             if after.text == before.text:
                 raise ActionError("The field did not take the change, and is as it was. It may be read-only.")
@@ -177,18 +168,20 @@ class Paste(Action, tool="paste"):
             if after.text == before.text != expected:
                 return _unchanged(what, reacted="redrawn" in context.tab.reactions and not before.text)
             if clip.html:  # an editor keeps only the formatting that it knows
-                return f"Pasted {what}. It now reads: {await _formatted_around(context, aim, words_of(clip.html))}"
-            if _is_same(after, expected) or hidden_text(aim.facts, self.text):
+                there = await _formatted_around(context, aim, words_of(clip.html), before.start)
+                return f"Pasted {what}. It now reads: {there}"
+            if after.holds(expected) or hidden_text(aim.facts, self.text):
                 return f"Pasted {what}."
-            return f"Pasted {what}. It now reads: {_around(context, after.text, before.start, after.end)}"
+            return f"Pasted {what}. It now reads: {around(context, after.text, before.start, after.end)}"
 
         intent = Intent("enter", aim.facts, self.text)
         return Plan(f"Paste {what}", intent, run, aim.element.world, dialog_completes=False, verify=verify)
 
 
-async def _formatted_around(context: ActionContext, aim: FieldAim, words: str) -> str:
+async def _formatted_around(context: ActionContext, aim: FieldAim, words: str, caret: int) -> str:
     text = context.vault.sanitize(await aim.element.call("wholeValue"))
-    start = next(iter(phrases.search(text, words.strip().partition("\n")[0][:200])), (0, 0))[0]
+    hits = phrases.search(text, words.strip().partition("\n")[0][:200])
+    start = next((start for start, _ in hits if start >= caret), min(caret, len(text)))
     return shorten(phrases.in_context(text, [(start, start + len(words))], 1)[0], 400)
 
 

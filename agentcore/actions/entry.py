@@ -3,6 +3,7 @@
 import re
 
 from agentcore.actions.context import ActionContext
+from agentcore.browser.reading import phrases
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import Blocked
 from agentcore.security.gate.masking import MASK
@@ -30,3 +31,9 @@ def without_secrets(vault: Vault, text: str) -> str:
     if not (found := re.fullmatch("(.+?)".join(map(re.escape, kept)), text, re.DOTALL)):
         return "•" * len(text)
     return kept[0] + "".join("•" * len(secret) + rest for secret, rest in zip(found.groups(), kept[1:], strict=True))
+
+
+def around(context: ActionContext, text: str, start: int, end: int) -> str:
+    """That part of a field's text with its context, for a result."""
+    masked = without_secrets(context.vault, text)
+    return shorten(phrases.in_context(masked, [(min(start, len(text)), end)], 1)[0], 400)

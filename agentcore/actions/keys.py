@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
-from agentcore.actions.entry import hidden_text, shown_text
+from agentcore.actions.entry import around, hidden_text, shown_text
 from agentcore.actions.registry import Action, Plan
 from agentcore.browser.input import editor, keystrokes
 from agentcore.browser.reading.elements import Element, focused_element
@@ -128,9 +128,10 @@ class TypeLine(Action):
             context.activity.passwords.add(self.whole)  # the whole is what the log records
         what = shown_text(context, facts, self.text) + (f" into {facts}" if on_control else "")
         before: editor.Content | None = None
+        result = ""
 
         async def run() -> str:
-            nonlocal before
+            nonlocal before, result
             text = context.gate.reveal(context.tab, self.text, facts)
             if facts.editable and facts.role != "spinbutton":
                 before = await editor.read(element)
@@ -147,6 +148,8 @@ class TypeLine(Action):
             after = before and await editor.read_if_there(element)
             if before and after == before and "redrawn" not in context.tab.reactions:
                 raise ActionError(f"The {facts} did not take the text. It may be read-only.")
+            if before and after and not (after.holds(result) or facts.kind):
+                return f"Typed {what}. It now reads: {around(context, after.text, before.start, after.end)}"
             return f"Typed {what}."
 
         intent = Intent("enter", facts if on_control else None, self.text, "" if facts.editable else "typing")

@@ -34,6 +34,10 @@ class Content:
     one_line: bool
     most: int
 
+    def holds(self, text: str) -> bool:
+        """Whether that is its text. Rich text has spaces and line breaks of its own making."""
+        return self.text.split() == text.split() if self.kind == "rich" else self.text == text
+
 
 async def text_field(element: Element, *, to_act: bool = False) -> Element:
     """The field that the target stands for, as a label, a wrapper or an editor's frame does."""
@@ -108,12 +112,13 @@ async def select(field: Element, content: Content, start: int, end: int, *, lean
 
 async def paste(field: Element, content: Content, clip: Clip) -> None:
     """Put the clip at the caret. The system's clipboard, which all sessions share, is not used."""
-    if clip.has_blocks:
-        await field.ask_afterwards("openLine")
+    added_line = clip.has_blocks and await field.ask_afterwards("openLine")
     if clip.lead:
         await keystrokes.insert(field.tab, clip.lead)
     if not await field.ask_afterwards("pasteInto", clip.text.strip(" ") if clip.html else clip.text, clip.html):
         await keystrokes.insert(field.tab, clip.text)
+    if added_line and await field.ask_afterwards("isOnEmptyLine"):  # the editor put the blocks before that line
+        await keystrokes.press(field.tab, "Backspace")
     if clip.trail:
         await keystrokes.insert(field.tab, clip.trail)
 

@@ -37,13 +37,14 @@ function offerKey(editor, key, modifiers = {}) {
 }
 
 function selectedCode(editor) {
-  const mirrored = editor.value?.slice(editor.selectionStart, editor.selectionEnd); // all that CodeMirror 5 offers
+  // CodeMirror 5 keeps the selection in its field, for the browser to copy.
+  if (editor.matches(".CodeMirror textarea")) return editor.value.slice(editor.selectionStart, editor.selectionEnd);
   // With nothing selected, editors copy the caret's line.
   if (editor.matches("[contenteditable]") && selectionIn(editor).type !== "Range") return "";
   const clipboardData = new DataTransfer();
   editor.dispatchEvent(new ClipboardEvent("copy", { clipboardData, bubbles: true, cancelable: true }));
   if (clipboardData.getData("vscode-editor-data").includes('"isFromEmptySelection":true')) return "";
-  return (clipboardData.getData("text/plain") || mirrored || "").replaceAll("\r\n", "\n");
+  return clipboardData.getData("text/plain").replaceAll("\r\n", "\n");
 }
 
 export const selectionIn = (element) => element.getRootNode().getSelection?.() ?? getSelection();

@@ -127,17 +127,24 @@ function pasteInto(handle, text, html) {
 }
 
 // Gives the caret an empty line, since an editor with a model of its own joins a pasted heading to the caret's line.
-// It is split by pasting a line break. Enter might send a message.
+// It is split by pasting a line break. Enter might send a message. Returns whether it added a line.
 async function openLine(handle) {
   const editor = fieldOrCopy(handle);
-  if (!keepsSpaces(getComputedStyle(editor))) return;
+  if (!keepsSpaces(getComputedStyle(editor))) return false;
   const [isAfterText, isBeforeText] = textBesideCaret(editor);
   for (let splits = isAfterText + isBeforeText; splits; splits--) {
-    if (!pasteInto(handle, "\n", "")) return;
+    if (!pasteInto(handle, "\n", "")) return false;
     await nextFrame();
   }
   if (isBeforeText) selectionIn(editor).modify("move", "backward", "character");
   await nextFrame();
+  return isAfterText || isBeforeText;
+}
+
+async function isOnEmptyLine(handle) {
+  await nextFrame();
+  const editor = fieldOrCopy(handle);
+  return Boolean(selectedRangeIn(editor)) && !textBesideCaret(editor).includes(true);
 }
 
 function wholeValue(handle) {
@@ -146,5 +153,6 @@ function wholeValue(handle) {
 }
 
 export const editingCalls = {
-  contentIn, enterText, openLine, pasteInto, selectText, textTarget, unlockField, wholeValue, ...segmentCalls,
+  contentIn, enterText, isOnEmptyLine, openLine, pasteInto, selectText, textTarget, unlockField, wholeValue,
+  ...segmentCalls,
 };
