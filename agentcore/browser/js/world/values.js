@@ -27,12 +27,16 @@ export function shownValue(element) {
 export const structuredValue = (element) => (isRichText(element) ? markdownOf(element) : shownValue(element));
 
 // The value on one line, as a snapshot gives it. A field's spaces and line breaks are part of its value.
-export function valueInSnapshot(element, { whole_values: isWhole, reads_code: readsCode }) {
+// `drawn` is the text that a code editor shows, if that has no lines of its own in the snapshot.
+export function valueInSnapshot(element, { whole_values: isWhole, reads_code: readsCode }, drawn = "") {
   if (!isField(element) && !isRichText(element)) return clip(squeeze(shownValue(element)), 100);
   const value = (readsCode ? readCode(element)?.text : null) ?? structuredValue(element);
-  const line = value.replaceAll("\n", "\\n");
-  if (isWhole) return line;
-  if (mayBeCodeEditor(element)) return `${clip(line, 100)} [may be only a part; read_field or get value reads all]`.trim();
+  const [line, drawnLine] = [value, drawn].map((text) => text.replaceAll("\n", "\\n"));
+  if (isWhole) return readsCode ? line || drawnLine : drawnLine || line;
+  if (mayBeCodeEditor(element)) {
+    const shown = drawn ? clip(drawnLine, LONGEST_VALUE) : clip(line, 100);
+    return `${shown} [may be only a part; read_field or get value reads all]`.trim();
+  }
   if (line.length <= LONGEST_VALUE) return line;
   return `${clip(line, LONGEST_VALUE)} [${[...value].length} characters; read_field or get value reads all]`;
 }
