@@ -107,7 +107,7 @@ async def _select(
 
 async def select(field: Element, content: Content, start: int, end: int, *, leans_back: bool = False) -> None:
     if not (await _select(field, content, start, end, leans_back=leans_back))["reached"]:
-        raise ActionError("The caret does not reach that place. If it is in a folded block, unfold that first.")
+        raise ActionError("The caret does not reach that place. It may be folded away, or too far. Use replace_text.")
 
 
 async def paste(field: Element, content: Content, clip: Clip) -> None:

@@ -1,6 +1,6 @@
 // Reads and selects in code editors, which draw only the lines in view. Each handles its keys and `copy` in script, so
 // dispatched events can select its text and take a copy, with no access to the editor's object or to the clipboard.
-import { focusedElement, parentOf } from "./dom.js";
+import { Refusal, focusedElement, parentOf } from "./dom.js";
 
 const IS_MAC = navigator.platform.startsWith("Mac");
 const KEY_CODES = {
@@ -53,37 +53,50 @@ export const selectAllCode = (editor) => offerKey(editor, "a", COMMAND);
 const lineBreaksIn = (text) => text.split("\n").length - 1;
 const charactersIn = (text) => [...new Intl.Segmenter().segment(text)].length;
 const TALLEST_PAGE = 50; // lines
-const STRIDES = [
-  ["PageDown", "PageUp", (rest) => Math.floor(lineBreaksIn(rest) / TALLEST_PAGE)],
-  ["ArrowDown", "ArrowUp", (rest) => lineBreaksIn(rest) - 1],
-  ["ArrowRight", "ArrowLeft", charactersIn],
-];
+const LONGEST_WALK = 40; // characters, beyond which going by lines is faster
+const LONGEST_SELECTING_MS = 5000;
 
 // Selects `wanted`, which follows the caret. Wrapped and folded lines make a key's reach uneven, so it is measured.
-function extendOver(editor, wanted) {
-  const repeat = (key, times) => Array.from({ length: times }, () => offerKey(editor, key, SHIFT));
+function extendOver(editor, wanted, isAtTop, deadline) {
   let reached = 0;
-  for (const [forward, back, stepsIn] of STRIDES) {
-    for (let steps = stepsIn(wanted.slice(reached)); steps > 0; ) {
-      repeat(forward, steps);
-      const now = selectedCode(editor).length;
-      if (now <= reached) break;
-      if (now > wanted.length) repeat(back, steps);
-      else reached = now;
-      steps = now > wanted.length ? steps >> 1 : Math.min(steps, stepsIn(wanted.slice(reached)));
+  const extend = (key, times) => {
+    for (let count = 0; count < times && performance.now() < deadline; count++) offerKey(editor, key, SHIFT);
+    const before = reached;
+    reached = selectedCode(editor).length;
+    return reached - before;
+  };
+  const stride = (forward, back, isFar) => {
+    for (let steps = 1, pace = 0; isFar(wanted.slice(reached)); ) {
+      const gained = extend(forward, steps);
+      if (gained <= 0 || reached > wanted.length) break;
+      pace = Math.max(pace, gained / steps);
+      steps = Math.max(1, Math.min(4 * steps, Math.floor((wanted.length - reached) / pace)));
     }
-  }
+    while (reached > wanted.length) if (extend(back, 1) >= 0) break;
+  };
+  stride("PageDown", "PageUp", (rest) => lineBreaksIn(rest) > TALLEST_PAGE);
+  // Elsewhere than at the top, a step back from the last line could pass the selection's other end.
+  stride("ArrowDown", "ArrowUp", (rest) => lineBreaksIn(rest) > 1 || (isAtTop && rest.length > LONGEST_WALK));
+  while (reached < wanted.length) if (extend("ArrowRight", charactersIn(wanted.slice(reached))) <= 0) break;
   return selectedCode(editor) === wanted;
 }
 
 // Returns false if the keys do not reach that place, as in a folded block.
-export function selectCode(editor, text, start, end) {
+function selectCode(editor, text, start, end) {
   if (start === 0 && end === text.length) return selectAllCode(editor);
   if (start === text.length) return offerKey(editor, TO_BOTTOM, COMMAND) || true;
   offerKey(editor, TO_TOP, COMMAND);
-  if (!extendOver(editor, text.slice(0, start))) return false;
+  const deadline = performance.now() + LONGEST_SELECTING_MS;
+  if (!extendOver(editor, text.slice(0, start), true, deadline)) return false;
   if (start) offerKey(editor, "ArrowRight");
-  return extendOver(editor, text.slice(start, end));
+  return extendOver(editor, text.slice(start, end), start === 0, deadline);
+}
+
+// Selects in the text as it was last read. Where that fails, nothing stays selected for a key to type over.
+export function selectOnlyCode(editor, start, end) {
+  const isReached = selectCode(editor, codeReadings.get(editor).last, start, end);
+  if (!isReached) offerKey(editor, "ArrowLeft");
+  return isReached;
 }
 
 // Selects from the caret to each end in turn, which leaves the caret where it was.
@@ -97,7 +110,10 @@ function readAroundCaret(editor) {
   }
   const [text, start] = [before + after, before.length - (after.startsWith(selected) ? 0 : selected.length)];
   if (after) offerKey(editor, "ArrowLeft");
-  if (selected) selectCode(editor, text, start, start + selected.length);
+  if (selected && !selectCode(editor, text, start, start + selected.length)) {
+    offerKey(editor, "ArrowLeft"); // so that no key types over another selection
+    throw new Refusal("The editor's selection was lost in reading it. Place the caret again.");
+  }
   return { text, start, end: start + selected.length };
 }
 

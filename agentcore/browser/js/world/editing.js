@@ -1,6 +1,6 @@
 // The page's side of editing long or formatted text. A field, rich text and a code editor all give a plain string here,
 // and take a selection as offsets into it.
-import { isDrawnElsewhere, readCode, selectCode, selectionIn } from "./code_editors.js";
+import { isDrawnElsewhere, readCode, selectOnlyCode, selectionIn } from "./code_editors.js";
 import { Refusal, closest, contains, elementAt, elementOf, focusedElement, hold, isFrame, parentOf } from "./dom.js";
 import { aimEdit } from "./edits.js";
 import { factsOf, touched } from "./facts.js";
@@ -8,14 +8,16 @@ import { fieldOrCopy, fieldWithin, focus } from "./fields.js";
 import { keepsSpaces } from "./markdown.js";
 import { aim, aimIfReady } from "./pointer.js";
 import { endExactEdit, keepEditExact, readRichText, selectRichText, selectedRangeIn, textBesideCaret } from "./rich_text.js";
-import { isField } from "./roles.js";
+import { controlRole, isField } from "./roles.js";
 import { segmentCalls } from "./segments.js";
 import { nextFrame, reaction } from "./settle.js";
 import { acceptsText, isReadOnly, structuredValue } from "./values.js";
 
 // The field that the target stands for. A place to click comes with it, which saves a round trip.
 async function textTarget(handle, toAct) {
-  const field = fieldWithin(handle, "text");
+  const inner = fieldWithin(handle, "text");
+  // A control and a whole date are read as they are shown, whatever inside them takes the keys.
+  const field = !toAct && (controlRole(elementOf(handle)) || elementOf(inner).role === "spinbutton") ? handle : inner;
   const element = elementOf(field);
   const frames = isFrame(element) ? [element] : acceptsText(element) ? [] : [...element.querySelectorAll("iframe")];
   if (frames.length === 1) return { handle: hold(frames[0]), frame: true };
@@ -103,7 +105,7 @@ function selectInField(field, start, end) {
 async function selectText(handle, kind, start, end, leansBack, replacement) {
   const element = fieldOrCopy(handle);
   if (!focus(hold(element))) throw new Refusal("The page moved the focus from the field.");
-  if (kind === "code") return { reached: selectCode(element, readCode(element).text, start, end) };
+  if (kind === "code") return { reached: selectOnlyCode(element, start, end) };
   if (kind === "field") selectInField(element, start, end);
   const edges = kind === "rich" && selectRichText(element, start, end, leansBack);
   await nextFrame(); // editors learn of the selection by an event

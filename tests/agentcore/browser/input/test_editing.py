@@ -28,6 +28,7 @@ code.onkeydown = (event) => {
   const collapses = anchor !== head && !event.shiftKey;
   const to = {
     Home: 0, End: source.length, ArrowDown: source.indexOf("\\n", head) + 1 || source.length,
+    ArrowUp: source.lastIndexOf("\\n", head - 2) + 1,
     ArrowLeft: collapses ? ends()[0] : head - 1, ArrowRight: collapses ? ends()[1] : head + 1,
   }[event.key];
   if (event.key === "a" && event.ctrlKey) [anchor, head] = [0, source.length];

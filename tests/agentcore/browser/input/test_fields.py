@@ -119,6 +119,7 @@ async def test_a_date_in_segments(pilot, show):
         ("fill #n 30", "at", "0230PM"),
     ]:
         assert await pilot(command, f"get text #{group}") == shown
+    assert await pilot("get value #at") == "0230PM"
     assert "from 1 to 12" in await pilot.fails("fill #m 13")
     assert "no such date" in await pilot.fails("fill #due 2027-02-30")
     assert "It takes: hour, minute, period" in await pilot.fails("fill #at 2027-02-03")
