@@ -34,7 +34,12 @@ async def test_only_the_visible_part_is_outlined(outlined):
         <button style="top: 400px; left: 200px; border-radius: 50%; pointer-events: none" disabled>Round</button>
         <input aria-label=Faint style="top: 450px; opacity: 0.01">
         <button style="top: 480px; width: 0; height: 0; padding: 0" aria-label=Empty></button>
-        <input type=checkbox id=gift hidden><label for=gift style="top: 500px">Gift</label>""") == {
+        <input type=checkbox id=gift hidden><label for=gift style="top: 500px">Gift</label>
+        <div style="top: 550px; width: 200px; height: 30px; border: 1px solid">
+          Pear<input role=combobox aria-label=Fruit style="width: 2px; opacity: 0"></div>
+        <img usemap=#m style="position: absolute; left: 600px; top: 100px" width=90 height=60
+          src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
+        <map name=m><area href=/n coords=10,10,50,40 alt=North></map>""") == {
         "Half under": (0, 45, 100, 15),
         "In": (0, 100, 100, 40),
         "Cut": (0, 140, 100, 20),
@@ -44,6 +49,8 @@ async def test_only_the_visible_part_is_outlined(outlined):
         "Edge": (0, 400, 40, 40),
         "Round": (200, 400, 100, 40),
         "Gift": (0, 500, 100, 40),
+        "Fruit": (0, 550, 202, 32),
+        "North": (610, 110, 40, 30),
     }
 
 

@@ -88,6 +88,10 @@ function showsValueAsText({ controls }, { element, role, isDrawn }, index) {
 
 // Makes the text of a drawing the value of its field.
 function foldDrawing(scan, control, firstLine) {
+  if (control.element.localName === "select") {
+    keepLines(scan.lines, firstLine, (line) => line.role || !(line.text === shownValue(control.element) || !hasWords(line.text)));
+    return "";
+  }
   const { value, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
   control.drawnValue = value;
   if (value.length <= LONGEST_DRAWN_VALUE) keepLines(scan.lines, firstLine, (line) => line.role);
@@ -117,7 +121,8 @@ export function completeControl(scan, control, firstLine, index, labels) {
   const showsChoice = role === "button" && authored && !authored.includes(content) && opensList(element);
   if (showsChoice) control.drawnValue = squeeze(content.replace(/[▼▾⌄]/g, ""));
   const isSaid = role !== "canvas" && !control.isDrawn && content.length <= LONGEST_NAME;
-  const saidByName = fromContent ? showsChoice || control.name.includes(content) : isSaid || !content;
+  const isGrip = role === "draggable" && !hasWords(content);
+  const saidByName = fromContent ? showsChoice || isGrip || control.name.includes(content) : isSaid || !content;
   if (!container && !nested && saidByName) {
     lines.length = firstLine;
     const hasValue = !CHECKABLE.has(role) && role !== "frame";

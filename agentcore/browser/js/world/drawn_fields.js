@@ -2,6 +2,7 @@
 import { elementAt, parentOf, squeeze } from "./dom.js";
 import { hasDrawnTwin } from "./names.js";
 import { controlRole, isField } from "./roles.js";
+import { styleSheetFacts } from "./style_rules.js";
 import { isClippedAway } from "./visibility.js";
 
 const FIELD_SELECTORS = ["input", "select", "textarea", "div[role=textbox]"];
@@ -15,17 +16,21 @@ const NARROW_FIELD = 20;
 const PARTS_TO_ASK = 60;
 const SEEN = { visibilityProperty: true, opacityProperty: true };
 
+// By its own position, and not because its pane has scrolled.
+const isMovedOffPage = (element, { right, bottom }) => (right < 0 || bottom < 0) && Math.min(element.offsetLeft, element.offsetTop) < -500;
+
 function takesUpRoom(element) {
-  const { width, height, right } = element.getBoundingClientRect();
-  return width > 3 && height > 3 && right + scrollX > -500 && !isClippedAway(element, 1);
+  const rect = element.getBoundingClientRect();
+  return rect.width > 3 && rect.height > 3 && !isMovedOffPage(element, rect) && !isClippedAway(element, 1);
 }
 
 function isOutOfSight(field, labels, notes) {
-  const { width, height, right, bottom } = field.getBoundingClientRect();
-  if (width <= 1 || height <= 1 || right + scrollX < -500 || bottom + scrollY < -500 || !field.checkVisibility(SEEN)) return true;
-  if (labels && DRAWN_BY_LABEL.has(field.type)) return right <= 0 || isClippedAway(field);
-  const isSuspect = notes.has(field) || notes.has(field.parentNode) || field.offsetParent?.clientWidth <= 1;
-  return isSuspect && isClippedAway(field);
+  const rect = field.getBoundingClientRect();
+  if (rect.width <= 1 || rect.height <= 1 || isMovedOffPage(field, rect)) return true;
+  if (labels && DRAWN_BY_LABEL.has(field.type)) return rect.right <= 0 || isClippedAway(field);
+  const wrapper = field.parentNode;
+  const isSuspect = notes.has(field) || notes.has(wrapper) || notes.has(wrapper.parentNode);
+  return (isSuspect || (styleSheetFacts.hasUnread && wrapper.clientWidth === 1)) && isClippedAway(field);
 }
 
 // The ancestors that may be drawn for the field, the nearest first. Hidden ones with words hide the field too.
@@ -75,6 +80,12 @@ function liesOverDigits(field) {
   return floats && elementAt(x + width / 2, y + height / 2) === field;
 }
 
+function fillsItsWrapper(field) {
+  const [wrapper] = framesAround(field);
+  const isFilled = wrapper === field.parentElement && wrapper.offsetHeight <= field.offsetHeight + 12 && wrapper.offsetWidth <= field.offsetWidth + 12;
+  return isFilled && isAloneIn(wrapper, field);
+}
+
 function drawingOfField(field, labels) {
   const label = DRAWN_BY_LABEL.has(field.type) && labels?.find((each) => !isClippedAway(each, 1));
   const isForScripts = field.ariaHidden === "true";
@@ -83,7 +94,8 @@ function drawingOfField(field, labels) {
   if (!field.checkVisibility({ visibilityProperty: true })) return null;
   const isInPlace = takesUpRoom(field) && !isClippedAway(field);
   if (DRAWN_IN_PLACE.has(field.type)) {
-    if (isInPlace) return isForScripts && !labels ? null : field;
+    if (isInPlace && isForScripts && !labels) return null;
+    if (isInPlace) return field.localName === "select" && fillsItsWrapper(field) ? field.parentElement : field;
     if (isForScripts || (field.tabIndex < 0 && !labels)) return null;
     const isItsOwn = (frame) => isAloneIn(frame, field) && (field.type === "file" || frame.offsetHeight <= TALLEST_TICK);
     const beside = field.nextElementSibling;
@@ -98,7 +110,7 @@ function drawingOfField(field, labels) {
 
 // A searchable list may keep its field in sight, but narrow, or lying over the choice.
 function sharesItsBox(field) {
-  if (field.role !== "combobox" || field.localName !== "input") return false;
+  if (field.getAttribute("role") !== "combobox" || field.localName !== "input") return false;
   const floats = (element) => element && getComputedStyle(element).position === "absolute";
   return !isOutlined(field) && (field.offsetWidth <= NARROW_FIELD || !field.value && (floats(field) || floats(field.parentElement)
     || getComputedStyle(field).gridArea !== "auto"));
@@ -108,8 +120,10 @@ export function noteDrawnFields(root, labelsByField, notes) {
   for (const selector of FIELD_SELECTORS) {
     for (const field of root.querySelectorAll(selector)) {
       const labels = labelsByField.get(field);
-      if (field.type === "hidden" || (!labels && !field.checkVisibility())) continue;
-      const drawing = isOutOfSight(field, labels, notes) ? drawingOfField(field, labels) : sharesItsBox(field) && chooserAround(field);
+      const isSeen = field.checkVisibility(SEEN);
+      if (!isSeen && !labels && !field.checkVisibility()) continue;
+      const isConcealedField = !isSeen || isOutOfSight(field, labels, notes);
+      const drawing = isConcealedField ? drawingOfField(field, labels) : sharesItsBox(field) && chooserAround(field);
       if (!drawing || notes.get(drawing)?.draws) continue;
       notes.add(drawing, { draws: field });
       if (drawing !== field) notes.add(field, { isDrawn: true });

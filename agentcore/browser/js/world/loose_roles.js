@@ -34,10 +34,11 @@ function isSortable(element, { types }) {
 
 // A row or a card that listens for itself, as those beside it do.
 function isListeningRecord(element, heard) {
-  if (!isPressed(heard) || element.textContent.length > LONGEST_RECORD || matches(element, "ul, ol, table, tbody")) return false;
+  if (!isPressed(heard) || matches(element, "ul, ol, table, tbody")) return false;
   const isTwin = (other) => areAlike(element, other) && isActive(listenersOn.get(other));
-  return matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
+  const isRecord = matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
     (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
+  return isRecord && element.textContent.length <= LONGEST_RECORD;
 }
 
 // Whether it is one thing to click. A larger element listens for what is inside.

@@ -48,7 +48,7 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
 function valueOnLine({ element, role, drawnValue }, options) {
   if (drawnValue === null) return "";
   const own = valueInSnapshot(element, options);
-  if (!drawnValue || element.localName === "select" || isMasked(element)) return own;
+  if (!drawnValue || isMasked(element)) return own;
   const drawn = clip(drawnValue.replaceAll("\n", "\\n"), LONGEST_DRAWN_VALUE);
   return role === "combobox" && isField(element) && !element.readOnly && own && own !== drawn ? `${drawn}, ${own}` : drawn;
 }

@@ -31,7 +31,14 @@ const styleOf = getComputedStyle.bind(window);
 // Whether to read inside an SVG: a chart has labels of its own, and an icon adds to its control's name.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
-const isLineNumbers = (element) => element.ariaHidden === "true" && /gutter/.test(element.className);
+// Whether nothing but its tag could give it a role.
+function isPlain({ element, kind, cursor, parent, scrolls, listensAs, notes }) {
+  if (cursor !== parent.cursor || listensAs || (scrolls && kind !== "pre")) return false;
+  if (notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws)) return false;
+  return element.getAttributeNames().every((name) => STYLING.has(name));
+}
+
+const isLineNumbers = (element) => element.getAttribute("aria-hidden") === "true" && /gutter/.test(element.className);
 
 export class Scan {
   #writer = new LineWriter();
@@ -100,7 +107,8 @@ export class Scan {
   #fallback(canvas, box) {
     if (!hasFallbackContent(canvas)) return;
     this.#inCanvas = true;
-    this.#siblings(canvas.firstChild, { ...box, control: box.parent.control });
+    box.control = box.parent.control;
+    this.#siblings(canvas.firstChild, box);
     this.#inCanvas = false;
   }
 
@@ -157,16 +165,16 @@ export class Scan {
   #roleOf(element, tag, box) {
     // What is typed into an editor is its value. Only the widgets set into it are controls.
     if (box.editing && element.isContentEditable && box.parent.element.isContentEditable) return "";
-    const role = controlRole(element, tag) || roleOfRow(box) || looseRole(box, this.#notes);
+    const own = controlRole(element, tag) || roleOfRow(box);
+    if (own || (box.cursor !== "pointer" && isPlain(box))) return own;
+    const role = looseRole(box, this.#notes);
     return role || (this.#dragging && !box.control && element.hasAttribute("aria-label") && tag !== "body" ? "region" : "");
   }
 
   #content(element, tag, box, block) {
     const { notes } = box;
     // Most elements are bare wrappers, which need none of the checks below.
-    const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
-    const isNoted = notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws);
-    if (bare && !box.listensAs && !isNoted && element.getAttributeNames().every((name) => STYLING.has(name))) {
+    if (WRAPPERS.has(tag) && isPlain(box)) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
       return highlighted ? this.#text(element.innerText, box) : this.#children(element, tag, box);

@@ -4,7 +4,7 @@ const HIDING_STYLE = new RegExp(
   [
     /opacity(\(0|: 0\.0)/, /clip-path: (inset|circle)/, /clip: rect/, /scale[XY]?(\(|: )0[^.]/, /(left|top|indent): -\d{3}/,
     /(^|[ ;])color: (transparent|rgba\([^)]*, 0\))/, /font(-size)?: (0(?!\.[2-9])|1(\.\d+)?(px|pt|%)|var|calc)/,
-    /backface-visibility: hidden/,
+    /backface-visibility: hidden/, /(^| )(width|height): [01]px.* overflow: hidden|overflow: hidden.* (width|height): [01]px/,
   ].map(({ source }) => source).join("|"),
 );
 const SAYS_SOMETHING = /attr\(|var\(|"[^"]*[\p{L}\p{N}\p{Sc}][^"]*"/u;

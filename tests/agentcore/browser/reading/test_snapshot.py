@@ -252,11 +252,11 @@ async def test_what_only_a_script_makes_clickable_has_a_ref(said, show):
     assert await said(*clicks) == ["cursor", "anchor", "tabbed", "seat"]
 
 
-async def test_listeners_make_a_control_unless_they_serve_many(said, show):
+async def test_listeners_make_a_control_of_their_element_or_its_entries(said, show):
     text = await show("""<span id=a>Added</span><div id=b>Assigned</div><ul id=c><li>One<li>Two</ul><script>
         a.addEventListener("click", () => say("a"));
         b.onclick = c.onclick = document.body.onclick = (event) => event.currentTarget === b && say("b")</script>""")
-    assert lines(text) == ['[clickable] "Added"', '[clickable] "Assigned"', "- One", "- Two"]
+    assert lines(text) == [f'[clickable] "{name}"' for name in ("Added", "Assigned", "One", "Two")]
     assert await said("click {Added}", "click {Assigned}") == ["a", "b"]
 
 
