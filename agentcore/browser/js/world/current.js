@@ -8,9 +8,7 @@ const LONGEST_CURRENT_TEXT = 30;
 
 function currentWord(element) {
   const classes = element.getAttribute("class");
-  const stated = element.getAttribute("aria-current");
-  if (stated) return stated === "false" ? "" : "current";
-  return classes ? (CURRENT_CLASS.exec(classes)?.[1].toLowerCase() ?? (CURRENT_IN_CAMEL_CASE.test(classes) ? "current" : "")) : "";
+  return classes && /active|current|selected/i.test(classes) ? (CURRENT_CLASS.exec(classes)?.[1].toLowerCase() ?? (CURRENT_IN_CAMEL_CASE.test(classes) ? "current" : "")) : "";
 }
 
 // The word by which the box, or a list item that holds little else, stands out from those beside it.
@@ -18,10 +16,12 @@ function markOfCurrent(box) {
   for (let marked = box, level = 0; marked.element && level < 3; marked = marked.parent, level++) {
     const isWrapper = marked.end - marked.start === box.end - box.start || (level === 1 && marked.kind === "li" && marked.start === box.start);
     if (!isWrapper || (level > 0 && marked.control?.element === marked.element)) return "";
+    // A control's own `aria-current` is among its states.
+    if (marked !== box.control?.box && marked.element.hasAttribute("aria-current")) return marked.element.ariaCurrent === "false" ? "" : "current";
     const word = currentWord(marked.element);
     if (!word) continue;
     const beside = [...marked.element.parentNode.children].slice(0, 50);
-    return marked.element.ariaCurrent || beside.some((other) => !currentWord(other)) ? word : "";
+    return beside.some((other) => !currentWord(other)) ? word : "";
   }
   return "";
 }

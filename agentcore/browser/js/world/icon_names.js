@@ -34,7 +34,10 @@ const fileNameIn = (address) => (address.includes("data:") ? "" : /([\w-]+)\.\w+
 // Ant Design labels each icon with the name of its file, which is no part of a control's words.
 export const isLabelledIcon = (element) => element.classList.contains("anticon");
 
-export const tooltipOf = (element) => TOOLTIPS.map((name) => element.getAttribute(name)).find(Boolean);
+export const tooltipOf = (element) => {
+  const names = element.getAttributeNames();
+  return TOOLTIPS.filter((name) => names.includes(name)).map((name) => element.getAttribute(name)).find(Boolean);
+};
 
 // The tooltip of a wrapper that holds nothing else, or one that describes the control.
 export function tooltipAround(element) {

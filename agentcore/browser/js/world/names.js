@@ -62,9 +62,11 @@ function nameOfGroup(segment) {
 
 // The name of a part of a widget: that of its combobox, of the column that it is in, or its wrapper's label.
 function nameFromWhole(element) {
-  const column = element.role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
+  const role = element.getAttribute("role");
+  if (!role) return "";
+  const column = role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
   const header = column && element.closest("[role$=grid]")?.querySelector(column);
-  const own = element.role === "listbox" && element.id && CSS.escape(element.id);
+  const own = role === "listbox" && element.id && CSS.escape(element.id);
   const list = own
     ? element.getRootNode().querySelector(`[role=combobox]:is([aria-controls~="${own}"], [aria-owns~="${own}"])`)
     : isField(element) && element.parentElement?.closest("[role=combobox]");

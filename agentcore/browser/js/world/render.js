@@ -62,7 +62,7 @@ function controlLine(control, name, refs, options, focused) {
   if (value && value !== "\u200b") parts.push(`value=${quote(value)}`);
   const states = statesOf(element, role);
   if (control.entry) states.push(...statesOf(control.entry, role).filter((state) => !states.includes(state)));
-  if (!states.includes("current") && !states.includes("selected") && isCurrentControl(control)) states.push("current");
+  if (isCurrentControl(control) && !states.includes("current")) states.push("current");
   parts.push(...states);
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(isRedrawnByWheel(control) ? "by wheel" : scrollState(element).join(", "));

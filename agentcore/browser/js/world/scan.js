@@ -22,6 +22,7 @@ const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "al
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
+const STRUCTURAL = new Set(["td", "th", "tr", "li", "ul", "ol", "dl", "section", "h2", "h3", "h4", "br"]);
 const STRUCK = new Set(["del", "s", "strike"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
@@ -35,7 +36,7 @@ const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control 
 function isPlain({ element, kind, cursor, parent, scrolls, listensAs, notes }) {
   if (cursor !== parent.cursor || listensAs || (scrolls && kind !== "pre")) return false;
   if (notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws)) return false;
-  return element.getAttributeNames().every((name) => STYLING.has(name));
+  return !element.hasAttributes() || element.getAttributeNames().every((name) => STYLING.has(name));
 }
 
 const isLineNumbers = (element) => element.getAttribute("aria-hidden") === "true" && /gutter/.test(element.className);
@@ -144,7 +145,9 @@ export class Scan {
     if (notes.isDrawn || (notes.suspect && isHiddenByStyle(box))) return;
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && notes.draws !== element && !holdsDateSegments(element)) return;
-    if (!inline && !this.#inCanvas && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    if (!inline && !this.#inCanvas && display !== "table-row") {
+      if (isHiddenByGeometry(box, this.overlays) || (display !== "table-cell" && style.contentVisibility === "hidden")) return;
+    }
     const heard = listenersOn.get(element);
     if (heard && !box.editing) box.listensAs = roleByListener(box, heard, this.#notes);
     if (box.clipped) box.shown = false;
@@ -165,23 +168,23 @@ export class Scan {
   #roleOf(element, tag, box) {
     // What is typed into an editor is its value. Only the widgets set into it are controls.
     if (box.editing && element.isContentEditable && box.parent.element.isContentEditable) return "";
-    const own = controlRole(element, tag) || roleOfRow(box);
-    if (own || (box.cursor !== "pointer" && isPlain(box))) return own;
-    const role = looseRole(box, this.#notes);
+    const role = controlRole(element, tag) || roleOfRow(box) || looseRole(box, this.#notes);
     return role || (this.#dragging && !box.control && element.hasAttribute("aria-label") && tag !== "body" ? "region" : "");
   }
 
   #content(element, tag, box, block) {
     const { notes } = box;
     // Most elements are bare wrappers, which need none of the checks below.
-    if (WRAPPERS.has(tag) && isPlain(box)) {
+    const isWrapper = WRAPPERS.has(tag);
+    const plain = (isWrapper || (STRUCTURAL.has(tag) && box.cursor !== "pointer")) && isPlain(box);
+    if (isWrapper && plain) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
       return highlighted ? this.#text(element.innerText, box) : this.#children(element, tag, box);
     }
     if (tag === "div" && isLineNumbers(element)) return undefined;
     const writer = this.#writer;
-    const kind = (box.kind = element.getAttribute("role") || tag);
+    const kind = (box.kind = (!plain && element.getAttribute("role")) || tag);
     if (SECTIONS.has(tag)) box.level += 1;
     if (RECORDS.has(kind) || RECORDS.has(tag)) this.#startRecord(box);
     if (kind.endsWith("dialog") && (element.ariaModal === "true" || element.matches(":modal"))) this.modal = element;
@@ -192,7 +195,7 @@ export class Scan {
       box.quiet ||= Boolean(notes.draws) || this.#isNamedByLabel(element.control);
       if (notes.draws) return this.#children(element, tag, box);
     }
-    const role = box.shown && (notes.draws ? controlRole(notes.draws) : this.#roleOf(element, tag, box));
+    const role = !plain && box.shown && (notes.draws ? controlRole(notes.draws) : this.#roleOf(element, tag, box));
     const firstLine = this.lines.length;
     const heading = /^h[1-6]$/.test(tag);
     if (block && (heading || tag === "li")) writer.prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
