@@ -48,8 +48,9 @@ function isMereWrapper(scan, control, inner) {
   if (!inner.length || !NESTING.has(role) || textAround(scan, control, inner)) return false;
   if (role === "clickable") return box.kind !== "tr" && box.kind !== "row" && (inner.length === 1 || !element.hasAttribute("aria-label"));
   // Of an entry and the one link in it, the link is what works.
-  const isLinkEntry = ENTRIES.has(role) && role !== "option" && inner.length === 1 && inner[0].role === "link" && !element.ariaExpanded;
-  if (isLinkEntry) inner[0].entry = element;
+  const own = inner.filter((part) => part.box.parent.control === control && part.role !== "clickable" && !ENTRIES.has(part.role));
+  const isLinkEntry = ENTRIES.has(role) && role !== "option" && own.length === 1 && own[0].role === "link";
+  if (isLinkEntry) own[0].entry = element;
   return isLinkEntry;
 }
 

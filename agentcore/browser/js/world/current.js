@@ -1,14 +1,17 @@
 // Tells which page of a pager, which filter or which tab is the current one, where only a class says so.
 const CURRENT_CLASS = /(?:^|[\s_-])(?<!(?:not|non|un|in|no|has)[_-])(active|current|selected)(?=$|\s|__|[_-](?:page|item|tab|link|filter|menu-item)\b)/i;
 const CURRENT_IN_CAMEL_CASE = /(?:^|\s)(?:is(?:Active|Current|Selected)|(?:active|current|selected)(?:Page|Item|Tab|Link|Filter))\b/;
+const UTILITY_CLASS = /[:[]|(^|-)(text|bg|border|fill|stroke)-/; // Tailwind's "fill-current" is a colour
 const MAY_BE_CURRENT = new Set(["link", "button", "clickable", "tab", "menuitem", "treeitem", "option"]);
 const HIGHLIGHTED_AS_ACTIVE = new Set(["menuitem", "treeitem", "option"]);
 const STATED = ["aria-selected", "aria-pressed", "aria-checked", "aria-expanded"];
 const LONGEST_CURRENT_TEXT = 30;
 
 function currentWord(element) {
-  const classes = element.getAttribute("class");
-  return classes && /active|current|selected/i.test(classes) ? (CURRENT_CLASS.exec(classes)?.[1].toLowerCase() ?? (CURRENT_IN_CAMEL_CASE.test(classes) ? "current" : "")) : "";
+  const all = element.getAttribute("class");
+  if (!all || !/active|current|selected/i.test(all)) return "";
+  const classes = all.split(/\s+/).filter((name) => !UTILITY_CLASS.test(name)).join(" ");
+  return CURRENT_CLASS.exec(classes)?.[1].toLowerCase() ?? (CURRENT_IN_CAMEL_CASE.test(classes) ? "current" : "");
 }
 
 // The word by which the box, or a list item that holds little else, stands out from those beside it.

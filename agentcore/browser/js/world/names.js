@@ -113,6 +113,12 @@ function textBeside(field, step) {
   return "";
 }
 
+// An editor is often labelled only through the section that it fills.
+function nameOfSection(editor) {
+  const section = editor.isContentEditable && editor.parentElement?.closest("section[aria-labelledby], [role=group], [role=region]");
+  return section && section.querySelectorAll("[contenteditable=true]").length === 1 ? authoredName(section, []) : "";
+}
+
 // A drag handle is told by the entry that it moves.
 function entryOfHandle(handle) {
   for (let outer = parentOf(handle), level = 0; outer && level < 3; outer = parentOf(outer), level++) {
@@ -140,7 +146,7 @@ export function guessedName(element, content, role = controlRole(element)) {
     const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
     return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
   };
-  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || inMarkup() || (role === "searchbox" ? "Search" : ""));
+  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || nameOfSection(element) || inMarkup() || (role === "searchbox" ? "Search" : ""));
 }
 
 export function nameOf(element) {

@@ -152,7 +152,7 @@ async def test_the_current_entry_and_text_outside_the_markup(check, site):
         ],
         "<a href=/1>1</a> <span class=current>2</span>": ['[link] "1"', "2 (current)"],
         "<a href=/4>4</a> 5 <a href=/6>6</a>": ['[link] "4"', "5 (current)", '[link] "6"'],
-        "<button class='active:bg-red'>A</button><button class=not-selected>B</button>": [
+        "<button class='active:bg-red fill-current hover:link-active'>A</button><button class=not-selected>B</button>": [
             *('[button] "A"', '[button] "B"')
         ],
         r"""<style>.a::before {content: 'Due ' attr(data-day) ': '} .a::after {content: '\f101' / 'Late'}
