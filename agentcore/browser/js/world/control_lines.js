@@ -1,13 +1,13 @@
 // Completes a control once a scan has read what is inside it: names it, and keeps only the lines that say more.
 import { clip, listed, squeeze } from "./dom.js";
 import { textOfDrawing } from "./drawn_fields.js";
-import { authoredName, guessedName, hasWords, opensList } from "./names.js";
+import { authoredName, contentOf, guessedName, hasWords, opensList } from "./names.js";
 import { CHECKABLE, isField, takesNameFromContent, takesText } from "./roles.js";
 import { textOfLines } from "./rows.js";
 import { shownValue } from "./values.js";
 
 const LONGEST_NAME = 100;
-export const LONGEST_DRAWN_VALUE = 500;
+const LONGEST_DRAWN_VALUE = 500;
 export const CONTAINERS = new Set(["scrollable", "region", "listbox", "dropzone"]);
 const ENTRIES = new Set(["treeitem", "menuitem", "tab", "option"]);
 const NESTING = new Set(["clickable", "draggable", ...ENTRIES]);
@@ -93,11 +93,17 @@ function foldDrawing(scan, control, firstLine) {
     keepLines(scan.lines, firstLine, (line) => line.role || !(line.text === shownValue(control.element) || !hasWords(line.text)));
     return "";
   }
-  const { value, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
-  control.drawnValue = value;
-  if (value.length <= LONGEST_DRAWN_VALUE) keepLines(scan.lines, firstLine, (line) => line.role);
-  else control.drawnValue = null;
+  const { value, isPart, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
+  const fits = value.length <= LONGEST_DRAWN_VALUE;
+  if (fits) keepLines(scan.lines, firstLine, (line) => line.role);
+  control.drawnValue = fits ? value + (isPart ? " [only the lines in view; get value reads all]" : "") : null;
   return placeholder;
+}
+
+// A label around a drawing has the value among its words, and the name must not change with that.
+function withoutValue(name, { isDrawn, role, box }, labels) {
+  const isInLabel = isDrawn && SHOWS_ITS_TEXT.has(role) && labels.some((label) => label.contains(box.element));
+  return (isInLabel && squeeze(name.replace(contentOf(box.element), ""))) || name;
 }
 
 // `firstLine` is the index of the line after the control's own, and `index` that of the control among the controls.
@@ -112,7 +118,7 @@ export function completeControl(scan, control, firstLine, index, labels) {
   const nested = scan.controls.length > index + 1;
   const inner = nested && (NESTING.has(role) || role === "dropzone") ? scan.controls.slice(index + 1) : [];
   if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) return unlist(scan, control, firstLine, index);
-  const authored = authoredName(element, labels);
+  const authored = withoutValue(authoredName(element, labels), control, labels);
   const name = authored || (inner.length && !container && textAround(scan, control, inner)) || placeholder || (fromContent ? content : "");
   if (container && role !== "listbox") control.name = clip(name || containerName(scan, control), LONGEST_NAME);
   else control.name = clip(hasWords(name) ? name : guessedName(element, name, role), LONGEST_NAME);
@@ -120,7 +126,7 @@ export function completeControl(scan, control, firstLine, index, labels) {
   if (control.title && nested) keepLines(lines, firstLine, (line) => line.role || !control.name.includes(line.text));
   if (control.title && role === "treeitem") moveToTitle(control);
   const showsChoice = role === "button" && authored && !authored.includes(content) && opensList(element);
-  if (showsChoice) control.drawnValue = squeeze(content.replace(/[▼▾⌄]/g, ""));
+  if (showsChoice) control.drawnValue = clip(squeeze(content.replace(/[▼▾⌄]/g, "")), LONGEST_NAME);
   const isSaid = role !== "canvas" && !control.isDrawn && content.length <= LONGEST_NAME;
   const isGrip = role === "draggable" && !hasWords(content);
   const saidByName = fromContent ? showsChoice || isGrip || control.name.includes(content) : isSaid || !content;

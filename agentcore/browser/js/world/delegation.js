@@ -15,48 +15,49 @@ const DEEPEST_LIST = 3;
 
 const lengthOfText = (element) => element.textContent.replace(/\s+/g, "").length;
 const isPlainEntry = (element) => lengthOfText(element) <= LONGEST_ENTRY && !element.querySelector(A_WIDGET);
+const isHeaderRow = (element) => element.localName === "tr" && !element.querySelector("td");
 
 export const areAlike = (one, other) =>
   one.localName === other?.localName && (one.classList[0] === other.classList[0] || [...one.classList].some((name) => other.classList.contains(name)));
 
 // The children, if they are mostly a repeat of one kind. Bare `div`s may as well be the lines of one card.
-function repeatedChildren(parent, isSure) {
+function repeatedChildren(parent, { readsTarget, passesEvent }) {
   const children = childElements(parent).filter(({ localName }) => !PROSE_TAGS.test(localName));
   const middle = children[children.length >> 1];
   if (!middle) return [];
   if (matches(middle, AN_ENTRY)) return children.filter((child) => matches(child, AN_ENTRY));
-  const alike = children.filter((child) => areAlike(middle, child) || (isSure && child.localName === middle.localName && !middle.classList.length));
+  const alike = children.filter((child) => areAlike(middle, child) || (readsTarget && child.localName === middle.localName && !middle.classList.length));
   const isMarked = middle.classList.length || Object.keys(middle.dataset ?? {}).length || !middle.textContent.trim();
-  const isRepeat = alike.length >= (isSure ? 2 : 3) && alike.length >= children.length * 0.7;
-  return isRepeat && (isSure || isMarked) ? alike : [];
+  const isRepeat = alike.length >= (readsTarget || passesEvent ? 2 : 3) && alike.length >= children.length * 0.7;
+  return isRepeat && (readsTarget || isMarked) ? alike : [];
 }
 
-function entriesIn(parent, isSure, depth) {
+function entriesIn(parent, heard, depth) {
   if (matches(parent, `${A_WIDGET}, thead, svg:not(:has(rect, circle))`)) return [];
-  const repeated = repeatedChildren(parent, isSure);
+  const repeated = repeatedChildren(parent, heard);
   if (!repeated.length) {
     const parts = depth < DEEPEST_LIST && parent.childElementCount <= 4 ? childElements(parent) : [];
-    return parts.flatMap((part) => entriesIn(part, isSure, depth + 1));
+    return parts.flatMap((part) => entriesIn(part, heard, depth + 1));
   }
   return repeated.length > MOST_SERVED ? [] : repeated.flatMap((entry) => {
     // A week of a calendar or a row of swatches stands for its cells, and a branch of a tree for its leaves too.
-    const cells = repeatedChildren(entry, isSure);
+    const cells = repeatedChildren(entry, heard);
     if (cells.length > 2 && cells.every((cell) => lengthOfText(cell) <= LONGEST_DAY)) {
       return cells.some(lengthOfText) ? cells.filter(lengthOfText) : cells;
     }
-    if (entry.localName === "tr" && !entry.querySelector("td")) return [];
+    if (isHeaderRow(entry)) return [];
     const inner = entry.querySelector(":scope > :is(ul, ol)");
-    if (inner) return [entry, ...entriesIn(inner, isSure, depth)];
-    return !matches(entry, AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, isSure, depth + 1) : [entry];
+    if (inner) return [entry, ...entriesIn(inner, heard, depth)];
+    return !matches(entry, AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, heard, depth + 1) : [entry];
   });
 }
 
-// The entries of a list that listens for them. `isSure` says that the listener looks at what was clicked.
-export function entriesServedBy(list, isSure) {
+// The entries of a list that listens for them. `heard` is what is known of its listeners.
+export function entriesServedBy(list, heard) {
   if (list.querySelector(A_PAGE_PART)) return [];
-  const entries = entriesIn(list, isSure, 0).filter(isPlainEntry);
+  const entries = entriesIn(list, heard, 0).filter(isPlainEntry);
   const inEntries = entries.reduce((sum, entry) => sum + lengthOfText(entry), 0);
-  return entries.length > 1 && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
+  return entries.length > (matches(list, "ul, ol, tbody") ? 0 : 1) && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
 }
 
 function selectedIn(holder, selectors) {
@@ -74,7 +75,8 @@ export function elementsServedBy(holder, { selectors, picks }) {
   const named = selectedIn(holder, selectors);
   const isPageWide = picks.size > 0 && holder.querySelector(`body, ${A_PAGE_PART}`) !== null;
   const picked = selectedIn(holder, [...picks].filter((pick) => !isPageWide || !ANY_ELEMENT.test(pick)));
-  const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) => isPlainEntry(element) && !element.contains(picked[at + 1] ?? null));
+  const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) =>
+    isPlainEntry(element) && !isHeaderRow(element) && !element.contains(picked[at + 1] ?? null));
   const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
   return [...(named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element))), ...likely];
 }

@@ -12,6 +12,7 @@ const NEVER_A_DRAWING = new Set(["html", "body", "main", "form", "dialog", "tr",
 const DEEPEST_FIELD = 4;
 const TALLEST_TICK = 80;
 const TALLEST_CHOOSER = 200;
+const TALLEST_LINE = 30;
 const NARROW_FIELD = 20;
 const PARTS_TO_ASK = 60;
 const SEEN = { visibilityProperty: true, opacityProperty: true };
@@ -142,7 +143,7 @@ function isPlaceholder({ box }, drawing) {
   return false;
 }
 
-// Splits the lines of text in a drawing into the value that they show and a placeholder.
+// Splits the lines of text in a drawing into the value that they show, which may be only a part, and a placeholder.
 export function textOfDrawing({ role, box }, lines) {
   const texts = lines.filter((line) => !line.role && /[^\s\u200b×✕▼▾]/.test(line.text));
   const hints = texts.filter((line) => isPlaceholder(line, box));
@@ -152,7 +153,12 @@ export function textOfDrawing({ role, box }, lines) {
     const top = (line) => line.box.element.getBoundingClientRect().top;
     shown = shown.filter((line) => line.box.cursor === "text").sort((a, b) => top(a) - top(b));
   }
+  let isPart = false;
+  for (let inner = role === "combobox" ? null : shown[0]?.box; inner && inner !== box; inner = inner.parent) {
+    isPart ||= inner.element.offsetHeight > box.element.offsetHeight + TALLEST_LINE;
+  }
   return {
+    isPart,
     value: shown.map(({ text }) => text).join(role === "combobox" ? ", " : "\n"),
     placeholder: squeeze(hints.map(({ text }) => text).join(" ")),
   };

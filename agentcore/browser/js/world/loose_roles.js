@@ -72,16 +72,18 @@ export function roleByListener(box, heard, notes) {
   if (isSortable(element, heard) && (serve(handlesIn(element), "draggable", notes) || !element.firstElementChild)) {
     return element.firstElementChild ? zone : "dropzone";
   }
-  let serves = serve(elementsServedBy(element, heard), "clickable", notes);
+  const selected = elementsServedBy(element, heard);
+  box.serves = serve(selected, "clickable", notes);
   if (zone) return zone;
   if (isListeningRecord(element, heard)) return "clickable";
-  const isSmall = !serves && isActive(heard) && isSmallTarget(element, heard, box.cursor);
-  if (!serves && isPressed(heard) && (!isSmall || heard.readsTarget)) {
-    serves = serve(entriesServedBy(element, heard.readsTarget), "clickable", notes);
+  const isSmall = !box.serves && isActive(heard) && isSmallTarget(element, heard, box.cursor);
+  if (isPressed(heard) && (!isSmall || heard.readsTarget || heard.passesEvent)) {
+    const entries = entriesServedBy(element, heard);
+    const isSpokenFor = entries.some((entry) => selected.some((other) => entry.contains(other) || other.contains(entry)));
+    if (!isSpokenFor && serve(entries, "clickable", notes)) box.serves = true;
   }
-  box.serves = serves;
   if (movesByWheel(box, heard)) return "scrollable";
-  return isSmall && !serves ? "clickable" : "";
+  return isSmall && !box.serves ? "clickable" : "";
 }
 
 // Whether it names another control, and so a click on it only moves the focus there.
@@ -98,7 +100,7 @@ function roleByHandlerAttribute(box, notes) {
   if (!names.length) return "";
   for (const name of names) noteListener(element, name.slice(2), `{${element.getAttribute(name)};}`);
   const heard = listenersOn.get(element);
-  if (heard.readsTarget) roleByListener(box, heard, notes);
+  if (heard.readsTarget || heard.passesEvent) roleByListener(box, heard, notes);
   return isActive(heard) && !box.serves ? "clickable" : "";
 }
 

@@ -4,11 +4,13 @@ const HOVER_TYPES = new Set(["mouseenter", "mouseover"]);
 const MOST_SOURCES = 500;
 const EMPTY_FUNCTION = /^[^{]{0,40}\{\s*\}$/; // React's stand-in for a handler that it keeps elsewhere
 const HARMLESS_CALL = /^(focus|stop\w*Propagation|preventDefault|getElementById|querySelector|function|if|\$|jQuery)$/;
+const PASSES_EVENT = /[\w$]\((e|ev|evt|event)[,)](?!\s*(\{|=>))/;
 // The ways in which a listener picks what was clicked. One that is negated looks for a click outside.
 const TARGET_TESTS = [
   [/(![\w$.?()]{0,40})?\.(?:closest|matches|is)\(\s*(["'`])(.+?)\2\s*\)/g, (selector) => selector],
   [/(![\w$.?]{0,20})?\btarget\.classList\.contains\(\s*(["'`])([\w-]+)\2/g, (name) => `.${name}`],
   [/()\b(?:tag|node|local)Name(?:\.\w+\(\))?\s*[!=]==?\s*(["'`])(\w+)\2/g, (tag) => tag.toLowerCase()],
+  [/()\.className\s*===?\s*(["'`])([\w-]+)\2/g, (name) => `.${name}`],
   [/()()\btarget\.dataset\.(\w+)/g, (key) => `[data-${key.replace(/[A-Z]/g, "-$&").toLowerCase()}]`],
 ];
 
@@ -16,17 +18,23 @@ export const listenersOn = new WeakMap();
 const readSources = new Map();
 const askedRoots = new WeakSet();
 
-export function readHandler(source) {
+// Whether the code does nothing but move the focus or keep the event from others.
+function doesOnlyFocus(source) {
+  const body = source.length > 200 ? "" : source.slice(Math.max(0, source.search(/\{|=>/)));
+  const assigns = /[^=!<>]=[^=>]|\+\+|--/.test(body);
+  const calls = [...body.matchAll(/([\w$]+)(?:\?\.)?\(/g)].map(([, name]) => name);
+  return !assigns && /\.(focus|stop\w*Propagation)\(/.test(body) && calls.every((name) => HARMLESS_CALL.test(name));
+}
+
+function readHandler(source) {
   if (!readSources.has(source)) {
-    const calls = source.length > 200 ? [] : [...source.matchAll(/([\w$]+)(?:\?\.)?\(/g)].map(([, name]) => name);
-    const body = source.slice(Math.max(0, source.search(/\{|=>/)));
-    const onlyFocuses = /\.(focus|stop\w*Propagation)\(/.test(body) && !/[^=!<>]=[^=>]|\+\+|--/.test(body) &&
-      calls.length > 0 && calls.every((name) => HARMLESS_CALL.test(name) || !body.includes(`${name}(`) && !body.includes(`${name}?.(`));
     const readsTarget = /\btarget\b|\bcomposedPath\b/.test(source);
     const picks = (readsTarget ? TARGET_TESTS : []).flatMap(([test, selectorOf]) =>
       [...source.matchAll(test)].filter(([, negated]) => !negated).map((found) => selectorOf(found[3])));
     if (readSources.size >= MOST_SOURCES) readSources.clear();
-    readSources.set(source, { onlyFocuses, readsTarget, picks, isEmpty: EMPTY_FUNCTION.test(source) });
+    readSources.set(source, {
+      onlyFocuses: doesOnlyFocus(source), isEmpty: EMPTY_FUNCTION.test(source), passesEvent: PASSES_EVENT.test(source), readsTarget, picks,
+    });
   }
   return readSources.get(source);
 }
@@ -39,23 +47,27 @@ export function noteListener(node, type, source, selector = "") {
       presses: false,
       onlyFocuses: false,
       hasEmptyHandler: false,
-      readsTarget: false,
+      readsTarget: false, // it looks at what was clicked
+      passesEvent: false, // to code that may do so
       selectors: new Set(), // of what jQuery serves from here
       picks: new Set(), // selectors found in the code, which may be there for another purpose
     });
   }
   const heard = listenersOn.get(node);
-  if (selector) return void (PRESS_TYPES.has(type) && heard.selectors.add(selector));
+  if (selector) {
+    if (PRESS_TYPES.has(type)) heard.selectors.add(selector);
+    return;
+  }
   heard.types.add(type);
   heard.acts ||= HOVER_TYPES.has(type);
-  if (!PRESS_TYPES.has(type)) return undefined;
-  const { onlyFocuses, isEmpty, readsTarget, picks } = readHandler(source);
+  if (!PRESS_TYPES.has(type)) return;
+  const { onlyFocuses, isEmpty, passesEvent, readsTarget, picks } = readHandler(source);
   if (onlyFocuses) heard.onlyFocuses = true;
   else if (isEmpty) heard.hasEmptyHandler = true;
   else heard.acts = heard.presses = true;
   heard.readsTarget ||= readsTarget;
+  heard.passesEvent ||= passesEvent;
   for (const pick of picks) heard.picks.add(pick);
-  return undefined;
 }
 
 function hearListener({ target, detail }) {

@@ -1,5 +1,5 @@
 // Accessible names, and guesses for the controls that have none.
-import { cssText } from "./css_text.js";
+import { cssText, cssWords } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
 import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
@@ -29,6 +29,8 @@ export function contentOf(element) {
   const evenHidden = !element.checkVisibility();
   return squeeze([...childrenOf(element)].map((child) => spoken(child, evenHidden)).join(""));
 }
+
+const wordsOfLabel = (label) => contentOf(label) || cssWords(label, "::before") || cssWords(label, "::after");
 
 // The widget that a library draws beside or around a native field, which it keeps only for the form.
 function drawnTwinOf(field) {
@@ -87,7 +89,7 @@ export function authoredName(element, labels) {
     const name = squeeze(sources.map((source) => (source ? source.ariaLabel || contentOf(source) : "")).join(" "));
     if (name) return name;
   }
-  const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(contentOf).join(" "));
+  const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(wordsOfLabel).join(" "));
   if (name && role === "spinbutton" && !isField(element)) return squeeze(`${name} ${nameOfGroup(element)}`);
   if (name || element.localName !== "input" || controlRole(element) !== "button") return name;
   return squeeze(element.alt || element.value) || { submit: "Submit", reset: "Reset" }[element.type] || "";

@@ -1,5 +1,4 @@
 // Turns a scan into the text of a snapshot.
-import { LONGEST_DRAWN_VALUE } from "./control_lines.js";
 import { isCurrentControl, isCurrentText } from "./current.js";
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
@@ -46,10 +45,10 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
 
 // A searchable list shows its choice beside what is being typed. An editor's own field holds at most a part of its text.
 function valueOnLine({ element, role, drawnValue }, options) {
-  if (drawnValue === null) return "";
   const own = valueInSnapshot(element, options);
-  if (!drawnValue || isMasked(element)) return own;
-  const drawn = clip(drawnValue.replaceAll("\n", "\\n"), LONGEST_DRAWN_VALUE);
+  if (drawnValue === "" || isMasked(element) || (role === "textbox" && options.reads_code && own)) return own;
+  if (drawnValue === null) return "";
+  const drawn = drawnValue.replaceAll("\n", "\\n");
   return role === "combobox" && isField(element) && !element.readOnly && own && own !== drawn ? `${drawn}, ${own}` : drawn;
 }
 
@@ -66,6 +65,7 @@ function controlLine(control, name, refs, options, focused) {
   parts.push(...states);
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(isRedrawnByWheel(control) ? "by wheel" : scrollState(element).join(", "));
+  else if (control.inCanvas) parts.push("keyboard only");
   else if (isCovered(control, refs.scan)) parts.push("covered");
   else if (refs.scan.hasInert && !refs.scan.modal && element.closest("[inert]")) parts.push("inert");
   if (element.localName === "select" && !options.compact) {

@@ -274,6 +274,7 @@ export class Scan {
       element, role, box, name: "", inRow: "", inScope: this.#writer.inScope, heading: this.#heading,
       start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
       lines: null, // the lines inside it, if they are kept and its name may repeat them
+      inCanvas: this.#inCanvas,
       isDrawn: readsInside && box.element !== element,
       drawnValue: "", // the text of its drawing, or null if that is so long that it keeps its lines
       entry: null, // the entry of a menu or a tree that it stands for, and whose states it has

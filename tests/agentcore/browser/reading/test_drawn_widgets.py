@@ -43,6 +43,9 @@ async def test_a_concealed_field_is_listed_once_and_a_trap_is_not(check):
         "<div class=box><span class=placeholder>Town</span><input role=combobox class=bare style='width: 2px'></div>": [
             '[combobox] "Town"'
         ],
+        "<label>Port <div class=box>Hull<input role=combobox class=speck></div></label>": [
+            '[combobox] "Port" value="Hull"'
+        ],
         """<label for=d>Land</label><select id=d class=sr aria-hidden=true tabindex=-1><option>Peru</select>
         <span><span role=combobox aria-labelledby=e><span id=e role=textbox>Peru</span></span></span>""": [
             '[combobox] "Land" value="Peru"'
@@ -90,6 +93,8 @@ async def test_what_a_listener_serves_has_a_ref(check):
         {child: {type: 'p', stateNode: d.firstChild, memoizedProps: {onDoubleClick: () => open()}}}}}</script>""": (
             clickable("Row")
         ),
+        "<div onclick='pick(event)'><u class=size>S</u> <u class=size>M</u></div>": clickable("S", "M"),
+        "<div onclick='open()' title=Menu><i class=bar></i><i class=bar></i><i class=bar></i></div>": clickable("Menu"),
         "<table><tr id=e><td>A<td>B<td>C<td>D<td>E<td>F<td>G</table><script>on('#e', 'contextmenu')</script>": (
             clickable("| A | B | C | D | E | F | G |")
         ),
@@ -139,7 +144,7 @@ async def test_one_thing_has_one_ref_and_a_telling_name(check):
             f'[button] "{name}"'
             for name in ("spinner up", "trash", "file copy", "remove", "pen", "gear", "Help", "close", "New")
         ],
-        "<div contenteditable aria-label=Body><a href=/a>Hi</a> <b contenteditable=false><button>Pin</button></b></div>": [
+        "<div contenteditable aria-label=Body><a role=link>Hi</a> <button contenteditable=false>Pin</button></div>": [
             *('[textbox] "Body" value="Hi Pin"', '[button] "Pin"')
         ],
     })  # fmt: skip
@@ -161,8 +166,8 @@ async def test_the_current_entry_and_text_outside_the_markup(check, site):
         <p class=a data-day=Mon>Rent</p><p class='b c'>Plain</p><p class=d>Lamp</p>""": [
             *("Due Mon: Rent Late", "Plain", "Lamp new")
         ],
-        "<canvas aria-label=Chart><p>Up 4%</p></canvas><canvas aria-label=Game>Your browser is too old</canvas>": [
-            *('[canvas] "Chart"', "Up 4%", '[canvas] "Game"')
+        "<canvas aria-label=Chart>Up 4%<button>Zoom</button></canvas><canvas id=g>Browser too old</canvas>": [
+            *('[canvas] "Chart"', "Up 4%", '[button] "Zoom" keyboard only', '[canvas] "g"')
         ],
         "<object data=/my%20bill.pdf></object><embed src=/tour.swf type=application/x-tour>": [
             *(f'[PDF "my bill.pdf" {site.url}/my%20bill.pdf]', f'[embedded "tour.swf" {site.url}/tour.swf]')
