@@ -34,9 +34,14 @@ function isPartOfOuter(scan, control, index, content) {
   if (!outer || outer.role === "clickable" || outer.role === "draggable") return false;
   if (role === "textbox") return element.ariaHidden === "true" || (outer.role === "combobox" && !takesText(element));
   if (role !== "clickable") return role === "canvas" && outer.isDrawn;
-  if (!ENTRIES.has(outer.role)) return hasWords(content) || !(outer.isDrawn || outer.role === "combobox");
+  if (!hasWords(content)) {
+    // A cross after the words of a chip has a listener of its own.
+    const isOwnAction = Boolean(box.listensAs || element.hasAttribute("onclick")) && control.start > outer.start;
+    return !(isOwnAction || ENTRIES.has(outer.role) || outer.isDrawn || outer.role === "combobox");
+  }
   const before = scan.controls.slice(scan.controls.lastIndexOf(outer, index) + 1, index);
-  const isTitle = hasWords(content) && !outer.title && !textAround(scan, outer, [...before, { start: control.start, end: Infinity }]);
+  const isFirst = !textAround(scan, outer, [...before, { start: control.start, end: Infinity }]);
+  const isTitle = isFirst && !outer.title && box.kind !== "li";
   if (isTitle) outer.title = element;
   return isTitle;
 }
@@ -46,7 +51,8 @@ function isMereWrapper(scan, control, inner) {
   const { role, box, element } = control;
   if (role === "dropzone") return !element.offsetHeight || (inner.some(isEditorLike) && scan.pieces[control.start]?.plain !== true);
   if (!inner.length || !NESTING.has(role) || textAround(scan, control, inner)) return false;
-  if (role === "clickable") return box.kind !== "tr" && box.kind !== "row" && (inner.length === 1 || !element.hasAttribute("aria-label"));
+  if (box.kind === "tr" || box.kind === "row") return false;
+  if (role === "clickable") return inner.length === 1 || !element.hasAttribute("aria-label");
   // Of an entry and the one link in it, the link is what works.
   const own = inner.filter((part) => part.box.parent.control === control && part.role !== "clickable" && !ENTRIES.has(part.role));
   const isLinkEntry = ENTRIES.has(role) && role !== "option" && own.length === 1 && own[0].role === "link";
@@ -56,10 +62,12 @@ function isMereWrapper(scan, control, inner) {
 
 const isEditorLike = ({ role, box, isDrawn }) => role === "frame" || (role === "textbox" && (isDrawn || box.editing));
 
-// Only a listener speaks for it, and nothing tells what it is.
-const isUntold = ({ name, box, element }) =>
-  !name && (box.parent.control !== undefined || (box.cursor !== "pointer" && !element.firstElementChild && element instanceof HTMLElement
-    && element.localName !== "img" && !element.hasAttribute("tabindex") && !element.hasAttribute("onclick")));
+// Whether only a listener speaks for it and nothing tells what it is, or it is the arrow of a combobox.
+function isUntold({ name, box, element }) {
+  if (box.parent.control?.role === "combobox" && /down|caret|chevron|arrow/.test(name)) return true;
+  if (name || box.parent.control) return !name;
+  return box.cursor !== "pointer" && element instanceof HTMLElement && !element.matches("img, [tabindex], [onclick], :has(*)");
+}
 
 // A wide entry of a tree may take a click only on its title.
 function moveToTitle(control) {
@@ -84,7 +92,8 @@ function unlist(scan, control, firstLine, index) {
 
 function showsValueAsText({ controls }, { element, role, isDrawn }, index) {
   if (isDrawn) return SHOWS_ITS_TEXT.has(role);
-  return role === "combobox" && !isField(element) && !takesText(element) && !controls.slice(index).some((inner) => inner.role === "option");
+  if (role !== "combobox" || isField(element) || takesText(element)) return false;
+  return !controls.slice(index).some((inner) => inner.role === "option");
 }
 
 // Makes the text of a drawing the value of its field.
@@ -117,9 +126,12 @@ export function completeControl(scan, control, firstLine, index, labels) {
   const content = container ? "" : textOfLines(lines, firstLine);
   const nested = scan.controls.length > index + 1;
   const inner = nested && (NESTING.has(role) || role === "dropzone") ? scan.controls.slice(index + 1) : [];
-  if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) return unlist(scan, control, firstLine, index);
+  if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) {
+    return unlist(scan, control, firstLine, index);
+  }
   const authored = withoutValue(authoredName(element, labels), control, labels);
-  const name = authored || (inner.length && !container && textAround(scan, control, inner)) || placeholder || (fromContent ? content : "");
+  const around = inner.length > 0 && !container && textAround(scan, control, inner);
+  const name = authored || around || placeholder || (fromContent ? content : "");
   if (container && role !== "listbox") control.name = clip(name || containerName(scan, control), LONGEST_NAME);
   else control.name = clip(hasWords(name) ? name : guessedName(element, name, role), LONGEST_NAME);
   if (role === "clickable" && !nested && isUntold(control)) return unlist(scan, control, firstLine, index);

@@ -23,7 +23,7 @@ export function cssText(element, part) {
   if (Number.parseFloat(style.fontSize) < 2 || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
   const [drawn, alternative] = stringsOfContent(content);
   const text = alternative || (GLYPH_FONT.test(style.fontFamily) ? "" : drawn.replace(/\p{Co}/gu, ""));
-  const standsApart = alternative || style.display !== "inline" || Number.parseFloat(style.marginLeft) || Number.parseFloat(style.marginRight);
+  const standsApart = alternative || style.display !== "inline" || style.marginLeft !== "0px" || style.marginRight !== "0px";
   return text && standsApart ? ` ${text} ` : text;
 }
 

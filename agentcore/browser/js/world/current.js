@@ -1,5 +1,6 @@
 // Tells which page of a pager, which filter or which tab is the current one, where only a class says so.
-const CURRENT_CLASS = /(?:^|[\s_-])(?<!(?:not|non|un|in|no|has)[_-])(active|current|selected)(?=$|\s|__|[_-](?:page|item|tab|link|filter|menu-item)\b)/i;
+const CURRENT_CLASS =
+  /(?:^|[\s_-])(?<!(?:not|non|un|in|no|has)[_-])(active|current|selected)(?=$|\s|__|[_-](?:page|item|tab|link|filter|menu-item)\b)/i;
 const CURRENT_IN_CAMEL_CASE = /(?:^|\s)(?:is(?:Active|Current|Selected)|(?:active|current|selected)(?:Page|Item|Tab|Link|Filter))\b/;
 const UTILITY_CLASS = /[:[]|(^|-)(text|bg|border|fill|stroke)-/; // Tailwind's "fill-current" is a colour
 const MAY_BE_CURRENT = new Set(["link", "button", "clickable", "tab", "menuitem", "treeitem", "option"]);
@@ -17,10 +18,12 @@ function currentWord(element) {
 // The word by which the box, or a list item that holds little else, stands out from those beside it.
 function markOfCurrent(box) {
   for (let marked = box, level = 0; marked.element && level < 3; marked = marked.parent, level++) {
-    const isWrapper = marked.end - marked.start === box.end - box.start || (level === 1 && marked.kind === "li" && marked.start === box.start);
+    const isItsItem = level === 1 && marked.kind === "li" && marked.start === box.start;
+    const isWrapper = isItsItem || marked.end - marked.start === box.end - box.start;
     if (!isWrapper || (level > 0 && marked.control?.element === marked.element)) return "";
     // A control's own `aria-current` is among its states.
-    if (marked !== box.control?.box && marked.element.hasAttribute("aria-current")) return marked.element.ariaCurrent === "false" ? "" : "current";
+    const stated = marked !== box.control?.box && marked.element.getAttribute("aria-current");
+    if (stated) return stated === "false" ? "" : "current";
     const word = currentWord(marked.element);
     if (!word) continue;
     const beside = [...marked.element.parentNode.children].slice(0, 50);
@@ -40,7 +43,8 @@ export function isCurrentText(line, before, after) {
   if (line.text.length > LONGEST_CURRENT_TEXT || !line.lastBox) return false;
   if (!MAY_BE_CURRENT.has(before?.role) && !MAY_BE_CURRENT.has(after?.role)) return false;
   const number = /^\d+$/.test(line.text) ? Number(line.text) : NaN;
-  const isInSequence = [[before, -1], [after, 1]].filter(([link, step]) => link?.role === "link" && link.name === String(number + step));
+  const isInSequence = [[before, -1], [after, 1]]
+    .filter(([link, step]) => link?.role === "link" && link.name === String(number + step));
   if (isInSequence.length === 2 || (isInSequence.length === 1 && /^(b|strong|em)$/.test(line.lastBox.kind))) return true;
   return !line.lastBox.control && markOfCurrent(line.lastBox) !== "";
 }

@@ -18,7 +18,8 @@ const isPlainEntry = (element) => lengthOfText(element) <= LONGEST_ENTRY && !ele
 const isHeaderRow = (element) => element.localName === "tr" && !element.querySelector("td");
 
 export const areAlike = (one, other) =>
-  one.localName === other?.localName && (one.classList[0] === other.classList[0] || [...one.classList].some((name) => other.classList.contains(name)));
+  one.localName === other?.localName &&
+  (one.classList[0] === other.classList[0] || [...one.classList].some((name) => other.classList.contains(name)));
 
 // The children, if they are mostly a repeat of one kind. Bare `div`s may as well be the lines of one card.
 function repeatedChildren(parent, { readsTarget, passesEvent }) {
@@ -26,7 +27,8 @@ function repeatedChildren(parent, { readsTarget, passesEvent }) {
   const middle = children[children.length >> 1];
   if (!middle) return [];
   if (matches(middle, AN_ENTRY)) return children.filter((child) => matches(child, AN_ENTRY));
-  const alike = children.filter((child) => areAlike(middle, child) || (readsTarget && child.localName === middle.localName && !middle.classList.length));
+  const alike = children.filter((child) =>
+    areAlike(middle, child) || (readsTarget && child.localName === middle.localName && !middle.classList.length));
   const isMarked = middle.classList.length || Object.keys(middle.dataset ?? {}).length || !middle.textContent.trim();
   const isRepeat = alike.length >= (readsTarget || passesEvent ? 2 : 3) && alike.length >= children.length * 0.7;
   return isRepeat && (readsTarget || isMarked) ? alike : [];
@@ -57,7 +59,8 @@ export function entriesServedBy(list, heard) {
   if (list.querySelector(A_PAGE_PART)) return [];
   const entries = entriesIn(list, heard, 0).filter(isPlainEntry);
   const inEntries = entries.reduce((sum, entry) => sum + lengthOfText(entry), 0);
-  return entries.length > (matches(list, "ul, ol, tbody") ? 0 : 1) && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
+  const fewest = matches(list, "ul, ol, tbody") ? 1 : 2;
+  return entries.length >= fewest && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
 }
 
 function selectedIn(holder, selectors) {
@@ -78,7 +81,8 @@ export function elementsServedBy(holder, { selectors, picks }) {
   const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) =>
     isPlainEntry(element) && !isHeaderRow(element) && !element.contains(picked[at + 1] ?? null));
   const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
-  return [...(named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element))), ...likely];
+  const certain = named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element));
+  return [...certain, ...likely];
 }
 
 // What is dragged to reorder a list: each entry, or its handle if it has one.

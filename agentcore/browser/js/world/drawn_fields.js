@@ -18,7 +18,8 @@ const PARTS_TO_ASK = 60;
 const SEEN = { visibilityProperty: true, opacityProperty: true };
 
 // By its own position, and not because its pane has scrolled.
-const isMovedOffPage = (element, { right, bottom }) => (right < 0 || bottom < 0) && Math.min(element.offsetLeft, element.offsetTop) < -500;
+const isMovedOffPage = (element, { right, bottom }) =>
+  (right < 0 || bottom < 0) && Math.min(element.offsetLeft, element.offsetTop) < -500;
 
 function takesUpRoom(element) {
   const rect = element.getBoundingClientRect();
@@ -83,8 +84,8 @@ function liesOverDigits(field) {
 
 function fillsItsWrapper(field) {
   const [wrapper] = framesAround(field);
-  const isFilled = wrapper === field.parentElement && wrapper.offsetHeight <= field.offsetHeight + 12 && wrapper.offsetWidth <= field.offsetWidth + 12;
-  return isFilled && isAloneIn(wrapper, field);
+  const fits = (size) => wrapper[size] <= field[size] + 12;
+  return wrapper === field.parentElement && fits("offsetHeight") && fits("offsetWidth") && isAloneIn(wrapper, field);
 }
 
 function drawingOfField(field, labels) {

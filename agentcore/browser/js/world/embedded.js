@@ -1,5 +1,6 @@
-// Describes what an element shows in place of children: a document, an image map, a canvas's fallback content.
+// Describes what an element shows in place of children: a document, a picture, an image map, a canvas's fallback content.
 import { clip, squeeze } from "./dom.js";
+import { isLabelledIcon } from "./icon_names.js";
 
 const LONGEST_ADDRESS = 300;
 const NO_CANVAS_NOTICE = /\b(browser|support|html ?5)/i;
@@ -16,6 +17,12 @@ export function embeddedLine(element) {
   const name = squeeze(new URLSearchParams(`=${file.replaceAll("+", "%2B")}`).get("") || element.title || element.ariaLabel || "");
   const address = url.protocol === "data:" ? "" : ` ${clip(url.href, LONGEST_ADDRESS)}`;
   return `[${isPdf ? "PDF" : "embedded"} "${clip(name, 100).replaceAll('"', "'")}"${address}]`;
+}
+
+export function wordsOfImage(image, isInControl) {
+  const text = squeeze(image.getAttribute("alt") ?? image.getAttribute("aria-label") ?? "");
+  if (!text || !isLabelledIcon(image)) return text;
+  return image.ariaHidden === "true" || (isInControl && image.firstElementChild?.dataset.icon === text) ? "" : text;
 }
 
 export function areasOf(image) {

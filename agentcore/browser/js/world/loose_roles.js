@@ -35,7 +35,9 @@ function isSortable(element, { types }) {
 // A row or a card that listens for itself, as those beside it do.
 function isListeningRecord(element, heard) {
   if (!isPressed(heard) || matches(element, "ul, ol, table, tbody")) return false;
-  const isTwin = (other) => areAlike(element, other) && isActive(listenersOn.get(other));
+  const isTwin = (other) =>
+    areAlike(element, other) && other.firstElementChild?.localName === element.firstElementChild?.localName &&
+    isActive(listenersOn.get(other));
   const isRecord = matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
     (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
   return isRecord && element.textContent.length <= LONGEST_RECORD;
@@ -89,7 +91,10 @@ export function roleByListener(box, heard, notes) {
 // Whether it names another control, and so a click on it only moves the focus there.
 function isCaption({ element, kind, cursor }) {
   const id = element.getAttribute("id");
-  if (!id || (cursor === "pointer" && kind !== "label") || element.hasAttribute("tabindex")) return false;
+  if ((cursor === "pointer" && kind !== "label") || element.hasAttribute("tabindex")) return false;
+  const next = /label( |$)/.test(element.getAttribute("class")) && element.nextElementSibling;
+  if (next && /^(combobox|textbox)$/.test(controlRole(next))) return true;
+  if (!id) return false;
   const named = element.getRootNode().querySelectorAll(`[aria-labelledby~="${CSS.escape(id)}"]`);
   return [...named].some((other) => !other.contains(element) && (controlRole(other) || /group$/.test(other.role)));
 }
@@ -108,7 +113,8 @@ function statedLooseRole(box, notes) {
   const { element, parent } = box;
   const cursor = box.cursor === parent.cursor ? "" : box.cursor;
   const shown = box.notes.cursor && !parent.control && box.notes.cursor !== parent.cursor ? box.notes.cursor : cursor;
-  if (element.getAttribute("draggable") === "true" || box.notes.role === "draggable" || /^(grab|move)$/.test(shown)) return "draggable";
+  if (element.getAttribute("draggable") === "true" || /^(grab|move)$/.test(shown)) return "draggable";
+  if (box.notes.role === "draggable") return "draggable";
   const byAttribute = roleByHandlerAttribute(box, notes);
   if (byAttribute || (shown === "pointer" && !box.serves)) return "clickable";
   if (element.hasAttribute("ondrop") || element.hasAttribute("ondragover")) return "dropzone";
@@ -134,12 +140,14 @@ function isNothingToSee({ element, notes }) {
 }
 
 // A drawn scroll bar, which repeats its pane.
-const isScrollBar = (element) => /scroll-?bar|(horizontal|vertical)-scroll/i.test(element.getAttribute("class")) && !element.textContent.trim();
+const isScrollBar = (element) =>
+  /scroll-?bar|(horizontal|vertical)-scroll/i.test(element.getAttribute("class")) && !element.textContent.trim();
 
 // A part of a widget that listens only to pass the click on, such as the stroke between the segments of a date.
 function isTrimming({ element, style, parent, cursor }) {
   if (style.pointerEvents === "none" && parent.style?.pointerEvents !== "none" && !element.textContent.trim()) return true;
-  return isScrollBar(element) || (element.ariaHidden === "true" && cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent));
+  const isSeparator = element.ariaHidden === "true" && cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent);
+  return isSeparator || isScrollBar(element);
 }
 
 // A row of a grid, unlike a week of a calendar.
@@ -148,7 +156,8 @@ const holdsData = (row) => [...row.querySelectorAll(`td, ${A_GRID_CELL}`)].some(
 // A grid listens on every cell. The row stands for them, except for those that can be edited or are near the focus.
 function isLeftToItsRow({ element, kind, parent, cursor }) {
   const row = (kind === "gridcell" || kind === "rowheader" || (kind === "td" && parent.control)) && element.closest("tr, [role=row]");
-  if (!row || !holdsData(row) || (cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
+  if (!row || !holdsData(row)) return false;
+  if ((cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
   const isEditable = /editable/i.test(element.getAttribute("class")) || element.ariaReadOnly === "false";
   return !isEditable && !(row.contains(focusedElement()) && row !== focusedElement() && matches(focusedElement(), A_GRID_CELL));
 }

@@ -33,8 +33,9 @@ function seenPart(control, view) {
   if (!inView.length || box.style.visibility !== "visible" || isTransparent(control)) return null;
   const isOnTop = (x, y) => {
     const hit = elementAt(x, y);
+    if (control.isDrawn && contains(box.element, hit)) return true;
     // A hit test passes through a control that ignores the mouse, as a disabled one may.
-    return hit && (reaches(hit, element) || (control.isDrawn && contains(box.element, hit)) || (box.style.pointerEvents === "none" && contains(hit, element)));
+    return hit && (reaches(hit, element) || (box.style.pointerEvents === "none" && contains(hit, element)));
   };
   const parts = inView.map((rect) => uncoveredPart(cropByPanes(rect, box), isOnTop)).filter(Boolean);
   // Lines that start below each other and are all seen whole, as in a wrapped title, get one outline.

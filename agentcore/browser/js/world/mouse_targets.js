@@ -33,7 +33,8 @@ function readHandler(source) {
       [...source.matchAll(test)].filter(([, negated]) => !negated).map((found) => selectorOf(found[3])));
     if (readSources.size >= MOST_SOURCES) readSources.clear();
     readSources.set(source, {
-      onlyFocuses: doesOnlyFocus(source), isEmpty: EMPTY_FUNCTION.test(source), passesEvent: PASSES_EVENT.test(source), readsTarget, picks,
+      onlyFocuses: doesOnlyFocus(source), isEmpty: EMPTY_FUNCTION.test(source),
+      passesEvent: PASSES_EVENT.test(source), readsTarget, picks,
     });
   }
   return readSources.get(source);

@@ -66,7 +66,8 @@ function nameOfGroup(segment) {
 function nameFromWhole(element) {
   const role = element.getAttribute("role");
   if (!role) return "";
-  const column = role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
+  const column = role === "gridcell" && element.ariaColIndex &&
+    `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
   const header = column && element.closest("[role$=grid]")?.querySelector(column);
   const own = role === "listbox" && element.id && CSS.escape(element.id);
   const list = own
@@ -138,7 +139,8 @@ export function guessedName(element, content, role = controlRole(element)) {
   const icon = /\p{Co}/u.test(content) ? "" : content;
   if (stated) return squeeze(icon ? `${icon} ${stated}` : stated);
   const guess = fromContent
-    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
+    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) ||
+      [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
       iconName(element) || cssText(element, "::before") || cssText(element, "::after")
     : "";
   const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
@@ -148,7 +150,8 @@ export function guessedName(element, content, role = controlRole(element)) {
     const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
     return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
   };
-  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || nameOfSection(element) || inMarkup() || (role === "searchbox" ? "Search" : ""));
+  const inView = guess || nameFromWhole(element) || (beside && nearbyText(element));
+  return squeeze(inView || byKind || nameOfSection(element) || inMarkup() || (role === "searchbox" ? "Search" : ""));
 }
 
 export function nameOf(element) {

@@ -1,10 +1,9 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
-import { isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
+import { isFrame, listed, ownProperty, shadowOf } from "./dom.js";
 import { holdsDateSegments, noteDrawnFields } from "./drawn_fields.js";
-import { areasOf, embeddedLine, hasFallbackContent } from "./embedded.js";
-import { isLabelledIcon } from "./icon_names.js";
+import { areasOf, embeddedLine, hasFallbackContent, wordsOfImage } from "./embedded.js";
 import { LineWriter } from "./line_writer.js";
 import { looseRole, noteServedFrom, roleByListener } from "./loose_roles.js";
 import { askForListeners, listenersOn } from "./mouse_targets.js";
@@ -251,9 +250,8 @@ export class Scan {
   }
 
   #image(element, box) {
-    const text = squeeze(element.getAttribute("alt") ?? element.getAttribute("aria-label") ?? "");
-    if (!text || !box.shown) return;
-    if (isLabelledIcon(element) && (element.ariaHidden === "true" || (box.control && element.firstElementChild?.dataset.icon === text))) return;
+    const text = box.shown && wordsOfImage(element, Boolean(box.control));
+    if (!text) return;
     this.pieces.push({ text, plain: !box.control });
     this.#writer.write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
   }

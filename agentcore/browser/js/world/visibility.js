@@ -70,7 +70,8 @@ function isBesideItsFrame({ element, parent, style }, rect) {
   // A grid's cells lie further out, and come into view as it scrolls.
   const isAtEdge = Math.abs(rect.left - right) < 0.2 * rect.width + 2 || Math.abs(left - rect.right) < 0.2 * rect.width + 2;
   const isOutside = rect.left >= right - parent.element.clientLeft - 1 || rect.right <= left + parent.element.clientLeft + 1;
-  return isOutside && isAtEdge && (style.transform !== "none" || /^-/.test(style.left) || /^-/.test(style.right)) && !/cell|header/.test(element.role);
+  const isMoved = style.transform !== "none" || style.left.startsWith("-") || style.right.startsWith("-");
+  return isOutside && isAtEdge && isMoved && !/cell|header/.test(element.role);
 }
 
 // Whether it is collapsed, clipped away or placed off the page. Also notes what scrolls, and collects overlays.

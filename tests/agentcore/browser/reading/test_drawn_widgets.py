@@ -36,7 +36,7 @@ async def test_a_concealed_field_is_listed_once_and_a_trap_is_not(check):
             '[switch] "Dark" unchecked'
         ],
         "<label style='display: contents'><input type=radio hidden>Post</label>": ['[radio] "Post" unchecked'],
-        "<div class=box><span>Pear</span><button>Drop</button><input role=combobox aria-label=Fruit class=speck></div>": [
+        "<div class=box><b>Pear</b><button>Drop</button><input role=combobox aria-label=Fruit class=speck></div>": [
             '[combobox] "Fruit" value="Pear"',
             '[button] "Drop"',
         ],
@@ -75,7 +75,8 @@ def clickable(*names):
 
 async def test_what_a_listener_serves_has_a_ref(check):
     await check({
-        "<table id=a><tr><th>Mo<th>Tu<th>We<tr><td><td>1<td>2<tr><td>3<td>4<td>5</table><script>on('#a', 'click')</script>": [
+        """<table id=a><tr><th>Mo<th>Tu<th>We<tr><td><td>1<td>2<tr><td>3<td>4<td>5</table>
+        <script>on('#a', 'click')</script>""": [
             *("| Mo | Tu | We |", "|  | @ | @ |", *clickable(1, 2), "| @ | @ | @ |", *clickable(3, 4, 5))
         ],
         """<div id=b><i style='background: red'></i><i style='background: blue'></i></div>
@@ -117,7 +118,7 @@ async def test_what_a_listener_serves_has_a_ref(check):
             '[link] "North"'
         ],
         """<div id=j><p>One</p><p>Two</p><ul><li>Three<li>Four</ul></div>
-        <script>on('#j', 'click', (event) => console.log(event.target))</script>""": ["One", "Two", "- Three", "- Four"],
+        <script>on('#j', 'click', (event) => open(event.target))</script>""": ["One", "Two", "- Three", "- Four"],
     })  # fmt: skip
 
 
@@ -127,17 +128,25 @@ async def test_one_thing_has_one_ref_and_a_telling_name(check):
         "<b id=a>Size</b><input aria-labelledby=a><script>on('#a', 'click')</script>": ["Size", '[textbox] "Size"'],
         "<div tabindex=0></div><span tabindex=0 data-focus-guard class=dot></span>": [],
         "<div style='cursor: pointer'><button>Go</button></div>": ['[button] "Go"'],
+        "<div role=button><b onclick=0>Red</b><i class=Chip-deleteIcon onclick=0></i></div>": [
+            *('[button] "Red"', *clickable("chip delete"))
+        ],
+        "<div role=combobox aria-label=Size>S<ul><li onclick=0>M</ul></div>": [
+            *('[combobox] "Size" value="S"', *clickable("M"))
+        ],
         "<div role=menuitem aria-current=page><a href=/a>Home</a></div>": ['[link] "Home" current'],
         "<div role=treeitem aria-expanded=false><i class=toggle onclick=0></i><span onclick=0>Docs</span></div>": [
             *('[treeitem] "Docs" collapsed', *clickable("toggle"))
         ],
         """<div role=grid><div role=row><div role=gridcell onclick=0>Hinge</div><div role=gridcell onclick=0>4</div>
-        <div role=gridcell class=editable onclick=0>Late</div></div></div><script>on('[role=gridcell]', 'click')</script>""": (
+        <div role=gridcell class=editable onclick=0>Late</div></div></div>
+        <script>on('[role=gridcell]', 'click')</script>""": (
             clickable("| Hinge | 4 | @ |", "Late")
         ),
         """<button class='ui-button ui-spinner-up'><span class='ui-icon ui-icon-triangle-1-n'></span></button>
         <button><span class='ui-button-icon ui-icon ui-icon-trash'></span></button>
-        <button><svg data-testid=FileCopyOutlinedIcon></svg></button><button><svg><path d='M19 13H5v-2h14z'/></svg></button>
+        <button><svg data-testid=FileCopyOutlinedIcon></svg></button>
+        <button><svg><path d='M19 13H5v-2h14z'/></svg></button>
         <button><i class='fa-solid fa-2x fa-pen'></i></button><button><sl-icon name=gear></sl-icon></button>
         <sl-tooltip content=Help><button></button></sl-tooltip><button id=x1 class='btn btn-close'></button>
         <button><span role=img aria-label=plus class=anticon><svg data-icon=plus></svg></span>New</button>""": [
@@ -157,7 +166,7 @@ async def test_the_current_entry_and_text_outside_the_markup(check, site):
         ],
         "<a href=/1>1</a> <span class=current>2</span>": ['[link] "1"', "2 (current)"],
         "<a href=/4>4</a> 5 <a href=/6>6</a>": ['[link] "4"', "5 (current)", '[link] "6"'],
-        "<button class='active:bg-red fill-current hover:link-active'>A</button><button class=not-selected>B</button>": [
+        "<button class='active:z-1 fill-current hover:link-active'>A</button><button class=not-selected>B</button>": [
             *('[button] "A"', '[button] "B"')
         ],
         r"""<style>.a::before {content: 'Due ' attr(data-day) ': '} .a::after {content: '\f101' / 'Late'}
