@@ -2,7 +2,8 @@
 const CURRENT_CLASS =
   /(?:^|[\s_-])(?<!(?:not|non|un|in|no|has)[_-])(active|current|selected)(?=$|\s|__|[_-](?:page|item|tab|link|filter|menu-item)\b)/i;
 const CURRENT_IN_CAMEL_CASE = /(?:^|\s)(?:is(?:Active|Current|Selected)|(?:active|current|selected)(?:Page|Item|Tab|Link|Filter))\b/;
-const UTILITY_CLASS = /[:[]|(^|-)(text|bg|border|fill|stroke)-/; // Tailwind's "fill-current" is a colour
+// Tailwind's "fill-current" is a colour, and an active option is only the one under the pointer.
+const OTHER_MEANING = /[:[]|(^|-)(text|bg|border|fill|stroke)-|option-active/;
 const MAY_BE_CURRENT = new Set(["link", "button", "clickable", "tab", "menuitem", "treeitem", "option"]);
 const HIGHLIGHTED_AS_ACTIVE = new Set(["menuitem", "treeitem", "option"]);
 const STATED = ["aria-selected", "aria-pressed", "aria-checked", "aria-expanded"];
@@ -11,7 +12,7 @@ const LONGEST_CURRENT_TEXT = 30;
 function currentWord(element) {
   const all = element.getAttribute("class");
   if (!all || !/active|current|selected/i.test(all)) return "";
-  const classes = all.split(/\s+/).filter((name) => !UTILITY_CLASS.test(name)).join(" ");
+  const classes = all.split(/\s+/).filter((name) => !OTHER_MEANING.test(name)).join(" ");
   return CURRENT_CLASS.exec(classes)?.[1].toLowerCase() ?? (CURRENT_IN_CAMEL_CASE.test(classes) ? "current" : "");
 }
 
@@ -34,7 +35,7 @@ function markOfCurrent(box) {
 
 export function isCurrentControl({ element, role, box }) {
   const word = MAY_BE_CURRENT.has(role) && markOfCurrent(box);
-  if (!word || (word === "active" && (HIGHLIGHTED_AS_ACTIVE.has(role) || /option-active/.test(element.className)))) return false;
+  if (!word || (word === "active" && HIGHLIGHTED_AS_ACTIVE.has(role))) return false;
   return !STATED.some((name) => element.hasAttribute(name));
 }
 

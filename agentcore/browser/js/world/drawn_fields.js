@@ -54,7 +54,7 @@ const isAloneIn = (frame, field) =>
 
 function isOutlined(element) {
   const { borderLeftWidth, borderBottomWidth, boxShadow, backgroundColor } = getComputedStyle(element);
-  return borderLeftWidth !== "0px" || borderBottomWidth !== "0px" || boxShadow !== "none" || !/, 0\)$/.test(backgroundColor);
+  return borderLeftWidth !== "0px" || borderBottomWidth !== "0px" || boxShadow !== "none" || !/^rgba.*, 0\)$/.test(backgroundColor);
 }
 
 // The box of a searchable list, whose choice is drawn beside or under its field.

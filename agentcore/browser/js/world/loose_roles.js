@@ -58,8 +58,8 @@ function isSmallTarget(element, heard, cursor) {
   return isPressed(heard) && !cursor.endsWith("resize") && (element.localName === "img" || Math.max(width, height) <= LARGEST_ICON);
 }
 
-function movesByWheel({ element, style }, { types }) {
-  return types.has("wheel") && /hidden|clip/.test(style.overflow) && element.clientHeight >= LOWEST_PANE;
+function movesByWheel({ element, style, scrolls }, { types }) {
+  return types.has("wheel") && !scrolls && /hidden|clip/.test(style.overflow) && element.clientHeight >= LOWEST_PANE;
 }
 
 // The role that its listeners give an element. Also notes what they serve inside it.
@@ -96,7 +96,7 @@ function isCaption({ element, kind, cursor }) {
   if (next && /^(combobox|textbox)$/.test(controlRole(next))) return true;
   if (!id) return false;
   const named = element.getRootNode().querySelectorAll(`[aria-labelledby~="${CSS.escape(id)}"]`);
-  return [...named].some((other) => !other.contains(element) && (controlRole(other) || /group$/.test(other.role)));
+  return [...named].some((other) => !other.contains(element) && (controlRole(other) || other.role?.endsWith("group")));
 }
 
 function roleByHandlerAttribute(box, notes) {
@@ -146,8 +146,9 @@ const isScrollBar = (element) =>
 // A part of a widget that listens only to pass the click on, such as the stroke between the segments of a date.
 function isTrimming({ element, style, parent, cursor }) {
   if (style.pointerEvents === "none" && parent.style?.pointerEvents !== "none" && !element.textContent.trim()) return true;
-  const isSeparator = element.ariaHidden === "true" && cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent);
-  return isSeparator || isScrollBar(element);
+  if (element.ariaHidden !== "true") return isScrollBar(element);
+  const onlyKeepsFocus = parent.control && [...(listenersOn.get(element)?.types ?? [])].join() === "mousedown";
+  return onlyKeepsFocus || isScrollBar(element) || (cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent));
 }
 
 // A row of a grid, unlike a week of a calendar.
