@@ -15,7 +15,7 @@ const DEEPEST_LIST = 3;
 
 const lengthOfText = (element) => element.textContent.replace(/\s+/g, "").length;
 const isPlainEntry = (element) => lengthOfText(element) <= LONGEST_ENTRY && !element.querySelector(A_WIDGET);
-const isHeaderRow = (element) => element.localName === "tr" && !element.querySelector("td");
+const hasNoDataCell = (element) => element.localName === "tr" && !element.querySelector("td");
 
 export const areAlike = (one, other) =>
   one.localName === other?.localName &&
@@ -47,7 +47,7 @@ function entriesIn(parent, heard, depth) {
     if (cells.length > 2 && cells.every((cell) => lengthOfText(cell) <= LONGEST_DAY)) {
       return cells.some(lengthOfText) ? cells.filter(lengthOfText) : cells;
     }
-    if (isHeaderRow(entry)) return [];
+    if (hasNoDataCell(entry)) return [];
     const inner = entry.querySelector(":scope > :is(ul, ol)");
     if (inner) return [entry, ...entriesIn(inner, heard, depth)];
     return !matches(entry, AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, heard, depth + 1) : [entry];
@@ -79,7 +79,7 @@ export function elementsServedBy(holder, { selectors, picks }) {
   const isPageWide = picks.size > 0 && holder.querySelector(`body, ${A_PAGE_PART}`) !== null;
   const picked = selectedIn(holder, [...picks].filter((pick) => !isPageWide || !ANY_ELEMENT.test(pick)));
   const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) =>
-    isPlainEntry(element) && !isHeaderRow(element) && !element.contains(picked[at + 1] ?? null));
+    isPlainEntry(element) && !hasNoDataCell(element) && !element.contains(picked[at + 1] ?? null));
   const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
   const certain = named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element));
   return [...certain, ...likely];
