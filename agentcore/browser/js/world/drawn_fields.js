@@ -29,6 +29,8 @@ function takesUpRoom(element) {
 function isOutOfSight(field, labels, notes) {
   const rect = field.getBoundingClientRect();
   if (rect.width <= 1 || rect.height <= 1 || isMovedOffPage(field, rect)) return true;
+  // Monaco's field grows with its text, behind the drawn lines.
+  if (field.localName !== "input" && getComputedStyle(field).zIndex < 0) return true;
   if (labels && DRAWN_BY_LABEL.has(field.type)) return rect.right <= 0 || isClippedAway(field);
   const wrapper = field.parentNode;
   const isSuspect = notes.has(field) || notes.has(wrapper) || notes.has(wrapper.parentNode);

@@ -154,13 +154,14 @@ function isTrimming({ element, style, parent, cursor }) {
 // A row of a grid, unlike a week of a calendar.
 const holdsData = (row) => [...row.querySelectorAll(`td, ${A_GRID_CELL}`)].some((cell) => cell.textContent.trim().length > 4);
 
-// A grid listens on every cell. The row stands for them, except for those that can be edited or are near the focus.
+// A grid listens on every cell. The row stands for them, unless they are marked editable or a click has only focused one.
 function isLeftToItsRow({ element, kind, parent, cursor }) {
   const row = (kind === "gridcell" || kind === "rowheader" || (kind === "td" && parent.control)) && element.closest("tr, [role=row]");
   if (!row || !holdsData(row)) return false;
   if ((cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
   const isEditable = /editable/i.test(element.getAttribute("class")) || element.ariaReadOnly === "false";
-  return !isEditable && !(row.contains(focusedElement()) && row !== focusedElement() && matches(focusedElement(), A_GRID_CELL));
+  const focused = focusedElement();
+  return !isEditable && !(row.ariaSelected !== "true" && row.contains(focused) && matches(focused, A_GRID_CELL));
 }
 
 function roleOfGridRow(element, role) {

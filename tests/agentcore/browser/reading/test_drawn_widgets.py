@@ -50,8 +50,8 @@ async def test_a_concealed_field_is_listed_once_and_a_trap_is_not(check):
         <span><span role=combobox aria-labelledby=e><span id=e role=textbox>Peru</span></span></span>""": [
             '[combobox] "Land" value="Peru"'
         ],
-        """<div><div role=textbox aria-label=Code class=speck></div><div>1</div>
-        <div style='cursor: text'><div>a = 1</div><div>b = 2</div></div></div>""": [
+        """<div><div role=textbox aria-label=Code style='position: absolute; z-index: -1; padding: 9px'></div>
+        <div>1</div><div style='cursor: text'><div>a = 1</div><div>b = 2</div></div></div>""": [
             r'[textbox] "Code" value="a = 1\nb = 2"'
         ],
         """<div role=group aria-label=Due><div style='opacity: 0'>
@@ -153,7 +153,7 @@ async def test_one_thing_has_one_ref_and_a_telling_name(check):
             f'[button] "{name}"'
             for name in ("spinner up", "trash", "file copy", "remove", "pen", "gear", "Help", "close", "New")
         ],
-        "<div contenteditable aria-label=Body><a role=link>Hi</a> <button contenteditable=false>Pin</button></div>": [
+        "<div contenteditable aria-label=Body><span role=link>Hi</span> <button contenteditable=false>Pin</button></div>": [
             *('[textbox] "Body" value="Hi Pin"', '[button] "Pin"')
         ],
     })  # fmt: skip
