@@ -1,13 +1,13 @@
 // Completes a control once a scan has read what is inside it: names it, and keeps only the lines that say more.
 import { clip, listed, squeeze } from "./dom.js";
 import { textOfDrawing } from "./drawn_fields.js";
-import { authoredName, guessedName, hasWords, opensList } from "./names.js";
+import { authoredName, contentOf, guessedName, hasWords, opensList } from "./names.js";
 import { CHECKABLE, isField, takesNameFromContent, takesText } from "./roles.js";
 import { textOfLines } from "./rows.js";
 import { shownValue } from "./values.js";
 
 const LONGEST_NAME = 100;
-export const LONGEST_DRAWN_VALUE = 500;
+const LONGEST_DRAWN_VALUE = 500;
 export const CONTAINERS = new Set(["scrollable", "region", "listbox", "dropzone"]);
 const ENTRIES = new Set(["treeitem", "menuitem", "tab", "option"]);
 const NESTING = new Set(["clickable", "draggable", ...ENTRIES]);
@@ -34,9 +34,14 @@ function isPartOfOuter(scan, control, index, content) {
   if (!outer || outer.role === "clickable" || outer.role === "draggable") return false;
   if (role === "textbox") return element.ariaHidden === "true" || (outer.role === "combobox" && !takesText(element));
   if (role !== "clickable") return role === "canvas" && outer.isDrawn;
-  if (!ENTRIES.has(outer.role)) return hasWords(content) || !(outer.isDrawn || outer.role === "combobox");
+  if (!hasWords(content)) {
+    // A cross after the words of a chip has a listener of its own.
+    const isOwnAction = Boolean(box.listensAs || element.hasAttribute("onclick")) && control.start > outer.start;
+    return !(isOwnAction || ENTRIES.has(outer.role) || outer.isDrawn || outer.role === "combobox");
+  }
   const before = scan.controls.slice(scan.controls.lastIndexOf(outer, index) + 1, index);
-  const isTitle = hasWords(content) && !outer.title && !textAround(scan, outer, [...before, { start: control.start, end: Infinity }]);
+  const isFirst = !textAround(scan, outer, [...before, { start: control.start, end: Infinity }]);
+  const isTitle = isFirst && !outer.title && box.kind !== "li";
   if (isTitle) outer.title = element;
   return isTitle;
 }
@@ -46,19 +51,23 @@ function isMereWrapper(scan, control, inner) {
   const { role, box, element } = control;
   if (role === "dropzone") return !element.offsetHeight || (inner.some(isEditorLike) && scan.pieces[control.start]?.plain !== true);
   if (!inner.length || !NESTING.has(role) || textAround(scan, control, inner)) return false;
-  if (role === "clickable") return box.kind !== "tr" && box.kind !== "row" && (inner.length === 1 || !element.hasAttribute("aria-label"));
+  if (box.kind === "tr" || box.kind === "row") return false;
+  if (role === "clickable") return inner.length === 1 || !element.hasAttribute("aria-label");
   // Of an entry and the one link in it, the link is what works.
-  const isLinkEntry = ENTRIES.has(role) && role !== "option" && inner.length === 1 && inner[0].role === "link" && !element.ariaExpanded;
-  if (isLinkEntry) inner[0].entry = element;
+  const own = inner.filter((part) => part.box.parent.control === control && part.role !== "clickable" && !ENTRIES.has(part.role));
+  const isLinkEntry = ENTRIES.has(role) && role !== "option" && own.length === 1 && own[0].role === "link";
+  if (isLinkEntry) own[0].entry = element;
   return isLinkEntry;
 }
 
 const isEditorLike = ({ role, box, isDrawn }) => role === "frame" || (role === "textbox" && (isDrawn || box.editing));
 
-// Only a listener speaks for it, and nothing tells what it is.
-const isUntold = ({ name, box, element }) =>
-  !name && (box.parent.control !== undefined || (box.cursor !== "pointer" && !element.firstElementChild && element instanceof HTMLElement
-    && element.localName !== "img" && !element.hasAttribute("tabindex") && !element.hasAttribute("onclick")));
+// Whether only a listener speaks for it and nothing tells what it is, or it is the arrow of a combobox.
+function isUntold({ name, box, element }) {
+  if (box.parent.control?.role === "combobox" && /down|caret|chevron|arrow/.test(name)) return true;
+  if (name || box.parent.control) return !name;
+  return box.cursor !== "pointer" && element instanceof HTMLElement && !element.matches("img, [tabindex], [onclick], :has(*)");
+}
 
 // A wide entry of a tree may take a click only on its title.
 function moveToTitle(control) {
@@ -83,16 +92,27 @@ function unlist(scan, control, firstLine, index) {
 
 function showsValueAsText({ controls }, { element, role, isDrawn }, index) {
   if (isDrawn) return SHOWS_ITS_TEXT.has(role);
-  return role === "combobox" && !isField(element) && !takesText(element) && !controls.slice(index).some((inner) => inner.role === "option");
+  if (role !== "combobox" || isField(element) || takesText(element)) return false;
+  return !controls.slice(index).some((inner) => inner.role === "option");
 }
 
 // Makes the text of a drawing the value of its field.
 function foldDrawing(scan, control, firstLine) {
-  const { value, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
-  control.drawnValue = value;
-  if (value.length <= LONGEST_DRAWN_VALUE) keepLines(scan.lines, firstLine, (line) => line.role);
-  else control.drawnValue = null;
+  if (control.element.localName === "select") {
+    keepLines(scan.lines, firstLine, (line) => line.role || !(line.text === shownValue(control.element) || !hasWords(line.text)));
+    return "";
+  }
+  const { value, isPart, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
+  const fits = value.length <= LONGEST_DRAWN_VALUE;
+  if (fits) keepLines(scan.lines, firstLine, (line) => line.role);
+  control.drawnValue = fits ? value + (isPart ? " [only the lines in view; get value reads all]" : "") : null;
   return placeholder;
+}
+
+// A label around a drawing has the value among its words, and the name must not change with that.
+function withoutValue(name, { isDrawn, role, box }, labels) {
+  const isInLabel = isDrawn && SHOWS_ITS_TEXT.has(role) && labels.some((label) => label.contains(box.element));
+  return (isInLabel && squeeze(name.replace(contentOf(box.element), ""))) || name;
 }
 
 // `firstLine` is the index of the line after the control's own, and `index` that of the control among the controls.
@@ -106,18 +126,22 @@ export function completeControl(scan, control, firstLine, index, labels) {
   const content = container ? "" : textOfLines(lines, firstLine);
   const nested = scan.controls.length > index + 1;
   const inner = nested && (NESTING.has(role) || role === "dropzone") ? scan.controls.slice(index + 1) : [];
-  if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) return unlist(scan, control, firstLine, index);
-  const authored = authoredName(element, labels);
-  const name = authored || (inner.length && !container && textAround(scan, control, inner)) || placeholder || (fromContent ? content : "");
+  if (isPartOfOuter(scan, control, index, content) || isMereWrapper(scan, control, inner)) {
+    return unlist(scan, control, firstLine, index);
+  }
+  const authored = withoutValue(authoredName(element, labels), control, labels);
+  const around = inner.length > 0 && !container && textAround(scan, control, inner);
+  const name = authored || around || placeholder || (fromContent ? content : "");
   if (container && role !== "listbox") control.name = clip(name || containerName(scan, control), LONGEST_NAME);
   else control.name = clip(hasWords(name) ? name : guessedName(element, name, role), LONGEST_NAME);
   if (role === "clickable" && !nested && isUntold(control)) return unlist(scan, control, firstLine, index);
   if (control.title && nested) keepLines(lines, firstLine, (line) => line.role || !control.name.includes(line.text));
   if (control.title && role === "treeitem") moveToTitle(control);
   const showsChoice = role === "button" && authored && !authored.includes(content) && opensList(element);
-  if (showsChoice) control.drawnValue = squeeze(content.replace(/[▼▾⌄]/g, ""));
+  if (showsChoice) control.drawnValue = clip(squeeze(content.replace(/[▼▾⌄]/g, "")), LONGEST_NAME);
   const isSaid = role !== "canvas" && !control.isDrawn && content.length <= LONGEST_NAME;
-  const saidByName = fromContent ? showsChoice || control.name.includes(content) : isSaid || !content;
+  const isGrip = role === "draggable" && !hasWords(content);
+  const saidByName = fromContent ? showsChoice || isGrip || control.name.includes(content) : isSaid || !content;
   if (!container && !nested && saidByName) {
     lines.length = firstLine;
     const hasValue = !CHECKABLE.has(role) && role !== "frame";

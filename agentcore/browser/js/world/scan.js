@@ -1,10 +1,9 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
-import { isFrame, listed, ownProperty, shadowOf, squeeze } from "./dom.js";
+import { isFrame, listed, ownProperty, shadowOf } from "./dom.js";
 import { holdsDateSegments, noteDrawnFields } from "./drawn_fields.js";
-import { areasOf, embeddedLine, hasFallbackContent } from "./embedded.js";
-import { isLabelledIcon } from "./icon_names.js";
+import { areasOf, embeddedLine, hasFallbackContent, wordsOfImage } from "./embedded.js";
 import { LineWriter } from "./line_writer.js";
 import { looseRole, noteServedFrom, roleByListener } from "./loose_roles.js";
 import { askForListeners, listenersOn } from "./mouse_targets.js";
@@ -22,6 +21,7 @@ const RECORDS = new Set(["li", "listitem", "tr", "row", "article", "dialog", "al
 const SECTIONS = new Set(["main", "nav", "aside", "header", "footer", "section", "article", "form", "fieldset", "ul",
   "ol", "dl", "table", "dialog", "details"]);
 const WRAPPERS = new Set(["span", "div", "p", "code", "pre", "em", "strong", "b", "i", "dt", "dd", "small"]);
+const STRUCTURAL = new Set(["td", "th", "tr", "li", "ul", "ol", "dl", "section", "h2", "h3", "h4", "br"]);
 const STRUCK = new Set(["del", "s", "strike"]);
 const STYLING = new Set(["class", "style", "id"]);
 const MORE_THAN_COLOUR = ":not(span), [style], [role], [tabindex], [onclick]";
@@ -31,7 +31,14 @@ const styleOf = getComputedStyle.bind(window);
 // Whether to read inside an SVG: a chart has labels of its own, and an icon adds to its control's name.
 const hasMoreToRead = (image, box) => image.localName === "svg" && (box.control || image.querySelector("text, g, a"));
 
-const isLineNumbers = (element) => element.ariaHidden === "true" && /gutter/.test(element.className);
+// Whether nothing but its tag could give it a role.
+function isPlain({ element, kind, cursor, parent, scrolls, listensAs, notes }) {
+  if (cursor !== parent.cursor || listensAs || (scrolls && kind !== "pre")) return false;
+  if (notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws)) return false;
+  return !element.hasAttributes() || element.getAttributeNames().every((name) => STYLING.has(name));
+}
+
+const isLineNumbers = (element) => element.getAttribute("aria-hidden") === "true" && /gutter/.test(element.className);
 
 export class Scan {
   #writer = new LineWriter();
@@ -100,7 +107,8 @@ export class Scan {
   #fallback(canvas, box) {
     if (!hasFallbackContent(canvas)) return;
     this.#inCanvas = true;
-    this.#siblings(canvas.firstChild, { ...box, control: box.parent.control });
+    box.control = box.parent.control;
+    this.#siblings(canvas.firstChild, box);
     this.#inCanvas = false;
   }
 
@@ -136,7 +144,9 @@ export class Scan {
     if (notes.isDrawn || (notes.suspect && isHiddenByStyle(box))) return;
     // Styled tick boxes and file buttons lie transparent over what the reader sees.
     if (style.opacity === "0" && notes.draws !== element && !holdsDateSegments(element)) return;
-    if (!inline && !this.#inCanvas && (isHiddenByGeometry(box, this.overlays) || style.contentVisibility === "hidden")) return;
+    if (!inline && !this.#inCanvas && display !== "table-row") {
+      if (isHiddenByGeometry(box, this.overlays) || (display !== "table-cell" && style.contentVisibility === "hidden")) return;
+    }
     const heard = listenersOn.get(element);
     if (heard && !box.editing) box.listensAs = roleByListener(box, heard, this.#notes);
     if (box.clipped) box.shown = false;
@@ -164,16 +174,16 @@ export class Scan {
   #content(element, tag, box, block) {
     const { notes } = box;
     // Most elements are bare wrappers, which need none of the checks below.
-    const bare = WRAPPERS.has(tag) && box.cursor === box.parent.cursor && (!box.scrolls || tag === "pre");
-    const isNoted = notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws);
-    if (bare && !box.listensAs && !isNoted && element.getAttributeNames().every((name) => STYLING.has(name))) {
+    const isWrapper = WRAPPERS.has(tag);
+    const plain = (isWrapper || (STRUCTURAL.has(tag) && box.cursor !== "pointer")) && isPlain(box);
+    if (isWrapper && plain) {
       // Highlighted code is a span for each word, which the browser reads faster than we can.
       const highlighted = (tag === "pre" || tag === "code") && !element.querySelector(MORE_THAN_COLOUR);
       return highlighted ? this.#text(element.innerText, box) : this.#children(element, tag, box);
     }
     if (tag === "div" && isLineNumbers(element)) return undefined;
     const writer = this.#writer;
-    const kind = (box.kind = element.getAttribute("role") || tag);
+    const kind = (box.kind = (!plain && element.getAttribute("role")) || tag);
     if (SECTIONS.has(tag)) box.level += 1;
     if (RECORDS.has(kind) || RECORDS.has(tag)) this.#startRecord(box);
     if (kind.endsWith("dialog") && (element.ariaModal === "true" || element.matches(":modal"))) this.modal = element;
@@ -184,7 +194,7 @@ export class Scan {
       box.quiet ||= Boolean(notes.draws) || this.#isNamedByLabel(element.control);
       if (notes.draws) return this.#children(element, tag, box);
     }
-    const role = box.shown && (notes.draws ? controlRole(notes.draws) : this.#roleOf(element, tag, box));
+    const role = !plain && box.shown && (notes.draws ? controlRole(notes.draws) : this.#roleOf(element, tag, box));
     const firstLine = this.lines.length;
     const heading = /^h[1-6]$/.test(tag);
     if (block && (heading || tag === "li")) writer.prefix = heading ? `${"#".repeat(Number(tag[1]))} ` : "- ";
@@ -240,9 +250,8 @@ export class Scan {
   }
 
   #image(element, box) {
-    const text = squeeze(element.getAttribute("alt") ?? element.getAttribute("aria-label") ?? "");
-    if (!text || !box.shown) return;
-    if (isLabelledIcon(element) && (element.ariaHidden === "true" || (box.control && element.firstElementChild?.dataset.icon === text))) return;
+    const text = box.shown && wordsOfImage(element, Boolean(box.control));
+    if (!text) return;
     this.pieces.push({ text, plain: !box.control });
     this.#writer.write(box.control ? ` ${text} ` : ` [image: ${text}] `, box);
   }
@@ -263,6 +272,7 @@ export class Scan {
       element, role, box, name: "", inRow: "", inScope: this.#writer.inScope, heading: this.#heading,
       start: this.pieces.length, end: 0, ref: "", follows: this.controls.at(-1),
       lines: null, // the lines inside it, if they are kept and its name may repeat them
+      inCanvas: this.#inCanvas,
       isDrawn: readsInside && box.element !== element,
       drawnValue: "", // the text of its drawing, or null if that is so long that it keeps its lines
       entry: null, // the entry of a menu or a tree that it stands for, and whose states it has
