@@ -124,3 +124,102 @@ async def test_a_ref_does_not_act_in_a_dialog_about_another_record(pilot, visit)
     ref = await pilot.ref("Yes")
     await pilot("eval what.textContent = 'Delete Jam?'")
     assert "new snapshot" in await pilot.fails(f"click {ref}")
+
+
+# Look-alikes whose text shows a value: a template, the values, and the promise.
+# "stays": each snapshot shows the same ref. "in place": the last snapshot's ref works.
+# "is safe": it may fail instead. "one by one": the same if values change singly; more look like reordered records.
+NUMBERS, WORDS = ["3", "5", "7", "120"], ["Draft", "Sent", "Paid"]
+HANDLE = "<div><span class=ui-slider-handle tabindex=0 data-n=N style='display:block;height:9px'></span></div>"
+VALUED = [
+    (f"{HANDLE}<div>VALUE</div>", NUMBERS, "stays"),
+    ("<input type=range data-n=N><span>VALUE</span>", NUMBERS, "stays"),
+    ("<div><b>NAME</b><input type=range aria-label=Level data-n=N><i>VALUE</i></div>", NUMBERS, "stays"),
+    ("<p role=slider tabindex=0 aria-label='Level VALUE' aria-valuenow=VALUE data-n=N>NAME</p>", NUMBERS, "in place"),
+    ("<b>NAME</b><i>VALUE</i><button data-n=N>Add</button>", NUMBERS[:3], "in place"),
+    ("<b>NAME</b><i>VALUE</i><button data-n=N>Send</button>", WORDS, "is safe"),
+    ("<div><button data-n=N>Add</button><i>Count: VALUE</i></div>", NUMBERS[:3], "is safe"),
+    ("<li>VALUE <button data-n=N>Switch</button></li>", ["On", "Off"], "is safe"),
+    ("<b>NAME</b><button data-n=N>VALUE</button>", ["Show", "Hide", "Pin"], "one by one"),
+    ("<div><i>VALUE</i><button data-n=N>Next</button></div>", WORDS, "one by one"),
+    ("<button data-n=N>VALUE</button>", NUMBERS, "one by one"),
+]
+PANEL = """<h1>Panel</h1><main id=panel></main><script>
+function update(node, wanted) {
+  if (node.data !== undefined) return (node.data = wanted.data);
+  for (const {name, value} of wanted.attributes) node.setAttribute(name, value);
+  node.childNodes.forEach((child, at) => update(child, wanted.childNodes[at]));
+}
+function draw(html, anew) {
+  const wanted = Object.assign(panel.cloneNode(), {innerHTML: html});
+  if (anew) panel.replaceWith(wanted);
+  else update(panel, wanted);
+}
+</script>"""
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_ref_stays_on_its_control_or_fails_when_values_change(pilot, visit, seed):
+    await visit(PANEL)
+    for template, choices, promise in VALUED:
+        chance, count, kept, refs = random.Random(f"{template} {seed}"), 2 + seed, {}, []
+        values = [choices[n % len(choices)] for n in range(count)]
+        await pilot(f"eval history.replaceState(null, '', '/{chance.random()}')")
+        for step in range(7):
+            if step and (promise == "one by one" or chance.random() < 0.5):
+                values[chance.randrange(count)] = chance.choice(choices)
+            elif step:
+                values = [*values[1:], values[0]]
+            parts = (template.replace("NAME", NAMES[n]).replace("=N", f"={n}") for n in range(count))
+            html = "".join(part.replace("VALUE", value) for part, value in zip(parts, values, strict=True))
+            await pilot(f"eval draw({json.dumps(html)}, {json.dumps(not step)})")
+            for ref, n in chance.sample(sorted(kept.items()), min(2, len(kept))):
+                result = await pilot.run(f"get attr {ref} data-n")
+                may_fail = promise in ("is safe", "one by one") or ref not in refs
+                refused = may_fail and "new snapshot" in result.stderr
+                assert refused or result.stdout == str(n), f"{template}: {values} {result.stderr}"
+            if not step or chance.random() < 0.6:
+                refs = re.findall(r"^@e\w+", await pilot("snapshot -i"), re.MULTILINE)
+                assert [kept.setdefault(ref, n) for n, ref in enumerate(refs)] == [*range(count)], template
+                assert promise != "stays" or len(kept) == count, template
+
+
+async def test_a_ref_does_not_follow_a_value_through_a_redraw(pilot, visit):
+    await visit(PANEL)
+    for template, values in [
+        (f"{HANDLE}<div>VALUE</div>", "57"),
+        ("<b>NAME</b><i>VALUE</i><button data-n=N>Send</button>", WORDS[:2]),
+        ("<div><button data-n=N>Add</button><i>VALUE</i></div>", "57"),
+        ("<b>NAME</b><button data-n=N>VALUE</button>", ["Show", "Hide"]),
+    ]:
+        parts = [template.replace("NAME", NAMES[n]).replace("=N", f"={n}") for n in (0, 1)]
+        first, swapped = (
+            json.dumps("".join(part.replace("VALUE", value) for part, value in zip(parts, order, strict=True)))
+            for order in (values, values[::-1])
+        )
+        ref = re.findall(r"^@e\w+", await pilot(f"eval draw({first}, true)", "snapshot -i"), re.MULTILINE)[0]
+        assert await pilot(f"eval draw({first}, true)", f"get attr {ref} data-n") == "0"
+        assert ref not in await pilot(f"eval draw({swapped}, true)", "snapshot -i"), template
+        assert "new snapshot" in await pilot.fails(f"get attr {ref} data-n")
+
+
+async def test_a_ref_follows_the_text_after_it_in_a_list_under_a_title(pilot, visit):
+    await visit(PANEL)
+    rows = [f"<button data-n={name}>Remove</button>{name}<br>" for name in NAMES[:3]]
+    await pilot(f"eval draw('<h2>Basket</h2>{''.join(rows)}', true)")
+    ref = await pilot.ref("Remove#2")
+    await pilot(f"eval draw('<h2>Basket</h2>{''.join(reversed(rows[1:]))}', true)")
+    assert await pilot(f"get attr {ref} data-n") == NAMES[1]
+
+
+async def test_the_headers_of_an_accordion_keep_their_refs(pilot, visit):
+    flip = "onclick='this.ariaExpanded = !(this.nextElementSibling.hidden ^= 1)' aria-expanded=false"
+    await visit(f"""<div>Choose a section<div><h3 role=tab {flip}>Fees</h3><p hidden>Ten a year</p>
+        <button {flip}>Hours</button><p hidden>Nine to five</p></div></div>
+        <ul><li><button {flip}>Parking</button><p hidden>In yard 101</p></li></ul>
+        <article><details><summary>Returns</summary>Within a month</details></article>""")
+    refs = re.findall(r"^@e\w+", await pilot("snapshot -i"), re.MULTILINE)
+    for ref in refs:
+        opened = await pilot(f"click {ref}", "snapshot -i")
+        assert re.findall(r"^@e\w+", opened, re.MULTILINE) == refs
+    assert opened.count("expanded") == 4
