@@ -88,7 +88,8 @@ JOBS = {
 
 
 @contextlib.contextmanager
-def serving(name: str) -> Iterator[str]:
+def serving(name: str) -> Iterator[tuple[str, Path]]:
+    """Yields the application's address and its folder."""
     port, command = free_port(), Path(__file__).parent / "apps/serve"
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -102,7 +103,7 @@ def serving(name: str) -> Iterator[str]:
             else:
                 log.seek(0)
                 sys.exit(f"{name} did not start:\n{log.read().decode()[-2000:]}")
-            yield f"http://127.0.0.1:{port}"
+            yield f"http://127.0.0.1:{port}", Path(folder)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -142,16 +143,19 @@ def visit(server: Pilothouse, session: str, commands: list[str], job: Job) -> li
     return asked
 
 
+def signed_in(server: Pilothouse, name: str, url: str) -> str:
+    """A new session under the default policy."""
+    session: str = server.call("/v1/sandboxes", {})["id"]
+    visit(server, session, [each.replace("$URL", url) for each in JOBS[name].sign_in], Job([], reads="$^"))
+    return session
+
+
 def measure(server: Pilothouse, name: str) -> None:
     job = JOBS[name]
-    with serving(name) as url:
+    with serving(name) as (url, _):
         for number in (1, 2):
-            session = server.call("/v1/sandboxes", {})["id"]
-            sign_in, commands = (
-                [each.replace("$URL", url).replace("$N", str(number)) for each in part]
-                for part in (job.sign_in, job.commands)
-            )
-            visit(server, session, sign_in, Job([], reads="$^"))
+            session = signed_in(server, name, url)
+            commands = [each.replace("$URL", url).replace("$N", str(number)) for each in job.commands]
             asked = visit(server, session, commands, job)
             server.run("close", session)
             reads = sum(is_read for is_read, _ in asked)

@@ -1,6 +1,6 @@
 """How often the agent finishes real tasks, with the model that OPENAI_BASE_URL and OPENAI_API_KEY select.
 
-python -m benchmarks.tasks miniwob|apps [--jobs N] [--seed N] [TASK...]
+python -m benchmarks.tasks miniwob|apps|office [--jobs N] [--seed N] [TASK...]
 """
 
 import argparse
@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.app_tasks import APP_TASKS
+from benchmarks.office_tasks import OFFICE_TASKS
+from benchmarks.questions import serving, signed_in
 from benchmarks.sites import serve
 from benchmarks.tools import Pilothouse
 from tests.support import apps
@@ -32,6 +34,7 @@ class Attempt:
     steps: list[dict[str, Any]]
     approvals: int
     seconds: float
+    most_calls: int | None = None  # the aim, if the task has one
 
     @property
     def tokens(self) -> int:
@@ -48,7 +51,7 @@ class Attempt:
         cells = (
             "yes" if self.success else "no",
             len(self.steps),
-            self.calls,
+            f"{self.calls} (aim: {self.most_calls})" if self.most_calls else self.calls,
             self.approvals,
             f"{self.tokens:,}",
             round(self.seconds),
@@ -56,7 +59,7 @@ class Attempt:
         return f"| {self.task} | {' | '.join(map(str, cells))} |"
 
 
-def _work(server: Pilothouse, session_id: str, task: str) -> tuple[str, list[dict[str, Any]], int, float]:
+def _work(server: Pilothouse, session_id: str, task: str) -> tuple[dict[str, Any], list[dict[str, Any]], int, float]:
     """Approves every write. A question, a stuck run or a limit ends the attempt."""
     started, approvals = time.monotonic(), 0
     reply = server.call("/v1/chat", {"session_id": session_id, "message": task})
@@ -65,7 +68,7 @@ def _work(server: Pilothouse, session_id: str, task: str) -> tuple[str, list[dic
         server.call(f"/v1/approvals/{reply['approval_id']}", {"decision": "approve"})
         reply = server.call("/v1/chat", {"session_id": session_id})
     steps = [step for step in server.call(f"/v1/sessions/{session_id}/trace")["steps"] if step["source"] == "agent"]
-    return reply.get("output", ""), steps, approvals, time.monotonic() - started
+    return reply, steps, approvals, time.monotonic() - started
 
 
 def miniwob(server: Pilothouse, pages: str, name: str, seed: int) -> Attempt:
@@ -88,14 +91,30 @@ def application(server: Pilothouse, name: str) -> Attempt:
     with tempfile.TemporaryDirectory() as folder, getattr(apps, task.app)(Path(folder)) as app:
         session_id = server.call("/v1/sandboxes", {})["id"]
         message = f"At {app.url}, sign in as admin with {{{{secret:password}}}}. {task.wording}"
-        output, steps, approvals, seconds = _work(server, session_id, message)
+        reply, steps, approvals, seconds = _work(server, session_id, message)
         server.run("close", session_id)
-        return Attempt(name, app.rows(task.query) == task.rows and task.answer in output, steps, approvals, seconds)
+        success = app.rows(task.query) == task.rows and task.answer in reply.get("output", "")
+        return Attempt(name, success, steps, approvals, seconds)
+
+
+def office(server: Pilothouse, name: str) -> Attempt:
+    """Starts signed in, on the front page. Success is what the application or the handed-over file holds."""
+    task = OFFICE_TASKS[name]
+    with serving(task.app) as (url, folder):
+        task.seed(folder)
+        session_id = signed_in(server, task.app, url)
+        failed, output = server.run(f"open {url}{task.start}", session_id)
+        if failed:
+            raise SystemExit(f"{name} did not start: {output}")
+        reply, steps, approvals, seconds = _work(server, session_id, task.wording)
+        files = {each["name"]: server.fetch(each["url"]) for each in reply.get("files", [])}
+        server.run("close", session_id)
+        return Attempt(name, task.check(folder, files), steps, approvals, seconds, task.most_calls)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=["miniwob", "apps"])
+    parser.add_argument("suite", choices=["miniwob", "apps", "office"])
     parser.add_argument("tasks", nargs="*", help="default: all")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=1)
@@ -105,6 +124,8 @@ def main() -> None:
         if options.suite == "apps":
             server.call("/v1/secrets", {"name": "password", "value": apps.PASSWORD, "sites": ["127.0.0.1"]})
             running = pool.map(lambda name: application(server, name), options.tasks or APP_TASKS)
+        elif options.suite == "office":
+            running = pool.map(lambda name: office(server, name), options.tasks or OFFICE_TASKS)
         else:
             folder = Path(str(distribution("miniwob").locate_file("miniwob/html")))
             names, pages = options.tasks or sorted(each.stem for each in folder.glob("miniwob/*.html")), serve(folder)

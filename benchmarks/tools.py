@@ -46,12 +46,15 @@ class Pilothouse:
             sys.exit("The server did not start.")
         self._sandbox = self.call("/v1/sandboxes", {})["id"]
 
-    def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
+    def call(self, path: str, body: dict[str, Any] | None = None, method: str | None = None) -> Any:
+        return json.loads(self.fetch(path, body, method))
+
+    def fetch(self, path: str, body: dict[str, Any] | None = None, method: str | None = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self._token}"}
-        request = urllib.request.Request(f"http://127.0.0.1:{self._port}{path}", data, headers)
+        request = urllib.request.Request(f"http://127.0.0.1:{self._port}{path}", data, headers, method=method)
         with urllib.request.urlopen(request) as response:
-            return json.load(response)
+            return bytes(response.read())
 
     def run(self, command: str, session_id: str = "") -> tuple[int, str]:
         reply = self.call(f"/v1/sandboxes/{session_id or self._sandbox}/browser/exec", {"cmd": command})
