@@ -1,6 +1,7 @@
 """Actions that choose options and set tick boxes."""
 
 import contextlib
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -16,9 +17,10 @@ from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import risky_label
 
 
-class Select(Action, tool="select"):
+class Select(Action, tool="select", in_skills="enters"):
     """Choose options of a list or combobox by their labels. A miss lists the options."""
 
+    parameters: ClassVar = ("values",)
     ref: Ref
     values: list[str] = Field(min_length=1)
 
@@ -76,7 +78,7 @@ class Select(Action, tool="select"):
         return Plan(f"Select {self._wanted} in {facts}", intent, run, select.world, verify=verify)
 
 
-class Toggle(Action, tool="toggle"):
+class Toggle(Action, tool="toggle", in_skills="enters"):
     """Set a checkbox, radio button or switch. Without `checked`, flip it."""
 
     ref: Ref

@@ -1,6 +1,6 @@
 """Actions that read and edit long or formatted text."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -22,7 +22,7 @@ _MOST_HITS = 20
 _UNREAD = "The page moved on before the field could be read back."
 
 
-class ReadField(Action, tool="read_field", effect="read"):
+class ReadField(Action, tool="read_field", effect="read", in_skills="reads"):
     """Read all of a field or editor, one `part` at a time, or only what is around `search`."""
 
     ref: Ref
@@ -47,9 +47,10 @@ async def _aim_at_readable(context: ActionContext, ref: Ref) -> FieldAim:
     return aim
 
 
-class ReplaceText(Action, tool="replace_text"):
+class ReplaceText(Action, tool="replace_text", in_skills="enters"):
     """Change a phrase in a field or editor, keeping the rest and all formatting. `old` must be unique, unless `all`."""
 
+    parameters: ClassVar = ("old", "new")
     ref: Ref
     old: str = Field(min_length=1)
     new: str
@@ -100,7 +101,7 @@ class ReplaceText(Action, tool="replace_text"):
             raise ActionError(f"{error}\nNothing was changed. Give more words around it, or replace all.") from None
 
 
-class PlaceCaret(Action, tool="place_caret"):
+class PlaceCaret(Action, tool="place_caret", in_skills="acts"):
     """Put the caret after or before a unique `phrase` in a field or editor, or select it. "" means the whole text."""
 
     ref: Ref
@@ -130,9 +131,10 @@ class PlaceCaret(Action, tool="place_caret"):
             raise ActionError(f"{error}\nGive more words around it.") from None
 
 
-class Paste(Action, tool="paste"):
+class Paste(Action, tool="paste", in_skills="enters"):
     """Insert text at a field's caret, else at its end. In rich text, markdown and html become formatting."""
 
+    parameters: ClassVar = ("text",)
     ref: Ref
     text: str = Field(min_length=1)
     format: Literal["text", "markdown", "html"] = "text"

@@ -58,7 +58,7 @@ async def _save_table(context: ActionContext, file: Path, table: Table, *, appen
     return f"Added to {path}, which now has {_rows(total)}." if existing else f"Wrote {_rows(total)} to {path}."
 
 
-class Extract(Action, tool="extract"):
+class Extract(Action, tool="extract", in_skills="acts"):
     """Save a whole table, grid or list as .csv, .xlsx or .json: the one that holds `ref`, else the largest, or the
     largest `containing` a text. It scrolls by itself. For each further page, use `append`."""
 
@@ -111,7 +111,7 @@ def _as_cell(value: object) -> object:
     return "" if value is None else json.dumps(value) if isinstance(value, bool) else value
 
 
-class WriteFile(Action, tool="write_file", effect="read"):
+class WriteFile(Action, tool="write_file", effect="read", in_skills="acts"):
     """Write a workspace file: `text`, or `rows` of cells, the header first, as .csv, .xlsx or .json."""
 
     writes_file: ClassVar[bool] = True

@@ -25,9 +25,10 @@ def _lost_formatting(field: Facts, text: str) -> str:
     return advice if was_rich and text else ""
 
 
-class TypeText(Action, tool="type_text"):
+class TypeText(Action, tool="type_text", in_skills="enters"):
     """Replace all the text in a field. `{{secret:name}}` types a stored secret."""
 
+    parameters: ClassVar = ("text",)
     appends: ClassVar[bool] = False
     ref: Ref
     text: str
@@ -52,13 +53,14 @@ class TypeText(Action, tool="type_text"):
         return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=clicks)
 
 
-class AppendText(TypeText, tool="append_text", for_model=False):
+class AppendText(TypeText, tool="append_text", for_model=False, in_skills="enters"):
     appends: ClassVar[bool] = True
 
 
-class DateInput(Action, tool="date_input"):
+class DateInput(Action, tool="date_input", in_skills="enters"):
     """Set a date or time field. Write the value in ISO form, such as 2026-03-31 or 14:30."""
 
+    parameters: ClassVar = ("value",)
     ref: Ref
     value: str
 

@@ -1,5 +1,7 @@
 """Screenshots, PDFs and videos, written to the workspace."""
 
+from typing import ClassVar
+
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action
 from agentcore.browser.capture.pictures import capture, mark
@@ -7,9 +9,10 @@ from agentcore.browser.capture.recording import Recording
 from agentcore.errors import ActionError, Blocked
 
 
-class Screenshot(Action, tool="screenshot", effect="read"):
+class Screenshot(Action, tool="screenshot", effect="read", in_skills="acts"):
     """See the viewport, or with `full` the whole page. The picture is also saved, as `path` if one is given."""
 
+    writes_file: ClassVar[bool] = True
     path: str | None = None
     full: bool = False
 
@@ -35,7 +38,7 @@ async def _refuse_if_secret_shows(context: ActionContext) -> None:
         raise Blocked("The page shows a secret, which only a screenshot can cover.")
 
 
-class SavePdf(Action, tool="pdf", effect="read", for_model=False):
+class SavePdf(Action, tool="pdf", effect="read", for_model=False, in_skills="acts"):
     path: str
 
     async def run(self, context: ActionContext) -> str:

@@ -1,6 +1,7 @@
 """Actions for the mouse and for dialogs."""
 
 from collections.abc import Awaitable, Callable
+from typing import ClassVar
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import Navigate
@@ -45,7 +46,7 @@ async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
     return Plan(f"Follow {link}", intent, run)
 
 
-class Click(Action, tool="click"):
+class Click(Action, tool="click", in_skills="acts"):
     """Click a control."""
 
     ref: Ref
@@ -62,7 +63,7 @@ class Click(Action, tool="click"):
             raise
 
 
-class DoubleClick(Action, tool="double_click", for_model=False):
+class DoubleClick(Action, tool="double_click", for_model=False, in_skills="acts"):
     ref: Ref
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -82,7 +83,7 @@ async def _aim_at_point(context: ActionContext, x: float, y: float, name: str = 
     return pointer.Aim(element, x, y, await element.facts())
 
 
-class ClickCoordinates(Action, tool="click_coordinates"):
+class ClickCoordinates(Action, tool="click_coordinates", in_skills="acts"):
     """Click a point of the viewport, for what has no ref."""
 
     x: float
@@ -98,7 +99,7 @@ class ClickCoordinates(Action, tool="click_coordinates"):
         return _click_plan(context, aim, gesture=f"at {across:g}, {down:g}")
 
 
-class Hover(Action, tool="hover"):
+class Hover(Action, tool="hover", in_skills="acts"):
     """Move the mouse onto a control, to open its menu or tooltip."""
 
     ref: Ref
@@ -113,7 +114,7 @@ class Hover(Action, tool="hover"):
         return Plan(f"Hover over {aim.facts}", Intent("move", aim.facts, gesture="hover"), run, aim.element.world)
 
 
-class Focus(Action, tool="focus", for_model=False):
+class Focus(Action, tool="focus", for_model=False, in_skills="acts"):
     ref: Ref
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -139,7 +140,7 @@ def _drag_plan(source: pointer.Aim, place: Facts, drag: Callable[[], Awaitable[N
     return Plan(f"Drag {source.facts} onto {place}", intent, run, source.element.world)
 
 
-class Drag(Action, tool="drag"):
+class Drag(Action, tool="drag", in_skills="acts"):
     """Drag one control onto another."""
 
     ref: Ref
@@ -152,7 +153,7 @@ class Drag(Action, tool="drag"):
         return _drag_plan(source, place, lambda: dragging.drag(context.tabs, source, destination))
 
 
-class DragCoordinates(Action, tool="drag_coordinates"):
+class DragCoordinates(Action, tool="drag_coordinates", in_skills="acts"):
     """Drag from one point of the viewport to another: for sliders, sorting, drawing, and what has no ref."""
 
     x: float
@@ -166,9 +167,10 @@ class DragCoordinates(Action, tool="drag_coordinates"):
         return _drag_plan(start, end.facts, lambda: dragging.drag_between(start, end))
 
 
-class AnswerDialog(Action, tool="dialog"):
+class AnswerDialog(Action, tool="dialog", in_skills="acts"):
     """Answer the open alert, confirm or prompt. `text` is for a prompt."""
 
+    parameters: ClassVar = ("text",)
     accept: bool = True
     text: str | None = None
 

@@ -50,7 +50,7 @@ async def _focused(context: ActionContext, *, restores: bool) -> tuple[Element, 
     return element, facts
 
 
-class PressKey(Action, tool="press_key"):
+class PressKey(Action, tool="press_key", in_skills="acts"):
     """Press a key or a chord, such as Enter, Escape, ArrowDown or Control+a."""
 
     is_first: ClassVar[bool] = True
@@ -82,7 +82,7 @@ class PressKey(Action, tool="press_key"):
         return Plan(f"Press {chord}" + (f" in {facts}" if on_control else ""), intent, run, element.world)
 
 
-class MoveKey(PressKey, tool="move_key", for_model=False):
+class MoveKey(PressKey, tool="move_key", for_model=False, in_skills="acts"):
     motion: Literal["down", "up"]
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -95,7 +95,7 @@ class LaterKey(PressKey):
     is_first: ClassVar[bool] = False
 
 
-class PressKeys(Action, tool="press_keys"):
+class PressKeys(Action, tool="press_keys", in_skills="acts"):
     """Press several keys or chords in turn."""
 
     keys: list[Annotated[str, Field(min_length=1, max_length=40)]] = Field(min_length=1, max_length=100)
@@ -156,9 +156,10 @@ class TypeLine(Action):
         return Plan(f"Type {what}", intent, run, element.world, dialog_completes=False, verify=verify)
 
 
-class KeyboardType(Action, tool="keyboard_type"):
+class KeyboardType(Action, tool="keyboard_type", in_skills="enters"):
     """Type at the caret of what has the focus. A line break presses Enter, and a tab Tab."""
 
+    parameters: ClassVar = ("text",)
     text: str = Field(min_length=1)
 
     def parts(self) -> list[Action]:

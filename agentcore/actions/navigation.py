@@ -60,7 +60,7 @@ async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "")
     return f"At {shorten(context.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
 
 
-class Navigate(Action, tool="navigate"):
+class Navigate(Action, tool="navigate", in_skills="acts"):
     """Open an address in the current tab."""
 
     url: Address
@@ -103,17 +103,17 @@ class _Move(Action):
         return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(context, self.go(context)))
 
 
-class GoBack(_Move, tool="go_back"):
+class GoBack(_Move, tool="go_back", in_skills="acts"):
     """Go back one page."""
 
     steps = -1
 
 
-class GoForward(_Move, tool="go_forward", for_model=False):
+class GoForward(_Move, tool="go_forward", for_model=False, in_skills="acts"):
     steps = 1
 
 
-class Reload(_Move, tool="reload", for_model=False):
+class Reload(_Move, tool="reload", for_model=False, in_skills="acts"):
     steps = 0
 
     def go(self, context: ActionContext) -> Awaitable[None]:
@@ -141,7 +141,7 @@ class GetTabs(Action, tool="get_tabs", effect="read"):
         return await list_tabs(context)
 
 
-class SwitchTab(Action, tool="switch_tab"):
+class SwitchTab(Action, tool="switch_tab", in_skills="acts"):
     """Make the tab with that number the current one."""
 
     index: int = Field(ge=0)
@@ -151,7 +151,7 @@ class SwitchTab(Action, tool="switch_tab"):
         return f"Now in tab {self.index}, at {shorten(context.tab.url, 300)}"
 
 
-class NewTab(Action, tool="new_tab", effect="read", for_model=False):
+class NewTab(Action, tool="new_tab", effect="read", for_model=False, in_skills="acts"):
     url: Address | None = None
 
     def parts(self) -> list[Action]:
@@ -164,7 +164,7 @@ class NewTab(Action, tool="new_tab", effect="read", for_model=False):
         return f"Opened tab {len(context.tabs.all) - 1}."
 
 
-class CloseTab(Action, tool="close_tab", effect="read", for_model=False):
+class CloseTab(Action, tool="close_tab", effect="read", for_model=False, in_skills="acts"):
     index: int | None = Field(None, ge=0)
 
     async def run(self, context: ActionContext) -> str:
@@ -175,7 +175,7 @@ class CloseTab(Action, tool="close_tab", effect="read", for_model=False):
         return "Closed the tab."
 
 
-class ChooseFrame(Action, tool="frame", effect="read", for_model=False):
+class ChooseFrame(Action, tool="frame", effect="read", for_model=False, in_skills="acts"):
     ref: Ref | None = None
 
     async def run(self, context: ActionContext) -> str:
@@ -187,7 +187,7 @@ class ChooseFrame(Action, tool="frame", effect="read", for_model=False):
         return "Now in that frame. `frame main` leaves it."
 
 
-class Resize(Action, tool="resize"):
+class Resize(Action, tool="resize", in_skills="acts"):
     """Set the viewport's size in pixels."""
 
     width: int = Field(ge=200, le=4096)

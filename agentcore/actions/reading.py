@@ -30,7 +30,7 @@ def part_of(text: str, number: int) -> str:
     return f"Part {number} of {len(parts)}:\n{parts[number - 1].rstrip()}"
 
 
-class Snapshot(Action, tool="snapshot", effect="read"):
+class Snapshot(Action, tool="snapshot", effect="read", in_skills="reads"):
     """Read the whole page beyond the viewport, one `part` at a time, or only the lines that contain `search`."""
 
     search: str | None = None
@@ -42,7 +42,7 @@ class Snapshot(Action, tool="snapshot", effect="read"):
         return part_of(search_snapshot(text, self.search) if self.search else text, self.part)
 
 
-class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=False):
+class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=False, in_skills="reads"):
     controls_only: bool = False
     compact: bool = False
     depth: int | None = Field(None, ge=0)
@@ -58,7 +58,7 @@ class WholeSnapshot(Action, tool="whole_snapshot", effect="read", for_model=Fals
         return "Snapshot"
 
 
-class Get(Action, tool="get", effect="read", for_model=False):
+class Get(Action, tool="get", effect="read", for_model=False, in_skills="reads"):
     what: Literal["text", "html", "value", "box", "styles", "attr", "visible", "enabled", "checked"]
     ref: Ref
     attribute: str | None = None
@@ -78,7 +78,7 @@ class Get(Action, tool="get", effect="read", for_model=False):
         return as_value((await box_in_page(element.world, Box(**value))).model_dump() if self.what == "box" else value)
 
 
-class GetPage(Action, tool="get_page", effect="read", for_model=False):
+class GetPage(Action, tool="get_page", effect="read", for_model=False, in_skills="reads"):
     what: Literal["title", "url"]
 
     async def run(self, context: ActionContext) -> Value:
@@ -90,7 +90,7 @@ class GetPage(Action, tool="get_page", effect="read", for_model=False):
         return f"Get {self.what}"
 
 
-class Count(Action, tool="count", effect="read", for_model=False):
+class Count(Action, tool="count", effect="read", for_model=False, in_skills="reads"):
     selector: str
 
     async def run(self, context: ActionContext) -> Value:

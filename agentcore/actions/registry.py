@@ -19,6 +19,12 @@ Effect = Literal[
     "page",  # is followed by settling
     "steps",  # takes steps of its own, each run separately
 ]
+SkillUse = Literal[
+    "never",
+    "acts",
+    "enters",  # puts a value into the page, which a new browser would lack
+    "reads",  # its result is an output of the skill
+]
 Ref = str | SkipJsonSchema[Query]
 REGISTRY: dict[str, type["Action"]] = {}
 
@@ -49,13 +55,17 @@ class Action(BaseModel, coerce_numbers_to_str=True):
     tool: ClassVar[str]
     effect: ClassVar[Effect]
     for_model: ClassVar[bool]
+    in_skills: ClassVar[SkillUse]
+    parameters: ClassVar[tuple[str, ...]] = ()  # the arguments that become a skill's parameters
     writes_file: ClassVar[bool] = False  # it leaves the page as it was, and its result is a workspace file
     handles_login: ClassVar[bool] = False  # its value and its result stay out of the log
 
-    def __init_subclass__(cls, tool: str = "", effect: Effect = "page", for_model: bool = True) -> None:
+    def __init_subclass__(
+        cls, tool: str = "", effect: Effect = "page", for_model: bool = True, in_skills: SkillUse = "never"
+    ) -> None:
         super().__init_subclass__()
         if tool:
-            cls.tool, cls.effect, cls.for_model = tool, effect, for_model
+            cls.tool, cls.effect, cls.for_model, cls.in_skills = tool, effect, for_model, in_skills
             REGISTRY[tool] = cls
 
     @classmethod

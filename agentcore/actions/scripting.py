@@ -68,7 +68,7 @@ def _shown(result: dict[str, Any]) -> Value:
     return Value(result.get("unserializableValue", result["type"]), None)
 
 
-class Evaluate(Action, tool="eval", for_model=False):
+class Evaluate(Action, tool="eval", for_model=False, in_skills="reads"):
     source: str = Field(min_length=1)
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -81,7 +81,7 @@ class Evaluate(Action, tool="eval", for_model=False):
         return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, context.tab.chosen_frame)
 
 
-class WaitUntil(Action, tool="wait_until", for_model=False):
+class WaitUntil(Action, tool="wait_until", for_model=False, in_skills="acts"):
     source: str = Field(min_length=1)
 
     async def plan(self, context: ActionContext) -> Plan:

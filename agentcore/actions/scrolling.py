@@ -11,7 +11,7 @@ from agentcore.errors import ActionError
 from agentcore.security.gate.intent import Intent
 
 
-class Scroll(Action, tool="scroll"):
+class Scroll(Action, tool="scroll", in_skills="acts"):
     """Scroll most of a screen, or by `pixels`. With `ref`, scroll that pane or the one that holds it."""
 
     direction: Literal["up", "down", "left", "right"] = "down"
@@ -44,7 +44,7 @@ class Scroll(Action, tool="scroll"):
         return f"Scrolled {self.direction}{distance}{where}{rest}."
 
 
-class ScrollIntoView(Action, tool="scroll_into_view", for_model=False):
+class ScrollIntoView(Action, tool="scroll_into_view", for_model=False, in_skills="acts"):
     ref: Ref
 
     async def plan(self, context: ActionContext) -> Plan:

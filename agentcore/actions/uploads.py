@@ -1,5 +1,7 @@
 """The action that gives workspace files to a page."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
@@ -8,9 +10,10 @@ from agentcore.browser.input.uploads import Upload
 from agentcore.security.gate.intent import Intent
 
 
-class FileUpload(Action, tool="file_upload"):
+class FileUpload(Action, tool="file_upload", in_skills="enters"):
     """Give workspace files to a file field, a drop zone, or a button that opens a file chooser."""
 
+    parameters: ClassVar = ("paths",)
     ref: Ref
     paths: list[str] = Field(min_length=1)
 

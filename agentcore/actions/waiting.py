@@ -41,7 +41,7 @@ async def shows(context: ActionContext, text: str, *, in_fields: bool = False) -
     return "".join(text.replace('"', "'").split()) in "".join(body.replace('"', "'").split())
 
 
-class Wait(Action, tool="wait", effect="read"):
+class Wait(Action, tool="wait", effect="read", in_skills="acts"):
     """Wait some seconds, or at most that long until the page shows `text`."""
 
     seconds: float = Field(2, ge=0, le=300)
@@ -59,7 +59,7 @@ class Wait(Action, tool="wait", effect="read"):
         return f'"{text}" is there.'
 
 
-class WaitFor(Action, tool="wait_for", effect="read", for_model=False):
+class WaitFor(Action, tool="wait_for", effect="read", for_model=False, in_skills="acts"):
     ref: Ref | None = None
     text: str | None = None
     url: str | None = None

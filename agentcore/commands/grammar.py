@@ -24,6 +24,7 @@ USAGE = {
     "type": "type T TEXT",
     "replace": "replace T OLD NEW [--all]",
     "paste": "paste T TEXT [--html | --markdown]",
+    "caret": "caret T after|before|select [PHRASE]",
     "keyboard": "keyboard type TEXT",
     "press": "press KEY...",
     **{name: f"{name} KEY" for name in ("keydown", "keyup")},
@@ -134,6 +135,8 @@ def _on_target(verb: str, ref: Target, rest: list[str]) -> Call | None:
             return ("paste", {"ref": ref, "text": " ".join(text), "format": flag[2:]}) if text else None
         case "paste", [_, *_]:
             return "paste", {"ref": ref, "text": " ".join(rest)}
+        case "caret", ["after" | "before" | "select" as where, *phrase]:
+            return "place_caret", {"ref": ref, "where": where, "phrase": " ".join(phrase)}
         case "extract", ([path] | [path, "--append"] | ["--append", path]) if path != "--append":
             return "extract", {"ref": ref, "path": path, "append": len(rest) == 2}
         case "select", [_, *_]:

@@ -17,7 +17,7 @@ _COMMENT_LINES = re.compile(r"(?:\s*#[^\n]*(?:\n|$))*")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
 _OPERATOR = re.compile(r">|\||&&|;")
 _REFUSED_FLAG = re.compile(r"(--session|--profile)(=|$)")
-_FREE_TEXT = ("fill", "type", "replace", "paste", "keyboard", "eval", "find", "dialog")
+_FREE_TEXT = ("fill", "type", "replace", "paste", "caret", "keyboard", "eval", "find", "dialog")
 
 
 @dataclass(frozen=True)

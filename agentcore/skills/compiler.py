@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, urlsplit
 
 from agentcore.actions.fields import FormEntry
+from agentcore.actions.registry import REGISTRY
 from agentcore.browser.reading.descriptors import Descriptor, Piece, alike
 from agentcore.browser.reading.elements import Query
 from agentcore.errors import NotUnderstood
@@ -30,10 +31,9 @@ from agentcore.skills.definition import (
     slug,
 )
 
-_TYPED = {"type_text": "text", "append_text": "text", "date_input": "value", "dialog": "text"}
-_LISTED = {"select": "values", "file_upload": "paths"}
+_FOR_ITSELF = ("screenshot", "write_file")  # the agent's would look at nothing, or write the recorded values again
 _NOT_REFS = ("focus", "point", "to_point")  # targets that no argument names
-_MAY_NAVIGATE = {"navigate", "click", "double_click", "click_coordinates", "press_key", "dialog"}
+_MAY_NAVIGATE = {"navigate", "click", "double_click", "click_coordinates", "press_key", "press_keys", "dialog"}
 _OF_A_RECORD = {"link", "option", "clickable", "treeitem", "checkbox", "radio"}  # may be named after what was typed
 _AGAIN = re.compile(r"confirm|repeat|again|retype|verify|повтор|подтвер|确认", re.IGNORECASE)
 _SHORTEST_MATCH = 3  # a shorter value turns up in a page by chance
@@ -76,7 +76,7 @@ def _done_in(step: Step) -> Iterator[Done]:
                 yield _with_targets(step, FormEntry(**entry).as_action(family).as_json(), described)
         elif tool == "save_memory" and (shown := described.get(f"memory:{action['key']}")):
             yield Done(step, {"tool": "get", "what": "text", "ref": "ref"}, {"ref": shown}, output=action["key"])
-        elif tool in TOOLS and not step.exit_code and (tool != "screenshot" or step.source != "agent"):
+        elif tool in TOOLS and not step.exit_code and (tool not in _FOR_ITSELF or step.source != "agent"):
             yield _with_targets(step, action, described)
 
 
@@ -120,11 +120,13 @@ class Compiler:
         action, tool = dict(done.action), done.action["tool"]
         targets = {name: self.generalised(target) for name, target in done.targets.items()}
         target = next(iter(done.targets.values()), None)
-        if tool in _TYPED and action.get(_TYPED[tool]):
-            action[_TYPED[tool]] = self._slot_for(action[_TYPED[tool]], target)
-        elif tool in _LISTED and len(action[_LISTED[tool]]) == 1:
-            action[_LISTED[tool]] = [self._slot_for(action[_LISTED[tool]][0], target, is_file=tool == "file_upload")]
-        elif tool in ("wait", "wait_for") and action.get("text"):
+        for name in filter(action.get, REGISTRY[tool].parameters):
+            label = name if len(REGISTRY[tool].parameters) > 1 else ""
+            if isinstance(value := action[name], str):
+                action[name] = self._slot_for(value, target, label)
+            elif len(value) == 1:
+                action[name] = [self._slot_for(value[0], target, label, is_file=tool == "file_upload")]
+        if tool in ("wait", "wait_for") and action.get("text"):
             action["text"] = self._with_slots(action["text"])
         elif tool == "navigate":
             action["url"] = self._address_with_slots(action["url"])
@@ -179,8 +181,9 @@ class Compiler:
             parts[-1] = "*"
         return "/".join(parts)
 
-    def _slot_for(self, value: str, target: Descriptor | None, *, is_file: bool = False) -> str:
+    def _slot_for(self, value: str, target: Descriptor | None, which: str = "", *, is_file: bool = False) -> str:
         label = (target.name or target.marks.get("name", "")).strip(" :*") if target else "Answer"
+        label = f"{label} {which}".strip()
         unknown = MASK in value or bool({BY_HAND, GIVEN} & set(PLACEHOLDER.findall(value)))
         if PLACEHOLDER.search(value) and not unknown:
             return value

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import BaseModel, Field, model_validator
 
-from agentcore.actions.registry import Action, build
+from agentcore.actions.registry import REGISTRY, Action, build
 from agentcore.browser.reading.descriptors import Descriptor
 from agentcore.errors import NotUnderstood
 from agentcore.security.gate.rules import Rule
@@ -20,14 +20,10 @@ MAX_VALUE_CHARACTERS = 20_000
 GIVEN = "given-to-skill"  # the name under which a sensitive value is redacted
 SLOT = re.compile(r"\{\{(\w+)\}\}")
 REFS = ("ref", "to", "scope")  # the arguments that name an element
-READING = frozenset({"get", "get_page", "count", "snapshot", "whole_snapshot", "eval"})
-TOOLS = READING | {
-    *("navigate", "go_back", "go_forward", "reload", "switch_tab", "new_tab", "close_tab", "frame", "resize"),
-    *("click", "double_click", "click_coordinates", "hover", "focus", "drag", "drag_coordinates"),
-    *("press_key", "move_key", "scroll", "scroll_into_view", "dialog"),
-    *("type_text", "append_text", "date_input", "select", "toggle", "file_upload"),
-    *("wait", "wait_for", "wait_until", "screenshot", "pdf"),
-}
+TOOLS = frozenset(tool for tool, action in REGISTRY.items() if action.in_skills != "never")
+READING = frozenset(tool for tool in TOOLS if REGISTRY[tool].in_skills == "reads")
+ENTERING = frozenset(tool for tool in TOOLS if REGISTRY[tool].in_skills == "enters")
+_CLICKS = {"right": "Right-click", "middle": "Middle-click"}
 Name = Annotated[str, Field(pattern=r"^\w{1,64}$")]
 
 
@@ -133,7 +129,7 @@ class SkillStep(BaseModel):
         values = ", ".join(map(str, action.get("values", action.get("paths", []))))
         wordings = {
             "navigate": f"Open {action.get('url')}",
-            "click": f"Click {on}",
+            "click": f"{_CLICKS.get(action.get('button', ''), 'Click')} {on}",
             "double_click": f"Double-click {on}",
             "click_coordinates": f"Click a point of {on}",
             "hover": f"Hover over {on}",
@@ -141,6 +137,10 @@ class SkillStep(BaseModel):
             "press_key": f"Press {action.get('key')}" + (f" in {on}" if on else ""),
             "type_text": f'Type "{action.get("text")}" into {on}',
             "append_text": f'Add "{action.get("text")}" to {on}',
+            "replace_text": f'Replace "{action.get("old")}" with "{action.get("new")}" in {on}',
+            "paste": f'Paste "{action.get("text")}" into {on}',
+            "keyboard_type": f'Type "{action.get("text")}"' + (f" into {on}" if on else ""),
+            "read_field": f"Read {on}",
             "date_input": f'Set {on} to "{action.get("value")}"',
             "select": f'Select "{values}" in {on}',
             "toggle": f"{ {True: 'Check', False: 'Uncheck'}.get(action.get('checked', ''), 'Flip') } {on}",

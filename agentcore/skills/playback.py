@@ -15,7 +15,7 @@ from agentcore.executor import RECORDED_CHARACTERS, Executor
 from agentcore.security.gate.risk import risky_address
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.skills.checks import verify
-from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
+from agentcore.skills.definition import ENTERING, REFS, SLOT, Definition, SkillStep, place_of
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.repair import Repairer
 from agentcore.skills.write_tracker import WriteTracker
@@ -23,7 +23,6 @@ from agentcore.step_run import Outcome
 from agentcore.text import shorten
 
 _MOST_OUTPUT_CHARACTERS = 100_000
-_ENTERING = ("type_text", "append_text", "date_input", "select", "toggle", "file_upload")
 WaitUntilFree = Callable[[], Awaitable[object]]  # returns once nobody has paused the run or holds the controls
 
 
@@ -91,7 +90,7 @@ class Playback:
             self._run.error = f"Stopped during step {index + 1} ({step})."
             raise
         moved = documents != self._document()
-        self._has_entered = not moved and (self._has_entered or step.tool in _ENTERING)
+        self._has_entered = not moved and (self._has_entered or step.tool in ENTERING)
         if not failure and self._progress.wrote_at == index:
             self._note_landing(index)
         result = {
@@ -153,7 +152,7 @@ class Playback:
         """Refuse a secret's placeholder that came from a page's text, or from two values joined together."""
         written = [str(step.action), *(self._run.values[name] for name in step.slots if name in self._run.values)]
         meant = {name for text in written for name in PLACEHOLDER.findall(text)}
-        if action.tool in _ENTERING and set(PLACEHOLDER.findall(str(action.model_dump(exclude={"ref"})))) - meant:
+        if set(PLACEHOLDER.findall(str(action.model_dump(exclude=set(REFS))))) - meant:
             raise Blocked("The text names a secret that the skill does not.")
 
     async def _perform(self, action: Action, caller: Caller) -> Outcome:
@@ -189,7 +188,7 @@ class Playback:
             self._progress.milliseconds += round((monotonic() - started) * 1000)
         last = repair.steps[-1]
         # A field that has already sent its text is not filled again.
-        taken = repair.finished or (self._tracker.writes and last.tool in _ENTERING and last.writes)
+        taken = repair.finished or (self._tracker.writes and last.tool in ENTERING and last.writes)
         output = "The agent took this step." if taken else await self._act(last)
         self._repaired[index] = repair.steps
         self._progress.repairs += 1

@@ -15,7 +15,6 @@ INSTRUCTIONS = (
     f"is not finished, never repeat the call: give the user the link, and call {GET_RESULT}."
 )
 _RENAMED = {"type_text": "input"}
-_WRITES_A_FILE = ("screenshot", "write_file")  # they leave the page alone, but can replace a file in the workspace
 
 
 def name_of(tool: str) -> str:
@@ -27,7 +26,7 @@ ACTIONS = {name_of(tool): action for tool, action in REGISTRY.items() if action.
 
 def _tool(name: str, about: str, action: type[Action] | None = None, *, open_world: bool = True) -> types.Tool:
     """Describe a tool. Any action on a page may be destructive, since the page decides what it sends."""
-    only_reads = action is None or (action.effect == "read" and action.tool not in _WRITES_A_FILE)
+    only_reads = action is None or (action.effect == "read" and not action.writes_file)
     title = name.replace("browser_", "browser: ").replace("_", " ").capitalize()
     hints = types.ToolAnnotations(
         title=title, read_only_hint=only_reads, destructive_hint=not only_reads, open_world_hint=open_world

@@ -1,17 +1,17 @@
-"""Each case in hard_pages/cases.json says why its page breaks browser agents."""
+"""Each case in a folder's cases.json says why its page breaks browser agents."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parent / "hard_pages"
-CASES = json.loads((FOLDER / "cases.json").read_text())
+FOLDERS = [Path(__file__).parent / name for name in ("hard_pages", "widget_pages")]
+CASES = [(folder, case) for folder in FOLDERS for case in json.loads((folder / "cases.json").read_text())]
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-async def test_hard_page(pilot, site, case):
-    site.pages |= {f"/{page.name}": page.read_bytes() for page in FOLDER.glob("*.html")}
+@pytest.mark.parametrize(("folder", "case"), CASES, ids=[case["name"] for _, case in CASES])
+async def test_hard_page(pilot, site, folder, case):
+    site.pages |= {f"/{page.name}": page.read_bytes() for page in folder.iterdir()}
     await pilot(f"open {site.url}/{case['page']}")
     kept = ""
     for step in case["steps"]:

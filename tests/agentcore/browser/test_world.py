@@ -49,3 +49,19 @@ async def test_a_removed_element_is_gone(pilot, element):
         await target.call("describe")
     with pytest.raises(ElementGone):
         await target.world.object_of(target.handle)
+
+
+async def test_a_form_whose_fields_are_named_like_every_member_of_the_dom(pilot, said, show):
+    page = await show("""<form onclick="0" onsubmit="say('sent'); return false" style="overflow:auto"><h2>Order</h2>
+        <table id=rows><tr><th>Item<th>Count<tr><td>Tea<td><input aria-label=Count></table>
+        <label>Size <select><option>S<option>M</select></label><label><input type=checkbox> Gift</label>
+        Note <textarea>old text</textarea><span onclick="say('span')">More</span><button>Send</button></form>
+        <script>const [form] = document.forms;
+        for (const name in form) rows.after(Object.assign(document.createElement("input"), {type: "hidden", name}));
+        </script>""")
+    assert '[textbox] "Note" value="old text"' in page
+    commands = ["fill {Count} 3", "select {Size} M", "check {Gift}", "replace {Note} old new", "click {More}"]
+    await pilot.learn(
+        *commands, "hover {Send}", "scroll down", "extract {Count} rows.csv", "get text form", "screenshot"
+    )
+    assert await said("find text Send click") == ["span", "sent"]

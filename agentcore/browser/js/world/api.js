@@ -11,8 +11,7 @@ import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
-import { aim, dropPoint, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
-import { aimIfReady, wasDropRefused, watchDrag } from "./pointer.js";
+import { aim, aimIfReady, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { snapshot } from "./render.js";
 import { forgetReading } from "./scan_cache.js";
 import { scrollCalls } from "./scrolling.js";
@@ -30,11 +29,11 @@ function itemsOf(storage) {
 }
 
 const CALLS = {
-  ...fieldCalls, aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, childFrames, countMatches, countNodes,
-  describe, dropPoint, frameOrigin, guardPress, inspect, linkedOrigins, quiet,
-  snapshot, throughFrame, wasDropRefused, wasHovered, watchDrag, refBoxes, candidates, listenToLesson, visibleLines,
-  seenThroughFrame, ...editCalls, ...findCalls, ...takeoverCalls, ...annotationCalls,
-  ...choiceCalls, ...editingCalls, ...extractCalls, ...scrollCalls, ...uploadCalls,
+  ...annotationCalls, ...choiceCalls, ...editCalls, ...editingCalls, ...extractCalls, ...fieldCalls, ...findCalls,
+  ...scrollCalls, ...takeoverCalls, ...uploadCalls,
+  aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
+  describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
+  snapshot, throughFrame, visibleLines, wasHovered,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
   // These combine two calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),

@@ -1,5 +1,5 @@
 // Reads an element's context, in a reader's terms: its record, its section, its line and its label.
-import { childElements, clip, closest, matches, parentOf, squeeze } from "./dom.js";
+import { childElements, clip, closest, parentOf, squeeze } from "./dom.js";
 import { authoredName, childrenOf, hasWords } from "./names.js";
 import { controlRole, fieldKind } from "./roles.js";
 
@@ -97,8 +97,8 @@ export function lineOf(element) {
 }
 
 export function headingIn(element) {
-  const heading = matches(element, A_HEADING) ? element : element.querySelector(A_HEADING);
-  const whole = heading && (matches(element, "header, hgroup") || textIn(element) === textIn(heading));
+  const heading = element.matches(A_HEADING) ? element : element.querySelector(A_HEADING);
+  const whole = heading && (element.matches("header, hgroup") || textIn(element) === textIn(heading));
   return whole && isRendered(heading) ? heading : null;
 }
 

@@ -1,6 +1,6 @@
 // Names a control in words that stay the same from one visit, and one record, to the next. Permits are bound to them.
 import { A_CELL, A_HEADING, A_RECORD, columnOf, headingIn, textIn } from "./context.js";
-import { allRoots, childElements, clip, closest, closestMatch, contains, matches, ownProperty, parentOf, squeeze } from "./dom.js";
+import { allRoots, childElements, clip, closest, closestMatch, contains, parentOf, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
 import { anyRole, controlRole, isField } from "./roles.js";
 
@@ -17,7 +17,7 @@ export function radiosWith(radio) {
   const within = (outer) => [...outer.querySelectorAll(A_RADIO)].filter((other) => other.localName === radio.localName);
   const named = (outer) => within(outer).filter((other) => other.getAttribute("name") === radio.getAttribute("name"));
   const group = closestMatch(radio, "[role=radiogroup], fieldset");
-  const holder = closest(radio, (outer) => matches(outer, "[role=radiogroup]") || named(outer).length > 1);
+  const holder = closest(radio, (outer) => outer.matches("[role=radiogroup]") || named(outer).length > 1);
   const found = holder && named(holder).length > 1 ? named(holder) : group && within(group);
   return found?.length ? found : [radio];
 }
@@ -57,7 +57,7 @@ function durableName(element, role, own) {
 
 // The nearest heading above the element. An h1 gives "", since the page's title often names the record.
 function headingOver(element, container) {
-  const before = (other) => ownProperty(other, "previousElementSibling");
+  const before = (other) => other.previousElementSibling;
   for (let inner = element; inner && inner !== container; inner = parentOf(inner)) {
     let other = before(inner);
     for (let seen = 0; other && seen < MOST_SIBLINGS; other = before(other), seen++) {
@@ -74,7 +74,7 @@ function placeOf(element) {
   const title = container && (authoredName(container, []) || marked);
   const record = closestMatch(element, A_RECORD);
   const heading = headingOver(record && (!container || contains(container, record)) ? record : element, title && container);
-  return [...new Set([container && matches(container, A_DIALOG) ? titleOf(container) || "dialog" : title, heading])].filter(Boolean).join(", ");
+  return [...new Set([container && container.matches(A_DIALOG) ? titleOf(container) || "dialog" : title, heading])].filter(Boolean).join(", ");
 }
 
 const lookOf = (element) =>
@@ -82,7 +82,7 @@ const lookOf = (element) =>
 
 // Two controls with the same words in the same place may do different things, so each after the first gets a number.
 function numberAmongTwins(element, name, place) {
-  if (matches(element, `a[href], ${A_RADIO}, [role=option]`) || closestMatch(element, A_RECORD)) return 1;
+  if (element.matches(`a[href], ${A_RADIO}, [role=option]`) || closestMatch(element, A_RECORD)) return 1;
   const roots = element.getRootNode() === document ? [document] : allRoots();
   const selector = CSS.escape(element.localName) + (element.role ? "[role]" : "");
   const look = lookOf(element);

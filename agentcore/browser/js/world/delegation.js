@@ -1,5 +1,5 @@
 // Finds the elements that a listener on their ancestor serves, such as the days of a calendar.
-import { childElements, matches } from "./dom.js";
+import { childElements } from "./dom.js";
 
 export const A_WIDGET = `a[href], button, input:not([type=hidden]), select, textarea, summary, iframe, [contenteditable=true],
   [role=button], [role=link], [role=checkbox], [role=option], [role=tab], [role^=menuitem], [role=treeitem], [role=combobox]`;
@@ -26,7 +26,7 @@ function repeatedChildren(parent, { readsTarget, passesEvent }) {
   const children = childElements(parent).filter(({ localName }) => !PROSE_TAGS.test(localName));
   const middle = children[children.length >> 1];
   if (!middle) return [];
-  if (matches(middle, AN_ENTRY)) return children.filter((child) => matches(child, AN_ENTRY));
+  if (middle.matches(AN_ENTRY)) return children.filter((child) => child.matches(AN_ENTRY));
   const alike = children.filter((child) =>
     areAlike(middle, child) || (readsTarget && child.localName === middle.localName && !middle.classList.length));
   const isMarked = middle.classList.length || Object.keys(middle.dataset ?? {}).length || !middle.textContent.trim();
@@ -35,7 +35,7 @@ function repeatedChildren(parent, { readsTarget, passesEvent }) {
 }
 
 function entriesIn(parent, heard, depth) {
-  if (matches(parent, `${A_WIDGET}, thead, svg:not(:has(rect, circle))`)) return [];
+  if (parent.matches(`${A_WIDGET}, thead, svg:not(:has(rect, circle))`)) return [];
   const repeated = repeatedChildren(parent, heard);
   if (!repeated.length) {
     const parts = depth < DEEPEST_LIST && parent.childElementCount <= 4 ? childElements(parent) : [];
@@ -50,7 +50,7 @@ function entriesIn(parent, heard, depth) {
     if (hasNoDataCell(entry)) return [];
     const inner = entry.querySelector(":scope > :is(ul, ol)");
     if (inner) return [entry, ...entriesIn(inner, heard, depth)];
-    return !matches(entry, AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, heard, depth + 1) : [entry];
+    return !entry.matches(AN_ENTRY) && entry.querySelector(AN_ENTRY) ? entriesIn(entry, heard, depth + 1) : [entry];
   });
 }
 
@@ -59,7 +59,7 @@ export function entriesServedBy(list, heard) {
   if (list.querySelector(A_PAGE_PART)) return [];
   const entries = entriesIn(list, heard, 0).filter(isPlainEntry);
   const inEntries = entries.reduce((sum, entry) => sum + lengthOfText(entry), 0);
-  const fewest = matches(list, "ul, ol, tbody") ? 1 : 2;
+  const fewest = list.matches("ul, ol, tbody") ? 1 : 2;
   return entries.length >= fewest && entries.length <= MOST_SERVED && inEntries >= lengthOfText(list) / 2 - 20 ? entries : [];
 }
 
@@ -80,8 +80,8 @@ export function elementsServedBy(holder, { selectors, picks }) {
   const picked = selectedIn(holder, [...picks].filter((pick) => !isPageWide || !ANY_ELEMENT.test(pick)));
   const likely = picked.length > MOST_SERVED ? [] : picked.filter((element, at) =>
     isPlainEntry(element) && !hasNoDataCell(element) && !element.contains(picked[at + 1] ?? null));
-  const isEntry = (element) => matches(element, AN_ENTRY) || isPlainEntry(element);
-  const certain = named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !matches(element, A_WIDGET) && isEntry(element));
+  const isEntry = (element) => element.matches(AN_ENTRY) || isPlainEntry(element);
+  const certain = named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !element.matches(A_WIDGET) && isEntry(element));
   return [...certain, ...likely];
 }
 
@@ -89,6 +89,6 @@ export function elementsServedBy(holder, { selectors, picks }) {
 export function handlesIn(list) {
   const entries = childElements(list.tBodies?.[0] ?? list);
   if (entries.length > MOST_SERVED || !entries.every((entry) => entry.localName === entries[0].localName)) return [];
-  return entries.filter((entry) => !matches(entry, A_PAGE_PART) && entry.textContent.length <= 5 * LONGEST_ENTRY)
+  return entries.filter((entry) => !entry.matches(A_PAGE_PART) && entry.textContent.length <= 5 * LONGEST_ENTRY)
     .map((entry) => entry.querySelector(A_DRAG_HANDLE) ?? entry);
 }

@@ -8,18 +8,11 @@ export class Refusal extends Error {
   }
 }
 
-// Reads a node's real property. A form's field named "firstChild" or "parentNode" would shadow it.
-export const ownProperty = (node, name) =>
-  node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name];
-
-export const matches = (element, selector) => Element.prototype.matches.call(element, selector);
-
 export const closedRoots = new WeakMap();
-export const shadowOf = (element) =>
-  (element.shadowRoot && ownProperty(element, "shadowRoot")) ?? closedRoots.get(element);
+export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 
 export function parentOf(node) {
-  const parent = ownProperty(node, "parentNode");
+  const parent = node.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
@@ -31,7 +24,7 @@ export function closest(start, test) {
   return null;
 }
 
-export const closestMatch = (start, selector) => closest(start, (element) => matches(element, selector));
+export const closestMatch = (start, selector) => closest(start, (element) => element.matches(selector));
 export const contains = (outer, inner) => closest(inner, (element) => element === outer) !== null;
 
 export function allRoots(root = document, found = []) {
@@ -63,7 +56,7 @@ export function focusedElement() {
   return element;
 }
 
-export const childElements = (parent) => [...ownProperty(parent, "children")];
+export const childElements = (parent) => [...parent.children];
 
 // The element's rectangles, widened by an SVG stroke: without it a straight line has no height or no width.
 export function drawnRects(element) {

@@ -1,6 +1,6 @@
 // Reads the rows of a table, grid or list that are drawn now, and scrolls one that draws only those in view.
 import { isShownInCell, readCell } from "./cell_text.js";
-import { Refusal, closest, contains, elementOf, hold, matches, parentOf } from "./dom.js";
+import { Refusal, closest, contains, elementOf, hold, parentOf } from "./dom.js";
 import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
 import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
 import { childrenOf } from "./names.js";
@@ -87,7 +87,7 @@ function dataElements(table) {
 function hasRoom(element, across) {
   const { overflowX, overflowY } = getComputedStyle(element);
   const room = across ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
-  return room > 20 && !["visible", "clip"].includes(across ? overflowX : overflowY) && !matches(element, "html");
+  return room > 20 && !["visible", "clip"].includes(across ? overflowX : overflowY) && !element.matches("html");
 }
 
 const spanOf = (elements) => {

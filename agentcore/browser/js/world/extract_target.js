@@ -1,12 +1,12 @@
 // Finds the table, grid or list that `extract` means.
-import { allRoots, childElements, closest, contains, isVisible, matches, parentOf, shadowOf, squeeze } from "./dom.js";
+import { allRoots, childElements, closest, contains, isVisible, parentOf, shadowOf, squeeze } from "./dom.js";
 import { GRID_SELECTOR, ROW_SELECTOR, cellsOf, gridAround, isHeaderRow } from "./grids.js";
 
 const LIST_SELECTOR = "ul, ol, dl, [role=list], [role=listbox], [role=feed], [role=tree]";
 const FEWEST_ALIKE = 3;
 const PAGE_FURNITURE = "nav, footer, [role=navigation], [role=menu], [role=menubar], [role=contentinfo]";
 
-export const isGrid = (element) => matches(element, GRID_SELECTOR);
+export const isGrid = (element) => element.matches(GRID_SELECTOR);
 
 function allWithin(element, selector) {
   const shadows = [element, ...element.querySelectorAll("*")].map(shadowOf).filter(Boolean).flatMap((root) => allRoots(root));
@@ -17,7 +17,7 @@ const isDrawn = (element) => element.checkVisibility() || getComputedStyle(eleme
 
 // A grid's own rows. A table inside a grid's wrapper counts as the grid's, and one inside a cell does not.
 export function ownRows(grid) {
-  const isOwn = (row) => closest(parentOf(row), (outer) => outer === grid || matches(outer, ROW_SELECTOR)) === grid;
+  const isOwn = (row) => closest(parentOf(row), (outer) => outer === grid || outer.matches(ROW_SELECTOR)) === grid;
   const rows = grid instanceof HTMLTableElement ? [...grid.rows] : allWithin(grid, ROW_SELECTOR).filter(isOwn);
   return rows.filter((row) => isDrawn(row) && cellsOf(row).length);
 }
@@ -27,7 +27,7 @@ const likeness = (element) => `${element.localName}.${element.classList[0] ?? ""
 // A list's items: the children of a real list, or else the most numerous kind of child.
 export function itemsIn(list) {
   const children = childElements(list).filter((child) => isDrawn(child) && child.textContent.trim());
-  const marked = children.filter((child) => matches(child, "li, dt, dd, article, [role=listitem], [role=option]"));
+  const marked = children.filter((child) => child.matches("li, dt, dd, article, [role=listitem], [role=option]"));
   if (marked.length || !children.length) return marked;
   const kinds = [...Map.groupBy(children, likeness).values()].sort((a, b) => b.length - a.length);
   // A list that draws only what is in view has its items in a wrapper.
@@ -36,11 +36,11 @@ export function itemsIn(list) {
 }
 
 const isList = (element) =>
-  matches(element, LIST_SELECTOR) || (element.childElementCount >= FEWEST_ALIKE && hasAlikeItems(element));
+  element.matches(LIST_SELECTOR) || (element.childElementCount >= FEWEST_ALIKE && hasAlikeItems(element));
 
 function hasAlikeItems(element) {
   const items = itemsIn(element);
-  const isBlock = (item) => !matches(item, "p, tr, td, th, tbody, option") && getComputedStyle(item).display !== "inline";
+  const isBlock = (item) => !item.matches("p, tr, td, th, tbody, option") && getComputedStyle(item).display !== "inline";
   return items.length >= FEWEST_ALIKE && items.every((item) => likeness(item) === likeness(items[0])) && isBlock(items[0]);
 }
 
@@ -63,13 +63,13 @@ export function largestWithin(scope, containing) {
 export function tableMeantBy(element) {
   if (isGrid(element)) return element;
   const around = gridAround(element);
-  if (matches(element, LIST_SELECTOR)) return element;
+  if (element.matches(LIST_SELECTOR)) return element;
   const inside = largestWithin(element, "");
   if (inside && isGrid(inside)) return inside;
   if (around) return around;
   if (isList(element)) return element;
   const isListOf = (outer) => isList(outer) && itemsIn(outer).some((item) => contains(item, element));
-  return (matches(element, "li, article, [role=listitem]") ? null : inside) ?? closest(parentOf(element), isListOf);
+  return (element.matches("li, article, [role=listitem]") ? null : inside) ?? closest(parentOf(element), isListOf);
 }
 
 // The tables that are seen as one. To keep a header in view, libraries put it into a table of its own.

@@ -1,5 +1,5 @@
 // The rows and cells of a table or grid, as a person sees them. A grid that a script draws keeps neither in order.
-import { closest, matches } from "./dom.js";
+import { closest } from "./dom.js";
 
 export const GRID_SELECTOR = "table, [role=grid], [role=treegrid], [role=table]";
 export const ROW_SELECTOR = "tr, [role=row]";
@@ -15,7 +15,7 @@ export function cellsOf(row) {
   return [...row.querySelectorAll(CELL_SELECTOR)].filter((cell) => isOwn(cell) && cell.checkVisibility());
 }
 
-export const gridAround = (element) => closest(element, (outer) => matches(outer, GRID_SELECTOR));
+export const gridAround = (element) => closest(element, (outer) => outer.matches(GRID_SELECTOR));
 
 function sortedBy(items, keyOf) {
   const keys = new Map(items.map((item) => [item, keyOf(item)]));
@@ -43,7 +43,7 @@ export function cellsInOrder(parts) {
 export function isHeaderRow(row) {
   if (row.parentElement?.localName === "thead") return true;
   const cells = cellsOf(row);
-  const namesColumn = (cell) => matches(cell, "th:not([scope=row], [role=rowheader]), [role=columnheader]");
+  const namesColumn = (cell) => cell.matches("th:not([scope=row], [role=rowheader]), [role=columnheader]");
   return cells.some(namesColumn) && cells.every((cell) => namesColumn(cell) || !cell.textContent.trim());
 }
 

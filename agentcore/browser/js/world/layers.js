@@ -1,5 +1,5 @@
 // Tells a card's own transparent layer, which takes the clicks for the whole card, from a cover.
-import { closest, closestMatch, contains, matches, parentOf } from "./dom.js";
+import { closest, closestMatch, contains, parentOf } from "./dom.js";
 import { controlRole, isChecked, isField, takesText } from "./roles.js";
 import { generatedParts, isConcealed, placedIn } from "./surfaces.js";
 
@@ -23,9 +23,9 @@ function isSeeThrough(layer) {
     const style = getComputedStyle(part);
     const isLegibleText = hasText(part) && Number.parseFloat(style.fontSize) > 1 && Math.abs(Number.parseFloat(style.textIndent)) < 100
       && !/^rgba\(.* 0\)$/.test(style.color);
-    return isLegibleText || !paintsNothing(style) || matches(part, "img, svg, canvas, video, iframe, object, embed");
+    return isLegibleText || !paintsNothing(style) || part.matches("img, svg, canvas, video, iframe, object, embed");
   };
-  return !matches(layer, "iframe, object, embed") && [layer, ...layer.querySelectorAll("*")].every((part) => isConcealed(part) || !shows(part));
+  return !layer.matches("iframe, object, embed") && [layer, ...layer.querySelectorAll("*")].every((part) => isConcealed(part) || !shows(part));
 }
 
 // The transparent layer that was hit, with its card. It is an element's ::before or ::after, or an element.
@@ -41,7 +41,7 @@ function layerAt(hit) {
 export function ownLayer(hit, target) {
   if (isField(target) || takesText(target) || isChecked(target) !== null) return null;
   const { layer, card, rect } = layerAt(hit) ?? {};
-  if (!card || matches(card, "html, body, form, main") || !(contains(card, target) || contains(target, card))) return null;
+  if (!card || card.matches("html, body, form, main") || !(contains(card, target) || contains(target, card))) return null;
   const { cursor } = getComputedStyle(hit);
   if (BLOCKING_CURSORS.has(cursor) || closestMatch(hit, "[aria-busy=true]")) return null;
   const size = areaCovered(card.getBoundingClientRect());

@@ -1,5 +1,5 @@
 // Says whether a scripted list is still open, and where a click would close it.
-import { closestMatch, contains, elementAt, elementOf, focusedElement, hold, isVisible, listed, matches, parentOf } from "./dom.js";
+import { closestMatch, contains, elementAt, elementOf, focusedElement, hold, isVisible, listed, parentOf } from "./dom.js";
 import { factsOf, operated } from "./facts.js";
 import { nameOf } from "./names.js";
 import { controlRole } from "./roles.js";
@@ -41,7 +41,7 @@ function backdropSpot(opener, list) {
 // A point of the opener's page or dialog where there is nothing to click.
 function blankSpot(opener) {
   const around = closestMatch(opener, A_WINDOW) ?? document.documentElement;
-  const isBlank = (hit) => hit === around || (contains(around, hit) && matches(hit, "body, main, form, h1, h2") && !listed.has(hit));
+  const isBlank = (hit) => hit === around || (contains(around, hit) && hit.matches("body, main, form, h1, h2") && !listed.has(hit));
   return spotWhere(spotsOn(around), isBlank);
 }
 

@@ -105,7 +105,7 @@ export function boxesShowing(texts) {
   const visit = (element) => {
     const inner = childElements(element).filter((child) => shows(child.textContent));
     const own = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && shows(node.data));
-    if (own || !inner.length) boxes.push((element.host ?? element).getBoundingClientRect());
+    if (own || !inner.length) boxes.push((element instanceof ShadowRoot ? element.host : element).getBoundingClientRect());
     inner.forEach(visit);
   };
   for (const root of allRoots()) {

@@ -1,6 +1,6 @@
 // Gives a role to what is no control by its tag or its ARIA role, but can be worked: by its cursor, its listeners or its scrolling.
 import { A_WIDGET, areAlike, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
-import { focusedElement, matches } from "./dom.js";
+import { focusedElement } from "./dom.js";
 import { listenersOn, noteListener } from "./mouse_targets.js";
 import { controlRole } from "./roles.js";
 
@@ -28,17 +28,17 @@ export function noteServedFrom(root, notes) {
 }
 
 function isSortable(element, { types }) {
-  const isHeld = (types.has("pointerdown") || types.has("mousedown")) && !matches(element, "th, [role=columnheader]");
+  const isHeld = (types.has("pointerdown") || types.has("mousedown")) && !element.matches("th, [role=columnheader]");
   return isHeld && !types.has("wheel") && (types.has("dragover") || SORTABLE_CLASS.test(element.getAttribute("class")));
 }
 
 // A row or a card that listens for itself, as those beside it do.
 function isListeningRecord(element, heard) {
-  if (!isPressed(heard) || matches(element, "ul, ol, table, tbody")) return false;
+  if (!isPressed(heard) || element.matches("ul, ol, table, tbody")) return false;
   const isTwin = (other) =>
     areAlike(element, other) && other.firstElementChild?.localName === element.firstElementChild?.localName &&
     isActive(listenersOn.get(other));
-  const isRecord = matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
+  const isRecord = element.matches("li, tr, [role=row], [role=listitem], [role=columnheader]") ||
     (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
   return isRecord && element.textContent.length <= LONGEST_RECORD;
 }
@@ -48,7 +48,7 @@ function isSmallTarget(element, heard, cursor) {
   const inside = element.getElementsByTagName("*");
   if (inside[MOST_PARTS] && element.localName !== "svg") return false;
   const standsAlone = (part) =>
-    matches(part, "li, tr, [role]:not([role=img], [role=presentation]), [tabindex], [onclick], [draggable]") ||
+    part.matches("li, tr, [role]:not([role=img], [role=presentation]), [tabindex], [onclick], [draggable]") ||
     isActive(listenersOn.get(part)) || controlRole(part) || getComputedStyle(part).cursor !== cursor;
   const { length } = element.textContent.trim();
   if (length > LONGEST_CLICKABLE || [...inside].some(standsAlone)) return false;
@@ -161,7 +161,7 @@ function isLeftToItsRow({ element, kind, parent, cursor }) {
   if ((cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
   const isEditable = /editable/i.test(element.getAttribute("class")) || element.ariaReadOnly === "false";
   const focused = focusedElement();
-  return !isEditable && !(row.ariaSelected !== "true" && row.contains(focused) && matches(focused, A_GRID_CELL));
+  return !isEditable && !(row.ariaSelected !== "true" && row.contains(focused) && focused.matches(A_GRID_CELL));
 }
 
 function roleOfGridRow(element, role) {

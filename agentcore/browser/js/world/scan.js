@@ -1,7 +1,7 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
-import { isFrame, listed, ownProperty, shadowOf } from "./dom.js";
+import { isFrame, listed, shadowOf } from "./dom.js";
 import { holdsDateSegments, noteDrawnFields } from "./drawn_fields.js";
 import { areasOf, embeddedLine, hasFallbackContent, wordsOfImage } from "./embedded.js";
 import { LineWriter } from "./line_writer.js";
@@ -46,7 +46,6 @@ export class Scan {
   controls = [];
   pieces = []; // every run of visible text
   headings = new Set(); // the indexes of the pieces that start a heading
-  rows = []; // the box of each row of a table or grid, with its `cells`
   overlays = [];
   roots = [document];
   modal = null;
@@ -100,7 +99,7 @@ export class Scan {
     if (assigned.length) for (const node of assigned) this.#node(node, box);
     else if (tag === "details" && !element.open) this.#node(element.querySelector(":scope > summary"), box);
     else if (tag === "canvas") this.#fallback(element, box);
-    else this.#siblings(tag === "form" ? ownProperty(element, "firstChild") : (shadow ?? element).firstChild, box);
+    else this.#siblings((shadow ?? element).firstChild, box);
     if (box.notes.after) this.#text(cssWords(element, "::after"), box);
   }
 
@@ -113,12 +112,7 @@ export class Scan {
   }
 
   #siblings(first, box) {
-    for (let node = first; node; ) {
-      const isForm = node instanceof HTMLFormElement;
-      if (isForm) this.#element(node, box, "form");
-      else this.#node(node, box);
-      node = isForm ? ownProperty(node, "nextSibling") : node.nextSibling;
-    }
+    for (let node = first; node; node = node.nextSibling) this.#node(node, box);
   }
 
   #node(node, box) {
@@ -127,7 +121,8 @@ export class Scan {
     else if (type === 1) this.#element(node, box);
   }
 
-  #element(element, parent, tag = element.localName) {
+  #element(element, parent) {
+    const tag = element.localName;
     if (SKIPPED.has(tag)) return;
     const style = styleOf(element);
     const display = style.display;
@@ -259,7 +254,6 @@ export class Scan {
   #row(element, box) {
     const firstLine = this.lines.length;
     box.cells = [];
-    this.rows.push(box);
     this.#children(element, element.localName, box);
     if (this.#writer.inScope) this.#writer.rewrite(firstLine, (inner) => foldRow(box, inner));
   }

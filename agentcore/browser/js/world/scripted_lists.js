@@ -1,6 +1,6 @@
 // The page's side of choosing options in a list that a script draws.
 import { allRoots, closest, closestMatch, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
-import { isVisible, matches, parentOf, queryAll, shadowOf, squeeze } from "./dom.js";
+import { isVisible, parentOf, queryAll, shadowOf, squeeze } from "./dom.js";
 import { childrenOf, nameOf } from "./names.js";
 import { controlRole, isDisabled, isField, takesText } from "./roles.js";
 import { read } from "./scan_cache.js";
@@ -23,7 +23,7 @@ const isTypedInto = (field) => takesText(field) && !field.readOnly && field.aria
 // The control that opens the list: the element, or the one combobox that it wraps or names.
 function openerOf(handle) {
   const element = elementOf(handle);
-  const roots = matches(element, `${AN_OPENER}, ${A_LIST}`) ? [] : [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
+  const roots = element.matches(`${AN_OPENER}, ${A_LIST}`) ? [] : [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
   const inside = roots.flatMap((root) => [...root.querySelectorAll(AN_OPENER)]).filter((each) => each.checkVisibility());
   const captioned = roots.length && !controlRole(element) && element.id
     && element.getRootNode().querySelector(`:is(${AN_OPENER})[aria-labelledby~="${CSS.escape(element.id)}"]`);
@@ -42,7 +42,7 @@ export const isNewControl = (element) => !controlsBefore.has(element);
 
 // The lists that the opener points to, itself or through a field in it or a combobox around it.
 function listsOf(opener) {
-  const around = wrappersOf(opener, 2).filter((outer) => matches(outer, AN_OPENER));
+  const around = wrappersOf(opener, 2).filter((outer) => outer.matches(AN_OPENER));
   return [opener, ...opener.querySelectorAll("input"), ...around].flatMap((part) => {
     const ids = `${part.getAttribute("aria-controls") ?? ""} ${part.getAttribute("aria-owns") ?? ""}`.split(" ");
     return ids.map((id) => part.getRootNode().getElementById(id)).filter(Boolean);
@@ -63,7 +63,7 @@ export function boxOfOpener(opener) {
 
 function textsShown(node) {
   if (node.nodeType === Node.TEXT_NODE) return [squeeze(node.data)].filter(Boolean);
-  if (node.nodeType !== Node.ELEMENT_NODE || matches(node, `${A_LIST}, ${AN_OPTION}, [aria-live], style`)) return [];
+  if (node.nodeType !== Node.ELEMENT_NODE || node.matches(`${A_LIST}, ${AN_OPTION}, [aria-live], style`)) return [];
   const { display, visibility } = getComputedStyle(node);
   return display === "none" || visibility !== "visible" ? [] : [...childrenOf(node)].flatMap(textsShown);
 }
@@ -84,19 +84,19 @@ function optionsOf(opener, salt) {
   const owned = showing.filter((option) => [opener, ...lists].some((list) => contains(list, option)));
   const fresh = owned.length ? owned : showing.filter(isNewControl);
   if (fresh.length) return fresh;
-  const popups = lists.filter((list) => matches(list, A_LIST) && list.checkVisibility())
+  const popups = lists.filter((list) => list.matches(A_LIST) && list.checkVisibility())
     .map((list) => (isConcealed(list) && list.querySelector(AN_OPTION) ? parentOf(list) : list));
   const box = boxOfOpener(opener);
   const isInPopup = (element) =>
     popups.some((popup) => contains(popup, element) && (isNewControl(element) || !contains(popup, opener)));
   const isChipPart = (element) => contains(box, element) && element.getBoundingClientRect().top < box.getBoundingClientRect().bottom
-    && (box !== opener || matches(opener, AN_OPENER));
-  const couldBeOption = ({ element, role }) => !["scrollable", "listbox"].includes(role) && (!isField(element) || matches(element, A_TICK))
+    && (box !== opener || opener.matches(AN_OPENER));
+  const couldBeOption = ({ element, role }) => !["scrollable", "listbox"].includes(role) && (!isField(element) || element.matches(A_TICK))
     && (popups.length ? isInPopup(element) : isNewControl(element) && !isChipPart(element));
   return read(salt).scan.controls.filter((control) => control.name && couldBeOption(control)).map(({ element }) => element);
 }
 
-const tickIn = (option) => (matches(option, A_TICK) ? option : option.querySelector(A_TICK));
+const tickIn = (option) => (option.matches(A_TICK) ? option : option.querySelector(A_TICK));
 
 function isChosen(option) {
   const tick = tickIn(option);

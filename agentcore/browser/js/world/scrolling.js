@@ -1,5 +1,5 @@
 // Scrolls the pane that a reader would: the one named or pointed at, the modal, the page, or the largest in view.
-import { closest, contains, elementAt, elementOf, hold, isFrame, matches, queryAll } from "./dom.js";
+import { closest, contains, elementAt, elementOf, hold, isFrame, queryAll } from "./dom.js";
 import { dragCalls } from "./dragging.js";
 import { scrollToShow, spotsOn, surfacesOf } from "./surfaces.js";
 import { wheelCalls, wheelListAround, wheelSpot } from "./wheel.js";
@@ -72,7 +72,7 @@ function underPointer() {
 // The pane under the pointer that has room that way. One that merely rests in a field does not mean the field.
 function pointedPane(axisName, sign, isMeant) {
   const [axis, start] = [AXES[axisName], underPointer()];
-  const isField = (outer) => matches(outer, "textarea, select, [contenteditable]");
+  const isField = (outer) => outer.matches("textarea, select, [contenteditable]");
   const hasRoom = (outer) => canScroll(outer, axis) && roomIn(outer, axisName)[sign < 0 ? 0 : 1] > 0;
   const pane = closest(start, (outer) => hasRoom(outer) && (isMeant || !isField(outer)));
   const isMainPage = pane === document.scrollingElement && self === top;
@@ -89,7 +89,7 @@ function namedPane(element, axis) {
     && part[axis.visible] * 2 > element[axis.visible] && (isFrame(part) || canScroll(part, axis)));
   if (inner) return { pane: inner };
   const pane = paneAround(element, axis);
-  return { pane, list: matches(element, "canvas") ? element : wheelListAround(contains(element, hit) ? hit : element, pane, axis, true) };
+  return { pane, list: element.matches("canvas") ? element : wheelListAround(contains(element, hit) ? hit : element, pane, axis, true) };
 }
 
 function scrollNatively(pane, axisName, sign, pixels) {
@@ -115,7 +115,7 @@ function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
     if (isOutOfView) list.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
     const spot = wheelSpot(list, axis.side, pointed);
     const screen = Math.min(list[axis.visible], axisName === "y" ? innerHeight : innerWidth);
-    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: matches(list, "canvas") };
+    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: list.matches("canvas") };
   }
   if (where === "list" && (!found.pane || found.pane === document.scrollingElement)) return null;
   const pane = found.pane ?? (byPointer ? null : mainPane(axis).pane);

@@ -1,5 +1,5 @@
 // Finds where a control is drawn, which is not always its own box.
-import { childElements, closest, drawnRects, isVisible, matches, parentOf } from "./dom.js";
+import { childElements, closest, drawnRects, isVisible, parentOf } from "./dom.js";
 import { controlRole, isField } from "./roles.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
@@ -13,7 +13,7 @@ const CLIPS_ALL = /^(rect\(([01]px(, )?){4}\)|inset\(([5-9]\d|100)%\)|circle\(0(
 
 export const wrappersOf = (element, most = MOST_WRAPPERS) => {
   const outer = most > 0 && parentOf(element);
-  return outer && !matches(outer, "body, html, form, main, dialog") ? [outer, ...wrappersOf(outer, most - 1)] : [];
+  return outer && !outer.matches("body, html, form, main, dialog") ? [outer, ...wrappersOf(outer, most - 1)] : [];
 };
 
 const isSpeck = ({ width, height }) => width <= SPECK_PIXELS || height <= SPECK_PIXELS;
@@ -48,7 +48,7 @@ export const holdsOtherField = (wrapper, field) =>
 function drawingOf(field) {
   const isTick = field.type === "checkbox" || field.type === "radio";
   const [wrapper, ...further] = wrappersOf(field).filter((outer) => !isConcealed(outer));
-  const mayBeTall = field.type === "file" || matches(field, "textarea, [role=textbox]:not(input)");
+  const mayBeTall = field.type === "file" || field.matches("textarea, [role=textbox]:not(input)");
   const isOwn = (outer) => outer && !holdsOtherField(outer, field) && (mayBeTall || outer.offsetHeight <= TALLEST_DRAWING);
   // What a list has chosen may lie over the wrapper, in the box that is drawn round both.
   const isFramed = (outer) => getComputedStyle(outer).borderBottomWidth !== "0px";

@@ -1,5 +1,4 @@
 // Finds the part of a rectangle that is neither cropped nor covered.
-import { matches } from "./dom.js";
 
 const THINNEST = 3; // pixels
 // Points to try first, as shares of the width and height. They miss a round control's corners.
@@ -17,7 +16,7 @@ export function cropByPanes(rect, box) {
   let escapes = false;
   for (let inner = box; rect && inner.parent.style && inner.parent.element !== document.body; inner = inner.parent) {
     const { position } = inner.style;
-    if (position === "fixed" || (position === "absolute" && matches(inner.element, ":modal, :popover-open"))) break;
+    if (position === "fixed" || (position === "absolute" && inner.element.matches(":modal, :popover-open"))) break;
     const { element, style } = inner.parent;
     escapes = (escapes || position === "absolute") && style.position === "static";
     const crops = style.overflowX !== "visible" && style.overflowY !== "visible" && element !== document.documentElement;

@@ -1,5 +1,5 @@
 // The page's side of turning the wheel, for lists that hide their overflow and move themselves.
-import { closest, closestMatch, contains, elementAt, elementOf, hold, isFrame, matches, parentOf, squeeze } from "./dom.js";
+import { closest, closestMatch, contains, elementAt, elementOf, hold, isFrame, parentOf, squeeze } from "./dom.js";
 import { childrenOf, hasWords } from "./names.js";
 import { nextFrame } from "./settle.js";
 import { spotsOn } from "./surfaces.js";
@@ -44,7 +44,7 @@ function isPicture(hit, pane, side) {
   const isDrawn = (box) => {
     const { width, height } = box.getBoundingClientRect();
     if (Math.min(width, height) < SMALLEST_PICTURE || !contains(pane, box)) return false;
-    return matches(box, "canvas, svg") || /grab|move|zoom|crosshair/.test(getComputedStyle(box).cursor)
+    return box.matches("canvas, svg") || /grab|move|zoom|crosshair/.test(getComputedStyle(box).cursor)
       || A_MAP.test(`${box.getAttribute("id")} ${box.getAttribute("class")}`) || !(isOneOfMany(box) || holdsRows(box, side));
   };
   return closest(hit, isDrawn) !== null;
@@ -54,7 +54,7 @@ function isPicture(hit, pane, side) {
 // A list that is plainly meant, in no pane but the page, need not hide its overflow.
 export function wheelListAround(start, pane, axis, isMeant) {
   const boxes = [];
-  for (let box = start; box && box !== pane && !matches(box, "body, html") && !isFrame(box); box = parentOf(box)) boxes.push(box);
+  for (let box = start; box && box !== pane && !box.matches("body, html") && !isFrame(box); box = parentOf(box)) boxes.push(box);
   const isInPage = !pane || pane === document.scrollingElement;
   const cropping = boxes.filter((box) => ["hidden", "clip"].includes(getComputedStyle(box)[axis.overflow]));
   const most = isInPage ? 2 * (axis.side === "top" ? innerHeight : innerWidth) : pane[axis.visible];
@@ -69,7 +69,7 @@ export function wheelSpot(pane, side, pointer) {
   for (const { x, y } of [pointer, ...spotsOn(pane)].filter(Boolean)) {
     const hit = elementAt(x, y);
     const isSafe = hit && contains(pane, hit) && !closestMatch(hit, CHANGED_BY_WHEEL) && !isFrame(hit);
-    if (isSafe && (matches(pane, "canvas") || !isPicture(hit, pane, side))) return { x, y, pane: hold(pane) };
+    if (isSafe && (pane.matches("canvas") || !isPicture(hit, pane, side))) return { x, y, pane: hold(pane) };
   }
   return null;
 }
