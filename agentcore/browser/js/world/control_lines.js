@@ -105,7 +105,7 @@ function foldDrawing(scan, control, firstLine) {
   const { value, isPart, placeholder } = textOfDrawing(control, scan.lines.slice(firstLine));
   const fits = value.length <= LONGEST_DRAWN_VALUE;
   if (fits) keepLines(scan.lines, firstLine, (line) => line.role);
-  control.drawnValue = fits ? value + (isPart ? " [only the lines in view; get value reads all]" : "") : null;
+  control.drawnValue = fits ? value + (isPart ? " [may be only a part; get value reads all]" : "") : null;
   return placeholder;
 }
 

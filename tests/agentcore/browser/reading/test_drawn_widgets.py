@@ -153,7 +153,8 @@ async def test_one_thing_has_one_ref_and_a_telling_name(check):
             f'[button] "{name}"'
             for name in ("spinner up", "trash", "file copy", "remove", "pen", "gear", "Help", "close", "New")
         ],
-        "<div contenteditable aria-label=Body><span role=link>Hi</span> <button contenteditable=false>Pin</button></div>": [
+        """<div contenteditable aria-label=Body><span role=link>Hi</span>
+        <button contenteditable=false>Pin</button></div>""": [
             *('[textbox] "Body" value="Hi Pin"', '[button] "Pin"')
         ],
     })  # fmt: skip
