@@ -29,9 +29,17 @@ function scrollState(pane) {
 // It draws only what is in view, so its size does not tell how much more there is.
 const isRedrawnByWheel = ({ box, element }) => !box.scrolls && element.scrollHeight - element.clientHeight < 60;
 
+// Whether its section starts far below the viewport, which spares measuring each control of a long page.
+function isInSectionBelow(box, viewportHeight) {
+  let section = box;
+  while (!section.floats && section.parent.element && section.parent.level === section.level) section = section.parent;
+  if (section.floats || section === box) return false;
+  return (section.isBelow ??= section.element.getBoundingClientRect().top > 2 * viewportHeight && !section.inPane);
+}
+
 function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (modal && !contains(modal, element) && modal.matches(":modal")) return true;
-  if (!overlays.length) return false;
+  if (!overlays.length || isInSectionBelow(box, viewportHeight)) return false;
   const rect = box.element.getBoundingClientRect();
   if (rect.bottom < 0 || rect.top > viewportHeight) return false;
   const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];

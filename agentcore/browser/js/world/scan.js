@@ -140,6 +140,7 @@ export class Scan {
       start: this.pieces.length, end: 0, control: parent.control, editing: parent.editing,
       quiet: parent.quiet, verbatim: parent.verbatim || tag === "pre", inPane: parent.inPane, scrolls: false,
       legible: undefined, record: false, nests: false, suspect: parent.suspect || notes.suspect, listensAs: "", serves: false,
+      floats: false, isBelow: undefined,
     };
     if (notes.isDrawn || (notes.suspect && isHiddenByStyle(box))) return;
     // Styled tick boxes and file buttons lie transparent over what the reader sees.

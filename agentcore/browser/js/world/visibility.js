@@ -91,6 +91,7 @@ export function isHiddenByGeometry(box, overlays) {
   }
   box.scrolls = overflow.includes("auto") || overflow.includes("scroll");
   if (!floats) return false;
+  box.floats = true;
   if (/^rect\(([01]px(, )?){4}\)$/.test(style.clip) || style.clipPath === "inset(50%)") return true;
   if (position === "fixed") {
     if (rect.width && (rect.right <= 0 || rect.left >= innerWidth)) return true;
