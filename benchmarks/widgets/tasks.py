@@ -98,7 +98,7 @@ ANT_DESIGN = [
     Task("select among 500", ["select {Account} 'Account 437'"], {"account": "Account 437"}),
     Task("type a date", ["fill {Due date} 2027-06-17", "press Enter"], {"due": "2027-06-17"}),
     Task("pick a date", ["click {Due date}", "click {17}"], {"due": lambda now, _: str(now).endswith("-17")}),
-    Task("tree", ["click {treeitem Finance}", "press ArrowRight", "check {Payroll}"], {"teams": ["Payroll"]}),
+    Task("tree", ["click {clickable after Finance}", "check {Payroll}"], {"teams": ["Payroll"]}),
     Task("upload", [f"upload {{Click or drag a file here}} {UPLOAD['name']}"], {"file": UPLOAD}),
     Task("right click", ["click {Quarterly report} --button right", "click {Archive}"], {"action": "Archive"}),
     Task("sort", SORT, {"sort": "ascend"}, moves_rows=True),

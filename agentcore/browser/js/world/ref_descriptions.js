@@ -87,8 +87,9 @@ export class Descriptions {
     const { headings } = this.scan;
     const list = control.widest?.parent ?? control.box;
     const [first, second] = peers;
-    const underTitle = headings.has(first.start - 1) && !headings.has(second.start - 1) && peers.at(-1).end < list.end;
-    control.leads = first.start === list.start || (underTitle && second.start - first.end === list.end - peers.at(-1).end);
+    const underTitle = headings.has(first.start - 1) && !headings.has(second.start - 1);
+    const endsWithRecord = list.end > peers.at(-1).end && second.start - first.end === list.end - peers.at(-1).end;
+    control.leads = first.start === list.start || (underTitle && endsWithRecord);
     // At the list's end there is no look-alike to stop at, so the record is taken to be as long as its neighbour.
     const at = Math.min(Math.max(control.leads ? index + 1 : index, 1), peers.length - 1);
     const room = control.leads ? list.end - control.end : control.start - list.start;
@@ -107,10 +108,11 @@ export class Descriptions {
     return gist;
   }
 
-  // Look-alikes that differ only in values are `vague`. A ref made of a value would go wherever that value is shown next,
-  // so theirs are bound to their elements. They are made of all the values, and so survive a redraw that changes none.
+  // Look-alikes that differ only in values are `vague`. A ref made of one value would go wherever that is shown next,
+  // so theirs are bound to their elements. `firstRef` is made of all the values, to survive a redraw that changes none.
   #setValuesAside(peers, gists) {
     const described = peers.filter(({ address, context, run }) => !address && (context || run));
+    if (!described.length) return;
     for (const [gist, alike] of Map.groupBy(described, (control) => this.#gist(control, gists))) {
       if (alike.length === 1 && !alike[0].slides) continue;
       const different = new Set(alike.map(({ key }) => key)).size;
