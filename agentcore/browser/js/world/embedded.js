@@ -31,6 +31,9 @@ export function areasOf(image) {
   return map ? [...map.querySelectorAll("area[href], area[onclick]")] : [];
 }
 
+export const imageOfArea = (area) =>
+  [...area.getRootNode().querySelectorAll("img[usemap]")].find((image) => areasOf(image).includes(area));
+
 // A rectangle of the image that the area covers. For a polygon it is the one around it.
 export function rectOfArea(area, image) {
   const whole = image.getBoundingClientRect();

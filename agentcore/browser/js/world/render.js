@@ -1,6 +1,7 @@
 // Turns a scan into the text of a snapshot.
 import { isCurrentControl, isCurrentText } from "./current.js";
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
+import { ownLayer } from "./layers.js";
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
@@ -48,7 +49,7 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (!top || contains(box.element, top) || contains(top, box.element)) return false;
   // What a pane has scrolled out of sight is not covered, and would not be in this stack.
   const stacked = box.element.getRootNode().elementsFromPoint(x, y).includes(box.element);
-  return stacked && top.closest("label")?.control !== element;
+  return stacked && top.closest("label")?.control !== element && !ownLayer(top, element);
 }
 
 // A searchable list shows its choice beside what is being typed. An editor's own field holds at most a part of its text.

@@ -1,5 +1,6 @@
 // Finds where a control is drawn, which is not always its own box.
 import { childElements, closest, drawnRects, isVisible, parentOf } from "./dom.js";
+import { imageOfArea, rectOfArea } from "./embedded.js";
 import { controlRole, isField } from "./roles.js";
 
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5], [0.96, 0.5]];
@@ -101,6 +102,8 @@ export function generatedParts(element) {
 
 // The rectangles that show the element. One with no box of its own is shown by what it holds.
 export function rectsShowing(element) {
+  const image = element.localName === "area" && imageOfArea(element);
+  if (image) return [rectOfArea(element, image)];
   const hasRoom = ({ width, height }) => width > 1 && height > 1;
   const own = drawnRects(element).filter(hasRoom);
   if (own.length) return own.slice(0, 3);
@@ -124,7 +127,8 @@ export function* spotsOn(surface) {
 }
 
 // Scrolls the surface into view. The browser does not scroll to an element with `display: contents`.
-export function scrollToShow(surface, how) {
+export function scrollToShow(target, how) {
+  const surface = (target.localName === "area" && imageOfArea(target)) || target;
   const hasBox = (element) => element.getClientRects().length > 0;
   (hasBox(surface) ? surface : (childElements(surface).find(hasBox) ?? closest(surface, hasBox) ?? surface)).scrollIntoView(how);
 }
