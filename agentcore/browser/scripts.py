@@ -25,7 +25,7 @@ def _bundle(folder: Path) -> str:
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(source) for name, source in sources.items()}).static_order()
     body = "".join(re.sub(r"^export ", "", _IMPORT.sub("", sources[name]), flags=re.MULTILINE) for name in order)
-    body = f"addAliases({json.dumps(_DOM_MEMBERS.split())});\n" + _DOM_MEMBER.sub(r"\g<0>$", body)
+    body = f"const DOM_MEMBERS = {json.dumps(_DOM_MEMBERS.split())};\n" + _DOM_MEMBER.sub(r"\g<0>$", body)
     return f'globalThis.pilothouse ??= (() => {{"use strict";\n{body}\nreturn api;}})()'
 
 

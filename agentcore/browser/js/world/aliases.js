@@ -1,14 +1,20 @@
-// Gives each of the DOM's members a second name that ends in "$", in our isolated world only. scripts.py has the reason.
-export function addAliases(names) {
-  for (const name of names) {
+// Gives members of the DOM a second name that ends in "$", in our isolated world only. scripts.py has the reason.
+/* global DOM_MEMBERS */
+
+// Each frame has prototypes of its own, so call it before reaching into another.
+export function addAliases(view) {
+  if (!view || Object.hasOwn(view.Object.prototype, `${DOM_MEMBERS[0]}$`)) return;
+  for (const name of DOM_MEMBERS) {
     const alias = `${name}$`;
-    Object.defineProperty(Object.prototype, alias, {
+    Object.defineProperty(view.Object.prototype, alias, {
       get() { return this[name]; },
       set(value) { this[name] = value; },
     });
-    for (const { prototype } of [EventTarget, Node, Element, HTMLElement]) {
+    for (const { prototype } of [view.EventTarget, view.Node, view.Element, view.HTMLElement]) {
       const member = Object.getOwnPropertyDescriptor(prototype, name);
       if (member) Object.defineProperty(prototype, alias, member);
     }
   }
 }
+
+addAliases(self);

@@ -1,4 +1,5 @@
 // DOM helpers that follow the rendered tree, through open and closed shadow roots and their slots.
+import { addAliases } from "./aliases.js";
 
 // A failure whose message is meant for the caller. Python branches on `code`: see World.call.
 export class Refusal extends Error {
@@ -113,6 +114,7 @@ export function countNodes(page = document, roots = allRoots(page)) {
       else if (top.data.includes("<")) count += 1;
     }
     for (const frame of root.querySelectorAll("iframe, frame, object")) {
+      addAliases(frame.contentDocument?.defaultView);
       if (frame.contentDocument) count += countNodes(frame.contentDocument);
     }
   }
