@@ -1,5 +1,5 @@
 // Accessible names, and guesses for the controls that have none.
-import { cssText } from "./css_text.js";
+import { cssText, cssWords } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
 import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
@@ -29,6 +29,8 @@ export function contentOf(element) {
   const evenHidden = !element.checkVisibility();
   return squeeze([...childrenOf(element)].map((child) => spoken(child, evenHidden)).join(""));
 }
+
+const wordsOfLabel = (label) => contentOf(label) || cssWords(label, "::before") || cssWords(label, "::after");
 
 // The widget that a library draws beside or around a native field, which it keeps only for the form.
 function drawnTwinOf(field) {
@@ -62,9 +64,12 @@ function nameOfGroup(segment) {
 
 // The name of a part of a widget: that of its combobox, of the column that it is in, or its wrapper's label.
 function nameFromWhole(element) {
-  const column = element.role === "gridcell" && element.ariaColIndex && `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
+  const role = element.getAttribute("role");
+  if (!role) return "";
+  const column = role === "gridcell" && element.ariaColIndex &&
+    `[role=columnheader][aria-colindex="${CSS.escape(element.ariaColIndex)}"]`;
   const header = column && element.closest("[role$=grid]")?.querySelector(column);
-  const own = element.role === "listbox" && element.id && CSS.escape(element.id);
+  const own = role === "listbox" && element.id && CSS.escape(element.id);
   const list = own
     ? element.getRootNode().querySelector(`[role=combobox]:is([aria-controls~="${own}"], [aria-owns~="${own}"])`)
     : isField(element) && element.parentElement?.closest("[role=combobox]");
@@ -85,7 +90,7 @@ export function authoredName(element, labels) {
     const name = squeeze(sources.map((source) => (source ? source.ariaLabel || contentOf(source) : "")).join(" "));
     if (name) return name;
   }
-  const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(contentOf).join(" "));
+  const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(wordsOfLabel).join(" "));
   if (name && role === "spinbutton" && !isField(element)) return squeeze(`${name} ${nameOfGroup(element)}`);
   if (name || element.localName !== "input" || controlRole(element) !== "button") return name;
   return squeeze(element.alt || element.value) || { submit: "Submit", reset: "Reset" }[element.type] || "";
@@ -111,6 +116,12 @@ function textBeside(field, step) {
   return "";
 }
 
+// An editor is often labelled only through the section that it fills.
+function nameOfSection(editor) {
+  const section = editor.isContentEditable && editor.parentElement?.closest("section[aria-labelledby], [role=group], [role=region]");
+  return section && section.querySelectorAll("[contenteditable=true]").length === 1 ? authoredName(section, []) : "";
+}
+
 // A drag handle is told by the entry that it moves.
 function entryOfHandle(handle) {
   for (let outer = parentOf(handle), level = 0; outer && level < 3; outer = parentOf(outer), level++) {
@@ -128,7 +139,8 @@ export function guessedName(element, content, role = controlRole(element)) {
   const icon = /\p{Co}/u.test(content) ? "" : content;
   if (stated) return squeeze(icon ? `${icon} ${stated}` : stated);
   const guess = fromContent
-    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) || [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
+    ? (role === "draggable" && !element.querySelector("button, a[href]") && entryOfHandle(element)) ||
+      [contentOf(element)].find(hasWords) || squeeze(`${icon} ${tooltipAround(element)}`) ||
       iconName(element) || cssText(element, "::before") || cssText(element, "::after")
     : "";
   const beside = !guess && role !== "canvas" && (isField(element) || !fromContent || element.hasAttribute("aria-checked"));
@@ -138,7 +150,8 @@ export function guessedName(element, content, role = controlRole(element)) {
     const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
     return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
   };
-  return squeeze(guess || nameFromWhole(element) || (beside && nearbyText(element)) || byKind || inMarkup() || (role === "searchbox" ? "Search" : ""));
+  const inView = guess || nameFromWhole(element) || (beside && nearbyText(element));
+  return squeeze(inView || byKind || nameOfSection(element) || inMarkup() || (role === "searchbox" ? "Search" : ""));
 }
 
 export function nameOf(element) {
