@@ -1,4 +1,4 @@
-"""Tokens, invitations, limits, the webhook and the audit record."""
+"""Tokens, invitations, limits, notifications and the audit record."""
 
 from typing import Any
 
@@ -82,10 +82,38 @@ class Webhook(models.Model):
     secret: Any = EncryptedJSONField()
 
 
-class Delivery(models.Model):
-    """One message for the webhook. `due_at` is null once it was delivered or given up."""
+class Channel(models.Model):
+    """Where one person is notified, and of what. `address` is an Apprise address, or a browser's push subscription."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10)  # apprise or push
+    name = models.CharField(max_length=100)
+    hint = models.CharField(max_length=100)  # all that is shown of the address
+    address: Any = EncryptedJSONField()
+    digest = models.CharField(max_length=64, db_index=True)  # to find an address again
+    events = models.JSONField(default=list)
+    of_everyone = models.BooleanField(default=False)  # also of sessions and schedules that are not theirs
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "digest"], name="an_address_is_listed_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class PushKey(models.Model):
+    """The private key that identifies this installation to push services (VAPID); at most one row."""
+
+    pem: Any = EncryptedJSONField()
+
+
+class Delivery(models.Model):
+    """One message for a channel or, without one, for the webhook. `due_at` is null once delivered or given up."""
+
+    id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    channel = models.ForeignKey(Channel, models.CASCADE, null=True, related_name="deliveries")
     type = models.CharField(max_length=30)
     body = models.TextField()
     attempts = models.PositiveIntegerField(default=0)
