@@ -22,9 +22,10 @@ from dashboard.services.sessions import lifecycle
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_OWN_ACCOUNT = ("account", "sign-in", "sign-out", "join")  # all that a viewer may post to
+_OWN_CHANNELS = ("add-channel", "add-device", "save-channel", "test-channel", "remove-channel")
+_OWN_ACCOUNT = ("account", "sign-in", "sign-out", "join", *_OWN_CHANNELS)  # all that a viewer may post to
 _HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",

@@ -17,7 +17,7 @@ _RECENT_DELIVERIES = 20
 
 
 def _deliveries() -> dict[str, Any]:
-    rows = list(Delivery.objects.defer("body").order_by("-created_at")[:_RECENT_DELIVERIES])
+    rows = list(Delivery.objects.filter(channel=None).defer("body").order_by("-created_at")[:_RECENT_DELIVERIES])
     return {"deliveries": rows, "version": version_of([(each.pk, each.answer, each.due_at) for each in rows])}
 
 

@@ -6,8 +6,9 @@ import contextlib
 from agentcore.aio import Background
 from dashboard import bus
 from dashboard.config import load_config
-from dashboard.services.notifications import metrics, webhooks
+from dashboard.services.notifications import metrics
 from dashboard.services.queue import leases, nodes
+from dashboard.worker.notifier import Notifier
 from dashboard.worker.upkeep import Upkeep
 from dashboard.worker.view_relay import ViewRelay
 from dashboard.worker.worker import Worker
@@ -33,7 +34,7 @@ class ServerRuntime:
             bus.tell_worker({"type": "servers", "subject": None})  # their browsers must keep away from this one
         self._background.spawn(relay.run())
         self._background.spawn(upkeep.run())
-        self._background.spawn(webhooks.deliver_forever())
+        self._background.spawn(Notifier().run())
 
     async def stop(self) -> None:
         await self._background.close()

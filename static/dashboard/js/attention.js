@@ -18,6 +18,11 @@ export function offerNotifications(button) {
   show();
 }
 
+// For a browser that gets push messages, which would otherwise show each thing twice.
+export function stopTabNotifications() {
+  localStorage.setItem(CHOICE, "off");
+}
+
 function notify({ id, title, text, url }) {
   try {
     const notification = new Notification(title, { body: text, tag: id }); // the tag keeps several tabs from each showing it

@@ -1,24 +1,19 @@
-import asyncio
 import json
-from datetime import timedelta
+from collections import Counter
 
 import pytest
-from django.utils import timezone
 
 from agentcore import events
 from dashboard import bus
 from dashboard.models import Delivery
-from dashboard.services.notifications import webhooks
+from dashboard.services.notifications import outbox, webhooks
 from dashboard.services.records import log
+from tests.support.receivers import deliver_due, make_due
 from tests.support.site import Answer, redirect
 
 
 def queued():
     return [json.loads(each.body) for each in Delivery.objects.order_by("created_at")]
-
-
-def make_due():
-    Delivery.objects.exclude(due_at=None).update(due_at=timezone.now() - timedelta(seconds=1))
 
 
 @pytest.fixture
@@ -45,6 +40,15 @@ def test_it_tells_of_what_needs_input_and_of_what_finished(hook, session, ask):
     ]
     assert (messages[0]["data"]["approval_id"], messages[2]["data"]["output"]) == (approval.pk, "Ordered.")
     assert messages[0]["data"]["url"].endswith(f"/sessions/{session.pk}")
+    assert messages[0]["text"].startswith("Approval needed: Sandbox\n")
+    assert messages[0]["text"].endswith(f"/approvals/{approval.pk}/card")
+
+
+@pytest.mark.django_db(transaction=True)
+async def test_a_message_that_an_earlier_version_queued_is_sent_as_it_is(hook, site):
+    await bus.db(Delivery.objects.create, type="test", body='{"type": "test"}', attempts=3)
+    assert [each.delivered for each in await deliver_due()] == [True]
+    assert [each.body for each in site.writes] == [b'{"type": "test"}']
 
 
 def test_nothing_is_queued_without_a_webhook(ask):
@@ -54,9 +58,9 @@ def test_nothing_is_queued_without_a_webhook(ask):
 
 def test_one_sender_has_a_message_at_a_time_and_another_takes_over_if_it_dies(hook, who):
     webhooks.send_test(who)
-    assert [len(webhooks.claim(8)), len(webhooks.claim(8))] == [1, 0]
+    assert [len(outbox.claim(8, Counter())), len(outbox.claim(8, Counter()))] == [1, 0]
     make_due()
-    assert [delivery.attempts for _, delivery in webhooks.claim(8)] == [2]
+    assert [each.delivery.attempts for each in outbox.claim(8, Counter())] == [2]
 
 
 @pytest.mark.django_db(transaction=True)
@@ -65,8 +69,7 @@ async def test_it_follows_no_redirect_waits_longer_each_time_and_gives_up(hook, 
     site.pages["/hook"] = lambda _: next(answers, Answer("", 503))
     await bus.db(webhooks.send_test, who)
     waits = []
-    while claimed := await bus.db(webhooks.claim, 8):
-        await asyncio.gather(*(webhooks.send(*each) for each in claimed))
+    while await deliver_due():
         delivery = await bus.db(Delivery.objects.get)
         waits.append(delivery.due_at)
         await bus.db(make_due)

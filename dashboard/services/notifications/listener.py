@@ -1,0 +1,54 @@
+"""Decides which of a session's events are told, and to whom."""
+
+from datetime import timedelta
+from typing import Any
+
+from agentcore import states
+from dashboard.lib import sql
+from dashboard.models import Session, SkillJob
+from dashboard.services.notifications import notices, outbox, webhooks
+
+_ANY_RECEIVER = "SELECT EXISTS (SELECT 1 FROM dashboard_webhook), EXISTS (SELECT 1 FROM dashboard_channel)"
+# Whoever answers a row job's cards one after another needs no message for each. One left waiting is told after this.
+_LATER_ROWS_WAIT = timedelta(minutes=5)
+
+
+def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
+    """Log listener: queue messages, in the event's transaction, when a session needs input or finishes."""
+    asks = kind == "approval" and data["status"] == "pending"
+    if not (asks or (kind == "state" and data["state"] in (*states.FINISHED, *states.HALTED))):
+        return
+    has_webhook, has_channels = sql.first_row(_ANY_RECEIVER) or (False, False)
+    if not (has_webhook or has_channels):
+        return
+    session = Session.objects.get(pk=session_id)
+    event = "approval" if asks else _event_of(session, data)
+    channels = outbox.listening(event, session.owner) if event and has_channels else []
+    if not (has_webhook or channels):
+        return
+    notice = notices.of_card(session, data) if asks else notices.of_state(session)
+    if has_webhook:
+        webhooks.tell(session, data, notice)
+    delay = _LATER_ROWS_WAIT if asks and channels and _rows_asked_before(session) else timedelta()
+    for channel in channels:
+        outbox.queue_notice(channel, str(event), notice, delay)
+
+
+def _event_of(session: Session, change: dict[str, Any]) -> notices.Event | None:
+    if session.state in states.FINISHED:
+        return "schedule_finished" if session.schedule_id else "finished"
+    if session.pending_approvals:  # its card has a message of its own
+        return None
+    if session.state == "paused" and not (change.get("code") or _follows_expired_card(session)):
+        return None  # a person paused it, or took over
+    return "needs_person"
+
+
+def _follows_expired_card(session: Session) -> bool:
+    earlier = session.events.filter(type__in=("approval", "state"), seq__lt=session.last_seq).order_by("seq").last()
+    return earlier is not None and earlier.data.get("status") == "expired"
+
+
+def _rows_asked_before(session: Session) -> bool:
+    job = SkillJob.objects.filter(pk=session.job_id, runs__row__isnull=False).first() if session.job_id else None
+    return job is not None and session.approvals.filter(created_at__gte=job.created_at).count() > 1
