@@ -22,7 +22,7 @@ _EVENTS: dict[notices.Event, str] = {
     "needs_person": "A run needs a person",
     "finished": "An unscheduled run ends",
     "schedule_finished": "A scheduled run ends",
-    "schedule_paused": "A schedule is paused",
+    "schedule_paused": "A schedule is paused or cannot run",
 }
 _LAST_DELIVERY = "dashboard/settings/last_delivery.html"
 

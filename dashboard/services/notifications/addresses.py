@@ -69,6 +69,6 @@ async def describe(address: str, *, confined: bool) -> Service:
 
 async def send(address: str, notice: Notice, egress_port: int | None) -> Outcome:
     """Send a notice. With an egress listener's port, the child is confined and that is its only way out."""
-    message = {"title": notice.title, "body": f"{notice.text}\n{notice.link}"}
+    message = {"title": notice.title, "text": notice.text, "link": notice.link}
     answer = await _run_child(address, confined=egress_port is not None, egress_port=egress_port, message=message)
     return Outcome(answer["problem"], delivered=not answer["problem"])

@@ -11,6 +11,7 @@ import logging
 import mimetypes
 import os
 import signal
+import smtplib
 import socket
 import sys
 import sysconfig
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import apprise
+from apprise.conversion import text_to_markdown
 from apprise.manager_plugins import NotificationManager
 from apprise.plugins.email import NotifyEmail
 
@@ -31,9 +33,20 @@ _FORBIDDEN_EVENTS = (
 problems: list[str] = []  # the first is the cause
 
 
+def _cause(error: BaseException | None) -> str:
+    """The system's or the mail server's reason, which Apprise's warnings leave out."""
+    while error:
+        if isinstance(error, smtplib.SMTPResponseException):
+            return f" (the mail server answered {error.smtp_code}: {os.fsdecode(error.smtp_error)})"
+        if isinstance(error, OSError) and error.strerror:
+            return f" ({error.strerror})"
+        error = error.__cause__ or error.__context__
+    return ""
+
+
 class _KeepWarnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        problems.append(record.getMessage())
+        problems.append(record.getMessage() + _cause(sys.exception()))
 
 
 def _refuse(why: str) -> NoReturn:
@@ -63,7 +76,7 @@ def _connect_through(listener: tuple[str, int | None]) -> None:
 
 def _confine(egress_port: int | None) -> None:
     listener = ("127.0.0.1", egress_port)
-    folders = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), Path(apprise.__file__).parents[1]]
+    folders = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), str(Path(apprise.__file__).parents[1])]
     readable = [Path(each).resolve() for each in (*folders, *zoneinfo.TZPATH)]
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -98,6 +111,15 @@ def _describe(service: Any) -> dict[str, Any]:
     return {"name": str(service.service_name), "host": shown, "port": service.port or (443 if service.secure else 80)}
 
 
+def _notify(service: Any, title: str, text: str, link: str) -> bool:
+    """A service that takes no plain text gets Markdown, since Apprise would escape the link with the rest."""
+    formats = service.notify_format if isinstance(service.notify_format, tuple) else (service.notify_format,)
+    if apprise.NotifyFormat.TEXT in formats:
+        return bool(apprise.Apprise(service).notify(f"{text}\n{link}", title, body_format="text"))
+    body = f"{text_to_markdown(text)}\n\n[{text_to_markdown(link)}]({link})"
+    return bool(apprise.Apprise(service).notify(body, title, body_format="markdown"))
+
+
 def _run(job: dict[str, Any]) -> dict[str, Any]:
     asset = apprise.AppriseAsset(app_id="Pilothouse", app_desc="Pilothouse", async_mode=False)
     if job["confined"]:
@@ -109,7 +131,7 @@ def _run(job: dict[str, Any]) -> dict[str, Any]:
         return {"problem": _NOT_LOCAL}
     service.optional, service.retry = False, 0  # the outbox retries, and needs the true outcome
     problems.clear()
-    sent = "message" not in job or apprise.Apprise(service, asset).notify(**job["message"], body_format="text")
+    sent = "message" not in job or _notify(service, **job["message"])
     return _describe(service) | {"problem": "" if sent else next(iter(problems), "The service did not take it.")}
 
 

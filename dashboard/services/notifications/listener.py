@@ -39,7 +39,7 @@ def _event_of(session: Session, change: dict[str, Any]) -> notices.Event | None:
         return "schedule_finished" if session.schedule_id else "finished"
     if session.pending_approvals:  # its card has a message of its own
         return None
-    if session.state == "paused" and not (change.get("code") or _follows_expired_card(session)):
+    if session.state == "paused" and not (change.get("code") == "limit" or _follows_expired_card(session)):
         return None  # a person paused it, or took over
     return "needs_person"
 

@@ -80,6 +80,7 @@ async def test_mail_goes_through_the_egress_listener_where_the_browser_may_go_to
         (delivery,) = await deliver_due()
     assert (delivery.delivered, delivery.answer) == (True, "")
     assert [(each["To"], each["Subject"]) for each in box.mails] == [("b@example.com", "A test from Pilothouse")]
+    assert box.mails[0].get_content().strip().endswith("/settings/notifications")
 
 
 async def test_a_push_is_signed_only_its_subscriber_reads_it_and_a_gone_one_is_dropped(
