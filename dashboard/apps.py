@@ -9,9 +9,9 @@ class DashboardConfig(AppConfig):
     def ready(self) -> None:
         # Services import models, which can be imported only now.
         from dashboard.services import audit
-        from dashboard.services.notifications import attention, webhooks
+        from dashboard.services.notifications import attention, listener
         from dashboard.services.permits import uses
         from dashboard.services.records import log
         from dashboard.services.skills import runs
 
-        log.listeners += [runs.follow, audit.follow, attention.follow, uses.follow, webhooks.follow]
+        log.listeners += [runs.follow, audit.follow, attention.follow, uses.follow, listener.follow]

@@ -10,6 +10,17 @@ from dashboard.models.prices import Price
 from dashboard.models.schedules import Schedule
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, OpenCall, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
-from dashboard.models.team import AuditEntry, Delivery, Guest, Invitation, RoleCeiling, SignInAttempt, Token, Webhook
+from dashboard.models.team import (
+    AuditEntry,
+    Channel,
+    Delivery,
+    Guest,
+    Invitation,
+    PushKey,
+    RoleCeiling,
+    SignInAttempt,
+    Token,
+    Webhook,
+)
 from dashboard.models.vault import LoginLink, ModelRecheck, ModelSettings, Owned, Profile, Secret
 from dashboard.models.visits import Download, Visit

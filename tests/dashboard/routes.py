@@ -12,6 +12,14 @@ SCREENS = """
     see      POST  /sign-out
     see      GET   /settings/account
     see      POST  /settings/account
+    see      GET   /settings/notifications
+    see      POST  /settings/notifications/addresses
+    see      POST  /settings/notifications/devices
+    see      POST  /settings/notifications/a/save
+    see      POST  /settings/notifications/a/test
+    see      GET   /settings/notifications/a/last
+    see      POST  /settings/notifications/a/remove
+    anyone   GET   /service-worker.js
     see      GET   /docs
     see      GET   /docs/openapi.json
 

@@ -57,7 +57,7 @@ async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
     screens = [
         path
         for path in listed
-        if not re.search("{|/results/", path) and not path.endswith((*PARTS, "/bookmarks/1", "/model"))
+        if not re.search("{|/results/", path) and not path.endswith((*PARTS, "/bookmarks/1", "/model", "/last"))
     ]
     assert len(screens) > 20
     for path in screens:

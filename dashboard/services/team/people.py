@@ -13,7 +13,7 @@ from django.utils import timezone
 from agentcore.text import clean, shorten
 from dashboard.access import Principal, Role, key_of, person, role_of
 from dashboard.lib.errors import Refused, or_404
-from dashboard.models import Invitation, LoginLink
+from dashboard.models import Channel, Invitation, LoginLink
 from dashboard.services import audit
 from dashboard.services.team import revocation, tokens
 
@@ -86,6 +86,7 @@ def remove(user_id: int, who: Principal) -> User:
     user.save()
     Invitation.objects.filter(user=user).delete()
     LoginLink.objects.filter(user=user).delete()
+    Channel.objects.filter(user=user).delete()
     audit.record(who, "people", f"Removed {user}")
     revocation.cut_off(key_of(user), who)
     return user
