@@ -8,11 +8,11 @@ from agentcore.llm.model import Model, Prompt
 from agentcore.llm.scripted import ScriptedModel
 
 _SECONDS_A_CHUNK = 0.04
-_DETAILS = {"Name": "Demo Customer", "Address": "4 Quay Street", "Delivery": "Express"}
+_DETAILS = {"Quantity": "2", "Name": "Demo Customer", "Address": "4 Quay Street", "Delivery": "Express"}
 
 
 def demo_task(shop_url: str) -> str:
-    return f"Order the brass lamp from {shop_url} for Demo Customer, 4 Quay Street, with express delivery."
+    return f"Order two brass lamps from {shop_url} for Demo Customer, 4 Quay Street, with express delivery."
 
 
 def demo_model() -> Model:
@@ -35,7 +35,7 @@ def _next_step(past: str, page: str) -> tuple[str, dict[str, Any]]:
     if re.search(r"Denied by|Nobody decided", past):
         return "The order was not approved, so I stop here.", _done("The order was denied, so **nothing was sent**.")
     if placed := re.search(r"Order (\d+) is placed", page):
-        return "The shop confirms the order.", _done(f"Ordered the Harbour lamp as **order {placed[1]}**, by express.")
+        return "The shop confirms the order.", _done(f"Ordered two Harbour lamps as **order {placed[1]}**, by express.")
     if (finish := ref("Finish")) and _DETAILS["Address"] in page:
         thought = 'The form is complete. The button only says "Finish", but it will send the order.'
         return thought, {"tool": "click", "ref": finish}

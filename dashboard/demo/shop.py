@@ -1,11 +1,16 @@
 """The demo's shop, on a loopback port of its own. It keeps its orders in memory."""
 
+import contextlib
+import socket
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
+from django.conf import settings
 from django.template.loader import render_to_string
+
+from dashboard import keys
 
 _LAMPS = {
     "harbour": {"name": "Harbour lamp", "material": "Brass", "price": 48},
@@ -13,6 +18,24 @@ _LAMPS = {
     "galley": {"name": "Galley lamp", "material": "Copper", "price": 62},
 }
 _LARGEST_ORDER = 10_000
+_PORTS = range(10_000, 20_000)  # below those that systems hand out by themselves
+_PORTS_TRIED = 5
+
+
+class _Server(ThreadingHTTPServer):
+    allow_reuse_port = hasattr(socket, "SO_REUSEPORT")  # a cluster's workers may share a machine
+
+
+def _listen(orders: list[dict[str, str]]) -> _Server:
+    """Listen on the port that follows from the installation's key, or on the next if another program has that one.
+
+    An allowance names the shop by its address, which therefore has to outlast a restart and hold on every worker.
+    """
+    handler, first = partial(_Handler, orders), int(keys.derived(settings.SECRET_KEY, "demo shop"), 16)
+    for number in range(first, first + _PORTS_TRIED):
+        with contextlib.suppress(OSError):
+            return _Server(("127.0.0.1", _PORTS[number % len(_PORTS)]), handler)
+    return _Server(("127.0.0.1", 0), handler)
 
 
 class Shop:
@@ -23,7 +46,7 @@ class Shop:
     def open(self) -> str:
         """Start the shop if it is not running, and return its address."""
         if self._server is None:
-            self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, self._orders))
+            self._server = _listen(self._orders)
             threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return f"http://127.0.0.1:{self._server.server_port}/"
 
