@@ -5,11 +5,14 @@ import logging
 from collections.abc import Awaitable, Callable
 from time import monotonic
 
+from django.utils import timezone
+
 from dashboard import bus
 from dashboard.config import load_config
 from dashboard.lib import outages
 from dashboard.services.notifications import metrics
 from dashboard.services.queue import leases, nodes, placement
+from dashboard.services.schedules import firing
 
 logger = logging.getLogger(__name__)
 _WORKER_DIED = "This session's worker died."
@@ -44,6 +47,8 @@ class Upkeep:
 
     async def run(self) -> None:
         loops = [repeat(self._update_queue, bus.POLL_SECONDS)]
+        if self._role == "server":  # only servers know the built-in token, which can own a schedule
+            loops.append(repeat(self._attend_schedules, bus.POLL_SECONDS))
         if load_config().clustered:
             loops += [repeat(self.beat, beat_seconds()), repeat(self._reap, beat_seconds())]
         await asyncio.gather(*loops)
@@ -57,6 +62,16 @@ class Upkeep:
     async def _update_queue(self) -> None:
         await bus.db(placement.request_for_all)
         await bus.db(placement.show_places)
+
+    async def _attend_schedules(self) -> None:
+        now = timezone.now()  # the same for all, so that the last of many is not taken for missed
+        for schedule_id in await bus.db(firing.waiting, now):
+            try:
+                await bus.db(firing.attend, schedule_id, now)
+            except Exception as error:
+                if outages.explain(error):
+                    raise
+                logger.exception("Schedule %s could not be attended to", schedule_id)  # the others still run
 
     def _can_trust_heartbeats(self) -> bool:
         """Whether an old heartbeat means a dead worker. After a database outage, workers get time to send new ones."""

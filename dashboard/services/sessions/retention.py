@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from agentcore import states
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
-from dashboard.models import FileClaim, Retention, Session, SkillRun
+from dashboard.models import FileClaim, Retention, ScheduleRun, Session, SkillRun
 from dashboard.services import audit, permissions
 from dashboard.services.queue import leases
 from dashboard.services.records import pictures
@@ -55,6 +55,8 @@ def _delete(session: Session, by: Principal | str, condition: Q) -> bool:
         audit.record(by, "session", f"Deleted the session, with its {session.step_count} steps", session_id)
         names = list(session.file_claims.values_list("name", flat=True))
         SkillRun.objects.filter(job__session=session).update(given={}, progress={}, error="")  # the counts stay
+        if session.schedule_id:
+            _keep_outcome(session)
         leases.erase(session_id)
         session.steps.all().delete()
         session.events.only("pk").delete()
@@ -62,6 +64,19 @@ def _delete(session: Session, by: Principal | str, condition: Q) -> bool:
     pictures.remove_unclaimed(names)
     pictures.remove_own_folder(session_id)
     return True
+
+
+def _keep_outcome(session: Session) -> None:
+    """Leave a scheduled run's outcome, cost and count of changes in its schedule's list."""
+    session.refresh_from_db(fields=["state", "cost"])
+    state = session.state if session.state in (*states.OVER, "interrupted") else "closed"
+    figures = {"cost": session.cost, "write_count": session.events.filter(type="write").count()}
+    ScheduleRun.objects.filter(session=session).update(state=state, code="deleted", reason="", **figures)
+
+
+def _prune_schedule_runs(before: datetime) -> bool:
+    old = ScheduleRun.objects.filter(session=None, due_at__lt=before).values_list("pk", flat=True)
+    return bool(ScheduleRun.objects.filter(pk__in=list(old[:_BATCH])).delete()[0])
 
 
 def _prune_sessions(before: datetime) -> bool:
@@ -87,6 +102,10 @@ def _prune_pictures(before: datetime) -> bool:
 def prune() -> None:
     """Delete what is too old, in small transactions so that sessions never wait long. Processes may do it at once."""
     periods, deadline = current(), monotonic() + _LONGEST_SECONDS
-    for days, prune_some in ((periods.session_days, _prune_sessions), (periods.picture_days, _prune_pictures)):
+    for days, prune_some in (
+        (periods.session_days, _prune_sessions),
+        (periods.session_days, _prune_schedule_runs),
+        (periods.picture_days, _prune_pictures),
+    ):
         while days and monotonic() < deadline and prune_some(timezone.now() - timedelta(days=days)):
             pass

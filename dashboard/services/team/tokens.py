@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import secrets
 from datetime import timedelta
 
@@ -65,7 +66,18 @@ def stored(token: str) -> Principal | None:
         return None
     if row.used_at is None or row.used_at < timezone.now() - _USE_IS_NOTED_EVERY:
         Token.objects.filter(pk=row.pk).update(used_at=timezone.now())
+    return _principal(row)
+
+
+def _principal(row: Token) -> Principal:
     return Principal(str(row), row.key, frozenset(row.scopes), ceiling=row.ceiling)
+
+
+def with_key(key: str) -> Principal | None:
+    """The principal of a token that is still valid."""
+    if number := re.fullmatch(r"token-(\d+)", key):
+        return _principal(row) if (row := live().filter(pk=number[1]).first()) else None
+    return {API_TOKEN_KEY: _ENVIRONMENT if load_config().api_token else None, TERMINAL_KEY: _TERMINAL}.get(key)
 
 
 def get(token_id: int) -> Token:

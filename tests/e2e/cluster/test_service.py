@@ -5,6 +5,7 @@ import json
 import re
 import signal
 
+import psycopg
 import pytest
 from playwright.async_api import expect
 from prometheus_client.parser import text_string_to_metric_families
@@ -230,3 +231,25 @@ async def test_a_process_that_cannot_join_says_why(cluster):
     for complaint, done in zip(cases, results, strict=True):
         assert done.returncode == 1
         assert re.match(f"Pilothouse cannot start. {complaint}", done.stderr), done.stderr
+
+
+async def test_a_schedule_fires_once_on_two_servers_and_its_run_gives_the_browser_back(cluster, model, site):
+    (one, other), query = cluster.servers, cluster.postgres.query
+    model.play(act("navigate", url=site.page("<p>Stock")), DONE)
+    made = await one.call("POST", "/v1/schedules", 201, cron="0 7 29 2 *", message=f"Look at {site.url}.")
+    path = f"/v1/schedules/{made['id']}"
+    query("UPDATE dashboard_schedule SET next_at = now() + interval '2 seconds'")
+    with psycopg.connect(cluster.postgres.url) as holder:  # so that both servers find it due before either claims it
+        holder.execute("UPDATE dashboard_schedule SET title = title")
+        both_wait = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' OFFSET 1"
+        await until(lambda: query(both_wait) or query("SELECT 1 FROM dashboard_schedulerun"), 20)
+
+    async def runs():
+        return (await other.call("GET", f"{path}/runs"))["items"]
+
+    session_id = (await until(runs, 30))[0]["session_id"]
+    await one.reaches(session_id, "completed")
+    await until(lambda: not cluster.worker_of(session_id), 20)
+    assert [(run["session_id"], run["state"]) for run in await runs()] == [(session_id, "completed")]
+    assert (await other.call("PATCH", path, paused=True))["next_at"] is None
+    await other.call("DELETE", path)

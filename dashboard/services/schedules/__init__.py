@@ -1,0 +1,1 @@
+"""Tasks and skills that start by themselves."""
