@@ -21,6 +21,8 @@ class ChatRequest(lifecycle.Options, lifecycle.Message):
 
 @api.post("/v1/chat", summary="Give a task or a message, and wait for what comes of it", tags=["chat"])
 async def send(request: HttpRequest, body: ChatRequest) -> JsonResponse:
+    if body.session_id and body.allowance:
+        await bus.db(lifecycle.check_allowance, body.session_id, caller(request), body.allowance)
     session_id = await bus.db(chat.join, body.session_id, caller(request), body, body)
     if session := await chat.wait(session_id, body.timeout_seconds):
         return JsonResponse(await bus.db(documents.chat_reply, session))

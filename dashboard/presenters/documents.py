@@ -1,4 +1,4 @@
-"""The JSON of approvals, traces and executions."""
+"""The JSON of approvals, allowances, traces and executions."""
 
 import base64
 from bisect import bisect
@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from agentcore.security.gate.allowances.lines import as_json_number
 from dashboard.models import Approval, Event, Execution, Session
 from dashboard.presenters import handed_files
+from dashboard.services.allowances.usage import LineUsage, Usage
 from dashboard.services.records import changes, pictures
+from dashboard.services.team.sharing import Directory
 
 TRACE_VERSION = 1
 _TOTALS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "security_tokens", "cost")
@@ -28,6 +31,28 @@ def approval(row: Approval) -> dict[str, Any]:
         "decided_at": row.decided_at,
         "created_at": row.created_at,
         "expires_at": row.expires_at,
+    }
+
+
+def _line(usage: LineUsage) -> dict[str, Any]:
+    line = usage.line.model_dump(mode="json") | {"used": usage.used, "left": usage.left}
+    if usage.total_left is not None:
+        line["total"] |= {"used": as_json_number(usage.total_used), "left": as_json_number(usage.total_left)}
+    return line
+
+
+def allowance(usage: Usage, directory: Directory) -> dict[str, Any]:
+    row = usage.allowance
+    names = ("id", "title", "period", "granted_by", "created_at", "expires_at", "used_at", "revoked_at")
+    return {
+        **{name: getattr(row, name) for name in names},
+        "state": usage.state,
+        "lines": list(map(_line, usage.lines)),
+        "used": usage.used,
+        "left": usage.left,
+        "revoked_by": row.revoked_by or None,
+        "session_id": row.only_in_id,
+        "shared_with": [directory.present[key] for key in row.shared_with if key in directory.present],
     }
 
 
@@ -65,7 +90,7 @@ def gate_record(
 
 def _call_entry(data: dict[str, Any], outcome: str, by: str, note: str = "") -> dict[str, Any]:
     entry = {"what": f"{data['method']} {data['url']}", "outcome": outcome, "by": by, "note": note}
-    return entry | {"code": data.get("code", ""), "permit_id": data.get("permit_id")}
+    return entry | {"code": data.get("code", ""), **{name: data.get(name) for name in ("permit_id", "allowance_id")}}
 
 
 def summary(session: Session) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import json
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from agentcore.errors import Superseded
 from agentcore.security.gate.cards import Decision, Question, Repeat
@@ -18,6 +18,8 @@ from dashboard.lib import sql
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
 from dashboard.services import audit
+from dashboard.services.allowances import grants as allowances
+from dashboard.services.allowances import rows
 from dashboard.services.permits import grants
 from dashboard.services.records import changes, log
 from dashboard.services.vault import secrets
@@ -39,6 +41,7 @@ def _abridged(question: dict[str, Any]) -> dict[str, Any]:
     emptied: dict[str, Any] = {"fields": [], "document": None}
     requests = [each | emptied | {"omitted_fields": len(each["fields"])} for each in question["requests"]]
     short = question | {"requests": requests, "request": next(iter(requests), None), "abridged": True}
+    short |= {"drafts": [], "rows": question["rows"] and question["rows"] | {"lines": []}}
     return dict(map_strings(short, lambda text: shorten(text, _LONGEST_IN_LOG)))
 
 
@@ -52,6 +55,8 @@ def _log_status(approval: Approval, pending_change: int, epoch: int | None = Non
 def ask(session_id: str, epoch: int, approval_id: str, question: Question, seconds: float) -> None:
     if earlier := changes.repeated_by(session_id, question.fingerprints):
         question = question.model_copy(update={"repeats": Repeat(step=earlier.step, fate=earlier.fate)})
+    if question.rows:
+        question = question.model_copy(update={"rows": rows.counted(question.rows)})
     approval = Approval.objects.create(
         id=approval_id,
         session_id=session_id,
@@ -79,13 +84,25 @@ def _expire_if_due(approval: Approval) -> None:
 
 
 class Answer(BaseModel):
-    """`scope` and `effect` say what is remembered of a yes. `any_field` widens a known read to its whole page."""
+    """`scope` and `effect` say what is remembered of a yes. `any_field` widens a known read to its whole page.
+
+    With `allowance`, a yes also allows more like it in the card's session. The scope `rows` covers a job's later rows.
+    """
 
     decision: Literal["approve", "deny"]
     note: str = ""
     scope: Scope = "once"
     effect: Effect = "write"
     any_field: bool = False
+    allowance: allowances.Terms | None = None
+
+    @model_validator(mode="after")
+    def _name_the_scope(self) -> Self:
+        if self.allowance and self.scope == "once":
+            self.scope = "allowance"
+        if (self.scope == "allowance") != bool(self.allowance):
+            raise ValueError("an allowance goes with the scope allowance, and with no other")
+        return self
 
 
 def _check_scope(answer: Answer, question: Question, who: Principal) -> None:
@@ -101,7 +118,11 @@ def _check_scope(answer: Answer, question: Question, who: Principal) -> None:
         raise Refused(400, "No known read can come of this decision.")
     if answer.scope == "action" and not (answer.decision == "approve" and question.may_cover_action):
         raise Refused(400, "This decision cannot cover the rest of an action.")
-    if answer.scope != "action" and not is_read and not (answer.decision == "approve" and question.rule):
+    if answer.scope == "allowance" and not (answer.decision == "approve" and question.drafts):
+        raise Refused(400, "No allowance can come of this decision.")
+    if answer.scope == "rows" and not (answer.decision == "approve" and question.rows):
+        raise Refused(400, "This decision cannot cover other rows.")
+    if answer.scope in _SCOPE_WORDING and not is_read and not (answer.decision == "approve" and question.rule):
         raise Refused(400, "No rule can come of this decision.")
     grants.check_may_grant(who)
 
@@ -138,6 +159,10 @@ def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
             raise Refused(409, f"This approval is already {approval.status}{by}.")
         if answer.scope in _SCOPE_WORDING:
             _remember(answer, question, approval.session_id, who)
+        elif answer.allowance:
+            allowances.grant_on_card(answer.allowance, question, approval.session_id, who)
+        elif answer.scope == "rows" and question.rows:
+            rows.grant(question.rows, approval.session_id, who)
     return approval
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
 
@@ -11,6 +11,8 @@ from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
+from agentcore.security.gate.allowances.matching import Charge, SessionLine
+from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
 from agentcore.security.gate.permits import Permits
@@ -26,6 +28,7 @@ from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals
+from dashboard.services.allowances import rows, spending
 from dashboard.services.permits import grants
 from dashboard.services.queue import leases
 from dashboard.services.records import handed_over, log, pictures
@@ -53,6 +56,10 @@ class DatabaseHost:
         self._before_step = before_step
         self._end = end
         self._stored: dict[str, float] = {}  # when, by name
+        # Sessions without an allowance are spared the query. One from a card can date from an earlier lease.
+        self._may_have_allowance = bool(row.allowance_id) or row.epoch > 1
+        self._receipts: dict[str, spending.Receipt] = {}  # of the charged writes that have no answer yet
+        self._running_row: RunningRow | None = None
 
     @contextlib.contextmanager
     def ending_on_outage(self) -> Iterator[None]:
@@ -82,13 +89,29 @@ class DatabaseHost:
                 vault = Vault()
                 vault.replace(await self.secrets())
                 data["copies"] = await handed_over.keep(self._row.pk, event.files, vault)
+            receipt = self._receipts.pop(event.write_id, None) if isinstance(event, WriteAnswered) else None
             try:
-                await bus.db(log.append, self._row.pk, data, self._row.epoch)
+                if receipt and not data["sent"]:
+                    await bus.db(spending.give_back, self._row.pk, self._row.epoch, data, receipt)
+                else:
+                    await bus.db(log.append, self._row.pk, data, self._row.epoch)
             except Superseded:
                 self._end(LOST)
                 raise
         if isinstance(event, StateChanged):
             self.state = event.state
+
+    async def record_charged(self, writes: Sequence[tuple[WriteReleased, Charge]]) -> None:
+        self.last_event, write_ids = monotonic(), [event.write_id for event, _ in writes]
+        charged = [(event.model_dump(), charge) for event, charge in writes]
+        with self.ending_on_outage():
+            try:
+                receipts = await bus.db(spending.record, self._row.pk, self._row.epoch, charged)
+            except Superseded:
+                self._end(LOST)
+                raise
+        self.unanswered.update(write_ids)
+        self._receipts.update(zip(write_ids, receipts, strict=True))
 
     async def store_picture(self, picture: bytes) -> str:
         """Store a picture, unless it was just stored: a step's "before" is usually the last step's "after"."""
@@ -114,7 +137,9 @@ class DatabaseHost:
         self.asking += 1
         try:
             with self.ending_on_outage():
-                return await self._wait_for_decision(question, is_covered)
+                decision = await self._wait_for_decision(question, is_covered)
+            self._may_have_allowance |= decision.scope in ("allowance", "rows")
+            return decision
         finally:
             self.asking -= 1
 
@@ -142,6 +167,14 @@ class DatabaseHost:
     async def permits(self, origins: set[str]) -> Permits:
         return await bus.db(grants.for_session, self._row.pk, origins)
 
+    async def allowances(self) -> Sequence[SessionLine]:
+        if not self._may_have_allowance:
+            return ()
+        return await bus.db(spending.for_session, self._row.pk, self._running_row)
+
+    def running_row(self) -> RunningRow | None:
+        return self._running_row
+
     async def secrets(self) -> list[Secret]:
         return await bus.db(secrets.for_session, self._row.pk)
 
@@ -158,9 +191,16 @@ class DatabaseHost:
         return await bus.db(runs.order_for_a_model, self._row.pk, key, params)
 
     async def next_run(self, job_id: str) -> Run | None:
-        return await bus.db(runs.take_next, job_id, self._row.epoch)
+        run = await bus.db(runs.take_next, job_id, self._row.epoch)
+        if run and run.row is not None:
+            if self._may_have_allowance:
+                await bus.db(rows.note_start, run.id)
+            self._running_row = RunningRow(run.id, run.values, monotonic())
+        return run
 
     async def save_run(self, run: Run) -> None:
+        if run.state != "running" and self._running_row and self._running_row.id == run.id:
+            self._running_row = None
         await bus.db(runs.save, run.model_copy(deep=True), self._row.epoch)
 
     async def abandon_job(self, job_id: str, why: str) -> None:

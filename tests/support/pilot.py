@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 from agentcore.actions.context import Caller
@@ -10,6 +11,7 @@ from agentcore.browser.login_state import merged
 from agentcore.controls import UserMessage
 from agentcore.events import StateChanged
 from agentcore.llm.scripted import ScriptedModel
+from agentcore.security.gate.allowances.matching import NoRoom
 from agentcore.security.gate.cards import Decision
 from agentcore.security.gate.permits import Permits, UnboundRule
 from agentcore.session import Session
@@ -50,10 +52,27 @@ class MemoryHost:
         self.script, self.classifier, self.sees = [], None, False
         self.amendments, self.transcripts = {}, {}
         self.queued_runs, self.saved_runs, self.release_rules, self.repairs = [], [], set(), []
+        self.lines = []
         self.decisions = asyncio.Queue()
 
     async def record(self, event):
         self.events.append(event)
+
+    async def record_charged(self, writes):
+        lines = {each.key: each for each in self.lines}
+        for index, (_, charge) in enumerate(writes):
+            line = lines[charge.on.key]
+            if outside := line.lack_of_room(charge.amount):
+                raise NoRoom(index, outside)
+            lines[line.key] = replace(line, count=line.count + 1, amount=line.amount + charge.amount)
+        self.lines = list(lines.values())
+        self.events += [event for event, _ in writes]
+
+    async def allowances(self):
+        return self.lines
+
+    def running_row(self):
+        return None
 
     async def store_picture(self, picture):
         self.pictures.append(picture)

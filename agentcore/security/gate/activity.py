@@ -33,6 +33,7 @@ class PageRecord:
     acted_on: bool = False
     background: BackgroundTraffic = field(default_factory=BackgroundTraffic)
     edits: dict[World, list[Edit]] = field(default_factory=dict)  # of each frame worked in, as last read
+    earlier_edits: dict[tuple[str, str], Edit] = field(default_factory=dict)  # that a write cleared, by name and label
     rules: list[Permit] = field(default_factory=list)
     denied_shapes: set[tuple[object, ...]] = field(default_factory=set)  # until the next action
     denied_own_calls: set[tuple[object, ...]] = field(default_factory=set)

@@ -71,6 +71,8 @@ class Call:
     sent_at: float = 0  # in seconds since 1970
     bare_keepalive: bool = False  # a lone digit, which is a ping in one protocol and a value in another
     document: Any = None  # the body as a JSON value, if it is one
+    header_names: Names = frozenset()  # those of its names that no field holds
+    has_two_methods: bool = False  # its overrides disagree, or override something other than POST
 
     @property
     def fields(self) -> Fields:

@@ -4,10 +4,16 @@ import hashlib
 import json
 import re
 from dataclasses import replace
+from functools import partial
 
 from agentcore.browser.reading.facts import Box, Edit, Facts, FormField
 from agentcore.events import Change
 from agentcore.security.gate.activity import Activity, GatedAction
+from agentcore.security.gate.allowances.drafts import Draft, draft_of
+from agentcore.security.gate.allowances.lines import Line
+from agentcore.security.gate.allowances.matching import Outside
+from agentcore.security.gate.allowances.reading import Reading, SentField
+from agentcore.security.gate.allowances.rows import RunningRow, line_for_rows
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.cards import ActionCard, RequestCard, ShownField, Upload
 from agentcore.security.gate.masking import MASK, Masker
@@ -74,6 +80,27 @@ class CardMaker:
             document=document,
             unreadable=call.unreadable,
         )
+
+    def draft(self, reading: Reading) -> Draft | None:
+        return draft_of(reading, self._sent_value, self._masker.text)
+
+    def line_for_rows(self, draft: Draft, reading: Reading, row: RunningRow) -> Line | None:
+        return line_for_rows(draft, reading, row.values, self._masker.text)
+
+    def outside(self, outside: Outside) -> Outside:
+        """Mask the limit that a call missed. For a job's row, it holds that row's values."""
+        limit = outside.limit
+        if limit:
+            hide = partial(self._masker.field, outside.field, outside.label, kind="")
+            equals, one_of = limit.equals and hide(limit.equals), limit.one_of and list(map(hide, limit.one_of))
+            limit = limit.model_copy(update={"equals": equals, "one_of": one_of})
+        shown = {"field": self.show(outside.field), "label": self.show(outside.label), "limit": limit}
+        return outside.model_copy(update=shown)
+
+    def _sent_value(self, sent: SentField) -> str:
+        by_name = self._masker.value(sent.name, sent.value)
+        is_masked = by_name != sent.value
+        return by_name if is_masked else self._masker.field(sent.name, sent.label, sent.value, sent.kind)
 
     def change(self, edit: Edit) -> Change:
         before = self._masker.field(edit.name, edit.label, edit.before, edit.kind)

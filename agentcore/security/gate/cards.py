@@ -6,6 +6,9 @@ from pydantic import BaseModel
 
 from agentcore.browser.reading.facts import MOST_FORM_FIELDS, Box
 from agentcore.events import Change
+from agentcore.security.gate.allowances.drafts import Draft
+from agentcore.security.gate.allowances.matching import Outside
+from agentcore.security.gate.allowances.rows import RowsOffer
 from agentcore.security.gate.permits import Control, Effect, Permit, Scope
 from agentcore.security.gate.rules import Rule
 
@@ -80,12 +83,15 @@ class Question(BaseModel):
     repeats: Repeat | None = None
     other_actions: list[str] = []  # that the calls may also come of
     also_covers: str = ""  # what a plain yes covers beyond this
+    outside: Outside | None = None  # the limit of an allowance that the calls do not keep
 
     # What may be remembered of a yes.
     permits: list[Permit] = []  # as known reads, or as rules
     rule: Rule | None = None  # the first call's kind, if rules can be made
     may_cover_action: bool = False
     may_widen: bool = False  # to typing in any field of the page
+    drafts: list[Draft] = []  # one for each call, if an allowance can be made
+    rows: RowsOffer | None = None  # if a yes can cover the later rows of its job
 
     @property
     def long_changes(self) -> list[Change]:

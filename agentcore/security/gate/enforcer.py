@@ -19,7 +19,7 @@ from agentcore.security.gate.policy import decide
 from agentcore.security.gate.questions import signs_in
 from agentcore.security.gate.recorder import Recorder
 from agentcore.security.gate.state import GateState
-from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict, is_by_rule
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict, goes_with_others
 
 _MOST_HELD = 20 * MOST_CALLS
 _MOST_NOTES = 10
@@ -38,14 +38,15 @@ class _Overtaken(Blocked):
 
 class Enforcer:
     def __init__(self, state: GateState, log: EventLog, controls: Controls, approver: Approver) -> None:
-        self.recorder = Recorder(log, state.cards)
+        self.recorder = Recorder(log, state)
         self.on_denied_input: Callable[[], object] = lambda: None  # told when a page is due to be loaded again
         self._state = state
         self._log = log
         self._observer = Observer(state, controls)
         self._deciding = Background(Exception)  # `clearance_of` hands every failure to its caller
         self._held: list[PendingCall] = []  # in the order of their arrival
-        self._groups = Groups(GroupDecider(state, self._observer, approver).settle, self._held, self._deciding)
+        decider = GroupDecider(state, self._observer, approver, self.recorder, self._after_earlier)
+        self._groups = Groups(decider.settle, self._held, self._deciding)
 
     def first_verdict(self, pending: PendingCall) -> Verdict:
         """Decide on a call as it arrives. A pass is final, since all that is looked up later can only allow more."""
@@ -75,6 +76,9 @@ class Enforcer:
         def end(_: object) -> None:
             if deciding.cancelled() or deciding.exception():
                 self._note_unsent(pending)
+                if pending.charged:
+                    unsent = self.recorder.answer(pending.charged, None, "It was withdrawn.", sent=False)
+                    self._log.background.spawn(unsent)
             self._held.remove(pending)
             pending.looked_at.set()
             pending.decided.set()
@@ -141,6 +145,8 @@ class Enforcer:
 
     async def _after_earlier(self, pending: PendingCall) -> bool:
         """Wait for the page's earlier calls to this address, whose input it may carry. Returns whether any were."""
+        if pending not in self._held:  # withdrawn
+            return False
         address, before = pending.call.address(""), self._held[: self._held.index(pending)]
         earlier = [each for each in before if each.page is pending.page and each.call.address("") == address]
         for each in earlier:
@@ -168,7 +174,7 @@ class Enforcer:
         is_granted_sign_in = verdict.code == "approved_action" and signs_in(state, pending)
         if is_granted_sign_in and verdict.consent and not state.sign_ins.is_under_way(call.url):
             state.sign_ins.begin(call.url, verdict.consent, call)
-        clearance = await self.recorder.release(pending, verdict)
+        clearance = pending.charged or await self.recorder.release(pending, verdict)
         if action and clearance.sent:
             action.sent.append(clearance.sent)
         if action and action.ended is not None and not pending.operator and len(self._log.notes) < _MOST_NOTES:
@@ -215,7 +221,7 @@ class Enforcer:
 
 def _waits_for_others(verdict: Verdict) -> bool:
     """Whether the call's fate depends on those that its action sends with it."""
-    return isinstance(verdict, Review | Ask) or is_by_rule(verdict)
+    return isinstance(verdict, Review | Ask) or goes_with_others(verdict)
 
 
 async def clearance_of(deciding: asyncio.Task[Clearance]) -> Clearance:

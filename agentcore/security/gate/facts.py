@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from agentcore.policies import Policy
+from agentcore.security.gate.allowances.matching import Charge, Miss
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.intent import Verb
 from agentcore.security.gate.permits import Permits, Use
@@ -72,6 +73,7 @@ class CallFacts:
     grant: Consent | None = None
     sign_in: Consent | None = None
     permits: Permits = field(default_factory=Permits)
+    allowance: Charge | Miss | None = None  # None if no line of the session's is for its address
     opinion: Opinion = "none"
 
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from agentcore.errors import Blocked, ModelError
 from agentcore.security.gate.activity import Grant
+from agentcore.security.gate.allowances.matching import Charge, NoRoom
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.facts import Consent
@@ -14,8 +16,9 @@ from agentcore.security.gate.observer import Observer
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.policy import decide, yes_may_reach_further
 from agentcore.security.gate.questions import question_about, signs_in
+from agentcore.security.gate.recorder import Recorder
 from agentcore.security.gate.state import GateState
-from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, is_by_rule
+from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, goes_with_others
 from agentcore.security.network.sites import site_of
 
 _LONGEST_REVIEWED = 30_000  # characters
@@ -23,7 +26,18 @@ _REMEMBERED_OPINIONS = 200
 
 
 class GroupDecider:
-    def __init__(self, state: GateState, observer: Observer, approver: Approver) -> None:
+    """`after_earlier` waits for the calls that a call must not overtake."""
+
+    def __init__(
+        self,
+        state: GateState,
+        observer: Observer,
+        approver: Approver,
+        recorder: Recorder,
+        after_earlier: Callable[[PendingCall], Awaitable[object]],
+    ) -> None:
+        self._recorder = recorder
+        self._after_earlier = after_earlier
         self._state = state
         self._approver = approver
         self._observer = observer
@@ -33,7 +47,10 @@ class GroupDecider:
     async def settle(self, group: Group) -> None:
         """Give each call its verdict. Raises `Blocked` if a person denies them."""
         await self._review(group)
-        if not self._to_ask(group):
+        if any(isinstance(self._observer.facts(each).allowance, Charge) for each in group.calls):
+            # Spent any sooner, a write could wait behind a card and leave after its allowance was revoked.
+            await self._after_earlier(min(group.calls, key=lambda each: each.arrived))
+        if not await self._needs_person(group):
             return
         async with self._one_card_at_a_time:
             while True:
@@ -46,17 +63,18 @@ class GroupDecider:
         return [each for each in group.calls if each not in group.verdicts]
 
     def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
-        """Note the verdicts that need nobody, and return the rest."""
+        """Note the verdicts that need nobody, and return those to ask about. Releases that spend are left undecided."""
         verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
         needs_person = any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
+        spends = any(isinstance(verdict, Release) and verdict.charge for verdict in verdicts.values())
         asks = []
         for pending, verdict in verdicts.items():
             if isinstance(verdict, Ask):
                 asks.append((pending, verdict))
-            elif isinstance(verdict, Review) or (needs_person and is_by_rule(verdict)):
+            elif isinstance(verdict, Review) or (needs_person and goes_with_others(verdict)):
                 # It joined after the model was asked, or must not go without the others.
                 asks.append((pending, Ask("write")))
-            else:
+            elif not (spends and goes_with_others(verdict)):
                 group.verdicts[pending] = verdict
         if not asks:
             group.is_open = False
@@ -66,7 +84,23 @@ class GroupDecider:
         """Load the permits again, and return whether a person is still needed."""
         for pending in self._undecided(group):
             await self._observer.load_permits(pending)
-        return bool(self._to_ask(group))
+        return await self._needs_person(group)
+
+    async def _needs_person(self, group: Group) -> bool:
+        """Settle what needs nobody. If an allowance turns out to have no room, the calls are decided again."""
+        while not self._to_ask(group):
+            verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
+            releases = {each: verdict for each, verdict in verdicts.items() if isinstance(verdict, Release)}
+            if not (charges := {each: release.charge for each, release in releases.items() if release.charge}):
+                return False
+            try:
+                await self._recorder.charge(charges)
+            except NoRoom as refusal:
+                pending, charge = list(charges.items())[refusal.index]
+                pending.refused[charge.on.key] = refusal.outside
+            else:
+                group.verdicts |= releases
+        return True
 
     async def _review(self, group: Group) -> None:
         verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}

@@ -1,10 +1,12 @@
 """What the gate needs from the application around it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from agentcore.events import Event
+from agentcore.events import Event, WriteReleased
 from agentcore.llm.model import Model
+from agentcore.security.gate.allowances.matching import Charge, SessionLine
+from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.permits import Permits
 from agentcore.security.gate.rules import Rule
@@ -16,6 +18,9 @@ IsCovered = Callable[[], Awaitable[bool]]
 class GateHost(Protocol):
     async def record(self, event: Event) -> None:
         """Commit the event. Raises `Superseded` if the session has another owner."""
+
+    async def record_charged(self, writes: Sequence[tuple[WriteReleased, Charge]]) -> None:
+        """Commit the writes and spend their charges, in one transaction. With `NoRoom`, none of that happened."""
 
     async def store_picture(self, picture: bytes) -> str: ...
 
@@ -29,6 +34,12 @@ class GateHost(Protocol):
 
     async def permits(self, origins: set[str]) -> Permits:
         """The session's permits for pages of these origins, and all that are bound to no control."""
+
+    async def allowances(self) -> Sequence[SessionLine]:
+        """The lines of the session's allowances, with what each has used."""
+
+    def running_row(self) -> RunningRow | None:
+        """The row of a job that the session is replaying, if it is."""
 
     async def granted(self, release_id: str) -> set[Rule]:
         """The rules of a skill's release."""

@@ -8,6 +8,8 @@ from agentcore.browser.reading.facts import Timer
 from agentcore.controls import Controls
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import CAUSE_SECONDS
+from agentcore.security.gate.allowances.matching import Charge, Miss, fit
+from agentcore.security.gate.allowances.reading import Reading, Surroundings, read
 from agentcore.security.gate.edits import read_page
 from agentcore.security.gate.facts import CallFacts, Consent
 from agentcore.security.gate.pending import PendingCall
@@ -62,6 +64,7 @@ class Observer:
         origins = {origin_of(pending.page.url), *(action.use.origin for action in pending.actions if action.use)}
         stored = await self._state.permits(origins)
         pending.permits = replace(stored, rules=(*stored.rules, *pending.page.rules))
+        pending.lines = await self._state.allowances()
 
     def facts(self, pending: PendingCall) -> CallFacts:
         state, call, page, action = self._state, pending.call, pending.page, pending.action
@@ -105,13 +108,35 @@ class Observer:
             grant=action.consent_for(call.url) if action else None,
             sign_in=sign_ins.consent_for(call, action.intent.target if action else None),
             permits=pending.permits,
+            allowance=self._allowance_for(pending),
             opinion=pending.opinion,
         )
+
+    def _allowance_for(self, pending: PendingCall) -> Charge | Miss | None:
+        if not (lines := [each for each in pending.lines if each.line.is_for(pending.call.url)]):
+            return None
+        control = pending.action.cause.use.control if pending.action else None
+        return fit(lines, reading_of(self._state, pending), control, pending.refused)
 
     def _was_denied(self, pending: PendingCall) -> bool:
         if pending.call.shape in pending.page.denied_shapes:
             return True
         return bool(pending.action.denial) if pending.action else pending.call.content in pending.page.denied_own_calls
+
+
+def reading_of(state: GateState, pending: PendingCall) -> Reading:
+    """Read the call's fields beside the page's, once."""
+    if pending.reading is None:
+        target = pending.action.intent.target if pending.action else None
+        around = Surroundings(
+            edits=[edit for edits in pending.edits.values() for edit in edits],
+            earlier_edits=list(pending.page.earlier_edits.values()),
+            form=target.fields if target else [],
+            entered=state.activity.entered,
+            secrets={each.value: each.placeholder for each in state.vault.secrets.values() if each.kind == "text"},
+        )
+        pending.reading = read(pending.call, around)
+    return pending.reading
 
 
 def _stays_on_page(url: str, page_url: str) -> bool:

@@ -1,6 +1,7 @@
 """A call that the browser is holding, and what is known of it so far."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -8,6 +9,8 @@ from agentcore.browser.reading.facts import Edit
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.security.gate.activity import GatedAction, PageRecord, SentWrite
+from agentcore.security.gate.allowances.matching import Outside, SessionLine
+from agentcore.security.gate.allowances.reading import Reading
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.facts import Consent, Opinion, Sender
 from agentcore.security.gate.permits import Permits, Use
@@ -56,8 +59,14 @@ class PendingCall:
     sender: Sender = "action"
     edits: dict[World, list[Edit]] = field(default_factory=dict)
     permits: Permits = field(default_factory=Permits)
+    lines: Sequence[SessionLine] = ()  # of the session's allowances
+    reading: Reading | None = None
     opinion: Opinion = "none"
     objection: str = ""  # the security model's
+
+    # From spending an allowance on it.
+    refused: dict[tuple[str, int], Outside] = field(default_factory=dict)  # by the line that had no room after all
+    charged: Clearance | None = None  # its write is recorded, and it has yet to be let go
 
     looked_at: asyncio.Event = field(default_factory=asyncio.Event)
     decided: asyncio.Event = field(default_factory=asyncio.Event)

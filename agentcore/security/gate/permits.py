@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from agentcore.security.gate.rules import Rule
 
-Scope = Literal["once", "action", "page", "session", "standing"]
+Scope = Literal["once", "action", "page", "session", "standing", "allowance", "rows"]
 Effect = Literal["write", "read"]
 MOST_COMPANIONS = 200
 

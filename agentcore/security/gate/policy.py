@@ -1,6 +1,7 @@
 """Decides whether a call or an action passes, asks or is denied. The whole policy is two pure functions."""
 
 from agentcore.policies import Policy
+from agentcore.security.gate.allowances.matching import Charge, Miss
 from agentcore.security.gate.coverage import known_read_for, rule_for
 from agentcore.security.gate.facts import ActionFacts, CallFacts
 from agentcore.security.gate.permits import UnboundRule
@@ -41,9 +42,11 @@ def _for_safe_method(facts: CallFacts) -> Verdict:
     is_part_of_loading = facts.in_frame and facts.cause is None
     if facts.follows_risk or (facts.navigation and facts.call.has_forgery_token and not is_part_of_loading):
         verdict = _for_write(facts, Ask("follows_risk" if facts.follows_risk else "forgery_token"))
-        is_ruled = facts.policy == "guarded" and facts.in_ruled_step
+        is_ruled = facts.policy == "guarded" and facts.in_ruled_step and not _is_limited(facts)
         return Pass("read") if is_ruled and isinstance(verdict, Ask) else verdict
     wants_opinion = facts.policy == "guarded" and facts.follows_click and not facts.to_write_origin
+    if wants_opinion and _is_limited(facts):
+        return _for_write(facts, Ask("write"))
     if not wants_opinion or facts.opinion not in ("pending", "change"):
         return Pass("read")
     if read := known_read_for(facts):
@@ -88,6 +91,10 @@ def _for_write(facts: CallFacts, question: Ask) -> Verdict:
         return release
     if facts.denied_before:
         return Deny("denied_before")
+    if facts.policy == "guarded" and isinstance(facts.allowance, Charge):
+        return Release("allowance", charge=facts.allowance)
+    if facts.policy == "guarded" and isinstance(facts.allowance, Miss):
+        return Ask(question.code, facts.allowance.outside)
     if facts.policy == "guarded" and _model_may_judge(facts):
         if facts.opinion == "pending":
             return Review("write")
@@ -101,13 +108,19 @@ def _as_allowed(facts: CallFacts) -> Release | None:
         return Release("approved_action", facts.grant)
     if facts.redirect:
         return Release("redirect", facts.redirect)
-    if facts.to_write_origin:
+    if facts.to_write_origin and not _is_limited(facts):
         return Release("write_origin")
     if facts.sign_in:
         return Release("sign_in", facts.sign_in)
-    if rule := rule_for(facts):
+    if not _is_limited(facts) and (rule := rule_for(facts)):
         return Release("skill_rule" if isinstance(rule, UnboundRule) and rule.of_skill else "rule", permit=rule)
     return None
+
+
+def _is_limited(facts: CallFacts) -> bool:
+    """Whether the session was started with an allowance for such calls. What allows any values then gives way."""
+    found = facts.allowance
+    return found.on.outranks_rules if isinstance(found, Charge) else bool(found and found.outranks_rules)
 
 
 def _model_may_judge(facts: CallFacts) -> bool:

@@ -1,7 +1,11 @@
 """Makes the card for a group of held calls: what it says, and what may be remembered of the answer."""
 
 from agentcore.browser.reading.facts import Edit
+from agentcore.security.gate.allowances.drafts import Draft
+from agentcore.security.gate.allowances.matching import Outside
+from agentcore.security.gate.allowances.rows import RowsOffer
 from agentcore.security.gate.cards import Question
+from agentcore.security.gate.observer import reading_of
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
 from agentcore.security.gate.policy import yes_may_reach_further
@@ -10,6 +14,7 @@ from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
 
 _LONGEST_OPERATION = 4000
+_MOST_DRAFTS = 10
 _REST_OF_SIGN_IN = "the rest of this sign-in: its redirects and its second factor"
 
 
@@ -38,9 +43,12 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     fingerprints = (mark for each in calls for mark in cards.fingerprints(each.call, action, changes))
     others = [each for each in first.actions if each is not action and not each.cause.edits_field]
     have_operations = all(each.call.has_operation for each in calls)
+    outside = next((cards.outside(ask.outside) for _, ask in group if ask.outside), None)
+    drafts = _drafts(state, calls) if reaches_further and not is_sign_in else []
+    is_limited = any(_is_limited(each, ask.outside) for each, ask in group)
     return Question(
         code=code,
-        reason=cards.show(_reason(calls, code, is_sign_in=is_sign_in)),
+        reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
         action=cards.action(action, first.tab.url, edits),
         request=requests[0],
         requests=requests,
@@ -50,11 +58,40 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
         fingerprints=[] if is_sign_in else list(fingerprints),
         other_actions=[cards.show(each.summary) for each in others],
         permits=permits,
-        rule=cards.rule(first.call) if permits and reaches_further else None,
+        rule=cards.rule(first.call) if permits and reaches_further and not is_limited else None,
         may_cover_action=reaches_further and action is not None,
         may_widen=bool(permits and action and action.cause.use.is_typing and have_operations),
         also_covers=_REST_OF_SIGN_IN if is_sign_in and reaches_further else "",
+        outside=outside,
+        drafts=drafts,
+        rows=_for_rows(state, calls, drafts),
     )
+
+
+def _is_limited(pending: PendingCall, outside: Outside | None) -> bool:
+    """Whether the call missed an allowance that a new rule would give way to."""
+    return bool(outside) and any(
+        each.outranks_rules and each.line.method == pending.call.method and each.line.is_for(pending.call.url)
+        for each in pending.lines
+    )
+
+
+def _drafts(state: GateState, calls: list[PendingCall]) -> list[Draft]:
+    """Draft a line for each call. There are none unless all have one, since they go together or not at all."""
+    if len(calls) > _MOST_DRAFTS:
+        return []
+    drafts = [draft for each in calls if (draft := state.cards.draft(reading_of(state, each)))]
+    return drafts if len(drafts) == len(calls) else []
+
+
+def _for_rows(state: GateState, calls: list[PendingCall], drafts: list[Draft]) -> RowsOffer | None:
+    """Offer to cover a job's later rows, if the calls are the running row's own and not late ones of another."""
+    row, action = state.row, calls[0].action
+    if not (drafts and row and action and action.started >= row.started):
+        return None
+    pairs = zip(drafts, calls, strict=True)
+    lines = [line for draft, each in pairs if (line := state.cards.line_for_rows(draft, reading_of(state, each), row))]
+    return RowsOffer(row_id=row.id, lines=lines) if len(lines) == len(calls) else None
 
 
 def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:
@@ -78,7 +115,7 @@ def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:
     return [] if any(map(state.cards.would_reveal, permits)) else permits
 
 
-def _reason(calls: list[PendingCall], code: str, *, is_sign_in: bool) -> str:
+def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_sign_in: bool) -> str:
     first, action = calls[0], calls[0].action
     sites = " and ".join(dict.fromkeys(site_of(each.call.url) for each in calls))
     if leak := next((each.leak for each in calls if each.leak), None):
@@ -100,4 +137,6 @@ def _reason(calls: list[PendingCall], code: str, *, is_sign_in: bool) -> str:
         sentences.append("Its address holds an anti-forgery token, as the address of a change does.")
     if first.objection:
         sentences.append(f"The security model sees a change: {first.objection}")
+    if outside:
+        sentences.append(str(outside))
     return " ".join(sentences)

@@ -7,11 +7,12 @@ from agentcore.errors import Superseded
 from agentcore.events import BackgroundWrite, CallDecided, WriteAnswered, WriteReleased
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import SentWrite
-from agentcore.security.gate.card_maker import CardMaker
+from agentcore.security.gate.allowances.matching import Charge
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.permits import Permit, UnboundRule
 from agentcore.security.gate.questions import edits_in
 from agentcore.security.gate.rules import Rule
+from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Deny, Pass, Release
 
 _MOST_NOTED = 500
@@ -19,6 +20,8 @@ _MOST_NOTED = 500
 
 def _released_by(verdict: Release, pending: PendingCall) -> str:
     person = verdict.consent.by if verdict.consent else ""
+    if verdict.charge:
+        return f"the allowance “{verdict.charge.on.title}”, granted by {verdict.charge.on.granted_by}"
     if isinstance(verdict.permit, UnboundRule):
         return f"the rule {verdict.permit.rule}"
     if isinstance(verdict.permit, Permit):
@@ -34,9 +37,10 @@ def _released_by(verdict: Release, pending: PendingCall) -> str:
 
 
 class Recorder:
-    def __init__(self, log: EventLog, cards: CardMaker) -> None:
+    def __init__(self, log: EventLog, state: GateState) -> None:
         self._log = log
-        self._cards = cards
+        self._state = state
+        self._cards = state.cards
         self._noted: set[object] = set()
 
     def is_first(self, kind: object) -> bool:
@@ -48,6 +52,23 @@ class Recorder:
 
     async def release(self, pending: PendingCall, verdict: Release) -> Clearance:
         """Record a write before it leaves, and return its clearance."""
+        assert not verdict.charge
+        event, clearance = self._write(pending, verdict)
+        await self._log.record(event)
+        return clearance
+
+    async def charge(self, charges: dict[PendingCall, Charge]) -> None:
+        """Record writes and spend their allowances, and give each its clearance. Raises `NoRoom`."""
+        writes = {each: self._write(each, Release("allowance", charge=charge)) for each, charge in charges.items()}
+        await self._state.record_charged([(event, charges[each]) for each, (event, _) in writes.items()])
+        for pending, (_, clearance) in writes.items():
+            pending.charged = clearance
+        for event, _ in writes.values():
+            for listener in self._log.listeners:
+                await listener(event)
+
+    def _write(self, pending: PendingCall, verdict: Release) -> tuple[WriteReleased, Clearance]:
+        """Make a write's event, with every text masked, and its clearance."""
         cards, call = self._cards, pending.call
         sent = SentWrite(f"{call.method} {cards.address(call.url)}")
         clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
@@ -62,13 +83,13 @@ class Recorder:
             rule=None if pending.leak else cards.rule(call).model_dump(),
             code=verdict.code,
             permit_id=(verdict.permit.id or None) if verdict.permit else None,
+            allowance_id=verdict.charge.on.allowance_id if verdict.charge else None,
             changes=changes,
             step=pending.step,
             action=cards.show(summary),
             fingerprints=cards.fingerprints(call, action, changes),
         )
-        await self._log.record(event)
-        return clearance
+        return event, clearance
 
     async def verdict(self, pending: PendingCall, verdict: Pass | Deny) -> None:
         """Record a known read or a denial. Repeats of a page's own calls and of denied ones are left out."""

@@ -1,12 +1,15 @@
 """What the gate knows about one session: its policy, its secrets and permits, and what the agent has done."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agentcore.config import Config
-from agentcore.events import Usage
+from agentcore.events import Usage, WriteReleased
 from agentcore.llm.model import Model
 from agentcore.policies import Policy
 from agentcore.security.gate.activity import Activity
+from agentcore.security.gate.allowances.matching import Charge, SessionLine
+from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.card_maker import CardMaker
 from agentcore.security.gate.host import GateHost
 from agentcore.security.gate.permits import Permits, UnboundRule
@@ -55,6 +58,16 @@ class GateState:
             return stored
         granted = [UnboundRule(release_id, rule, of_skill=True) for rule in await self._host.granted(release_id)]
         return replace(stored, unbound=(*stored.unbound, *granted))
+
+    async def allowances(self) -> Sequence[SessionLine]:
+        return await self._host.allowances()
+
+    async def record_charged(self, writes: Sequence[tuple[WriteReleased, Charge]]) -> None:
+        await self._host.record_charged(writes)
+
+    @property
+    def row(self) -> RunningRow | None:
+        return self._host.running_row()
 
     async def security_model(self) -> Model | None:
         """The security model, if one is set. A skill's step asks no model."""

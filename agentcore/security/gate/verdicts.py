@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from agentcore.security.gate.allowances.matching import Charge, Outside
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.permits import Permit, UnboundRule
 
 _ByPerson = Literal["operator", "approved", "approved_action", "redo", "redirect", "sign_in"]
-_ByPolicy = Literal["open_policy", "write_origin", "rule", "skill_rule", "model_read"]
+_ByPolicy = Literal["open_policy", "write_origin", "rule", "skill_rule", "allowance", "model_read"]
 _AboutCall = Literal["write", "follows_risk", "forgery_token", "model_doubt"]
 _AboutAction = Literal["script", "export", "card_field", "code_sign_in", "worker_socket"]
 
@@ -27,6 +28,7 @@ class Release:
     code: Literal[_ByPerson, _ByPolicy]
     consent: Consent | None = None
     permit: Permit | UnboundRule | None = None
+    charge: Charge | None = None  # to be spent as it is recorded
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Review:
 @dataclass(frozen=True)
 class Ask:
     code: Literal[_AboutCall, _AboutAction, "leak"]
+    outside: Outside | None = None
 
 
 @dataclass(frozen=True)
@@ -49,5 +52,6 @@ class Deny:
 Verdict = Pass | Release | Review | Ask | Deny
 
 
-def is_by_rule(verdict: Verdict) -> bool:
-    return isinstance(verdict, Release) and verdict.code in ("rule", "skill_rule")
+def goes_with_others(verdict: Verdict) -> bool:
+    """Whether it is a release that holds only if all that its action sends with it goes too."""
+    return isinstance(verdict, Release) and verdict.code in ("rule", "skill_rule", "allowance")

@@ -26,6 +26,7 @@ class Write:
     approval_id: str | None
     write_id: str
     fingerprints: list[str]
+    allowance_id: str | None = None
 
     @property
     def fate(self) -> str:
@@ -80,6 +81,7 @@ def _write(event: Event, answer: dict[str, Any] | None, events: QuerySet[Event])
         approval_id=data["approval_id"],
         write_id=data.get("write_id", ""),
         fingerprints=data.get("fingerprints", []),
+        allowance_id=data.get("allowance_id"),
     )
 
 

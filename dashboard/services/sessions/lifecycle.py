@@ -131,6 +131,13 @@ def create(who: Principal, options: Options, *, own_profile: bool, **columns: An
     return Session.objects.create(id=session_id, profile=profile, **owner, **chosen, **columns)
 
 
+def check_allowance(session_id: str, who: Principal, allowance_id: str) -> None:
+    """Refuse a call that names another allowance than its session has, since the caller would count on its limits."""
+    who.require("run")
+    if seen_by(who, session_id).allowance_id != allowance_id:
+        raise Refused(409, "A session's allowance is chosen when it starts, and cannot be changed.")
+
+
 @transaction.atomic
 def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
     """Get or create the caller's sandbox. Other options give another, so that no policy is looser than asked for."""

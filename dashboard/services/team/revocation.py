@@ -11,6 +11,7 @@ from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Guest
+from dashboard.services.allowances import grants
 from dashboard.services.sessions import lifecycle
 
 logger = logging.getLogger(__name__)
@@ -32,9 +33,10 @@ def announce() -> None:
 
 
 def cut_off(key: str, by: Principal) -> None:
-    """Stop the sessions that a person or a token owns or has joined, and end their connections."""
+    """Stop the sessions that somebody owns or has joined, revoke their allowances, and end their connections."""
     joined = Guest.objects.filter(key=key).values("session")
     lifecycle.control_each(lifecycle.at_work().filter(Q(owner=key) | Q(pk__in=joined)), by, "stop")
+    grants.revoke_all_from(key, by)
     announce()
 
 

@@ -1,4 +1,4 @@
-"""Shares a profile or a secret with other people and tokens."""
+"""Shares a profile, a secret or an allowance with other people and tokens."""
 
 from datetime import timedelta
 
@@ -6,10 +6,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, key_of
 from dashboard.lib.errors import Refused
-from dashboard.models import Owned, Profile, Secret, Session, Token
+from dashboard.models import Allowance, Owned, Profile, Secret, Session, Token
 from dashboard.models.vault import EVERYONE
 from dashboard.services import audit
 from dashboard.services.sessions import lifecycle
@@ -34,6 +35,14 @@ class Directory:
     def name(self, key: str) -> str:
         return self._names.get(key, "somebody who is gone")
 
+    def keys_of(self, names: list[str]) -> list[str]:
+        """The keys of the people and tokens with these names. A key may stand for its name."""
+        found = [[key for key, name in self.present.items() if given in (key, name)] for given in names]
+        for given, keys in zip(names, found, strict=True):
+            if len(keys) != 1:
+                raise Refused(400, f"shared_with: “{shorten(clean(given), 100)}” does not name one person or token.")
+        return [key for (key,) in found]
+
     def audience(self, thing: Owned) -> str:
         return ", ".join(self.present[key] for key in thing.shared_with if key in self.present)
 
@@ -43,9 +52,11 @@ class Directory:
 
 
 @transaction.atomic
-def share(thing: Profile | Secret, keys: list[str], who: Principal) -> None:
-    """Share a profile or a secret with exactly these keys."""
-    who.require("run")
+def share(thing: Profile | Secret | Allowance, keys: list[str], who: Principal) -> None:
+    """Share it with exactly these keys."""
+    who.require("approve" if isinstance(thing, Allowance) else "run")
+    if isinstance(thing, Allowance) and thing.only_in_id:
+        raise Refused(409, "This allowance holds in one session only, so it cannot be shared.")
     directory = Directory()
     if not directory.may_share(thing, who):
         raise Refused(403, f"Only {directory.name(thing.owner)} can share this.")
@@ -58,6 +69,8 @@ def share(thing: Profile | Secret, keys: list[str], who: Principal) -> None:
         secrets.check_name_is_free(thing)
         audit.record(who, "secret", f"Shared the secret {thing} with {names}")
         bus.wake_worker("secrets")
+    elif isinstance(thing, Allowance):
+        audit.record(who, "rule", f"Shared the allowance “{thing}” with {names}")
     else:
         audit.record(who, "profile", f"Shared the profile {thing} with {names}")
         _close_browsers_of_others(thing, who)

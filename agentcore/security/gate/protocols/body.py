@@ -8,6 +8,18 @@ from typing import Any
 from agentcore.security.gate.calls import Fields
 
 
+class WrittenNumber(float):
+    """A JSON number with a fraction or an exponent. It keeps its spelling, which a float may round or hide."""
+
+    text: str
+
+    @classmethod
+    def of(cls, text: str) -> "WrittenNumber":
+        number = cls(text)
+        number.text = text
+        return number
+
+
 @dataclass(frozen=True)
 class Body:
     fields: Fields = ()
@@ -32,5 +44,7 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list) and value:
         for inner in value:
             yield from leaves(inner, f"{path}[]")
+    elif isinstance(value, WrittenNumber):
+        yield path or "body", value.text
     else:
         yield path or "body", value if isinstance(value, str) else json.dumps(value)

@@ -95,9 +95,11 @@ def read_request(method: str, url: str, headers: dict[str, str], data: bytes, *,
     query, body = _query_of(url), _read_body(data, headers.get("content-type", ""))
     overrides = [headers[name] for name in _OVERRIDE_HEADERS if name in headers]
     overrides += [value for key, value in query + body.fields if key == "_method"]
+    methods = {name.upper() for name in overrides} | {method} - {"POST"}
     method = next((name.upper()[:10] for name in overrides if name.upper() not in SAFE_METHODS), method)
     outer = frozenset(headers[name] for name in _OPERATION_HEADERS if name in headers)
-    return _call_with(method, url, query, replace(body, unreadable=True) if partial else body, data, outer)
+    call = _call_with(method, url, query, replace(body, unreadable=True) if partial else body, data, outer)
+    return replace(call, header_names=outer, has_two_methods=bool(methods - {method}))
 
 
 def read_message(url: str, data: bytes) -> Call:

@@ -7,7 +7,7 @@ from email.policy import HTTP
 from typing import Any
 from urllib.parse import parse_qsl
 
-from agentcore.security.gate.protocols.body import Body
+from agentcore.security.gate.protocols.body import Body, WrittenNumber
 
 
 def as_text(data: bytes) -> str | None:
@@ -49,7 +49,7 @@ def read_graphql_source(data: bytes, content_type: str) -> Body | None:
 
 def read_json(data: bytes, content_type: str) -> Body | None:
     try:
-        return Body.of(json.loads(data.decode(), object_pairs_hook=_without_repeats))
+        return Body.of(json.loads(data.decode(), object_pairs_hook=_without_repeats, parse_float=WrittenNumber.of))
     except (ValueError, RecursionError):
         return None
 

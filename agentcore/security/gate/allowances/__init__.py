@@ -1,0 +1,1 @@
+"""Allowances: so many writes of a kind may go unasked, within limits on their values. All of it is pure."""
