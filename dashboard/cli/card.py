@@ -6,7 +6,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from dashboard.presenters import diffs
+from agentcore.security.gate.cards import Question
+from dashboard.presenters import diffs, missed_limits
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
@@ -19,6 +20,9 @@ def _one_line(text: str) -> str:
 def card_lines(card: dict[str, Any]) -> list[str]:
     action = card["action"]
     lines = [f"Approval needed: {action['title'] or action['summary']}", f"  {card['reason']}"]
+    if card.get("outside"):
+        question = Question.model_validate(card)
+        lines[1:] = [f"  {missed_limits.plain_reason(question)}", f"  {missed_limits.missed_limit(question)}"]
     if repeat := card["repeats"]:
         lines.append(f"  This task has sent the same before, in step {repeat['step']}. {repeat['fate']}")
     lines += [f"    {each['label']}: {diffs.in_one_line(each['before'], each['after'])}" for each in card["changes"]]

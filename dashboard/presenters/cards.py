@@ -9,9 +9,12 @@ from django.utils.safestring import SafeString
 
 from agentcore.security.gate.cards import RequestCard
 from agentcore.security.gate.masking import nested_json
-from dashboard.presenters import diffs
+from dashboard.presenters import allowances, diffs, missed_limits
 
 register = template.Library()
+register.filter(missed_limits.missed_limit)
+register.filter(missed_limits.plain_reason)
+register.filter(allowances.line_facts)
 _LONGEST_VALUE = 1500
 _MOST_ROWS = 150
 _DEEPEST = 12

@@ -23,7 +23,10 @@ def fragment(event: Event, session: Session, *, with_changes: bool = True) -> st
     if with_changes and event.type == "state" and event.data["state"] in _ENDINGS:
         writes = changes.writes(session.pk, changes.task_start(session.pk, event.seq), event.seq)
         context |= listed(writes) | {"ends_run": True}
-    return render_to_string(f"dashboard/events/{event.type}.html", context)
+    html = render_to_string(f"dashboard/events/{event.type}.html", context)
+    if session.scripted and not session.schedule_id and context.get("writes") and event.data["state"] == "completed":
+        return html + render_to_string("demo/offer_place.html", context)
+    return html
 
 
 def events_after(session_id: str, seq: int, limit: int, *, html: bool) -> list[dict[str, Any]]:

@@ -27,6 +27,17 @@ def _inbox() -> dict[str, Any]:
     return {"waiting": waiting, "more": more, "halted": halted, "decided": decided, "in_inbox": True}
 
 
+def get_approval(approval_id: str) -> Approval:
+    return or_404(Approval.objects.filter(pk=clean(approval_id)).first(), "There is no such approval.")
+
+
+def note_in(request: HttpRequest) -> str:
+    note: str = forms.field(request, "note").strip()
+    if len(note) > approvals.MAX_NOTE_CHARACTERS:
+        raise Refused(400, f"Note for the agent: should have at most {approvals.MAX_NOTE_CHARACTERS} characters")
+    return note
+
+
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/approvals.html", _inbox())
@@ -39,8 +50,7 @@ def pending(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def whole_card(request: HttpRequest, approval_id: str) -> HttpResponse:
-    approval = or_404(Approval.objects.filter(pk=clean(approval_id)).first(), "There is no such approval.")
-    return render(request, "dashboard/approval.html", {"approval": approval})
+    return render(request, "dashboard/approval.html", {"approval": get_approval(approval_id)})
 
 
 @require_POST
@@ -48,9 +58,7 @@ def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
     decision, _, scope = forms.field(request, "decision").partition(":")
     if decision not in ("approve", "deny", "read"):
         raise Refused(400, "Choose Approve or Deny.")
-    if len(note := forms.field(request, "note").strip()) > approvals.MAX_NOTE_CHARACTERS:
-        raise Refused(400, f"Note for the agent: should have at most {approvals.MAX_NOTE_CHARACTERS} characters")
-    answer = {"decision": decision, "scope": scope or "once", "note": note}
+    answer = {"decision": decision, "scope": scope or "once", "note": note_in(request)}
     if decision == "read":
         answer |= {"decision": "approve", "effect": "read", "any_field": forms.field(request, "any_field") or "false"}
     checked = forms.validate(approvals.Answer, answer, any_field="The same for typing in any field of this page")

@@ -16,6 +16,7 @@ from agentcore.text import clean
 from dashboard.access import person
 from dashboard.models import Session
 from dashboard.presenters.filters import ago
+from dashboard.services.allowances import sharing as allowances
 from dashboard.services.sessions import lifecycle
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
@@ -24,7 +25,7 @@ from dashboard.views.common import PRIVATE_PROFILE, go_to, if_changed, message_i
 _MOST_TILES = 100
 _MOST_AT_REST = 24
 _RECENT = timedelta(hours=12)
-_POLICIES = {
+POLICY_LABELS = {
     "guarded": "Guarded: ask before changes",
     "strict": "Strict: show me every write",
     "read-only": "Read-only: change nothing",
@@ -58,7 +59,9 @@ def page(request: HttpRequest) -> HttpResponse:
         "model": model_choice.current(),
         "profiles": profiles.names_for(who),
         "private": PRIVATE_PROFILE,
-        "policies": {name: text for name, text in _POLICIES.items() if not is_looser(name, than=who.ceiling)},
+        "policies": {name: text for name, text in POLICY_LABELS.items() if not is_looser(name, than=who.ceiling)},
+        "allowances": [] if is_looser("guarded", than=who.ceiling) else allowances.usable_by(who).order_by("title"),
+        "allowance": request.GET.get("allowance", ""),
         "task": clean(request.GET.get("task", ""))[: lifecycle.MAX_MESSAGE_CHARACTERS],
     }
     return render(request, "dashboard/fleet.html", context | _tiles())

@@ -63,6 +63,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") choose(chosen());
     return;
   }
+  if (event.target.closest(".allowing")) return; // a letter that misses its input must not decide the card
   const isLatin = /^[ -~]$/.test(event.key); // under a Russian or Greek layout, use the physical key
   const key = (isLatin ? event.key : event.code.replace("Key", "")).toLowerCase();
   if (!Object.hasOwn(KEYS, key) || (event.repeat && !"jk".includes(key))) return;
@@ -71,8 +72,10 @@ document.addEventListener("keydown", (event) => {
 });
 
 const refresh = refresher(inbox, afterRefresh);
-inbox.addEventListener("htmx:beforeRequest", ({ target }) => (justDecided = target.closest(".slot")));
-inbox.addEventListener("htmx:afterSwap", settle);
+inbox.addEventListener("htmx:beforeRequest", ({ target }) => {
+  if (target.matches("[data-decides]")) justDecided = target.closest(".slot");
+});
+inbox.addEventListener("htmx:afterSwap", ({ target }) => target.closest(".allowing") || settle());
 inbox.addEventListener("htmx:responseError", () => (justDecided = null));
 document.addEventListener("attention", refresh);
 offerNotifications(document.getElementById("notify"));

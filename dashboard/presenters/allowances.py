@@ -1,0 +1,90 @@
+"""Allowances in words."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+
+from agentcore.security.gate.allowances.lines import Limit, Line
+from agentcore.security.gate.calls import SOCKET_METHOD
+from agentcore.text import shorten
+from dashboard.presenters.filters import without_scheme
+from dashboard.services.allowances.usage import LineUsage, Usage
+
+_LONGEST_LIMIT = 160
+_ROW_VALUE = re.compile(r"“\{\{row:([^{}]+)\}\}”|\{\{row:([^{}]+)\}\}")  # a whole value, or a part of one
+_EACH = {"all": "", "run": " in each run", "day": " a day", "week": " a week", "row": " for each row"}
+_PRESENT = {"run": "in the latest run", "day": "today (UTC)", "week": "this week (from Monday, UTC)"}
+_STATES = {"used_up": "Used up", "revoked": "Revoked", "expired": "Expired", "suspended": "Suspended"}
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def _is_fixed(limit: Limit) -> bool:
+    return limit.equals is not None or limit.unchanged
+
+
+def _requests(line: Line, count: int, more: str = "") -> str:
+    what = "message" if line.method == SOCKET_METHOD else f"{line.method} request"
+    operation = f" ({shorten(line.operation, _LONGEST_LIMIT)})" if line.operation else ""
+    control = f" by “{getattr(line.control, 'name', line.control)}”" if line.control else ""
+    return f"{count:,} {more}{what}{pluralize(count)} to {without_scheme(line.url)}{operation}{control}"
+
+
+def line_in_words(line: Line, period: str, named: Collection[str] = (), *, more: bool = False) -> str:
+    """Say what a line allows. Fields with one value are only counted, unless they are `named`."""
+    told = {name: limit for name, limit in line.fields.items() if name in named or not _is_fixed(limit)}
+    limits = [f"{line.label(name)} is {shorten(str(limit), _LONGEST_LIMIT)}" for name, limit in told.items()]
+    if rest := len(line.fields) - len(told):
+        limits.append(f"{rest} {'other ' if told else ''}field{pluralize(rest, ' is,s are')} fixed")
+    text = f"Up to {_requests(line, line.max_count, 'more ' if more else '')}{_EACH[period]}"
+    text += f", if {_listed(limits)}." if limits else ", with no fields."
+    if line.total:
+        text += f" {line.label(line.total.field)} may add up to {line.total.max:f}{_EACH[period]}."
+    return text
+
+
+def _naming_columns(text: str) -> str:
+    return _ROW_VALUE.sub(lambda found: f"the row’s {found[1]}" if found[1] else f"‹the row’s {found[2]}›", text)
+
+
+def line_facts(line: Line) -> dict[str, Any]:
+    """The context of line.html. A line for a job's rows says where each row's values go."""
+    varying, fixed = list[tuple[str, str]](), list[tuple[str, str]]()
+    for name, limit in line.fields.items():
+        words = _naming_columns(str(limit))
+        (fixed if _is_fixed(limit) and words == str(limit) else varying).append((line.label(name), words))
+    control = getattr(line.control, "name", line.control)
+    return {"line": line, "address": _naming_columns(line.url), "control": control, "varying": varying, "fixed": fixed}
+
+
+def _with_use(used: LineUsage) -> dict[str, Any]:
+    facts = line_facts(used.line) | {"use": used}
+    if total := used.line.total:
+        numbers = {"used": used.total_used, "most": total.max, "left": used.total_left}
+        facts["total"] = {"label": used.line.label(total.field)} | {key: f"{each:f}" for key, each in numbers.items()}
+    return facts
+
+
+def usage_facts(usage: Usage) -> dict[str, Any]:
+    period = usage.allowance.period
+    return {
+        "state": usage.state,
+        "state_label": _STATES.get(usage.state, ""),
+        "lines": list(map(_with_use, usage.lines)),
+        "each": "" if period == "row" else _EACH[period],
+        "present": _PRESENT.get(period, ""),
+    }
+
+
+def summary(usage: Usage) -> str:
+    """What an allowance allows and has left, for whoever is about to choose it."""
+    period = usage.allowance.period
+    sentences = [line_in_words(each.line, period) for each in usage.lines]
+    if period != "run":
+        left = sum(each.left for each in usage.lines if each.total_left != 0)
+        sentences.append(f"{left or 'None'} left {_PRESENT.get(period, '')}".strip() + ".")
+    return " ".join(sentences)
