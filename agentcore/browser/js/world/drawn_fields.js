@@ -2,6 +2,7 @@
 import { elementAt, parentOf, squeeze } from "./dom.js";
 import { hasDrawnTwin } from "./names.js";
 import { controlRole, isField } from "./roles.js";
+import { styleSheetFacts } from "./style_rules.js";
 import { isClippedAway } from "./visibility.js";
 
 const FIELD_SELECTORS = ["input", "select", "textarea", "div[role=textbox]"];
@@ -11,21 +12,29 @@ const NEVER_A_DRAWING = new Set(["html", "body", "main", "form", "dialog", "tr",
 const DEEPEST_FIELD = 4;
 const TALLEST_TICK = 80;
 const TALLEST_CHOOSER = 200;
+const TALLEST_LINE = 30;
 const NARROW_FIELD = 20;
 const PARTS_TO_ASK = 60;
 const SEEN = { visibilityProperty: true, opacityProperty: true };
 
+// By its own position, and not because its pane has scrolled.
+const isMovedOffPage = (element, { right, bottom }) =>
+  (right < 0 || bottom < 0) && Math.min(element.offsetLeft, element.offsetTop) < -500;
+
 function takesUpRoom(element) {
-  const { width, height, right } = element.getBoundingClientRect();
-  return width > 3 && height > 3 && right + scrollX > -500 && !isClippedAway(element, 1);
+  const rect = element.getBoundingClientRect();
+  return rect.width > 3 && rect.height > 3 && !isMovedOffPage(element, rect) && !isClippedAway(element, 1);
 }
 
 function isOutOfSight(field, labels, notes) {
-  const { width, height, right, bottom } = field.getBoundingClientRect();
-  if (width <= 1 || height <= 1 || right + scrollX < -500 || bottom + scrollY < -500 || !field.checkVisibility(SEEN)) return true;
-  if (labels && DRAWN_BY_LABEL.has(field.type)) return right <= 0 || isClippedAway(field);
-  const isSuspect = notes.has(field) || notes.has(field.parentNode) || field.offsetParent?.clientWidth <= 1;
-  return isSuspect && isClippedAway(field);
+  const rect = field.getBoundingClientRect();
+  if (rect.width <= 1 || rect.height <= 1 || isMovedOffPage(field, rect)) return true;
+  // Monaco's field grows with its text, behind the drawn lines.
+  if (field.localName !== "input" && getComputedStyle(field).zIndex < 0) return true;
+  if (labels && DRAWN_BY_LABEL.has(field.type)) return rect.right <= 0 || isClippedAway(field);
+  const wrapper = field.parentNode;
+  const isSuspect = notes.has(field) || notes.has(wrapper) || notes.has(wrapper.parentNode);
+  return (isSuspect || (styleSheetFacts.hasUnread && wrapper.clientWidth === 1)) && isClippedAway(field);
 }
 
 // The ancestors that may be drawn for the field, the nearest first. Hidden ones with words hide the field too.
@@ -47,7 +56,7 @@ const isAloneIn = (frame, field) =>
 
 function isOutlined(element) {
   const { borderLeftWidth, borderBottomWidth, boxShadow, backgroundColor } = getComputedStyle(element);
-  return borderLeftWidth !== "0px" || borderBottomWidth !== "0px" || boxShadow !== "none" || !/, 0\)$/.test(backgroundColor);
+  return borderLeftWidth !== "0px" || borderBottomWidth !== "0px" || boxShadow !== "none" || !/^rgba.*, 0\)$/.test(backgroundColor);
 }
 
 // The box of a searchable list, whose choice is drawn beside or under its field.
@@ -75,6 +84,12 @@ function liesOverDigits(field) {
   return floats && elementAt(x + width / 2, y + height / 2) === field;
 }
 
+function fillsItsWrapper(field) {
+  const [wrapper] = framesAround(field);
+  const fits = (size) => wrapper[size] <= field[size] + 12;
+  return wrapper === field.parentElement && fits("offsetHeight") && fits("offsetWidth") && isAloneIn(wrapper, field);
+}
+
 function drawingOfField(field, labels) {
   const label = DRAWN_BY_LABEL.has(field.type) && labels?.find((each) => !isClippedAway(each, 1));
   const isForScripts = field.ariaHidden === "true";
@@ -83,7 +98,8 @@ function drawingOfField(field, labels) {
   if (!field.checkVisibility({ visibilityProperty: true })) return null;
   const isInPlace = takesUpRoom(field) && !isClippedAway(field);
   if (DRAWN_IN_PLACE.has(field.type)) {
-    if (isInPlace) return isForScripts && !labels ? null : field;
+    if (isInPlace && isForScripts && !labels) return null;
+    if (isInPlace) return field.localName === "select" && fillsItsWrapper(field) ? field.parentElement : field;
     if (isForScripts || (field.tabIndex < 0 && !labels)) return null;
     const isItsOwn = (frame) => isAloneIn(frame, field) && (field.type === "file" || frame.offsetHeight <= TALLEST_TICK);
     const beside = field.nextElementSibling;
@@ -98,7 +114,7 @@ function drawingOfField(field, labels) {
 
 // A searchable list may keep its field in sight, but narrow, or lying over the choice.
 function sharesItsBox(field) {
-  if (field.role !== "combobox" || field.localName !== "input") return false;
+  if (field.getAttribute("role") !== "combobox" || field.localName !== "input") return false;
   const floats = (element) => element && getComputedStyle(element).position === "absolute";
   return !isOutlined(field) && (field.offsetWidth <= NARROW_FIELD || !field.value && (floats(field) || floats(field.parentElement)
     || getComputedStyle(field).gridArea !== "auto"));
@@ -108,8 +124,10 @@ export function noteDrawnFields(root, labelsByField, notes) {
   for (const selector of FIELD_SELECTORS) {
     for (const field of root.querySelectorAll(selector)) {
       const labels = labelsByField.get(field);
-      if (field.type === "hidden" || (!labels && !field.checkVisibility())) continue;
-      const drawing = isOutOfSight(field, labels, notes) ? drawingOfField(field, labels) : sharesItsBox(field) && chooserAround(field);
+      const isSeen = field.checkVisibility(SEEN);
+      if (!isSeen && !labels && !field.checkVisibility()) continue;
+      const isConcealedField = !isSeen || isOutOfSight(field, labels, notes);
+      const drawing = isConcealedField ? drawingOfField(field, labels) : sharesItsBox(field) && chooserAround(field);
       if (!drawing || notes.get(drawing)?.draws) continue;
       notes.add(drawing, { draws: field });
       if (drawing !== field) notes.add(field, { isDrawn: true });
@@ -128,7 +146,7 @@ function isPlaceholder({ box }, drawing) {
   return false;
 }
 
-// Splits the lines of text in a drawing into the value that they show and a placeholder.
+// Splits the lines of text in a drawing into the value that they show, which may be only a part, and a placeholder.
 export function textOfDrawing({ role, box }, lines) {
   const texts = lines.filter((line) => !line.role && /[^\s\u200b×✕▼▾]/.test(line.text));
   const hints = texts.filter((line) => isPlaceholder(line, box));
@@ -138,7 +156,12 @@ export function textOfDrawing({ role, box }, lines) {
     const top = (line) => line.box.element.getBoundingClientRect().top;
     shown = shown.filter((line) => line.box.cursor === "text").sort((a, b) => top(a) - top(b));
   }
+  let isPart = false;
+  for (let inner = role === "combobox" ? null : shown[0]?.box; inner && inner !== box; inner = inner.parent) {
+    isPart ||= inner.element.offsetHeight > box.element.offsetHeight + TALLEST_LINE;
+  }
   return {
+    isPart,
     value: shown.map(({ text }) => text).join(role === "combobox" ? ", " : "\n"),
     placeholder: squeeze(hints.map(({ text }) => text).join(" ")),
   };

@@ -1,5 +1,6 @@
-// Describes what an element shows in place of children: a document, an image map, a canvas's fallback content.
+// Describes what an element shows in place of children: a document, a picture, an image map, a canvas's fallback content.
 import { clip, squeeze } from "./dom.js";
+import { isLabelledIcon } from "./icon_names.js";
 
 const LONGEST_ADDRESS = 300;
 const NO_CANVAS_NOTICE = /\b(browser|support|html ?5)/i;
@@ -18,11 +19,20 @@ export function embeddedLine(element) {
   return `[${isPdf ? "PDF" : "embedded"} "${clip(name, 100).replaceAll('"', "'")}"${address}]`;
 }
 
+export function wordsOfImage(image, isInControl) {
+  const text = squeeze(image.getAttribute("alt") ?? image.getAttribute("aria-label") ?? "");
+  if (!text || !isLabelledIcon(image)) return text;
+  return image.ariaHidden === "true" || (isInControl && image.firstElementChild?.dataset.icon === text) ? "" : text;
+}
+
 export function areasOf(image) {
   const name = CSS.escape(image.useMap.slice(1));
   const map = name && image.getRootNode().querySelector(`map[name="${name}"], map[id="${name}"]`);
   return map ? [...map.querySelectorAll("area[href], area[onclick]")] : [];
 }
+
+export const imageOfArea = (area) =>
+  [...area.getRootNode().querySelectorAll("img[usemap]")].find((image) => areasOf(image).includes(area));
 
 // A rectangle of the image that the area covers. For a polygon it is the one around it.
 export function rectOfArea(area, image) {

@@ -1,6 +1,6 @@
 // Gives a role to what is no control by its tag or its ARIA role, but can be worked: by its cursor, its listeners or its scrolling.
 import { A_WIDGET, areAlike, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
-import { focusedElement, matches } from "./dom.js";
+import { focusedElement } from "./dom.js";
 import { listenersOn, noteListener } from "./mouse_targets.js";
 import { controlRole } from "./roles.js";
 
@@ -28,16 +28,19 @@ export function noteServedFrom(root, notes) {
 }
 
 function isSortable(element, { types }) {
-  const isHeld = (types.has("pointerdown") || types.has("mousedown")) && !matches(element, "th, [role=columnheader]");
+  const isHeld = (types.has("pointerdown") || types.has("mousedown")) && !element.matches("th, [role=columnheader]");
   return isHeld && !types.has("wheel") && (types.has("dragover") || SORTABLE_CLASS.test(element.getAttribute("class")));
 }
 
 // A row or a card that listens for itself, as those beside it do.
 function isListeningRecord(element, heard) {
-  if (!isPressed(heard) || element.textContent.length > LONGEST_RECORD || matches(element, "ul, ol, table, tbody")) return false;
-  const isTwin = (other) => areAlike(element, other) && isActive(listenersOn.get(other));
-  return matches(element, "li, tr, [role=row], [role=listitem], [role=columnheader]") ||
+  if (!isPressed(heard) || element.matches("ul, ol, table, tbody")) return false;
+  const isTwin = (other) =>
+    areAlike(element, other) && other.firstElementChild?.localName === element.firstElementChild?.localName &&
+    isActive(listenersOn.get(other));
+  const isRecord = element.matches("li, tr, [role=row], [role=listitem], [role=columnheader]") ||
     (!heard.readsTarget && [element.previousElementSibling, element.nextElementSibling].some(isTwin));
+  return isRecord && element.textContent.length <= LONGEST_RECORD;
 }
 
 // Whether it is one thing to click. A larger element listens for what is inside.
@@ -45,7 +48,7 @@ function isSmallTarget(element, heard, cursor) {
   const inside = element.getElementsByTagName("*");
   if (inside[MOST_PARTS] && element.localName !== "svg") return false;
   const standsAlone = (part) =>
-    matches(part, "li, tr, [role]:not([role=img], [role=presentation]), [tabindex], [onclick], [draggable]") ||
+    part.matches("li, tr, [role]:not([role=img], [role=presentation]), [tabindex], [onclick], [draggable]") ||
     isActive(listenersOn.get(part)) || controlRole(part) || getComputedStyle(part).cursor !== cursor;
   const { length } = element.textContent.trim();
   if (length > LONGEST_CLICKABLE || [...inside].some(standsAlone)) return false;
@@ -55,8 +58,8 @@ function isSmallTarget(element, heard, cursor) {
   return isPressed(heard) && !cursor.endsWith("resize") && (element.localName === "img" || Math.max(width, height) <= LARGEST_ICON);
 }
 
-function movesByWheel({ element, style }, { types }) {
-  return types.has("wheel") && /hidden|clip/.test(style.overflow) && element.clientHeight >= LOWEST_PANE;
+function movesByWheel({ element, style, scrolls }, { types }) {
+  return types.has("wheel") && !scrolls && /hidden|clip/.test(style.overflow) && element.clientHeight >= LOWEST_PANE;
 }
 
 // The role that its listeners give an element. Also notes what they serve inside it.
@@ -71,24 +74,29 @@ export function roleByListener(box, heard, notes) {
   if (isSortable(element, heard) && (serve(handlesIn(element), "draggable", notes) || !element.firstElementChild)) {
     return element.firstElementChild ? zone : "dropzone";
   }
-  let serves = serve(elementsServedBy(element, heard), "clickable", notes);
+  const selected = elementsServedBy(element, heard);
+  box.serves = serve(selected, "clickable", notes);
   if (zone) return zone;
   if (isListeningRecord(element, heard)) return "clickable";
-  const isSmall = !serves && isActive(heard) && isSmallTarget(element, heard, box.cursor);
-  if (!serves && isPressed(heard) && (!isSmall || heard.readsTarget)) {
-    serves = serve(entriesServedBy(element, heard.readsTarget), "clickable", notes);
+  const isSmall = !box.serves && isActive(heard) && isSmallTarget(element, heard, box.cursor);
+  if (isPressed(heard) && (!isSmall || heard.readsTarget || heard.passesEvent)) {
+    const entries = entriesServedBy(element, heard);
+    const isSpokenFor = entries.some((entry) => selected.some((other) => entry.contains(other) || other.contains(entry)));
+    if (!isSpokenFor && serve(entries, "clickable", notes)) box.serves = true;
   }
-  box.serves = serves;
   if (movesByWheel(box, heard)) return "scrollable";
-  return isSmall && !serves ? "clickable" : "";
+  return isSmall && !box.serves ? "clickable" : "";
 }
 
 // Whether it names another control, and so a click on it only moves the focus there.
 function isCaption({ element, kind, cursor }) {
   const id = element.getAttribute("id");
-  if (!id || (cursor === "pointer" && kind !== "label") || element.hasAttribute("tabindex")) return false;
+  if ((cursor === "pointer" && kind !== "label") || element.hasAttribute("tabindex")) return false;
+  const next = /label( |$)/.test(element.getAttribute("class")) && element.nextElementSibling;
+  if (next && /^(combobox|textbox)$/.test(controlRole(next))) return true;
+  if (!id) return false;
   const named = element.getRootNode().querySelectorAll(`[aria-labelledby~="${CSS.escape(id)}"]`);
-  return [...named].some((other) => !other.contains(element) && (controlRole(other) || /group$/.test(other.role)));
+  return [...named].some((other) => !other.contains(element) && (controlRole(other) || other.role?.endsWith("group")));
 }
 
 function roleByHandlerAttribute(box, notes) {
@@ -97,7 +105,7 @@ function roleByHandlerAttribute(box, notes) {
   if (!names.length) return "";
   for (const name of names) noteListener(element, name.slice(2), `{${element.getAttribute(name)};}`);
   const heard = listenersOn.get(element);
-  if (heard.readsTarget) roleByListener(box, heard, notes);
+  if (heard.readsTarget || heard.passesEvent) roleByListener(box, heard, notes);
   return isActive(heard) && !box.serves ? "clickable" : "";
 }
 
@@ -105,7 +113,8 @@ function statedLooseRole(box, notes) {
   const { element, parent } = box;
   const cursor = box.cursor === parent.cursor ? "" : box.cursor;
   const shown = box.notes.cursor && !parent.control && box.notes.cursor !== parent.cursor ? box.notes.cursor : cursor;
-  if (element.getAttribute("draggable") === "true" || box.notes.role === "draggable" || /^(grab|move)$/.test(shown)) return "draggable";
+  if (element.getAttribute("draggable") === "true" || /^(grab|move)$/.test(shown)) return "draggable";
+  if (box.notes.role === "draggable") return "draggable";
   const byAttribute = roleByHandlerAttribute(box, notes);
   if (byAttribute || (shown === "pointer" && !box.serves)) return "clickable";
   if (element.hasAttribute("ondrop") || element.hasAttribute("ondragover")) return "dropzone";
@@ -131,23 +140,28 @@ function isNothingToSee({ element, notes }) {
 }
 
 // A drawn scroll bar, which repeats its pane.
-const isScrollBar = (element) => /scroll-?bar|(horizontal|vertical)-scroll/i.test(element.getAttribute("class")) && !element.textContent.trim();
+const isScrollBar = (element) =>
+  /scroll-?bar|(horizontal|vertical)-scroll/i.test(element.getAttribute("class")) && !element.textContent.trim();
 
 // A part of a widget that listens only to pass the click on, such as the stroke between the segments of a date.
 function isTrimming({ element, style, parent, cursor }) {
   if (style.pointerEvents === "none" && parent.style?.pointerEvents !== "none" && !element.textContent.trim()) return true;
-  return isScrollBar(element) || (element.ariaHidden === "true" && cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent));
+  if (element.ariaHidden !== "true") return isScrollBar(element);
+  const onlyKeepsFocus = parent.control && [...(listenersOn.get(element)?.types ?? [])].join() === "mousedown";
+  return onlyKeepsFocus || isScrollBar(element) || (cursor !== "pointer" && /^\s*[/.:,-]\s*$/.test(element.textContent));
 }
 
 // A row of a grid, unlike a week of a calendar.
 const holdsData = (row) => [...row.querySelectorAll(`td, ${A_GRID_CELL}`)].some((cell) => cell.textContent.trim().length > 4);
 
-// A grid listens on every cell. The row stands for them, except for those that can be edited or are near the focus.
+// A grid listens on every cell. The row stands for them, unless they are marked editable or a click has only focused one.
 function isLeftToItsRow({ element, kind, parent, cursor }) {
   const row = (kind === "gridcell" || kind === "rowheader" || (kind === "td" && parent.control)) && element.closest("tr, [role=row]");
-  if (!row || !holdsData(row) || (cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
+  if (!row || !holdsData(row)) return false;
+  if ((cursor === "pointer" && parent.cursor !== cursor) || element.hasAttribute("ondblclick")) return false;
   const isEditable = /editable/i.test(element.getAttribute("class")) || element.ariaReadOnly === "false";
-  return !isEditable && !(row.contains(focusedElement()) && row !== focusedElement() && matches(focusedElement(), A_GRID_CELL));
+  const focused = focusedElement();
+  return !isEditable && !(row.ariaSelected !== "true" && row.contains(focused) && focused.matches(A_GRID_CELL));
 }
 
 function roleOfGridRow(element, role) {

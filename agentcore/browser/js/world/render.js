@@ -1,7 +1,7 @@
 // Turns a scan into the text of a snapshot.
-import { LONGEST_DRAWN_VALUE } from "./control_lines.js";
 import { isCurrentControl, isCurrentText } from "./current.js";
 import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
+import { ownLayer } from "./layers.js";
 import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
@@ -30,9 +30,17 @@ function scrollState(pane) {
 // It draws only what is in view, so its size does not tell how much more there is.
 const isRedrawnByWheel = ({ box, element }) => !box.scrolls && element.scrollHeight - element.clientHeight < 60;
 
+// Whether its section starts far below the viewport, which spares measuring each control of a long page.
+function isInSectionBelow(box, viewportHeight) {
+  let section = box;
+  while (!section.floats && section.parent.element && section.parent.level === section.level) section = section.parent;
+  if (section.floats || section === box) return false;
+  return (section.isBelow ??= section.element.getBoundingClientRect().top > 2 * viewportHeight && !section.inPane);
+}
+
 function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (modal && !contains(modal, element) && modal.matches(":modal")) return true;
-  if (!overlays.length) return false;
+  if (!overlays.length || isInSectionBelow(box, viewportHeight)) return false;
   const rect = box.element.getBoundingClientRect();
   if (rect.bottom < 0 || rect.top > viewportHeight) return false;
   const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];
@@ -41,15 +49,15 @@ function isCovered({ box, element }, { overlays, modal, viewportHeight }) {
   if (!top || contains(box.element, top) || contains(top, box.element)) return false;
   // What a pane has scrolled out of sight is not covered, and would not be in this stack.
   const stacked = box.element.getRootNode().elementsFromPoint(x, y).includes(box.element);
-  return stacked && top.closest("label")?.control !== element;
+  return stacked && top.closest("label")?.control !== element && !ownLayer(top, element);
 }
 
 // A searchable list shows its choice beside what is being typed. An editor's own field holds at most a part of its text.
 function valueOnLine({ element, role, drawnValue }, options) {
-  if (drawnValue === null) return "";
   const own = valueInSnapshot(element, options);
-  if (!drawnValue || element.localName === "select" || isMasked(element)) return own;
-  const drawn = clip(drawnValue.replaceAll("\n", "\\n"), LONGEST_DRAWN_VALUE);
+  if (drawnValue === "" || isMasked(element) || (role === "textbox" && options.reads_code && own)) return own;
+  if (drawnValue === null) return "";
+  const drawn = drawnValue.replaceAll("\n", "\\n");
   return role === "combobox" && isField(element) && !element.readOnly && own && own !== drawn ? `${drawn}, ${own}` : drawn;
 }
 
@@ -62,10 +70,11 @@ function controlLine(control, name, refs, options, focused) {
   if (value && value !== "\u200b") parts.push(`value=${quote(value)}`);
   const states = statesOf(element, role);
   if (control.entry) states.push(...statesOf(control.entry, role).filter((state) => !states.includes(state)));
-  if (!states.includes("current") && !states.includes("selected") && isCurrentControl(control)) states.push("current");
+  if (isCurrentControl(control) && !states.includes("current")) states.push("current");
   parts.push(...states);
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(isRedrawnByWheel(control) ? "by wheel" : scrollState(element).join(", "));
+  else if (control.inCanvas) parts.push("keyboard only");
   else if (isCovered(control, refs.scan)) parts.push("covered");
   else if (refs.scan.hasInert && !refs.scan.modal && element.closest("[inert]")) parts.push("inert");
   if (element.localName === "select" && !options.compact) {
