@@ -28,13 +28,13 @@ from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals
-from dashboard.services.allowances import rows, spending
 from dashboard.services.permits import grants
 from dashboard.services.queue import leases
 from dashboard.services.records import handed_over, log, pictures
 from dashboard.services.skills import runs, versions
 from dashboard.services.vault import profiles, secrets
 from dashboard.worker.model_clients import ModelClients
+from dashboard.worker.session_allowances import SessionAllowances
 
 LOST = "The worker lost this session."
 _RECENT_PICTURES = 4
@@ -56,10 +56,7 @@ class DatabaseHost:
         self._before_step = before_step
         self._end = end
         self._stored: dict[str, float] = {}  # when, by name
-        # Sessions without an allowance are spared the query. One from a card can date from an earlier lease.
-        self._may_have_allowance = bool(row.allowance_id) or row.epoch > 1
-        self._receipts: dict[str, spending.Receipt] = {}  # of the charged writes that have no answer yet
-        self._running_row: RunningRow | None = None
+        self._allowances = SessionAllowances(row)
 
     @contextlib.contextmanager
     def ending_on_outage(self) -> Iterator[None]:
@@ -89,11 +86,8 @@ class DatabaseHost:
                 vault = Vault()
                 vault.replace(await self.secrets())
                 data["copies"] = await handed_over.keep(self._row.pk, event.files, vault)
-            receipt = self._receipts.pop(event.write_id, None) if isinstance(event, WriteAnswered) else None
             try:
-                if receipt and not data["sent"]:
-                    await bus.db(spending.give_back, self._row.pk, self._row.epoch, data, receipt)
-                else:
+                if not (isinstance(event, WriteAnswered) and await self._allowances.give_back(data)):
                     await bus.db(log.append, self._row.pk, data, self._row.epoch)
             except Superseded:
                 self._end(LOST)
@@ -102,16 +96,14 @@ class DatabaseHost:
             self.state = event.state
 
     async def record_charged(self, writes: Sequence[tuple[WriteReleased, Charge]]) -> None:
-        self.last_event, write_ids = monotonic(), [event.write_id for event, _ in writes]
-        charged = [(event.model_dump(), charge) for event, charge in writes]
+        self.last_event = monotonic()
         with self.ending_on_outage():
             try:
-                receipts = await bus.db(spending.record, self._row.pk, self._row.epoch, charged)
+                await self._allowances.charge(writes)
             except Superseded:
                 self._end(LOST)
                 raise
-        self.unanswered.update(write_ids)
-        self._receipts.update(zip(write_ids, receipts, strict=True))
+        self.unanswered.update(event.write_id for event, _ in writes)
 
     async def store_picture(self, picture: bytes) -> str:
         """Store a picture, unless it was just stored: a step's "before" is usually the last step's "after"."""
@@ -134,11 +126,14 @@ class DatabaseHost:
         return name
 
     async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
+        if question.rows:  # from now on each row's start is noted, whatever becomes of this wait
+            self._allowances.expect_one()
         self.asking += 1
         try:
             with self.ending_on_outage():
                 decision = await self._wait_for_decision(question, is_covered)
-            self._may_have_allowance |= decision.scope in ("allowance", "rows")
+            if decision.scope == "allowance":
+                self._allowances.expect_one()
             return decision
         finally:
             self.asking -= 1
@@ -168,12 +163,10 @@ class DatabaseHost:
         return await bus.db(grants.for_session, self._row.pk, origins)
 
     async def allowances(self) -> Sequence[SessionLine]:
-        if not self._may_have_allowance:
-            return ()
-        return await bus.db(spending.for_session, self._row.pk, self._running_row)
+        return await self._allowances.lines()
 
     def running_row(self) -> RunningRow | None:
-        return self._running_row
+        return self._allowances.row
 
     async def secrets(self) -> list[Secret]:
         return await bus.db(secrets.for_session, self._row.pk)
@@ -191,16 +184,12 @@ class DatabaseHost:
         return await bus.db(runs.order_for_a_model, self._row.pk, key, params)
 
     async def next_run(self, job_id: str) -> Run | None:
-        run = await bus.db(runs.take_next, job_id, self._row.epoch)
-        if run and run.row is not None:
-            if self._may_have_allowance:
-                await bus.db(rows.note_start, run.id)
-            self._running_row = RunningRow(run.id, run.values, monotonic())
+        if run := await bus.db(runs.take_next, job_id, self._row.epoch):
+            await self._allowances.note_start(run)
         return run
 
     async def save_run(self, run: Run) -> None:
-        if run.state != "running" and self._running_row and self._running_row.id == run.id:
-            self._running_row = None
+        self._allowances.note_progress(run)
         await bus.db(runs.save, run.model_copy(deep=True), self._row.epoch)
 
     async def abandon_job(self, job_id: str, why: str) -> None:

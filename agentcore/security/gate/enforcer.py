@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from itertools import takewhile
 from time import monotonic
 
 from agentcore.aio import Background
@@ -143,12 +144,11 @@ class Enforcer:
                 raise earlier or refusal(_DENIALS[verdict.code].format(call=self._in_words(pending)))
         raise AssertionError(f"{verdict} settles nothing")
 
-    async def _after_earlier(self, pending: PendingCall) -> bool:
-        """Wait for the page's earlier calls to this address, whose input it may carry. Returns whether any were."""
-        if pending not in self._held:  # withdrawn
-            return False
-        address, before = pending.call.address(""), self._held[: self._held.index(pending)]
-        earlier = [each for each in before if each.page is pending.page and each.call.address("") == address]
+    async def _after_earlier(self, *calls: PendingCall) -> bool:
+        """Wait for earlier calls to these pages' addresses, whose input they may carry. Returns whether any were."""
+        places = {(each.page, each.call.address("")) for each in calls}
+        before = takewhile(lambda each: each not in calls, self._held)
+        earlier = [each for each in before if (each.page, each.call.address("")) in places]
         for each in earlier:
             await each.decided.wait()
         return bool(earlier)

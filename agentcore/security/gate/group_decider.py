@@ -7,7 +7,7 @@ from time import monotonic
 
 from agentcore.errors import Blocked, ModelError
 from agentcore.security.gate.activity import Grant
-from agentcore.security.gate.allowances.matching import Charge, NoRoom
+from agentcore.security.gate.allowances.matching import NoRoom
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.facts import Consent
@@ -34,22 +34,22 @@ class GroupDecider:
         observer: Observer,
         approver: Approver,
         recorder: Recorder,
-        after_earlier: Callable[[PendingCall], Awaitable[object]],
+        after_earlier: Callable[..., Awaitable[object]],
     ) -> None:
-        self._recorder = recorder
-        self._after_earlier = after_earlier
         self._state = state
         self._approver = approver
         self._observer = observer
+        self._recorder = recorder
+        self._after_earlier = after_earlier
         self._one_card_at_a_time = asyncio.Lock()
         self._opinions: dict[tuple[object, ...], str | None] = {}  # by the control and the calls, values included
 
     async def settle(self, group: Group) -> None:
         """Give each call its verdict. Raises `Blocked` if a person denies them."""
         await self._review(group)
-        if any(isinstance(self._observer.facts(each).allowance, Charge) for each in group.calls):
+        if not self._to_ask(group) and (to_charge := self._undecided(group)):
             # Spent any sooner, a write could wait behind a card and leave after its allowance was revoked.
-            await self._after_earlier(min(group.calls, key=lambda each: each.arrived))
+            await self._after_earlier(*to_charge)
         if not await self._needs_person(group):
             return
         async with self._one_card_at_a_time:
