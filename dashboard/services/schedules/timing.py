@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -79,8 +79,8 @@ def due(cron: str, zone: str, first: datetime, now: datetime) -> Due:
     recent = first if first > now - _GRACE else next_after(cron, zone, now - _GRACE)
     is_timely = recent and recent <= now and (following is None or now - recent <= following - now)
     run_at = recent if is_timely else None
-    passed = [first, *islice(times_after(cron, zone, first), MOST_MISSED)]
-    missed = [each for each in passed if each <= now and each != run_at]
+    passed = takewhile(lambda each: each <= now and each != run_at, chain([first], times_after(cron, zone, first)))
+    missed = list(islice(passed, MOST_MISSED + 1))
     return Due(run_at, missed[:MOST_MISSED], now if len(missed) > MOST_MISSED else None, following)
 
 

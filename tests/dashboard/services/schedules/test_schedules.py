@@ -83,9 +83,10 @@ def test_a_crash_before_the_commit_leaves_the_time_unclaimed(who, monkeypatch):
         raise SystemExit
 
     schedule = make(who)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+    with monkeypatch.context() as patch:
         patch.setattr(placement, "notify_worker", die)
-        fire(schedule)
+        with pytest.raises(SystemExit):
+            fire(schedule)
     assert not Session.objects.exists()
     assert fire(schedule).due_at == schedule.next_at - timedelta(hours=1)
     assert (Session.objects.count(), schedule.runs.count()) == (1, 1)
@@ -236,7 +237,8 @@ def test_a_finished_run_fills_in_the_form(who, admin_user):
     session = lifecycle.create(who, lifecycle.Options(policy="strict", profile="shop"), own_profile=False)
     log.append(session.pk, Message(text="Restock <all>", author="admin", starts_task=True).model_dump())
     log.append(session.pk, StateChanged(state="completed").model_dump())
-    assert (path := f"/schedules/new?session={session.pk}") in client.get(f"/sessions/{session.pk}").text
+    path = f"/schedules/new?session={session.pk}"
+    assert path in client.get(f"/sessions/{session.pk}").text
     form = client.get(path).text
     for part in ("Restock &lt;all&gt;</textarea>", 'value="strict" selected', 'value="shop" selected'):
         assert part in form
