@@ -95,7 +95,7 @@ def _param_fields(key: str, values: dict[str, str], stored: list[str]) -> dict[s
 
 def _with_chosen(choices: dict[str, str], chosen: str, label: str) -> dict[str, str]:
     """Keep a choice that this person cannot use, so that saving says why and does not silently change it."""
-    return choices if not chosen or chosen in choices else choices | {chosen: f"{label} (not available to you)"}
+    return choices if not chosen or chosen in choices else choices | {chosen: f"{label} (not available)"}
 
 
 def _form(request: HttpRequest, schedule: Schedule, who: Principal, **more: Any) -> HttpResponse:
@@ -104,7 +104,8 @@ def _form(request: HttpRequest, schedule: Schedule, who: Principal, **more: Any)
     policy = schedule.options.get("policy", "")
     skills = {key: key for key in Skill.objects.exclude(active=None).order_by("key").values_list("key", flat=True)}
     named = {name: name for name in profiles.names_for(who)}
-    usable = {each.pk: each.title for each in allowances.usable_by(who)}
+    usable = {each.pk: each.title for each in allowances.usable_by(who).order_by("-created_at")}
+    chosen = allowances.visible_to(who).filter(pk=options.allowance).first()
     context = {
         "schedule": schedule,
         "options": options,
@@ -114,7 +115,7 @@ def _form(request: HttpRequest, schedule: Schedule, who: Principal, **more: Any)
         "profiles": {"": "My own logins", PRIVATE_PROFILE: "None: start signed out"}
         | _with_chosen(named, options.profile, options.profile),
         "profile": options.profile or ("" if schedule.own_profile else PRIVATE_PROFILE),
-        "allowances": _with_chosen(usable, options.allowance, "The one it had"),
+        "allowances": _with_chosen(usable, options.allowance, str(chosen)),
         "plain": timing.Plain.of(schedule.cron),
         "repeats": _REPEATS,
         "weekdays": [(number % 7, timing.WEEKDAYS[number % 7]) for number in range(1, 8)],

@@ -13,6 +13,7 @@ from dashboard.lib import paging
 from dashboard.models import Allowance, Schedule, ScheduleRun
 from dashboard.presenters import schedules as shown
 from dashboard.presenters.changes import listed
+from dashboard.services.allowances import usage
 from dashboard.services.records import changes
 from dashboard.services.schedules import editing, firing, rights, timing
 from dashboard.services.setup import model_choice
@@ -52,11 +53,11 @@ def _row(run: ScheduleRun, zone: str) -> dict[str, Any]:
 
 
 def _facts(schedule: Schedule) -> dict[str, Any]:
-    work = shown.work(schedule)
+    work, allowance = shown.work(schedule), Allowance.objects.filter(pk=schedule.options["allowance"]).first()
     return {
         "param_items": list(work["params"].items()),  # in a template, a param named "items" would hide the method
         "owner": Directory().name(schedule.owner),
-        "allowance": Allowance.objects.filter(pk=schedule.options["allowance"]).first(),
+        "usage": allowance and usage.of(allowance),
         "obstacle": rights.obstacle(schedule),
         "lacks_model": not (schedule.skill_key or schedule.scripted or model_choice.current()),
         **work,

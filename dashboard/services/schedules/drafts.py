@@ -37,7 +37,10 @@ def of_session(session: Session, who: Principal) -> tuple[Schedule, list[str]]:
     named = profile.removeprefix("name:") if profile.startswith("name:") else ""
     draft.options = chosen | {"profile": named, "allowance": session.allowance_id or ""}
     draft.own_profile = profile.startswith(("own:", "name:"))
+    notes = []
+    if not session.allowance_id and session.own_allowances.exists():
+        notes.append("What was allowed on that session's card holds there only. Choose an allowance below.")
     if job := SkillJob.objects.filter(pk=session.job_id).first():
-        return draft, _add_skill(draft, job)
+        return draft, notes + _add_skill(draft, job)
     draft.scripted = session.scripted
-    return draft, [] if session.scripted else _add_task(draft, session)
+    return draft, notes if session.scripted else notes + _add_task(draft, session)

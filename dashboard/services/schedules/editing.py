@@ -14,6 +14,7 @@ from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Schedule
 from dashboard.services import audit
+from dashboard.services.allowances import sharing as allowances
 from dashboard.services.schedules import rights, timing
 from dashboard.services.sessions.lifecycle import MAX_MESSAGE_CHARACTERS, Options
 from dashboard.services.skills import versions
@@ -89,6 +90,8 @@ def _set_options(schedule: Schedule, changes: Changes, who: Principal) -> None:
     given = changes.model_fields_set
     for name in given & {"repair", "own_profile"}:
         setattr(schedule, name, getattr(changes, name))
+    if changes.allowance and changes.allowance != schedule.options.get("allowance"):
+        allowances.usable(changes.allowance, who)
     options = schedule.options | changes.model_dump(include=given & set(Options.model_fields))
     if "policy" not in options:  # fixed now, so that a limit that is raised later does not loosen it
         profile = profiles.named(changes.profile, who) if changes.profile else profiles.own(who)

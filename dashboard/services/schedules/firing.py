@@ -62,8 +62,13 @@ def _make_way(schedule: Schedule, now: datetime) -> str:
 @transaction.atomic
 def _start(schedule: Schedule) -> Session:
     owner = rights.owner_of(schedule)
+    rights.check(schedule, owner)
+    options = lifecycle.Options.model_validate(schedule.options | {"allowance": ""})
     about = {"title": schedule.title, "schedule": schedule, "scripted": schedule.scripted}
-    session = lifecycle.create(owner, rights.check(schedule, owner), own_profile=schedule.own_profile, **about)
+    session = lifecycle.create(owner, options, own_profile=schedule.own_profile, **about)
+    if allowance := schedule.options["allowance"]:  # also one that has lapsed, so that a card can say so
+        session.allowance_id = allowance
+        session.save(update_fields=["allowance"])
     if schedule.skill_key:
         jobs.start(schedule.skill_key, session.pk, owner, schedule.params, ReplayOptions(repair=schedule.repair))
     elif schedule.scripted:

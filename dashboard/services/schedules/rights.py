@@ -4,9 +4,8 @@ from agentcore.errors import NotUnderstood
 from agentcore.skills.definition import Definition
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
-from dashboard.models import Schedule, Skill
+from dashboard.models import Allowance, Schedule, Skill
 from dashboard.services import permissions
-from dashboard.services.allowances import sharing as allowances
 from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.skills import versions
 from dashboard.services.team import accounts
@@ -47,8 +46,15 @@ def _check_params(schedule: Schedule) -> None:
         raise Refused(400, str(error)) from None
 
 
-def check(schedule: Schedule, owner: Principal) -> Options:
-    """Refuse work that this owner could not start by hand. Return the options for its session."""
+def _check_allowance(allowance_id: str, owner: Principal) -> None:
+    """Refuse an allowance that is not the owner's to use. One that has lapsed stops no run: its writes just ask."""
+    allowance = Allowance.objects.filter(pk=allowance_id).first()
+    if not (allowance and allowance.is_open_to(owner.key)):
+        raise Refused(403, f"Its allowance is no longer shared with {owner.name}.")
+
+
+def check(schedule: Schedule, owner: Principal) -> None:
+    """Refuse work that this owner could not start by hand."""
     options = Options.model_validate(schedule.options)
     label, ceiling = None, None
     if options.profile or schedule.own_profile:
@@ -56,10 +62,9 @@ def check(schedule: Schedule, owner: Principal) -> Options:
         label, ceiling = profile.label, profile.ceiling
     permissions.check_policy(owner, options.policy, options.write_origin, label, ceiling)
     if options.allowance:
-        allowances.usable(options.allowance, owner)
+        _check_allowance(options.allowance, owner)
     if schedule.skill_key:
         _check_params(schedule)
-    return options
 
 
 def obstacle(schedule: Schedule) -> str:

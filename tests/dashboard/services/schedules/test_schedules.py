@@ -13,6 +13,7 @@ from dashboard.lib.errors import Refused
 from dashboard.models import AuditEntry, Delivery, Profile, Schedule, Session, SkillRun, Token
 from dashboard.models.team import Channel
 from dashboard.presenters import schedules as shown
+from dashboard.services.allowances import grants
 from dashboard.services.queue import placement
 from dashboard.services.records import log
 from dashboard.services.schedules import editing, firing
@@ -184,6 +185,22 @@ def test_a_token_is_checked_each_time_too(who, token, loss):
     enter(fire(schedule := make(token("run"), policy="open")), "completed")
     loss(Token.objects.get(), who)
     assert (fire(schedule).code, Session.objects.count()) == ("refused", 1)
+
+
+def test_an_allowance_must_stay_shared_and_one_that_has_lapsed_stops_no_run(who, member, client_of):
+    owner, line = person(user := member("operator")), {"method": "POST", "url": "https://a.example/", "max_count": 20}
+    allowance = grants.grant(grants.Terms(lines=[line]), who)
+    with pytest.raises(Refused, match="not shared"):
+        make(owner, allowance=allowance.pk)
+    sharing.share(allowance, [owner.key], who)
+    page = f"/schedules/{(schedule := make(owner, allowance=allowance.pk)).pk}"
+    assert "20 of 20 left" in client_of(user).get(page).text
+    sharing.share(allowance, [], who)
+    assert "no longer shared" in fire(schedule).reason
+    sharing.share(allowance, [owner.key], who)
+    grants.revoke(allowance.pk, who)
+    assert fire(schedule).session.allowance == allowance
+    assert "was revoked, so each write will ask" in client_of(user).get(page).text
 
 
 def test_nobody_gains_the_owners_rights_by_editing(who, member):
