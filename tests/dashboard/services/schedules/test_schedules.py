@@ -13,6 +13,7 @@ from dashboard.lib.errors import Refused
 from dashboard.models import AuditEntry, Delivery, Profile, Schedule, Session, SkillRun, Token
 from dashboard.models.team import Channel
 from dashboard.presenters import schedules as shown
+from dashboard.services.allowances import grants
 from dashboard.services.queue import placement
 from dashboard.services.records import log
 from dashboard.services.schedules import editing, firing
@@ -83,9 +84,10 @@ def test_a_crash_before_the_commit_leaves_the_time_unclaimed(who, monkeypatch):
         raise SystemExit
 
     schedule = make(who)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+    with monkeypatch.context() as patch:
         patch.setattr(placement, "notify_worker", die)
-        fire(schedule)
+        with pytest.raises(SystemExit):
+            fire(schedule)
     assert not Session.objects.exists()
     assert fire(schedule).due_at == schedule.next_at - timedelta(hours=1)
     assert (Session.objects.count(), schedule.runs.count()) == (1, 1)
@@ -185,6 +187,22 @@ def test_a_token_is_checked_each_time_too(who, token, loss):
     assert (fire(schedule).code, Session.objects.count()) == ("refused", 1)
 
 
+def test_an_allowance_must_stay_shared_and_one_that_has_lapsed_stops_no_run(who, member, client_of):
+    owner, line = person(user := member("operator")), {"method": "POST", "url": "https://a.example/", "max_count": 20}
+    allowance = grants.grant(grants.Terms(lines=[line]), who)
+    with pytest.raises(Refused, match="not shared"):
+        make(owner, allowance=allowance.pk)
+    sharing.share(allowance, [owner.key], who)
+    page = f"/schedules/{(schedule := make(owner, allowance=allowance.pk)).pk}"
+    assert "20 of 20 left" in client_of(user).get(page).text
+    sharing.share(allowance, [], who)
+    assert "no longer shared" in fire(schedule).reason
+    sharing.share(allowance, [owner.key], who)
+    grants.revoke(allowance.pk, who)
+    assert fire(schedule).session.allowance == allowance
+    assert "was revoked, so each write will ask" in client_of(user).get(page).text
+
+
 def test_nobody_gains_the_owners_rights_by_editing(who, member):
     owner, other = person(member("operator")), person(member("operator", "other"))
     schedule = make(owner, **PAY)
@@ -236,7 +254,8 @@ def test_a_finished_run_fills_in_the_form(who, admin_user):
     session = lifecycle.create(who, lifecycle.Options(policy="strict", profile="shop"), own_profile=False)
     log.append(session.pk, Message(text="Restock <all>", author="admin", starts_task=True).model_dump())
     log.append(session.pk, StateChanged(state="completed").model_dump())
-    assert (path := f"/schedules/new?session={session.pk}") in client.get(f"/sessions/{session.pk}").text
+    path = f"/schedules/new?session={session.pk}"
+    assert path in client.get(f"/sessions/{session.pk}").text
     form = client.get(path).text
     for part in ("Restock &lt;all&gt;</textarea>", 'value="strict" selected', 'value="shop" selected'):
         assert part in form
