@@ -28,8 +28,8 @@ class FieldChoice:
         limit = self.field.limit
         kinds = {"": "Choose…"} if not limit else {"fixed": "As the page has it" if limit.unchanged else "Only this"}
         if not self.field.masked:
-            kinds |= {"range": "A number in a range", "list": "One of a list"}
-        kinds["length"] = "Text up to a length"
+            kinds |= {"range": "A number range", "list": "One of a list"}
+        kinds["length"] = "Up to a length"
         if limit and not (limit.unchanged or self.field.changed):
             kinds["unchanged"] = "As the page has it"
         return kinds | {"any": "Anything"}

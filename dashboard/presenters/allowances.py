@@ -20,27 +20,34 @@ _STATES = {"used_up": "Used up", "revoked": "Revoked", "expired": "Expired", "su
 
 
 def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return ", and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def _limit_in_words(limit: Limit) -> str:
+    if limit.one_of and "" in limit.one_of and (others := list(filter(None, limit.one_of))):
+        return f"{limit.model_copy(update={'one_of': others})} or empty"
+    return str(limit)
 
 
 def _is_fixed(limit: Limit) -> bool:
     return limit.equals is not None or limit.unchanged
 
 
-def _requests(line: Line, count: int, more: str = "") -> str:
+def _requests(line: Line, period: str, more: str) -> str:
     what = "message" if line.method == SOCKET_METHOD else f"{line.method} request"
     operation = f" ({shorten(line.operation, _LONGEST_LIMIT)})" if line.operation else ""
     control = f" by “{getattr(line.control, 'name', line.control)}”" if line.control else ""
-    return f"{count:,} {more}{what}{pluralize(count)} to {without_scheme(line.url)}{operation}{control}"
+    how_many = f"{line.max_count:,} {more}{what}{pluralize(line.max_count)}{_EACH[period]}"
+    return f"{how_many} to {without_scheme(line.url)}{operation}{control}"
 
 
 def line_in_words(line: Line, period: str, named: Collection[str] = (), *, more: bool = False) -> str:
     """Say what a line allows. Fields with one value are only counted, unless they are `named`."""
     told = {name: limit for name, limit in line.fields.items() if name in named or not _is_fixed(limit)}
-    limits = [f"{line.label(name)} is {shorten(str(limit), _LONGEST_LIMIT)}" for name, limit in told.items()]
+    limits = [f"{line.label(name)} is {shorten(_limit_in_words(each), _LONGEST_LIMIT)}" for name, each in told.items()]
     if rest := len(line.fields) - len(told):
         limits.append(f"{rest} {'other ' if told else ''}field{pluralize(rest, ' is,s are')} fixed")
-    text = f"Up to {_requests(line, line.max_count, 'more ' if more else '')}{_EACH[period]}"
+    text = f"Up to {_requests(line, period, 'more ' if more else '')}"
     text += f", if {_listed(limits)}." if limits else ", with no fields."
     if line.total:
         text += f" {line.label(line.total.field)} may add up to {line.total.max:f}{_EACH[period]}."
@@ -55,8 +62,8 @@ def line_facts(line: Line) -> dict[str, Any]:
     """The context of line.html. A line for a job's rows says where each row's values go."""
     varying, fixed = list[tuple[str, str]](), list[tuple[str, str]]()
     for name, limit in line.fields.items():
-        words = _naming_columns(str(limit))
-        (fixed if _is_fixed(limit) and words == str(limit) else varying).append((line.label(name), words))
+        is_fixed = _is_fixed(limit) and not _ROW_VALUE.search(str(limit))
+        (fixed if is_fixed else varying).append((line.label(name), _naming_columns(_limit_in_words(limit))))
     control = getattr(line.control, "name", line.control)
     return {"line": line, "address": _naming_columns(line.url), "control": control, "varying": varying, "fixed": fixed}
 

@@ -1,5 +1,6 @@
 """A first start, with no model."""
 
+import re
 from io import BytesIO
 
 import pytest
@@ -18,7 +19,7 @@ async def fresh(tmp_path):
         yield server
 
 
-async def test_the_demo_denied_then_approved(fresh, sign_in):
+async def test_the_demo_denied_then_approved_then_scheduled(fresh, sign_in):
     page = await sign_in(fresh, fresh.printed_link)
     card, orders = await run_demo_until_it_asks(page)
     await card.get_by_label("Note for the agent").fill("Not today")
@@ -36,12 +37,36 @@ async def test_the_demo_denied_then_approved(fresh, sign_in):
     for shown in ("Finish, on", "POST /orders", "empty → 4 Quay Street"):
         await expect(card).to_contain_text(shown)
     assert await orders() == []
-    await card.get_by_role("button", name="Approve").click()
-    await expect(page.locator(".answer")).to_contain_text("order 1001")
-    assert await orders() == ["harbour | Demo Customer | 4 Quay Street | Express"]
+    demo = page.url
 
-    await page.get_by_role("link", name="History").click()
-    await page.get_by_role("link", name="Demo: order a lamp").first.click()
+    await page.goto(f"{fresh.url}/approvals")
+    await card.get_by_text("Allow more like this").click()
+    await card.get_by_label("To", exact=True).fill("ten")
+    await page.keyboard.press("Enter")
+    await expect(card.get_by_role("status")).to_contain_text("Quantity, To: must be a plain number")
+    await card.get_by_label("To", exact=True).fill("10")
+    async with page.expect_response("**/pending?*") as refreshed:
+        await page.evaluate("document.dispatchEvent(new Event('attention'))")
+    await (await refreshed.value).finished()
+    await page.keyboard.press("Enter")  # it grants nothing
+    await expect(card.get_by_role("status")).to_contain_text("if Quantity is 1 to 10, Name is “Demo Customer”")
+    assert await orders() == []
+    await card.get_by_role("button", name="Send this, and allow these").click()
+    await expect(page.get_by_text("Approved by admin, with an allowance")).to_be_visible()
+
+    await page.goto(demo)
+    await expect(page.locator(".answer")).to_contain_text("order 1001")
+    await expect(page.get_by_role("link", name="Allowance from a card")).to_be_visible()
+    await page.get_by_role("button", name="Schedule it with this allowance").click()
+    await page.wait_for_url("**/schedules/new?*")
+    await page.get_by_role("button", name="Create schedule").click()
+    await page.wait_for_url(re.compile(r"/schedules/\w+$"))
+    await page.get_by_role("button", name="Run now").click()
+    await expect(page.locator(".writes")).to_contain_text("Allowed by the allowance “Demo: a few lamps a day”")
+    await expect(page.locator(".status.completed")).to_be_visible()
+    assert await orders() == ["2 × harbour | Demo Customer | 4 Quay Street | Express"] * 2
+
+    await page.goto(f"{demo}/trace")
     await expect(page.locator(".trace-step")).to_have_count(5)
     await page.get_by_role("link", name='4 Click button "Finish"').click()
     await expect(page.get_by_text("Approved by admin").first).to_be_visible()

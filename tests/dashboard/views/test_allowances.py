@@ -60,8 +60,8 @@ def test_the_form_grants_what_its_sentence_says(client, card, session):
     said = client.post(f"{(path := card())}/allowance/preview", form).text
     assert "for 2 hours, in this session:" in said
     assert (
-        "Up to 19 more POST requests to shop.example/orders/* a day, if Quantity is 1 to 10, Note is one of “Soon”, "
-        "“Later” or empty and 1 other field is fixed. Quantity may add up to 99.5 a day."
+        "Up to 19 more POST requests a day to shop.example/orders/*, if Quantity is 1 to 10, Note is one of “Soon”, "
+        "“Later” or empty, and 1 other field is fixed. Quantity may add up to 99.5 a day."
     ) in said
     assert not Allowance.objects.exists()
 
@@ -162,8 +162,8 @@ def test_the_list_shows_use_and_shares_and_revokes(client, who, member, client_o
         assert words in shown
     assert "Revoke" not in shown
     assert "Restock" not in other.get("/").text
-    assert other.post(f"/allowances/{allowance.pk}/share", {"with": "*"}).status_code == 403
-    client.post(f"/allowances/{allowance.pk}/share", {"with": "*"})
+    assert other.post(f"/allowances/{allowance.pk}/share", {"with": "everyone"}).status_code == 403
+    client.post(f"/allowances/{allowance.pk}/share", {"with": "everyone"})
     assert "Restock" in other.get("/").text
 
     other.post(f"/allowances/{allowance.pk}/revoke")
