@@ -27,6 +27,8 @@ class Allowance(Owned):
     period = models.CharField(max_length=4, default="all")
     # One that was granted on a card holds in that card's session, and nowhere else.
     only_in = models.ForeignKey("dashboard.Session", models.CASCADE, null=True, related_name="own_allowances")
+    # For a job's rows: the step and the kind of request. A row has one count for it, however many yeses cover it.
+    row_write = models.CharField(max_length=64, default="")
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(default=default_expiry)
     used_at = models.DateTimeField(null=True)

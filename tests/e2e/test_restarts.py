@@ -1,5 +1,6 @@
 """What is left when the server dies, is shut down or is replaced."""
 
+import asyncio
 import base64
 import hashlib
 import signal
@@ -10,6 +11,7 @@ import pytest
 from cryptography.fernet import Fernet
 
 from tests.support import processes
+from tests.support.allowances import RESTOCK
 from tests.support.pilot import act
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -66,21 +68,38 @@ async def test_an_approval_that_expires_parks_the_run(tmp_path, model, site, ord
     assert not site.writes
 
 
-async def test_a_login_outlives_a_kill_and_is_stored_encrypted(tmp_path, site):
-    url = site.page("<p>Hi")
+async def test_an_encrypted_login_and_what_an_allowance_has_spent_outlive_a_kill(tmp_path, site):
+    url = site.page("<button onclick=\"fetch('/hang',{method:'POST',body:'quantity=4&note='})\">Order</button>")
+    line = RESTOCK | {"url": f"{site.url}/hang", "max_count": 1, "total": {"field": "quantity", "max": 9.5}}
     async with Server(tmp_path / "data") as server:
-        sandbox = await server.sandbox(policy="open")
+        allowance = (await server.call("POST", "/v1/allowances", 201, title="Restock", lines=[line]))["id"]
+        sandbox, ordering = await server.sandbox(policy="open"), await server.sandbox(allowance=allowance)
         await sandbox(f"open {url}", "cookies set sid crumb-7731", "storage local set token local-7731", "cookies")
 
         def saved():
             with database(server) as connection:
-                (stored,) = connection.execute("select login from dashboard_profile").fetchone()
+                (stored,) = connection.execute("select login from dashboard_profile order by id").fetchone()
             key = hashlib.sha256((server.folder / "vault.key").read_bytes()).digest()
             return Fernet(base64.urlsafe_b64encode(key)).decrypt(stored).count(b"-7731") == 2
 
         await until(saved)
+        clicking = asyncio.create_task(ordering(f"open {url}", "click button"))
+        await until(lambda: site.writes)
         await server.stop(signal.SIGKILL)
+        await asyncio.gather(clicking, return_exceptions=True)
         assert not any(b"-7731" in file.read_bytes() for file in server.folder.rglob("*") if file.is_file())
         await server.start()
         assert await sandbox(f"open {url}", "storage local token") == "local-7731"
-    assert site.requests[-1].headers["Cookie"] == "sid=crumb-7731"
+        assert site.requests[-1].headers["Cookie"] == "sid=crumb-7731"
+
+        await ordering(f"open {url}")
+        clicking = asyncio.create_task(ordering.run("click button"))
+        card = await server.pending(ordering.id)
+        await server.decide(card["id"], "deny")
+        await clicking
+        [listed] = (await server.call("GET", "/v1/allowances"))["items"]
+        [write] = (await server.call("GET", f"/v1/sessions/{ordering.id}/changes"))["items"]
+    assert (card["outside"]["code"], len(site.writes), listed["state"]) == ("count", 1, "used_up")
+    assert listed["lines"] == [line | {"used": 1, "left": 0, "total": line["total"] | {"used": 4, "left": 5.5}}]
+    assert (write["outcome"], write["allowance_id"]) == ("unknown", allowance)
+    assert write["released_by"] == "the allowance “Restock”, granted by API token"

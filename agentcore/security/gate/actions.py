@@ -63,6 +63,7 @@ class Gate:
         if intent.verb == "confirm" and not action.risk:
             action.risk = f'The page asked "{shorten(intent.text, 120)}".'
         await note_edits_before(action, page)
+        state.activity.remember_edits(page)
         state.activity.begin(action)
         self._watch_reads(action, opener)
         state.sign_ins.agent_moved_on(intent)

@@ -20,6 +20,7 @@ from agentcore.security.network.sites import origin_of, same_site, site_of
 CAUSE_SECONDS = 3  # how long after its end an action may still be what a call comes of
 _FAREWELL_SECONDS = 3
 _LEFT_BEHIND_SECONDS = 60
+_REMEMBERED_EDITS = 1000
 _PASSIVE_GESTURES = ("hover", "focus", "scroll", "dismiss")
 
 
@@ -33,7 +34,6 @@ class PageRecord:
     acted_on: bool = False
     background: BackgroundTraffic = field(default_factory=BackgroundTraffic)
     edits: dict[World, list[Edit]] = field(default_factory=dict)  # of each frame worked in, as last read
-    earlier_edits: dict[tuple[str, str], Edit] = field(default_factory=dict)  # that a write cleared, by name and label
     rules: list[Permit] = field(default_factory=list)
     denied_shapes: set[tuple[object, ...]] = field(default_factory=set)  # until the next action
     denied_own_calls: set[tuple[object, ...]] = field(default_factory=set)
@@ -142,6 +142,7 @@ class Activity:
         self.step: int | None = None  # the latest to have started
         self.risky_links: dict[str, str] = {}  # with their risks: a reload would follow one again
         self.unasked: Counter[str] = Counter()
+        self._edits: dict[tuple[str, ...], Edit] = {}  # by address, name, label and value, the latest last
         self._recent: list[GatedAction] = []
         self._risky: GatedAction | None = None
         self._inputs: dict[Use, _Input] = {}
@@ -230,6 +231,18 @@ class Activity:
             given = self._inputs.setdefault(action.use, _Input(action.page))
             given.page, given.is_recognisable = action.page, bool(values)
             given.values.add(*values)
+
+    def remember_edits(self, page: PageRecord) -> None:
+        """Keep a page's edits. It forgets them at a write, and going back can restore their values without them."""
+        address = page.url.partition("#")[0]
+        for edit in (edit for edits in page.edits.values() for edit in edits):
+            self._edits.pop(key := (address, edit.name, edit.label, edit.after), None)
+            self._edits[key] = edit
+        while len(self._edits) > _REMEMBERED_EDITS:
+            del self._edits[next(iter(self._edits))]
+
+    def edits_ever_on(self, page: PageRecord) -> list[Edit]:
+        return [edit for (address, *_), edit in self._edits.items() if address == page.url.partition("#")[0]]
 
     def carried_by(self, call: Call, page: PageRecord) -> list[Use]:
         """The controls whose unsent input the call carries. A short value counts only on its own page."""

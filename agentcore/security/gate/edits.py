@@ -62,6 +62,5 @@ async def read_page(page: PageRecord, url: str, data: bytes, seconds_ago: float)
 async def forget_edits(page: PageRecord, sent: dict[World, list[Edit]]) -> None:
     for world, edits in sent.items():
         if edits:
-            page.earlier_edits |= {(each.name, each.label): each for each in edits}
             page.edits[world] = [each for each in page.edits.get(world, []) if each not in edits]
             await _ask(world, "forgetEdits", [each.model_dump() for each in edits])

@@ -194,6 +194,7 @@ class Enforcer:
             activity.watch_reads_after(None)
         if pending.action or pending.carried or pending.operator:
             activity.note_sent(pending.carried)
+            activity.remember_edits(pending.page)
             await forget_edits(pending.page, pending.edits)
 
     def _note_unsent(self, pending: PendingCall) -> None:

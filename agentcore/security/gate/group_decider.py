@@ -143,7 +143,7 @@ class GroupDecider:
         async def is_covered() -> bool:
             await self._observer.load_permits(first)
             for pending in calls:
-                pending.permits = first.permits
+                pending.permits, pending.lines = first.permits, first.lines
             return all(isinstance(decide(self._observer.facts(each)), Pass | Release) for each in calls)
 
         question = question_about(self._state, asks)

@@ -130,7 +130,7 @@ def reading_of(state: GateState, pending: PendingCall) -> Reading:
         target = pending.action.intent.target if pending.action else None
         around = Surroundings(
             edits=[edit for edits in pending.edits.values() for edit in edits],
-            earlier_edits=list(pending.page.earlier_edits.values()),
+            earlier_edits=state.activity.edits_ever_on(pending.page),
             form=target.fields if target else [],
             entered=state.activity.entered,
             secrets={each.value: each.placeholder for each in state.vault.secrets.values() if each.kind == "text"},

@@ -2,6 +2,7 @@
 
 from agentcore.browser.reading.facts import Edit
 from agentcore.security.gate.allowances.drafts import Draft
+from agentcore.security.gate.allowances.lines import MOST_FIELDS
 from agentcore.security.gate.allowances.matching import Outside
 from agentcore.security.gate.allowances.rows import RowsOffer
 from agentcore.security.gate.cards import Question
@@ -78,7 +79,7 @@ def _is_limited(pending: PendingCall, outside: Outside | None) -> bool:
 
 def _drafts(state: GateState, calls: list[PendingCall]) -> list[Draft]:
     """Draft a line for each call. There are none unless all have one, since they go together or not at all."""
-    if len(calls) > _MOST_DRAFTS:
+    if len(calls) > _MOST_DRAFTS or any(len(each.call.fields) > MOST_FIELDS for each in calls):
         return []
     drafts = [draft for each in calls if (draft := state.cards.draft(reading_of(state, each)))]
     return drafts if len(drafts) == len(calls) else []
@@ -91,7 +92,7 @@ def _for_rows(state: GateState, calls: list[PendingCall], drafts: list[Draft]) -
         return None
     pairs = zip(drafts, calls, strict=True)
     lines = [line for draft, each in pairs if (line := state.cards.line_for_rows(draft, reading_of(state, each), row))]
-    return RowsOffer(row_id=row.id, lines=lines) if len(lines) == len(calls) else None
+    return RowsOffer(row_id=row.id, skill_step=row.step, lines=lines) if len(lines) == len(calls) else None
 
 
 def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:

@@ -1,5 +1,6 @@
 """Lets one yes cover the later rows of a job: each with the values that it has now, the next time that it runs."""
 
+import hashlib
 import hmac
 import json
 
@@ -42,6 +43,9 @@ def grant(offer: RowsOffer, session_id: str, who: Principal) -> Allowance | None
     job = SkillJob.objects.select_related("skill").get(pk=later[0].job_id)
     terms = grants.Terms(title=shorten(f"{job.skill}: the rows of {job.file_name}", 200), lines=offer.lines)
     allowance = grants.grant(terms, who, session_id, for_rows=len(later))
+    kinds = [(line.method, line.url, sorted(line.fields)) for line in offer.lines]
+    allowance.row_write = hashlib.sha256(json.dumps([offer.skill_step, kinds]).encode()).hexdigest()
+    allowance.save(update_fields=["row_write"])
     covered = [AllowedRow(allowance=allowance, run_id=run.pk, digest=_digest(run)) for run in later]
     AllowedRow.objects.bulk_create(covered, batch_size=500)
     return allowance

@@ -68,7 +68,7 @@ def _spend(index: int, charge: Charge, session: Session, now: datetime) -> Recei
         raise NoRoom(index, outside)
     period = usage.period_of(allowance, now, session.pk, held.row_id)
     use, _ = allowance.uses.get_or_create(period=period, line=held.number)
-    unmoved = AllowanceUse.objects.filter(pk=use.pk, count=present.count, amount=f"{present.amount:f}")
+    unmoved = AllowanceUse.objects.filter(pk=use.pk, count=present.count)
     if not unmoved.update(count=F("count") + 1, amount=f"{EXACT.add(present.amount, charge.amount):f}", used_at=now):
         raise NoRoom(index, present.outside("count", most=present.line.max_count, used=use.count))
     return Receipt(use.pk, allowance.pk, charge.amount)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from agentcore.security.gate.allowances.lines import EXACT, Line
 from agentcore.security.gate.allowances.matching import Lapse
 from dashboard.models import Allowance, Event
+from dashboard.models.allowances import AllowanceUse
 from dashboard.services.allowances import standing
 
 
@@ -71,7 +72,9 @@ def period_of(allowance: Allowance, now: datetime, session_id: str = "", row_id:
 
 def spent_in(allowance: Allowance, period: str) -> dict[int, tuple[int, Decimal]]:
     """The count and the amount of each line that has been used."""
-    return {use.line: (use.count, Decimal(use.amount)) for use in allowance.uses.filter(period=period)}
+    alike = Allowance.objects.filter(only_in=allowance.only_in_id, row_write=allowance.row_write)
+    uses = AllowanceUse.objects.filter(allowance__in=alike if allowance.row_write else [allowance], period=period)
+    return {use.line: (use.count, Decimal(use.amount)) for use in uses.filter(count__gt=0)}
 
 
 def of(allowance: Allowance, now: datetime | None = None) -> Usage:

@@ -8,7 +8,6 @@ from agentcore.security.gate.allowances.lines import (
     LONGEST_ADDRESS,
     LONGEST_NAME,
     LONGEST_VALUE,
-    MOST_FIELDS,
     Limit,
     Line,
     Total,
@@ -85,7 +84,7 @@ def draft_of(reading: Reading, mask_field: MaskField, mask: MaskText) -> Draft |
     url, operation = origin + call.path.replace("*", "%2A"), spell_names(call.names) if call.header_names else None
     if call.unreadable or call.has_two_methods or len(call.members) > 1 or len(set(names)) < len(names):
         return None
-    if len(names) > MOST_FIELDS or len(url) > LONGEST_ADDRESS or any(len(name) > LONGEST_NAME for name in names):
+    if len(url) > LONGEST_ADDRESS or any(len(name) > LONGEST_NAME for name in names):
         return None
     if any(mask(text) != text for text in (url, operation or "", *names)):
         return None

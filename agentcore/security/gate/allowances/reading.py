@@ -41,7 +41,7 @@ class Surroundings:
     """What the page and the session know of a call's values."""
 
     edits: Sequence[Edit] = ()
-    earlier_edits: Sequence[Edit] = ()  # on this page, before its last write
+    earlier_edits: Sequence[Edit] = ()  # ever made at this address
     form: Sequence[FormField] = ()
     entered: Values = field(default_factory=Values)
     secrets: Mapping[str, str] = field(default_factory=dict)  # their placeholders, by value
@@ -78,6 +78,15 @@ def _shown_as(call: Call, form: Sequence[FormField]) -> dict[str, FormField]:
     return found
 
 
+def _still_holding(edit: Edit, call: Call, form: Sequence[FormField]) -> set[str]:
+    """The call's fields that have the value of an earlier edit."""
+    named, holding = _named(edit.name, call), _holding(edit.after, call)
+    is_shown = any((each.label, each.value) == (edit.label, edit.after) for each in form)
+    if named:
+        return named if is_shown else named & holding
+    return holding if edit.after not in _NOT_TELLING else set()
+
+
 def read(call: Call, around: Surroundings) -> Reading:
     edited: dict[str, Edit] = {}
     has_stray_edit = False
@@ -88,9 +97,8 @@ def read(call: Call, around: Surroundings) -> Reading:
         for key in keys:
             if named or key not in edited:
                 edited[key] = edit
-    # A write clears the list of edits, also of those that it did not carry.
-    earlier = {key for edit in around.earlier_edits for key in _named(edit.name, call) or _holding(edit.after, call)}
     shown, lasting, fields = _shown_as(call, around.form), set(call.lasting_fields), []
+    earlier = {key for edit in around.earlier_edits for key in _still_holding(edit, call, around.form)}
     for key, value in call.fields:
         on_page, varies = edited.get(key) or shown.get(key), (key, value) not in lasting
         is_vouched_for = varies or (key in shown and not shown[key].changed)

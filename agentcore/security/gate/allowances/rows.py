@@ -22,6 +22,7 @@ class RunningRow:
     id: str
     values: Values = field(repr=False)
     started: float = 0.0  # by the monotonic clock
+    step: int = 0  # of its skill
 
 
 class RowsOffer(BaseModel):
@@ -29,6 +30,7 @@ class RowsOffer(BaseModel):
 
     row_id: str
     lines: list[Line]
+    skill_step: int = 0
     count: int = 0
 
 
