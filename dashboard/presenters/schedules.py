@@ -1,5 +1,6 @@
 """Schedules and their runs, as JSON and for the screen."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
@@ -7,7 +8,7 @@ from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, F, OuterRef, Subquery
+from django.db.models import F, OuterRef, Subquery
 
 from dashboard.lib import paging
 from dashboard.models import Event, Schedule, ScheduleRun
@@ -50,15 +51,15 @@ def as_json(schedule: Schedule, owner: str) -> dict[str, Any]:
 
 
 def page_of_runs(schedule: Schedule, cursor: str, size: int) -> tuple[list[ScheduleRun], str | None]:
-    """A page of runs, newest first. Those that have a session get its cost and its count of writes."""
+    """A page of runs, newest first. Those that have a session get its cost and its count of the writes that left."""
     runs, following = paging.page(
         schedule.runs.select_related("session").annotate(created_at=F("due_at")), cursor, size
     )
-    writes = Event.objects.filter(session__in=[run.session_id for run in runs], type="write")
-    counts = dict(writes.values_list("session").annotate(Count("pk")))
+    events = Event.objects.filter(session__in=[run.session_id for run in runs]).values_list("session", flat=True)
+    counts = Counter(events.filter(type="write")) - Counter(events.filter(type="write_answer", data__sent=False))
     for run in runs:
         if run.session:
-            run.cost, run.write_count = run.session.cost, counts.get(run.session_id, 0)
+            run.cost, run.write_count = run.session.cost, counts[run.session.pk]
     return list(runs), following
 
 

@@ -29,7 +29,7 @@ _REPEATS = {
     "weekday": "Every weekday",
     "week": "Every week",
     "month": "Every month",
-    "cron": "By a cron expression",
+    "cron": "By cron",
 }
 _LABELS = {"every": "Repeat", "minute": "At minute", "at": "At", "weekday": "On", "day": "On day", "cron": "Cron"}
 _FIELDS_OF = {"hour": ["minute"], "week": ["weekday", "at"], "month": ["day", "at"], "cron": ["cron"]}

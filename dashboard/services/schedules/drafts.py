@@ -39,7 +39,7 @@ def of_session(session: Session, who: Principal) -> tuple[Schedule, list[str]]:
     draft.own_profile = profile.startswith(("own:", "name:"))
     notes = []
     if not session.allowance_id and session.own_allowances.exists():
-        notes.append("What was allowed on that session's card holds there only. Choose an allowance below.")
+        notes.append("What was allowed on its card holds in that session only. To use it here, keep it in Allowances.")
     if job := SkillJob.objects.filter(pk=session.job_id).first():
         return draft, notes + _add_skill(draft, job)
     draft.scripted = session.scripted

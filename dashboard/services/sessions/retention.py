@@ -14,7 +14,7 @@ from dashboard.lib.errors import Refused
 from dashboard.models import FileClaim, Retention, ScheduleRun, Session, SkillRun
 from dashboard.services import audit, permissions
 from dashboard.services.queue import leases
-from dashboard.services.records import pictures
+from dashboard.services.records import changes, pictures
 from dashboard.services.sessions import lifecycle
 
 _BATCH = 200
@@ -70,7 +70,8 @@ def _keep_outcome(session: Session) -> None:
     """Leave a scheduled run's outcome, cost and count of changes in its schedule's list."""
     session.refresh_from_db(fields=["state", "cost"])
     state = session.state if session.state in (*states.OVER, "interrupted") else "closed"
-    figures = {"cost": session.cost, "write_count": session.events.filter(type="write").count()}
+    sent = sum(each.outcome != "not sent" for each in changes.writes(session.pk))
+    figures = {"cost": session.cost, "write_count": sent}
     ScheduleRun.objects.filter(session=session).update(state=state, code="deleted", reason="", **figures)
 
 
