@@ -57,7 +57,8 @@ def card(session):
 def test_the_form_grants_what_its_sentence_says(client, card, session):
     form = FORM | RANGE | {"0.1.kind": "list", "0.1.list": "Soon\r\n\r\n Later ", "0.1.empty": "on", "note": "Go on"}
     form |= {"0.total_of": "0.0", "0.total": "99,5", "0.any_id": "on"}
-    said = client.post(f"{(path := card())}/allowance/preview", form).text
+    path = card()
+    said = client.post(f"{path}/allowance/preview", form).text
     assert "for 2 hours, in this session:" in said
     assert (
         "Up to 19 more POST requests a day to shop.example/orders/*, if Quantity is 1 to 10, Note is one of “Soon”, "
@@ -108,7 +109,8 @@ def test_an_error_names_the_label_and_decides_nothing(client, card):
 
 def test_it_is_offered_only_where_it_can_hold(client, card):
     assert "Allow more like this" in client.get(f"{card()}/card").text
-    assert "Allow more like this" not in client.get(f"{(without := card(drafts=[]))}/card").text
+    without = card(drafts=[])
+    assert "Allow more like this" not in client.get(f"{without}/card").text
     assert client.post(f"{without}/allowance/grant", FORM).status_code == 409
 
 
@@ -120,8 +122,8 @@ def test_a_card_that_was_denied_meanwhile_grants_nothing(client, card, who):
 
 
 def test_a_kept_allowance_stays_in_its_session_and_is_offered_for_new_tasks(client, card, session):
-    form = FORM | {"keep": "on", "title": "Restock"}
-    assert "in this session and in the new tasks" in client.post(f"{(path := card())}/allowance/preview", form).text
+    path, form = card(), FORM | {"keep": "on", "title": "Restock"}
+    assert "in this session and in the new tasks" in client.post(f"{path}/allowance/preview", form).text
     client.post(f"{path}/allowance/grant", form)
     assert [(each.title, each.lapse) for each in spending.for_session(session.pk, None)] == [("Restock", None)]
     assert AuditEntry.objects.filter(summary__startswith="Kept the allowance “Restock”").exists()
