@@ -31,7 +31,7 @@ def _listen(orders: list[dict[str, str]]) -> _Server:
 
     An allowance names the shop by its address, which therefore has to outlast a restart and hold on every worker.
     """
-    handler, first = partial(_Handler, orders), int(keys.derived(settings.SECRET_KEY, "demo shop"), 16)
+    handler, first = partial(_Handler, orders), int(keys.derived(str(settings.SECRET_KEY), "demo shop"), 16)
     for number in range(first, first + _PORTS_TRIED):
         with contextlib.suppress(OSError):
             return _Server(("127.0.0.1", _PORTS[number % len(_PORTS)]), handler)

@@ -94,6 +94,6 @@ def terms_in(request: HttpRequest, drafts: list[Draft]) -> tuple[Terms, str]:
         raise Refused(400, "For how long: choose hours or days")
     length = _whole_number(form.get("lasts", ""), "For how long", 1, _MOST_OF_UNIT[unit])
     values = {"title": form.get("title", ""), "period": form.get("period", "all"), "lines": lines}
-    values["expires_at"] = timezone.now() + timedelta(**{unit: length})
-    terms = forms.validate(Terms, values, title="Name of the allowance", period="Counted")
+    expiry = {"expires_at": timezone.now() + timedelta(**{unit: length})}
+    terms = forms.validate(Terms, values | expiry, title="Name of the allowance", period="Counted")
     return terms, f"{length:,} {unit if length > 1 else unit.removesuffix('s')}"

@@ -41,10 +41,10 @@ async def test_the_demo_denied_then_approved_then_scheduled(fresh, sign_in):
 
     await page.goto(f"{fresh.url}/approvals")
     await card.get_by_text("Allow more like this").click()
-    await card.get_by_label("To", exact=True).fill("ten")
+    await card.get_by_role("textbox", name="To", exact=True).fill("ten")
     await page.keyboard.press("Enter")
     await expect(card.get_by_role("status")).to_contain_text("Quantity, To: must be a plain number")
-    await card.get_by_label("To", exact=True).fill("10")
+    await card.get_by_role("textbox", name="To", exact=True).fill("10")
     async with page.expect_response("**/pending?*") as refreshed:
         await page.evaluate("document.dispatchEvent(new Event('attention'))")
     await (await refreshed.value).finished()
