@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
 
@@ -11,6 +11,8 @@ from agentcore.browser.login_state import Login
 from agentcore.errors import Superseded
 from agentcore.events import ActionStarted, Event, Result, StateChanged, Step, WriteAnswered, WriteReleased
 from agentcore.llm.model import Model
+from agentcore.security.gate.allowances.matching import Charge, SessionLine
+from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
 from agentcore.security.gate.permits import Permits
@@ -32,6 +34,7 @@ from dashboard.services.records import handed_over, log, pictures
 from dashboard.services.skills import runs, versions
 from dashboard.services.vault import profiles, secrets
 from dashboard.worker.model_clients import ModelClients
+from dashboard.worker.session_allowances import SessionAllowances
 
 LOST = "The worker lost this session."
 _RECENT_PICTURES = 4
@@ -53,6 +56,7 @@ class DatabaseHost:
         self._before_step = before_step
         self._end = end
         self._stored: dict[str, float] = {}  # when, by name
+        self._allowances = SessionAllowances(row)
 
     @contextlib.contextmanager
     def ending_on_outage(self) -> Iterator[None]:
@@ -83,12 +87,23 @@ class DatabaseHost:
                 vault.replace(await self.secrets())
                 data["copies"] = await handed_over.keep(self._row.pk, event.files, vault)
             try:
-                await bus.db(log.append, self._row.pk, data, self._row.epoch)
+                if not (isinstance(event, WriteAnswered) and await self._allowances.give_back(data)):
+                    await bus.db(log.append, self._row.pk, data, self._row.epoch)
             except Superseded:
                 self._end(LOST)
                 raise
         if isinstance(event, StateChanged):
             self.state = event.state
+
+    async def record_charged(self, writes: Sequence[tuple[WriteReleased, Charge]]) -> None:
+        self.last_event = monotonic()
+        with self.ending_on_outage():
+            try:
+                await self._allowances.charge(writes)
+            except Superseded:
+                self._end(LOST)
+                raise
+        self.unanswered.update(event.write_id for event, _ in writes)
 
     async def store_picture(self, picture: bytes) -> str:
         """Store a picture, unless it was just stored: a step's "before" is usually the last step's "after"."""
@@ -111,10 +126,15 @@ class DatabaseHost:
         return name
 
     async def ask(self, question: Question, is_covered: IsCovered | None = None) -> Decision:
+        if question.rows:  # from now on each row's start is noted, whatever becomes of this wait
+            self._allowances.expect_one()
         self.asking += 1
         try:
             with self.ending_on_outage():
-                return await self._wait_for_decision(question, is_covered)
+                decision = await self._wait_for_decision(question, is_covered)
+            if decision.scope == "allowance":
+                self._allowances.expect_one()
+            return decision
         finally:
             self.asking -= 1
 
@@ -142,6 +162,12 @@ class DatabaseHost:
     async def permits(self, origins: set[str]) -> Permits:
         return await bus.db(grants.for_session, self._row.pk, origins)
 
+    async def allowances(self) -> Sequence[SessionLine]:
+        return await self._allowances.lines()
+
+    def running_row(self) -> RunningRow | None:
+        return self._allowances.row
+
     async def secrets(self) -> list[Secret]:
         return await bus.db(secrets.for_session, self._row.pk)
 
@@ -158,9 +184,12 @@ class DatabaseHost:
         return await bus.db(runs.order_for_a_model, self._row.pk, key, params)
 
     async def next_run(self, job_id: str) -> Run | None:
-        return await bus.db(runs.take_next, job_id, self._row.epoch)
+        if run := await bus.db(runs.take_next, job_id, self._row.epoch):
+            await self._allowances.note_start(run)
+        return run
 
     async def save_run(self, run: Run) -> None:
+        self._allowances.note_progress(run)
         await bus.db(runs.save, run.model_copy(deep=True), self._row.epoch)
 
     async def abandon_job(self, job_id: str, why: str) -> None:
