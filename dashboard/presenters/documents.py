@@ -35,7 +35,7 @@ def approval(row: Approval) -> dict[str, Any]:
 
 
 def _line(usage: LineUsage) -> dict[str, Any]:
-    line = usage.line.model_dump(mode="json") | {"used": usage.used, "left": usage.left}
+    line: dict[str, Any] = usage.line.model_dump(mode="json") | {"used": usage.used, "left": usage.left}
     if usage.total_left is not None:
         line["total"] |= {"used": as_json_number(usage.total_used), "left": as_json_number(usage.total_left)}
     return line

@@ -67,6 +67,7 @@ class Draft(BaseModel):
 def _field(sent: SentField, mask_field: MaskField, mask: MaskText) -> DraftField:
     shown = shorten(mask_field(sent), LONGEST_VALUE)
     masked = shown != sent.value
+    limit: Limit | None
     if sent.secret:
         limit = Limit(equals=sent.secret)
     elif masked or (sent.varies and not sent.changed):
