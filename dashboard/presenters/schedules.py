@@ -47,7 +47,7 @@ def work(schedule: Schedule) -> dict[str, Any]:
 def as_json(schedule: Schedule, owner: str) -> dict[str, Any]:
     names = ("id", "title", "cron", "next_at", "paused", "pause_code", "pause_reason", "output_schema", "repair")
     columns = {name: getattr(schedule, name) for name in (*names, "own_profile", "scripted", "created_at")}
-    return columns | {"timezone": schedule.zone, "owner": owner} | work(schedule) | schedule.options
+    return {**columns, "timezone": schedule.zone, "owner": owner, **work(schedule), **schedule.options}
 
 
 def page_of_runs(schedule: Schedule, cursor: str, size: int) -> tuple[list[ScheduleRun], str | None]:

@@ -70,7 +70,8 @@ def _params_in(request: HttpRequest, key: str, stored: list[str]) -> dict[str, s
 
 def _changes_in(request: HttpRequest, before: Schedule, who: Principal) -> editing.Changes:
     (cron, zone), (options, own_profile) = _timing_in(request), options_in(request)
-    values = options.model_dump(exclude_unset=True) | {"own_profile": own_profile, "cron": cron, "timezone": zone}
+    values = options.model_dump(exclude_unset=True)
+    values |= {"own_profile": own_profile, "cron": cron, "timezone": zone}
     values["title"] = forms.field(request, "title")
     if key := forms.field(request, "skill"):
         stored = before.sensitive if (before.skill_key, before.owner) == (key, who.key) else []
