@@ -1,5 +1,5 @@
 // Reads the text that a style sheet puts before or after an element.
-const ICON_FONT = /icon|awesome|symbols|glyph|dings|fontello|icomoon/i;
+const GLYPH_FONT = /icon|awesome|symbols|glyph|dings|fontello|icomoon/i;
 const CSS_STRING = /url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g;
 
 const unescapeCss = (text) =>
@@ -22,7 +22,7 @@ export function cssText(element, part) {
   if (!content.includes('"') || style.display === "none" || style.visibility !== "visible" || style.opacity < 0.05) return "";
   if (Number.parseFloat(style.fontSize) < 2 || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
   const [drawn, alternative] = stringsOfContent(content);
-  const text = alternative || (ICON_FONT.test(style.fontFamily) ? "" : drawn.replace(/\p{Co}/gu, ""));
+  const text = alternative || (GLYPH_FONT.test(style.fontFamily) ? "" : drawn.replace(/\p{Co}/gu, ""));
   const standsApart = alternative || style.display !== "inline" || Number.parseFloat(style.marginLeft) || Number.parseFloat(style.marginRight);
   return text && standsApart ? ` ${text} ` : text;
 }
