@@ -90,6 +90,7 @@ class SkillStep(BaseModel):
     optional: bool = False  # passed over if its target is not there, as for a cookie banner
     unless_there: bool = False  # an opening that is left out if the page is open already
     writes: list[Rule] = []  # what it sent when it was recorded
+    noise: list[Rule] | None = None  # those of them that it need not send, such as a heartbeat. None if not known
 
     @model_validator(mode="after")
     def _check_action(self) -> Self:
@@ -123,6 +124,8 @@ class SkillStep(BaseModel):
         targets = {}
         for name, target in self.targets.items():
             filled = Descriptor(**map_strings(target.model_dump(), lambda text: fill(text, values)))
+            if href := target.marks.get("href"):
+                filled.marks["href"] = fill(href, {name: quote(value, safe="@") for name, value in values.items()})
             if name in REFS:
                 arguments[name] = name = f"the {filled}" if name == "to" else str(filled)
             targets[name] = filled

@@ -14,8 +14,9 @@ from agentcore.events import Notice, Step
 from agentcore.executor import RECORDED_CHARACTERS, Executor
 from agentcore.security.gate.risk import risky_address
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.skills.checks import verify
-from agentcore.skills.definition import SLOT, Definition, SkillStep, place_of
+from agentcore.skills import objections
+from agentcore.skills.checks import Rejected, StepCheck
+from agentcore.skills.definition import SLOT, Definition, SkillStep, fill, place_of
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.repair import Repairer
 from agentcore.skills.write_tracker import WriteTracker
@@ -49,6 +50,7 @@ class Playback:
         self._has_entered = False  # whether the page holds input that a new browser would lack
         self._last_step: int | None = None
         self._may_skip_sign_in = False
+        self.has_lost_its_form = False  # the site's refusal has replaced the page
 
     @property
     def _values(self) -> Mapping[str, str]:
@@ -91,6 +93,7 @@ class Playback:
             self._run.error = f"Stopped during step {index + 1} ({step})."
             raise
         moved = documents != self._document()
+        self.has_lost_its_form = moved and isinstance(failure, Rejected)
         self._has_entered = not moved and (self._has_entered or step.tool in _ENTERING)
         if not failure and self._progress.wrote_at == index:
             self._note_landing(index)
@@ -118,8 +121,10 @@ class Playback:
     async def _take(self, index: int, step: SkillStep) -> str:
         context = self._context
         url_before = context.vault.sanitize(context.tab.url) if context.browser.tabs else ""
-        if step.unless_there and self._run.row is None and url_before == step.action.get("url"):
+        if step.unless_there and self._run.row is None and url_before == fill(step.action.get("url", ""), self._values):
             return "The page is open already."
+        check = StepCheck(context, self._tracker, self._run.definition, index)
+        await check.begin()
         try:
             output = await self._act(step)
         except (Lost, Ambiguous, Covered) as cause:
@@ -128,8 +133,12 @@ class Playback:
             if self._progress.wrote_at == index or not await self._can_repair():
                 raise
             output = await self._repair(index, cause)
+        except ActionError as error:
+            if type(error) is ActionError and step.writes:  # such as a button that stays disabled
+                raise ActionError(f"{error}{await objections.read(context)}") from None
+            raise
         if context.browser.tabs and not self._is_past_sign_in(index):
-            await verify(context, step, self._values, url_before, self._tracker)
+            await check.verify(self._values)
         return output
 
     async def _act(self, step: SkillStep) -> str:

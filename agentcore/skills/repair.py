@@ -120,7 +120,8 @@ class Repairer:
             # The model may have entered another value, so the step runs again with its own.
             return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
         if self._tracker.writes or _kind(last.tool) == _kind(broken.tool):
-            kept = {"id": broken.id, "optional": False, "check": broken.check, "writes": broken.writes}
+            kept = {"id": broken.id, "optional": False, "check": broken.check}
+            kept |= {"writes": broken.writes, "noise": broken.noise}
             return Repair([*before, last.model_copy(update=kept)], finished=True)
         if last.target.family == broken.target.family != "press":
             return Repair([*before, mended], finished=False)

@@ -4,8 +4,10 @@ import asyncio
 import json
 import textwrap
 
+from agentcore.actions.context import Caller
+from agentcore.actions.registry import build
 from agentcore.errors import ActionError
-from agentcore.events import Notice, Result, StateChanged
+from agentcore.events import Notice, Result, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Secret
 from agentcore.skills.definition import GIVEN
@@ -36,6 +38,7 @@ class Replayer:
         runs: list[Run] = []
         while run := await self._host.next_run(job_id):
             await self._play(run)
+            await self._close_alert(run)
             runs.append(run.model_copy(update={"values": {}}))
             latest = runs[-MOST_FAILURES_IN_A_ROW:]
             if len(latest) == MOST_FAILURES_IN_A_ROW and all(each.error for each in latest):
@@ -48,6 +51,13 @@ class Replayer:
         if not runs:
             return StateChanged(state="failed", reason="No run could go on. The page of the skill's run says why.")
         return Result(output=f"Ran {len(runs)} row{'s' if len(runs) > 1 else ''}.")
+
+    async def _close_alert(self, run: Run) -> None:
+        """Close the alert with which a page refused a row, since it would stop every later row."""
+        tabs = self._context.browser.tabs
+        if run.row and run.error and tabs and (dialog := tabs.current.dialog) and dialog.type == "alert":
+            step = Step(step=self._executor.next_step(), source="skill")
+            await self._executor.run([build("dialog", {"accept": True})], Caller("skill"), step, None)
 
     async def _run_for_model(self, key: str, params: dict[str, str]) -> str:
         if self._tracker.run:
@@ -63,6 +73,7 @@ class Replayer:
     async def _play(self, run: Run) -> None:
         log, progress = self._context.log, run.progress
         page_is_kept, self._last_stopped = self._last_stopped == (run.id, self._context.browser.tabs), None
+        playback = Playback(self._executor, self._host, self._tracker, run)
         try:
             can_continue = page_is_kept or progress.done >= len(run.definition.steps)
             start = (progress.done, "") if can_continue else progress.fresh_start
@@ -74,7 +85,6 @@ class Replayer:
             row = f", row {run.row}" if run.row else ""
             step = f", from step {progress.done + 1}" if progress.done else ""
             await log.record(Notice(kind="info", text=f"Replaying {run.key}, version {run.version}{row}{step}."))
-            playback = Playback(self._executor, self._host, self._tracker, run)
             await playback.play(address, self._wait_until_free, may_skip_sign_in=self._is_the_same_person(run))
             if run.row and run.error:
                 await log.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
@@ -83,7 +93,8 @@ class Replayer:
             if run.state == "running":
                 run.state = "unsure" if progress.has_unfinished_write else "stopped"
                 run.error = run.error or f"Stopped before step {progress.done + 1}."
-            if run.state != "succeeded" and (tabs := self._context.browser.tabs) and run.error != _PAGE_GONE:
+            has_page = run.error != _PAGE_GONE and not playback.has_lost_its_form
+            if run.state != "succeeded" and (tabs := self._context.browser.tabs) and has_page:
                 self._last_stopped = run.id, tabs
             await asyncio.shield(log.background.spawn(self._host.save_run(run)))
 
