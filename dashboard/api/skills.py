@@ -16,7 +16,7 @@ from dashboard.api.sandboxes import step_of_batch
 from dashboard.lib import paging
 from dashboard.lib.errors import Refused
 from dashboard.models import Skill, SkillRun
-from dashboard.presenters import exports
+from dashboard.presenters import results
 from dashboard.presenters import skills as shown
 from dashboard.services.sessions.lifecycle import Attachment
 from dashboard.services.skills import jobs, learning, versions
@@ -26,7 +26,7 @@ _JOB = "/v1/skill-jobs/{job_id}"
 _PAGE_SIZE = 100
 _LONGEST_WAIT_SECONDS = 600
 Value = Annotated[
-    str, BeforeValidator(lambda value: exports.as_text(value) if isinstance(value, int | float) else value)
+    str, BeforeValidator(lambda value: results.as_text(value) if isinstance(value, int | float) else value)
 ]
 
 
@@ -63,10 +63,12 @@ class Replay(_Replay):
 class Rows(_Replay):
     file: Attachment
     start: bool = True
+    skip_done: bool = False
 
 
 class Resumption(BaseModel):
     decision: jobs.Decision = "resume"
+    params: dict[str, Value] = {}
 
 
 @api.post("/v1/skills", summary="Make a draft", tags=["skills"])
@@ -119,13 +121,13 @@ def roll_back(request: HttpRequest, key: str) -> JsonResponse:
 
 
 def _as_batch(run: SkillRun, *, include_trace: bool) -> dict[str, Any]:
-    job, results = run.job, run.progress.get("results", [])
+    job, steps = run.job, run.progress.get("results", [])
     return shown.run(run, job) | {
-        "results": [step_of_batch(result, index) for index, result in enumerate(results)],
+        "results": [step_of_batch(result, index) for index, result in enumerate(steps)],
         "total_steps": len(job.release.version.definition.steps),
-        "completed_steps": len(results),
+        "completed_steps": len(steps),
         "success": run.state == "succeeded",
-        "duration_ms": sum(result["duration_ms"] for result in results),
+        "duration_ms": sum(result["duration_ms"] for result in steps),
         "execution_id": run.pk,
         "trace_ref": run.pk if include_trace else None,
         "skill_key": job.skill.key,
@@ -144,9 +146,10 @@ async def run(request: HttpRequest, session_id: str, key: str, body: Replay | No
 @api.post(f"{_RUNNING}/rows", summary="Replay it for each row of a CSV or XLSX file", tags=["skills"])
 def run_rows(request: HttpRequest, session_id: str, key: str, body: Rows) -> JsonResponse:
     who, table = caller(request), jobs.read_table(key, body.file.content)
+    options = Options(repair=body.repair)
     with transaction.atomic():
-        job = jobs.prepare(key, session_id, who, table, body.file.name, body.params, Options(repair=body.repair))
-        if body.start:
+        job = jobs.prepare(key, session_id, who, table, body.file.name, body.params, options, skip_done=body.skip_done)
+        if body.start and job.runs.filter(state="ready").exists():
             jobs.resume(job.pk, who)
     return JsonResponse(shown.job(job), status=201)
 
@@ -159,7 +162,12 @@ def job_status(request: HttpRequest, job_id: str) -> dict[str, Any]:
 
 @api.get(f"{_JOB}/results.csv", summary="The same as CSV", tags=["skills"])
 def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
-    return exports.results(jobs.get(job_id, caller(request)))
+    return results.as_csv(jobs.get(job_id, caller(request)))
+
+
+@api.get(f"{_JOB}/results.xlsx", summary="The same as XLSX", tags=["skills"])
+def job_workbook(request: HttpRequest, job_id: str) -> HttpResponse:
+    return results.as_xlsx(jobs.get(job_id, caller(request)))
 
 
 @api.post(f"{_JOB}/resume", summary="Go on with every run that can, repeating no write", tags=["skills"])
@@ -169,7 +177,9 @@ def resume(request: HttpRequest, job_id: str) -> dict[str, Any]:
 
 @api.post(f"{_JOB}/runs/{{run_id}}", summary="Say how one run goes on, and wait for it", tags=["skills"])
 async def decide(request: HttpRequest, job_id: str, run_id: str, body: Resumption) -> dict[str, Any]:
-    decided = await bus.db(jobs.decide, job_id, run_id, caller(request), body.decision)
+    decided = await bus.db(jobs.decide, job_id, run_id, caller(request), body.decision, body.params)
+    if decided.job.planned:
+        return await bus.db(lambda: _as_batch(decided, include_trace=False))
     if not (session_id := decided.job.session_id):
         raise Refused(409, "The session of this run was deleted.")
     seconds = decided.job.options.get("timeout") or _LONGEST_WAIT_SECONDS

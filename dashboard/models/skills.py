@@ -77,16 +77,27 @@ class SkillJob(models.Model):
     notes = models.JSONField(default=list)  # on how the file was read
     options = models.JSONField(default=dict)
     sensitive = models.JSONField(default=list)  # the names of the values that are never shown
+    skip_done = models.BooleanField(default=False, db_default=False)  # whether rows that were sent before are left out
+    planned = models.JSONField(null=True)  # while it has been checked and not started: how to make its session
     created_at = models.DateTimeField(default=timezone.now)
 
     def shown(self, values: dict[str, str]) -> dict[str, str]:
         return {name: value for name, value in values.items() if name not in self.sensitive}
 
 
+class SkillJobFile(models.Model):
+    """A file for a job that has no session yet."""
+
+    job = models.ForeignKey(SkillJob, models.CASCADE, related_name="files")
+    path = models.TextField()  # in the workspace
+    content = models.BinaryField()
+
+
 class SkillRun(models.Model):
-    """One replay of a skill. `state` is a `RunState`, or `ready` for a row that nobody has started yet."""
+    """One replay of a skill. `state` is a `RunState`, or for a row that nobody has started `ready` or `held`."""
 
     UNDER_WAY = ("queued", "running")
+    REPEATS = ("done", "doubtful")  # held since an earlier job has sent the row, or may have
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     job = models.ForeignKey(SkillJob, models.CASCADE, related_name="runs", db_index=False)
@@ -94,6 +105,10 @@ class SkillRun(models.Model):
     version = models.ForeignKey(SkillVersion, models.CASCADE, null=True, related_name="+")  # null until it has run
     state = models.CharField(max_length=10)
     error = models.TextField(blank=True)
+    # Why it is or was held: faulty, total, units, footer or one of `REPEATS`. It is `included` once a person overrules.
+    held = models.CharField(max_length=10, default="", db_default="")
+    digest = models.CharField(max_length=32, default="", db_default="")  # see services/skills/repeats.py
+    sensitive_digest = models.CharField(max_length=32, default="", db_default="")
     given: Any = EncryptedJSONField(default=dict)  # sensitive values are removed once it cannot be resumed
     progress: Any = EncryptedJSONField(default=dict)
     milliseconds = models.PositiveBigIntegerField(default=0)
@@ -101,4 +116,7 @@ class SkillRun(models.Model):
     repairs = models.PositiveIntegerField(default=0)
 
     class Meta:
-        indexes = [models.Index(fields=["job", "state", "row"], name="runs_by_state")]
+        indexes = [
+            models.Index(fields=["job", "state", "row"], name="runs_by_state"),
+            models.Index(fields=["digest"], name="runs_by_digest"),
+        ]

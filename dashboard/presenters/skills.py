@@ -83,6 +83,7 @@ def run(row: SkillRun, job: SkillJob) -> dict[str, Any]:
         "params": job.shown(row.given),
         "outputs": progress.outputs,
         "error": row.error,
+        "held": row.held if row.state in ("held", "skipped") else "",
         "step": progress.done + 1 if at_a_step else None,
         "trace_step": next((each["step"] for each in reversed(progress.results) if each["step"]), None),
         "duration_ms": row.milliseconds,

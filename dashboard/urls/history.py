@@ -30,7 +30,11 @@ urlpatterns: list[URLPattern] = [
     path("skills/<str:key>/<int:number>/edit", skills.edit, name="edit-skill"),
     path("skills/<str:key>/<int:number>/release", skills.release, name="release-skill"),
     path("skill-jobs/<str:job_id>", skill_runs.page, name="skill-job"),
-    path("skill-jobs/<str:job_id>/results.csv", skill_runs.results, name="skill-results"),
+    path("skill-jobs/<str:job_id>/results.csv", skill_runs.results_csv, name="skill-results"),
+    path("skill-jobs/<str:job_id>/results.xlsx", skill_runs.results_xlsx, name="skill-results-xlsx"),
+    path("skill-jobs/<str:job_id>/include", skill_runs.include_repeats, name="include-skill-rows"),
+    path("skill-jobs/<str:job_id>/discard", skill_runs.discard, name="discard-skill-job"),
+    path("skill-jobs/<str:job_id>/<str:run_id>/correct", skill_runs.correct, name="correct-skill-run"),
     path("skill-jobs/<str:job_id>/resume", skill_runs.resume, name="resume-skill-job"),
     re_path(_RUN_DECISION, skill_runs.decide, name="decide-skill-run"),
 ]

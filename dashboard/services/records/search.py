@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -19,6 +20,7 @@ from dashboard.services.records import words
 
 FEW = 1500  # up to this many matches, fetching and sorting them is cheaper than scanning sessions in order
 _MOST_WORDS = 8
+_BATCH = 10_000  # a statement takes only so many values
 Text = Annotated[str, Field(max_length=200), AfterValidator(clean)]
 Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
 
@@ -61,7 +63,8 @@ class Filters(BaseModel, str_strip_whitespace=True):
 
 
 def index(session_id: str, terms: Iterable[str]) -> None:
-    if values := [value for term in dict.fromkeys(terms) for value in (session_id, term.encode())]:
+    distinct = iter(dict.fromkeys(terms))
+    while values := [value for term in islice(distinct, _BATCH) for value in (session_id, term.encode())]:
         rows = ", ".join(["(%s, %s)"] * (len(values) // 2))
         sql.first_row(f"INSERT INTO dashboard_term (session_id, term) VALUES {rows} ON CONFLICT DO NOTHING", *values)
 

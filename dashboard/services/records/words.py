@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote_plus
@@ -22,6 +23,21 @@ def words_in(text: str, most: int = _MOST_IN_TEXT) -> list[str]:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:50_000].casefold()))
     found = (pair or word[:_LONGEST_WORD] for pair, word in _WORD.findall(unicodedata.normalize("NFC", plain)))
     return list(islice(dict.fromkeys(found), most))
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [*value.values(), *value]
+    if isinstance(value, list):
+        for each in value:
+            yield from _texts_in(each)
+    elif value is not None:
+        yield str(value)
+
+
+def words_of(value: object) -> list[str]:
+    """The words in a JSON value. Written out as JSON, a line's first word would be joined to the `n` before it."""
+    return words_in(" ".join(_texts_in(value)))
 
 
 def site_term(site: str) -> str:
@@ -56,7 +72,7 @@ def terms_of(kind: str, data: dict[str, Any]) -> list[str]:
         case "message":
             return words_in(data["text"])
         case "result":
-            return words_in(f"{data['output']} {data.get('data') or ''}")
+            return [*words_in(data["output"]), *words_of(data.get("data"))]
         case "state":
             return words_in(data["reason"]) if data["state"] == "failed" else []
         case "step":

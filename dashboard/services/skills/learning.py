@@ -1,6 +1,6 @@
 """Makes a draft skill from part of a session's log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
 
@@ -26,11 +26,12 @@ class Lesson:
     description: str
     recorded: list[events.Step | events.WriteReleased]
     note: str = ""
+    task: str = ""  # its whole text, if the description is not that
 
     @property
     def definition(self) -> Definition:
         try:
-            made = compile_skill(self.recorded, self.description)
+            made = compile_skill(self.recorded, self.description, self.task)
         except NotUnderstood as error:
             raise Refused(400, str(error)) from None
         # The text of a task in which a password was typed may contain that password.
@@ -76,12 +77,13 @@ def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesso
     by_hand = any(step.source == "operator" and not step.actions for step in steps)
     own = [each for each in recorded if not isinstance(each, events.Step) or each.source not in ("command", "mcp")]
     note = _BY_HAND if by_hand else ""
-    return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, note)
+    return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, note, task.data["text"])
 
 
 def save(lesson: Lesson, key: str, who: Principal, description: str | None = None) -> SkillVersion:
     who.require("run")
-    definition = lesson.definition
+    # A demonstration has no task but the description that it is saved with.
+    definition = replace(lesson, task=lesson.task or lesson.description or description or "").definition
     if description is not None:
         definition = Definition.model_validate(dict(definition) | {"description": description})
     steps = [each for each in lesson.recorded if isinstance(each, events.Step)]

@@ -13,6 +13,7 @@ from agentcore.text import clean, map_strings
 from dashboard import bus
 from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Session, SkillJob, SkillRun
+from dashboard.services.records import search, words
 from dashboard.services.skills import versions
 
 RESUMABLE = ("ready", "stopped")
@@ -91,6 +92,7 @@ def save(run: Run, epoch: int) -> None:
         about = {"session_id": session_id, "kind": "skill", "description": run.key, "learn": False}
         Execution.objects.update_or_create(pk=run.id, defaults=about | outcome)
     if ending:
+        search.index(session_id, [*words.words_of(job.shown(run.values)), *words.words_of(kept["outputs"])])
         bus.wake(bus.replies_of(session_id))
 
 

@@ -92,6 +92,7 @@ def test_a_resume_after_a_crash_repeats_no_write(admin_client, released):
     assert "Run 3 rows" in admin_client.get(f"/skill-jobs/{job.pk}").text
     admin_client.post(f"/skill-jobs/{job.pk}/resume")
     assert admin_client.post(f"/skill-jobs/{job.pk}/resume").status_code == 409
+    job.refresh_from_db()
     epoch = leases.claim(job.session_id).epoch
     runs.save(runs.take_next(job.pk, epoch).model_copy(update={"state": "succeeded"}), epoch)
     writing = runs.take_next(job.pk, epoch)

@@ -31,7 +31,7 @@ def workbook(*rows):
 
 
 def values(content):
-    return [(number, *cells.values()) for number, cells in tables.read(content, SKILL).rows]
+    return [(row.number, *row.cells.values()) for row in tables.read(content, SKILL).rows]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_a_workbook_gives_what_its_cells_show():
     sheet["B2"].number_format = "0000"
     assert values(saved(book)) == [(2, "2026-03-01", "0150"), (4, "2026-03-01T09:30", ""), (5, "0.3", "7")]
     sheet["A2"] = "=1+1"
-    with pytest.raises(Refused, match="Row 2: item holds a formula"):
-        values(saved(book))
+    faulty, *others = tables.read(saved(book), SKILL).rows
+    assert (faulty.held, faulty.why[:20], [row.held for row in others]) == ("faulty", "item holds a formula", ["", ""])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,6 @@ def test_a_workbook_gives_what_its_cells_show():
         (b"", "No column is named"),
         (b"item\n", "no rows"),
         (b"item,Item\na,b", "Two columns"),
-        (b"item,zip_code\na,b,c", "Row 2 has more cells"),
         (b'item,zip_code\n"a,b\nc,d', "quotation marks"),
         (b"item\n" + b"a\n" * 5001, "limit of 5000"),
         (b'"a","b"\n"c","d"', "No column is named"),
@@ -106,7 +105,7 @@ def test_with_one_column_a_line_is_one_value():
 )
 def test_a_small_file_in_a_code_page(text, encoding):
     table = tables.read(f"item,zip_code\r\n{text},1\r\n".encode(encoding), SKILL)
-    assert table.rows == [(2, {"item": text, "zip_code": "1"})]
+    assert table.rows == [tables.Row(2, {"item": text, "zip_code": "1"}, faulty=[])]
     assert "not in UTF-8" in table.notes[0]
 
 
@@ -138,7 +137,7 @@ def test_merged_hidden_and_only_formatted_rows():
     book.active.row_dimensions[4].hidden = True
     book.active["A1000000"].number_format = "0.00"
     table = tables.read(saved(book), SKILL)
-    assert [tuple(cells.values()) for _, cells in table.rows] == [("lamp", "1"), ("lamp", "2"), ("", "4")]
+    assert [tuple(row.cells.values()) for row in table.rows] == [("lamp", "1"), ("lamp", "2"), ("", "4")]
     assert table.notes == [
         "These rows are hidden, and are left out: 4.",
         "These rows repeat the header, and are left out: 5.",
