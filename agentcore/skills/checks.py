@@ -10,13 +10,13 @@ from agentcore.actions.context import ActionContext
 from agentcore.actions.waiting import shows
 from agentcore.browser.network import Exchange
 from agentcore.errors import ActionError, PageChanged
-from agentcore.events import CallDecided
+from agentcore.events import CallDecided, WriteReleased
 from agentcore.security.gate.calls import path_pattern
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import origin_of
 from agentcore.skills import objections
 from agentcore.skills.definition import Definition, fill, place_of
-from agentcore.skills.sending import duty_of, recorded_writes
+from agentcore.skills.sending import ambient_writes, duty_of, recorded_writes
 from agentcore.skills.write_tracker import WriteTracker
 from agentcore.text import shorten
 
@@ -39,6 +39,7 @@ class StepCheck:
         self._step = definition.steps[index]
         self._recorded = recorded_writes(definition, index)
         self._url_before = self._url
+        self._said_before: set[str] | None = None
 
     @property
     def _url(self) -> str:
@@ -46,7 +47,7 @@ class StepCheck:
 
     async def begin(self) -> None:
         if self._recorded:
-            await objections.watch(self._context)
+            self._said_before = await objections.watch(self._context)
 
     async def verify(self, values: Mapping[str, str]) -> None:
         """Wait for the step's write to go and its check to hold. Raises `ActionError`, with what the page says."""
@@ -54,11 +55,11 @@ class StepCheck:
             await self._wait(values)
         except ActionError as error:
             if isinstance(error, Rejected) and self._step.tool != "eval":  # a script may have done anything
-                self._tracker.take_back(self._duty_writes)
-            said = await objections.read(self._context)
-            if place_of(self._url) != place_of(self._url_before) or not self._recorded:
-                said.appeared = []
-            raise type(error)(f"{error}{said}") from None
+                self._tracker.take_back(self._own_writes(self._duty_writes))
+            raise type(error)(f"{error}{await self.page_says()}") from None
+
+    async def page_says(self) -> objections.Objections:
+        return await objections.read(self._context, self._said_before)
 
     @property
     def _duty_writes(self) -> list[Rule]:
@@ -66,16 +67,22 @@ class StepCheck:
         duty = duty_of(self._definition, self._index, self._tracker.unprompted, has_moved=False)
         return [] if duty.fails_on == "field" else duty.writes
 
+    def _own_writes(self, expected: list[Rule]) -> list[WriteReleased]:
+        # Where one address takes everything, as a socket does, the step's write looks like the ambient ones.
+        ambient = ambient_writes(self._definition, self._index, self._tracker.unprompted) if self._duty_writes else ()
+        return self._tracker.own_writes(expected, ambient)
+
     async def _wait(self, values: Mapping[str, str]) -> None:
         context = self._context
-        started = quiet_since = monotonic()
+        started = quiet_since = now = monotonic()
         while failure := await self._unsent() or await self._mismatch(values):
-            now = monotonic()
-            if context.tabs.network.holding:
-                started = quiet_since = now
+            before, now = now, monotonic()
+            if context.tabs.network.holding:  # the clock only pauses, or a heartbeat would keep it from running out
+                started, quiet_since = started + now - before, quiet_since + now - before
             elif context.tab.loading_document():
                 quiet_since = now
-            if now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds:
+            is_late = now - quiet_since > PATIENCE_SECONDS or now - started > context.navigation_seconds
+            if is_late and not context.tabs.network.holding:
                 await self._await_answers()  # an HTTP error is the more useful message
                 raise failure
             await asyncio.sleep(0.05)
@@ -86,7 +93,7 @@ class StepCheck:
             return None
         tracker, has_moved = self._tracker, self._url != self._url_before
         duty = duty_of(self._definition, self._index, tracker.unprompted, has_moved=has_moved)
-        sent = [Rule(**each.rule) for each in tracker.own_writes(duty.writes) if each.rule]
+        sent = [Rule(**each.rule) for each in self._own_writes(duty.writes) if each.rule]
         missing = [rule for rule in duty.writes if rule not in sent and not self._passed_as_no_write(rule)]
         # Another row's write may have another address, so one that was not recorded stands in for a missing one.
         if len(missing) <= len(set(sent) - set(duty.writes)):
@@ -99,7 +106,7 @@ class StepCheck:
                 else "field"
             )
         if fails_on != "silence":
-            said = await objections.read(self._context)
+            said = await self.page_says()
             if not (said.fields or (fails_on == "alert" and said.alerts)):
                 return None
         if is_partly_sent:
@@ -133,7 +140,7 @@ class StepCheck:
     async def _await_answers(self) -> None:
         """Raise `ActionError` if the site refused or ignored the step's write. The page's own do not count."""
         step, tracker = self._step, self._tracker
-        own = tracker.own_writes(self._duty_writes)
+        own = self._own_writes(self._duty_writes)
         recorded = [each for each in own if each.rule and Rule(**each.rule) in (*step.writes, *self._recorded)]
         judged = recorded or (own if self._duty_writes else [])
         if not (last := next((each for each in reversed(judged) if each.method != "WEBSOCKET"), None)):

@@ -15,7 +15,7 @@ from agentcore.events import Event, Step, WriteReleased
 from agentcore.security.gate.masking import MASK
 from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import BY_HAND, PLACEHOLDER
-from agentcore.skills import addresses
+from agentcore.skills import addresses, links
 from agentcore.skills.definition import (
     GIVEN,
     MAX_STEPS,
@@ -171,28 +171,13 @@ class Compiler:
         # A form's own write may lead to a new record, whose number the task cannot have known.
         url = href or ("" if done.own or step.url == step.url_before else step.url)
         given = [part for part in addresses.parts_of(url) if self._task.gives(part)]
-        for part in reversed(given):
-            word = addresses.as_a_word(part.value)
-            piece = next((each for each in target.record if word.fullmatch(each.text.lstrip("#"))), None)
-            if word.search(target.name) and len(word.sub("", target.name).split()) <= 2:
-                changed = {"name": word.sub(self._slot_in_address(part) or "", target.name), "key": [], "record": []}
-            elif piece and not href:
-                key = [piece.model_copy(update={"text": word.sub(self._slot_in_address(part) or "", piece.text)})]
-                changed = {"key": key, "record": key, "listed": True}
-            else:
-                continue
-            apart_by = [each for each in target.apart_by if each in ("frame", "area", "column", "role")]
-            changed |= {"marks": {}, "companions": [], "apart_by": apart_by}
-            if href and (slotted := self.address_with_slots(href)).count("{{") > 1:
-                changed |= {"marks": {"href": slotted}, "apart_by": ["href"], "others": []}
-            return dict(done.action), {"ref": general.model_copy(update=changed)}
-        if not (href and given):
-            return None
-        # The link's words fit only the recorded record, so its address has to find the others.
-        if (whole := urljoin(step.url_before, href)).partition("#")[0] == step.url.partition("#")[0] and not done.own:
-            return {"tool": "navigate", "url": whole}, {}
-        by_address = {"marks": {"href": self.address_with_slots(href)}, "apart_by": ["href"], "others": []}
-        return dict(done.action), {"ref": general.model_copy(update=by_address | {"key": [], "record": []})}
+        changed = links.by_value(target, given, self._slot_in_address)
+        if href and given and not changed:  # the link's words fit only the recorded record
+            whole = urljoin(step.url_before, href)
+            if whole.partition("#")[0] == step.url.partition("#")[0] and not done.own:
+                return {"tool": "navigate", "url": whole}, {}
+            changed = links.by_address(self.address_with_slots(href))
+        return (dict(done.action), {"ref": general.model_copy(update=changed)}) if changed else None
 
     def generalised(self, target: Descriptor) -> Descriptor:
         """Put slots in a target. After a search for "ann", the link "ann" stands for whatever was searched for."""

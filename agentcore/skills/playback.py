@@ -14,7 +14,6 @@ from agentcore.events import Notice, Step
 from agentcore.executor import RECORDED_CHARACTERS, Executor
 from agentcore.security.gate.risk import risky_address
 from agentcore.security.secrets import PLACEHOLDER
-from agentcore.skills import objections
 from agentcore.skills.checks import Rejected, StepCheck
 from agentcore.skills.definition import SLOT, Definition, SkillStep, fill, place_of
 from agentcore.skills.host import Run, SkillHost
@@ -135,7 +134,7 @@ class Playback:
             output = await self._repair(index, cause)
         except ActionError as error:
             if type(error) is ActionError and step.writes:  # such as a button that stays disabled
-                raise ActionError(f"{error}{await objections.read(context)}") from None
+                raise ActionError(f"{error}{await check.page_says()}") from None
             raise
         if context.browser.tabs and not self._is_past_sign_in(index):
             await check.verify(self._values)

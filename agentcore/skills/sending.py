@@ -45,15 +45,18 @@ def recorded_writes(definition: Definition, index: int) -> list[Rule]:
     return [] if _only_looks(step) or step.tool == "navigate" else list(dict.fromkeys(every))
 
 
+def ambient_writes(definition: Definition, index: int, unprompted: Collection[Rule]) -> set[Rule]:
+    """The writes that also go when nothing is pressed. A fast heartbeat is recorded for whichever step is running."""
+    unpressed = (rule for step in definition.steps[:index] if step.tool not in _PRESSING for rule in step.writes)
+    return {*unprompted, *unpressed, *(rule for step in definition.steps for rule in step.noise or ())}
+
+
 def _telling_writes(definition: Definition, index: int, unprompted: Collection[Rule]) -> list[Rule]:
-    steps = definition.steps
-    if steps[index].tool not in _PRESSING:  # a field that holds the value already has nothing to send
+    if definition.steps[index].tool not in _PRESSING:  # a field that holds the value already has nothing to send
         return []
     writes = [rule for rule in recorded_writes(definition, index) if not is_routine(rule)]
-    if steps[index].noise is not None:
-        return writes
-    of_others = {rule for each in steps[:index] if each.tool not in _PRESSING for rule in each.writes}
-    return [rule for rule in writes if rule not in unprompted and rule not in of_others]
+    ambient = ambient_writes(definition, index, unprompted) if writes else set()
+    return [rule for rule in writes if rule not in ambient]
 
 
 def duty_of(definition: Definition, index: int, unprompted: Collection[Rule], *, has_moved: bool) -> Duty:

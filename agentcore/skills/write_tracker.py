@@ -49,21 +49,21 @@ class WriteTracker:
             self.run.progress.wrote_at = self._step
             await self._host.save_run(self.run)
 
-    def own_writes(self, expected: Collection[Rule]) -> list[WriteReleased]:
+    def own_writes(self, expected: Collection[Rule], ambient: Collection[Rule]) -> list[WriteReleased]:
         """The current step's writes, without the page's own traffic."""
 
         def is_own(write: WriteReleased) -> bool:
             rule = Rule(**write.rule) if write.rule else None
-            return rule in expected or not (write.unprompted or (rule and is_routine(rule)))
+            return rule in expected or not (write.unprompted or rule in ambient or (rule and is_routine(rule)))
 
         return list(filter(is_own, self.writes))
 
-    def take_back(self, expected: Collection[Rule]) -> None:
-        """Note that the failed step has changed nothing, if each of its writes was refused or never left."""
+    def take_back(self, own: list[WriteReleased]) -> None:
+        """Note that the failed step has changed nothing, if each of its own writes was refused or never left."""
 
         def had_no_effect(write: WriteReleased) -> bool:
             answer = self.answers.get(write.write_id)
             return bool(answer and (not answer.sent or 400 <= (answer.status or 0) < 500))
 
-        if self.run and all(map(had_no_effect, self.own_writes(expected))):
+        if self.run and all(map(had_no_effect, own)):
             self.run.progress.wrote_at = self._wrote_before

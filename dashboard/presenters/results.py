@@ -18,7 +18,7 @@ from dashboard.services.skills import tables
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _LONGEST_XLSX_CELL = 32_000
-_LONGEST_GIST = 300
+_LONGEST_GIST = 200
 _NOT_TEXT = re.compile(r"@e\w+ \[|(Page|URL): ")
 
 

@@ -115,6 +115,11 @@ async def test_a_task_becomes_a_skill_for_rows_for_the_agent_and_for_repair(serv
     assert "Thanks" in runs[0]["outputs"]["page"]
     await server.call("POST", f"{job}/resume", 409)
     assert [each.body for each in site.effects[1:]] == [b"item=chair", b"item=bad", b"item=stool"]
+    again = await server.call("POST", f"{skill}/rows", 201, file={"name": "a.csv", "content": rows}, skip_done=True)
+    assert again["counts"] == {"skipped": 2, "held": 1}
+    await server.call("POST", f"{job}/runs/{runs[1]['run_id']}", 409, params={"item": "bed"})
+    mended = await server.call("POST", f"{job}/runs/{runs[1]['run_id']}", decision="again", params={"item": "bed"})
+    assert (mended["state"], site.effects[-1].body) == ("succeeded", b"item=bed")
 
     site.page(FORM.format("Onward"))
     stopped = await server.call("POST", f"{skill}/run", repair=False, include_trace=True)

@@ -26,7 +26,7 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _FOOTER = re.compile(
-    r"(#|\*+|//) |©|[-=_*]{3,}|(sources?|notes?|quelle|stand|exported|generated|printed|created|filters?|count) ?:"
+    r"(#|\*+|//) |©|[-=_*`~]{3,}|(sources?|notes?|quelle|stand|exported|generated|printed|created|filters?|count) ?:"
     r"|(report |data )?(exported|generated|printed|created|prepared|downloaded|updated) (on|by|at|from|with|\d)"
     r"|page \d+( of \d+|/\d+)?$|end of (the )?(report|file|list|data|table)|copyright\b|confidential$"
     r"|\(?\d+ (rows?|records?|entries|results)\b",

@@ -144,6 +144,10 @@ def _some(numbers: Sequence[object]) -> str:
     return ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10} more" if len(numbers) > 10 else "")
 
 
+def _these(numbers: Sequence[int]) -> str:
+    return f"Row{'s' if len(numbers) > 1 else ''} {_some(numbers)}"
+
+
 def _lines(reading: _Reading) -> Iterator[tuple[int, Cells]]:
     width = max(at for at, title in enumerate(reading.header) if title) + 1
     left_out: dict[str, list[int]] = {"are hidden": [], "repeat the header": []}
@@ -204,12 +208,12 @@ def _notes(reading: _Reading, lines: list[tuple[int, Cells]], rows: list[Row], d
         yield f"These have no column, and are the same in every row: {', '.join(absent)}."
     for code, kind in _LOOKS.items():
         if numbers := [row.number for row in rows if row.held == code]:
-            yield f"These rows look like {kind}, and run only if you say so: {_some(numbers)}."
+            yield f"{_these(numbers)} may be {kind}, and will run only if you say so."
     if numbers := [row.number for row in rows if row.held == "faulty"]:
-        yield f"These rows have an error, and run only once they are corrected: {_some(numbers)}."
+        yield f"{_these(numbers)} will run only once an error is corrected."
     counts = Counter(tuple(row.cells.values()) for row in rows if not row.held)
     if numbers := [row.number for row in rows if not row.held and counts[tuple(row.cells.values())] > 1]:
-        yield f"These rows have the same values as another, and each is a run of its own: {_some(numbers)}."
+        yield f"{_these(numbers)} repeat one another's values, and each will run."
 
 
 def read(content: bytes, definition: Definition) -> Table:

@@ -64,7 +64,7 @@ READ = {"action": {"tool": "snapshot"}, "output": "page", "writes": [rule("/late
         ([click("/save", submits="1"), click("/other")], False, "silence"),
         ([click("/save", noise=[rule("/save")])], False, "field"),
         ([click("/api/heartbeat")], False, "field"),
-        ([click("/sync")], False, "field"),
+        ([click("/sync", noise=[])], False, "field"),
         ([click("/seen-by-itself")], False, "field"),
         ([click("/saml", noise=[])], True, "field"),
     ],

@@ -1,6 +1,5 @@
 """Jobs over a file's rows: what is held back, corrected, recognised and reported."""
 
-import base64
 import csv
 import io
 
@@ -10,11 +9,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agentcore import events
 from agentcore.skills.definition import Definition
+from agentcore.skills.host import Options
 from dashboard.models import Session, SkillJob, SkillRun
 from dashboard.services.queue import leases
 from dashboard.services.records import log, search, workspaces
-from dashboard.services.skills import runs, tables, versions
-from dashboard.services.team import tokens
+from dashboard.services.skills import jobs, runs, tables, versions
 
 SKILL = Definition(
     parameters=[
@@ -78,7 +77,7 @@ def states(job):
 def test_lines_that_are_no_records_are_pointed_out(lines, held):
     table = tables.read("\n".join(["item,amount", *lines.split("|")]).encode(), SKILL)
     assert [row.held for row in table.rows] == held
-    assert any("These rows" in note for note in table.notes) == any(held)
+    assert any("will run only" in note for note in table.notes) == any(held)
 
 
 def test_checking_makes_no_session_and_sends_nothing(admin_client, upload, play, client_of, member):
@@ -133,17 +132,12 @@ def test_rows_that_have_succeeded_are_left_out(admin_client, upload, play):
     assert states(again) == ["queued", "done", "done", "doubtful"]
 
 
-def test_the_api_leaves_rows_out_only_if_asked(admin_client, upload, play, session, admin_user):
-    token = tokens.make(tokens.NewToken(name="robot", scopes=["admin", "run"]), admin_user)
+def test_the_api_leaves_rows_out_only_if_asked(upload, play, session, who):
     play(upload(b"item\na\n"), "succeeded")
-    file = {"name": "a.csv", "content": base64.b64encode(b"item\na\n").decode()}
-    path, headers = (
-        f"/v1/sandboxes/{session.pk}/browser/skills/buy/rows",
-        {"Authorization": f"Bearer {token}"},
-    )
-    for asked, counts in (({"skip_done": True}, {"skipped": 1}), ({}, {"queued": 1})):
-        reply = admin_client.post(path, {"file": file} | asked, "application/json", headers=headers)
-        assert reply.json()["counts"] == counts
+    table = tables.read(b"item\na\nb\n", SKILL)
+    for skip_done, first in ((True, "skipped"), (False, "ready")):
+        job = jobs.prepare("buy", session.pk, who, table, "a.csv", {}, Options(), skip_done=skip_done)
+        assert states(job) == [first, "ready"]
 
 
 def test_results_hold_values_and_history_finds_them(admin_client, upload, play, session):
