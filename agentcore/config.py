@@ -66,6 +66,8 @@ class Config(BaseSettings):
     max_retries_per_step: int = Field(3, ge=0)
     max_stuck_steps: int = Field(4, ge=1)
     approval_timeout_seconds: float = Field(900, gt=0)
+    scheduled_hold_seconds: float = Field(60, gt=0)  # for which a scheduled run keeps its browser while a card waits
+    scheduled_approval_hours: float = Field(24, gt=0, le=24 * 30)
 
     browser_mode: Literal["headless", "local_chrome"] = "headless"
     browser_path: Path | None = None

@@ -5,7 +5,7 @@ import base64
 import contextlib
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from time import monotonic
 from typing import Any
@@ -32,11 +32,12 @@ from agentcore.security.event_log import EventLog
 from agentcore.security.gate.actions import Gate
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.enforcer import Enforcer
+from agentcore.security.gate.lasting import LastingCards, LastingHost
 from agentcore.security.gate.state import GateState, SessionPolicy
 from agentcore.security.guarded_browser import GuardedBrowser
 from agentcore.security.injection import Fence
 from agentcore.security.network.sites import mentioned_endpoints
-from agentcore.skills.host import SkillHost
+from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.replayer import Replayer
 from agentcore.skills.teaching import DemonstrationRecorder
 from agentcore.skills.write_tracker import WriteTracker
@@ -78,9 +79,11 @@ class Session:
         self.teaching = DemonstrationRecorder(self._executor, self.live_view)
         self._replayer = Replayer(self._executor, host, tracker, self._wait_until_free)
         self._host = host
+        self._approver = approver
         latest = next((each for each in reversed(past) if isinstance(each, StateChanged)), StateChanged(state="idle"))
         self._state: State = latest.state
         self._question = latest.reason  # while the state is `waiting`
+        self.is_set_aside = latest.code == "set_aside"  # its run waits for a card, and has lost its browser
         self._background = Background(Superseded)
         self._run: asyncio.Task[None] | None = None
         self._run_is_ending = False
@@ -88,6 +91,19 @@ class Session:
     @property
     def running(self) -> bool:
         return self._run is not None and not self._run.done()
+
+    def let_cards_last(self, host: LastingHost) -> None:
+        """From now on, a run's cards outlast the browser."""
+        workspace = self._executor.context.workspace
+        self._approver.lasting = LastingCards(host, self.gate_state.activity, workspace, lambda: self.running)
+
+    async def take_answers(self, answers: list[StateChanged], held_links: list[str]) -> None:
+        """Record the answers that a run was set aside for. Opening one of `held_links` would make the change."""
+        self.gate_state.activity.risky_links |= dict.fromkeys(
+            held_links, "An earlier request to this address was held."
+        )
+        for answer in answers:
+            await self._enter(answer)
 
     async def say(
         self,
@@ -123,11 +139,11 @@ class Session:
         if not stays_paused:
             await self._go_on()
 
-    async def replay(self, job_id: str) -> None:
-        """Start on the job's queued runs of a skill."""
+    async def replay(self, job_id: str, ended: Sequence[Run] = ()) -> None:
+        """Start on the job's queued runs of a skill. `ended` are those that it had before it was set aside."""
 
         async def work() -> Result | StateChanged:
-            ending = await self._replayer.run_job(job_id)
+            ending = await self._replayer.run_job(job_id, ended)
             if not self.controls.unread:
                 return ending
             # A message came meanwhile, which is for the agent.
@@ -169,6 +185,10 @@ class Session:
         await self._halt()
         if self._state in states.UNFINISHED:
             await self._enter(StateChanged(state="stopped", reason=f"Stopped by {by}."))
+
+    async def fail(self, reason: str) -> None:
+        await self._halt()
+        await self._enter(StateChanged(state="failed", reason=reason))
 
     async def close_browser(self, by: str) -> None:
         await self._halt()
@@ -271,6 +291,7 @@ class Session:
 
     async def _enter(self, change: StateChanged) -> None:
         self._state, self._question, self.controls.recorded_reason = change.state, change.reason, ""
+        self.is_set_aside = False
         self._agent.history.add(change)
         await self.log.record(change)
 

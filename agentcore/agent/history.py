@@ -14,6 +14,15 @@ _BLOCK = 6
 _REMEMBERED_STEPS = 60
 _REPEATED_TASK = 600  # characters
 RESULT_CHARACTERS = 600
+_SET_ASIDE = (
+    "The run was set aside until a person decided on your last action, and this is a new browser: "
+    "what was typed but not sent is gone."
+)
+_AFTER_YES = (
+    "What was approved has not been sent or done yet: you must make that change again. Enter exactly the same values "
+    "and use the same control, since anything different needs a new approval. Then go on with the task."
+)
+_AFTER_NO = "Do not try that again. Do what else the task needs, and say in your answer what was left undone."
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,10 @@ class History:
             case StateChanged(state="interrupted"):
                 lost = "The run was interrupted, and this is a new browser: what was typed but not sent is gone."
                 self.tell(f"{lost} {event.reason}")
+            case StateChanged(code="set_aside"):
+                self.tell(f"{_SET_ASIDE}\n{self._fence.around(event.reason)}")
+            case StateChanged(code="approved" | "denied"):
+                self.tell(f"{event.reason}\n{_AFTER_YES if event.code == 'approved' else _AFTER_NO}")
             case Result():
                 self.tell(f"You answered: {shorten(event.output, 2000)}")
             case Step(source="agent" | "operator"):

@@ -27,6 +27,10 @@ class Approval(models.Model):
     used_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
+    # For a card that outlasts its browser: `live` while its calls are held, `aside` while the run waits without a
+    # browser, and `resumed` from then until the run ends.
+    hold = models.CharField(max_length=10, blank=True, default="", db_default="")
+    digests = models.JSONField(null=True)  # keyed, of the calls that a late yes would still cover
 
     @cached_property
     def card(self) -> Question:

@@ -18,14 +18,17 @@ def has_timed_out(runner: SessionRunner) -> bool:
 
 
 def eviction_order(runners: Iterable[SessionRunner]) -> list[SessionRunner]:
-    """The sessions to close when others wait, best first. A paused run stays, or a half-filled form would be lost."""
+    """The sessions to close when others wait, best first.
+
+    A paused run stays, or a half-filled form would be lost. A scheduled one that waits for a card goes last.
+    """
 
     def may_go(each: SessionRunner) -> bool:
         rested = each.state in states.OVER or each.unused_seconds > _BETWEEN_COMMANDS_SECONDS
-        return each.idle and not each.session.running and rested
+        return (each.may_set_aside or (each.idle and not each.session.running)) and rested
 
-    def cost_of_closing(each: SessionRunner) -> tuple[bool, bool, bool, float]:
+    def cost_of_closing(each: SessionRunner) -> tuple[bool, bool, bool, bool, float]:
         has_browser, unfinished = bool(each.session.browser.tabs), each.state not in states.OVER
-        return has_browser, each.viewers.present, unfinished, -each.unused_seconds
+        return each.may_set_aside, has_browser, each.viewers.present, unfinished, -each.unused_seconds
 
     return sorted(filter(may_go, runners), key=cost_of_closing)

@@ -13,6 +13,7 @@ from dashboard.demo.script import demo_task
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases
 from dashboard.services.skills import runs
+from dashboard.worker import late_answers
 from dashboard.worker.batches import Batches
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,8 @@ class Instructions:
         session = self._session
         match kind:
             case "message":
+                if session.is_set_aside:
+                    await late_answers.take_up(self._row.pk, session, for_message=True)
                 message = UserMessage(payload["message"], payload["images"], payload["files"])
                 quote = Quote.model_validate(payload["quote"]) if payload.get("quote") else None
                 await session.say(message, by, payload["output_schema"], quote, wakes=payload.get("wakes", True))
@@ -57,6 +60,10 @@ class Instructions:
                 await session.say(UserMessage(demo_task(self._shop.open())), by)
             case "pause":
                 await session.pause(by)
+            case "answer" | "resume" if session.is_set_aside:
+                await late_answers.take_up(self._row.pk, session)
+            case "expire" if session.is_set_aside:
+                await session.fail(payload["reason"])
             case "resume":
                 stopped_job = None if session.running else await bus.db(runs.requeue_latest, self._row.pk)
                 await (session.replay(stopped_job) if stopped_job else session.resume())

@@ -20,8 +20,9 @@ from dashboard.config import load_config
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases, without_worker
 from dashboard.services.records import workspaces
-from dashboard.worker.database_host import LOST, DatabaseHost
+from dashboard.worker.database_host import LOST
 from dashboard.worker.instructions import Instructions
+from dashboard.worker.lasting_host import SET_ASIDE, LastingHost
 from dashboard.worker.model_clients import ModelClients
 from dashboard.worker.routing import RoutingKeeper
 from dashboard.worker.session_policy import policy_for
@@ -56,9 +57,11 @@ class SessionRunner:
         self.placement_id = lease.placement_id
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._workspace_copy = WorkspaceCopy(row.pk, shared.copies_folder) if shared.copies_folder else None
-        self._host = DatabaseHost(row, shared.models, self._save_effects, self.interrupt)
+        self._host = LastingHost(row, shared.models, self._save_effects, self.interrupt)
         workspace = self._workspace_copy.workspace if self._workspace_copy else workspaces.workspace_of(row.pk)
         self.session = Session(config, policy_for(row, config), shared.pool, self._host, workspace, lease.past)
+        if row.schedule_id or self.session.is_set_aside:  # its schedule may have been deleted meanwhile
+            self.session.let_cards_last(self._host)
         self.session.browser.return_to = lease.address
         self._routing = RoutingKeeper(row.pk, self.session.browser, lease.routing)
         self.viewers = Viewers(row.pk, self.session)
@@ -80,6 +83,11 @@ class SessionRunner:
         working = self.session.running and not (self.session.controls.is_parked and self.session.controls.paused)
         busy = working or self._reading or self._instructions.under_way or self._woken.is_set() or self._host.asking
         return not (busy or self.session.live_view.takeover)
+
+    @property
+    def may_set_aside(self) -> bool:
+        """Whether its run only waits for a card that can do without the browser."""
+        return self._host.may_set_aside and not self.session.live_view.takeover
 
     @property
     def state(self) -> str:
@@ -124,11 +132,15 @@ class SessionRunner:
         self._end(Ending(cause=cause))
 
     def give_back(self, why: str) -> None:
+        if self.may_set_aside:
+            self.interrupt(SET_ASIDE)
+            return
         text = f"This idle session's browser was closed {why}. It comes back with its login state and its address."
         self._end(Ending(notice=text if self.session.browser.tabs else ""))
 
     def _end(self, ending: Ending) -> None:
         if not self.ending.done():
+            self._host.note_ending()
             self.ending.set_result(ending)
 
     async def close(self, notice: str) -> None:

@@ -70,7 +70,7 @@ class Worker:
         self._draining = True
         while self._active:
             for runner in self._runners.values():
-                if runner.idle:
+                if runner.idle or runner.may_set_aside:
                     runner.give_back("since its worker is shutting down")
             await self._changes.until(lambda: not self._active, 0.1)
 

@@ -1,6 +1,6 @@
 """Puts a card to a person or to the security model, and returns their decision."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from agentcore.browser.capture.pictures import mark
 from agentcore.browser.tab import Tab
@@ -9,32 +9,51 @@ from agentcore.errors import Denied, ModelError
 from agentcore.events import Notice
 from agentcore.llm.model import Model, Reply
 from agentcore.security.event_log import EventLog
+from agentcore.security.gate import digests
 from agentcore.security.gate.activity import GatedAction
 from agentcore.security.gate.cards import ActionCard, Decision, Question, RequestCard
 from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.host import GateHost, IsCovered
+from agentcore.security.gate.lasting import LastingCards
 from agentcore.security.gate.model_review import objection_in, review
+from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.state import GateState
 
 
 class Approver:
     def __init__(self, host: GateHost, state: GateState, log: EventLog, controls: Controls) -> None:
         self.on_spend: list[Callable[[], Awaitable[None]]] = []
+        self.lasting: LastingCards | None = None  # set if a run's cards can outlast the browser
         self._host = host
         self._state = state
         self._log = log
         self._controls = controls
 
     async def ask(
-        self, tab: Tab, question: Question, action: GatedAction | None, is_covered: IsCovered | None = None
+        self,
+        tab: Tab,
+        question: Question,
+        action: GatedAction | None,
+        is_covered: IsCovered | None = None,
+        calls: Sequence[PendingCall] = (),
     ) -> Decision:
         """Wait until a person approves or a new permit covers the question. Raises `Denied` otherwise."""
-        if picture := await self._picture_for(tab, question, action):
-            question.action.picture = await self._host.store_picture(picture)
         if running := self._state.activity.running:
             running.asked = True
+        held: list[str] = []
+        if lasting := self._lasting_now:
+            held = (
+                await lasting.digests_of(calls) if calls or not action else [digests.of_action(action, question.code)]
+            )
+            if late_yes := await lasting.host.spend_late_yes(held):
+                return late_yes
+        if picture := await self._picture_for(tab, question, action):
+            question.action.picture = await self._host.store_picture(picture)
         with self._controls.clock.waiting():
-            decision = await self._host.ask(question, is_covered)
+            if lasting := self._lasting_now if held else None:
+                decision = await lasting.host.ask_lasting(question, held, is_covered)
+            else:
+                decision = await self._host.ask(question, is_covered)
         if decision.note and decision.status != "expired":
             self._controls.decision_notes.append((decision.status, decision.note))
         if decision.note and decision.status == "approved":
@@ -48,9 +67,19 @@ class Approver:
             raise Denied(f"Denied by {decision.by}. {unsent}{note}")
         return decision
 
+    @property
+    def _lasting_now(self) -> LastingCards | None:
+        return self.lasting if self.lasting and self.lasting.applies() else None
+
+    async def has_late_yes(self, calls: Sequence[PendingCall]) -> bool:
+        """Whether these calls must go by a late yes, or else by a new card."""
+        lasting = self._lasting_now
+        return lasting is not None and await lasting.host.has_late_yes(await lasting.digests_of(list(calls)))
+
     async def spend(self, decision: Decision) -> Consent:
         """Mark an approval as used, so that it releases nothing a second time."""
-        await self._host.spend(decision.approval_id)
+        if not decision.is_spent:
+            await self._host.spend(decision.approval_id)
         for listener in self.on_spend:
             await listener()
         return Consent(decision.by, decision.approval_id)

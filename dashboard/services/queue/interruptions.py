@@ -6,6 +6,7 @@ from agentcore.events import Notice, StateChanged, Step
 from agentcore.text import shorten
 from dashboard.models import Event, Session
 from dashboard.services import approvals
+from dashboard.services.queue import set_aside
 from dashboard.services.records import changes, log
 
 _MOST_LISTED = 20
@@ -19,12 +20,16 @@ def _line(write: changes.Write) -> str:
 
 
 def _report(cause: str, writes: list[changes.Write], *, was_asking: bool) -> str:
-    lines = [f"{cause} What was still waiting for approval was not sent." if was_asking else cause]
-    sent = [write for write in writes if write.outcome != "not sent"]
-    if not sent:
-        return f"{lines[0]} No write had been sent."
+    opening = f"{cause} What was still waiting for approval was not sent." if was_asking else cause
+    sent = _sent_before(writes)
+    return f"{opening}\n{sent}" if sent else f"{opening} No write had been sent."
+
+
+def _sent_before(writes: list[changes.Write]) -> str:
+    if not (sent := [write for write in writes if write.outcome != "not sent"]):
+        return ""
     in_doubt = [write for write in sent if write.outcome == "unknown"]
-    lines.append(f"{len(sent)} {'write was' if len(sent) == 1 else 'writes were'} sent before that. Do not repeat any.")
+    lines = [f"{len(sent)} {'write was' if len(sent) == 1 else 'writes were'} sent before that. Do not repeat any."]
     if in_doubt:
         these = "this write" if len(in_doubt) == 1 else f"these {len(in_doubt)} writes"
         lines.append(f"It is not known whether {these} took effect. Check on the site before anything is sent again:")
@@ -56,14 +61,23 @@ def _record_unfinished_steps(session: Session, writes: list[changes.Write]) -> l
 
 
 def record(session: Session, cause: str, after: int) -> None:
-    """Record an interruption. The last owner must be fenced off; `after` is the last event before its lease."""
-    was_asking = bool(session.pending_approvals)
-    approvals.close_pending(session.approvals.all(), "withdrawn", "", cause)
-    for unused in session.approvals.filter(status="approved", used_at=None).values_list("pk", flat=True):
-        approvals.void(unused, cause)
+    """Record an interruption, or set the run aside if its card outlasts that.
+
+    The last owner must be fenced off; `after` is the last event before its lease.
+    """
+    lasting = set_aside.outlasting(session, after)
+    ended = session.approvals.exclude(pk__in=[each.pk for each in lasting])
+    was_asking = session.pending_approvals > sum(each.status == "pending" for each in lasting)
+    approvals.close_pending(ended, "withdrawn", "", cause)
+    unused = ended.filter(status="approved", used_at=None)
+    for approval_id in (unused.exclude(hold="resumed") if lasting else unused).values_list("pk", flat=True):
+        approvals.void(approval_id, cause)
     recent = changes.writes(session.pk, after)
     unfinished = _record_unfinished_steps(session, recent)
-    if session.state in ("running", "paused"):
+    if any(each.hold != "aside" for each in lasting):
+        set_aside.record(session, lasting, _sent_before(changes.writes(session.pk, changes.task_start(session.pk))))
+        return
+    if session.state in ("running", "paused") and not lasting:
         account = _report(cause, changes.writes(session.pk, changes.task_start(session.pk)), was_asking=was_asking)
         log.append(session.pk, StateChanged(state="interrupted", reason=account).model_dump())
         return

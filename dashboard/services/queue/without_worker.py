@@ -9,8 +9,8 @@ from dashboard.models import Instruction, LastAddress, Profile, Routing, Session
 from dashboard.services.records import log, workspaces
 from dashboard.services.vault import secrets
 
-STARTING = ("message", "demo", "resume", "replay")
-HALTING = ("stop", "close", "erase")
+STARTING = ("message", "demo", "resume", "replay", "answer")
+HALTING = ("stop", "close", "erase", "expire")
 
 
 def give_title(session: Session) -> None:
@@ -73,6 +73,10 @@ def _log_message(session: Session, instruction: Instruction) -> None:
 
 def _halt(session: Session, instruction: Instruction, *, would_run: bool) -> None:
     unfinished = would_run or session.state in states.UNFINISHED
+    if instruction.kind == "expire":
+        if unfinished:
+            _enter(session, "failed", instruction.payload["reason"])
+        return
     if instruction.kind == "stop":
         if unfinished:
             _enter(session, "stopped", f"Stopped by {instruction.by}.")
