@@ -46,20 +46,12 @@ class LastingHost(DatabaseHost):
         if isinstance(event, StateChanged) and event.state not in _AT_WORK:
             self._live.clear()  # a card that the page caused by itself is an ordinary one from now on
 
-    async def ask_lasting(self, question: Question, held: list[str], is_covered: IsCovered | None) -> Decision:
-        self.asking += 1
+    async def _wait_for_decision(self, question: Question, is_covered: IsCovered | None) -> Decision:
+        if not (question.digests and self.state in _AT_WORK):
+            return await super()._wait_for_decision(question, is_covered)
+        approval_id, timer = new_id(), self._timers.spawn(self._end_hold_later())
         try:
-            with self.ending_on_outage():
-                return await self._hold(new_id(), question, held, is_covered)
-        finally:
-            self.asking -= 1
-
-    async def _hold(
-        self, approval_id: str, question: Question, held: list[str], is_covered: IsCovered | None
-    ) -> Decision:
-        timer = self._timers.spawn(self._end_hold_later())
-        try:
-            await bus.db(lasting_cards.ask, self._row.pk, self._row.epoch, approval_id, question, held)
+            await bus.db(lasting_cards.ask, self._row.pk, self._row.epoch, approval_id, question)
             self._live.add(approval_id)
             decision = await self._decision_on(approval_id, is_covered)
             if self._is_setting_aside:

@@ -40,20 +40,15 @@ class Approver:
         """Wait until a person approves or a new permit covers the question. Raises `Denied` otherwise."""
         if running := self._state.activity.running:
             running.asked = True
-        held: list[str] = []
         if lasting := self._lasting_now:
-            held = (
-                await lasting.digests_of(calls) if calls or not action else [digests.of_action(action, question.code)]
-            )
-            if late_yes := await lasting.host.spend_late_yes(held):
+            of_action = [digests.of_action(action, question.code)] if action and not calls else []
+            question.digests = of_action or await lasting.digests_of(calls)
+            if late_yes := await lasting.host.spend_late_yes(question.digests):
                 return late_yes
         if picture := await self._picture_for(tab, question, action):
             question.action.picture = await self._host.store_picture(picture)
         with self._controls.clock.waiting():
-            if lasting := self._lasting_now if held else None:
-                decision = await lasting.host.ask_lasting(question, held, is_covered)
-            else:
-                decision = await self._host.ask(question, is_covered)
+            decision = await self._host.ask(question, is_covered)
         if decision.note and decision.status != "expired":
             self._controls.decision_notes.append((decision.status, decision.note))
         if decision.note and decision.status == "approved":

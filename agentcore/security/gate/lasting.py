@@ -7,15 +7,13 @@ from typing import Protocol
 
 from agentcore.security.gate import digests
 from agentcore.security.gate.activity import Activity
-from agentcore.security.gate.cards import Decision, Question
-from agentcore.security.gate.host import IsCovered
+from agentcore.security.gate.cards import Decision
 from agentcore.security.gate.pending import PendingCall
 from agentcore.workspace import Workspace
 
 
 class LastingHost(Protocol):
-    async def ask_lasting(self, question: Question, held: list[str], is_covered: IsCovered | None) -> Decision:
-        """Ask, and set the run aside if no answer comes soon. `held` are the digests of what the card is about."""
+    """Sets a run aside if a question with `digests` gets no answer soon."""
 
     async def has_late_yes(self, held: list[str]) -> bool:
         """Whether a yes that came after the run was set aside is meant for the calls with these digests."""

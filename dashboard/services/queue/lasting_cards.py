@@ -46,11 +46,11 @@ def has_late_yes(session_id: str, held: list[str]) -> bool:
     return of_skill.exists() or _covering(session_id, held) is not None
 
 
-def _beside(question: Question, held: list[str], earlier: Approval) -> Question:
+def _beside(question: Question, earlier: Approval) -> Question:
     """Say on the card why the earlier yes does not cover it."""
     title = shorten(earlier.card.action.title or earlier.card.action.summary, 200)
     approved = f"what {earlier.decided_by} approved earlier (“{title}”)"
-    if NOT_COMPARABLE in held:
+    if NOT_COMPARABLE in question.digests:
         why = f"Part of it cannot be read, so it may differ from {approved}."
     else:
         why = f"It differs from {approved}."
@@ -58,11 +58,11 @@ def _beside(question: Question, held: list[str], earlier: Approval) -> Question:
 
 
 @transaction.atomic
-def ask(session_id: str, epoch: int, approval_id: str, question: Question, held: list[str]) -> None:
+def ask(session_id: str, epoch: int, approval_id: str, question: Question) -> None:
     if earlier := _late_yeses(session_id).filter(effect="write").last():
-        question = _beside(question, held, earlier)
+        question = _beside(question, earlier)
     approvals.ask(session_id, epoch, approval_id, question, load_config().scheduled_approval_hours * 3600)
-    Approval.objects.filter(pk=approval_id).update(hold="live", digests=_keyed(held))
+    Approval.objects.filter(pk=approval_id).update(hold="live", digests=_keyed(question.digests))
 
 
 def make_ordinary(approval_id: str) -> None:

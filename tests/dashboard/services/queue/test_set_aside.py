@@ -51,7 +51,8 @@ class Run:
         self.enter("running", code)
 
     def ask(self, *held):
-        lasting_cards.ask(self.id, self.lease.row.epoch, approval_id := new_id(), QUESTION, list(held))
+        question = QUESTION.model_copy(update={"digests": list(held)})
+        lasting_cards.ask(self.id, self.lease.row.epoch, approval_id := new_id(), question)
         return Approval.objects.get(pk=approval_id)
 
     def lose_worker(self):
@@ -109,7 +110,8 @@ def test_an_answer_that_the_worker_did_not_live_to_see_resumes_the_run(run, who,
 
 def test_a_late_yes_covers_each_of_its_calls_once_and_for_one_worker(run, who):
     card = run.approve_late(who, "order", "order", "note", NOT_COMPARABLE)
-    assert "order" not in str(card.digests)
+    assert "order" not in card.digests
+    assert "digests" not in card.question
     with pytest.raises(Superseded):
         lasting_cards.spend(run.id, run.lease.row.epoch - 1, ["order"])
     tries = [["other"], ["order", "other"], [NOT_COMPARABLE], [], ["order", "note"], ["note"], ["order"], ["order"]]
