@@ -22,7 +22,7 @@ _AFTER_YES = (
     "What was approved has not been sent or done yet: you must make that change again. Enter exactly the same values "
     "and use the same control, since anything different needs a new approval. Then go on with the task."
 )
-_AFTER_NO = "Do not try that again unless they ask for it. Finish the task, and say in your answer what was left undone."
+_AFTER_NO = "Do not try that again unless they ask for it. Finish the task, and report what was left undone."
 
 
 @dataclass(frozen=True)

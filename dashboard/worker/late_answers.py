@@ -15,11 +15,11 @@ _STILL_WAITS = "The run goes on by itself once its card is answered."
 
 def _in_words(approval: Approval, *, named: bool) -> str:
     action, by = approval.card.action, approval.decided_by or "Pilothouse"
-    what = f"“{shorten(action.title or action.summary, 200)}”" if named else "it"
+    what = f": “{shorten(action.title or action.summary, 200)}”" if named else ""
     note = f' Their note: "{approval.note}"' if approval.note else ""
     if approval.status == "approved":
-        return f"{by} approved {what}. The run goes on, and may do that same thing once.{note}"
-    return f"{by} denied {what}. Nothing was sent.{note}"
+        return f"Approved by {by}{what}. The run goes on, and may do that same thing once.{note}"
+    return f"Denied by {by}{what}. Nothing was sent.{note}"
 
 
 async def take_up(session_id: str, session: Session, *, for_message: bool = False) -> None:
