@@ -48,7 +48,9 @@ class StateChanged(Event):
     type: Literal["state"] = "state"
     state: State
     reason: str = ""
-    code: Literal["", "limit"] = ""  # with "limit", the run paused at a limit of its budget
+    # "limit": it paused at a limit of its budget. "set_aside": it waits for a card without a browser, and goes on with
+    # "approved" or "denied".
+    code: Literal["", "limit", "set_aside", "approved", "denied"] = ""
 
 
 class Thought(Event):
@@ -175,6 +177,7 @@ class WriteReleased(Event):
     step: int | None = None  # None for an operator's, which belongs to the step that follows
     action: str = ""
     fingerprints: list[str] = []  # of which its repeat shares one
+    unprompted: bool = False  # the page sent it by itself, and it carries nothing that was entered
 
 
 class WriteAnswered(Event):

@@ -7,6 +7,8 @@ def with_facts(kind: str, data: dict[str, Any]) -> dict[str, Any]:
     """Add the fields that a stored event lacks."""
     if kind == "state" and "code" not in data:
         return data | {"code": "limit" if data["reason"].startswith("The limit of ") else ""}
+    if kind == "write" and "unprompted" not in data:
+        return data | {"unprompted": data.get("action") == "The page sent this by itself"}
     if kind != "step" or "actions_done" in data:
         return data
     actions, result = data["actions"], data["result"]

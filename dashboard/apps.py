@@ -11,7 +11,9 @@ class DashboardConfig(AppConfig):
         from dashboard.services import audit
         from dashboard.services.notifications import attention, listener
         from dashboard.services.permits import uses
+        from dashboard.services.queue import set_aside
         from dashboard.services.records import log
-        from dashboard.services.skills import runs
+        from dashboard.services.skills import runs, set_aside_runs
 
         log.listeners += [runs.follow, audit.follow, attention.follow, uses.follow, listener.follow]
+        log.listeners += [set_aside_runs.follow, set_aside.follow]

@@ -23,6 +23,7 @@ class Progress(BaseModel):
     done: int = 0
     wrote_at: int | None = None
     landing: tuple[int, str] | None = None  # a step, and an address at which a new browser can start on it
+    after_write: tuple[int, str] | None = None  # the same for the last write, even if the page held input then
     outputs: dict[str, Any] = {}
     results: list[dict[str, Any]] = []  # of the latest attempt, as for a batch of commands
     milliseconds: int = 0

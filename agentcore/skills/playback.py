@@ -109,8 +109,10 @@ class Playback:
         """Note this page as a place to resume, unless it holds unsent input or loading it could repeat the write."""
         url = self._context.vault.sanitize(self._context.tab.url) if self._context.browser.tabs else ""
         by_get = any(write.method == "GET" for write in self._tracker.writes) or risky_address(url)
-        if url.startswith("http") and not (self._has_entered or by_get):
-            self._progress.landing = index + 1, url
+        if url.startswith("http") and not by_get:
+            self._progress.after_write = index + 1, url
+            if not self._has_entered:
+                self._progress.landing = index + 1, url
 
     def _document(self) -> tuple[object, ...]:
         tabs = self._context.browser.tabs

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import textwrap
+from collections.abc import Sequence
 
 from agentcore.actions.context import Caller
 from agentcore.actions.registry import build
@@ -34,8 +35,8 @@ class Replayer:
         self._signed_in_with: dict[str, list[str]] = {}  # by skill
         self._context.run_skill = self._run_for_model
 
-    async def run_job(self, job_id: str) -> Result | StateChanged:
-        runs: list[Run] = []
+    async def run_job(self, job_id: str, ended: Sequence[Run] = ()) -> Result | StateChanged:
+        runs = list(ended)
         while run := await self._host.next_run(job_id):
             await self._play(run)
             await self._close_alert(run)

@@ -14,7 +14,19 @@ from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from dashboard import bus
-from dashboard.api import approvals, chat, files, history, known_reads, sandboxes, secrets, skills, status  # noqa: F401
+from dashboard.api import (  # noqa: F401
+    allowances,
+    approvals,
+    chat,
+    files,
+    history,
+    known_reads,
+    sandboxes,
+    schedules,
+    secrets,
+    skills,
+    status,
+)
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.lib import outages

@@ -7,7 +7,7 @@ from dashboard.models.browsers import BrowserSettings
 from dashboard.models.cluster import LastAddress, Node, Placement, Routing, StoredFile, WorkspaceFile
 from dashboard.models.permits import KnownRead, Permit, Rule
 from dashboard.models.prices import Price
-from dashboard.models.schedules import Schedule
+from dashboard.models.schedules import Schedule, ScheduleRun
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, OpenCall, Retention, Session, Step, Term
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import (

@@ -80,6 +80,11 @@ class Session(models.Model):
         return self.status in ("approval", *states.HALTED)
 
     @property
+    def is_set_aside(self) -> bool:
+        """Whether its run waits for a card without a browser."""
+        return self.state == "paused" and self.approvals.filter(hold="aside").exists()
+
+    @property
     def is_at_limit(self) -> bool:
         change = self.events.filter(type="state").order_by("seq").last() if self.state == "paused" else None
         return change is not None and with_facts("state", change.data)["code"] == "limit"

@@ -1,14 +1,13 @@
-"""Downloads: a file, a trace, approvals, changes, and the results of a skill's rows."""
+"""Downloads: a file, a trace, approvals and changes."""
 
-import json
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 
 from dashboard.formats.csv_export import attachment, csv_response
-from dashboard.models import Approval, Session, SkillJob
-from dashboard.presenters import documents, skills, trace
+from dashboard.models import Approval, Session
+from dashboard.presenters import documents, trace
 from dashboard.services.records import handed_over, workspaces
 from dashboard.services.records.changes import writes
 from dashboard.services.sessions import lifecycle
@@ -67,18 +66,3 @@ def changes(session: Session) -> HttpResponse:
         fields = [(each["label"], each["before"], each["after"]) for each in write.changes] or [("", "", "")]
         rows += [[*when, *field, *request] for field in fields]
     return csv_response(f"changes-{session.pk}.csv", _CHANGE_COLUMNS, rows)
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def results(job: SkillJob) -> HttpResponse:
-    runs = skills.runs(job.runs.order_by("row"), job)
-    params = list(dict.fromkeys(name for run in runs for name in run["params"]))
-    outputs = list(dict.fromkeys(name for run in runs for name in run["outputs"]))
-    rows = []
-    for run in runs:
-        found = [as_text(run["outputs"].get(name)) for name in outputs]
-        rows.append([run["row"], *map(run["params"].get, params), run["state"], *found, run["error"]])
-    return csv_response(f"{job.skill.key}-results.csv", ["Row", *params, "Result", *outputs, "Error"], rows)

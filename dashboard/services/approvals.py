@@ -47,6 +47,7 @@ def _abridged(question: dict[str, Any]) -> dict[str, Any]:
 
 def _log_status(approval: Approval, pending_change: int, epoch: int | None = None) -> None:
     event = {"type": "approval", "approval_id": approval.id, "status": approval.status}
+    event |= {"hold": approval.hold} if approval.hold else {}
     details = _abridged(approval.question) if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
     log.append(approval.session_id, event | details, epoch, pending_approvals=pending_change)
 

@@ -16,7 +16,7 @@ from dashboard.models import Approval, AuditEntry
 from dashboard.services.records import changes
 
 _OfSessions = Literal["write", "approval", "denial", "takeover"]
-Kind = Literal[_OfSessions, "rule", "secret", "profile", "people", "token", "skill", "session", "settings"]
+Kind = Literal[_OfSessions, "rule", "secret", "profile", "people", "token", "skill", "schedule", "session", "settings"]
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:

@@ -1,5 +1,5 @@
 """The screens. The API's routes are in api/."""
 
-from dashboard.urls import history, notifications, session, team
+from dashboard.urls import allowances, history, notifications, schedules, session, team
 
-urlpatterns = [*session.urlpatterns, *history.urlpatterns, *team.urlpatterns, *notifications.urlpatterns]
+urlpatterns = [route for part in (session, history, team, allowances, schedules, notifications) for route in part.urlpatterns]

@@ -141,16 +141,19 @@ class DatabaseHost:
     async def _wait_for_decision(self, question: Question, is_covered: IsCovered | None) -> Decision:
         row, approval_id, seconds = self._row, new_id(), load_config().approval_timeout_seconds
         try:
-            async with bus.listen(bus.events_of(row.pk)) as next_wake:
-                await bus.db(approvals.ask, row.pk, row.epoch, approval_id, question, seconds)
-                while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
-                    if is_covered and await is_covered() and await bus.db(approvals.close_as_covered, approval_id):
-                        return Decision(approval_id=approval_id, status="covered")
-                    await next_wake()
-                return decision
+            await bus.db(approvals.ask, row.pk, row.epoch, approval_id, question, seconds)
+            return await self._decision_on(approval_id, is_covered)
         except BaseException:
             await asyncio.shield(bus.db(approvals.withdraw, approval_id))
             raise
+
+    async def _decision_on(self, approval_id: str, is_covered: IsCovered | None) -> Decision:
+        async with bus.listen(bus.events_of(self._row.pk)) as next_wake:
+            while (decision := await bus.db(approvals.decision_on, approval_id)) is None:
+                if is_covered and await is_covered() and await bus.db(approvals.close_as_covered, approval_id):
+                    return Decision(approval_id=approval_id, status="covered")
+                await next_wake()
+            return decision
 
     async def spend(self, approval_id: str) -> None:
         with self.ending_on_outage():

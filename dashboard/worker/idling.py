@@ -7,6 +7,7 @@ from dashboard.config import load_config
 from dashboard.worker.session_runner import SessionRunner
 
 _WITHOUT_BROWSER_SECONDS = 30
+_AFTER_SCHEDULED_RUN_SECONDS = 1
 _BETWEEN_COMMANDS_SECONDS = 5  # a caller who is working through a page needs its refs to last
 
 
@@ -14,6 +15,8 @@ def has_timed_out(runner: SessionRunner) -> bool:
     allowed = load_config().idle_minutes * 60
     if not runner.session.browser.tabs:
         allowed = min(allowed, _WITHOUT_BROWSER_SECONDS)
+    if runner.row.schedule_id and runner.state in states.OVER and runner.row.state not in states.OVER:
+        allowed = min(allowed, _AFTER_SCHEDULED_RUN_SECONDS)  # it has just ended, and nobody waits to go on with it
     return runner.idle and not runner.viewers.present and runner.unused_seconds > allowed
 
 

@@ -25,6 +25,8 @@ class Instructions:
         self._session = session
         self._shop = shop
         self._batches = Batches(row.pk, session)
+        if row.scripted:
+            shop.open()  # a demo that is resumed after a restart needs it too
 
     @property
     def under_way(self) -> bool:

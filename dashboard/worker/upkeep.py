@@ -11,7 +11,7 @@ from dashboard import bus
 from dashboard.config import load_config
 from dashboard.lib import outages
 from dashboard.services.notifications import metrics
-from dashboard.services.queue import leases, nodes, placement
+from dashboard.services.queue import leases, nodes, placement, set_aside
 from dashboard.services.schedules import firing
 
 logger = logging.getLogger(__name__)
@@ -60,6 +60,7 @@ class Upkeep:
         self._last_beat = monotonic()
 
     async def _update_queue(self) -> None:
+        await bus.db(set_aside.expire_due, timezone.now())
         await bus.db(placement.request_for_all)
         await bus.db(placement.show_places)
 

@@ -33,6 +33,17 @@ SCREENS = """
     see      GET   /approvals/pending
     approve  POST  /approvals/{approval}                      {"decision": "deny"}
     see      GET   /approvals/{approval}/card
+    approve  GET   /approvals/{approval}/allowance
+    approve  POST  /approvals/{approval}/allowance/preview
+    approve  POST  /approvals/{approval}/allowance/grant
+    see      GET   /allowances
+    run      GET   /allowances/summary
+    see      GET   /allowances/a
+    approve  POST  /allowances/a/revoke
+    approve  POST  /allowances/a/keep
+    approve  POST  /allowances/a/share
+    see      GET   /sessions/{session}/demo-offer
+    approve  POST  /sessions/{session}/demo-offer/accept
     admin    GET   /audit
     admin    GET   /audit.csv
 
@@ -91,8 +102,25 @@ SCREENS = """
     approve  POST  /skills/look/1/release
     see      GET   /skill-jobs/{job}
     see      GET   /skill-jobs/{job}/results.csv
+    see      GET   /skill-jobs/{job}/results.xlsx
+    run      POST  /skill-jobs/{job}/include
+    run      POST  /skill-jobs/{job}/discard
+    run      GET   /skill-jobs/{job}/{run}/correct
+    run      POST  /skill-jobs/{job}/{run}/correct
     run      POST  /skill-jobs/{job}/resume
     run      POST  /skill-jobs/{job}/{run}/skip
+
+    see      GET   /schedules
+    run      GET   /schedules/new
+    run      POST  /schedules/new
+    run      GET   /schedules/times
+    run      GET   /schedules/params
+    see      GET   /schedules/{schedule}
+    run      GET   /schedules/{schedule}/edit
+    run      POST  /schedules/{schedule}/edit
+    run      POST  /schedules/{schedule}/run
+    run      POST  /schedules/{schedule}/pause
+    run      POST  /schedules/{schedule}/delete
 
     see      GET   /settings
     admin    POST  /settings/model
@@ -156,6 +184,11 @@ API = """
     approve  GET     /v1/known-reads
     approve  POST    /v1/known-reads                              {"items": []}
     approve  DELETE  /v1/known-reads/a
+    see      GET     /v1/allowances
+    approve  POST    /v1/allowances   {"lines": [{"method": "POST", "url": "https://a.example/", "max_count": 1}]}
+    see      GET     /v1/allowances/a
+    approve  PATCH   /v1/allowances/a                             {"shared_with": []}
+    approve  DELETE  /v1/allowances/a
     see      GET     /v1/secrets
     keep     POST    /v1/secrets                                  {"name": "a", "value": "abcd", "sites": ["a.example"]}
     keep     DELETE  /v1/secrets/a
@@ -187,8 +220,17 @@ API = """
     run      POST    /v1/sandboxes/{session}/browser/skills/look/rows {"file": {"name": "a.csv", "content": "dG8KYQo="}}
     see      GET     /v1/skill-jobs/{job}
     see      GET     /v1/skill-jobs/{job}/results.csv
+    see      GET     /v1/skill-jobs/{job}/results.xlsx
     run      POST    /v1/skill-jobs/{job}/resume
     run      POST    /v1/skill-jobs/{job}/runs/{run}              {"decision": "skip"}
+
+    see      GET     /v1/schedules
+    run      POST    /v1/schedules                                {"cron": "0 7 * * *", "message": "Go"}
+    see      GET     /v1/schedules/{schedule}
+    run      PATCH   /v1/schedules/{schedule}                     {"paused": true}
+    run      DELETE  /v1/schedules/{schedule}
+    run      POST    /v1/schedules/{schedule}/run
+    see      GET     /v1/schedules/{schedule}/runs
 """
 
 SOCKETS = """

@@ -21,8 +21,9 @@ from agentcore.security.gate.cards import ActionCard, Question
 from dashboard import asgi, bus
 from dashboard.access import person
 from dashboard.api import handler
-from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Session, Skill
+from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Schedule, Session, Skill
 from dashboard.models.fields import new_id
+from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.team import accounts, people, tokens
 from dashboard.services.vault import profiles
 from tests.dashboard import routes
@@ -43,7 +44,7 @@ WHO_HAS = {
 }
 SKILL = {"parameters": [{"name": "to"}], "steps": [{"action": {"tool": "navigate", "url": "{{to}}"}}]}
 QUESTION = Question(reason="Why", action=ActionCard(tool="click", summary="Click")).model_dump()
-REFUSALS = re.compile(r"no such (session|run)|needs the \w+ scope|only watch|Only an admin")
+REFUSALS = re.compile(r"no such (session|run|schedule)|needs the \w+ scope|only watch|Only an admin")
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Route:
     body: str = ""
 
     def lets_in(self, caller, door):
-        stranger = "stranger" in caller and re.search(r"\{(session|job)\}", self.path + self.body)
+        stranger = "stranger" in caller and re.search(r"\{(session|job|schedule)\}", self.path + self.body)
         return caller in WHO_HAS[self.need] and not stranger and (self.need == "anyone" or caller in door)
 
     @property
@@ -102,7 +103,9 @@ class Caller:
         skill.save()
         run = skill.active.new_job(session=session).runs.create(state="ready", row=2)
         self.ids |= {"session": session.pk, "approval": approval.pk, "profile": profile.pk}
-        self.ids |= {"job": run.job_id, "run": run.pk}
+        times = {"cron": "0 7 * * *", "zone": "UTC", "next_at": timezone.now() + timedelta(days=1)}
+        schedule = Schedule.objects.create(owner=self.owner.key, scripted=True, options=Options().model_dump(), **times)
+        self.ids |= {"job": run.job_id, "run": run.pk, "schedule": schedule.pk}
 
     def sign_in(self):
         if self.user:

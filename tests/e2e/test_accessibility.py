@@ -11,6 +11,8 @@ from tests.support.pilot import act
 from tests.support.server import Server
 
 PARTS = ("/tiles", "/pending", "/panel", "/saved", "/export", "/progress", "/deliveries", "/visits", "/downloads")
+PARTS += ("/times", "/params")
+PARTS += ("/summary", "/demo-offer", "/allowances/a")
 
 
 @pytest.fixture
@@ -60,6 +62,8 @@ async def test_no_screen_has_a_serious_fault(server, sign_in, model, ordering):
         if not re.search("{|/results/", path) and not path.endswith((*PARTS, "/bookmarks/1", "/model", "/last"))
     ]
     assert len(screens) > 20
+    schedule = await server.call("POST", "/v1/schedules", 201, cron="0 7 1 1 *", skill="look")
+    screens.append(f"/schedules/{schedule['id']}")
     for path in screens:
         await check(path)
     assert faults == []

@@ -122,7 +122,7 @@ class Gate:
         """Note a file that is about to be given to the page. `path` is its place in the workspace."""
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
         upload = {"name": file.name, "size": file.stat().st_size, "type": kind, "path": path}
-        self._state.activity.uploads[file.name] = upload
+        self._state.activity.uploads[file.name] = upload | {"modified": file.stat().st_mtime_ns}
         with file.open("rb") as content:
             self._state.activity.note_entered(file.name, content.read(48).decode(errors="ignore"))
 

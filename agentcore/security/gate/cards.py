@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agentcore.browser.reading.facts import MOST_FORM_FIELDS, Box
 from agentcore.events import Change
@@ -81,6 +81,8 @@ class Question(BaseModel):
     step: int | None = None
     fingerprints: list[str] = []  # by which the host knows a repeat
     repeats: Repeat | None = None
+    digests: list[str] = Field([], exclude=True, repr=False)  # of unmasked values, if the card outlasts the browser
+    differs_from: str = ""  # the id of a late yes that is still unused, and does not cover this
     other_actions: list[str] = []  # that the calls may also come of
     also_covers: str = ""  # what a plain yes covers beyond this
     outside: Outside | None = None  # the limit of an allowance that the calls do not keep
@@ -107,3 +109,4 @@ class Decision(BaseModel):
     note: str = ""
     scope: Scope = "once"
     effect: Effect = "write"
+    is_spent: bool = False  # a late yes is spent as it is found

@@ -24,6 +24,7 @@ from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, V
 
 _MOST_HELD = 20 * MOST_CALLS
 _MOST_NOTES = 10
+_NOT_ALONE = " The action had other requests too, so see whether it worked before you repeat it."
 _DENIALS = {
     "read_only": "This session is read-only, so {call} was not sent.",
     "denied_before": "The page repeated a request that was denied.",
@@ -105,9 +106,15 @@ class Enforcer:
         if clearance.consent and not pending.call.unreadable:
             deadline = monotonic() + self._state.config.approval_timeout_seconds
             self._observer.redos[pending.call.content] = clearance.consent, deadline
-            note += " Repeat the action: the approval covers one redo."
+            is_alone = not self._has_other_writes(pending)
+            note += " Repeat the action: the approval covers one redo." if is_alone else _NOT_ALONE
         self._log.notes.append(note)
         await self.recorder.answer(clearance, None, why, sent=False)
+
+    def _has_other_writes(self, pending: PendingCall) -> bool:
+        """Whether the call's action has sent or still holds another, such as the save that a draft's request led to."""
+        action, others = pending.action, [each for each in self._held if each is not pending]
+        return bool(action and (action.sent or any(each.action is action for each in others)))
 
     def report(self, pending: PendingCall | None, error: BaseException | None) -> None:
         """Fail the action that a refused call came of, if that is still running. Otherwise leave a note."""

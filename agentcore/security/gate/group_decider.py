@@ -46,6 +46,7 @@ class GroupDecider:
 
     async def settle(self, group: Group) -> None:
         """Give each call its verdict. Raises `Blocked` if a person denies them."""
+        group.has_late_yes = await self._approver.has_late_yes(group.calls)
         await self._review(group)
         if not self._to_ask(group) and (to_charge := self._undecided(group)):
             # Spent any sooner, a write could wait behind a card and leave after its allowance was revoked.
@@ -65,7 +66,7 @@ class GroupDecider:
     def _to_ask(self, group: Group) -> list[tuple[PendingCall, Ask]]:
         """Note the verdicts that need nobody, and return those to ask about. Releases that spend are left undecided."""
         verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
-        needs_person = any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
+        needs_person = group.has_late_yes or any(isinstance(verdict, Ask | Review) for verdict in verdicts.values())
         spends = any(isinstance(verdict, Release) and verdict.charge for verdict in verdicts.values())
         asks = []
         for pending, verdict in verdicts.items():
@@ -105,7 +106,7 @@ class GroupDecider:
     async def _review(self, group: Group) -> None:
         verdicts = {each: decide(self._observer.facts(each)) for each in self._undecided(group)}
         calls = [each for each, verdict in verdicts.items() if isinstance(verdict, Review)]
-        if not calls:
+        if not calls or group.has_late_yes:
             return
         for pending in calls:
             pending.opinion = "failed"
@@ -141,6 +142,8 @@ class GroupDecider:
             return refusal
 
         async def is_covered() -> bool:
+            if group.has_late_yes:
+                return False
             await self._observer.load_permits(first)
             for pending in calls:
                 pending.permits, pending.lines = first.permits, first.lines
@@ -148,7 +151,7 @@ class GroupDecider:
 
         question = question_about(self._state, asks)
         try:
-            decision = await self._approver.ask(first.tab, question, action, is_covered)
+            decision = await self._approver.ask(first.tab, question, action, is_covered, calls)
         except Blocked as denial:
             self._note_denial(calls, denial)
             raise

@@ -20,6 +20,7 @@ class Group:
     calls: list[PendingCall] = field(default_factory=list)
     verdicts: dict[PendingCall, Verdict] = field(default_factory=dict)
     is_open: bool = True  # more calls may join
+    has_late_yes: bool = False  # which comes before a rule, an allowance and the security model
     error: BaseException | None = None  # why those without a verdict have none
     done: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -131,6 +131,7 @@ class HttpGate:
             tab,
             page,
             data=request.body,
+            is_partial=request.body_is_partial,
             navigation=navigation,
             in_frame=navigation and not request.top_level and request.resource == "Document",
             freezes_page=navigation and (request.frame_id == tab.id or request.resource != "Document"),

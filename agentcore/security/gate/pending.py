@@ -35,6 +35,7 @@ class PendingCall:
 
     # From the adapter.
     data: bytes = b""  # the body as it would be sent
+    is_partial: bool = False  # the browser withheld part of that, such as a file
     navigation: bool = False
     in_frame: bool = False
     freezes_page: bool = False

@@ -88,6 +88,7 @@ class Recorder:
             step=pending.step,
             action=cards.show(summary),
             fingerprints=cards.fingerprints(call, action, changes),
+            unprompted=not (action or pending.operator or pending.carried),
         )
         return event, clearance
 

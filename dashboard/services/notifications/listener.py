@@ -18,6 +18,8 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
     asks = kind == "approval" and data["status"] == "pending"
     if not (asks or (kind == "state" and data["state"] in (*states.FINISHED, *states.HALTED))):
         return
+    if data.get("code") == "set_aside":  # its card has been announced
+        return
     has_webhook, has_channels = sql.first_row(_ANY_RECEIVER) or (False, False)
     if not (has_webhook or has_channels):
         return

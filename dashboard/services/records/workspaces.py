@@ -87,10 +87,8 @@ def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
     return paths
 
 
-def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
-    """Save attachments under free names, overwriting nothing. Return their paths."""
-    if not attachments:
-        return []
+def as_attachments(session_id: str, attachments: list[tuple[str, bytes]]) -> dict[str, bytes]:
+    """The attachments by the free paths that they would get."""
     workspace, contents = workspace_of(session_id), dict[str, bytes]()
     stored = manifest(session_id) if load_config().clustered else {}
     for name, content in attachments:
@@ -98,7 +96,12 @@ def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
         candidates = ((workspace.spell(path), path) for path in workspace.names_for("attachments", name))
         free = (spelt for spelt, path in candidates if not (spelt in stored or spelt in contents or path.exists()))
         contents[next(free)] = content
-    return put(session_id, contents)
+    return contents
+
+
+def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
+    """Save attachments under free names, overwriting nothing. Return their paths."""
+    return put(session_id, as_attachments(session_id, attachments)) if attachments else []
 
 
 def read(session_id: str, path: str) -> tuple[str, bytes]:

@@ -18,12 +18,16 @@ def tell(schedule: Schedule, what: str, text: str) -> None:
     tell_owner(schedule.owner, f"{what}: {schedule}", text, reverse("schedule", args=[schedule.pk]))
 
 
-def pause(schedule: Schedule, code: str, reason: str) -> None:
-    """Pause a schedule that cannot go on, and say so. The caller has locked its row."""
+def pause(schedule: Schedule, code: str, summary: str, detail: str = "") -> None:
+    """Pause a schedule that cannot go on, and say so. The caller has locked its row.
+
+    `detail` is kept out of the notification, since it can quote a page.
+    """
+    reason = summary + detail
     row = Schedule.objects.filter(pk=schedule.pk, pause_code="")
     if row.update(next_at=None, pause_code=code, pause_reason=reason):
         audit.record(ACTOR, "schedule", f"Paused the schedule “{schedule}”", answer=reason)
-        tell(schedule, "Schedule paused", reason)
+        tell(schedule, "Schedule paused", summary)
 
 
 def pause_if_failing(schedule: Schedule) -> bool:
@@ -34,7 +38,7 @@ def pause_if_failing(schedule: Schedule) -> bool:
         return False
     cause = latest[0].reason or (latest[0].session.reason if latest[0].session else "")
     last = f" The last: {shorten(cause.splitlines()[0], 300)}" if cause else ""
-    pause(schedule, "failures", f"{MOST_FAILURES} runs in a row failed.{last}")
+    pause(schedule, "failures", f"{MOST_FAILURES} runs in a row failed.", last)
     return True
 
 

@@ -13,7 +13,7 @@ from dashboard.access import Principal
 from dashboard.lib.errors import Refused
 from dashboard.models import FileClaim, Retention, ScheduleRun, Session, SkillRun
 from dashboard.services import audit, permissions
-from dashboard.services.queue import leases
+from dashboard.services.queue import leases, set_aside
 from dashboard.services.records import changes, pictures
 from dashboard.services.sessions import lifecycle
 
@@ -43,6 +43,8 @@ def delete_session(session_id: str, who: Principal) -> None:
     who.require("run")
     session = lifecycle.get_session(session_id)
     permissions.check_owns(session.pk, who)
+    if session.is_set_aside:  # nothing is at work, and only its card stands in the way
+        set_aside.end(session.pk, who.name)
     if not _delete(session, who, ~_BUSY):
         raise Refused(409, "This session is at work. Stop it first.")
 

@@ -120,7 +120,10 @@ def for_session(session_id: str) -> list[secrets.Secret]:
     if not (rows := list(Secret.objects.order_by("name", "pk"))):
         return []
     owner = Session.objects.filter(pk=session_id).values_list("owner", flat=True).first() or ""
-    guests = list(Guest.objects.filter(session_id=session_id).values_list("key", flat=True))
+    return _for_people(rows, owner, list(Guest.objects.filter(session_id=session_id).values_list("key", flat=True)))
+
+
+def _for_people(rows: list[Secret], owner: str, guests: list[str]) -> list[secrets.Secret]:
     owners_own = {row.name for row in rows if row.owner == owner != ""}
     found = []
     for row in rows:
@@ -135,4 +138,11 @@ def for_session(session_id: str) -> list[secrets.Secret]:
 def redact(text: str, session_id: str) -> str:
     vault = secrets.Vault()
     vault.replace(for_session(session_id) if text else [])
+    return clean(vault.redact(text))
+
+
+def redact_for(owner: str, text: str) -> str:
+    """Redact a text as a session of this person or token would."""
+    vault = secrets.Vault()
+    vault.replace(_for_people(list(Secret.objects.order_by("name", "pk")), owner, []) if text else [])
     return clean(vault.redact(text))

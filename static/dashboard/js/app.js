@@ -1,4 +1,5 @@
 // What every page does: errors beside their form, Enter to send, local times, what is waiting for a person.
+import "./allowances.js";
 import "./attachments.js";
 import "./once.js";
 import { followAttention } from "./attention.js";

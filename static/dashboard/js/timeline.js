@@ -19,7 +19,7 @@ export function followEvents(sessionId) {
     lastTop = timeline.scrollTop;
   });
   timeline.addEventListener("load", scrollToEnd, true);
-  timeline.addEventListener("htmx:afterSwap", scrollToEnd); // a file's preview has arrived
+  timeline.addEventListener("htmx:afterSwap", ({ target }) => target.closest(".allowing") || scrollToEnd()); // such as a file's preview
 
   function place(fragment) {
     const existing = fragment.id && document.getElementById(fragment.id);

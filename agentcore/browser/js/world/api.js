@@ -11,6 +11,7 @@ import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
+import { objectionCalls } from "./objections.js";
 import { aim, aimIfReady, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { snapshot } from "./render.js";
 import { forgetReading } from "./scan_cache.js";
@@ -30,7 +31,7 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...annotationCalls, ...choiceCalls, ...editCalls, ...editingCalls, ...extractCalls, ...fieldCalls, ...findCalls,
-  ...scrollCalls, ...takeoverCalls, ...uploadCalls,
+  ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
   aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
   describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
   snapshot, throughFrame, visibleLines, wasHovered,

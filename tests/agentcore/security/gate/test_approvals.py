@@ -53,6 +53,19 @@ async def test_a_yes_before_an_action_is_void_if_the_target_changed(guarded, sit
     assert (guarded.host.voided, guarded.host.spent) == ((["1"], []) if void else ([], ["1"]))
 
 
+async def test_no_redo_is_advised_if_the_rest_of_the_action_went(guarded, site):
+    send = "c=new AbortController();post('/draft',{a:1},{signal:c.signal});post('/effect',{b:2})"
+    await guarded("open " + serve(site, button(send)))
+    click = await pending(guarded, "click button")
+    async with page_of(guarded).expect_event("requestfailed"):
+        await page_of(guarded).evaluate("c.abort()")
+    guarded.host.answer = "approved"
+    guarded.host.decisions.put_nowait("approved")
+    told = (await click).stdout + await guarded("snapshot")
+    assert "/draft was not sent" in told
+    assert "Repeat the action" not in told
+
+
 @pytest.mark.parametrize("policy", ["guarded", "strict"])
 async def test_an_approval_covers_one_redo_after_the_page_gave_up(make_pilot, site, policy):
     pilot = make_pilot(policy)
