@@ -13,6 +13,7 @@ from pydantic import field_validator
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action, Plan, Ref
+from agentcore.browser.input.scrolling import wheel_over
 from agentcore.browser.reading.tables import TableReader, find_table
 from agentcore.errors import ActionError, NotUnderstood
 from agentcore.security.gate.intent import Intent
@@ -77,7 +78,7 @@ class Extract(Action, tool="extract", in_skills="acts"):
             await context.note_target(str(self.ref), found.element, to_act=False)
 
         async def run() -> str:
-            await (reader := TableReader(context.tabs, found)).read()
+            await (reader := TableReader(context.tabs, found, wheel_over)).read()
             if not (table := reader.readings.table()).lines:
                 raise ActionError("The table is empty, so nothing was written.")
             saved = await _save_table(context, file, table, append=self.append)

@@ -39,6 +39,12 @@ async def scroll_around(tabs: Tabs, element: Element, way: Way, *, is_option: bo
     return await _scroll(tabs, element.world, "list" if is_option else "named", element.handle, way) or Scrolled(0)
 
 
+async def wheel_over(tabs: Tabs, element: Element, pixels: int) -> int | None:
+    """Turn the wheel over a list, upwards if `pixels` is negative. Returns how far it moved, or None if unknown."""
+    way = Way("up" if pixels < 0 else "down", abs(pixels))
+    return (await _scroll(tabs, element.world, "wheel", element.handle, way) or Scrolled(0)).pixels
+
+
 async def scroll_main(tabs: Tabs, world: World, way: Way) -> Scrolled:
     return await _scroll(tabs, world, "main", None, way) or Scrolled(0)
 

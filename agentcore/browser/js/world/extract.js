@@ -4,11 +4,15 @@ import { Refusal, closest, contains, elementOf, hold, parentOf } from "./dom.js"
 import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
 import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
 import { childrenOf } from "./names.js";
+import { askForListeners, listenersOn } from "./mouse_targets.js";
 import { nextFrame } from "./settle.js";
 
 const MOST_SPANNED = 1000;
+const MOST_TEXT_BESIDE = 200;
 const STILL_FRAMES = 2;
 const MOST_FRAMES = 30;
+
+const statedSpan = (cell, name) => statedNumber(cell, name) || statedNumber(cell, `aria-${name}`);
 
 // Lays cells out by their spans. A cell that spans rows repeats its text in each, so that every row stands alone.
 function placeCells(rows) {
@@ -21,7 +25,7 @@ function placeCells(rows) {
       while (placed.has(column)) column += 1;
       column = columnIndexOf(element) || column;
       const cell = readCell(element, isHeader);
-      const [across, down] = ["col", "row"].map((way) => statedNumber(element, `${way}span`) || statedNumber(element, `aria-${way}span`));
+      const [across, down] = [statedSpan(element, "colspan"), statedSpan(element, "rowspan")];
       for (let step = 0; step < Math.min(MOST_SPANNED, Math.max(1, across)); step++, column++) {
         placed.set(column, step && !isHeader ? { text: "", isTick: false } : cell);
         if (down > 1) hanging.set(column, { cell: placed.get(column), left: down - 1 });
@@ -37,14 +41,16 @@ const isPager = (row) => row.parentElement?.localName === "tfoot" && row.querySe
 function drawnRowsOf(table) {
   const elements = partsOfTable(table).flatMap(ownRows).filter((row) => !isPager(row));
   const rows = inRowOrder(elements).map((parts) => ({ parts, isHeader: parts.every(isHeaderRow) }));
-  return rows.filter(({ parts, isHeader }) => isHeader || cellsOf(parts[0]).some((cell) => cell.offsetHeight) || parts[0].offsetHeight);
+  const hasHeight = (row) => cellsOf(row).some((cell) => cell.offsetHeight) || row.offsetHeight;
+  return rows.filter(({ parts, isHeader }) => isHeader || hasHeight(parts[0]));
 }
 
 function fieldsOfItem(element, path, fields) {
   const children = [...childrenOf(element)];
   const parts = children.filter((child) => child instanceof Element && isShownInCell(child));
   const hasOwnText = children.some((child) => child instanceof Text && /[\p{L}\p{N}]/u.test(child.data));
-  const onlyWraps = parts.length === 1 && !parts[0].classList.length && getComputedStyle(parts[0]).display === "inline";
+  const isBare = (part) => !part.classList.length && getComputedStyle(part).display === "inline";
+  const onlyWraps = parts.length === 1 && isBare(parts[0]);
   if (onlyWraps && !hasOwnText) return fieldsOfItem(parts[0], path, fields);
   if (hasOwnText || !parts.length) {
     const cell = readCell(element);
@@ -60,14 +66,20 @@ function fieldsOfItem(element, path, fields) {
   return fields;
 }
 
+// Each description of a `dl` as a row, with its term.
+function descriptionRows(list) {
+  return [...list.querySelectorAll("dd")].filter((each) => isShownInCell(each)).map((element) => {
+    let term = element;
+    while (term && term.localName !== "dt") term = term.previousElementSibling;
+    const parts = term ? [term, element] : [element];
+    return { element, cells: new Map(parts.map((part) => [part.localName, readCell(part)])) };
+  });
+}
+
 // A list's items as rows. A column is a place in the item's markup, so an item that lacks a part leaves a gap.
 function listRows(list) {
+  if (list.localName === "dl") return descriptionRows(list);
   const items = itemsIn(list);
-  if (list.localName === "dl") {
-    const terms = [...list.querySelectorAll("dd")].filter((each) => isShownInCell(each));
-    const termOf = (element) => (!element || element.localName === "dt" ? element : termOf(element.previousElementSibling));
-    return terms.map((each) => ({ element: each, cells: new Map([termOf(each), each].filter(Boolean).map((part) => [part.localName, readCell(part)])) }));
-  }
   const topOf = (item) => item.getBoundingClientRect().top;
   if (items.length && getComputedStyle(items[0]).position === "absolute") items.sort((a, b) => topOf(a) - topOf(b));
   return items.map((element) => ({ element, cells: fieldsOfItem(element, "", new Map()) }));
@@ -90,18 +102,23 @@ function hasRoom(element, across) {
   return room > 20 && !["visible", "clip"].includes(across ? overflowX : overflowY) && !element.matches("html");
 }
 
-const spanOf = (elements) => {
+function heightOfAll(elements) {
   const rects = elements.map((element) => element.getBoundingClientRect());
-  const [top, bottom] = [rects.reduce((least, { top: at }) => Math.min(least, at), Infinity), rects.reduce((most, { bottom: at }) => Math.max(most, at), -Infinity)];
-  return { top, bottom, height: bottom - top };
-};
+  const top = rects.reduce((least, rect) => Math.min(least, rect.top), Infinity);
+  return rects.reduce((most, rect) => Math.max(most, rect.bottom), top) - top;
+}
+
+const topOfPane = (pane) => (pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top);
+
+const holdsLittleElse = (pane, table) =>
+  contains(table, pane) || pane.textContent.length < table.textContent.length + MOST_TEXT_BESIDE;
 
 // What scrolls the rows: a pane that holds little else, or any pane or the page if the table leaves room for more rows.
 function paneOfRows(table, rows) {
   const middle = rows[rows.length >> 1];
   const pane = middle && closest(parentOf(middle), (outer) => hasRoom(outer, false));
-  if (pane && (contains(table, pane) || pane.textContent.length < table.textContent.length + 200)) return pane;
-  const leavesRoom = rows.length && table.offsetHeight - spanOf(rows).height > innerHeight / 2;
+  if (pane && holdsLittleElse(pane, table)) return pane;
+  const leavesRoom = rows.length && table.offsetHeight - heightOfAll(rows) > innerHeight / 2;
   return leavesRoom ? (pane ?? document.scrollingElement) : null;
 }
 
@@ -112,23 +129,34 @@ function paneOfColumns(table, rows) {
   return rows.map((row) => closest(row, (outer) => hasRoom(outer, true))).find(Boolean) ?? null;
 }
 
+// The box that may move the rows by its own script when the wheel turns.
+function wheelBoxOfRows(table, rows) {
+  askForListeners(table.getRootNode());
+  const mayMove = (outer) =>
+    listenersOn.get(outer)?.types.has("wheel") || ["hidden", "clip"].includes(getComputedStyle(outer).overflowY);
+  const box = rows.length > 1 && closest(parentOf(rows[rows.length >> 1]), mayMove);
+  return box && !box.matches("html, body") && holdsLittleElse(box, table) ? box : null;
+}
+
 function findTable(handle, containing) {
   const table = handle ? tableMeantBy(elementOf(handle)) : largestWithin(document.documentElement, containing);
   if (handle && !table) throw new Refusal("The target is no table, grid or list, and lies in none.");
   if (!table) return null;
   const rows = dataElements(table);
   const [down, across] = [paneOfRows(table, rows), isGrid(table) && paneOfColumns(table, rows)];
+  const wheel = wheelBoxOfRows(table, rows);
   return {
     handle: hold(table), size: rows.length, is_grid: isGrid(table),
     down: down && { handle: hold(down), start: down.scrollTop },
     across: across ? { handle: hold(across), start: across.scrollLeft } : null,
+    wheel: wheel && { handle: hold(wheel), height: Math.min(wheel.clientHeight, innerHeight) },
   };
 }
 
 function readRows(handle, paneHandle) {
   const table = elementOf(handle);
   const pane = paneHandle && elementOf(paneHandle);
-  const origin = pane ? (pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top) - pane.scrollTop : 0;
+  const origin = pane ? topOfPane(pane) - pane.scrollTop : 0;
   const rows = rowsNow(table).map(({ element, isHeader, cells }) => ({
     index: rowIndexOf(element) || statedNumber(element, "aria-posinset"),
     offset: pane ? element.getBoundingClientRect().top - origin : 0,
@@ -155,10 +183,11 @@ async function scrollAndDraw(table, pane, position) {
 // Scrolls on, so that the last row drawn is still in view.
 function scrollPastRows(handle, paneHandle) {
   const [table, pane] = [handle, paneHandle].map(elementOf);
-  const top = pane === document.scrollingElement ? 0 : pane.getBoundingClientRect().top;
+  const top = topOfPane(pane);
   const rows = dataElements(table).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
   // A grid also keeps a far row that has the focus, so only an unbroken run of rows counts.
-  const last = rows.find((rect, at) => rect.bottom > top && !(rows[at + 1]?.top - rect.bottom < pane.clientHeight / 2));
+  const isFollowed = (rect, next) => next && next.top - rect.bottom < pane.clientHeight / 2;
+  const last = rows.find((rect, at) => rect.bottom > top && !isFollowed(rect, rows[at + 1]));
   const step = Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4);
   return scrollAndDraw(table, pane, { top: pane.scrollTop + step });
 }

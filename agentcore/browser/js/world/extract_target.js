@@ -9,7 +9,8 @@ const PAGE_FURNITURE = "nav, footer, [role=navigation], [role=menu], [role=menub
 export const isGrid = (element) => element.matches(GRID_SELECTOR);
 
 function allWithin(element, selector) {
-  const shadows = [element, ...element.querySelectorAll("*")].map(shadowOf).filter(Boolean).flatMap((root) => allRoots(root));
+  const hosted = [element, ...element.querySelectorAll("*")].map(shadowOf).filter(Boolean);
+  const shadows = hosted.flatMap((root) => allRoots(root));
   return [element, ...shadows].flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
@@ -40,23 +41,32 @@ const isList = (element) =>
 
 function hasAlikeItems(element) {
   const items = itemsIn(element);
-  const isBlock = (item) => !item.matches("p, tr, td, th, tbody, option") && getComputedStyle(item).display !== "inline";
-  return items.length >= FEWEST_ALIKE && items.every((item) => likeness(item) === likeness(items[0])) && isBlock(items[0]);
+  if (items.length < FEWEST_ALIKE || items.some((item) => likeness(item) !== likeness(items[0]))) return false;
+  return !items[0].matches("p, tr, td, th, tbody, option") && getComputedStyle(items[0]).display !== "inline";
 }
+
+function largestBy(elements, sizeOf) {
+  const sized = elements.map((element) => ({ element, size: sizeOf(element) })).filter(({ size }) => size);
+  return sized.sort((a, b) => b.size - a.size)[0]?.element;
+}
+
+function countDataCells(grid) {
+  const rows = ownRows(grid).filter((row) => !row.querySelector(GRID_SELECTOR));
+  return rows.length > 1 || rows.some(isHeaderRow) ? rows.flatMap(cellsOf).length : 0;
+}
+
+const textInItems = (list) =>
+  itemsIn(list).reduce((sum, item) => sum + Math.min(200, squeeze(item.textContent).length), 0);
 
 // The table or list with the most data inside `scope`. Any table wins over a list, unless it only lays the page out.
 export function largestWithin(scope, containing) {
   const wanted = squeeze(containing).toLowerCase();
-  const fits = (element) => isVisible(element) && (!wanted || squeeze(element.textContent).toLowerCase().includes(wanted));
-  const largest = (found, sizeOf) => found.map((each) => [each, sizeOf(each)]).sort((a, b) => b[1] - a[1]).find(([, size]) => size)?.[0];
-  const dataCells = (grid) => {
-    const rows = ownRows(grid).filter((row) => !row.querySelector(GRID_SELECTOR));
-    return rows.length > 1 || rows.some(isHeaderRow) ? rows.flatMap(cellsOf).length : 0;
-  };
-  const grid = largest(allWithin(scope, GRID_SELECTOR).filter(fits), dataCells);
-  const lists = () => allWithin(scope, "*").filter((each) => isList(each) && !each.closest(PAGE_FURNITURE) && fits(each));
-  const textInItems = (list) => itemsIn(list).map(({ textContent }) => Math.min(200, squeeze(textContent).length));
-  return grid ?? largest(lists(), (list) => textInItems(list).reduce((sum, length) => sum + length, 0));
+  const hasWanted = (element) => !wanted || squeeze(element.textContent).toLowerCase().includes(wanted);
+  const fits = (element) => isVisible(element) && hasWanted(element);
+  const grid = largestBy(allWithin(scope, GRID_SELECTOR).filter(fits), countDataCells);
+  if (grid) return grid;
+  const lists = allWithin(scope, "*").filter((each) => isList(each) && !each.closest(PAGE_FURNITURE));
+  return largestBy(lists.filter(fits), textInItems);
 }
 
 // The element itself, the table that it is or holds a part of, or the list that it is or lies in.

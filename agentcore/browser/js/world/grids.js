@@ -11,7 +11,8 @@ export const columnIndexOf = (cell) => statedNumber(cell, "aria-colindex");
 
 // A row's cells, through any wrappers. An empty cell counts, although it may have no height.
 export function cellsOf(row) {
-  const isOwn = (cell) => cell.parentNode === row || cell.parentNode.closest(`${ROW_SELECTOR}, ${CELL_SELECTOR}`) === row;
+  const isOwn = ({ parentNode }) =>
+    parentNode === row || parentNode.closest(`${ROW_SELECTOR}, ${CELL_SELECTOR}`) === row;
   return [...row.querySelectorAll(CELL_SELECTOR)].filter((cell) => isOwn(cell) && cell.checkVisibility());
 }
 

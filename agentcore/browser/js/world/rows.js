@@ -25,7 +25,9 @@ export function noteCell(box, lines) {
   let row = box.parent;
   while (row && !row.cells && !CELLS.has(row.kind) && !GRIDS.has(row.kind)) row = row.parent;
   const { kind, element } = box;
-  row?.cells?.push({ kind, element, lines, text: textOfLines(lines), sorted: HEADER_CELLS.has(kind) && sortOrderOf(element) });
+  if (!row?.cells) return;
+  const sorted = HEADER_CELLS.has(kind) && sortOrderOf(element);
+  row.cells.push({ kind, element, lines, text: textOfLines(lines), sorted });
 }
 
 function rowLine(box, cells, controls) {
@@ -33,7 +35,8 @@ function rowLine(box, cells, controls) {
   return { text: `| ${texts.join(" | ")} |`, prefix: "", box, inScope: true, cells, controls };
 }
 
-const isDataRow = ({ text, cells }) => cells.length > 1 && text.length <= LONGEST_ROW && cells.some((cell) => cell.text);
+const isDataRow = ({ text, cells }) =>
+  cells.length > 1 && text.length <= LONGEST_ROW && cells.some((cell) => cell.text);
 
 // A row of data becomes one line, with its controls after it. A row used for layout is read as it comes.
 export function foldRow(box, inner) {
@@ -51,7 +54,8 @@ export function foldRow(box, inner) {
 function drawnRowLines(parts) {
   const read = new Map(parts.flatMap(({ box }) => box.cells.map((cell) => [cell.element, cell])));
   const unread = (element) => ({ kind: element.role, element, lines: [], text: "" });
-  const cells = cellsInOrder(parts.map(({ box }) => box.element)).map((element) => read.get(element) ?? unread(element));
+  const elements = cellsInOrder(parts.map(({ box }) => box.element));
+  const cells = elements.map((element) => read.get(element) ?? unread(element));
   const inner = parts.flatMap((part) => part.inner);
   const inCells = cells.flatMap(({ lines }) => lines);
   const controls = [...new Set([...inCells, ...inner])].filter(({ role }) => role);
@@ -60,7 +64,9 @@ function drawnRowLines(parts) {
   const lines = isDataRow(line) ? [line, ...controls] : inner;
   if (!owner) return lines;
   // The row's text names it, also where the grid labels every row with the same instruction.
-  if (lines !== inner) Object.assign(owner.control, { name: clip(line.text, LONGEST_ROW_NAME), hasAuthoredName: false });
+  if (lines !== inner) {
+    Object.assign(owner.control, { name: clip(line.text, LONGEST_ROW_NAME), hasAuthoredName: false });
+  }
   owner.control.lines = lines.length ? lines : null;
   return [owner.control, ...lines];
 }
@@ -76,7 +82,8 @@ export function arrangeRows(grid, lines) {
   const rows = inRowOrder([...drawnRows.keys()]);
   const arranged = rows.flatMap((parts) => drawnRowLines(parts.map((element) => drawnRows.get(element))));
   const total = statedNumber(grid.element, "aria-rowcount");
-  const count = { text: `[${rows.length} of the grid's ${total} rows are drawn]`, prefix: "", box: grid, inScope: true };
+  const text = `[${rows.length} of the grid's ${total} rows are drawn]`;
+  const count = { text, prefix: "", box: grid, inScope: true };
   const first = Math.max(0, lines.findIndex(isInRow));
   const after = lines.slice(first).filter((line) => !isInRow(line));
   return [...lines.slice(0, first), ...arranged, ...(total > rows.length ? [count] : []), ...after];

@@ -104,7 +104,8 @@ function scrollNatively(pane, axisName, sign, pixels) {
 }
 
 // Scrolls, or says where to go on: in a `frame`, or with the `wheel`. Null if the pointer is on nothing that scrolls.
-// `where` is "named", "list", "hovered", "resting" or "main". A list of options never moves the page.
+// `where` is "named", "list", "wheel", "hovered", "resting" or "main". A list of options never moves the page, and
+// "wheel" moves nothing but by the wheel.
 function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
   const axis = AXES[axisName];
   const byPointer = where === "hovered" || where === "resting";
@@ -117,6 +118,7 @@ function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
     const screen = Math.min(list[axis.visible], axisName === "y" ? innerHeight : innerWidth);
     if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: list.matches("canvas") };
   }
+  if (where === "wheel") return null;
   if (where === "list" && (!found.pane || found.pane === document.scrollingElement)) return null;
   const pane = found.pane ?? (byPointer ? null : mainPane(axis).pane);
   return pane && scrollNatively(pane, axisName, sign, pixels);
