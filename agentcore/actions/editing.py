@@ -144,6 +144,9 @@ class Paste(Action, tool="paste", in_skills="enters"):
             raise NotUnderstood("A secret can be pasted only as plain text.")
         aim = await editor.aim_at_field(await context.find(self.ref, to_click=True))
         what = f"{shown_text(context, aim.facts, self.text)} into {aim.facts}"
+        may_listen = not aim.facts.editable and aim.facts.tag not in ("a", "button", "input", "select")
+        if may_listen and not PLACEHOLDER.search(self.text):
+            return self._plan_for_listener(context, aim, what)
         before: Content
         clip: Clip
         expected = ""
@@ -178,6 +181,24 @@ class Paste(Action, tool="paste", in_skills="enters"):
 
         intent = Intent("enter", aim.facts, self.text)
         return Plan(f"Paste {what}", intent, run, aim.element.world, dialog_completes=False, verify=verify)
+
+    def _plan_for_listener(self, context: ActionContext, aim: FieldAim, what: str) -> Plan:
+        """Plan a paste on what is no field, and may listen for one, as a spreadsheet does."""
+        is_taken = False
+
+        async def run() -> str:
+            nonlocal is_taken
+            clip = clip_of(context.gate.reveal(context.tab, self.text, aim.facts), self.format)
+            is_taken = await aim.element.call("pasteOnto", clip.text, clip.html)
+            return ""
+
+        async def verify() -> str:
+            if not (is_taken or "redrawn" in context.tab.reactions):
+                raise ActionError(f"The {aim.facts} takes no text. Choose a textbox.")
+            return f"Pasted {what}. It is no text field, so see what the page made of it."
+
+        intent = Intent("enter", aim.facts, self.text, "pasting")
+        return Plan(f"Paste {what}", intent, run, aim.element.world, verify=verify)
 
 
 async def _formatted_around(context: ActionContext, aim: FieldAim, words: str, caret: int) -> str:

@@ -6,8 +6,8 @@ from typing import ClassVar
 from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import Navigate
 from agentcore.actions.registry import Action, Plan, Ref
-from agentcore.browser.input import dragging, pointer
-from agentcore.browser.reading.elements import element_at
+from agentcore.browser.input import dragging, keystrokes, pointer
+from agentcore.browser.reading.elements import Element, element_at
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import ActionError, Covered
 from agentcore.security.gate.intent import Intent
@@ -46,6 +46,22 @@ async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
     return Plan(f"Follow {link}", intent, run)
 
 
+async def _press_instead(context: ActionContext, element: Element) -> Plan:
+    """Plan to work a control of a canvas's fallback content by key, since it has no place to click."""
+    facts = await element.facts()
+    key = "Enter" if facts.checked is None else "Space"
+
+    async def run() -> str:
+        if facts.editable or not await element.call("focus"):
+            raise ActionError(f"The {facts} is painted on a canvas. Take a screenshot, and click its place.")
+        if facts.checked is not None:
+            context.gate.note_ticked(facts)
+        await keystrokes.press(context.tab, key)
+        return f"Pressed {key} on {facts}, which has no place on the canvas."
+
+    return Plan(f"Click {facts}", Intent("activate", facts), run, element.world)
+
+
 class Click(Action, tool="click", in_skills="acts"):
     """Click a control."""
 
@@ -60,6 +76,10 @@ class Click(Action, tool="click", in_skills="acts"):
             may_follow = context.caller.source == "agent" and self.button == "left"
             if may_follow and (plan := await _follow_instead(context, await element.facts())):
                 return plan
+            raise
+        except ActionError as error:
+            if type(error) is ActionError and self.button == "left" and await element.call("inspect", "fallback"):
+                return await _press_instead(context, element)
             raise
 
 

@@ -36,7 +36,7 @@ class Scroll(Action, tool="scroll", in_skills="acts"):
 
     def _report(self, scrolled: scrolling.Scrolled, where: str = "") -> str:
         if scrolled.is_unseen:
-            return f"Turned the wheel {self.direction} over the canvas. Only a screenshot shows whether it moved."
+            return f"Turned the wheel {self.direction} over the picture. Only a screenshot shows whether it moved."
         if scrolled.pixels == 0:
             return f"Nothing moved: there is no further to go {self.direction}."
         distance = f" {scrolled.pixels}px" if scrolled.pixels else ""

@@ -38,8 +38,10 @@ def spell_keys(chord: str) -> str:
 
 
 def for_platform(chord: str, platform: str) -> str:
-    """The keys that do there what the chord does on Windows and Linux. On a Mac, Control+a only moves the caret."""
+    """The keys that do there what the chord is meant to. Control+a selects nothing on a Mac, and Meta+a elsewhere."""
     *modifiers, key = re.split(r"(?<=[^+])\+(?=.)", chord)
+    if platform != "darwin" and modifiers == ["Meta"] and key in ("a", "c", "v", "x", "z"):
+        return f"Control+{key}"
     if platform != "darwin" or "Control" not in (*modifiers, key) or {"Meta", "Alt"} & set(modifiers):
         return chord
     if key == "Control":

@@ -31,7 +31,7 @@ class Way:
 class Scrolled:
     pixels: int | None  # None if it moved by an unknown distance
     left: int | None = None  # None if unknown
-    is_unseen: bool = False  # a canvas took the wheel, and nothing tells what it made of it
+    is_unseen: bool = False  # a canvas or a map took the wheel, and nothing tells what it made of it
 
 
 async def scroll_around(tabs: Tabs, element: Element, way: Way, *, is_option: bool = False) -> Scrolled:
@@ -59,7 +59,7 @@ async def scroll_under_pointer(tabs: Tabs, way: Way, *, after_click: bool) -> Sc
     if world.parent:
         await begin_in(world)
     scrolled = await _scroll(tabs, world, "hovered" if rest.hovered else "resting", None, way)
-    return scrolled if scrolled and scrolled.pixels != 0 else None
+    return scrolled if scrolled and (scrolled.pixels != 0 or scrolled.is_unseen) else None
 
 
 async def _scroll(tabs: Tabs, world: World, where: str, handle: int | None, way: Way) -> Scrolled | None:
@@ -95,7 +95,7 @@ async def _turn_wheel(tabs: Tabs, world: World, place: dict[str, Any], way: Way)
         if turn["moved"] is None:
             return Scrolled(None)
         if not turn["moved"]:
-            return Scrolled(gone, is_unseen=place["isCanvas"] and not gone) if gone or turn["taken"] else None
+            return Scrolled(gone, is_unseen=place["isPicture"] and not gone) if gone or turn["taken"] else None
         gone += turn["moved"]
         if wanted - gone < turn["moved"] / 2:
             break

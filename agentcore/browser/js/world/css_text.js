@@ -1,15 +1,18 @@
 // Reads the text that a style sheet puts before or after an element.
+import { counterValue } from "./css_counters.js";
+
 const GLYPH_FONT = /icon|awesome|symbols|glyph|dings|fontello|icomoon/i;
-const CSS_STRING = /url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g;
+const CSS_STRING = /url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|counter\(([\w-]+)\)|\//g;
 
 const unescapeCss = (text) =>
   text.replace(/\\([\da-f]{1,6}) ?|\\(.)/gi, (_, code, plain) => plain ?? String.fromCodePoint(Number.parseInt(code, 16)));
 
 // The strings of a computed `content`, and those of its alternative text.
-function stringsOfContent(content) {
+function stringsOfContent(content, valueOfCounter) {
   const texts = [""];
-  for (const [token, text] of content.matchAll(CSS_STRING)) {
+  for (const [token, text, counter] of content.matchAll(CSS_STRING)) {
     if (token === "/") texts.push("");
+    else if (counter) texts[texts.length - 1] += valueOfCounter(counter);
     else if (text) texts[texts.length - 1] += unescapeCss(text);
   }
   return texts;
@@ -21,7 +24,7 @@ export function cssText(element, part) {
   const { content } = style;
   if (!content.includes('"') || style.display === "none" || style.visibility !== "visible" || style.opacity < 0.05) return "";
   if (Number.parseFloat(style.fontSize) < 2 || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
-  const [drawn, alternative] = stringsOfContent(content);
+  const [drawn, alternative] = stringsOfContent(content, (name) => counterValue(element, part, name));
   const text = alternative || (GLYPH_FONT.test(style.fontFamily) ? "" : drawn.replace(/\p{Co}/gu, ""));
   const standsApart = alternative || style.display !== "inline" || style.marginLeft !== "0px" || style.marginRight !== "0px";
   return text && standsApart ? ` ${text} ` : text;

@@ -8,6 +8,7 @@ const A_PAGE_PART = "h1, main, form, nav, article, p + p";
 const A_DRAG_HANDLE = "[class*=handle i], [class*=grip i], [class*=drag i], [data-handle], [data-drag-handle]";
 const PROSE_TAGS = /^(p|h\d|br|hr|b|em|strong|code|pre|dt|dd|label|section|script|style|path|col|option)$/;
 const ANY_ELEMENT = /^(\*|div|span|p|svg|img|a|body|html|label)$/;
+const INVITES_A_DROP = /^\W*(drag|drop)\b.{0,60}\b(here|files?|upload|attach)\b/i;
 const MOST_SERVED = 500;
 const LONGEST_ENTRY = 200;
 const LONGEST_DAY = 4;
@@ -83,6 +84,15 @@ export function elementsServedBy(holder, { selectors, picks }) {
   const isEntry = (element) => element.matches(AN_ENTRY) || isPlainEntry(element);
   const certain = named.length > 4 * MOST_SERVED ? [] : named.filter((element) => !element.matches(A_WIDGET) && isEntry(element));
   return [...certain, ...likely];
+}
+
+// The zones of a page that listens for drops as a whole. Only their words tell them.
+export function dropZonesIn(root) {
+  if (root instanceof ShadowRoot) return [];
+  const query = ".//text()[contains(., 'Drop ') or contains(., 'Drag ')]";
+  const found = document.evaluate(query, root, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const texts = Array.from({ length: found.snapshotLength }, (_, at) => found.snapshotItem(at));
+  return texts.filter(({ data }) => INVITES_A_DROP.test(data)).map((text) => text.parentElement);
 }
 
 // What is dragged to reorder a list: each entry, or its handle if it has one.

@@ -113,19 +113,32 @@ async function selectText(handle, kind, start, end, leansBack, replacement) {
   return { reached: true, starts_link: false, ends_link: false, ...(!isExact && edges) };
 }
 
+function pasteEvent(text, html) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  if (html) clipboardData.setData("text/html", html);
+  return new ClipboardEvent("paste", { bubbles: true, cancelable: true, composed: true, clipboardData });
+}
+
 // Offers the content as a paste, which editors read from the event. Returns false if plain text is left to be inserted.
 function pasteInto(handle, text, html) {
   const element = fieldOrCopy(handle);
-  const data = new DataTransfer();
-  data.setData("text/plain", text);
-  if (html) data.setData("text/html", html);
+  const event = pasteEvent(text, html);
   const options = { bubbles: true, cancelable: true, composed: true };
   const target = (!isField(element) && closest(selectedRangeIn(element)?.startContainer, (node) => node.matches)) || element;
-  if (!target.dispatchEvent(new ClipboardEvent("paste", { ...options, clipboardData: data }))) return true;
+  if (!target.dispatchEvent(event)) return true;
   if (isField(element)) return false;
-  const input = new InputEvent("beforeinput", { ...options, inputType: "insertFromPaste", dataTransfer: data });
+  const input = new InputEvent("beforeinput", { ...options, inputType: "insertFromPaste", dataTransfer: event.clipboardData });
   if (!element.dispatchEvent(input)) return true;
   return Boolean(html) && element.contentEditable !== "plaintext-only" && document.execCommand("insertHTML", false, html);
+}
+
+// Pastes on what is no field, such as a grid: on its cell that has the focus, if any. Returns whether it was taken.
+function pasteOnto(handle, text, html) {
+  const element = elementOf(handle);
+  const target = contains(element, focusedElement()) ? focusedElement() : element;
+  target.focus({ preventScroll: true });
+  return !target.dispatchEvent(pasteEvent(text, html));
 }
 
 // Gives the caret an empty line, since an editor with a model of its own joins a pasted heading to the caret's line.
@@ -155,6 +168,6 @@ function wholeValue(handle) {
 }
 
 export const editingCalls = {
-  contentIn, enterText, isOnEmptyLine, openLine, pasteInto, selectText, textTarget, unlockField, wholeValue,
+  contentIn, enterText, isOnEmptyLine, openLine, pasteInto, pasteOnto, selectText, textTarget, unlockField, wholeValue,
   ...segmentCalls,
 };

@@ -4,8 +4,8 @@ import { Refusal, closest, contains, elementOf, hold, parentOf } from "./dom.js"
 import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
 import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
 import { childrenOf } from "./names.js";
-import { askForListeners, listenersOn } from "./mouse_targets.js";
 import { nextFrame } from "./settle.js";
+import { hearsWheel } from "./wheel.js";
 
 const MOST_SPANNED = 1000;
 const MOST_TEXT_BESIDE = 200;
@@ -131,9 +131,7 @@ function paneOfColumns(table, rows) {
 
 // The box that may move the rows by its own script when the wheel turns.
 function wheelBoxOfRows(table, rows) {
-  askForListeners(table.getRootNode());
-  const mayMove = (outer) =>
-    listenersOn.get(outer)?.types.has("wheel") || ["hidden", "clip"].includes(getComputedStyle(outer).overflowY);
+  const mayMove = (outer) => ["hidden", "clip"].includes(getComputedStyle(outer).overflowY) || hearsWheel(outer);
   const box = rows.length > 1 && closest(parentOf(rows[rows.length >> 1]), mayMove);
   return box && !box.matches("html, body") && holdsLittleElse(box, table) ? box : null;
 }
@@ -153,6 +151,20 @@ function findTable(handle, containing) {
   };
 }
 
+// By pane, where to scroll after the last reading. Rows that were drawn since then have not been read.
+const nextStops = new WeakMap();
+
+// How far the pane may be scrolled so that the last row drawn is still in view.
+function nextStop(table, pane) {
+  const top = topOfPane(pane);
+  const rows = dataElements(table).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
+  // A grid also keeps a far row that has the focus, so only an unbroken run of rows counts.
+  const isFollowed = (rect, next) => next && next.top - rect.bottom < pane.clientHeight / 2;
+  const last = rows.find((rect, at) => rect.bottom > top && !isFollowed(rect, rows[at + 1]));
+  const step = Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4);
+  return pane.scrollTop + step;
+}
+
 function readRows(handle, paneHandle) {
   const table = elementOf(handle);
   const pane = paneHandle && elementOf(paneHandle);
@@ -164,7 +176,14 @@ function readRows(handle, paneHandle) {
     cells: [...cells].map(([column, { text }]) => [column, text]),
     ticks: [...cells].filter(([, { isTick }]) => isTick).map(([column]) => column),
   }));
+  if (pane) nextStops.set(pane, nextStop(table, pane));
   return { rows, stated_rows: statedNumber(table, "aria-rowcount") };
+}
+
+// Whether the rows that are drawn end above the bottom of what the pane shows of the table.
+function leavesBlank(table, pane) {
+  const bottom = Math.min(topOfPane(pane) + pane.clientHeight, table.getBoundingClientRect().bottom);
+  return !dataElements(table).some((row) => row.getBoundingClientRect().bottom > bottom - pane.clientHeight / 4);
 }
 
 // Scrolls, and waits until the table has stopped drawing. Returns whether the pane moved.
@@ -175,21 +194,15 @@ async function scrollAndDraw(table, pane, position) {
   let stillFrames = 0;
   const observer = new MutationObserver(() => (stillFrames = 0));
   observer.observe(table, { subtree: true, childList: true, characterData: true });
-  for (let frames = 0; stillFrames++ < STILL_FRAMES && frames < MOST_FRAMES; frames++) await nextFrame();
+  const isDrawing = () => stillFrames++ < STILL_FRAMES || ("top" in position && leavesBlank(table, pane));
+  for (let frames = 0; isDrawing() && frames < MOST_FRAMES; frames++) await nextFrame();
   observer.disconnect();
   return true;
 }
 
-// Scrolls on, so that the last row drawn is still in view.
 function scrollPastRows(handle, paneHandle) {
   const [table, pane] = [handle, paneHandle].map(elementOf);
-  const top = topOfPane(pane);
-  const rows = dataElements(table).map((row) => row.getBoundingClientRect()).sort((a, b) => a.top - b.top);
-  // A grid also keeps a far row that has the focus, so only an unbroken run of rows counts.
-  const isFollowed = (rect, next) => next && next.top - rect.bottom < pane.clientHeight / 2;
-  const last = rows.find((rect, at) => rect.bottom > top && !isFollowed(rect, rows[at + 1]));
-  const step = Math.max(pane.clientHeight / 2, (last?.top ?? 0) - top - pane.clientHeight / 4);
-  return scrollAndDraw(table, pane, { top: pane.scrollTop + step });
+  return scrollAndDraw(table, pane, { top: nextStops.get(pane) });
 }
 
 function scrollPastColumns(handle, paneHandle) {

@@ -124,6 +124,7 @@ export function inspect(handle, what, attribute) {
     box: () => boxOf(element.getBoundingClientRect()),
     styles: () => Object.fromEntries(STYLES.map((name) => [name, style.getPropertyValue(name)])),
     visible: () => isVisible(element),
+    fallback: () => Boolean(element.parentElement?.closest("canvas")),
     enabled: () => !isDisabled(element),
     checked: () => isChecked(operated(element)),
     ticked: () => (isMixed(operated(element)) ? null : isChecked(operated(element))),

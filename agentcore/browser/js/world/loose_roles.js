@@ -1,5 +1,5 @@
 // Gives a role to what is no control by its tag or its ARIA role, but can be worked: by its cursor, its listeners or its scrolling.
-import { A_WIDGET, areAlike, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
+import { A_WIDGET, areAlike, dropZonesIn, elementsServedBy, entriesServedBy, handlesIn } from "./delegation.js";
 import { focusedElement } from "./dom.js";
 import { listenersOn, noteListener } from "./mouse_targets.js";
 import { controlRole } from "./roles.js";
@@ -24,7 +24,10 @@ function serve(elements, role, notes) {
 
 // Notes what the listeners of a document or a shadow root serve.
 export function noteServedFrom(root, notes) {
-  if (listenersOn.has(root)) serve(elementsServedBy(root, listenersOn.get(root)), "clickable", notes);
+  const heard = listenersOn.get(root);
+  if (!heard) return;
+  serve(elementsServedBy(root, heard), "clickable", notes);
+  if (heard.types.has("drop") && !heard.types.has("gotpointercapture")) serve(dropZonesIn(root), "dropzone", notes);
 }
 
 function isSortable(element, { types }) {
@@ -123,6 +126,7 @@ function statedLooseRole(box, notes) {
     if (hidden > 20 && box.kind !== "pre") return "scrollable";
   }
   if (box.listensAs || box.notes.role) return box.listensAs || box.notes.role;
+  if (element.hasAttribute("aria-sort") && !element.querySelector(A_WIDGET)) return "clickable";
   // A menu that listens once for all its entries.
   if (box.kind === "li" && box.cursor === "pointer" && box.control?.role === "clickable") return "clickable";
   // Panels, tables and code take the focus only so that keys can scroll them.

@@ -9,6 +9,9 @@ const A_DRAWN_LIST = "[role=combobox], [aria-haspopup=listbox]";
 const A_DRAWN_TICK = "[role=checkbox], [role=radio], [role=switch]";
 export const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 
+export const isLineNumbers = (element) =>
+  element.getAttribute("aria-hidden") === "true" && /gutter/.test(element.className);
+
 export function childrenOf(element) {
   const assigned = element.localName === "slot" ? element.assignedNodes() : [];
   return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
@@ -105,6 +108,7 @@ function nearbyText(field) {
 function textBeside(field, step) {
   for (let from = field, level = 0; from && level < 3; from = parentOf(from), level++) {
     for (let node = from[step], seen = 0; node && seen < 6; node = node[step], seen++) {
+      if (node instanceof Element && isLineNumbers(node)) continue;
       if (node instanceof Element && node.type !== "hidden") {
         if (controlRole(node) || node.querySelector("input, select, textarea, button")) return "";
         if (level > 0 && (node.matches("h1, h2") || node.querySelector("h1, h2"))) return ""; // the page's title

@@ -6,6 +6,7 @@ import { nameOf } from "./names.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
 import { CHECKABLE, isField, isMasked, statesOf, takesNameFromContent } from "./roles.js";
+import { sortOrderAround } from "./rows.js";
 import { read } from "./scan_cache.js";
 import { roomIn } from "./scrolling.js";
 import { valueInSnapshot } from "./values.js";
@@ -72,6 +73,8 @@ function controlLine(control, name, refs, options, focused) {
   if (control.entry) states.push(...statesOf(control.entry, role).filter((state) => !states.includes(state)));
   if (isCurrentControl(control) && !states.includes("current")) states.push("current");
   parts.push(...states);
+  const sorted = options.controls_only && sortOrderAround(control.box);
+  if (sorted) parts.push(`sorted ${sorted}`);
   if (element === focused && valued) parts.push("focused");
   if (role === "scrollable") parts.push(isRedrawnByWheel(control) ? "by wheel" : scrollState(element).join(", "));
   else if (control.inCanvas) parts.push("keyboard only");

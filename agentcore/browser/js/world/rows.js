@@ -21,6 +21,12 @@ export function textOfLines(lines, first = 0) {
 export const roleOfRow = ({ kind, element }) =>
   (kind === "row" || kind === "tr") && element.hasAttribute("aria-selected") ? "clickable" : "";
 
+// The sort order of the column whose header the box is, or lies directly in.
+export function sortOrderAround(box) {
+  const header = [box, box.parent, box.parent.parent].find((outer) => HEADER_CELLS.has(outer?.kind));
+  return header ? sortOrderOf(header.element) : "";
+}
+
 export function noteCell(box, lines) {
   let row = box.parent;
   while (row && !row.cells && !CELLS.has(row.kind) && !GRIDS.has(row.kind)) row = row.parent;

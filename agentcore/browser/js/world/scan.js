@@ -7,7 +7,7 @@ import { areasOf, embeddedLine, hasFallbackContent, wordsOfImage } from "./embed
 import { LineWriter } from "./line_writer.js";
 import { looseRole, noteServedFrom, roleByListener } from "./loose_roles.js";
 import { askForListeners, listenersOn } from "./mouse_targets.js";
-import { hasDrawnTwin } from "./names.js";
+import { hasDrawnTwin, isLineNumbers } from "./names.js";
 import { NO_NOTES, Notes } from "./notes.js";
 import { controlRole } from "./roles.js";
 import { CELLS, GRIDS, arrangeRows, foldRow, noteCell, roleOfRow, textOfLines } from "./rows.js";
@@ -37,8 +37,6 @@ function isPlain({ element, kind, cursor, parent, scrolls, listensAs, notes }) {
   if (notes !== NO_NOTES && (notes.role || notes.cursor || notes.draws)) return false;
   return !element.hasAttributes() || element.getAttributeNames().every((name) => STYLING.has(name));
 }
-
-const isLineNumbers = (element) => element.getAttribute("aria-hidden") === "true" && /gutter/.test(element.className);
 
 export class Scan {
   #writer = new LineWriter();
@@ -94,13 +92,19 @@ export class Scan {
       this.roots.push(shadow);
       this.#enter(shadow);
     }
-    if (box.notes.before) this.#text(cssWords(element, "::before"), box);
+    if (box.notes.before) this.#generated("::before", box);
     const assigned = tag === "slot" ? element.assignedNodes() : NO_LABELS;
     if (assigned.length) for (const node of assigned) this.#node(node, box);
     else if (tag === "details" && !element.open) this.#node(element.querySelector(":scope > summary"), box);
     else if (tag === "canvas") this.#fallback(element, box);
     else this.#siblings((shadow ?? element).firstChild, box);
-    if (box.notes.after) this.#text(cssWords(element, "::after"), box);
+    if (box.notes.after) this.#generated("::after", box);
+  }
+
+  // A field is named by its label's own words, so what a style sheet adds to those, such as "required", is still text.
+  #generated(part, box) {
+    const isBesideName = box.quiet && !(box.kind === "label" && !box.element.textContent.trim());
+    this.#text(cssWords(box.element, part), isBesideName ? { ...box, quiet: false } : box);
   }
 
   #fallback(canvas, box) {

@@ -2,7 +2,7 @@
 import { closest, contains, elementAt, elementOf, hold, isFrame, queryAll } from "./dom.js";
 import { dragCalls } from "./dragging.js";
 import { scrollToShow, spotsOn, surfacesOf } from "./surfaces.js";
-import { wheelCalls, wheelListAround, wheelSpot } from "./wheel.js";
+import { hearsWheel, wheelCalls, wheelListAround, wheelSpot } from "./wheel.js";
 
 const AXES = {
   y: { overflow: "overflowY", position: "scrollTop", whole: "scrollHeight", visible: "clientHeight", side: "top" },
@@ -76,7 +76,10 @@ function pointedPane(axisName, sign, isMeant) {
   const hasRoom = (outer) => canScroll(outer, axis) && roomIn(outer, axisName)[sign < 0 ? 0 : 1] > 0;
   const pane = closest(start, (outer) => hasRoom(outer) && (isMeant || !isField(outer)));
   const isMainPage = pane === document.scrollingElement && self === top;
-  return { pane: isMainPage ? null : pane, list: start && wheelListAround(start, pane, axis, isMeant) };
+  const list = start && wheelListAround(start, pane, axis, isMeant);
+  // A hover may also be a way to scroll the page, so a map gets the wheel only if nothing else would move.
+  const picture = isMeant && start && (!pane || start.matches("canvas")) && closest(start, hearsWheel);
+  return { pane: isMainPage ? null : pane, list, picture };
 }
 
 // The pane that the element is, wraps or lies in.
@@ -89,7 +92,9 @@ function namedPane(element, axis) {
     && part[axis.visible] * 2 > element[axis.visible] && (isFrame(part) || canScroll(part, axis)));
   if (inner) return { pane: inner };
   const pane = paneAround(element, axis);
-  return { pane, list: element.matches("canvas") ? element : wheelListAround(contains(element, hit) ? hit : element, pane, axis, true) };
+  if (element.matches("canvas")) return { pane, picture: element };
+  const list = wheelListAround(contains(element, hit) ? hit : element, pane, axis, true);
+  return { pane, list, picture: hearsWheel(element) && element };
 }
 
 function scrollNatively(pane, axisName, sign, pixels) {
@@ -110,13 +115,13 @@ function scrollPane(where, handle, axisName, sign, pixels, mayWheel) {
   const axis = AXES[axisName];
   const byPointer = where === "hovered" || where === "resting";
   const found = byPointer ? pointedPane(axisName, sign, where === "hovered") : handle ? namedPane(elementOf(handle), axis) : mainPane(axis);
-  const list = mayWheel && found.list;
+  const list = mayWheel && (found.list || found.picture);
   if (list) {
     const isOutOfView = handle && spotsOn(list).next().done && getComputedStyle(list)[axis.overflow] !== "visible";
     if (isOutOfView) list.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    const spot = wheelSpot(list, axis.side, pointed);
+    const spot = wheelSpot(list, axis.side, pointed, !found.list);
     const screen = Math.min(list[axis.visible], axisName === "y" ? innerHeight : innerWidth);
-    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isCanvas: list.matches("canvas") };
+    if (spot) return { wheel: spot, pixels: pixels ?? Math.round(screen * 0.8), isPicture: !found.list };
   }
   if (where === "wheel") return null;
   if (where === "list" && (!found.pane || found.pane === document.scrollingElement)) return null;

@@ -1,5 +1,6 @@
 // The page's side of turning the wheel, for lists that hide their overflow and move themselves.
 import { closest, closestMatch, contains, elementAt, elementOf, hold, isFrame, parentOf, squeeze } from "./dom.js";
+import { askForListeners, listenersOn } from "./mouse_targets.js";
 import { childrenOf, hasWords } from "./names.js";
 import { nextFrame } from "./settle.js";
 import { spotsOn } from "./surfaces.js";
@@ -64,12 +65,19 @@ export function wheelListAround(start, pane, axis, isMeant) {
   return list && !isPicture(start, list, axis.side) ? list : null;
 }
 
-// A point of the pane at which the wheel changes no field and, unless the pane is a canvas, zooms no picture.
-export function wheelSpot(pane, side, pointer) {
+export function hearsWheel(element) {
+  askForListeners(element.getRootNode());
+  const types = listenersOn.get(element)?.types;
+  const isHeard = types ? types.has("wheel") && !types.has("gotpointercapture") : false;
+  return (isHeard || element.hasAttribute("onwheel")) && !element.matches("html, body");
+}
+
+// A point of the pane at which the wheel changes no field and, unless `mayZoom`, zooms no picture.
+export function wheelSpot(pane, side, pointer, mayZoom) {
   for (const { x, y } of [pointer, ...spotsOn(pane)].filter(Boolean)) {
     const hit = elementAt(x, y);
     const isSafe = hit && contains(pane, hit) && !closestMatch(hit, CHANGED_BY_WHEEL) && !isFrame(hit);
-    if (isSafe && (pane.matches("canvas") || !isPicture(hit, pane, side))) return { x, y, pane: hold(pane) };
+    if (isSafe && (mayZoom || !isPicture(hit, pane, side))) return { x, y, pane: hold(pane) };
   }
   return null;
 }
