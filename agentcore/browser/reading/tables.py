@@ -48,6 +48,8 @@ async def _table_in(world: World, handle: int | None, containing: str) -> FoundT
     await adopt_closed_roots(world)
     if not (found := await world.call("findTable", handle, containing)):
         return None
+    if handle and "is_frame" in found:
+        return await _table_in(await world.child(handle), None, containing)
     down, across = (found[way] and Pane(**found[way]) for way in ("down", "across"))
     wheel = found["wheel"] and WheelBox(**found["wheel"])
     return FoundTable(Element(world, found["handle"]), (found["is_grid"], found["size"]), down, across, wheel)

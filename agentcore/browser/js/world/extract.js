@@ -1,6 +1,6 @@
 // Reads the rows of a table, grid or list that are drawn now, and scrolls one that draws only those in view.
 import { isShownInCell, readCell } from "./cell_text.js";
-import { Refusal, closest, contains, elementOf, hold, parentOf } from "./dom.js";
+import { Refusal, closest, contains, elementOf, hold, isFrame, parentOf } from "./dom.js";
 import { isGrid, itemsIn, largestWithin, ownRows, partsOfTable, tableMeantBy } from "./extract_target.js";
 import { cellsInOrder, cellsOf, columnIndexOf, inRowOrder, isHeaderRow, rowIndexOf, statedNumber } from "./grids.js";
 import { childrenOf } from "./names.js";
@@ -137,6 +137,7 @@ function wheelBoxOfRows(table, rows) {
 }
 
 function findTable(handle, containing) {
+  if (handle && isFrame(elementOf(handle))) return { is_frame: true };
   const table = handle ? tableMeantBy(elementOf(handle)) : largestWithin(document.documentElement, containing);
   if (handle && !table) throw new Refusal("The target is no table, grid or list, and lies in none.");
   if (!table) return null;

@@ -1,5 +1,7 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
+import { readCell } from "./cell_text.js";
 import { controlOf, recordName } from "./control.js";
+import { cssWords } from "./css_text.js";
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
 import { asEdit, listEdits } from "./edits.js";
 import { contentOf, nameOf } from "./names.js";
@@ -110,7 +112,18 @@ const STYLES = ["display", "position", "color", "background-color", "font-family
   "height", "margin", "padding", "border", "border-radius", "opacity", "visibility", "overflow", "z-index", "cursor"];
 
 const isComposed = (element) => shadowOf(element) || element.querySelector("slot");
-const textOf = (element) => (isComposed(element) ? contentOf(element) : (element.innerText ?? element.textContent));
+const MOST_ASKED_FOR_CSS_TEXT = 500;
+
+function hasCssText(element) {
+  const parts = [element, ...element.querySelectorAll("*")];
+  const hasOwn = (part) => cssWords(part, "::before") || cssWords(part, "::after");
+  return parts.length <= MOST_ASKED_FOR_CSS_TEXT && parts.some((part) => hasOwn(part) && part.checkVisibility());
+}
+
+function textOf(element) {
+  if (isComposed(element)) return contentOf(element);
+  return hasCssText(element) ? readCell(element).text : (element.innerText ?? element.textContent);
+}
 
 export function inspect(handle, what, attribute) {
   const element = elementOf(handle);

@@ -1,5 +1,5 @@
 // The rows and cells of a table or grid, as a person sees them. A grid that a script draws keeps neither in order.
-import { closest } from "./dom.js";
+import { closest, shadowOf } from "./dom.js";
 
 export const GRID_SELECTOR = "table, [role=grid], [role=treegrid], [role=table]";
 export const ROW_SELECTOR = "tr, [role=row]";
@@ -11,9 +11,11 @@ export const columnIndexOf = (cell) => statedNumber(cell, "aria-colindex");
 
 // A row's cells, through any wrappers. An empty cell counts, although it may have no height.
 export function cellsOf(row) {
-  const isOwn = ({ parentNode }) =>
-    parentNode === row || parentNode.closest(`${ROW_SELECTOR}, ${CELL_SELECTOR}`) === row;
-  return [...row.querySelectorAll(CELL_SELECTOR)].filter((cell) => isOwn(cell) && cell.checkVisibility());
+  const isOwn = ({ parentElement: outer }) =>
+    outer === row || (outer?.closest(`${ROW_SELECTOR}, ${CELL_SELECTOR}`) ?? row) === row;
+  const inLightTree = row.querySelectorAll(CELL_SELECTOR);
+  const cells = inLightTree.length ? inLightTree : (shadowOf(row)?.querySelectorAll(CELL_SELECTOR) ?? []);
+  return [...cells].filter((cell) => isOwn(cell) && cell.checkVisibility());
 }
 
 export const gridAround = (element) => closest(element, (outer) => outer.matches(GRID_SELECTOR));

@@ -15,6 +15,11 @@ const ACTION_WORDS = new Set(
    increment decrement handle swatch cancel`.split(/\s+/),
 );
 const CLASS_NOISE = /^(ui|ant|el|mui|mat|js|btn|button|icon|root|titlebar|is|has|css)$/;
+const UTILITY_CLASS = new RegExp(
+  "^(flex|grid|block|inline|absolute|relative|fixed|rounded|border|shadow|text|bg|cursor|items|justify|[mp][xytblr]|" +
+  "sc|active|selected|disabled|focus|hover|open)(-|$)",
+);
+const MOST_PLAIN_CLASSES = 4;
 const TOOLTIPS = ["title", "data-tooltip", "data-tip", "data-bs-title", "data-original-title", "data-bs-original-title",
   "data-title", "data-tooltip-content", "data-tippy-content", "mattooltip", "uib-tooltip"];
 const ICON_PARTS = "i, span, svg, use, path, img, title, [name], [icon]";
@@ -49,16 +54,24 @@ export function tooltipAround(element) {
   return wrapped || (described?.role === "tooltip" ? described.textContent : "");
 }
 
+// The words of a few hand-written classes, such as "paperclip icon" or "toolbar-bold". Utility classes say nothing.
+export function plainWordsInClass({ classList }) {
+  const tokens = [...classList].filter((token) => /^[a-z]{2,}([-_]+[a-z]{2,})*$/.test(token) && !UTILITY_CLASS.test(token));
+  const words = tokens.flatMap(wordsOfToken).filter((word) => !CLASS_NOISE.test(word) && !ICON_STYLES.has(word));
+  return classList.length <= MOST_PLAIN_CLASSES ? [...new Set(words)].join(" ") : "";
+}
+
 function pictureIn(part) {
   const attribute = (name) => part.getAttribute(name) ?? "";
   const tag = part.localName;
   const inClass = [...part.classList].map((token) => ICON_CLASS.exec(token)?.slice(1).find(Boolean))
     .find((name) => name && !ICON_STYLES.has(name) && !/^(btn|button)[-_]/.test(name));
+  const besideIcon = tag === "i" && part.classList.contains("icon") && plainWordsInClass(part);
   const inTestId = /^(\w+?)(?:Outlined|Rounded|Sharp|TwoTone)?Icon$/.exec(attribute("data-testid"))?.[1];
   const sprite = tag === "use" ? (attribute("href") || attribute("xlink:href")).split("#")[1] : "";
   const component = tag.includes("-icon") ? attribute("name") || attribute("icon") || attribute("fonticon") : "";
   return attribute("data-icon") || component || inClass || (inTestId && wordsOfToken(inTestId).join(" ")) || sprite ||
-    (tag === "img" && fileNameIn(attribute("src"))) || (tag === "path" && MATERIAL_ICONS.get(attribute("d").slice(0, 16)));
+    besideIcon || (tag === "img" && fileNameIn(attribute("src"))) || (tag === "path" && MATERIAL_ICONS.get(attribute("d").slice(0, 16)));
 }
 
 export function iconName(element) {

@@ -19,7 +19,7 @@ const isActive = (heard) => Boolean(heard) && (heard.acts || isPressed(heard));
 
 function serve(elements, role, notes) {
   for (const element of elements) notes.add(element, { role });
-  return elements.length > 0;
+  return elements.some((element) => element.checkVisibility()); // a closed list leaves its opener to be clicked
 }
 
 // Notes what the listeners of a document or a shadow root serve.

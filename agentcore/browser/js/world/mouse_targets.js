@@ -11,6 +11,7 @@ const TARGET_TESTS = [
   [/(![\w$.?]{0,20})?\btarget\.classList\.contains\(\s*(["'`])([\w-]+)\2/g, (name) => `.${name}`],
   [/()\b(?:tag|node|local)Name(?:\.\w+\(\))?\s*[!=]==?\s*(["'`])(\w+)\2/g, (tag) => tag.toLowerCase()],
   [/()\.className\s*===?\s*(["'`])([\w-]+)\2/g, (name) => `.${name}`],
+  [/()\btarget\.(?:get|has)Attribute\(\s*(["'`])(data-[\w-]+)\2/g, (name) => `[${name}]`],
   [/()()\btarget\.dataset\.(\w+)/g, (key) => `[data-${key.replace(/[A-Z]/g, "-$&").toLowerCase()}]`],
 ];
 

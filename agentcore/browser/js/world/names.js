@@ -1,7 +1,8 @@
 // Accessible names, and guesses for the controls that have none.
 import { cssText, cssWords } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
-import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, tooltipAround, tooltipOf } from "./icon_names.js";
+import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, plainWordsInClass } from "./icon_names.js";
+import { tooltipAround, tooltipOf } from "./icon_names.js";
 import { controlRole, isField, takesNameFromContent } from "./roles.js";
 
 const UNSPOKEN = new Set(["script", "style", "template", "noscript", "select", "textarea", "input"]);
@@ -33,7 +34,11 @@ export function contentOf(element) {
   return squeeze([...childrenOf(element)].map((child) => spoken(child, evenHidden)).join(""));
 }
 
-const wordsOfLabel = (label) => contentOf(label) || cssWords(label, "::before") || cssWords(label, "::after");
+// The label's own words, or else those that a style sheet gives it or its parts.
+function wordsOfLabel(label) {
+  const generated = (part) => [cssWords(part, "::before"), cssWords(part, "::after")];
+  return contentOf(label) || squeeze([label, ...label.querySelectorAll("*")].flatMap(generated).join(" "));
+}
 
 // The widget that a library draws beside or around a native field, which it keeps only for the form.
 function drawnTwinOf(field) {
@@ -90,7 +95,7 @@ export function authoredName(element, labels) {
     // A list that is labelled by its own content has that as its value.
     const isValue = (source) => (role === "combobox" || (source !== element && opensList(element))) && element.contains(source);
     const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById(id)).filter((source) => !isValue(source));
-    const name = squeeze(sources.map((source) => (source ? source.ariaLabel || contentOf(source) : "")).join(" "));
+    const name = squeeze(sources.map((source) => (source ? source.ariaLabel || wordsOfLabel(source) : "")).join(" "));
     if (name) return name;
   }
   const name = squeeze(element.getAttribute("aria-label") ?? "") || squeeze([...labels].map(wordsOfLabel).join(" "));
@@ -152,7 +157,10 @@ export function guessedName(element, content, role = controlRole(element)) {
   const inMarkup = () => {
     const id = first("id") ?? "";
     const telling = first("name", "data-testid") || (/\d|:/.test(id) ? "" : id);
-    return telling || (fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element))) || id || first("href");
+    const href = first("href") ?? "";
+    const byClass = /^(button|link)$/.test(role) && /^(#|javascript:|$)/.test(href);
+    const byLook = () => fromContent && role !== "frame" && (actionInClass(element) || lookOfEmpty(element));
+    return telling || byLook() || (byClass && plainWordsInClass(element)) || id || href;
   };
   const inView = guess || nameFromWhole(element) || (beside && nearbyText(element));
   return squeeze(inView || byKind || nameOfSection(element) || inMarkup() || (role === "searchbox" ? "Search" : ""));

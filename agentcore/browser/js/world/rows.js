@@ -1,8 +1,9 @@
 // Turns the rows of tables and grids into one line each.
 import { clip, squeeze } from "./dom.js";
-import { cellsInOrder, inRowOrder, rowIndexOf, sortOrderOf, statedNumber } from "./grids.js";
+import { cellsInOrder, columnIndexOf, inRowOrder, rowIndexOf, sortOrderOf, statedNumber } from "./grids.js";
 
 const LONGEST_ROW = 1500;
+const WIDEST_SPAN = 20;
 const LONGEST_ROW_NAME = 100;
 const HEADER_CELLS = new Set(["th", "columnheader"]);
 export const CELLS = new Set(["td", "cell", "gridcell", "rowheader", ...HEADER_CELLS]);
@@ -36,7 +37,22 @@ export function noteCell(box, lines) {
   row.cells.push({ kind, element, lines, text: textOfLines(lines), sorted });
 }
 
-function rowLine(box, cells, controls) {
+// Adds an empty cell for each that is spanned or left out, so that a value stays under its header.
+// `columns` are the numbers of a drawn grid's columns, if it states them.
+function withGaps(cells, columns) {
+  const placed = [];
+  let next = 0;
+  for (const cell of cells) {
+    const place = columns ? columns.indexOf(columnIndexOf(cell.element)) : next;
+    while (placed.length < place) placed.push({ kind: cell.kind, lines: [], text: "" });
+    next = placed.length + Math.min(cell.element.colSpan ?? 1, WIDEST_SPAN);
+    placed.push(cell);
+  }
+  return placed;
+}
+
+function rowLine(box, ownCells, controls, columns = null) {
+  const cells = withGaps(ownCells, columns);
   const texts = cells.map(({ text, sorted }) => text.replaceAll("|", "¦") + (sorted ? ` (sorted ${sorted})` : ""));
   return { text: `| ${texts.join(" | ")} |`, prefix: "", box, inScope: true, cells, controls };
 }
@@ -57,7 +73,7 @@ export function foldRow(box, inner) {
 }
 
 // The lines of one row of a drawn grid, which may consist of several elements.
-function drawnRowLines(parts) {
+function drawnRowLines(parts, columns) {
   const read = new Map(parts.flatMap(({ box }) => box.cells.map((cell) => [cell.element, cell])));
   const unread = (element) => ({ kind: element.role, element, lines: [], text: "" });
   const elements = cellsInOrder(parts.map(({ box }) => box.element));
@@ -66,7 +82,7 @@ function drawnRowLines(parts) {
   const inCells = cells.flatMap(({ lines }) => lines);
   const controls = [...new Set([...inCells, ...inner])].filter(({ role }) => role);
   const owner = parts.find(({ box }) => box.control?.element === box.element)?.box;
-  const line = rowLine(owner ?? parts[0].box, cells, controls);
+  const line = rowLine(owner ?? parts[0].box, cells, controls, columns);
   const lines = isDataRow(line) ? [line, ...controls] : inner;
   if (!owner) return lines;
   // The row's text names it, also where the grid labels every row with the same instruction.
@@ -86,7 +102,9 @@ export function arrangeRows(grid, lines) {
     return Boolean(box) && box !== grid;
   };
   const rows = inRowOrder([...drawnRows.keys()]);
-  const arranged = rows.flatMap((parts) => drawnRowLines(parts.map((element) => drawnRows.get(element))));
+  const numbers = [...drawnRows.values()].flatMap(({ box }) => box.cells.map(({ element }) => columnIndexOf(element)));
+  const columns = numbers.includes(0) ? null : [...new Set(numbers)].sort((a, b) => a - b);
+  const arranged = rows.flatMap((parts) => drawnRowLines(parts.map((element) => drawnRows.get(element)), columns));
   const total = statedNumber(grid.element, "aria-rowcount");
   const text = `[${rows.length} of the grid's ${total} rows are drawn]`;
   const count = { text, prefix: "", box: grid, inScope: true };

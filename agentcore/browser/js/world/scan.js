@@ -103,7 +103,7 @@ export class Scan {
 
   // A field is named by its label's own words, so what a style sheet adds to those, such as "required", is still text.
   #generated(part, box) {
-    const isBesideName = box.quiet && !(box.kind === "label" && !box.element.textContent.trim());
+    const isBesideName = box.quiet && box.element.closest("label")?.textContent.trim();
     this.#text(cssWords(box.element, part), isBesideName ? { ...box, quiet: false } : box);
   }
 

@@ -24,3 +24,7 @@ from agentcore.browser.input.keystrokes import for_platform
 def test_control_shortcuts_mean_the_same_on_a_mac(chord, on_a_mac):
     assert for_platform(chord, "darwin") == on_a_mac
     assert for_platform(chord, "linux") == for_platform(chord, "win32") == chord
+
+
+def test_a_macs_select_all_works_elsewhere():
+    assert [for_platform("Meta+a", platform) for platform in ("linux", "darwin")] == ["Control+a", "Meta+a"]
