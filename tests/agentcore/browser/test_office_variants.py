@@ -22,7 +22,8 @@ SHOWN = """<style>[role=row] { display: flex } body { counter-reset: step }
   <table><tr><th aria-sort=descending>A<th>B<th>C<tr><td colspan=2>wide<td>1</table>
   <div role=grid><div role=row><p role=gridcell aria-colindex=1>a<p role=gridcell aria-colindex=2>b</div>
     <div role=row><p role=gridcell aria-colindex=1>gap<p role=gridcell aria-colindex=3>2</div></div>
-  <div role=grid><div role=row><template shadowrootmode=open><p role=gridcell>in<p role=gridcell>shadow</template></div></div>
+  <div role=grid><div role=row><template shadowrootmode=open>
+    <p role=gridcell>in<p role=gridcell>shadow</template></div></div>
   <div><div class=cm-gutters aria-hidden=true>1 2</div><div contenteditable role=textbox>code</div></div>
   <button class="ui button"><i class="paperclip icon"></i></button> <button class=toolbar-bold></button>
   <div id=opener style="cursor:pointer">Red<ul hidden><li>Blue</ul></div>
