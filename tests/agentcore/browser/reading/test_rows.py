@@ -62,6 +62,8 @@ OTHERS = {
         "<b role=columnheader aria-sort=none>Count</b></div></div>",
         [
             "| Item (sorted ascending) | Place | Count |",
+            '[clickable] "Item"',
+            '[clickable] "Count"',
             '[clickable] "| Oil | @ | 9 |"',
             '[link] "Map"',
             '[clickable] "| Tea |  | 3 |" selected',
