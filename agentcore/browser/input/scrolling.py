@@ -31,12 +31,18 @@ class Way:
 class Scrolled:
     pixels: int | None  # None if it moved by an unknown distance
     left: int | None = None  # None if unknown
-    is_unseen: bool = False  # a canvas took the wheel, and nothing tells what it made of it
+    is_unseen: bool = False  # a canvas or a map took the wheel, and nothing tells what it made of it
 
 
 async def scroll_around(tabs: Tabs, element: Element, way: Way, *, is_option: bool = False) -> Scrolled:
     """Scroll the pane that the element is, or lies in. For an option, that is never the page."""
     return await _scroll(tabs, element.world, "list" if is_option else "named", element.handle, way) or Scrolled(0)
+
+
+async def wheel_over(tabs: Tabs, element: Element, pixels: int) -> int | None:
+    """Turn the wheel over a list, upwards if `pixels` is negative. Returns how far it moved, or None if unknown."""
+    way = Way("up" if pixels < 0 else "down", abs(pixels))
+    return (await _scroll(tabs, element.world, "wheel", element.handle, way) or Scrolled(0)).pixels
 
 
 async def scroll_main(tabs: Tabs, world: World, way: Way) -> Scrolled:
@@ -53,7 +59,7 @@ async def scroll_under_pointer(tabs: Tabs, way: Way, *, after_click: bool) -> Sc
     if world.parent:
         await begin_in(world)
     scrolled = await _scroll(tabs, world, "hovered" if rest.hovered else "resting", None, way)
-    return scrolled if scrolled and scrolled.pixels != 0 else None
+    return scrolled if scrolled and (scrolled.pixels != 0 or scrolled.is_unseen) else None
 
 
 async def _scroll(tabs: Tabs, world: World, where: str, handle: int | None, way: Way) -> Scrolled | None:
@@ -89,7 +95,7 @@ async def _turn_wheel(tabs: Tabs, world: World, place: dict[str, Any], way: Way)
         if turn["moved"] is None:
             return Scrolled(None)
         if not turn["moved"]:
-            return Scrolled(gone, is_unseen=place["isCanvas"] and not gone) if gone or turn["taken"] else None
+            return Scrolled(gone, is_unseen=place["isPicture"] and not gone) if gone or turn["taken"] else None
         gone += turn["moved"]
         if wanted - gone < turn["moved"] / 2:
             break
