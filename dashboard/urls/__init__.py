@@ -2,4 +2,6 @@
 
 from dashboard.urls import allowances, history, notifications, schedules, session, team
 
-urlpatterns = [route for part in (session, history, team, allowances, schedules, notifications) for route in part.urlpatterns]
+urlpatterns = [
+    route for part in (session, history, team, allowances, schedules, notifications) for route in part.urlpatterns
+]
