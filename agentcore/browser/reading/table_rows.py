@@ -23,7 +23,7 @@ class Row:
 
     @classmethod
     def of(cls, read: dict[str, Any]) -> "Row":
-        return cls(**read | {"cells": dict(read["cells"]), "ticks": set(read["ticks"])})
+        return cls(dict(read["cells"]), read["index"], read["offset"], read["is_header"], set(read["ticks"]))
 
     def add(self, other: "Row") -> None:
         """Take in another reading of the row, which may have other columns, or text that has loaded since."""
@@ -34,7 +34,7 @@ class Row:
 def is_loading(reading: list[Row]) -> bool:
     """Whether some rows are only placeholders: empty, or with one word such as "Loading" for all their cells."""
     texts = [set(filter(None, row.cells.values())) for row in reading if not row.is_header]
-    return any(not each or (len(each) == 1 and _LOADING.match(*each)) for each in texts)
+    return any(not each or (len(each) == 1 and _LOADING.match(min(each))) for each in texts)
 
 
 class Readings:
