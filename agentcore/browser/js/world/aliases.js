@@ -1,5 +1,5 @@
-// Gives members of the DOM a second name that ends in "$", in our isolated world only. scripts.py has the reason.
-/* global DOM_MEMBERS */
+// Gives members of the DOM a second name that ends in "$", in our isolated world only. scripts.py lists them in
+// `DOM_MEMBERS`, and has the reason.
 
 // Each frame has prototypes of its own, so call it before reaching into another.
 export function addAliases(view) {

@@ -17,13 +17,15 @@ const statedSpan = (cell, name) => statedNumber(cell, name) || statedNumber(cell
 // Lays cells out by their spans. A cell that spans rows repeats its text in each, so that every row stands alone.
 function placeCells(rows) {
   let hanging = new Map(); // by column, the cells of earlier rows that reach into this one
-  return rows.map(({ parts, isHeader }) => {
+  const begun = new Set(); // a span such as 100 means "all", and makes no columns
+  const placedRows = rows.map(({ parts, isHeader }) => {
     const placed = new Map([...hanging].map(([column, { cell }]) => [column, cell]));
     hanging = new Map([...hanging].filter(([, each]) => --each.left));
     let column = 1;
     for (const element of cellsInOrder(parts)) {
       while (placed.has(column)) column += 1;
       column = columnIndexOf(element) || column;
+      begun.add(column);
       const cell = readCell(element, isHeader);
       const [across, down] = [statedSpan(element, "colspan"), statedSpan(element, "rowspan")];
       for (let step = 0; step < Math.min(MOST_SPANNED, Math.max(1, across)); step++, column++) {
@@ -33,6 +35,7 @@ function placeCells(rows) {
     }
     return placed;
   });
+  return placedRows.map((placed) => new Map([...placed].filter(([column]) => begun.has(column))));
 }
 
 // A pager that sits in the table's footer.

@@ -36,6 +36,9 @@ export function fieldWithin(handle, kind) {
   if (kind === "text" && !isField(element) && element.isContentEditable) return hold(editingHost(element));
   const segment = kind === "text" && element.ariaHidden === "true" && parentOf(element)?.querySelector("[role=spinbutton]");
   if (segment) return hold(segment);
+  // A tree's entry states whether it is ticked, but a click on it selects it.
+  const [tick, ...more] = kind === "tick" && element.role === "treeitem" ? element.querySelectorAll(KINDS.tick) : [];
+  if (tick && !more.length) return hold(tick);
   if (isField(element) || acceptsText(element) || isChecked(element) !== null) return handle;
   const roots = [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];
   const all = roots.flatMap((root) => [...root.querySelectorAll(KINDS[kind])]).filter(({ type }) => type !== "hidden");

@@ -24,6 +24,7 @@ KINDS = {
         "<div><table><tr><th>A<th>B</table></div><div><table><tr><td>1<td><table><tr><td>2<td>3</table></table></div>",
         [{"A": "1", "B": "2 3"}],
     ),
+    "wide": ("<table><tr><th>A<th colspan=100>B<tr><td>1<td colspan=100>2</table>", [{"A": "1", "B": "2"}]),
     "cards": (
         "<div class=card><h3 class=title>Lamp</h3><span class=price>9</span></div>"
         "<div class='card new'><h3 class=title>Oil</h3><i class=badge>New</i><span class=price>2</span></div>"
