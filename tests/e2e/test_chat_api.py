@@ -94,7 +94,7 @@ async def test_images_go_in_and_data_and_files_come_out(server, model):
 
 async def test_every_route_but_health_needs_a_token(server):
     assert (await server.http.get("/health", headers={"Authorization": ""})).json()["ok"]
-    paths = {"/" + re.sub(r"<.*?>", "x", str(each.pattern)) for each in urlpatterns} - {"/", "/health"}
+    paths = {"/" + re.sub(r"<.*?>", "1", str(each.pattern)) for each in urlpatterns} - {"/", "/health"}
     assert len(paths) > 15
     for path in paths:
         statuses = {

@@ -70,7 +70,8 @@ async def test_each_tool_says_what_it_may_change(server):
     async with connected(server) as client:
         hints = {tool.name.removeprefix("browser_"): tool.annotations for tool in (await client.list_tools()).tools}
     reading = "show get_result list_skills snapshot read_file context_summary debug_dump get_tabs network_log"
-    assert {name for name in hints if hints[name].read_only_hint} == {*reading.split(), "download_list", "wait"}
+    more = "download_list read_field wait"
+    assert {name for name in hints if hints[name].read_only_hint} == {*reading.split(), *more.split()}
     assert all(each.destructive_hint is not each.read_only_hint and each.title for each in hints.values())
     assert {name for name in hints if not hints[name].open_world_hint} == {"show", "list_skills"}
 

@@ -103,7 +103,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         if data["status"] == "approved":
             lasting_cards.void_replaced(data["approval_id"])
         _go_on_if_answered(session_id)
-    elif kind == "message" and not data["starts_task"]:
+    elif kind == "message" and not data.get("starts_task"):
         _retire(session_id, "A new message came before it was used.", "resumed")
     elif kind == "state" and data.get("code") in ("approved", "denied"):
         # A known read lets its call pass before any yes is looked for.

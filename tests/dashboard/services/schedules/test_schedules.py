@@ -137,7 +137,7 @@ def test_three_failures_in_a_row_pause_it_and_say_so(who, admin_user, client_of)
     assert Schedule.objects.get().paused
     assert reason in client_of(admin_user).get(f"/schedules/{schedule.pk}").text
     assert AuditEntry.objects.filter(kind="schedule", answer=reason).count() == 1
-    assert reason in Delivery.objects.get().body
+    assert json.loads(Delivery.objects.get().body)["text"] == "3 runs in a row failed."
 
 
 def test_resuming_forgets_the_failures_and_misses_nothing(who):
