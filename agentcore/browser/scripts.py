@@ -20,12 +20,19 @@ _DOM_MEMBERS = """
 _DOM_MEMBER = re.compile(rf"(?<![\\.])\.(?:{'|'.join(_DOM_MEMBERS.split())})\b")
 
 
+def _compact(source: str) -> str:
+    """Drop indentation and lines of comment, and escape what is not ASCII. Every new page is sent the result."""
+    lines = (line for line in map(str.strip, source.splitlines()) if line and not line.startswith("//"))
+    return re.sub(r"[^\x00-\x7f]+", lambda text: json.dumps(text[0])[1:-1], "\n".join(lines))
+
+
 def _bundle(folder: Path) -> str:
     """Joins ES modules into one expression, since DevTools cannot load modules. They share one scope."""
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(source) for name, source in sources.items()}).static_order()
     body = "".join(re.sub(r"^export ", "", _IMPORT.sub("", sources[name]), flags=re.MULTILINE) for name in order)
     body = f"const DOM_MEMBERS = {json.dumps(_DOM_MEMBERS.split())};\n" + _DOM_MEMBER.sub(r"\g<0>$", body)
+    body = _compact(body)
     return f'globalThis.pilothouse ??= (() => {{"use strict";\n{body}\nreturn api;}})()'
 
 

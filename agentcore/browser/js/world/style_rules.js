@@ -43,8 +43,10 @@ function readRule(rule, found, outer = "", media = []) {
   let selector = rule.selectorText;
   if (selector && outer) selector = selector.replace(/^&(?=::)/, () => `:is(${outer})`).replaceAll("&", () => `:is(${outer})`);
   if (selector) readStyleRule(rule, selector, media, found);
+  const inner = rulesIn(rule);
+  if (!inner.length) return;
   const conditions = rule.media?.mediaText ? [...media, rule.media.mediaText] : media;
-  for (const inner of rulesIn(rule)) readRule(inner, found, selector ?? outer, conditions);
+  for (const each of inner) readRule(each, found, selector ?? outer, conditions);
 }
 
 // Libraries such as Emotion add rules to a sheet as components appear.
