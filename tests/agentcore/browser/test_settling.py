@@ -100,3 +100,10 @@ async def test_a_click_that_ends_on_an_error_page_says_so(pilot, visit, site):
     site.pages["/loop"] = redirect("/loop")
     await visit("<a href=/loop>Go</a>")
     assert "ERR_TOO_MANY_REDIRECTS" in await pilot("click {Go}")
+
+
+async def test_an_animation_in_a_shadow_tree_is_waited_for(pilot, visit):
+    await visit("""<button onclick="panel.animate({opacity: [0, 0]}, 400); panel.hidden = false">Open</button>
+        <div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML = "<p hidden>Arrived</p>";
+        const panel = host.shadowRoot.firstChild</script>""")
+    assert "Arrived" in await pilot("click {Open}", "snapshot")

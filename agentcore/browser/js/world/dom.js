@@ -28,12 +28,17 @@ export function closest(start, test) {
 export const closestMatch = (start, selector) => closest(start, (element) => element.matches(selector));
 export const contains = (outer, inner) => closest(inner, (element) => element === outer) !== null;
 
+// The shadow roots that a walk has come to. Finding all anew would cost a walk.
+export const seenShadowRoots = new Set();
+
 export function allRoots(root = document, found = []) {
   found.push(root);
   const elements = root.querySelectorAll("*");
   for (let index = 0, count = elements.length; index < count; index++) {
     const shadow = shadowOf(elements[index]);
-    if (shadow) allRoots(shadow, found);
+    if (!shadow) continue;
+    seenShadowRoots.add(shadow);
+    allRoots(shadow, found);
   }
   return found;
 }

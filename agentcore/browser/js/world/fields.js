@@ -37,7 +37,7 @@ export function fieldWithin(handle, kind) {
   const segment = kind === "text" && element.ariaHidden === "true" && parentOf(element)?.querySelector("[role=spinbutton]");
   if (segment) return hold(segment);
   // A tree's entry states whether it is ticked, but a click on it selects it.
-  const [tick, ...more] = kind === "tick" && element.role === "treeitem" ? element.querySelectorAll(KINDS.tick) : [];
+  const [tick, ...more] = (kind === "tick" && element.closest("[role=treeitem]")?.querySelectorAll(KINDS.tick)) || [];
   if (tick && !more.length) return hold(tick);
   if (isField(element) || acceptsText(element) || isChecked(element) !== null) return handle;
   const roots = [element, ...(shadowOf(element) ? allRoots(shadowOf(element)) : [])];

@@ -1,7 +1,7 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
-import { isFrame, listed, shadowOf } from "./dom.js";
+import { isFrame, listed, seenShadowRoots, shadowOf } from "./dom.js";
 import { holdsDateSegments, noteDrawnFields } from "./drawn_fields.js";
 import { areasOf, embeddedLine, hasFallbackContent, wordsOfImage } from "./embedded.js";
 import { LineWriter } from "./line_writer.js";
@@ -90,6 +90,7 @@ export class Scan {
     const shadow = shadowOf(element);
     if (shadow) {
       this.roots.push(shadow);
+      seenShadowRoots.add(shadow);
       this.#enter(shadow);
     }
     if (box.notes.before) this.#generated("::before", box);

@@ -1,4 +1,5 @@
 // Waits inside the page for what an action started: parsing, short timers, animations and redraws.
+import { seenShadowRoots } from "./dom.js";
 import { beginEdits } from "./edits.js";
 
 const FRAME_FALLBACK_MS = 60;
@@ -14,8 +15,14 @@ const nextTask = () => scheduler.postTask(() => {});
 export const nextFrame = () =>
   Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), pause(FRAME_FALLBACK_MS)]).then(nextTask);
 
+// A document does not list the animations in its shadow trees.
+function allAnimations() {
+  for (const root of seenShadowRoots) if (!root.isConnected) seenShadowRoots.delete(root);
+  return [document, ...seenShadowRoots].flatMap((root) => root.getAnimations());
+}
+
 export function movingAnimations(endingInMs = LONGEST_ANIMATION_MS) {
-  return document.getAnimations().filter((animation) => {
+  return allAnimations().filter((animation) => {
     if (animation.playState !== "running" || COSMETIC.test(animation.transitionProperty ?? "")) return false;
     const left = animation.effect.getComputedTiming().endTime - animation.currentTime;
     return left <= endingInMs;
