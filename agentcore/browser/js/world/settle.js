@@ -1,6 +1,7 @@
 // Waits inside the page for what an action started: parsing, short timers, animations and redraws.
 import { seenShadowRoots } from "./dom.js";
 import { beginEdits } from "./edits.js";
+import { readSheetsAhead } from "./style_rules.js";
 
 const FRAME_FALLBACK_MS = 60;
 const LONGEST_ANIMATION_MS = 1000;
@@ -112,6 +113,7 @@ export async function quiet(budgetMs, afterClickOrText, answered) {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
   await loadIfSoon();
+  readSheetsAhead();
   const deadline = performance.now() + budgetMs;
   const busy = () => performance.now() < deadline && (!pageSays("idle") || movingAnimations().length > 0);
   do {

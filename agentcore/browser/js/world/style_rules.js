@@ -63,6 +63,14 @@ function readSheet(sheet) {
   return found;
 }
 
+let hasReadAhead = false;
+
+// Reads a new page's sheets while it is being waited for anyway, which spares its first snapshot the work.
+export function readSheetsAhead() {
+  if (!hasReadAhead) for (const sheet of document.styleSheets) readSheet(sheet);
+  hasReadAhead = true;
+}
+
 export function noteStyledElements(root, notes) {
   const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].map(readSheet);
   const hiding = sheets.flatMap((sheet) => sheet.hiding);
