@@ -1,5 +1,6 @@
 import asyncio
 import io
+from itertools import pairwise
 
 import pytest
 from PIL import Image
@@ -29,11 +30,13 @@ async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed
     await visit("<body>")
     pilot.session.live_view.admit(Viewer("a"))
     await paint(pilot, filmed, (1, 2, 3))
-    filmed.clear()
     await pilot("screenshot")  # makes the browser draw the same again
     await paint(pilot, filmed, (200, 100, 51))
-    assert [picture(frame).format for frame in filmed] == ["JPEG", "PNG"]
-    assert {picture(frame).size for frame in filmed} == {(1280, 900)}
+    # How many frames a change takes is up to the browser.
+    light = [frame.image for frame in filmed if not frame.sharp]
+    assert all(one != following for one, following in pairwise(light))
+    assert [picture(frame).format for frame in filmed[-2:]] == ["JPEG", "PNG"]
+    assert {picture(frame).size for frame in filmed[-2:]} == {(1280, 900)}
 
 
 async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visit, filmed, monkeypatch):
