@@ -18,6 +18,7 @@ from dashboard.config import LOOPBACK_NAMES, load_config
 from dashboard.lib import forms
 from dashboard.models import Token
 from dashboard.presenters import mcp_clients
+from dashboard.services import principals
 from dashboard.services.team import people, policy_limits, tokens
 from dashboard.views.common import needs, refreshed, shown_once
 
@@ -30,7 +31,7 @@ def _address(request: HttpRequest, path: str) -> str:
 @require_GET
 @needs("admin")
 def page(request: HttpRequest) -> HttpResponse:
-    made = dict(tokens.live().values_list("made_by").annotate(Count("pk")))
+    made = dict(principals.live_tokens().values_list("made_by").annotate(Count("pk")))
     context = {
         "people": [(user, role, made.get(user.pk, 0)) for user, role in people.everybody()],
         "invitations": people.invitations().select_related("user", "made_by"),

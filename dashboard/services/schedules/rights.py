@@ -5,10 +5,9 @@ from agentcore.skills.definition import Definition
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, Schedule, Skill
-from dashboard.services import permissions
+from dashboard.services import permissions, principals
 from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.skills import versions
-from dashboard.services.team import accounts
 from dashboard.services.vault import profiles
 
 
@@ -17,7 +16,7 @@ class OwnerIsGone(Refused):
 
 
 def owner_of(schedule: Schedule) -> Principal:
-    owner = accounts.principal_of(schedule.owner)
+    owner = principals.with_key(schedule.owner)
     if owner is None:
         is_person = schedule.owner.startswith("user-")
         raise OwnerIsGone(403, "Its owner was removed." if is_person else "Its owner's token is no longer valid.")

@@ -19,7 +19,7 @@ from dashboard.access import Principal, person
 from dashboard.lib.errors import Refused
 from dashboard.models import LoginLink, SignInAttempt
 from dashboard.services import audit
-from dashboard.services.team import people, tokens
+from dashboard.services.team import people
 from dashboard.services.team.tokens import digest
 
 LINK_HOURS = 1
@@ -65,14 +65,6 @@ def signed_in(cookie: str) -> Principal | None:
     request.session = SessionStore(cookie)
     user = get_user(request)
     return person(user) if user.is_authenticated else None
-
-
-def principal_of(key: str) -> Principal | None:
-    """The rights that a person or a token has now. None once they were removed, revoked or have expired."""
-    if not key.startswith("user-"):
-        return tokens.with_key(key)
-    user = User.objects.filter(pk=key.removeprefix("user-"), is_active=True).first()
-    return person(user) if user else None
 
 
 def _network(address: str) -> str:

@@ -2,14 +2,13 @@
 
 from dashboard.lib.errors import Refused
 from dashboard.models import Session
-from dashboard.services import permissions
-from dashboard.services.team import accounts
+from dashboard.services import permissions, principals
 
 
 def obstacle(session_id: str) -> str:
     """Why the owner could not give the session work now, or the empty text."""
     session = Session.objects.get(pk=session_id)
-    if not (owner := accounts.principal_of(session.owner)) or "run" not in owner.scopes:
+    if not (owner := principals.with_key(session.owner)) or "run" not in owner.scopes:
         return f"Its owner, {session.started_by}, may no longer run sessions."
     try:
         permissions.check_work(session_id, owner)

@@ -14,7 +14,7 @@ from agentcore.text import clean, shorten
 from dashboard.access import Principal, Role, key_of, person, role_of
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Channel, Invitation, LoginLink
-from dashboard.services import audit
+from dashboard.services import audit, principals
 from dashboard.services.team import revocation, tokens
 
 INVITATION_DAYS = 7
@@ -54,7 +54,7 @@ def _revoke_admin(user: User, who: Principal) -> None:
     if user.is_active and role_of(user) == "admin" and not admins().exclude(pk=user.pk).exists():
         raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
     Invitation.objects.filter(made_by=user).delete()
-    for token in tokens.live().filter(made_by=user):
+    for token in principals.live_tokens().filter(made_by=user):
         tokens.revoke(token, who)
 
 

@@ -12,7 +12,7 @@ from dashboard.access import Principal, key_of
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, Owned, Profile, Secret, Session, Token
 from dashboard.models.vault import EVERYONE
-from dashboard.services import audit
+from dashboard.services import audit, principals
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import tokens
 from dashboard.services.vault import secrets
@@ -27,7 +27,7 @@ class Directory:
         users = list(User.objects.order_by("username"))
         self._people = {key_of(user): str(user) for user in users if user.is_active}
         built_in = {each.key: each.name for each in tokens.BUILT_IN}
-        live_tokens = {each.key: str(each) for each in tokens.live().order_by("name")}
+        live_tokens = {each.key: str(each) for each in principals.live_tokens().order_by("name")}
         self.present = {EVERYONE: "everyone", **self._people, **live_tokens, **built_in}
         gone = {key_of(user): str(user) for user in users} | {each.key: str(each) for each in Token.objects.all()}
         self._names = {"": "the admins", **gone, **self.present}

@@ -2,29 +2,25 @@
 
 import hashlib
 import hmac
-import re
 import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from agentcore.policies import Policy
 from agentcore.text import clean
-from dashboard.access import API_TOKEN_KEY, EVERYTHING, TERMINAL_KEY, Principal, Scope, person, terminal_token
+from dashboard.access import Principal, Scope, person, terminal_token
 from dashboard.config import load_config
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Token
-from dashboard.services import audit
+from dashboard.services import audit, principals
 from dashboard.services.team import revocation
 
 PREFIX = "ph_"
-_ENVIRONMENT = Principal("API token", API_TOKEN_KEY, EVERYTHING)
-_TERMINAL = Principal("terminal", TERMINAL_KEY, EVERYTHING)
-BUILT_IN = (_ENVIRONMENT, _TERMINAL)
+BUILT_IN = (principals.API_TOKEN, principals.TERMINAL)
 _USE_IS_NOTED_EVERY = timedelta(minutes=1)
 
 
@@ -47,37 +43,22 @@ def in_header(authorization: str) -> str:
 
 def built_in(token: str) -> Principal | None:
     """The principal of a built-in token, found without the database."""
-    for who, secret in ((_ENVIRONMENT, load_config().api_token), (_TERMINAL, terminal_token())):
+    for who, secret in ((principals.API_TOKEN, load_config().api_token), (principals.TERMINAL, terminal_token())):
         if secret and hmac.compare_digest(token.encode(), secret.encode()):
             return who
     return None
 
 
-def live() -> QuerySet[Token]:
-    return Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
-
-
 def is_live(token: str) -> bool:
-    return live().filter(digest=digest(token)).exists()
+    return principals.live_tokens().filter(digest=digest(token)).exists()
 
 
 def stored(token: str) -> Principal | None:
-    if not (token.startswith(PREFIX) and (row := live().filter(digest=digest(token)).first())):
+    if not (token.startswith(PREFIX) and (row := principals.live_tokens().filter(digest=digest(token)).first())):
         return None
     if row.used_at is None or row.used_at < timezone.now() - _USE_IS_NOTED_EVERY:
         Token.objects.filter(pk=row.pk).update(used_at=timezone.now())
-    return _principal(row)
-
-
-def _principal(row: Token) -> Principal:
-    return Principal(str(row), row.key, frozenset(row.scopes), ceiling=row.ceiling)
-
-
-def with_key(key: str) -> Principal | None:
-    """The principal of a token that is still valid."""
-    if number := re.fullmatch(r"token-(\d+)", key):
-        return _principal(row) if (row := live().filter(pk=number[1]).first()) else None
-    return {API_TOKEN_KEY: _ENVIRONMENT if load_config().api_token else None, TERMINAL_KEY: _TERMINAL}.get(key)
+    return principals.of_token(row)
 
 
 def get(token_id: int) -> Token:
@@ -89,7 +70,7 @@ def make(new: NewToken, maker: User) -> str:
     """Create a token and return it. Only its digest is stored, so it cannot be shown again."""
     (who := person(maker)).require("admin")
     name, token = clean(new.name), PREFIX + secrets.token_urlsafe(32)
-    if live().filter(name__iexact=name).exists():
+    if principals.live_tokens().filter(name__iexact=name).exists():
         raise Refused(409, f"There is a token named {name} already.")
     row = Token.objects.create(
         name=name,

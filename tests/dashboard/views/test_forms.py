@@ -8,10 +8,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agentcore import events
 from agentcore.skills.definition import Definition
+from dashboard.services import principals
 from dashboard.services.bookmarks import tree
 from dashboard.services.records import log
 from dashboard.services.skills import versions
-from dashboard.services.team import tokens
 from dashboard.services.vault import profiles
 
 LONG = "x" * 20_001
@@ -123,7 +123,12 @@ def ids(who, admin_user, session, ask, token):
     step = events.Step(step=1, source="agent", actions=[{"tool": "navigate", "url": "https://shop.example/"}])
     for event in (events.Message(text="Go", author="Ann", starts_task=True), step, events.Result(output="Done")):
         log.append(session.pk, event.model_dump())
-    ids = {"session": session.pk, "approval": ask().pk, "user": admin_user.pk, "token": tokens.live().get().pk}
+    ids = {
+        "session": session.pk,
+        "approval": ask().pk,
+        "user": admin_user.pk,
+        "token": principals.live_tokens().get().pk,
+    }
     return ids | {"profile": profiles.named("shop", who).pk}
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from dashboard.access import person, role_of
 from dashboard.lib.errors import Refused
 from dashboard.models import AuditEntry, Invitation, SignInAttempt, Token
+from dashboard.services import principals
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, people, tokens
 from tests.support.team import PASSWORD, shown_once
@@ -124,7 +125,7 @@ def test_a_token_is_stored_only_as_a_hash_and_ends_when_revoked_or_expired(admin
 
     token = shown_once(admin_client.post("/settings/tokens/new", form))
     assert tokens.stored(token).key != who.key
-    admin_client.post(f"/settings/tokens/{tokens.live().get().pk}/revoke")
+    admin_client.post(f"/settings/tokens/{principals.live_tokens().get().pk}/revoke")
     assert tokens.stored(token) is None
 
 
