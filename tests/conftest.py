@@ -21,6 +21,11 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    text = "delay each request of the operator's browser by up to this long, to bring out races"
+    parser.addoption("--latency", type=float, default=0, metavar="SECONDS", help=text)
+
+
 def pytest_collection_finish():
     """As the server does, so that the collector does not walk every import again and again."""
     gc.freeze()

@@ -1,7 +1,11 @@
 """The real server in its own process, with a scripted model, and a second Chromium as the operator's browser."""
 
+import asyncio
+import contextlib
+import random
+
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Error, async_playwright, expect
 
 from agentcore.browser.chromium.pool import FLAGS
 from tests.support.browsers import light_browser
@@ -49,13 +53,21 @@ async def operators_browser():
 
 
 @pytest.fixture
-async def sign_in(operators_browser):
+async def sign_in(operators_browser, pytestconfig):
     """Gives a signed-in page. A script error or a breach of the CSP fails the test."""
     context = await operators_browser.new_context(viewport={"width": 1440, "height": 900})
     context.set_default_timeout(40_000)
     problems = []
     context.on("weberror", lambda thrown: problems.append(thrown.error))
     context.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+
+    async def delay(route):
+        await asyncio.sleep(random.uniform(0, latency))
+        with contextlib.suppress(Error):  # the page has gone meanwhile
+            await route.fallback()
+
+    if latency := pytestconfig.getoption("latency"):
+        await context.route("**", delay)
 
     async def sign_in(server, link=None):
         page = await context.new_page()
