@@ -36,6 +36,6 @@ def _bundle(folder: Path) -> str:
     return f'globalThis.pilothouse ??= (() => {{"use strict";\n{body}\nreturn api;}})()'
 
 
-_IN_THE_PAGES_WORLD = ("blocked_apis.js", "listeners.js", "timers.js", "clipboard.js")
+_IN_THE_PAGES_WORLD = ("blocked_apis.js", "listeners.js", "timers.js", "clipboard.js", "pdf_blobs.js")
 HINTS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in _IN_THE_PAGES_WORLD)
 WORLD = _bundle(_FOLDER / "world")

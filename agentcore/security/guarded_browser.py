@@ -16,7 +16,7 @@ from agentcore.browser.chromium.pacing import CpuSlot
 from agentcore.browser.chromium.pool import BrowserPool, first_line
 from agentcore.browser.login_state import Login, LoginKeeper, unflatten
 from agentcore.browser.navigation import open_address, reload
-from agentcore.browser.pdf.local import BLOBS_AS_DOWNLOADS, LocalPdfs
+from agentcore.browser.pdf.local import LocalPdfs
 from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
@@ -201,7 +201,6 @@ class GuardedBrowser:
         tabs = self.http.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
         self.http.pdfs = PdfViewer(tabs, self._workspace)
         LocalPdfs(tabs, self.http.pdfs, lambda file: address_of(file, self._workspace)).start()
-        await context.add_init_script(BLOBS_AS_DOWNLOADS)
         await context.route_web_socket(
             re.compile(""), lambda route: SocketGate(state, self._log, self.enforcer, tabs, route)
         )

@@ -22,7 +22,6 @@ from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError
 from agentcore.workspace import MAX_FILE_BYTES
 
-BLOBS_AS_DOWNLOADS = (Path(__file__).parents[1] / "js" / "pdf_blobs.js").read_text(encoding="utf-8")
 _LOCAL = ("blob:", "data:")
 _NAME = "document.pdf"
 _REMEMBERED = 20
