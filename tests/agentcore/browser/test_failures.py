@@ -1,6 +1,7 @@
 """Every call ends, and the next one works, whatever becomes of the page or the browser."""
 
 import asyncio
+import contextlib
 import os
 import signal
 
@@ -23,7 +24,8 @@ async def kill(pool, kind):
     cdp = await (await pool.get()).browser.new_browser_cdp_session()
     for process in (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]:
         if process["type"] == kind:
-            os.kill(process["id"], signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # the page before this one was still closing
+                os.kill(process["id"], signal.SIGKILL)
 
 
 async def test_an_endless_loop_is_broken_when_the_command_times_out(pilot, visit):
