@@ -1,7 +1,6 @@
 """Faults on one machine. Those of a cluster are in cluster/."""
 
 import asyncio
-import os
 import resource
 import signal
 import sqlite3
@@ -60,8 +59,7 @@ async def test_a_crash_with_a_write_at_stake_interrupts(victim, order_at, part, 
     pid = victim.process.pid
     doomed = processes.renderers(pid) if part == "tab" else [processes.browser(pid)]
     gone_with_them = [each for process_id in doomed for each in processes.family(process_id)]
-    for process_id in doomed:
-        os.kill(process_id, signal.SIGKILL)
+    processes.kill(doomed)
     await order.check_interrupted(victim, f"The {part} crashed")
     assert len(order.site.writes) == (moment == "sending")
     await until(lambda: not processes.any_alive(gone_with_them))
@@ -73,10 +71,8 @@ async def test_a_crash_under_a_command_answers_its_caller_and_the_next_one_works
     await sandbox(f"open {url}")
     waiting = asyncio.create_task(sandbox.run("eval fetch('/hang')", timeout=300))
     await until(lambda: site.requests[-1].path == "/hang")
-    for process_id in (
-        processes.renderers(victim.process.pid) if part == "tab" else [processes.browser(victim.process.pid)]
-    ):
-        os.kill(process_id, signal.SIGKILL)
+    pid = victim.process.pid
+    processes.kill(processes.renderers(pid) if part == "tab" else [processes.browser(pid)])
     assert (await waiting)["exit_code"] == 1
     assert await sandbox("get url") == (url if part == "browser" else "about:blank")
     await victim.call("DELETE", sandbox.path)

@@ -14,7 +14,7 @@ async def test_a_page_cannot_be_used_before_its_scripts_have_run(page):
     await page.route("**/js/app.js", hold)
     await page.reload(wait_until="commit")
     task = page.locator("textarea[name=message]")
-    await page.wait_for_function("document.readyState === 'interactive'", polling=20)
+    await page.wait_for_function("() => document.readyState === 'interactive'", polling=20)
     await expect(task).to_be_attached()
     assert not await task.is_visible()
     arrived.set()

@@ -1,5 +1,8 @@
 """The processes that descend from one that a test started."""
 
+import contextlib
+import os
+import signal
 import subprocess
 
 
@@ -20,6 +23,12 @@ def family(process_id):
 
 def any_alive(process_ids):
     return not set(process_ids).isdisjoint(pid for pid, _, _ in _living())
+
+
+def kill(process_ids):
+    for process_id in process_ids:
+        with contextlib.suppress(ProcessLookupError):  # such as the renderer of the page before, which was closing
+            os.kill(process_id, signal.SIGKILL)
 
 
 def renderers(process_id):

@@ -1,15 +1,13 @@
 """Every call ends, and the next one works, whatever becomes of the page or the browser."""
 
 import asyncio
-import contextlib
-import os
-import signal
 
 import pytest
 
 from agentcore.browser import tab
 from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
+from tests.support import processes
 from tests.support.waiting import until
 
 
@@ -22,10 +20,8 @@ async def own_pool():
 
 async def kill(pool, kind):
     cdp = await (await pool.get()).browser.new_browser_cdp_session()
-    for process in (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]:
-        if process["type"] == kind:
-            with contextlib.suppress(ProcessLookupError):  # the page before this one was still closing
-                os.kill(process["id"], signal.SIGKILL)
+    running = (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
+    processes.kill(process["id"] for process in running if process["type"] == kind)
 
 
 async def test_an_endless_loop_is_broken_when_the_command_times_out(pilot, visit):

@@ -45,6 +45,7 @@ async def test_bookmarks_from_the_star_to_a_task(operator, page, site, server):
     await page.get_by_role("button", name="Delete Bookmarks bar").click()
     await expect(page.get_by_role("alert").filter(has_text="Delete")).to_contain_text("3 bookmarks and 2 folders")
     await page.get_by_role("button", name="Delete all").click()
+    await expect(rows).to_have_count(1)
     await expect(names).to_have_text(["Shops"])
     async with page.expect_download() as saving:
         await page.get_by_role("link", name="Export").click()
