@@ -1,14 +1,11 @@
 """The real server in its own process, with a scripted model, and a second Chromium as the operator's browser."""
 
-import asyncio
-import contextlib
-import random
-
 import pytest
-from playwright.async_api import Error, async_playwright, expect
+from playwright.async_api import async_playwright, expect
 
 from agentcore.browser.chromium.pool import FLAGS
 from tests.support.browsers import light_browser
+from tests.support.latency import delay_requests
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act
 from tests.support.server import Server
@@ -61,16 +58,10 @@ async def sign_in(operators_browser, pytestconfig):
     context.on("weberror", lambda thrown: problems.append(thrown.error))
     context.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
 
-    async def delay(route):
-        await asyncio.sleep(random.uniform(0, latency))
-        with contextlib.suppress(Error):  # the page has gone meanwhile
-            await route.fallback()
-
-    if latency := pytestconfig.getoption("latency"):
-        await context.route("**", delay)
-
     async def sign_in(server, link=None):
         page = await context.new_page()
+        if latency := pytestconfig.getoption("latency"):
+            await delay_requests(page, latency)
         if not link:
             cookies = (await server.admin_cookies()).items()
             await context.add_cookies([{"name": name, "value": value, "url": server.url} for name, value in cookies])

@@ -11,6 +11,7 @@ from tests.support.demo import run_demo_until_it_asks
 from tests.support.model_server import Failure
 from tests.support.pilot import act
 from tests.support.server import Server
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -40,10 +41,14 @@ async def test_the_demo_denied_then_approved_then_scheduled(fresh, sign_in):
     demo = page.url
 
     await page.goto(f"{fresh.url}/approvals")
+    slow_previews = []
+    await page.route("**/preview", lambda route: slow_previews.append(route), times=1)  # typing overtakes it
     await card.get_by_text("Allow more like this").click()
+    await until(lambda: slow_previews)
     await card.get_by_role("textbox", name="To", exact=True).fill("ten")
     await page.keyboard.press("Enter")
     await expect(card.get_by_role("status")).to_contain_text("Quantity, To: must be a plain number")
+    await slow_previews[0].abort()
     await card.get_by_role("textbox", name="To", exact=True).fill("10")
     async with page.expect_response("**/pending?*") as refreshed:
         await page.evaluate("document.dispatchEvent(new Event('attention'))")

@@ -2,7 +2,8 @@
 
 const QUIET_MS = 600;
 const busyUntil = new WeakMap();
-const posts = (element) => element.matches("[hx-post], form[method=post]");
+// A preview changes nothing, and its newest request has to replace the one under way.
+const posts = (element) => element.matches("[hx-post]:not([hx-sync$=':replace']), form[method=post]");
 const isBusy = (element) => performance.now() < (busyUntil.get(element) ?? 0);
 let leaving = [];
 
