@@ -49,11 +49,36 @@ class Principal:
 
     @property
     def sees_all(self) -> bool:
-        """Whether they see sessions that others started."""
+        """Whether they see sessions that others started, unless those are private."""
         return self.role is not None or self.is_admin or "approve" in self.scopes
 
+    def sees(self, owner: str, audience: str | None) -> bool:
+        """Whether they see a session with that owner. `audience` is its `Audience.keys`, if it is private."""
+        is_admitted = audience is None or not {self.key, "everyone"}.isdisjoint(audience.split())
+        return is_admitted and (self.sees_all or owner == self.key)
+
     def visible(self, rows: Rows, owner_column: str = "owner") -> Rows:
+        """The rows that they see: sessions, or with `session__owner` rows that belong to a session."""
+        rows = self.without_private(rows)
         return rows if self.sees_all else rows.filter(**{owner_column: self.key})
+
+    def without_private(self, rows: Rows) -> Rows:
+        """Leave out the rows that come from a profile which is private to others, themselves or by their session."""
+        closed = apps.get_model("dashboard", "Audience").without(self.key).values("pk")
+        for column in _source_columns(rows.model):
+            rows = rows.exclude(**{f"{column}__in": closed})
+        return rows
+
+
+@cache
+def _source_columns(model: Any) -> list[str]:
+    """The columns that name the profile which a model's rows come from. A model with none is a mistake."""
+    fields = model._meta.concrete_fields
+    columns = [each.name for each in fields if each.name == "source_profile"]
+    columns += [f"{each.name}__source_profile" for each in fields if each.name in ("session", "only_in")]
+    if not columns:
+        raise TypeError(f"{model.__name__} belongs to no session and comes from no profile")
+    return columns
 
 
 def key_of(user: Any) -> str:

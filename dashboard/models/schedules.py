@@ -6,11 +6,12 @@ from django.db import models
 from django.utils import timezone
 
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.sessions import Session
 from dashboard.models.skills import Skill
 
 
-class Schedule(models.Model):
+class Schedule(FromProfile):
     """A task or a skill that starts by itself. `next_at` is null while it is paused."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)

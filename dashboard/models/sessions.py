@@ -8,10 +8,11 @@ from django.utils import timezone
 from agentcore import states
 from agentcore.stored_events import with_facts
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.vault import Profile
 
 
-class Session(models.Model):
+class Session(FromProfile):
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     title = models.CharField(max_length=200, blank=True)
     started_by = models.CharField(max_length=150)
@@ -66,6 +67,10 @@ class Session(models.Model):
 
     def __str__(self) -> str:
         return self.title or "Sandbox"
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        self.source_profile = self.source_profile or self.profile_id
+        super().save(**options)
 
     @property
     def status(self) -> str:

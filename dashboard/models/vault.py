@@ -6,8 +6,7 @@ from django.conf import settings
 from django.db import models
 
 from dashboard.models.fields import EncryptedJSONField
-
-EVERYONE = "everyone"
+from dashboard.models.privacy import EVERYONE as EVERYONE
 
 
 def is_open_to(key: str, owner: str, shared_with: list[str]) -> bool:

@@ -15,12 +15,13 @@ from dashboard.lib.errors import Refused
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
 from dashboard.services import audit
-from dashboard.services.records import log
+from dashboard.services.records import log, visibility
 from dashboard.services.vault import secrets
 
 _ACCESS_QUERY = """
-    SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with
-    FROM dashboard_session s LEFT JOIN dashboard_profile p ON p.id = s.profile_id WHERE s.id = %s
+    SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with, a.keys
+    FROM dashboard_session s LEFT JOIN dashboard_profile p ON p.id = s.profile_id
+    LEFT JOIN dashboard_audience a ON a.profile_id = s.source_profile WHERE s.id = %s
 """
 
 
@@ -33,6 +34,7 @@ class _SessionAccess(NamedTuple):
     profile_ceiling: str | None
     profile_owner: str
     shared_with: str  # as JSON
+    audience: str | None
 
 
 def check_policy(
@@ -49,8 +51,8 @@ def check_policy(
 
 def _access(session_id: str, who: Principal) -> _SessionAccess:
     row = sql.first_row(_ACCESS_QUERY, clean(session_id))
-    if row is None or not (who.sees_all or row[0] == who.key):
-        raise Refused(404, "There is no such session.")
+    if row is None or not who.sees(row[0], row[-1]):
+        raise Refused(404, visibility.NO_SESSION)
     return _SessionAccess(*row)
 
 
