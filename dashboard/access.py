@@ -64,21 +64,9 @@ class Principal:
 
     def without_private(self, rows: Rows) -> Rows:
         """Leave out the rows that come from a profile which is private to others, themselves or by their session."""
-        closed = apps.get_model("dashboard", "Audience").without(self.key).values("pk")
-        for column in _source_columns(rows.model):
-            rows = rows.exclude(**{f"{column}__in": closed})
-        return rows
+        from dashboard.models.privacy import hidden_from  # only here, since the command line imports no models
 
-
-@cache
-def _source_columns(model: Any) -> list[str]:
-    """The columns that name the profile which a model's rows come from. A model with none is a mistake."""
-    fields = model._meta.concrete_fields
-    columns = [each.name for each in fields if each.name == "source_profile"]
-    columns += [f"{each.name}__source_profile" for each in fields if each.name in ("session", "only_in")]
-    if not columns:
-        raise TypeError(f"{model.__name__} belongs to no session and comes from no profile")
-    return columns
+        return rows.exclude(hidden_from(self.key, rows.model))
 
 
 def key_of(user: Any) -> str:

@@ -7,6 +7,7 @@ from agentcore.aio import Background
 from dashboard import bus
 from dashboard.consumers.base import SignedInConsumer
 from dashboard.lib.errors import Refused
+from dashboard.models import Session
 from dashboard.presenters import timeline
 from dashboard.services.sessions import lifecycle
 
@@ -39,10 +40,14 @@ class AgentConsumer(SignedInConsumer):
             raise Refused(400, "`after` is an event's number.")
         self.html = "html" in query
         if "session_id" in query:
-            self.session_id = (await bus.db(lifecycle.seen_by, self.who, query["session_id"])).pk
+            self.bind(await bus.db(lifecycle.seen_by, self.who, query["session_id"]))
         await self.accept()
         if self.session_id:
             self.background.spawn(self._follow(int(after)))
+
+    def bind(self, session: Session) -> None:
+        super().bind(session)
+        self.session_id = session.pk
 
     async def handle(self, message: dict[str, Any]) -> None:
         kind = message.get("type")
@@ -52,7 +57,7 @@ class AgentConsumer(SignedInConsumer):
                 await bus.db(lifecycle.say, self.session_id, self.who, typed)
             else:
                 options = lifecycle.Options.model_validate(message)
-                self.session_id = (await bus.db(lifecycle.start_task, self.who, options, typed)).pk
+                self.bind(await bus.db(lifecycle.start_task, self.who, options, typed))
                 self.background.spawn(self._follow(0))
         elif kind in ("pause", "resume", "stop"):
             await bus.db(lifecycle.control, self.session_id, self.who, kind)

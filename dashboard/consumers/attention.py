@@ -18,8 +18,9 @@ class AttentionConsumer(SignedInConsumer):
         raise Refused(400, "This socket only sends.")
 
     async def _follow(self) -> None:
+        sent = None
         async with attention.feed.follow(None) as summaries:
-            async for summary in summaries:
-                items = [each for each in summary["items"] if each["only_for"] in ("", self.who.key)]
-                await self.send_json({"type": "attention", "approvals": summary["approvals"], "items": items})
+            async for parts in summaries:
+                if (summary := attention.seen_by(self.who, parts)) != sent:  # a repeat would tell of a private change
+                    await self.send_json({"type": "attention", **(sent := summary)})
         await self.close(4500)  # the reader failed, and a reconnect starts another

@@ -15,10 +15,12 @@ from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib import json_input, outages
 from dashboard.lib.errors import Refused
+from dashboard.models import Session
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, revocation, tokens
 
 REVOKED = 4401
+HIDDEN = 4404
 _FAILED = 1011
 
 
@@ -37,7 +39,7 @@ def _credential(scope: Any) -> tuple[Callable[[str], Principal | None], str]:
 
 class SignedInConsumer(AsyncWebsocketConsumer):
     who: Principal
-    _revoked = False
+    revoked = False
     _gone = False
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -61,7 +63,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
         try:
             await self._identify()
             if session_id := self.scope["url_route"]["kwargs"].get("session_id"):
-                await bus.db(lifecycle.seen_by, self.who, session_id)
+                self.bind(await bus.db(lifecycle.seen_by, self.who, session_id))
             await self.opened(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))))
         except Refused:
             await self.background.close()
@@ -79,9 +81,19 @@ class SignedInConsumer(AsyncWebsocketConsumer):
 
     async def _close_when_revoked(self, credential: revocation.Credential) -> None:
         await revocation.until_revoked(credential)
-        self._revoked = True
+        await self._cut_off(REVOKED)
+
+    def bind(self, session: Session) -> None:
+        """Close the socket once the session is private to others."""
+        self.background.spawn(self._close_when_hidden(session))
+
+    async def _close_when_hidden(self, session: Session) -> None:
+        await self._cut_off(HIDDEN if await revocation.until_hidden(self.who, session) else _FAILED)
+
+    async def _cut_off(self, code: int) -> None:
+        self.revoked = True
         await self.background.close()
-        await self.close(REVOKED)
+        await self.close(code)
 
     async def disconnect(self, code: int) -> None:
         self._gone = True
@@ -107,7 +119,7 @@ class SignedInConsumer(AsyncWebsocketConsumer):
     async def dispatch(self, message: Any) -> None:
         """Call the message's handler. Channels would first tidy database connections, for each frame and mouse move."""
         # A client can go on sending while its socket closes, and frames can go on arriving for it.
-        if not self._revoked or message["type"] == "websocket.disconnect":
+        if not self.revoked or message["type"] == "websocket.disconnect":
             await getattr(self, message["type"].replace(".", "_"))(message)
 
     async def send_json(self, message: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from agentcore.live.requests import AnyRequest
 from dashboard import bus
-from dashboard.consumers.base import REVOKED, SignedInConsumer
+from dashboard.consumers.base import SignedInConsumer
 from dashboard.lib import outages
 from dashboard.lib.errors import Refused
 from dashboard.services import permissions
@@ -48,7 +48,7 @@ class ViewConsumer(SignedInConsumer):
     async def disconnect(self, code: int) -> None:
         await super().disconnect(code)
         if self.session_id:
-            may_return = code != REVOKED and (bool(self._client) or code not in _CLEAN_CLOSES)
+            may_return = not self.revoked and (bool(self._client) or code not in _CLEAN_CLOSES)
             self._tell("leave", may_return=may_return)
             await bus.layer().group_discard(bus.viewers_of(self.session_id), self.channel_name)
 

@@ -1,9 +1,17 @@
 """Who may see what was done with a private profile."""
 
+from functools import cache
+
 from django.db import models
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 EVERYONE = "everyone"
+ANYBODY = "anybody"  # a key that nobody has, so that what it may see, all may see
+
+
+def admits(audience: str | None, key: str) -> bool:
+    """Whether the key is in an audience's `keys`. With no audience, nothing is private."""
+    return audience is None or not {key, EVERYONE}.isdisjoint(audience.split())
 
 
 class Audience(models.Model):
@@ -14,6 +22,11 @@ class Audience(models.Model):
 
     profile_id = models.BigIntegerField(primary_key=True)
     keys = models.TextField()  # with a space before and after each, which every database can search alike
+    profile_keys = models.JSONField(default=list)  # each `Profile.key` that it has had while it was private
+
+    @staticmethod
+    def of(profile_id: int | None) -> str | None:
+        return Audience.objects.filter(pk=profile_id or 0).values_list("keys", flat=True).first()
 
     @staticmethod
     def without(key: str) -> "QuerySet[Audience]":
@@ -28,3 +41,19 @@ class FromProfile(models.Model):
 
     class Meta:
         abstract = True
+
+
+@cache
+def _source_columns(model: type[models.Model]) -> list[str]:
+    fields = model._meta.concrete_fields
+    columns = [each.name for each in fields if each.name == "source_profile"]
+    columns += [f"{each.name}__source_profile" for each in fields if each.name in ("session", "only_in")]
+    if not columns:
+        raise TypeError(f"{model.__name__} belongs to no session and comes from no profile")
+    return columns
+
+
+def hidden_from(key: str, model: type[models.Model]) -> Q:
+    """Matches the model's rows that come from a profile which is private to others, themselves or by their session."""
+    closed = Audience.without(key).values("pk")
+    return Q(*((f"{column}__in", closed) for column in _source_columns(model)), _connector=Q.OR)

@@ -1,5 +1,6 @@
 """A session is a numbered log of events. The columns of `Session` are a summary of that log."""
 
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -8,7 +9,7 @@ from django.utils import timezone
 from agentcore import states
 from agentcore.stored_events import with_facts
 from dashboard.models.fields import EncryptedJSONField, new_id
-from dashboard.models.privacy import FromProfile
+from dashboard.models.privacy import ANYBODY, Audience, FromProfile, admits
 from dashboard.models.vault import Profile
 
 
@@ -69,8 +70,22 @@ class Session(FromProfile):
         return self.title or "Sandbox"
 
     def save(self, **options: Any) -> None:  # type: ignore[override]
-        self.source_profile = self.source_profile or self.profile_id
+        self.source_profile = self.source
         super().save(**options)
+
+    @property
+    def source(self) -> int | None:
+        """The id of the profile that it was started with. An old row names none until that profile is made private."""
+        return self.source_profile or self.profile_id
+
+    @cached_property
+    def audience(self) -> str | None:
+        """The keys of those who may see it, if its profile is private."""
+        return Audience.of(self.source)
+
+    @property
+    def is_private(self) -> bool:
+        return not admits(self.audience, ANYBODY)
 
     @property
     def status(self) -> str:

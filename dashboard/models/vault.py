@@ -7,6 +7,7 @@ from django.db import models
 
 from dashboard.models.fields import EncryptedJSONField
 from dashboard.models.privacy import EVERYONE as EVERYONE
+from dashboard.models.privacy import Audience
 
 
 def is_open_to(key: str, owner: str, shared_with: list[str]) -> bool:
@@ -37,6 +38,16 @@ class Profile(Owned):
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def members(self) -> str:
+        """Its owner and those it is shared with, as `Audience.keys`."""
+        return f" {' '.join(filter(None, (self.owner, *self.shared_with)))} "
+
+    @property
+    def audience(self) -> str | None:
+        """The keys of those who see its sessions, if they are private."""
+        return Audience.of(self.pk)
 
 
 class Secret(Owned):

@@ -13,10 +13,11 @@ from django_htmx.http import trigger_client_event
 from agentcore import states
 from agentcore.policies import is_looser
 from agentcore.text import clean
-from dashboard.access import person
+from dashboard.access import Principal, person
 from dashboard.models import Session
 from dashboard.presenters.filters import ago
 from dashboard.services.allowances import sharing as allowances
+from dashboard.services.records import visibility
 from dashboard.services.sessions import lifecycle
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
@@ -33,7 +34,7 @@ POLICY_LABELS = {
 }
 
 
-def _tiles() -> dict[str, Any]:
+def _tiles(who: Principal) -> dict[str, Any]:
     """The sessions to show. Those that need a person come first, so they are never the ones left out."""
     live = Q(state__in=states.UNFINISHED) | Q(pending_approvals__gt=0)
     urgency = Case(
@@ -42,13 +43,15 @@ def _tiles() -> dict[str, Any]:
         When(state="running", then=2),
         default=3,
     )
-    at_work = Session.objects.filter(live).order_by(urgency, "created_at")
-    recent = Session.objects.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
+    sessions = who.visible(Session.objects.all())
+    at_work = sessions.filter(live).order_by(urgency, "created_at")
+    recent = sessions.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
     shown = list(at_work[:_MOST_TILES])
     more = at_work.count() - _MOST_TILES if len(shown) == _MOST_TILES else 0
     shown += recent.order_by("-created_at")[:_MOST_AT_REST]
-    stoppable = lifecycle.at_work().exists()
-    state = [(each.pk, each.last_seq, each.reason, ago(each.updated_at)) for each in shown]
+    visibility.mark(shown)
+    stoppable = lifecycle.stoppable_by(who).exists()
+    state = [(each.pk, each.last_seq, each.reason, each.is_private, ago(each.updated_at)) for each in shown]
     return {"sessions": shown, "more": more, "stoppable": stoppable, "version": version_of([state, more, stoppable])}
 
 
@@ -64,12 +67,12 @@ def page(request: HttpRequest) -> HttpResponse:
         "allowance": request.GET.get("allowance", ""),
         "task": clean(request.GET.get("task", ""))[: lifecycle.MAX_MESSAGE_CHARACTERS],
     }
-    return render(request, "dashboard/fleet.html", context | _tiles())
+    return render(request, "dashboard/fleet.html", context | _tiles(who))
 
 
 @require_GET
 def tiles(request: HttpRequest) -> HttpResponse:
-    return if_changed(request, "dashboard/tiles.html", _tiles())
+    return if_changed(request, "dashboard/tiles.html", _tiles(person(request.user)))
 
 
 @require_POST

@@ -15,7 +15,7 @@ from dashboard.models import Approval, Session
 from dashboard.presenters import exports
 from dashboard.presenters import trace as story
 from dashboard.presenters.changes import listed
-from dashboard.services.records import changes, pictures, search
+from dashboard.services.records import changes, pictures, search, visibility
 from dashboard.services.sessions import lifecycle, retention
 from dashboard.views.common import go_to, needs, refreshed
 
@@ -37,6 +37,7 @@ def page(request: HttpRequest) -> HttpResponse:
     except Refused as problem:  # shown beside the form, so that what was typed is kept
         return render(request, "dashboard/history.html", context | {"problem": problem}, status=400)
     rows, following = paging.page(found, request.GET.get("cursor", ""), _PAGE_SIZE)
+    visibility.mark(rows)
     context |= {"sessions": rows, "next": following, "filtered": filters.any}
     return render(request, "dashboard/history.html", context)
 

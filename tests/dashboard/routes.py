@@ -138,6 +138,8 @@ SCREENS = """
     run      POST  /settings/profiles/{profile}/clear
     run      POST  /settings/profiles/{profile}/share
     admin    POST  /settings/profiles/{profile}/limit
+    run      POST  /settings/profiles/{profile}/privacy       {"private": "false"}
+    run      POST  /settings/profiles/own/privacy             {"private": "false"}
     run      GET   /settings/secrets
     approve  POST  /settings/secrets/new
     approve  POST  /settings/secrets/remove
@@ -244,4 +246,39 @@ SOCKETS = """
     see      OPEN  /ws/sessions/{session}/view?tile=1
     control  SEND  /ws/sessions/{session}/view      {"type": "control", "take": true}
     control  SEND  /ws/sessions/{session}/view      {"type": "dialog", "id": 1, "accept": true}
+"""
+
+# More ways to name something private, with the status that an outsider gets. test_private_routes.py tries these, and
+# all the routes above.
+PRIVATE_SCREENS = """
+    200  GET   /allowances?session={session}
+    200  GET   /allowances/{open_allowance}?from={session}
+    200  GET   /allowances/summary?allowance={allowance}
+    404  GET   /allowances/{allowance}
+    404  GET   /allowances/{kept}
+    404  POST  /allowances/{allowance}/revoke
+    404  POST  /settings/known-reads/{read}/revoke
+    404  GET   /schedules/new?session={session}
+    200  GET   /schedules/{open_schedule}
+    404  GET   /skill-jobs/{checked}
+    404  POST  /skill-jobs/{checked}/discard
+    404  GET   /skills/look/2
+    404  GET   /skills/look/2/edit
+    404  POST  /skills/look/2/release
+    403  POST  /settings/profiles/{profile}/share
+    403  POST  /settings/profiles/{profile}/privacy   {"private": "false"}
+"""
+
+PRIVATE_API = """
+    200  GET   /v1/sessions?q=xyzzy
+    200  GET   /v1/approvals?session_id={session}
+    404  GET   /v1/allowances/{allowance}
+    200  GET   /v1/schedules/{open_schedule}/runs
+    404  GET   /v1/skills/look/versions/2
+    404  GET   /v1/skills/look/versions/2.0
+    404  POST  /v1/skills/look/releases   {"version": 2}
+    404  POST  /v1/skills                 {"key": "copy", "session_id": "{session}"}
+    404  POST  /v1/skills                 {"key": "copy", "execution_id": "{execution}"}
+    404  POST  /v1/chat                   {"session_id": "{session}", "policy": "strict"}
+    201  POST  /v1/skills                 {"key": "look", "definition": {"steps": [{"action": {"tool": "go_back"}}]}}
 """

@@ -175,11 +175,15 @@ async def call(caller, route, *, as_form):
     return f"answered {status}" if status in (405, 500) else "let in"
 
 
-async def use_socket(caller, route):
-    url = urlsplit(caller.fill(route.path))
+def socket_to(caller, path):
+    url = urlsplit(path)
     headers = [(name.lower().encode(), value.encode()) for name, value in caller.headers.items()]
     scope = {"type": "websocket", "path": url.path, "query_string": url.query.encode(), "headers": headers}
-    socket = ApplicationCommunicator(asgi.application, scope)
+    return ApplicationCommunicator(asgi.application, scope)
+
+
+async def use_socket(caller, route):
+    socket = socket_to(caller, caller.fill(route.path))
     await socket.send_input({"type": "websocket.connect"})
     try:
         if (await socket.receive_output(30))["type"] == "websocket.close":

@@ -11,7 +11,7 @@ from dashboard import bus
 from dashboard.access import Principal
 from dashboard.api.mcp import answers
 from dashboard.config import load_config
-from dashboard.services.sessions import open_calls
+from dashboard.services.sessions import lifecycle, open_calls, undecidable
 from dashboard.services.sessions.commands import ToolCall
 from dashboard.services.sessions.open_calls import Standing
 
@@ -23,6 +23,10 @@ _lines: dict[str, list["Waiter"]] = {}  # by session, so that calls sent togethe
 def address(page: str, key: str) -> str:
     config = load_config()
     return (config.public_url or config.local_url).rstrip("/") + reverse(page, args=[key])
+
+
+def _warning(session_id: str) -> str:
+    return undecidable.warning_for(lifecycle.get_session(session_id))
 
 
 class Waiter:
@@ -82,7 +86,10 @@ class Waiter:
                 break
         if not call or call.id != call_id:
             return answers.text("The call is over, and another request has got its result. Do not repeat it.")
-        return answers.of_call(call, await self._tell_of(call))
+        answer = answers.of_call(call, await self._tell_of(call))
+        if call.approval_ids and (warning := await bus.db(_warning, self._session_id)):
+            answer.content.append(types.TextContent(text=warning))
+        return answer
 
     async def _tell_of(self, call: Standing) -> list[str]:
         """Close a call whose result the client is about to get. Returns the addresses of its pending approvals."""

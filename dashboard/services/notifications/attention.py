@@ -6,16 +6,21 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
 from agentcore import states
 from agentcore.text import shorten
 from dashboard import bus
+from dashboard.access import Principal
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Approval, Event, Session
+from dashboard.models.privacy import ANYBODY, Audience, admits, hidden_from
+from dashboard.services.records import visibility
 
+Summary = dict[str, Any]
+Parts = list[tuple[str | None, Summary]]  # each with the audience that may see it
 _GROUP = "attention"
 _MOST_ITEMS = 50
 _JUST_ENDED = timedelta(minutes=10)
@@ -45,27 +50,52 @@ def _session_item(session: Any, text: str, only_for: str = "") -> dict[str, str]
     return _item(key, str(session), text, reverse("session", args=[session.pk]), only_for)
 
 
-def summary() -> dict[str, Any]:
+def _just_ended() -> Q:
+    return Q(state__in=("completed", "failed"), updated_at__gt=timezone.now() - _JUST_ENDED)
+
+
+def _summary(profiles: Q, of_session: Q) -> Summary:
     """The number of pending approvals, the newest items that wait, and, for their owners, sessions that just ended."""
-    pending = Approval.objects.filter(status="pending").select_related("session").order_by("-created_at")
+    pending = Approval.objects.filter(of_session, status="pending").select_related("session").order_by("-created_at")
     items = [
         _item(each.pk, str(each.session), each.question["action"]["summary"], f"{reverse('approvals')}#slot-{each.pk}")
         for each in pending[:_MOST_ITEMS]
     ]
     count = len(items) if len(items) < _MOST_ITEMS else pending.count()
-    items += [_session_item(each, each.reason) for each in _with_last_change(halted())[:_MOST_ITEMS]]
-    since = timezone.now() - _JUST_ENDED
-    ended = Session.objects.filter(state__in=("completed", "failed"), updated_at__gt=since).order_by("-updated_at")
-    for each in _with_last_change(ended).filter(changed_at__gt=since, owner__startswith="user-")[:_MOST_ITEMS]:
+    items += [_session_item(each, each.reason) for each in _with_last_change(halted().filter(profiles))[:_MOST_ITEMS]]
+    ended = _with_last_change(Session.objects.filter(profiles, _just_ended()).order_by("-updated_at"))
+    for each in ended.filter(changed_at__gt=timezone.now() - _JUST_ENDED, owner__startswith="user-")[:_MOST_ITEMS]:
         items.append(_session_item(each, f"{each.state.capitalize()}: {each.reason or each.last_step}", each.owner))
     return {"approvals": count, "items": items}
 
 
-async def _summaries(_: None) -> AsyncIterator[dict[str, Any]]:
-    async with bus.listen(_GROUP) as next_wake:
+def summary() -> Summary:
+    """The summary of the sessions that are not private."""
+    return _summary(~hidden_from(ANYBODY, Session), ~hidden_from(ANYBODY, Approval))
+
+
+def parts() -> Parts:
+    """The summaries of the open sessions and of each private profile that has news. One reading serves all sockets."""
+    found: Parts = [(None, summary())]
+    if audiences := dict(Audience.without(ANYBODY).values_list("pk", "keys")):
+        asking = Q(pk__in=Approval.objects.filter(status="pending").values("session"))
+        news = Session.objects.filter(asking | Q(state__in=states.HALTED) | _just_ended())
+        for each in sorted(audiences.keys() & set(news.values_list("source_profile", flat=True))):
+            found.append((audiences[each], _summary(Q(source_profile=each), Q(session__source_profile=each))))
+    return found
+
+
+def seen_by(who: Principal, every_part: Parts) -> Summary:
+    theirs = [part for audience, part in every_part if admits(audience, who.key)]
+    items = [each for part in theirs for each in part["items"] if each["only_for"] in ("", who.key)]
+    return {"approvals": sum(part["approvals"] for part in theirs), "items": items}
+
+
+async def _summaries(_: None) -> AsyncIterator[Parts]:
+    async with bus.listen(_GROUP, visibility.CHANGES) as next_wake:
         while True:
             with contextlib.suppress(DatabaseError):  # the next poll tries again
-                yield await bus.db(summary)
+                yield await bus.db(parts)
             await next_wake()
 
 

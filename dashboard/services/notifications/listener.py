@@ -6,9 +6,15 @@ from typing import Any
 from agentcore import states
 from dashboard.lib import sql
 from dashboard.models import Session, SkillJob
+from dashboard.models.privacy import ANYBODY, admits
 from dashboard.services.notifications import notices, outbox, webhooks
+from dashboard.services.sessions import undecidable
 
-_ANY_RECEIVER = "SELECT EXISTS (SELECT 1 FROM dashboard_webhook), EXISTS (SELECT 1 FROM dashboard_channel)"
+_WHO_HEARS = """
+    SELECT EXISTS (SELECT 1 FROM dashboard_webhook), EXISTS (SELECT 1 FROM dashboard_channel),
+    (SELECT a.keys FROM dashboard_session s JOIN dashboard_audience a ON a.profile_id = s.source_profile
+     WHERE s.id = %s)
+"""
 # Whoever answers a row job's cards one after another needs no message for each. One left waiting is told after this.
 _LATER_ROWS_WAIT = timedelta(minutes=5)
 
@@ -20,12 +26,15 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         return
     if data.get("code") == "set_aside":  # its card has been announced
         return
-    has_webhook, has_channels = sql.first_row(_ANY_RECEIVER) or (False, False)
+    has_webhook, has_channels, audience = sql.first_row(_WHO_HEARS, session_id) or (False, False, None)
+    if asks and audience is not None:
+        undecidable.warn(Session.objects.get(pk=session_id))
+    has_webhook = has_webhook and admits(audience, ANYBODY)  # whoever reads it is in no audience
     if not (has_webhook or has_channels):
         return
     session = Session.objects.get(pk=session_id)
     event = "approval" if asks else _event_of(session, data)
-    channels = outbox.listening(event, session.owner) if event and has_channels else []
+    channels = outbox.listening(event, session.owner, audience) if event and has_channels else []
     if not (has_webhook or channels):
         return
     notice = notices.of_card(session, data) if asks else notices.of_state(session)
@@ -33,7 +42,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         webhooks.tell(session, data, notice)
     delay = _LATER_ROWS_WAIT if asks and channels and _rows_asked_before(session) else timedelta()
     for channel in channels:
-        outbox.queue_notice(channel, str(event), notice, delay)
+        outbox.queue_notice(channel, str(event), notice, delay, session.source)
 
 
 def _event_of(session: Session, change: dict[str, Any]) -> notices.Event | None:

@@ -12,7 +12,9 @@ from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import BUILT_IN_KEYS, key_of, role_of
 from dashboard.models import Approval, Channel, Delivery, Token, Webhook
+from dashboard.models.privacy import ANYBODY, Audience, admits
 from dashboard.services.notifications.notices import Event, Notice, as_text
+from dashboard.services.records import visibility
 
 GROUP = "webhooks"  # workers of other versions use this name too
 RETRY_SECONDS = (2, 10, 60, 300, 1800, 7200, 18_000, 36_000)
@@ -49,14 +51,18 @@ class Outcome:
         return cls(f"HTTP {status}", delivered=200 <= status < 300)
 
 
-def queue(channel: Channel | None, kind: str, body: str, delay: timedelta = timedelta()) -> None:
-    """Queue a message for a channel, or for the webhook, in the caller's transaction."""
-    Delivery.objects.create(channel=channel, type=kind, body=body, due_at=timezone.now() + delay)
+def queue(
+    channel: Channel | None, kind: str, body: str, delay: timedelta = timedelta(), source: int | None = None
+) -> None:
+    """Queue a message for a channel, or for the webhook, in the caller's transaction. `source` is its profile's id."""
+    Delivery.objects.create(channel=channel, type=kind, body=body, due_at=timezone.now() + delay, source_profile=source)
     bus.wake(GROUP)
 
 
-def queue_notice(channel: Channel, kind: str, notice: Notice, delay: timedelta = timedelta()) -> None:
-    queue(channel, kind, json.dumps(asdict(notice)), delay)
+def queue_notice(
+    channel: Channel, kind: str, notice: Notice, delay: timedelta = timedelta(), source: int | None = None
+) -> None:
+    queue(channel, kind, json.dumps(asdict(notice)), delay, source)
 
 
 def _owns(channel: Channel, owner_key: str) -> bool:
@@ -69,27 +75,32 @@ def _owns(channel: Channel, owner_key: str) -> bool:
 
 
 @transaction.atomic(savepoint=False)
-def listening(event: Event, owner_key: str) -> list[Channel]:
+def listening(event: Event, owner_key: str, audience: str | None) -> list[Channel]:
     """The channels that want this event of that owner's. They are locked, so that none is removed meanwhile."""
     channels = Channel.objects.filter(user__is_active=True).select_related("user").defer("address")
-    wanted = [each.pk for each in channels if event in each.events and (each.of_everyone or _owns(each, owner_key))]
+    admitted = [each for each in channels if admits(audience, key_of(each.user))]
+    wanted = [each.pk for each in admitted if event in each.events and (each.of_everyone or _owns(each, owner_key))]
     return list(Channel.objects.filter(pk__in=wanted).select_for_update(no_key=True).order_by("pk").only("pk"))
 
 
-def tell_owner(owner_key: str, title: str, text: str, path: str) -> None:
+def tell_owner(owner_key: str, title: str, text: str, path: str, source: int | None = None) -> None:
     """Queue a notice that a schedule was paused, in the caller's transaction. `path` is the page that it links to."""
     notice = Notice(as_text(title, 120), as_text(text, 300), path)
-    for channel in listening("schedule_paused", owner_key):
-        queue_notice(channel, "schedule_paused", notice)
+    for channel in listening("schedule_paused", owner_key, Audience.of(source)):
+        queue_notice(channel, "schedule_paused", notice, source=source)
 
 
 def _prepare(delivery: Delivery) -> Claim | None:
-    """Find a delivery's receiver. Give None if there is none any more, or if its card no longer waits."""
+    """Find a delivery's receiver. Give None if it is gone or may no longer be told, or if the card is decided."""
     if delivery.channel_id is None:
         webhook = Webhook.objects.first()
-        return Claim(delivery, webhook) if webhook else None
+        return (
+            Claim(delivery, webhook)
+            if webhook and not visibility.is_closed_to(ANYBODY, delivery.source_profile)
+            else None
+        )
     channel = Channel.objects.select_related("user").filter(pk=delivery.channel_id, user__is_active=True).first()
-    if channel is None:
+    if channel is None or visibility.is_closed_to(key_of(channel.user), delivery.source_profile):
         return None
     prepared = Claim(delivery, channel, bounded=role_of(channel.user) != "admin")
     card = prepared.notice.approval_id

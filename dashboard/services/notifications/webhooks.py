@@ -63,10 +63,10 @@ def send_test(who: Principal) -> None:
     _queue("test", "This is a test from Pilothouse.", {"by": who.name})
 
 
-def _queue(kind: str, text: str, details: dict[str, Any]) -> None:
+def _queue(kind: str, text: str, details: dict[str, Any], source: int | None = None) -> None:
     """`text` is what Slack and its like show."""
     message = {"type": kind, "timestamp": timezone.now().isoformat(), "data": details, "text": text}
-    outbox.queue(None, kind, json.dumps(message))
+    outbox.queue(None, kind, json.dumps(message), source=source)
 
 
 def tell(session: Session, event: dict[str, Any], notice: Notice) -> None:
@@ -84,7 +84,7 @@ def tell(session: Session, event: dict[str, Any], notice: Notice) -> None:
     elif event["state"] == "completed" and (result := session.events.filter(type="result").order_by("seq").last()):
         details["output"] = shorten(result.data["output"], 4000)
     kind = "session.finished" if details["state"] in states.FINISHED else "session.needs_input"
-    _queue(kind, f"{notice.title}\n{notice.text}\n{notice.link}", details)
+    _queue(kind, f"{notice.title}\n{notice.text}\n{notice.link}", details, session.source)
 
 
 def signed_headers(secret: str, message_id: str, body: str) -> dict[str, str]:

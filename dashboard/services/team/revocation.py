@@ -1,5 +1,7 @@
 """Ends the open connections and the work of a person or a token whose rights have changed, in every process."""
 
+import contextlib
+import itertools
 import logging
 from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass, field
@@ -10,12 +12,12 @@ from django.db.models import Q
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib.feeds import Feeds
-from dashboard.models import Guest
+from dashboard.models import Guest, Session
 from dashboard.services.allowances import grants
-from dashboard.services.sessions import lifecycle
+from dashboard.services.records import visibility
+from dashboard.services.sessions import lifecycle, undecidable
 
 logger = logging.getLogger(__name__)
-_GROUP = "rights"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Credential:
 
 def announce() -> None:
     """Have every process check its credentials. Call it in the change's transaction. A poll covers a lost message."""
-    bus.wake(_GROUP)
+    bus.wake(visibility.CHANGES)
 
 
 def cut_off(key: str, by: Principal) -> None:
@@ -37,11 +39,12 @@ def cut_off(key: str, by: Principal) -> None:
     joined = Guest.objects.filter(key=key).values("session")
     lifecycle.control_each(lifecycle.at_work().filter(Q(owner=key) | Q(pk__in=joined)), by, "stop")
     grants.revoke_all_from(key, by)
+    undecidable.warn_all()
     announce()
 
 
 async def _watch_credential(credential: Credential) -> AsyncIterator[bool]:
-    async with bus.listen(_GROUP) as next_wake:
+    async with bus.listen(visibility.CHANGES) as next_wake:
         while True:
             try:
                 if await bus.db(credential.look_up, credential.secret) != credential.stood_for:
@@ -59,3 +62,27 @@ async def until_revoked(credential: Credential) -> None:
     """Wait until the credential's rights change. To be safe, also return if it cannot be watched any more."""
     async with _revocations.follow(credential) as news:
         await anext(news, None)
+
+
+async def _watch_audiences(_: None) -> AsyncIterator[tuple[int, dict[int, str]]]:
+    """Each reading is numbered, so that it counts as news even if a change was undone since the last."""
+    async with bus.listen(visibility.CHANGES) as next_wake:
+        for number in itertools.count():
+            with contextlib.suppress(DatabaseError):
+                yield number, await bus.db(visibility.audiences)
+            await next_wake()
+
+
+_audiences = Feeds(_watch_audiences)
+
+
+async def until_hidden(who: Principal, session: Session) -> bool:
+    """Wait until the session is private to others, and return True. Return False if it cannot be watched any more."""
+    async with _audiences.follow(None) as readings:
+        async for _, audiences in readings:
+            if not who.sees(session.owner, audiences.get(session.source or 0)):
+                with contextlib.suppress(DatabaseError):  # the reading may be older than the caller's admission
+                    if await bus.db(visibility.may_see, who, session.pk):
+                        continue
+                return True
+    return False

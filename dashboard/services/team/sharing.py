@@ -11,10 +11,10 @@ from dashboard import bus
 from dashboard.access import Principal, key_of
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, Owned, Profile, Secret, Session, Token
-from dashboard.models.vault import EVERYONE
+from dashboard.models.privacy import EVERYONE, Audience
 from dashboard.services import audit, principals
-from dashboard.services.sessions import lifecycle
-from dashboard.services.team import tokens
+from dashboard.services.sessions import lifecycle, undecidable
+from dashboard.services.team import revocation, tokens
 from dashboard.services.vault import secrets
 
 _MAY_BE_OPEN = timedelta(days=1)  # an older session takes no more work either, and has long been idle
@@ -74,6 +74,14 @@ def share(thing: Profile | Secret | Allowance, keys: list[str], who: Principal) 
     else:
         audit.record(who, "profile", f"Shared the profile {thing} with {names}")
         _close_browsers_of_others(thing, who)
+        if Audience.objects.filter(pk=thing.pk).update(keys=thing.members):
+            announce_audiences()
+
+
+def announce_audiences() -> None:
+    """Act on a change in who sees private sessions. Call it in the change's transaction."""
+    undecidable.warn_all()
+    revocation.announce()
 
 
 def _close_browsers_of_others(profile: Profile, who: Principal) -> None:

@@ -1,0 +1,52 @@
+"""Tells of a private session's card that nobody who may see it can approve."""
+
+from django.db import transaction
+
+from agentcore.events import Notice
+from dashboard.access import TERMINAL_KEY
+from dashboard.models import Approval, Profile, Session
+from dashboard.models.privacy import ANYBODY, Audience, admits
+from dashboard.services import audit, principals
+from dashboard.services.records import log
+
+WARNING = (
+    "Nobody who may see this private session can approve. Share its profile with an operator in Settings → Profiles, "
+    "or the card will expire."
+)
+
+
+def lacks_approver(audience: str | None) -> bool:
+    """Whether none of these keys may approve now. The terminal does not count, since it is told of no card."""
+    if audience is None or admits(audience, ANYBODY):
+        return False
+    members = (principals.with_key(key) for key in audience.split() if key != TERMINAL_KEY)
+    return not any(who and "approve" in who.scopes for who in members)
+
+
+def warning_for(session: Session) -> str:
+    """What to say of the session's waiting card. Empty if somebody can approve it."""
+    is_in_terminal = session.owner == TERMINAL_KEY and not session.default_of  # `pilothouse run` shows the card itself
+    return WARNING if not is_in_terminal and lacks_approver(session.audience) else ""
+
+
+@transaction.atomic(savepoint=False)
+def warn(session: Session) -> None:
+    """If the session's card cannot be approved, say so once in the session, and in the audit record for the admins."""
+    if not warning_for(session):
+        return
+    last_card = session.events.filter(type="approval").order_by("seq").values_list("seq", flat=True).last() or 0
+    if session.events.filter(type="notice", seq__gt=last_card, data__kind="undecidable").exists():
+        return
+    log.append(session.pk, Notice(kind="undecidable", text=WARNING).model_dump())
+    profile = Profile.objects.defer("login").filter(pk=session.source or 0).first()
+    summary = f"A card waits in the private profile {profile or '(deleted)'}, and nobody who may see it can approve"
+    audit.record("Pilothouse", "profile", summary, session.pk)
+
+
+def warn_all() -> None:
+    """Look at every waiting card of a private session again, after somebody has lost a right."""
+    waiting = Approval.objects.filter(status="pending").values("session")
+    for session in Session.objects.filter(pk__in=waiting, source_profile__in=Audience.objects.values("pk")).order_by(
+        "pk"
+    ):
+        warn(session)
