@@ -69,7 +69,7 @@ class Session(FromProfile):
     def __str__(self) -> str:
         return self.title or "Sandbox"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.source_profile = self.source
         super().save(**options)
 

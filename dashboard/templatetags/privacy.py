@@ -5,7 +5,8 @@ from typing import Any
 
 from django import template
 
-from dashboard.access import Principal
+from dashboard.access import BUILT_IN_KEYS, Principal
+from dashboard.models.privacy import EVERYONE
 from dashboard.services.records import drafts, visibility
 from dashboard.services.sessions import undecidable
 
@@ -17,6 +18,12 @@ register.filter("is_private_draft", drafts.is_private)
 @register.filter
 def sees(who: Principal, session_id: str | None) -> bool:
     return session_id is not None and visibility.may_see(who, session_id)
+
+
+@register.filter
+def has_company(who: Principal, directory: Iterable[str]) -> bool:
+    """Whether there is another person, or a token that an admin has made."""
+    return bool(set(directory) - {who.key, EVERYONE, *BUILT_IN_KEYS})
 
 
 @register.filter

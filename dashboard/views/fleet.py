@@ -43,12 +43,11 @@ def _tiles(who: Principal) -> dict[str, Any]:
         When(state="running", then=2),
         default=3,
     )
-    sessions = who.visible(Session.objects.all())
-    at_work = sessions.filter(live).order_by(urgency, "created_at")
-    recent = sessions.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
+    at_work = who.visible(Session.objects.filter(live)).order_by(urgency, "created_at")
+    recent = Session.objects.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
     shown = list(at_work[:_MOST_TILES])
     more = at_work.count() - _MOST_TILES if len(shown) == _MOST_TILES else 0
-    shown += recent.order_by("-created_at")[:_MOST_AT_REST]
+    shown += who.visible(recent).order_by("-created_at")[:_MOST_AT_REST]
     visibility.mark(shown)
     stoppable = lifecycle.stoppable_by(who).exists()
     state = [(each.pk, each.last_seq, each.reason, each.is_private, ago(each.updated_at)) for each in shown]

@@ -21,7 +21,8 @@ from agentcore.security.gate.cards import ActionCard, Question
 from dashboard import asgi, bus
 from dashboard.access import person
 from dashboard.api import handler
-from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Schedule, Session, Skill
+from dashboard.lib import sql
+from dashboard.models import Approval, BrowserSettings, Instruction, Schedule, Session, Skill
 from dashboard.models.fields import new_id
 from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.team import accounts, people, tokens
@@ -119,9 +120,9 @@ class Caller:
 
 
 def traces_left():
-    return [
-        rows.count() for rows in (Instruction.objects, AuditEntry.objects, Approval.objects.exclude(status="pending"))
-    ]
+    """In plain SQL, since it runs twice for each call and the ORM would take a sixth of the test's time."""
+    tables = ("instruction", "auditentry", "approval WHERE status != 'pending'")
+    return sql.first_row("SELECT " + ", ".join(f"(SELECT count(*) FROM dashboard_{each})" for each in tables))
 
 
 async def request(caller, route, *, as_form):
