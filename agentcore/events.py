@@ -218,7 +218,7 @@ class Notice(Event):
     """Something to tell the operator. `origin` is set when they can lift a block for this session."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["info", "retry", "blocked", "certificate", "injection", "security_model"]
+    kind: Literal["info", "retry", "blocked", "certificate", "injection", "security_model", "undecidable"]
     text: str
     origin: str = ""
     interruption: str = ""  # the account of an interruption, if the notice tells of one

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from dashboard.access import person
 from dashboard.lib import outages
 from dashboard.lib.errors import Refused
-from dashboard.services.sessions import lifecycle
+from dashboard.services.team import guard
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 CONTENT_POLICY = (
@@ -78,8 +78,7 @@ class SignInRequired(LoginRequiredMiddleware):
         try:
             if request.method not in ("GET", "HEAD") and not own_account:
                 who.require("run")
-            if "session_id" in view_kwargs:
-                lifecycle.seen_by(who, view_kwargs["session_id"])
+            guard.check(who, view_kwargs)
         except Refused as refusal:
             return _explain(request, refusal)
         return None

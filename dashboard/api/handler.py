@@ -32,10 +32,10 @@ from dashboard.api.revocable import RevocableCall, refuse
 from dashboard.lib import outages
 from dashboard.lib.errors import Refused
 from dashboard.middleware import security_headers
-from dashboard.services.sessions import lifecycle
-from dashboard.services.team import tokens
+from dashboard.services.team import guard, tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
+_COMMANDS = ("/browser/exec", "/browser/exec_batch")  # checked as they are submitted, which saves a query
 urlpatterns = api.urls[0]  # importing the modules above has added their routes
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
 request_started.disconnect(close_old_connections)
@@ -69,9 +69,9 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
     except Resolver404:
         return error(404, "There is no such route.")
     who = request.scope["principal"]  # type: ignore[attr-defined]
-    if who and not who.sees_all and "session_id" in kwargs:
+    if who and not guard.GUARDED.isdisjoint(kwargs) and not (who.sees_all and request.path.endswith(_COMMANDS)):
         try:
-            await bus.db(lifecycle.seen_by, who, kwargs["session_id"])
+            await bus.db(guard.check, who, kwargs)
         except Refused as refusal:
             return error(refusal.status, str(refusal))
         except DatabaseError as failure:

@@ -17,7 +17,7 @@ _A_LIST = {"requestBody": {"required": True, "content": _CONTENT}}
 @api.get("/v1/known-reads", summary="List known reads", tags=["approvals"])
 def list_known_reads(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
     caller(request).require("approve")
-    rows, following = page(KnownRead.objects.all(), cursor, _PAGE_SIZE)
+    rows, following = page(caller(request).without_private(KnownRead.objects.all()), cursor, _PAGE_SIZE)
     return {"items": list(map(import_export.as_item, rows)), "next": following}
 
 

@@ -71,5 +71,5 @@ def run_now(request: HttpRequest, schedule_id: str) -> dict[str, Any]:
 
 @api.get(f"{_ONE}/runs", summary="What became of each time, newest first", tags=["schedules"])
 def runs(request: HttpRequest, schedule_id: str, cursor: str = "") -> dict[str, Any]:
-    rows, following = shown.page_of_runs(editing.get(schedule_id, caller(request)), cursor, _PAGE_SIZE)
+    rows, following = shown.page_of_runs(editing.get(schedule_id, who := caller(request)), who, cursor, _PAGE_SIZE)
     return {"items": list(map(shown.run_as_json, rows)), "next": following}

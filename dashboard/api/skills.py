@@ -15,9 +15,10 @@ from dashboard.api.base import api, caller
 from dashboard.api.sandboxes import step_of_batch
 from dashboard.lib import paging
 from dashboard.lib.errors import Refused
-from dashboard.models import Skill, SkillRun
+from dashboard.models import SkillRun
 from dashboard.presenters import results
 from dashboard.presenters import skills as shown
+from dashboard.services.records import drafts
 from dashboard.services.sessions.lifecycle import Attachment
 from dashboard.services.skills import jobs, learning, versions
 
@@ -75,9 +76,9 @@ class Resumption(BaseModel):
 def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
     who = caller(request)
     if body.definition:
-        known = Skill.objects.filter(key=clean(body.key)).first()
+        latest = drafts.versions_for(who).filter(skill__key=clean(body.key)).order_by("number").last()
         described = body.definition.model_copy(update=body.model_dump(include={"description"}, exclude_none=True))
-        version = versions.edit(body.key, described, who, known.versions.latest("number") if known else None)
+        version = versions.edit(body.key, described, who, latest)
     elif body.execution_id:
         version = learning.save(learning.of_execution(body.execution_id, who), body.key, who, body.description)
     else:
@@ -87,7 +88,8 @@ def create(request: HttpRequest, body: NewVersion) -> JsonResponse:
 
 @api.get("/v1/skills", summary="List skills", tags=["skills"])
 def listing(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
-    rows, following = paging.page(Skill.objects.select_related("active__version__skill"), cursor, _PAGE_SIZE)
+    seen = drafts.skills_for(caller(request)).select_related("active__version__skill")
+    rows, following = paging.page(seen, cursor, _PAGE_SIZE)
     figures = shown.figures(rows)
     return {"items": [shown.skill(row, figures[row.pk]) for row in rows], "next": following}
 
@@ -95,7 +97,8 @@ def listing(request: HttpRequest, cursor: str = "") -> dict[str, Any]:
 @api.get("/v1/skills/{key}", summary="A skill, with its versions and figures", tags=["skills"])
 def one(request: HttpRequest, key: str) -> dict[str, Any]:
     skill = versions.get_skill(key)
-    listed = list(map(shown.version, skill.versions.defer("content").order_by("-number")))
+    seen = drafts.versions_for(caller(request)).filter(skill=skill).select_related("skill")
+    listed = list(map(shown.version, seen.defer("content").order_by("-number")))
     return shown.skill(skill, shown.figures([skill])[skill.pk]) | {"versions": listed}
 
 

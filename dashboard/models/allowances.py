@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentcore.security.gate.allowances.lines import Line
 from dashboard.models.fields import new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.vault import Owned
 
 DEFAULT_DAYS = 30
@@ -17,7 +18,7 @@ def default_expiry() -> datetime:
     return timezone.now() + timedelta(days=DEFAULT_DAYS)
 
 
-class Allowance(Owned):
+class Allowance(Owned, FromProfile):
     """Its owner granted it. Its lines never change. `period` is all, run, day or week, or row for a job's rows."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)

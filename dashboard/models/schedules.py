@@ -45,7 +45,7 @@ class Schedule(FromProfile):
         return self.next_at is None
 
 
-class ScheduleRun(models.Model):
+class ScheduleRun(FromProfile):
     """One time that a schedule was due. While it has a session, the state and the cost are that session's."""
 
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)

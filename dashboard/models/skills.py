@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentcore.skills.definition import Definition
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.sessions import Session
 
 
@@ -20,7 +21,7 @@ class Skill(models.Model):
         return self.key
 
 
-class SkillVersion(models.Model):
+class SkillVersion(FromProfile):
     """An immutable version of a skill. The baseline is the time and the tokens that the recorded original took."""
 
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="versions", db_index=False)
@@ -65,7 +66,7 @@ class Release(models.Model):
         return list(self.rules) if self.rules_until and self.rules_until > timezone.now() else []
 
 
-class SkillJob(models.Model):
+class SkillJob(FromProfile):
     """One request to replay a skill: one run, or one for each row of a file."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)

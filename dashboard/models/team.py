@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.sessions import Session
 
 
@@ -109,7 +110,7 @@ class PushKey(models.Model):
     pem: Any = EncryptedJSONField()
 
 
-class Delivery(models.Model):
+class Delivery(FromProfile):
     """One message for a channel or, without one, for the webhook. `due_at` is null once delivered or given up."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)

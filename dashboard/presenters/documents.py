@@ -11,6 +11,7 @@ from dashboard.models import Approval, Event, Execution, Session
 from dashboard.presenters import handed_files
 from dashboard.services.allowances.usage import LineUsage, Usage
 from dashboard.services.records import changes, pictures
+from dashboard.services.sessions import undecidable
 from dashboard.services.team.sharing import Directory
 
 TRACE_VERSION = 1
@@ -134,6 +135,8 @@ def chat_reply(session: Session) -> dict[str, Any]:
         reply |= {"status": "needs_input", "reason": pending.question["reason"] if pending else session.reason}
         if pending:
             reply["approval_id"] = pending.id
+        if pending and (warning := undecidable.warning_for(session)):
+            reply["warning"] = warning
         if picture := pictures.read(session.id, pending.question["action"]["picture"] if pending else session.picture):
             reply["screenshot"] = base64.b64encode(picture).decode()
         return reply

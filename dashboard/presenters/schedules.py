@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import F, OuterRef, Subquery
 
+from dashboard.access import Principal
 from dashboard.lib import paging
 from dashboard.models import Event, Schedule, ScheduleRun
 from dashboard.services.schedules import timing
@@ -50,10 +51,10 @@ def as_json(schedule: Schedule, owner: str) -> dict[str, Any]:
     return {**columns, "timezone": schedule.zone, "owner": owner, **work(schedule), **schedule.options}
 
 
-def page_of_runs(schedule: Schedule, cursor: str, size: int) -> tuple[list[ScheduleRun], str | None]:
+def page_of_runs(schedule: Schedule, who: Principal, cursor: str, size: int) -> tuple[list[ScheduleRun], str | None]:
     """A page of runs, newest first. Those that have a session get its cost and its count of the writes that left."""
     runs, following = paging.page(
-        schedule.runs.select_related("session").annotate(created_at=F("due_at")), cursor, size
+        who.without_private(schedule.runs.select_related("session")).annotate(created_at=F("due_at")), cursor, size
     )
     events = Event.objects.filter(session__in=[run.session_id for run in runs]).values_list("session", flat=True)
     counts = Counter(events.filter(type="write")) - Counter(events.filter(type="write_answer", data__sent=False))
@@ -74,9 +75,10 @@ def run_as_json(run: ScheduleRun) -> dict[str, Any]:
     }
 
 
-def latest_runs(schedules: Sequence[Schedule]) -> dict[str, ScheduleRun]:
+def latest_runs(schedules: Sequence[Schedule], who: Principal) -> dict[str, ScheduleRun]:
     """Each schedule's last run, by its id. A skip is passed over for the run that caused it."""
     runs = ScheduleRun.objects.filter(schedule=OuterRef("pk")).exclude(state="skipped").order_by("-due_at", "-pk")
+    runs = who.without_private(runs)
     rows = Schedule.objects.filter(pk__in=[each.pk for each in schedules])
     latest = rows.annotate(latest=Subquery(runs.values("pk")[:1])).values("latest")
     return {run.schedule_id: run for run in ScheduleRun.objects.filter(pk__in=latest).select_related("session")}

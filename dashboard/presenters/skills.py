@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Progress
 from dashboard.models import Release, Skill, SkillJob, SkillRun, SkillVersion
+from dashboard.services.records import drafts
 
 _NO_RUNS = {"runs": 0, "succeeded": 0, "repaired": 0, "success_rate": None, "saved_ms": 0, "saved_tokens": 0}
 
@@ -48,6 +49,8 @@ def version(row: SkillVersion, *, whole: bool = False) -> dict[str, Any]:
     if not whole:
         return brief
     parent = row.skill.versions.filter(number=row.parent or 0).first()
+    if parent and drafts.is_private(parent) and not drafts.is_private(row):  # the difference would show what was cut
+        parent = None
     return brief | {
         "definition": row.content,
         "parameters": [each.model_dump() for each in row.definition.parameters],

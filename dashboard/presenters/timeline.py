@@ -9,7 +9,7 @@ from dashboard.lib import sql
 from dashboard.models import Approval, Event, Session
 from dashboard.presenters import handed_files
 from dashboard.presenters.changes import listed
-from dashboard.services.records import changes, log
+from dashboard.services.records import changes, log, visibility
 
 _ENDINGS = (*states.FINISHED, "interrupted")
 
@@ -32,7 +32,7 @@ def fragment(event: Event, session: Session, *, with_changes: bool = True) -> st
 def events_after(session_id: str, seq: int, limit: int, *, html: bool) -> list[dict[str, Any]]:
     events = log.after(session_id, seq, limit)
     messages = [event.as_json() for event in events]
-    if html and events and (session := sql.get(Session, session_id)):
+    if html and events and (session := visibility.marked(session_id)):
         for event, message in zip(events, messages, strict=True):
             message["html"] = fragment(event, session)
         messages[-1]["html"] += render_to_string("dashboard/session_bar.html", {"session": session})

@@ -88,7 +88,10 @@ def grant(request: HttpRequest, approval_id: str) -> HttpResponse:
     terms, _ = terms_in(request, approval.card.drafts)
     terms.title = terms.title or _title_of(approval)
     if not _approves(request):
-        allowance = grants.grant(terms, who)
+        with transaction.atomic():
+            allowance = grants.grant(terms, who)
+            allowance.source_profile = approval.session.source
+            allowance.save(update_fields=["source_profile"])
         messages.success(request, "The allowance is granted. It holds in the tasks and schedules that choose it.")
         return HttpResponseClientRedirect(
             reverse("allowance", args=[allowance.pk], query={"from": approval.session_id})

@@ -12,9 +12,10 @@ from agentcore.text import clean
 from dashboard.access import Principal, person
 from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
-from dashboard.models import Allowance, Schedule, Session
+from dashboard.models import Allowance, Session
 from dashboard.presenters import allowances as shown
 from dashboard.services.allowances import grants, keeping, sharing, usage
+from dashboard.services.schedules import editing
 from dashboard.services.team import sharing as team
 from dashboard.views.common import needs, refreshed
 
@@ -25,7 +26,7 @@ _SESSIONS_ON_PAGE = 50
 
 def _row(allowance: Allowance, who: Principal, directory: team.Directory, most_sessions: int) -> dict[str, Any]:
     used = usage.of(allowance)
-    sessions = list(allowance.sessions.order_by("-created_at")[:most_sessions])
+    sessions = list((seen := who.visible(allowance.sessions.all())).order_by("-created_at")[:most_sessions])
     is_live, is_free = used.state not in ("revoked", "expired"), not allowance.only_in_id
     may_keep = "approve" in who.scopes and keeping.may_keep(allowance, who)
     return shown.usage_facts(used) | {
@@ -38,13 +39,14 @@ def _row(allowance: Allowance, who: Principal, directory: team.Directory, most_s
         "may_keep": may_keep,
         "would_leave": may_keep and allowance.only_in and not keeping.would_stay_in(allowance.only_in, who),
         "sessions": sessions,
-        "more_sessions": allowance.sessions.count() - most_sessions if len(sessions) == most_sessions else 0,
-        "schedules": list(Schedule.objects.filter(options__allowance=allowance.pk).order_by("title")),
+        "more_sessions": seen.count() - most_sessions if len(sessions) == most_sessions else 0,
+        "schedules": list(editing.visible_to(who).filter(options__allowance=allowance.pk).order_by("title")),
     }
 
 
 def _session_named(request: HttpRequest, name: str) -> Session | None:
-    return Session.objects.filter(pk=clean(request.GET[name])).first() if request.GET.get(name) else None
+    seen = person(request.user).visible(Session.objects.all())
+    return seen.filter(pk=clean(request.GET[name])).first() if request.GET.get(name) else None
 
 
 @require_GET

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.text import clean
-from dashboard.access import person
+from dashboard.access import Principal, person
 from dashboard.lib import forms
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
@@ -18,11 +18,11 @@ _MOST_CARDS = 50
 _RECENT_DECISIONS = 10
 
 
-def _inbox() -> dict[str, Any]:
-    rows = Approval.objects.select_related("session")
+def _inbox(who: Principal) -> dict[str, Any]:
+    rows = who.without_private(Approval.objects.select_related("session"))
     waiting = list(rows.filter(status="pending").order_by("created_at")[:_MOST_CARDS])
     decided = list(rows.exclude(status="pending").order_by("-created_at")[:_RECENT_DECISIONS])
-    halted = list(attention.halted()[:_MOST_CARDS])
+    halted = list(who.visible(attention.halted())[:_MOST_CARDS])
     more = rows.filter(status="pending").count() - len(waiting) if len(waiting) == _MOST_CARDS else 0
     return {"waiting": waiting, "more": more, "halted": halted, "decided": decided, "in_inbox": True}
 
@@ -40,12 +40,12 @@ def note_in(request: HttpRequest) -> str:
 
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/approvals.html", _inbox())
+    return render(request, "dashboard/approvals.html", _inbox(person(request.user)))
 
 
 @require_GET
 def pending(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/inbox.html", _inbox())
+    return render(request, "dashboard/inbox.html", _inbox(person(request.user)))
 
 
 @require_GET

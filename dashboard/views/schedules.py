@@ -32,7 +32,7 @@ def _state_of(run: ScheduleRun | None) -> object:
 @require_GET
 def listing(request: HttpRequest) -> HttpResponse:
     found, following = paging.page(editing.visible_to(person(request.user)), request.GET.get("cursor", ""), _PAGE_SIZE)
-    latest, directory = shown.latest_runs(found), Directory()
+    latest, directory = shown.latest_runs(found, person(request.user)), Directory()
     rows = [
         {
             "schedule": each,
@@ -68,7 +68,7 @@ def _facts(schedule: Schedule) -> dict[str, Any]:
 @require_GET
 def page(request: HttpRequest, schedule_id: str) -> HttpResponse:
     schedule = editing.get(schedule_id, who := person(request.user))
-    runs, following = shown.page_of_runs(schedule, request.GET.get("cursor", ""), _RUNS_A_PAGE)
+    runs, following = shown.page_of_runs(schedule, who, request.GET.get("cursor", ""), _RUNS_A_PAGE)
     version = version_of([schedule.next_at, schedule.pause_code, schedule.failures_since, list(map(_state_of, runs))])
     context = {"schedule": schedule, "version": version, "next": following, "manages": rights.may_manage(schedule, who)}
     if request.GET.get("version") != version or "HX-Request" not in request.headers:

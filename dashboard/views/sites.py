@@ -20,7 +20,7 @@ from dashboard.views.common import needs, refreshed
 def page(request: HttpRequest) -> HttpResponse:
     sites: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"reads": [], "rules": []})
     for kind, rows in (("reads", KnownRead.objects.all()), ("rules", grants.live_rules())):
-        for row in rows.select_related("session").order_by("-created_at"):
+        for row in person(request.user).without_private(rows).select_related("session").order_by("-created_at"):
             sites[row.origin.replace("ws", "http", 1) if row.origin.startswith("ws") else row.origin][kind].append(row)
     return render(request, "dashboard/settings/sites.html", {"sites": sorted(sites.items())})
 

@@ -1,6 +1,6 @@
 """Listing, making, editing and releasing skills."""
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -12,9 +12,10 @@ from dashboard import bus
 from dashboard.access import person
 from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
-from dashboard.models import Release, Skill, SkillVersion
+from dashboard.models import Release, SkillVersion
 from dashboard.presenters import skills as shown
 from dashboard.services import permissions
+from dashboard.services.records import drafts
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import learning, versions
 from dashboard.services.vault import profiles
@@ -31,7 +32,8 @@ def _go_to_version(version: SkillVersion) -> HttpResponse:
 
 @require_GET
 def listing(request: HttpRequest) -> HttpResponse:
-    every = Skill.objects.select_related("active__version").annotate(latest=Max("versions__number"))
+    latest = Max("versions__number", filter=Q(versions__in=drafts.versions_for(who := person(request.user))))
+    every = drafts.skills_for(who).select_related("active__version").annotate(latest=latest)
     rows, following = paging.page(every, request.GET.get("cursor", ""), _PAGE_SIZE)
     figures = shown.figures(list(rows))
     context = {"skills": [(row, figures[row.pk]) for row in rows], "next": following}
@@ -46,7 +48,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     context = {
         "skill": skill,
         "figures": shown.figures([skill])[skill.pk],
-        "versions": skill.versions.defer("content").order_by("-number"),
+        "versions": drafts.versions_for(who).filter(skill=skill).defer("content").order_by("-number"),
         "released": set(Release.objects.filter(version__skill=skill).values_list("version__number", flat=True)),
         "previous": versions.previous_version(skill),
         "jobs": [(job, shown.job(job)["counts"]) for job in jobs],
@@ -114,7 +116,7 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
             return _go_to_version(learning.save(lesson, key, who, description))
     definition = lesson.definition
     key = "-".join(slug(definition.description).split("_")[:4])
-    known = Skill.objects.order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
+    known = drafts.skills_for(who).order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
     context = {"lesson": lesson, "definition": definition, "key": key, "known": known}
     return render(request, "dashboard/skills/new.html", context)
 

@@ -6,9 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
+from dashboard.access import person
 from dashboard.config import load_config
 from dashboard.models import Node, Placement, Session
 from dashboard.services.queue import nodes
+from dashboard.services.records import visibility
 from dashboard.views.common import if_changed, needs, version_of
 
 _QUEUE_SHOWN = 50
@@ -43,10 +45,13 @@ def page(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {
         "workers": rows["worker"],
         "servers": rows.get("server", []),
-        "queue": [each.session for each in waiting[:_QUEUE_SHOWN]],
+        "queue": (queue := [each.session for each in waiting[:_QUEUE_SHOWN]]),
         "queue_length": waiting.count(),
         "config": {"clustered": load_config().clustered, "idle_minutes": f"{load_config().idle_minutes:g}"},
     }
+    listed = [*(each for row in rows["worker"] for each in row.sessions), *queue]
+    visibility.mark(listed)
+    context["seen"] = sorted(each.pk for each in listed if person(request.user).sees(each.owner, each.audience))
     context["version"] = version_of([context, [each.status for row in rows["worker"] for each in row.sessions]])
     if "version" in request.GET:
         return if_changed(request, "dashboard/settings/workers_load.html", context)

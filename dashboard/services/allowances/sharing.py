@@ -7,6 +7,7 @@ from agentcore.text import clean
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Allowance
+from dashboard.models.privacy import hidden_from
 from dashboard.models.vault import EVERYONE
 from dashboard.services.allowances import standing
 
@@ -20,7 +21,9 @@ def _open_to(who: Principal) -> QuerySet[Allowance]:
 
 
 def visible_to(who: Principal) -> QuerySet[Allowance]:
-    return Allowance.objects.all() if who.sees_all else _open_to(who)
+    """One that was made from a private card is seen by that card's audience, and by those who may use it."""
+    given = Q(pk__in=_open_to(who).filter(only_in=None).values("pk"))
+    return (Allowance.objects.all() if who.sees_all else _open_to(who)).filter(given | ~hidden_from(who.key, Allowance))
 
 
 def seen_by(who: Principal, allowance_id: str) -> Allowance:
@@ -35,7 +38,7 @@ def usable_by(who: Principal) -> QuerySet[Allowance]:
 def usable(allowance_id: str, who: Principal) -> Allowance:
     """Get an allowance for a new session or a schedule, or say why it cannot be given to one."""
     missing = "There is no such allowance, or it is not shared with you."
-    allowance = or_404(_open_to(who).filter(pk=clean(allowance_id)).first(), missing)
+    allowance = or_404((_open_to(who) & visible_to(who)).filter(pk=clean(allowance_id)).first(), missing)
     if allowance.only_in_id:
         raise Refused(409, f"The allowance “{allowance}” was granted on a card, for that card's session only.")
     if lapse := standing.lapse_of(allowance, timezone.now()):

@@ -95,7 +95,7 @@ def for_session(session_id: str, origins: Iterable[str]) -> Permits:
 @transaction.atomic
 def revoke_read(read_id: str, who: Principal) -> None:
     who.require("approve")
-    found = KnownRead.objects.filter(pk=clean(read_id)).first()
+    found = who.without_private(KnownRead.objects.filter(pk=clean(read_id))).first()
     read = or_404(found, "There is no such known read. It may have been revoked already.")
     audit.record(who, "rule", f"Revoked the known read of {read}", read.session_id or "")
     read.delete()
@@ -104,6 +104,6 @@ def revoke_read(read_id: str, who: Principal) -> None:
 @transaction.atomic
 def revoke_rule(rule_id: int, who: Principal) -> None:
     who.require("approve")
-    if rule := Rule.objects.filter(pk=rule_id).first():
+    if rule := who.without_private(Rule.objects.filter(pk=rule_id)).first():
         audit.record(who, "rule", f"Revoked the rule {rule}", rule.session_id or "")
         rule.delete()

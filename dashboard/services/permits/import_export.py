@@ -114,7 +114,7 @@ def import_file(content: bytes, who: Principal) -> Imported:
     grants.check_may_grant(who)
     given, result, news = _read(content), Imported([]), []
     named = {each.session_id for each in (*given.items, *given.rules) if each.session_id}
-    sessions = {None, *Session.objects.filter(pk__in=named).values_list("pk", flat=True)}
+    sessions = {None, *who.visible(Session.objects.filter(pk__in=named)).values_list("pk", flat=True)}
     for item in given.items:
         if item.session_id in sessions:
             row, is_new = grants.grant_read(item.permit, item.session_id, who)

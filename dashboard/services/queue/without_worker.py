@@ -1,5 +1,8 @@
 """Stops, closes and erases sessions that no worker has, so that a stop never waits in the queue."""
 
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
+
 from agentcore import states
 from agentcore.events import Message, StateChanged
 from agentcore.states import State
@@ -34,7 +37,9 @@ def leave_queue(session_id: str, epoch: int | None = None) -> None:
 
 def erase(session_id: str) -> None:
     """Remove the session's own login state and its workspace. A shared profile and the log stay."""
-    Session.objects.filter(pk=session_id).update(profile=None)
+    Session.objects.filter(pk=session_id).update(
+        source_profile=Coalesce("source_profile", "profile_id", output_field=BigIntegerField()), profile=None
+    )
     Profile.objects.filter(key=f"session:{session_id}").delete()
     LastAddress.objects.filter(session_id=session_id).delete()
     Routing.objects.filter(session_id=session_id).delete()

@@ -43,7 +43,8 @@ class Changes(Options):
 
 
 def visible_to(who: Principal) -> QuerySet[Schedule]:
-    return who.visible(Schedule.objects.all())
+    """A schedule is as private as its profile. Its owner always sees it, so that they can mend or delete it."""
+    return who.visible(Schedule.objects.all()) | Schedule.objects.filter(owner=who.key)
 
 
 def get(schedule_id: str, who: Principal) -> Schedule:

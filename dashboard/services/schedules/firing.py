@@ -53,7 +53,7 @@ def _make_way(schedule: Schedule, now: datetime) -> str:
         doing = {"approval": "waiting for an approval", "waiting": "waiting for an answer", "paused": "paused"}
         return f"The last run was still {doing.get(busy.status, 'at work')}."
     for session in sessions:
-        lifecycle.control(session.pk, _SCHEDULER, "stop")
+        lifecycle.control_each(schedule.sessions.filter(pk=session.pk), _SCHEDULER, "stop")
         reason = "Nobody had attended to it when the next run was due."
         schedule.runs.filter(session=session).update(is_open=False, code="abandoned", reason=reason)
     return ""

@@ -15,7 +15,9 @@ ACTOR = "the scheduler"
 
 
 def tell(schedule: Schedule, what: str, text: str) -> None:
-    tell_owner(schedule.owner, f"{what}: {schedule}", text, reverse("schedule", args=[schedule.pk]))
+    tell_owner(
+        schedule.owner, f"{what}: {schedule}", text, reverse("schedule", args=[schedule.pk]), schedule.source_profile
+    )
 
 
 def pause(schedule: Schedule, code: str, summary: str, detail: str = "") -> None:

@@ -43,7 +43,7 @@ class Batch(BaseModel):
 
 def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
     if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", clean(session_id)):
-        lifecycle.usable_session(session_id)  # raises the right refusal
+        lifecycle.usable_session(lifecycle.seen_by(who, session_id).pk)  # raises the right refusal
     return lifecycle.instruct(session_id, who, "commands", payload)
 
 

@@ -145,7 +145,8 @@ def default_sandbox(who: Principal, purpose: str, options: Options) -> Session:
     ceiling = profiles.named(options.profile, who).ceiling if options.profile else "open"
     options = options.model_copy(update={"policy": _policy_for(who, options, ceiling)})
     key = hashlib.sha256(f"{who.key} {purpose} {options.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
-    known = Session.objects.filter(default_of=key, profile__isnull=False).first()
+    same = Session.objects.filter(default_of=key, profile__isnull=False)
+    known = (who.visible(same) if options.profile else same).first()  # the name may have passed to another profile
     return known or create(who, options, own_profile=False, default_of=key, title=f"{purpose} from {who.name}")
 
 
@@ -196,12 +197,16 @@ def start_demo(who: Principal) -> Session:
 @transaction.atomic
 def control(session_id: str, who: Principal, kind: Control) -> int:
     """Pause, resume or end a session. Ending it denies pending approvals at once, so that none is approved later."""
-    session = seen_by(who, session_id)
+    return _control(seen_by(who, session_id).pk, who, kind)
+
+
+@transaction.atomic
+def _control(session_id: str, who: Principal, kind: Control) -> int:
     if kind == "erase":
-        usable_session(session.pk)
-    instruction_id = instruct(session.pk, who, kind)
+        usable_session(session_id)
+    instruction_id = instruct(session_id, who, kind)
     if kind not in ("pause", "resume"):
-        approvals.deny_all(session.pk, who.name, "The session was stopped.")
+        approvals.deny_all(session_id, who.name, "The session was stopped.")
     return instruction_id
 
 
@@ -214,16 +219,21 @@ def at_work() -> QuerySet[Session]:
 
 
 def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
-    """Control each session, in the order of their ids so that two callers cannot deadlock. Return how many."""
+    """Control each session, private ones too, in the order of ids so that callers cannot deadlock. Return how many."""
     session_ids = list(rows.order_by("pk").values_list("pk", flat=True))
     for session_id in session_ids:
-        control(session_id, who, kind)
+        _control(session_id, who, kind)
     return len(session_ids)
+
+
+def stoppable_by(who: Principal) -> QuerySet[Session]:
+    """What Stop all stops. An admin's reaches private sessions too."""
+    return at_work() if who.is_admin else who.visible(at_work())
 
 
 def stop_all(who: Principal) -> int:
     who.require("run")
-    if stopped := control_each(who.visible(at_work()), who, "stop"):
+    if stopped := control_each(stoppable_by(who), who, "stop"):
         audit.record(who, "session", f"Stopped all sessions: {stopped}")
     return stopped
 

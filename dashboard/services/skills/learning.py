@@ -46,7 +46,9 @@ def _recorded(rows: QuerySet[Event]) -> list[events.Step | events.WriteReleased]
 
 
 def of_execution(execution_id: str, who: Principal) -> Lesson:
-    execution = or_404(Execution.objects.filter(pk=clean(execution_id)).first(), "There is no such execution.")
+    execution = or_404(
+        who.without_private(Execution.objects.filter(pk=clean(execution_id))).first(), "There is no such execution."
+    )
     session = lifecycle.seen_by(who, execution.session_id)
     if not execution.learn:
         raise Refused(400, "That execution was not run with `learn`, so its targets were not kept.")

@@ -9,9 +9,12 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from itertools import islice
 
+from django.db.models import Q, QuerySet
+
 from agentcore.skills.definition import Definition
 from dashboard.config import load_config
 from dashboard.models import SkillJob, SkillRun
+from dashboard.models.privacy import ANYBODY, hidden_from
 from dashboard.services.skills.runs import RESUMABLE
 
 _BATCH = 500
@@ -56,9 +59,17 @@ def _add_missing_digests(job: SkillJob) -> None:
     SkillRun.objects.bulk_update(runs, ["digest"], batch_size=_BATCH)
 
 
+def _private_to_others(job: SkillJob) -> QuerySet[SkillJob]:
+    """Other people's jobs in other private profiles. Comparing with them would let a file of guesses read them."""
+    source = (job.session.source if job.session else job.source_profile) or 0
+    private = SkillJob.objects.filter(hidden_from(ANYBODY, SkillJob), skill=job.skill_id)
+    return private.exclude(Q(source_profile=source) | Q(session__source_profile=source) | Q(started_by=job.started_by))
+
+
 def _earlier_runs(job: SkillJob, digests: Collection[str]) -> dict[str, list[SkillRun]]:
     """By digest, the other jobs' runs that have sent it or may have. Those that succeeded come first."""
     others = SkillRun.objects.filter(job__skill=job.skill_id, state__in=("succeeded", *_DOUBTFUL)).exclude(job=job)
+    others = others.exclude(job__in=_private_to_others(job).values("pk"))
     columns = ("state", "digest", "sensitive_digest", "job__created_at", "job__started_by")
     found, remaining = defaultdict(list), iter(digests)
     while batch := list(islice(remaining, _BATCH)):

@@ -14,8 +14,10 @@ from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
-from dashboard.models import Release, Skill, SkillRun, SkillVersion
+from dashboard.models import Release, Session, Skill, SkillRun, SkillVersion
+from dashboard.models.privacy import ANYBODY
 from dashboard.services import audit
+from dashboard.services.records import drafts
 
 RULE_DAYS = 30
 _KEY = re.compile(r"\w[\w.-]{0,63}")
@@ -62,7 +64,9 @@ def edit(key: str, definition: Definition, who: Principal, parent: SkillVersion 
 def offer_repair(release_id: str, repaired: Definition, note: str, session_id: str) -> int:
     """Save a repair as a draft, and return its number. An equal draft is reused, as every row meets the same change."""
     parent = Release.objects.select_related("version__skill").get(pk=release_id).version
-    for offered in parent.skill.versions.filter(origin="repair", parent=parent.number):
+    source = Session.objects.get(pk=session_id).source
+    of_others = drafts.hidden(ANYBODY).exclude(source_profile=source).values("pk")
+    for offered in parent.skill.versions.filter(origin="repair", parent=parent.number).exclude(pk__in=of_others):
         if list(map(str, offered.definition.steps)) == list(map(str, repaired.steps)):
             return offered.number
     columns = {"origin": "repair", "author": "The agent", "note": note, "session_id": session_id}
@@ -73,6 +77,7 @@ def offer_repair(release_id: str, repaired: Definition, note: str, session_id: s
 def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -> Release:
     """Make a version the active one, with newly granted rules. It runs in others' sessions, so it takes an approver."""
     who.require("approve")
+    drafts.check(who, key, number)
     version = version_of(skill := get_skill(key), number)
     if foreign := next((rule for rule in rules if rule not in version.definition.writes), None):
         raise Refused(400, f"No step of version {number} sends {foreign}.")

@@ -10,6 +10,8 @@ def obstacle(session_id: str) -> str:
     session = Session.objects.get(pk=session_id)
     if not (owner := principals.with_key(session.owner)) or "run" not in owner.scopes:
         return f"Its owner, {session.started_by}, may no longer run sessions."
+    if not owner.sees(session.owner, session.audience):
+        return f"Its profile is no longer shared with its owner, {owner.name}."
     try:
         permissions.check_work(session_id, owner)
     except Refused as refusal:

@@ -1,6 +1,7 @@
 // A WebSocket that reconnects until it is closed. `path` is called for each attempt.
 
 const LONGEST_WAIT_MS = 5000;
+const HIDDEN = 4404; // the session has become private to others, so its page must go
 
 export function keepConnected(path, { onMessage, onOpen = () => {}, onDrop = () => {} }) {
   let socket;
@@ -15,7 +16,8 @@ export function keepConnected(path, { onMessage, onOpen = () => {}, onDrop = () 
       failures = 0;
       onOpen();
     };
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
+      if (code === HIDDEN && document.querySelector("main[data-session]")) location.reload();
       onDrop();
       timer = setTimeout(connect, Math.min(LONGEST_WAIT_MS, 250 * 2 ** failures++));
     };

@@ -17,6 +17,13 @@ async def test_revoking_on_one_server_closes_sockets_on_the_other_and_guesses_ad
     async with Team(one) as team:
         leaver, headers = await team.join("leaver", "operator"), await team.token("leaked", "run")
         async with leaver.socket("/ws/agent", other) as theirs, other.socket("/ws/agent", headers) as its:
+            made = await team.admin.post("/sandboxes", profile="hidden")
+            async with leaver.socket(f"/ws{made.headers['HX-Redirect']}/view", other) as view:
+                switch = await team.admin.path_beside("/settings/profiles", "hidden", "privacy")
+                assert (await team.admin.post(switch, private="true")).is_success
+                assert await close_code(view) == 4404
+            assert made.headers["HX-Redirect"] not in (await leaver.open("/history")).text
+            await team.admin.post(switch, private="false")  # so that the next test can close it
             await team.remove("leaver")
             await team.revoke("leaked")
             assert [await close_code(theirs), await close_code(its)] == [4401, 4401]

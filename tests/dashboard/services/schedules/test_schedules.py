@@ -14,6 +14,7 @@ from dashboard.models import AuditEntry, Delivery, Profile, Schedule, Session, S
 from dashboard.models.team import Channel
 from dashboard.presenters import schedules as shown
 from dashboard.services.allowances import grants
+from dashboard.services.principals import API_TOKEN
 from dashboard.services.queue import placement
 from dashboard.services.records import log
 from dashboard.services.schedules import editing, firing
@@ -62,7 +63,7 @@ def enter(run, state, reason=""):
 
 
 def listed(schedule):
-    return [shown.run_as_json(run) for run in shown.page_of_runs(schedule, "", 100)[0]]
+    return [shown.run_as_json(run) for run in shown.page_of_runs(schedule, API_TOKEN, "", 100)[0]]
 
 
 def test_a_time_starts_one_session_with_the_owners_options(member):
