@@ -6,11 +6,12 @@ from django.db import models
 from django.utils import timezone
 
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import FromProfile
 from dashboard.models.sessions import Session
 from dashboard.models.skills import Skill
 
 
-class Schedule(models.Model):
+class Schedule(FromProfile):
     """A task or a skill that starts by itself. `next_at` is null while it is paused."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
@@ -44,7 +45,7 @@ class Schedule(models.Model):
         return self.next_at is None
 
 
-class ScheduleRun(models.Model):
+class ScheduleRun(FromProfile):
     """One time that a schedule was due. While it has a session, the state and the cost are that session's."""
 
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)

@@ -1,5 +1,6 @@
 """A session is a numbered log of events. The columns of `Session` are a summary of that log."""
 
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -8,10 +9,11 @@ from django.utils import timezone
 from agentcore import states
 from agentcore.stored_events import with_facts
 from dashboard.models.fields import EncryptedJSONField, new_id
+from dashboard.models.privacy import ANYBODY, Audience, FromProfile, admits
 from dashboard.models.vault import Profile
 
 
-class Session(models.Model):
+class Session(FromProfile):
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     title = models.CharField(max_length=200, blank=True)
     started_by = models.CharField(max_length=150)
@@ -66,6 +68,24 @@ class Session(models.Model):
 
     def __str__(self) -> str:
         return self.title or "Sandbox"
+
+    def save(self, **options: Any) -> None:
+        self.source_profile = self.source
+        super().save(**options)
+
+    @property
+    def source(self) -> int | None:
+        """The id of the profile that it was started with. An old row names none until that profile is made private."""
+        return self.source_profile or self.profile_id
+
+    @cached_property
+    def audience(self) -> str | None:
+        """The keys of those who may see it, if its profile is private."""
+        return Audience.of(self.source)
+
+    @property
+    def is_private(self) -> bool:
+        return not admits(self.audience, ANYBODY)
 
     @property
     def status(self) -> str:

@@ -21,7 +21,8 @@ from agentcore.security.gate.cards import ActionCard, Question
 from dashboard import asgi, bus
 from dashboard.access import person
 from dashboard.api import handler
-from dashboard.models import Approval, AuditEntry, BrowserSettings, Instruction, Schedule, Session, Skill
+from dashboard.lib import sql
+from dashboard.models import Approval, BrowserSettings, Instruction, Schedule, Session, Skill
 from dashboard.models.fields import new_id
 from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.team import accounts, people, tokens
@@ -119,9 +120,9 @@ class Caller:
 
 
 def traces_left():
-    return [
-        rows.count() for rows in (Instruction.objects, AuditEntry.objects, Approval.objects.exclude(status="pending"))
-    ]
+    """In plain SQL, since it runs twice for each call and the ORM would take a sixth of the test's time."""
+    tables = ("instruction", "auditentry", "approval WHERE status != 'pending'")
+    return sql.first_row("SELECT " + ", ".join(f"(SELECT count(*) FROM dashboard_{each})" for each in tables))
 
 
 async def request(caller, route, *, as_form):
@@ -175,11 +176,15 @@ async def call(caller, route, *, as_form):
     return f"answered {status}" if status in (405, 500) else "let in"
 
 
-async def use_socket(caller, route):
-    url = urlsplit(caller.fill(route.path))
+def socket_to(caller, path):
+    url = urlsplit(path)
     headers = [(name.lower().encode(), value.encode()) for name, value in caller.headers.items()]
     scope = {"type": "websocket", "path": url.path, "query_string": url.query.encode(), "headers": headers}
-    socket = ApplicationCommunicator(asgi.application, scope)
+    return ApplicationCommunicator(asgi.application, scope)
+
+
+async def use_socket(caller, route):
+    socket = socket_to(caller, caller.fill(route.path))
     await socket.send_input({"type": "websocket.connect"})
     try:
         if (await socket.receive_output(30))["type"] == "websocket.close":
