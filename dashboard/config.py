@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NoReturn
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AliasChoices, Field, Json, ValidationError, ValidationInfo, field_validator
+from pydantic import AfterValidator, AliasChoices, Field, Json, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import NoDecode
 
 from agentcore.config import Config, WebUrl
@@ -17,6 +17,21 @@ from dashboard import keys
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 CLUSTER_MODULES = ("psycopg", "psycopg_pool", "procrastinate", "channels_redis", "ifaddr")
 _SCHEMES = {"database_url": ("postgresql", "postgres"), "redis_url": ("redis", "rediss", "unix")}
+DISCOVERY_PATH = "/.well-known/openid-configuration"
+
+
+def _check_issuer(url: str) -> str:
+    """Return the issuer in one spelling. People also paste the address of its discovery document."""
+    parts = urlsplit(url := url.strip())
+    if parts.scheme != "https" and parts.hostname not in LOOPBACK_NAMES:
+        raise ValueError("must start with https://, unless the provider is on this machine")
+    if parts.query or parts.fragment or "@" in parts.netloc or not url.isprintable() or " " in url:
+        raise ValueError("must be a plain address, without a user name, a query or spaces")
+    return url.rstrip("/").removesuffix(DISCOVERY_PATH)
+
+
+Issuer = Annotated[WebUrl, Field(max_length=500), AfterValidator(_check_issuer)]
+SignInHours = Annotated[float, Field(gt=0, le=720)]
 
 
 class ServerConfig(Config):
@@ -33,6 +48,19 @@ class ServerConfig(Config):
     behind_proxy: bool = False
     log_format: Literal["text", "json"] | None = None
     log_level: Literal["debug", "info", "warning", "error"] | None = None
+
+    # Single sign-on. `Provider`, in services/team/sign_in/rules.py, has the defaults.
+    oidc_issuer: Issuer | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(None, repr=False)
+    oidc_scopes: str | None = None
+    oidc_groups_claim: str | None = None
+    oidc_admin_groups: str | None = None
+    oidc_operator_groups: str | None = None
+    oidc_viewer_groups: str | None = None
+    oidc_default_role: Literal["none", "viewer", "operator"] | None = None
+    oidc_hours: SignInHours | None = None
+    oidc_required: bool = False
 
     database_url: str | None = Field(None, validation_alias=AliasChoices("DATABASE_URL"))
     redis_url: str | None = Field(None, validation_alias=AliasChoices("REDIS_URL"))
@@ -96,6 +124,13 @@ def _check_cluster(config: ServerConfig) -> None:
         refuse("DATABASE_URL", "a cluster needs more packages. Install them with `pip install 'pilothouse[cluster]'`.")
 
 
+def _check_single_sign_on(config: ServerConfig) -> None:
+    if config.oidc_issuer or config.oidc_client_id or config.oidc_client_secret or config.oidc_required:
+        for name in ("oidc_issuer", "oidc_client_id"):
+            if not getattr(config, name):
+                refuse(f"BROWSER_AGENT_{name.upper()}", "single sign-on from the environment needs it too.")
+
+
 def _describe(problem: Any) -> str:
     name = str(problem["loc"][0])
     variable = f"BROWSER_AGENT_{name.upper()}" if name.islower() else name
@@ -115,4 +150,5 @@ def load_config() -> ServerConfig:
     except OSError as error:
         refuse("BROWSER_AGENT_DATA_DIR", error)
     _check_cluster(config)
+    _check_single_sign_on(config)
     return config

@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from django.contrib.auth.middleware import LoginRequiredMiddleware
+from asgiref.sync import sync_to_async
+from django.contrib.auth.middleware import AuthenticationMiddleware, LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.decorators import async_only_middleware
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
@@ -18,6 +20,7 @@ from dashboard.access import person
 from dashboard.lib import outages
 from dashboard.lib.errors import Refused
 from dashboard.services.sessions import lifecycle
+from dashboard.services.team.sign_in import cookies
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 CONTENT_POLICY = (
@@ -25,7 +28,9 @@ CONTENT_POLICY = (
     "manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _OWN_CHANNELS = ("add-channel", "add-device", "save-channel", "test-channel", "remove-channel")
-_OWN_ACCOUNT = ("account", "sign-in", "sign-out", "join", *_OWN_CHANNELS)  # all that a viewer may post to
+_WHILE_ENROLLING = ("add-factor", "confirm", "sign-out")  # all that somebody who must add a second factor may reach
+_OWN_SIGN_IN = ("sign-in", "second-factor", "join", "connect-sso", "remove-factor", "new-recovery-codes")
+_OWN_ACCOUNT = ("account", *_WHILE_ENROLLING, *_OWN_SIGN_IN, *_OWN_CHANNELS)  # all that a viewer may post to
 _HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",
@@ -61,12 +66,23 @@ def _explain(request: HttpRequest, refusal: Refused) -> HttpResponse:
     return render(request, "dashboard/refused.html", {"problem": refusal}, status=refusal.status)
 
 
+class Authentication(AuthenticationMiddleware):
+    """Sets `request.user` as Django does, but only for a cookie that the rules of signing in admit."""
+
+    def process_request(self, request: Any) -> None:
+        request.user = SimpleLazyObject(lambda: cookies.admitted(request))
+        request.auser = sync_to_async(lambda: cookies.admitted(request))
+
+
 class SignInRequired(LoginRequiredMiddleware):
     """Requires a sign-in. Also, a viewer may change nothing, and a session is shown only to those who may see it."""
 
     def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
         user: Any = request.user
+        route = request.resolver_match and request.resolver_match.url_name
         if not user.is_authenticated:
+            if route in _WHILE_ENROLLING and cookies.enrolling(request):
+                return None
             return super().process_view(request, view_func, view_args, view_kwargs)
         who = user.principal = person(user)
 
@@ -74,9 +90,8 @@ class SignInRequired(LoginRequiredMiddleware):
             return user
 
         request.auser = same_user
-        own_account = request.resolver_match and request.resolver_match.url_name in _OWN_ACCOUNT
         try:
-            if request.method not in ("GET", "HEAD") and not own_account:
+            if request.method not in ("GET", "HEAD") and route not in _OWN_ACCOUNT:
                 who.require("run")
             if "session_id" in view_kwargs:
                 lifecycle.seen_by(who, view_kwargs["session_id"])
@@ -85,11 +100,12 @@ class SignInRequired(LoginRequiredMiddleware):
         return None
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
-        """Redirect to sign-in. htmx gets HX-Redirect, or it would put the sign-in page inside the current one."""
+        """Redirect to sign-in or enrolment. htmx gets HX-Redirect, or it would put that page inside the current one."""
+        first = "add-factor" if cookies.enrolling(request) else "sign-in"
         if "HX-Request" not in request.headers:
-            return super().handle_no_permission(request, view_func)
+            return redirect_to_login(request.get_full_path(), first)
         page = urlsplit(request.headers.get("HX-Current-URL", "/")).path
-        response: HttpResponse = HttpResponseClientRedirect(redirect_to_login(page).url)
+        response: HttpResponse = HttpResponseClientRedirect(redirect_to_login(page, first).url)
         return response
 
 

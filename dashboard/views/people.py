@@ -16,16 +16,13 @@ from agentcore.policies import POLICIES, Policy
 from dashboard.access import ROLES, Role, person
 from dashboard.config import LOOPBACK_NAMES, load_config
 from dashboard.lib import forms
-from dashboard.models import Token
+from dashboard.models import Factor, Token
 from dashboard.presenters import mcp_clients
 from dashboard.services import principals
 from dashboard.services.team import people, policy_limits, tokens
+from dashboard.services.team.sign_in import rules
 from dashboard.views.common import needs, refreshed, shown_once
-
-
-def _address(request: HttpRequest, path: str) -> str:
-    public = load_config().public_url
-    return public.rstrip("/") + path if public else request.build_absolute_uri(path)
+from dashboard.views.sign_in.common import address
 
 
 @require_GET
@@ -33,6 +30,10 @@ def _address(request: HttpRequest, path: str) -> str:
 def page(request: HttpRequest) -> HttpResponse:
     made = dict(principals.live_tokens().values_list("made_by").annotate(Count("pk")))
     context = {
+        "provider": rules.provider(),
+        "sso_required": rules.sso_required(),
+        "connected": set(rules.identities().values_list("user", flat=True)),
+        "with_factor": set(Factor.objects.values_list("user", flat=True)),
         "people": [(user, role, made.get(user.pk, 0)) for user, role in people.everybody()],
         "invitations": people.invitations().select_related("user", "made_by"),
         "roles": list(ROLES),
@@ -46,7 +47,7 @@ def page(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def invite(request: HttpRequest) -> HttpResponse:
     role, note = forms.field(request, "role", Role), forms.field(request, "note")
-    link = _address(request, people.invite(role, note, cast(User, request.user)))
+    link = address(request, people.invite(role, note, cast(User, request.user)))
     return shown_once(request, f"Send this link. It works once, for {people.INVITATION_DAYS} days.", link)
 
 
@@ -54,7 +55,7 @@ def invite(request: HttpRequest) -> HttpResponse:
 @needs("admin")
 def invite_back(request: HttpRequest, user_id: int) -> HttpResponse:
     user, path = people.invite_back(user_id, cast(User, request.user))
-    link = _address(request, path)
+    link = address(request, path)
     return shown_once(request, f"With this link, {user} sets a password. It works once, for a day.", link)
 
 
@@ -92,7 +93,7 @@ def _configurations(request: HttpRequest, token: str) -> list[mcp_clients.Config
     # A desktop program has no shell's PATH, so it gets the whole path where it runs on the server's machine.
     is_local = config.host in LOOPBACK_NAMES and not config.public_url
     program = shutil.which("pilothouse", path=sysconfig.get_path("scripts")) if is_local else None
-    return mcp_clients.configurations(_address(request, "/").rstrip("/"), token, program or "pilothouse")
+    return mcp_clients.configurations(address(request, "/").rstrip("/"), token, program or "pilothouse")
 
 
 @require_GET

@@ -1,5 +1,6 @@
 """People, their roles and their invitations."""
 
+import itertools
 import secrets
 from datetime import timedelta
 
@@ -16,6 +17,7 @@ from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Channel, Invitation, LoginLink
 from dashboard.services import audit, principals
 from dashboard.services.team import revocation, tokens
+from dashboard.services.team.sign_in import rules
 
 INVITATION_DAYS = 7
 RESET_DAYS = 1
@@ -32,6 +34,21 @@ def admins() -> QuerySet[User]:
     return User.objects.filter(is_admin, is_active=True).distinct().order_by("pk")
 
 
+def is_last_admin(user: User) -> bool:
+    return user.is_active and role_of(user) == "admin" and not admins().exclude(pk=user.pk).exists()
+
+
+def is_taken(name: str) -> bool:
+    reserved = {"nobody", "everyone", "pilothouse", *(each.name.lower() for each in tokens.BUILT_IN)}
+    return name.lower() in reserved or User.objects.filter(username__iexact=name).exists()
+
+
+def free_name(wanted: str) -> str:
+    """That name, or else the first of `name-2`, `name-3` and so on that nobody has."""
+    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if not is_taken(name))
+
+
 def assign(user: User, role: Role) -> None:
     user.groups.remove(*Group.objects.filter(name__in=("viewer", "operator", "admin")))
     user.groups.add(Group.objects.get_or_create(name=role)[0])
@@ -43,7 +60,7 @@ def _get(user_id: int) -> User:
     return or_404(User.objects.filter(pk=user_id).first(), "There is no such person.")
 
 
-def _locked(user_id: int) -> User:
+def locked(user_id: int) -> User:
     """Get a user after locking all users, so that two admins cannot remove each other at once."""
     list(User.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     return _get(user_id)
@@ -51,7 +68,7 @@ def _locked(user_id: int) -> User:
 
 def _revoke_admin(user: User, who: Principal) -> None:
     """Revoke the tokens and links that an admin made, which would let them back in. Refuse for the last admin."""
-    if user.is_active and role_of(user) == "admin" and not admins().exclude(pk=user.pk).exists():
+    if is_last_admin(user):
         raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
     Invitation.objects.filter(made_by=user).delete()
     for token in principals.live_tokens().filter(made_by=user):
@@ -61,7 +78,7 @@ def _revoke_admin(user: User, who: Principal) -> None:
 @transaction.atomic
 def set_role(user_id: int, role: Role, who: Principal) -> User:
     who.require("admin")
-    user = _locked(user_id)
+    user = locked(user_id)
     if (before := role_of(user)) == role:
         return user
     if before == "admin":
@@ -78,7 +95,7 @@ def set_role(user_id: int, role: Role, who: Principal) -> User:
 def remove(user_id: int, who: Principal) -> User:
     """Deactivate a user. The row stays for the audit record. Removing the password invalidates their cookies."""
     who.require("admin")
-    if not (user := _locked(user_id)).is_active:
+    if not (user := locked(user_id)).is_active:
         return user
     _revoke_admin(user, who)
     user.is_active = False
@@ -89,6 +106,17 @@ def remove(user_id: int, who: Principal) -> User:
     Channel.objects.filter(user=user).delete()
     audit.record(who, "people", f"Removed {user}")
     revocation.cut_off(key_of(user), who)
+    return user
+
+
+@transaction.atomic
+def restore(user_id: int, who: Principal) -> User:
+    """Let a removed person back in by single sign-on. Somebody with a password comes back by `invite_back`."""
+    who.require("admin")
+    if not rules.identity_of(user := locked(user_id)):
+        raise Refused(409, f"{user} does not use single sign-on. Invite them back instead.")
+    if User.objects.filter(pk=user.pk, is_active=False).update(is_active=True):
+        audit.record(who, "people", f"Let {user} back in, by single sign-on")
     return user
 
 
@@ -107,6 +135,7 @@ def _link(maker: User, days: int, **columns: object) -> str:
 def invite(role: Role, note: str, maker: User) -> str:
     """Make a link that lets one new person in, and return its path."""
     (who := person(maker)).require("admin")
+    rules.check_password_allowed()
     note = shorten(clean(note.strip()), 150)
     audit.record(who, "people", f"Invited {note or 'somebody'} as {role}")
     return _link(maker, INVITATION_DAYS, role=role, note=note)
@@ -116,7 +145,7 @@ def invite(role: Role, note: str, maker: User) -> str:
 def invite_back(user_id: int, maker: User) -> tuple[User, str]:
     """Make a link that sets a new password, for somebody who forgot theirs or was removed."""
     (who := person(maker)).require("admin")
-    user = _get(user_id)
+    rules.check_password_allowed(user := _get(user_id))
     Invitation.objects.filter(user=user).delete()
     audit.record(who, "people", f"Made a link for {user} to {'set a password' if user.is_active else 'come back'}")
     return user, _link(maker, RESET_DAYS, role=role_of(user), user=user)
@@ -133,6 +162,7 @@ def withdraw(invitation_id: int, who: Principal) -> None:
 def invitation_for(code: str) -> Invitation:
     if not (invitation := invitations().filter(digest=tokens.digest(code)).first()):
         raise Refused(403, _INVALID_LINK)
+    rules.check_password_allowed(invitation.user)
     return invitation
 
 

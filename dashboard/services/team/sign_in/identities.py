@@ -1,0 +1,124 @@
+"""Finds or makes the person for an account at the provider, and gives them the role of their groups."""
+
+import re
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from agentcore.text import shorten
+from dashboard.access import EVERYTHING, Principal, Role, role_of
+from dashboard.lib.errors import Refused
+from dashboard.models import Identity, Invitation
+from dashboard.services import audit
+from dashboard.services.team import people
+from dashboard.services.team.sign_in import cookies, factors
+from dashboard.services.team.sign_in.rules import Provider
+
+SINGLE_SIGN_ON = Principal("single sign-on", "single-sign-on", EVERYTHING)
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What the provider says of somebody. Only `subject` identifies them. `groups` is None if it sent no such claim."""
+
+    subject: str
+    name: str
+    groups: list[str] | None
+
+
+def _kept_out(provider: Provider, claims: Claims) -> Refused:
+    if not provider.maps_groups:
+        cause = "Nobody new may join by single sign-on."
+    elif claims.groups is None:
+        cause = f"The provider sent no claim named “{provider.groups_claim}”, so no group gives you a role here."
+    else:
+        groups = shorten(", ".join(claims.groups), 300) or "none"
+        cause = f"None of your groups gives you a role here. You are in: {groups}."
+    return Refused(403, f"{cause} Ask an admin.")
+
+
+def _find(provider: Provider, claims: Claims) -> Identity | None:
+    return Identity.objects.filter(issuer=provider.issuer, subject=claims.subject).first()
+
+
+def _give_role(user: User, role: Role) -> None:
+    if role != "admin" and people.is_last_admin(user):
+        audit.record(SINGLE_SIGN_ON, "people", f"Kept {user} as the last admin, though no group makes them one")
+    else:
+        people.set_role(user.pk, role, SINGLE_SIGN_ON)
+    user.refresh_from_db()
+
+
+def _drop_password(user: User) -> None:
+    """Take away what would let them in after the provider has removed them."""
+    if user.has_usable_password():
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
+    Invitation.objects.filter(user=user).delete()
+    factors.forget(user)
+
+
+def _join(provider: Provider, claims: Claims) -> User:
+    if not (role := provider.role_for(claims.groups or [])):
+        raise _kept_out(provider, claims)
+    wanted = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(claims.name)).strip("-")[:140] or "user"
+    user = User.objects.create_user(people.free_name(wanted))
+    people.assign(user, role)
+    Identity.objects.create(user=user, issuer=provider.issuer, subject=claims.subject, groups=claims.groups or [])
+    audit.record(
+        str(user), "people", f"{user} joined as {role}, by single sign-on as {claims.subject} at {provider.issuer}"
+    )
+    return user
+
+
+def _come_back(identity: Identity, provider: Provider, claims: Claims) -> User | Refused:
+    """Return the person, or a refusal to raise once what it changes has been committed."""
+    if not (user := people.locked(identity.user_id)).is_active:
+        audit.record(SINGLE_SIGN_ON, "people", f"Refused {user}, who was removed")
+        return Refused(403, "An admin has removed you from this Pilothouse. Ask them to let you back in.")
+    Identity.objects.filter(pk=identity.pk).update(groups=claims.groups or [])
+    _drop_password(user)  # which they may have set while single sign-on was off
+    role = provider.role_for(claims.groups or [], role_of(user))
+    _give_role(user, role or "viewer")
+    if role:
+        return user
+    cookies.end_all(user)
+    audit.record(SINGLE_SIGN_ON, "people", f"Refused and signed out {user}, who is in no group that has a role")
+    return _kept_out(provider, claims)
+
+
+def arrive(provider: Provider, claims: Claims) -> User:
+    """The person who has just signed in at the provider."""
+    try:
+        with transaction.atomic():
+            identity = _find(provider, claims)
+            outcome = _come_back(identity, provider, claims) if identity else _join(provider, claims)
+    except IntegrityError:
+        raise Refused(409, "Another sign-in took that name or account just now. Try again.") from None
+    if isinstance(outcome, Refused):
+        raise outcome
+    return outcome
+
+
+@transaction.atomic
+def connect(user_id: int, provider: Provider, claims: Claims) -> User:
+    """Have somebody who is signed in use that account at the provider from now on, in place of their password."""
+    user = people.locked(user_id)
+    # Somebody who signed in before connecting has become a second person, whom an admin removes.
+    if (other := _find(provider, claims)) and other.user.is_active:
+        remedy = "If that is you, have an admin remove that person, and connect again."
+        raise Refused(409, f"That account at the provider belongs to {other.user} already. {remedy}")
+    if not user.is_active or Identity.objects.filter(user=user, issuer=provider.issuer).exists():
+        raise Refused(409, f"{user} was removed, or has connected another account.")
+    if not (role := provider.role_for(claims.groups or [], role_of(user))):
+        raise _kept_out(provider, claims)
+    if other:
+        other.delete()
+    account = {"issuer": provider.issuer, "subject": claims.subject, "groups": claims.groups or []}
+    Identity.objects.update_or_create(user=user, defaults=account)
+    _drop_password(user)
+    cookies.end_all(user)
+    audit.record(str(user), "people", f"{user} now uses single sign-on, as {claims.subject} at {provider.issuer}")
+    _give_role(user, role)
+    return user

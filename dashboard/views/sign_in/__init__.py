@@ -1,0 +1,1 @@
+"""The screens of single sign-on and second factors."""
