@@ -39,7 +39,7 @@ async def test_a_person_adds_a_passkey_and_later_moves_to_single_sign_on(server,
         await press("Sign in", leads_to)
 
     async def sign_out():
-        """From a page with no socket, whose closing would reload it."""
+        """Leaves the page first, since it would reload itself on losing its socket."""
         await page.goto("about:blank")
         await page.context.clear_cookies()
         await page.goto(f"{url}/settings/account")

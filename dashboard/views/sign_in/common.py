@@ -52,7 +52,7 @@ def ask_to_confirm(request: HttpRequest, then: str) -> HttpResponse | None:
     if cookies.is_recent(request) or not (user.has_usable_password() or factors.of(user).exists()):
         return None
     redirect = HttpResponseClientRedirect if "HX-Request" in request.headers else HttpResponseRedirect
-    return redirect(via("confirm", then))  # type: ignore[no-any-return]
+    return redirect(via("confirm", then))
 
 
 def alone(request: HttpRequest, template: str, problem: Refused | None = None, **context: Any) -> HttpResponse:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import socket
 import time
 from urllib.parse import parse_qsl, urlsplit
 
@@ -17,7 +18,6 @@ from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, people, tokens
 from dashboard.services.team.sign_in import oidc, rules
 from tests.support.openid import IGNORED_WARNINGS, running_provider
-from tests.support.server import free_port
 from tests.support.team import PASSWORD
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings(IGNORED_WARNINGS)]
@@ -85,6 +85,13 @@ def environment(monkeypatch):
     load_config.cache_clear()
 
 
+@pytest.fixture
+def deaf_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
 def holder(client):
     """The name and the role that a socket would get for the browser's cookie."""
     who = accounts.signed_in(client.session.session_key)
@@ -132,11 +139,11 @@ def test_the_secret_is_encrypted_never_shown_and_kept_only_for_its_client(save, 
     assert save(client_secret="", issuer=form["issuer"].replace("127.0.0.1", "localhost")).status_code == 400
 
 
-def test_a_mistake_in_the_settings_names_its_cause(save, form, provider):
+def test_a_mistake_in_the_settings_names_its_cause(save, form, provider, deaf_port):
     for changes, cause in [
         ({"issuer": "login.example"}, "Issuer: must be an address"),
         ({"issuer": "http://login.example"}, "Issuer: must start with https://"),
-        ({"issuer": f"http://127.0.0.1:{free_port()}"}, "cannot be reached"),
+        ({"issuer": f"http://127.0.0.1:{deaf_port}"}, "cannot be reached"),
         ({"issuer": f"{provider.url}/realm"}, "answered 404"),
         ({"client_id": ""}, "Client ID: cannot be empty"),
         ({"client_secret": "wrong"}, "Client secret: the provider does not accept"),

@@ -70,7 +70,7 @@ def add(factor: Factor, generation: int) -> list[str]:
 
     The first factor ends every cookie that was earned without it, and returns recovery codes.
     """
-    check_allowed(user := people.locked(factor.user_id))
+    check_allowed(user := people.locked(factor.user.pk))
     if generation != cookies.generation_of(user):
         raise Refused(409, "You were signed out meanwhile. Sign in again.")
     is_first = not of(user).exists()

@@ -74,7 +74,7 @@ def _join(provider: Provider, claims: Claims) -> User:
 
 def _come_back(identity: Identity, provider: Provider, claims: Claims) -> User | Refused:
     """Return the person, or a refusal to raise once what it changes has been committed."""
-    if not (user := people.locked(identity.user_id)).is_active:
+    if not (user := people.locked(identity.user.pk)).is_active:
         audit.record(SINGLE_SIGN_ON, "people", f"Refused {user}, who was removed")
         return Refused(403, "An admin has removed you from this Pilothouse. Ask them to let you back in.")
     Identity.objects.filter(pk=identity.pk).update(groups=claims.groups or [])
