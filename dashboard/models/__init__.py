@@ -9,6 +9,7 @@ from dashboard.models.permits import KnownRead, Permit, Rule
 from dashboard.models.prices import Price
 from dashboard.models.schedules import Schedule, ScheduleRun
 from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, OpenCall, Retention, Session, Step, Term
+from dashboard.models.sign_in import CookieGeneration, Factor, Identity, RecoveryCode, SignInSettings
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import (
     AuditEntry,

@@ -12,6 +12,17 @@ SCREENS = """
     see      POST  /sign-out
     see      GET   /settings/account
     see      POST  /settings/account
+    anyone   GET   /sso/start
+    anyone   GET   /sso/callback
+    see      GET   /second-factor
+    see      POST  /second-factor
+    see      GET   /settings/account/confirm
+    see      POST  /settings/account/confirm
+    see      POST  /settings/account/connect
+    see      GET   /settings/account/factors/new
+    see      POST  /settings/account/factors/new
+    see      POST  /settings/account/factors/0/remove
+    see      POST  /settings/account/recovery-codes
     see      GET   /settings/notifications
     see      POST  /settings/notifications/addresses
     see      POST  /settings/notifications/devices
@@ -154,6 +165,13 @@ SCREENS = """
     admin    POST  /settings/people/0/role
     admin    POST  /settings/people/0/link
     admin    POST  /settings/people/0/remove
+    admin    POST  /settings/people/0/reset-factor
+    admin    POST  /settings/people/0/restore
+    admin    GET   /settings/sign-in
+    admin    POST  /settings/sign-in/provider
+    admin    POST  /settings/sign-in/provider/remove
+    admin    POST  /settings/sign-in/require-sso
+    admin    POST  /settings/sign-in/require-factor
     admin    POST  /settings/invitations/0/withdraw
     admin    GET   /settings/tokens
     admin    POST  /settings/tokens/new
