@@ -1,9 +1,6 @@
 """The screens. The API's routes are in api/."""
 
-from dashboard.urls import allowances, history, notifications, privacy, schedules, session, team
+from dashboard.urls import allowances, history, notifications, privacy, schedules, session, sign_in, team
 
-urlpatterns = [
-    route
-    for part in (session, history, team, allowances, schedules, notifications, privacy)
-    for route in part.urlpatterns
-]
+_PARTS = (session, history, team, sign_in, allowances, schedules, notifications, privacy)
+urlpatterns = [route for part in _PARTS for route in part.urlpatterns]
