@@ -23,10 +23,15 @@ async def listed(request: HttpRequest, status: str = "", session_id: str = "", c
         raise Refused(400, f"status: must be one of {', '.join(STATUSES)}")
     filters = {name: clean(value) for name, value in (("status", status), ("session_id", session_id)) if value}
     matching = caller(request).visible(Approval.objects.filter(**filters), "session__owner")
-    rows, following = await bus.db(page, matching, cursor, _PAGE_SIZE)
-    return {"items": list(map(documents.approval, rows)), "next": following}
+
+    def read() -> dict[str, Any]:
+        rows, following = page(matching, cursor, _PAGE_SIZE)
+        return {"items": list(map(documents.approval, rows)), "next": following}
+
+    return await bus.db(read)
 
 
 @api.post("/v1/approvals/{approval_id}", summary="Approve or deny", tags=["approvals"])
 async def decide(request: HttpRequest, approval_id: str, body: approvals.Answer) -> dict[str, Any]:
-    return documents.approval(await bus.db(approvals.decide, approval_id, caller(request), body))
+    """Where two people must agree, the first yes leaves it `pending`, with `votes` and `required`."""
+    return await bus.db(lambda: documents.approval(approvals.decide(approval_id, caller(request), body)))

@@ -8,11 +8,12 @@ from django.utils import timezone
 from agentcore.security.gate.cards import Question
 from dashboard.models.fields import new_id
 from dashboard.models.sessions import Session
+from dashboard.models.votes import Voted
 
 STATUSES = ("pending", "approved", "denied", "expired", "withdrawn", "void")
 
 
-class Approval(models.Model):
+class Approval(Voted):
     """A request to allow one action or its calls. `question` is the card as it was shown."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
@@ -31,6 +32,7 @@ class Approval(models.Model):
     # browser, and `resumed` from then until the run ends.
     hold = models.CharField(max_length=10, blank=True, default="", db_default="")
     digests = models.JSONField(null=True)  # keyed, of the calls that a late yes would still cover
+    quorum = models.PositiveSmallIntegerField(default=0, db_default=0)  # the `Quorum` that it requires
 
     @cached_property
     def card(self) -> Question:

@@ -6,9 +6,10 @@ from django.utils import timezone
 from agentcore.security.gate import permits, rules
 from dashboard.models.fields import new_id
 from dashboard.models.sessions import Session
+from dashboard.models.votes import Voted
 
 
-class Permit(models.Model):
+class Permit(Voted):
     """A permit for one session, or for all if it has none. `key` is a digest of what it covers, against duplicates."""
 
     key = models.CharField(max_length=64, unique=True)

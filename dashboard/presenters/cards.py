@@ -9,12 +9,14 @@ from django.utils.safestring import SafeString
 
 from agentcore.security.gate.cards import RequestCard
 from agentcore.security.gate.masking import nested_json
-from dashboard.presenters import allowances, diffs, missed_limits
+from dashboard.presenters import allowances, diffs, missed_limits, votes
+from dashboard.services.team.agreements import Permission
 
 register = template.Library()
 register.filter(missed_limits.missed_limit)
 register.filter(missed_limits.plain_reason)
 register.filter(allowances.line_facts)
+register.inclusion_tag("dashboard/card_votes.html", name="card_votes")(votes.of_card)
 _LONGEST_VALUE = 1500
 _MOST_ROWS = 150
 _DEEPEST = 12
@@ -81,3 +83,9 @@ def request_fields(request: RequestCard, whole_url: str = "") -> SafeString:
     if request.document is not None:
         return drawing.value(request.document, 0)
     return drawing.rows([(field.name, field.value) for field in request.fields]) if request.fields else SafeString()
+
+
+@register.inclusion_tag("dashboard/agreement.html", takes_context=True)
+def agreement(context: template.RequestContext, permission: Permission) -> dict[str, Any]:
+    """Whether a stored permission waits for a second person, with the button to be that person."""
+    return votes.of_permission(permission, context.request)

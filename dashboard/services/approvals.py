@@ -2,36 +2,33 @@
 
 import json
 from datetime import timedelta
-from typing import Any, Literal, Self
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import BaseModel, model_validator
 
 from agentcore.errors import Superseded
 from agentcore.security.gate.cards import Decision, Question, Repeat
-from agentcore.security.gate.permits import Effect, Scope
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib import sql
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
-from dashboard.services import audit
+from dashboard.services import answers, audit, voters, votes
 from dashboard.services.allowances import grants as allowances
 from dashboard.services.allowances import rows
+from dashboard.services.answers import Answer as Answer
 from dashboard.services.permits import grants
 from dashboard.services.records import changes, log
 from dashboard.services.vault import secrets
+from dashboard.services.voters import Voter
 
 MAX_NOTE_CHARACTERS = 2000
 _LARGEST_IN_LOG = 500_000  # characters
 _LONGEST_IN_LOG = 4000
-_SCOPE_WORDING = {
-    "page": "on one page",
-    "session": "for one session",
-    "standing": f"everywhere for {grants.RULE_DAYS} days",
-}
+_LONGEST_NAMES = 150
+_NO_SUCH = "There is no such approval."
 
 
 def _abridged(question: dict[str, Any]) -> dict[str, Any]:
@@ -49,6 +46,8 @@ def _log_status(approval: Approval, pending_change: int, epoch: int | None = Non
     event = {"type": "approval", "approval_id": approval.id, "status": approval.status}
     event |= {"hold": approval.hold} if approval.hold else {}
     details = _abridged(approval.question) if pending_change > 0 else {"by": approval.decided_by, "note": approval.note}
+    if pending_change > 0 and approval.quorum:
+        details = details | votes.tally(approval).as_json()
     log.append(approval.session_id, event | details, epoch, pending_approvals=pending_change)
 
 
@@ -62,6 +61,7 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
         id=approval_id,
         session_id=session_id,
         question=map_strings(question.model_dump(mode="json"), clean),
+        quorum=question.quorum,
         expires_at=timezone.now() + timedelta(seconds=seconds),
     )
     _log_status(approval, +1, epoch)
@@ -71,8 +71,10 @@ def ask(session_id: str, epoch: int, approval_id: str, question: Question, secon
 def _close(approval: Approval, status: str, by: str, note: str, **granted: str) -> bool:
     """Close a pending approval. Return False if it is closed already, as for the second of two who decide at once."""
     note = secrets.redact(note, approval.session_id)
+    by = shorten(by, _LONGEST_NAMES)
     outcome = {"status": status, "decided_by": by, "note": note, "decided_at": timezone.now(), **granted}
-    if not Approval.objects.filter(pk=approval.pk, status="pending").update(**outcome):
+    unchanged = {"quorum": approval.quorum} if status == "approved" else {}
+    if not Approval.objects.filter(pk=approval.pk, status="pending", **unchanged).update(**outcome):
         return False
     vars(approval).update(outcome)
     _log_status(approval, -1)
@@ -84,86 +86,68 @@ def _expire_if_due(approval: Approval) -> None:
         _close(approval, "expired", "", "Nobody decided in time.")
 
 
-class Answer(BaseModel):
-    """`scope` and `effect` say what is remembered of a yes. `any_field` widens a known read to its whole page.
-
-    With `allowance`, a yes also allows more like it in the card's session. The scope `rows` covers a job's later rows.
-    """
-
-    decision: Literal["approve", "deny"]
-    note: str = ""
-    scope: Scope = "once"
-    effect: Effect = "write"
-    any_field: bool = False
-    allowance: allowances.Terms | None = None
-
-    @model_validator(mode="after")
-    def _name_the_scope(self) -> Self:
-        if self.allowance and self.scope == "once":
-            self.scope = "allowance"
-        if (self.scope == "allowance") != bool(self.allowance):
-            raise ValueError("an allowance goes with the scope allowance, and with no other")
-        return self
-
-
-def _check_scope(answer: Answer, question: Question, who: Principal) -> None:
-    """Refuse an answer whose scope is wider than its card offers."""
-    is_read = answer.effect == "read"
-    if answer.any_field and not (is_read and question.may_widen):
-        raise Refused(400, "Only a known read for typing, whose call names an operation, can cover any field.")
-    if answer.scope == "once" and not is_read:
-        return
-    if is_read and answer.scope not in ("session", "standing"):
-        raise Refused(400, "A known read needs the scope session or standing.")
-    if is_read and not (answer.decision == "approve" and question.permits):
-        raise Refused(400, "No known read can come of this decision.")
-    if answer.scope == "action" and not (answer.decision == "approve" and question.may_cover_action):
-        raise Refused(400, "This decision cannot cover the rest of an action.")
-    if answer.scope == "allowance" and not (answer.decision == "approve" and question.drafts):
-        raise Refused(400, "No allowance can come of this decision.")
-    if answer.scope == "rows" and not (answer.decision == "approve" and question.rows):
-        raise Refused(400, "This decision cannot cover other rows.")
-    if answer.scope in _SCOPE_WORDING and not is_read and not (answer.decision == "approve" and question.rule):
-        raise Refused(400, "No rule can come of this decision.")
-    grants.check_may_grant(who)
-
-
-def _remember(answer: Answer, question: Question, session_id: str, who: Principal) -> None:
+def _remember(answer: Answer, question: Question, session_id: str, who: Principal, agreed: list[Voter]) -> None:
     """Store the known reads or rules that an answer grants. A rule for one page is kept by the worker instead."""
     only_in = session_id if answer.scope == "session" else None
+    jointly = [voters.vote_of(each.credential) for each in agreed]
     for offered in question.permits:
         permit = offered.for_any_field() if answer.any_field else offered
         if answer.effect == "read":
-            grants.grant_read(permit, only_in, who)
+            grants.grant_read(permit, only_in, who, jointly=jointly)
             summary = f"Marked as a read {'for one session' if only_in else 'for every session'}"
         else:
             if answer.scope != "page":
-                grants.grant_rule(permit, only_in, who)
-            summary = f"Allowed {_SCOPE_WORDING[answer.scope]}"
-        audit.record(who, "rule", f"{summary}: {permit} on {permit.origin}", session_id)
+                grants.grant_rule(permit, only_in, who, jointly=jointly)
+            summary = f"Allowed {answers.PERMIT_SCOPES[answer.scope]}"
+        audit.record(voters.names_of(agreed) or who, "rule", f"{summary}: {permit} on {permit.origin}", session_id)
     grants.wake_waiting()
 
 
+def _grant(approval: Approval, answer: Answer, who: Principal, agreed: list[Voter]) -> None:
+    """Grant what a yes allows beyond its card. `agreed` has the two people, where two had to agree."""
+    question, allowance = approval.card, None
+    if answer.scope in answers.PERMIT_SCOPES:
+        _remember(answer, question, approval.session_id, who, agreed)
+    elif answer.allowance:
+        allowance = allowances.grant_on_card(answer.allowance, question, approval.session_id, who)
+    elif answer.scope == "rows" and question.rows:
+        allowance = rows.grant(question.rows, approval.session_id, who)
+    if allowance and agreed:
+        allowance.votes = [voters.vote_of(each.credential) for each in agreed]
+        allowance.save(update_fields=["votes"])
+
+
+def _settle(approval: Approval, answer: Answer, who: Principal) -> bool:
+    """Carry out an answer. Return False if the card is closed, or its requirement has changed since it was read."""
+    agreed: list[Voter] = []
+    if answer.decision == "approve" and approval.quorum:
+        if not votes.lock(approval):
+            return False
+        if len(agreed := votes.cast(approval, who, answer)) < 2:
+            return True
+        answer = votes.outcome(agreed)
+    status = "approved" if answer.decision == "approve" else "denied"
+    by = voters.names_of(agreed) or who.name
+    if not _close(approval, status, by, answer.note, scope=answer.scope, effect=answer.effect):
+        return False
+    _grant(approval, answer, who, agreed)
+    return True
+
+
 def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
+    """Answer a card. Where two people must agree, it stays pending after the first yes, and one no ends it."""
     who.require("approve")
-    approval = or_404(sql.get(Approval, clean(approval_id)), "There is no such approval.")
+    approval = or_404(sql.get(Approval, clean(approval_id)), _NO_SUCH)
     if len(answer.note) > MAX_NOTE_CHARACTERS:
         raise Refused(400, f"A note may have {MAX_NOTE_CHARACTERS} characters.")
-    question = approval.card
-    _check_scope(answer, question, who)
+    answers.check_scope(answer, approval.card, who)
     _expire_if_due(approval)
     with transaction.atomic():
-        status = "approved" if answer.decision == "approve" else "denied"
-        if not _close(approval, status, who.name, answer.note, scope=answer.scope, effect=answer.effect):
-            approval.refresh_from_db()
-            by = f" by {approval.decided_by}" if approval.decided_by else ""
-            raise Refused(409, f"This approval is already {approval.status}{by}.")
-        if answer.scope in _SCOPE_WORDING:
-            _remember(answer, question, approval.session_id, who)
-        elif answer.allowance:
-            allowances.grant_on_card(answer.allowance, question, approval.session_id, who)
-        elif answer.scope == "rows" and question.rows:
-            rows.grant(question.rows, approval.session_id, who)
+        while not _settle(approval, answer, who):
+            approval = or_404(sql.get(Approval, approval.pk), _NO_SUCH)
+            if approval.status != "pending":
+                by = f" by {approval.decided_by}" if approval.decided_by else ""
+                raise Refused(409, f"This approval is already {approval.status}{by}.")
     return approval
 
 
@@ -195,7 +179,9 @@ def decision_on(approval_id: str) -> Decision | None:
         return None
     status = approval.status if approval.status in ("approved", "expired") else "denied"
     by = approval.decided_by or "Pilothouse"
-    answer = {"note": approval.note, "scope": approval.scope, "effect": approval.effect}
+    answer: dict[str, Any] = {"note": approval.note, "scope": approval.scope, "effect": approval.effect}
+    if status == "approved" and approval.quorum:
+        answer["quorum"] = votes.reached(approval)
     return Decision.model_validate({"approval_id": approval.id, "status": status, "by": by, **answer})
 
 

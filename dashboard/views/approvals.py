@@ -11,7 +11,7 @@ from dashboard.access import person
 from dashboard.lib import forms
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval
-from dashboard.services import approvals
+from dashboard.services import approvals, votes
 from dashboard.services.notifications import attention
 
 _MOST_CARDS = 50
@@ -56,6 +56,10 @@ def whole_card(request: HttpRequest, approval_id: str) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
     decision, _, scope = forms.field(request, "decision").partition(":")
+    if decision == "join":
+        (who := person(request.user)).require("approve")
+        same = votes.joining(get_approval(approval_id), scope, note_in(request))
+        return render(request, "dashboard/approval_card.html", {"approval": approvals.decide(approval_id, who, same)})
     if decision not in ("approve", "deny", "read"):
         raise Refused(400, "Choose Approve or Deny.")
     answer = {"decision": decision, "scope": scope or "once", "note": note_in(request)}

@@ -16,6 +16,7 @@ from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.host import IsCovered
 from agentcore.security.gate.permits import Permits
+from agentcore.security.gate.quorum import Backing
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import Endpoint
 from agentcore.security.secrets import Secret, Vault
@@ -200,6 +201,9 @@ class DatabaseHost:
 
     async def granted(self, release_id: str) -> set[Rule]:
         return await bus.db(versions.granted, release_id)
+
+    async def backing_of_release(self, release_id: str) -> Backing:
+        return await bus.db(versions.backing, release_id, self._row.pk)
 
     async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
         return await bus.db(versions.offer_repair, run.release_id, repaired, note, self._row.pk)

@@ -23,12 +23,13 @@ from agentcore.security.gate.facts import ActionFacts, Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.leaks import carries_data, find_leak
 from agentcore.security.gate.policy import decide_action, yes_may_reach_further
+from agentcore.security.gate.quorum import login_at
 from agentcore.security.gate.risk import find_risk
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.uses import use_of
 from agentcore.security.gate.verdicts import Ask, Deny
 from agentcore.security.injection import find_injection
-from agentcore.security.network.sites import same_site, site_of
+from agentcore.security.network.sites import origin_of, same_site, site_of
 from agentcore.security.secrets import PLACEHOLDER
 from agentcore.text import shorten
 
@@ -58,6 +59,7 @@ class Gate:
         opener = self._opener_of_dialog(tab, action)
         if opener and opener.use:
             _continue(opener, action)
+        action.places = await self._places_of(tabs, intent)
         if not action.grant:
             await self._judge(tabs, action, look_again, starts_code_sign_in=starts_code_sign_in)
         if intent.verb == "confirm" and not action.risk:
@@ -186,10 +188,23 @@ class Gate:
                     action.secret_boxes = await state.screenshots.secret_boxes(tab)
             return
         action.secret_boxes = await state.screenshots.secret_boxes(tab)
-        if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(state.policy.name):
+        if intent.verb in ("activate", "submit", "enter") and yes_may_reach_further(state.policy_at(tab.url)):
             action.reviews_left = _MOST_REVIEWS if await state.security_model() else 0
         if action.reviews_left:
             self.scan(tab, await take_snapshot(tab, View()))  # it releases nothing for a page that addresses it
+
+    async def _places_of(self, tabs: Tabs, intent: Intent) -> list[str]:
+        """What the action touches. An export can take the login state of every site."""
+        tab, target = tabs.current, intent.target
+        places = [tab.url, target.origin if target else "", intent.text if intent.verb == "navigate" else ""]
+        if intent.verb == "script":  # it can run in a frame, and reads the cookies that its page shares with others
+            places += [frame.url for frame in tab.page.frames]
+        if intent.verb == "export":
+            places += self._state.saved_logins()
+        if intent.verb == "export" or (intent.verb == "script" and self._state.requirements and origin_of(tab.url)):
+            cookies = await tabs.context.cookies(None if intent.verb == "export" else [tab.url])
+            places += [login_at(each["domain"]) for each in cookies if intent.verb == "export" or not each["httpOnly"]]
+        return places
 
     async def _judge(
         self, tabs: Tabs, action: GatedAction, look_again: LookAgain, *, starts_code_sign_in: bool
@@ -203,6 +218,7 @@ class Gate:
         facts = ActionFacts(
             policy=state.policy.name,
             verb=intent.verb,
+            required=state.required_at(*action.places),
             risky=risky,
             leaks=leak is not None,
             is_own_app=action.ruled or state.policy.allows_writes_to(place),
@@ -214,7 +230,8 @@ class Gate:
             has_socket = any(same_site(each, place) or not site_of(each) for each in workers)
             facts = replace(facts, worker_has_socket=has_socket)
         if risky and action.use and isinstance(decide_action(facts), Deny):
-            reads = (await state.permits({action.use.origin})).reads
+            reads = (await state.permits({action.use.origin}, facts.required)).reads
+            reads = tuple(each for each in reads if each.backing.quorum >= facts.required)
             facts = replace(facts, is_known_read=any(each.is_for(action.use) for each in reads))
         verdict = decide_action(facts)
         if isinstance(verdict, Deny):
@@ -236,7 +253,7 @@ class Gate:
             action.grant = Grant(consent, sites)
 
     def _sites_covered(self, action: GatedAction, verdict: Ask) -> frozenset[str]:
-        covers = verdict.code == "script" and yes_may_reach_further(self._state.policy.name)
+        covers = verdict.code == "script" and yes_may_reach_further(self._state.policy_at(*action.places))
         return frozenset({site_of(action.page_url)} - {""} if covers else ())
 
     async def _ask(self, tab: Tab, action: GatedAction, verdict: Ask, reason: str, look_again: LookAgain) -> Consent:
@@ -252,7 +269,7 @@ class Gate:
             also_covers=f"what this script sends to {' and '.join(sites)}" if sites else "",
         )
         action.asked, action.risk, documents = True, action.risk or reason, tab.documents
-        decision = await self._approver.ask(tab, question, action)
+        decision = await self._approver.ask(tab, question, action, action.places)
         try:
             now = await look_again()
             same = now.text == intent.text and (now.target is None or now.target.same_as(intent.target or now.target))

@@ -84,6 +84,7 @@ class GatedAction:
     page_url: str = ""
     use: Use | None = None
     risk: str | None = None
+    places: list[str] = field(default_factory=list)  # by which it may require two people
     linked_sites: set[str] = field(default_factory=set)
     cleared_address: str = ""  # one that a person let it open, with the data in it
     secret_boxes: list[Box] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """Puts a card to a person or to the security model, and returns their decision."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from agentcore.browser.capture.pictures import mark
 from agentcore.browser.tab import Tab
@@ -17,7 +17,10 @@ from agentcore.security.gate.host import GateHost, IsCovered
 from agentcore.security.gate.lasting import LastingCards
 from agentcore.security.gate.model_review import objection_in, review
 from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.quorum import is_login
 from agentcore.security.gate.state import GateState
+
+_TOO_FEW = "Two people must agree to this now, so it is asked again."
 
 
 class Approver:
@@ -34,10 +37,34 @@ class Approver:
         tab: Tab,
         question: Question,
         action: GatedAction | None,
+        places: Collection[str],
         is_covered: IsCovered | None = None,
         calls: Sequence[PendingCall] = (),
     ) -> Decision:
-        """Wait until a person approves or a new permit covers the question. Raises `Denied` otherwise."""
+        """Wait until as many people approve as the `places` require, or a new permit covers the question.
+
+        Raises `Denied` otherwise.
+        """
+        state = self._state
+        while True:
+            question.quorum = state.required_at(*places)
+            question.places = state.cards.places(
+                each for each in places if not is_login(each) or state.required_at(each) > state.required_at()
+            )
+            decision = await self._ask(tab, question, action, is_covered, calls)
+            # A requirement may have been set, or one of the two removed, between a yes and its use.
+            if decision.status == "covered" or decision.quorum >= state.required_at(*places):
+                return decision
+            await self.void(decision, _TOO_FEW)
+
+    async def _ask(
+        self,
+        tab: Tab,
+        question: Question,
+        action: GatedAction | None,
+        is_covered: IsCovered | None,
+        calls: Sequence[PendingCall],
+    ) -> Decision:
         if running := self._state.activity.running:
             running.asked = True
         if lasting := self._lasting_now:
@@ -77,7 +104,7 @@ class Approver:
             await self._host.spend(decision.approval_id)
         for listener in self.on_spend:
             await listener()
-        return Consent(decision.by, decision.approval_id)
+        return Consent(decision.by, decision.approval_id, decision.quorum)
 
     async def void(self, decision: Decision, why: str) -> None:
         await self._host.void(decision.approval_id, why)

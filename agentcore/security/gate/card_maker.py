@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -18,8 +19,9 @@ from agentcore.security.gate.calls import Call
 from agentcore.security.gate.cards import ActionCard, RequestCard, ShownField, Upload
 from agentcore.security.gate.masking import MASK, Masker
 from agentcore.security.gate.permits import Control, Permit
+from agentcore.security.gate.quorum import is_login
 from agentcore.security.gate.rules import Rule
-from agentcore.security.network.sites import site_of
+from agentcore.security.network.sites import origin_of, site_of
 from agentcore.security.secrets import Vault
 from agentcore.text import clean, map_strings, shorten
 
@@ -41,6 +43,10 @@ class CardMaker:
 
     def address(self, url: str) -> str:
         return shorten(self._masker.address(url), _LONGEST_SENTENCE)
+
+    def places(self, places: Iterable[str]) -> list[str]:
+        origins = (each if is_login(each) else origin_of(each) for each in places)
+        return sorted({self.show(each) for each in origins if each})
 
     def action(self, action: GatedAction | None, page_url: str, edits: list[Edit] | None = None) -> ActionCard:
         if action is None:

@@ -66,7 +66,7 @@ class Enforcer:
             shown = activity.page(pending.tab)
             if shown is not pending.page and not shown.acted_on:  # after a reload, either document may be the sender
                 shown.background.add(call, pending.arrived)
-        return Clearance(call.url, verdict.code)
+        return Clearance(call.url, verdict.code, met=pending.required)
 
     def hold(self, pending: PendingCall) -> asyncio.Task[Clearance]:
         """Hold the call from this moment, and start deciding on it. Await the task with `clearance_of`."""

@@ -8,6 +8,7 @@ from agentcore.security.gate.allowances.matching import Charge, Miss
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.intent import Verb
 from agentcore.security.gate.permits import Permits, Use
+from agentcore.security.gate.quorum import Quorum
 
 # How a call compares with the page's own traffic: the same, the same but for a clock or a counter, or the same but for
 # other numbers. With "first", the page has sent no such operation by itself.
@@ -31,6 +32,7 @@ class Consent:
 
     by: str
     approval_id: str | None
+    quorum: Quorum = Quorum.ONE
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class CallFacts:
     navigation: bool = False
     in_frame: bool = False  # the navigation is an embedded frame's
     operator: str = ""  # who holds the controls
+    required: Quorum = Quorum.ONE  # by where it goes or comes from, or by the session's profile
 
     cause: Cause | None = None  # the likeliest of the recent actions, or None for the page itself
     earlier: tuple[Cause, ...] = ()  # the other recent actions
@@ -68,6 +71,7 @@ class CallFacts:
     to_write_origin: bool = False
     in_ruled_step: bool = False  # of a skill whose release grants all that the step is known to send
     is_redirect_of_allowed: bool = False
+    redirect_met: Quorum = Quorum.ONE  # what was required of the request that redirected
     redirect: Consent | None = None
     redo: Consent | None = None
     grant: Consent | None = None
@@ -81,6 +85,7 @@ class CallFacts:
 class ActionFacts:
     policy: Policy
     verb: Verb
+    required: Quorum = Quorum.ONE
     risky: bool = False
     leaks: bool = False
     is_own_app: bool = False  # on the write origin, or a skill's ruled step

@@ -14,8 +14,9 @@ from agentcore.security.gate.facts import Consent
 from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Group
 from agentcore.security.gate.observer import Observer
 from agentcore.security.gate.pending import PendingCall
-from agentcore.security.gate.policy import decide, yes_may_reach_further
-from agentcore.security.gate.questions import question_about, signs_in
+from agentcore.security.gate.policy import decide
+from agentcore.security.gate.questions import question_about, reaches_beyond_card, signs_in
+from agentcore.security.gate.quorum import Backing
 from agentcore.security.gate.recorder import Recorder
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, goes_with_others
@@ -150,8 +151,9 @@ class GroupDecider:
             return all(isinstance(decide(self._observer.facts(each)), Pass | Release) for each in calls)
 
         question = question_about(self._state, asks)
+        places = {place for each in calls for place in each.places}
         try:
-            decision = await self._approver.ask(first.tab, question, action, is_covered, calls)
+            decision = await self._approver.ask(first.tab, question, action, places, is_covered, calls)
         except Blocked as denial:
             self._note_denial(calls, denial)
             raise
@@ -194,8 +196,9 @@ class GroupDecider:
         if decision.scope == "action" and question.may_cover_action and action:
             action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
         if decision.scope == "page" and question.rule:
-            calls[0].page.rules += question.permits
-        if yes_may_reach_further(state.policy.name):
+            backing = Backing(consent.quorum, consent.by if consent.quorum else "")
+            calls[0].page.rules += [each.model_copy(update={"backing": backing}) for each in question.permits]
+        if reaches_beyond_card(state, calls):
             for pending in calls:
                 if signs_in(state, pending):
                     state.sign_ins.begin(pending.call.url, consent, pending.call)

@@ -9,6 +9,7 @@ from agentcore.security.gate.allowances.matching import Charge, SessionLine
 from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.cards import Decision, Question
 from agentcore.security.gate.permits import Permits
+from agentcore.security.gate.quorum import Backing
 from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import Secret
 
@@ -43,6 +44,9 @@ class GateHost(Protocol):
 
     async def granted(self, release_id: str) -> set[Rule]:
         """The rules of a skill's release."""
+
+    async def backing_of_release(self, release_id: str) -> Backing:
+        """The people behind those rules."""
 
     async def secrets(self) -> list[Secret]: ...
 

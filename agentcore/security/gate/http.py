@@ -29,6 +29,8 @@ from agentcore.security.network.workspace_site import WORKSPACE_ORIGIN, serve_wo
 from agentcore.workspace import Workspace
 
 _REMEMBERED_CLEARANCES = 200
+# A stand-in script could send anything as the page's own traffic.
+_NO_MOCKS = "Two people must agree to changes here, so `network route` may not stand in for an answer."
 _FETCHES = ("XHR", "Fetch")
 _ASSET = re.compile(r"\.(m?js|css|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|mp[34]|webm)$")
 
@@ -90,6 +92,8 @@ class HttpGate:
         if mock and mock.abort:
             return await request.abort()
         if mock and mock.body is not None:
+            if self._state.required_at(request.url, (tabs.holding_frame(request.frame_id) or tabs.current).url):
+                raise OutOfBounds(_NO_MOCKS)
             return await request.fulfil(200, mock.body.encode(), "application/json")
         call = read_request(request.method, request.url, request.headers, request.body, partial=request.body_is_partial)
         call = replace(call, sent_at=time())
@@ -136,6 +140,7 @@ class HttpGate:
             in_frame=navigation and not request.top_level and request.resource == "Document",
             freezes_page=navigation and (request.frame_id == tab.id or request.resource != "Document"),
             from_other_site=bool(origin_of(origin)) and not same_site(origin, page.url),
+            sent_from=origin_of(origin),
             is_telemetry=self._is_telemetry(request),
             leak=self._leak(tabs, request) if call.is_safe else None,
             redirect_of=self._cleared.get(request.redirected_from or ""),

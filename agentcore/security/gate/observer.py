@@ -13,6 +13,8 @@ from agentcore.security.gate.allowances.reading import Reading, Surroundings, re
 from agentcore.security.gate.edits import read_page
 from agentcore.security.gate.facts import CallFacts, Consent
 from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.quorum import Quorum
+from agentcore.security.gate.risk import risky_address
 from agentcore.security.gate.state import GateState
 from agentcore.security.network.sites import origin_of, same_site
 
@@ -62,9 +64,26 @@ class Observer:
 
     async def load_permits(self, pending: PendingCall) -> None:
         origins = {origin_of(pending.page.url), *(action.use.origin for action in pending.actions if action.use)}
-        stored = await self._state.permits(origins)
+        stored = await self._state.permits(origins, self._required(pending))
         pending.permits = replace(stored, rules=(*stored.rules, *pending.page.rules))
         pending.lines = await self._state.allowances()
+
+    def _required(self, pending: PendingCall) -> Quorum:
+        if self._state.requirements:
+            pending.required = max(pending.required, self._state.required_at(*pending.places))
+        return pending.required
+
+    def _comes_from_outside(self, pending: PendingCall) -> bool:
+        """Whether a page that one person may work in sends to a host of its site where two must agree."""
+        return bool(pending.required) and self._state.required_at(pending.sent_from or pending.page.url) < (
+            self._state.required_at(pending.call.url)
+        )
+
+    def _opens_change_by_hand(self, pending: PendingCall) -> bool:
+        """Whether a person opens an address that would be risky for the agent. The address bar makes no action."""
+        if not (pending.required and pending.operator and pending.navigation):
+            return False
+        return risky_address(pending.call.url) or pending.call.url in self._state.activity.risky_links
 
     def facts(self, pending: PendingCall) -> CallFacts:
         state, call, page, action = self._state, pending.call, pending.page, pending.action
@@ -72,7 +91,8 @@ class Observer:
         place = pending.actions.index(action) if action else 0
         others = [each.cause for each in pending.actions] if action else []
         redo, deadline = self.redos.get(call.content, (None, 0.0))
-        hop = pending.redirect_of
+        hop, required = pending.redirect_of, self._required(pending)
+        is_foreign = pending.from_other_site or self._comes_from_outside(pending)
         return CallFacts(
             policy=state.policy.name,
             call=call,
@@ -80,6 +100,7 @@ class Observer:
             navigation=pending.navigation,
             in_frame=pending.in_frame,
             operator=pending.operator,
+            required=required,
             cause=action.cause if action else None,
             earlier=tuple(others[:place]),
             later=tuple(others[place + 1 :]),
@@ -87,11 +108,11 @@ class Observer:
             carries_entered=activity.entered.in_fields(call.fields),
             carried=tuple(pending.carried),
             page_is_untouched=pending.page_was_untouched,
-            within_site=same_site(call.url, page.url) and not pending.from_other_site,
+            within_site=same_site(call.url, page.url) and not is_foreign,
             likeness=page.background.likeness(call),
             page_holds_denied_input=page.holds_denied_input,
             denied_before=self._was_denied(pending),
-            follows_risk=pending.risky is not None,
+            follows_risk=pending.risky is not None or self._opens_change_by_hand(pending),
             follows_click=pending.follows_click,
             answers_ping=pending.answers_ping,
             leaks=pending.leak is not None,
@@ -103,6 +124,7 @@ class Observer:
             to_write_origin=state.policy.allows_writes_to(call.url),
             in_ruled_step=bool(action and action.ruled),
             is_redirect_of_allowed=hop is not None,
+            redirect_met=hop.met if hop else Quorum.ONE,
             redirect=hop.consent if hop and same_site(hop.url, call.url) else None,
             redo=redo if monotonic() < deadline else None,
             grant=action.consent_for(call.url) if action else None,
@@ -115,6 +137,7 @@ class Observer:
     def _allowance_for(self, pending: PendingCall) -> Charge | Miss | None:
         if not (lines := [each for each in pending.lines if each.line.is_for(pending.call.url)]):
             return None
+        lines.sort(key=lambda each: each.backing.quorum < pending.required)  # one that holds here comes first
         control = pending.action.cause.use.control if pending.action else None
         return fit(lines, reading_of(self._state, pending), control, pending.refused)
 

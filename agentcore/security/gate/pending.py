@@ -14,6 +14,7 @@ from agentcore.security.gate.allowances.reading import Reading
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.facts import Consent, Opinion, Sender
 from agentcore.security.gate.permits import Permits, Use
+from agentcore.security.gate.quorum import Quorum
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Clearance:
     write_id: str = ""
     consent: Consent | None = None
     sent: SentWrite | None = None
+    met: Quorum = Quorum.ONE  # what was required of the call
 
 
 @dataclass(eq=False)
@@ -40,6 +42,7 @@ class PendingCall:
     in_frame: bool = False
     freezes_page: bool = False
     from_other_site: bool = False
+    sent_from: str = ""  # the origin that the request names as its sender
     is_telemetry: bool = False
     answers_ping: bool = False
     leak: str | None = None
@@ -55,6 +58,7 @@ class PendingCall:
     follows_click: bool = False
     risky: GatedAction | None = None
     carried: list[Use] = field(default_factory=list)
+    required: Quorum = Quorum.ONE  # it only rises, so that lifting a requirement sends nothing that waits
 
     # Looked up only if it does not pass at once.
     sender: Sender = "action"
@@ -76,3 +80,9 @@ class PendingCall:
     def step(self) -> int | None:
         """The number of its step. An operator's call has none, since their step is recorded when they hand back."""
         return None if self.operator else self.action.step if self.action else self.latest_step
+
+    @property
+    def places(self) -> list[str]:
+        """Where it goes, and where it may come from."""
+        controls = [each.use.origin for each in self.actions if each.use]
+        return [self.call.url, self.page.url, self.sent_from, *controls]

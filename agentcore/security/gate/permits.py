@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
+from agentcore.security.gate.quorum import ALONE, Backing
 from agentcore.security.gate.rules import Rule
 
 Scope = Literal["once", "action", "page", "session", "standing", "allowance", "rows"]
@@ -46,6 +48,7 @@ class Permit(BaseModel, frozen=True):
     operation: str = Field(min_length=1, max_length=4000)
     # The controls that were worked just before, or whose values the call carried, when it was granted.
     along_with: tuple[Control, ...] = Field((), max_length=MOST_COMPANIONS)
+    backing: SkipJsonSchema[Backing] = Field(ALONE, exclude=True)
 
     def is_for(self, use: Use) -> bool:
         return self.names(use) and self.gesture == use.gesture
@@ -83,6 +86,7 @@ class UnboundRule:
     id: str
     rule: Rule
     of_skill: bool = False
+    backing: Backing = ALONE
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
 """Decides whether a call or an action passes, asks or is denied. The whole policy is two pure functions."""
 
+from dataclasses import replace
+
 from agentcore.policies import Policy
 from agentcore.security.gate.allowances.matching import Charge, Miss
 from agentcore.security.gate.coverage import known_read_for, rule_for
-from agentcore.security.gate.facts import ActionFacts, CallFacts
-from agentcore.security.gate.permits import UnboundRule
+from agentcore.security.gate.facts import ActionFacts, CallFacts, Consent
+from agentcore.security.gate.permits import Permits, UnboundRule
+from agentcore.security.gate.quorum import Quorum
 from agentcore.security.gate.risk import risky_address, risky_label
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, Verdict
 
 
 def decide(facts: CallFacts) -> Verdict:
     """Decide what becomes of a call."""
+    is_by_hand = bool(facts.operator)
+    facts = _without_lone_permissions(facts) if facts.required else facts
     call, is_gated = facts.call, facts.policy != "open" and not facts.operator
     is_unprompted = facts.cause is None or facts.sender == "timer" or facts.answers_ping
     if (call.housekeeping or (call.bare_keepalive and is_unprompted)) and not facts.carries_entered:
@@ -23,7 +28,43 @@ def decide(facts: CallFacts) -> Verdict:
         return _for_safe_method(facts)
     if facts.page_holds_denied_input and is_gated:
         return Deny("denied_input")
-    return _as_no_write(facts) or _for_write(facts, Ask("write"))
+    return _as_no_write(facts, is_by_hand=is_by_hand) or _for_write(facts, Ask("write"))
+
+
+def in_force(policy: Policy, required: Quorum) -> Policy:
+    """The policy that applies. Where two must agree, `open` is one person's choice, and counts as `guarded`."""
+    return "guarded" if required and policy == "open" else policy
+
+
+def _without_lone_permissions(facts: CallFacts) -> CallFacts:
+    """Leave out every permission that fewer people gave than the call requires."""
+    required, permits, allowance = facts.required, facts.permits, facts.allowance
+
+    def if_enough(consent: Consent | None) -> Consent | None:
+        return consent if consent and consent.quorum >= required else None
+
+    unbound = tuple(each for each in permits.unbound if each.backing.quorum >= required)
+    if isinstance(allowance, Charge) and allowance.on.backing.quorum < required:
+        allowance = Miss(allowance.on.outside("quorum"), allowance.on.outranks_rules)
+    return replace(
+        facts,
+        # `read-only` limits the agent. Whoever holds the controls may still ask.
+        policy="strict" if facts.operator and facts.policy == "read-only" else in_force(facts.policy, required),
+        operator="",
+        to_write_origin=False,
+        in_ruled_step=facts.in_ruled_step and any(each.of_skill for each in unbound),
+        is_redirect_of_allowed=facts.is_redirect_of_allowed and facts.redirect_met >= required,
+        redirect=if_enough(facts.redirect),
+        redo=if_enough(facts.redo),
+        grant=if_enough(facts.grant),
+        sign_in=if_enough(facts.sign_in),
+        permits=Permits(
+            tuple(each for each in permits.reads if each.backing.quorum >= required),
+            tuple(each for each in permits.rules if each.backing.quorum >= required),
+            unbound,
+        ),
+        allowance=allowance,
+    )
 
 
 def _for_leak(facts: CallFacts) -> Verdict:
@@ -60,7 +101,7 @@ def _repeats_background(facts: CallFacts) -> bool:
     return facts.likeness == "same" or (facts.likeness == "counted" and may_be_timed)
 
 
-def _as_no_write(facts: CallFacts) -> Pass | None:
+def _as_no_write(facts: CallFacts, *, is_by_hand: bool) -> Pass | None:
     call = facts.call
     if call.unreadable or facts.navigation:
         return None
@@ -72,7 +113,7 @@ def _as_no_write(facts: CallFacts) -> Pass | None:
         return None
     if facts.within_site and facts.page_is_untouched:
         return Pass("background")
-    is_watched = (facts.operator and not facts.page_is_untouched) or (facts.policy == "strict" and facts.follows_risk)
+    is_watched = (is_by_hand and not facts.page_is_untouched) or (facts.policy == "strict" and facts.follows_risk)
     return Pass("token_refresh") if facts.refreshes_token and not is_watched else None
 
 
@@ -127,7 +168,8 @@ def _model_may_judge(facts: CallFacts) -> bool:
     """Whether the security model may release the call: only if nothing else has found a risk in it."""
     call = facts.call
     return not (
-        (call.method != "POST" and not call.is_message)
+        facts.required
+        or (call.method != "POST" and not call.is_message)
         or call.unreadable
         or call.binary
         or call.graphql == "mutation"
@@ -144,6 +186,8 @@ def _model_may_judge(facts: CallFacts) -> bool:
 
 def decide_action(facts: ActionFacts) -> Pass | Ask | Deny:
     """Decide whether an action may start. It is asked about only where nothing that it does could be held."""
+    if facts.required:
+        facts = replace(facts, policy=in_force(facts.policy, facts.required), is_own_app=False)
     is_read_only = facts.policy == "read-only"
     if facts.policy == "open":
         return Pass("read")

@@ -9,7 +9,7 @@ from agentcore.security.gate.cards import Question
 from agentcore.security.gate.observer import reading_of
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
-from agentcore.security.gate.policy import yes_may_reach_further
+from agentcore.security.gate.policy import in_force, yes_may_reach_further
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
@@ -32,12 +32,16 @@ def signs_in(state: GateState, pending: PendingCall) -> bool:
     return state.sign_ins.is_sign_in(pending.call, pending.action.intent.target if pending.action else None)
 
 
+def reaches_beyond_card(state: GateState, calls: list[PendingCall]) -> bool:
+    return yes_may_reach_further(in_force(state.policy.name, max(each.required for each in calls)))
+
+
 def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Question:
     calls = [pending for pending, _ in group]
     first, action, cards = calls[0], calls[0].action, state.cards
     code = next((ask.code for _, ask in group if ask.code == "leak"), group[0][1].code)
     is_sign_in = any(signs_in(state, each) for each in calls)
-    reaches_further = yes_may_reach_further(state.policy.name) and code != "leak"
+    reaches_further = reaches_beyond_card(state, calls) and code != "leak"
     permits = [] if is_sign_in or code == "leak" else _permits(state, calls)
     edits = edits_in(calls[-1])
     requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
@@ -47,10 +51,14 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     outside = next((cards.outside(ask.outside) for _, ask in group if ask.outside), None)
     drafts = _drafts(state, calls) if reaches_further and not is_sign_in else []
     is_limited = any(_is_limited(each, ask.outside) for each, ask in group)
+    shown = cards.action(action, first.tab.url, edits)
+    if first.operator and not action:
+        shown.summary = cards.show(f"{first.operator} did this by hand")
     return Question(
+        by_hand=any(each.operator for each in calls),
         code=code,
         reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
-        action=cards.action(action, first.tab.url, edits),
+        action=shown,
         request=requests[0],
         requests=requests,
         changes=changes,
@@ -125,7 +133,9 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
         return f"It signs in to {sites}."
     kind = "message" if all(each.call.is_message for each in calls) else "request" if first.call.is_safe else "write"
     what = f"a {kind}" if len(calls) == 1 else f"{len(calls)} {kind}s together"
-    if action is None:
+    if first.operator:
+        sentences = [f"{first.operator} holds the controls, and it sends {what} to {sites}."]
+    elif action is None:
         sentences = [f"The page wants to send {what} to {sites} by itself."]
     else:
         sentences = [f"It sends {what} to {sites}."]

@@ -21,11 +21,13 @@ _MOST_NOTED = 500
 def _released_by(verdict: Release, pending: PendingCall) -> str:
     person = verdict.consent.by if verdict.consent else ""
     if verdict.charge:
-        return f"the allowance “{verdict.charge.on.title}”, granted by {verdict.charge.on.granted_by}"
+        line = verdict.charge.on
+        return f"the allowance “{line.title}”, granted by {line.backing.by or line.granted_by}"
+    agreed = f", agreed by {verdict.permit.backing.by}" if verdict.permit and verdict.permit.backing.by else ""
     if isinstance(verdict.permit, UnboundRule):
-        return f"the rule {verdict.permit.rule}"
+        return f"the rule {verdict.permit.rule}{agreed}"
     if isinstance(verdict.permit, Permit):
-        return f"the rule for {verdict.permit}"
+        return f"the rule for {verdict.permit}{agreed}"
     return {
         "operator": f"{pending.operator}, holding the controls",
         "open_policy": "the open policy",
@@ -71,7 +73,7 @@ class Recorder:
         """Make a write's event, with every text masked, and its clearance."""
         cards, call = self._cards, pending.call
         sent = SentWrite(f"{call.method} {cards.address(call.url)}")
-        clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent)
+        clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent, pending.required)
         action, changes = pending.action, list(map(cards.change, edits_in(pending)))
         summary = "By hand" if pending.operator else action.summary if action else "The page sent this by itself"
         event = WriteReleased(

@@ -1,6 +1,6 @@
 """What the gate knows about one session: its policy, its secrets and permits, and what the agent has done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from agentcore.config import Config
@@ -13,6 +13,8 @@ from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.card_maker import CardMaker
 from agentcore.security.gate.host import GateHost
 from agentcore.security.gate.permits import Permits, UnboundRule
+from agentcore.security.gate.policy import in_force
+from agentcore.security.gate.quorum import ALONE, Quorum, Requirement, required_at
 from agentcore.security.gate.signin import SignIns
 from agentcore.security.gate.telemetry import Telemetry
 from agentcore.security.network.boundaries import Boundaries
@@ -46,17 +48,27 @@ class GateState:
         self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)
         self.reviews: list[tuple[Usage, float | None]] = []  # the security model's tokens and cost, for the next step
         self.release_id = ""  # of the skill whose step has the browser, if one has
+        self.requirements: Sequence[Requirement] = ()  # for two people. The host replaces them as they change
+        self.saved_logins: Callable[[], Iterable[str]] = tuple  # the places of the browser's saved login state
         self._host = host
+
+    def required_at(self, *places: str) -> Quorum:
+        return required_at(places, self.requirements) if self.requirements else Quorum.ONE
+
+    def policy_at(self, *places: str) -> Policy:
+        return in_force(self.policy.name, self.required_at(*places))
 
     async def reload_secrets(self) -> None:
         self.vault.replace(await self._host.secrets())
 
-    async def permits(self, origins: set[str]) -> Permits:
+    async def permits(self, origins: set[str], required: Quorum) -> Permits:
         """Load the permits for pages of these origins. A skill's step also has the rules of its release."""
         stored = await self._host.permits(origins)
         if not (release_id := self.release_id):
             return stored
-        granted = [UnboundRule(release_id, rule, of_skill=True) for rule in await self._host.granted(release_id)]
+        rules = await self._host.granted(release_id)
+        backing = await self._host.backing_of_release(release_id) if rules and required else ALONE
+        granted = [UnboundRule(release_id, rule, of_skill=True, backing=backing) for rule in rules]
         return replace(stored, unbound=(*stored.unbound, *granted))
 
     async def allowances(self) -> Sequence[SessionLine]:

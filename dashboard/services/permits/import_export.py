@@ -1,6 +1,7 @@
 """Exports known reads and rules as JSON, and imports such a list."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Self
 
 from django.db import transaction
@@ -25,6 +26,7 @@ LARGEST_FILE = 10 * 2**20
 
 class _Item(Permit, frozen=True):
     id: Any = ""
+    backing: Any = Field(None, exclude=True)  # a file cannot vouch for itself
     session_id: str | None = None
 
     @field_validator("origin")
@@ -70,7 +72,13 @@ class Imported:
 
 
 def as_item(row: models.Permit) -> dict[str, Any]:
-    about = {"by": row.granted_by, "created_at": row.created_at, "uses": row.uses, "used_at": row.used_at}
+    about: dict[str, Any] = {
+        "by": row.granted_by,
+        "created_at": row.created_at,
+        "uses": row.uses,
+        "used_at": row.used_at,
+    }
+    about["agreed_by"] = [each["name"] for each in row.votes]
     return row.permit.model_dump(mode="json") | about | {"session_id": row.session_id}
 
 
@@ -108,6 +116,13 @@ def _read(content: bytes) -> _List:
         raise Refused(400, f"{number}“{section}”{field}: {cause}. Nothing was imported.") from None
 
 
+def _content(row: KnownRead | Rule) -> tuple[str | None, Permit | RequestKind]:
+    """What a permit covers. One that two people agreed to has a key of its own, so it is recognised by this."""
+    return row.session_id, row.request if isinstance(row, Rule) and row.method else row.permit.model_copy(
+        update={"id": ""}
+    )
+
+
 @transaction.atomic
 def import_file(content: bytes, who: Principal) -> Imported:
     """Import the whole list, or nothing if it is invalid. Existing permits stay."""
@@ -115,18 +130,30 @@ def import_file(content: bytes, who: Principal) -> Imported:
     given, result, news = _read(content), Imported([]), []
     named = {each.session_id for each in (*given.items, *given.rules) if each.session_id}
     sessions = {None, *Session.objects.filter(pk__in=named).values_list("pk", flat=True)}
+    joint_reads = {_content(row): row for row in KnownRead.objects.filter(votes__1__isnull=False)}
+    joint_rules = {_content(row): row.expires_at for row in grants.live_rules().filter(votes__1__isnull=False)}
+
+    def import_rule(rule: Permit | RequestKind, session_id: str | None, until: datetime) -> bool:
+        is_here = until <= joint_rules.get((session_id, rule), now)
+        return not is_here and grants.grant_rule(rule, session_id, who, until)
+
+    now = timezone.now()
     for item in given.items:
-        if item.session_id in sessions:
+        if item.session_id not in sessions:
+            continue
+        if joint := joint_reads.get((item.session_id, item.permit)):
+            result.reads.append(joint)
+            news.append(False)
+        else:
             row, is_new = grants.grant_read(item.permit, item.session_id, who)
             result.reads.append(row)
             news.append(is_new)
-    now = timezone.now()
     for rule in given.rules:
         if rule.session_id in sessions and rule.expires_at > now:
-            news.append(grants.grant_rule(rule.permit, rule.session_id, who, rule.expires_at))
+            news.append(import_rule(rule.permit, rule.session_id, rule.expires_at))
     for unbound in given.unbound_rules:
         if unbound.expires_at > now:
-            news.append(grants.grant_rule(RequestKind(**unbound.model_dump()), None, who, unbound.expires_at))
+            news.append(import_rule(RequestKind(**unbound.model_dump()), None, unbound.expires_at))
     result.added, result.known = news.count(True), news.count(False)
     result.left_out = len(given.items) + len(given.rules) + len(given.unbound_rules) - len(news)
     if news:
