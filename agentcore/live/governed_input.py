@@ -51,17 +51,15 @@ async def _announce(state: GateState, tab: Tab, given: Mouse | Touch | Key | Tex
 
 
 async def _press_at(state: GateState, tab: Tab, x: float, y: float, gesture: str) -> None:
-    element = await element_at(tab, x, y)
-    facts = await element.facts()
-    await by_hand.note_use(state, tab, f"Click {facts}", Intent("activate", facts, gesture=gesture), element.world)
+    facts = await (await element_at(tab, x, y)).facts()
+    by_hand.note_use(state, tab, f"Click {facts}", Intent("activate", facts, gesture=gesture))
 
 
 async def _press_key(state: GateState, tab: Tab, key: str) -> None:
-    element = await focused_element(tab)
-    facts = await element.facts()
+    facts = await (await focused_element(tab)).facts()
     if facts.editable and key == "Space":
         by_hand.note_typing(state, tab)
         return
     submits = key == "Enter" and facts.tag == "input" and facts.role != "button"
     intent = Intent("submit" if submits else "activate", facts, gesture=key if facts.editable else "")
-    await by_hand.note_use(state, tab, f"Press {key} on {facts}", intent, element.world)
+    by_hand.note_use(state, tab, f"Press {key} on {facts}", intent)

@@ -113,4 +113,5 @@ class InSession:
         if len(voters) < 2:
             return ALONE
         others = [each for each in voters if each.person.key not in self.authors]
-        return Backing(Quorum.TWO_OTHERS if len(others) >= 2 else Quorum.TWO, names_of(voters))
+        quorum = Quorum.TWO_OTHERS if len(others) >= 2 else Quorum.TWO
+        return Backing(quorum, names_of(voters), tuple(each.person.name for each in voters))

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from agentcore.security.gate.quorum import Quorum
+from agentcore.security.gate.quorum import Backing, Quorum
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
@@ -146,9 +146,9 @@ def outcome(agreed: list[Voter]) -> Answer:
     return answers.in_common(first, second).model_copy(update={"note": notes})
 
 
-def reached(approval: Approval) -> Quorum:
+def backing(approval: Approval) -> Backing:
     """How the votes of an approved card count now."""
-    return _in_session(approval).backing(approval.votes).quorum
+    return _in_session(approval).backing(approval.votes)
 
 
 def recount() -> None:

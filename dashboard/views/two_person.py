@@ -9,15 +9,16 @@ from dashboard.lib import forms
 from dashboard.lib.errors import or_404
 from dashboard.services import voters
 from dashboard.services.team import agreements, requirements
+from dashboard.services.vault import profiles
 from dashboard.views.common import needs, refreshed
 
 
 @require_GET
 @needs("admin")
 def page(request: HttpRequest) -> HttpResponse:
-    approvers = voters.approvers()
-    rows = [(each, requirements.warning(each, approvers)) for each in requirements.listed(person(request.user))]
-    context = {"rows": rows, "approvers": approvers, "profiles": requirements.profiles()}
+    who, approvers = person(request.user), voters.approvers()
+    rows = [(each, requirements.warning(each, approvers)) for each in requirements.listed(who)]
+    context = {"rows": rows, "approvers": approvers, "profiles": profiles.listed(who)}
     return render(request, "dashboard/settings/two_person.html", context)
 
 

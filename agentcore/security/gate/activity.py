@@ -44,6 +44,7 @@ class PageRecord:
     holds_secret: bool = False
     shows_card: bool = False
     card_allowed: bool = False
+    worked_by_hand: bool = False  # since its last write, where two must agree. Its edits are then not all known
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Approver:
             )
             decision = await self._ask(tab, question, action, is_covered, calls)
             # A requirement may have been set, or one of the two removed, between a yes and its use.
-            if decision.status == "covered" or decision.quorum >= state.required_at(*places):
+            if decision.status == "covered" or decision.backing.quorum >= state.required_at(*places):
                 return decision
             await self.void(decision, _TOO_FEW)
 
@@ -104,7 +104,7 @@ class Approver:
             await self._host.spend(decision.approval_id)
         for listener in self.on_spend:
             await listener()
-        return Consent(decision.by, decision.approval_id, decision.quorum)
+        return Consent(decision.by, decision.approval_id, decision.backing)
 
     async def void(self, decision: Decision, why: str) -> None:
         await self._host.void(decision.approval_id, why)

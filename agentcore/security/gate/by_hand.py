@@ -3,9 +3,7 @@
 from time import monotonic
 
 from agentcore.browser.tab import Tab
-from agentcore.browser.world import World
 from agentcore.security.gate.activity import GatedAction
-from agentcore.security.gate.edits import note_edits_before
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import find_risk
 from agentcore.security.gate.state import GateState
@@ -18,22 +16,22 @@ def is_governed(state: GateState, tab: Tab) -> bool:
     return bool(state.requirements and state.required_at(tab.url, *(frame.url for frame in tab.page.frames)))
 
 
-def _begin(state: GateState, tab: Tab, summary: str, intent: Intent, world: World | None = None) -> GatedAction:
-    action = GatedAction("by_hand", f"{summary}, by hand", intent, world=world, tab=tab, page_url=tab.url)
+def _begin(state: GateState, tab: Tab, summary: str, intent: Intent) -> GatedAction:
+    action = GatedAction("by_hand", f"{summary}, by hand", intent, tab=tab, page_url=tab.url)
     action.page, action.use, action.risk = state.activity.page(tab), use_of(intent, tab.url), find_risk(intent)
     state.activity.begin(action)
     action.ended = monotonic()
     action.page.denied_shapes.clear()
+    action.page.worked_by_hand = True
     state.sign_ins.agent_moved_on(intent)
     return action
 
 
-async def note_use(state: GateState, tab: Tab, summary: str, intent: Intent, world: World) -> None:
+def note_use(state: GateState, tab: Tab, summary: str, intent: Intent) -> None:
     """Note a control that is about to be worked."""
-    action = _begin(state, tab, summary, intent, world)
+    action = _begin(state, tab, summary, intent)
     if action.risk and intent.verb in ("activate", "submit"):
         state.activity.watch_reads_after(action)
-    await note_edits_before(action, state.activity.page(tab))
 
 
 def note_unknown_use(state: GateState, tab: Tab) -> None:

@@ -10,7 +10,7 @@ from agentcore.security.gate.allowances.drafts import Draft
 from agentcore.security.gate.allowances.matching import Outside
 from agentcore.security.gate.allowances.rows import RowsOffer
 from agentcore.security.gate.permits import Control, Effect, Permit, Scope
-from agentcore.security.gate.quorum import Quorum
+from agentcore.security.gate.quorum import ALONE, Backing, Quorum
 from agentcore.security.gate.rules import Rule
 
 _LONG_CHANGE = 100  # characters, from which a diff leaves some out
@@ -89,7 +89,7 @@ class Question(BaseModel):
     outside: Outside | None = None  # the limit of an allowance that the calls do not keep
     places: list[str] = []  # the origins that it concerns, by which a requirement for two people is found
     quorum: Quorum = Field(Quorum.ONE, exclude=True)  # as it is asked. The host keeps it, since it can change
-    by_hand: bool = False  # whoever holds the controls caused it
+    by_hand: bool = False  # somebody who held the controls has caused it, or may have filled it in
 
     # What may be remembered of a yes.
     permits: list[Permit] = []  # as known reads, or as rules
@@ -113,5 +113,5 @@ class Decision(BaseModel):
     note: str = ""
     scope: Scope = "once"
     effect: Effect = "write"
-    quorum: Quorum = Quorum.ONE  # of those who agreed
+    backing: Backing = ALONE
     is_spent: bool = False  # a late yes is spent as it is found

@@ -201,6 +201,7 @@ class Enforcer:
             activity.watch_reads_after(None)
         if pending.action or pending.carried or pending.operator:
             activity.note_sent(pending.carried)
+            pending.page.worked_by_hand &= not pending.page_was_worked_by_hand
             activity.remember_edits(pending.page)
             await forget_edits(pending.page, pending.edits)
 

@@ -8,7 +8,7 @@ from agentcore.security.gate.allowances.matching import Charge, Miss
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.intent import Verb
 from agentcore.security.gate.permits import Permits, Use
-from agentcore.security.gate.quorum import Quorum
+from agentcore.security.gate.quorum import ALONE, Backing, Quorum
 
 # How a call compares with the page's own traffic: the same, the same but for a clock or a counter, or the same but for
 # other numbers. With "first", the page has sent no such operation by itself.
@@ -32,7 +32,7 @@ class Consent:
 
     by: str
     approval_id: str | None
-    quorum: Quorum = Quorum.ONE
+    backing: Backing = ALONE
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from agentcore.security.gate.observer import Observer
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.policy import decide
 from agentcore.security.gate.questions import question_about, reaches_beyond_card, signs_in
-from agentcore.security.gate.quorum import Backing
 from agentcore.security.gate.recorder import Recorder
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask, Deny, Pass, Release, Review, goes_with_others
@@ -196,8 +195,7 @@ class GroupDecider:
         if decision.scope == "action" and question.may_cover_action and action:
             action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
         if decision.scope == "page" and question.rule:
-            backing = Backing(consent.quorum, consent.by if consent.quorum else "")
-            calls[0].page.rules += [each.model_copy(update={"backing": backing}) for each in question.permits]
+            calls[0].page.rules += [each.model_copy(update={"backing": consent.backing}) for each in question.permits]
         if reaches_beyond_card(state, calls):
             for pending in calls:
                 if signs_in(state, pending):

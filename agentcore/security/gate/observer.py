@@ -32,7 +32,7 @@ class Observer:
         """Note what cannot be told later: which actions are recent, and who holds the controls."""
         activity, page = self._state.activity, pending.page
         pending.operator, pending.page_was_untouched = self._controls.operator or "", not page.acted_on
-        pending.latest_step = activity.step
+        pending.latest_step, pending.page_was_worked_by_hand = activity.step, page.worked_by_hand
         if pending.call.housekeeping:
             return
         pending.actions = [
@@ -137,6 +137,8 @@ class Observer:
     def _allowance_for(self, pending: PendingCall) -> Charge | Miss | None:
         if not (lines := [each for each in pending.lines if each.line.is_for(pending.call.url)]):
             return None
+        if pending.is_by_hand:  # a limit of "as the page has it" could not be checked
+            return Miss(lines[0].outside("by_hand"), any(each.outranks_rules for each in lines))
         lines.sort(key=lambda each: each.backing.quorum < pending.required)  # one that holds here comes first
         control = pending.action.cause.use.control if pending.action else None
         return fit(lines, reading_of(self._state, pending), control, pending.refused)

@@ -53,6 +53,7 @@ class PendingCall:
     operator: str = ""
     latest_step: int | None = None
     page_was_untouched: bool = False
+    page_was_worked_by_hand: bool = False
     actions: list[GatedAction] = field(default_factory=list)
     action: GatedAction | None = None  # the likeliest of them, or None if the page sent it by itself
     follows_click: bool = False
@@ -86,3 +87,8 @@ class PendingCall:
         """Where it goes, and where it may come from."""
         controls = [each.use.origin for each in self.actions if each.use]
         return [self.call.url, self.page.url, self.sent_from, *controls]
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether two must agree to it, and a person has caused it or may have filled it in."""
+        return bool(self.required and (self.operator or self.page_was_worked_by_hand))

@@ -41,7 +41,7 @@ def _without_lone_permissions(facts: CallFacts) -> CallFacts:
     required, permits, allowance = facts.required, facts.permits, facts.allowance
 
     def if_enough(consent: Consent | None) -> Consent | None:
-        return consent if consent and consent.quorum >= required else None
+        return consent if consent and consent.backing.quorum >= required else None
 
     unbound = tuple(each for each in permits.unbound if each.backing.quorum >= required)
     if isinstance(allowance, Charge) and allowance.on.backing.quorum < required:

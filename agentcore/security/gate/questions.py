@@ -20,6 +20,9 @@ _REST_OF_SIGN_IN = "the rest of this sign-in: its redirects and its second facto
 
 
 def edits_in(pending: PendingCall) -> list[Edit]:
+    """The edits to show. After work by hand there are none: a part would mislead, and the request is shown whole."""
+    if pending.is_by_hand:
+        return []
     return [edit for edits in pending.edits.values() for edit in edits if _counts(edit, pending)]
 
 
@@ -49,13 +52,16 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     others = [each for each in first.actions if each is not action and not each.cause.edits_field]
     have_operations = all(each.call.has_operation for each in calls)
     outside = next((cards.outside(ask.outside) for _, ask in group if ask.outside), None)
-    drafts = _drafts(state, calls) if reaches_further and not is_sign_in else []
+    by_hand = any(each.is_by_hand for each in calls)
+    drafts = _drafts(state, calls) if reaches_further and not (is_sign_in or by_hand) else []
     is_limited = any(_is_limited(each, ask.outside) for each, ask in group)
     shown = cards.action(action, first.tab.url, edits)
+    if by_hand:
+        shown.fields = []  # none is known to be unchanged
     if first.operator and not action:
         shown.summary = cards.show(f"{first.operator} did this by hand")
     return Question(
-        by_hand=any(each.operator for each in calls),
+        by_hand=by_hand,
         code=code,
         reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
         action=shown,
@@ -134,7 +140,7 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
     kind = "message" if all(each.call.is_message for each in calls) else "request" if first.call.is_safe else "write"
     what = f"a {kind}" if len(calls) == 1 else f"{len(calls)} {kind}s together"
     if first.operator:
-        sentences = [f"{first.operator} holds the controls, and it sends {what} to {sites}."]
+        sentences = [f"It sends {what} to {sites} while {first.operator} holds the controls."]
     elif action is None:
         sentences = [f"The page wants to send {what} to {sites} by itself."]
     else:
@@ -144,6 +150,8 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
     if risk := (action and action.risk) or (first.risky and first.risky.risk):
         is_own = action is not None and action.risk == risk
         sentences.append(risk if is_own else f"It follows an earlier action. {risk}")
+    if first.is_by_hand and not first.operator:
+        sentences.append("The page was also worked by hand, so read the whole request.")
     if code == "forgery_token":
         sentences.append("Its address holds an anti-forgery token, as the address of a change does.")
     if first.objection:

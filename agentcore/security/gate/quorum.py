@@ -17,10 +17,6 @@ class Quorum(IntEnum):
     TWO = 1
     TWO_OTHERS = 2  # neither of them is an author of the session's work
 
-    @property
-    def people(self) -> int:
-        return 2 if self else 1
-
 
 @dataclass(frozen=True)
 class Backing:
@@ -28,6 +24,7 @@ class Backing:
 
     quorum: Quorum = Quorum.ONE
     by: str = ""
+    people: tuple[str, ...] = ()  # by their own names, also if a token voted
 
 
 ALONE = Backing()

@@ -76,6 +76,7 @@ class Recorder:
         clearance = Clearance(call.url, verdict.code, token_hex(8), verdict.consent, sent, pending.required)
         action, changes = pending.action, list(map(cards.change, edits_in(pending)))
         summary = "By hand" if pending.operator else action.summary if action else "The page sent this by itself"
+        behind = verdict.consent or verdict.permit or (verdict.charge.on if verdict.charge else None)
         event = WriteReleased(
             method=call.method,
             url=cards.address(call.url),
@@ -86,6 +87,7 @@ class Recorder:
             code=verdict.code,
             permit_id=(verdict.permit.id or None) if verdict.permit else None,
             allowance_id=verdict.charge.on.allowance_id if verdict.charge else None,
+            agreed_by=list(behind.backing.people) if behind else [],
             changes=changes,
             step=pending.step,
             action=cards.show(summary),

@@ -17,6 +17,7 @@ from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval, Profile, Requirement
 from dashboard.models.privacy import Audience
 from dashboard.services import audit, voters, votes
+from dashboard.services.vault import profiles
 
 
 def _check_site(text: str) -> str:
@@ -51,19 +52,14 @@ def listed(who: Principal) -> list[Requirement]:
     return list(Requirement.objects.select_related("profile").defer("profile__login").order_by("created_at"))
 
 
-def profiles() -> list[Profile]:
-    """The profiles that can have a requirement."""
-    return list(Profile.objects.exclude(key__startswith="session:").defer("login").order_by("key"))
-
-
-def _profile_called(name: str) -> Profile:
-    found = [each for each in profiles() if name in (each.key, each.label)]
+def _profile_called(name: str, who: Principal) -> Profile:
+    found = [each for each in profiles.listed(who) if name in (each.key, each.label)]
     return or_404(next(iter(found), None), f"There is no profile “{clean(name)}”.")
 
 
 def warning(requirement: Requirement, approvers: list[Principal]) -> str:
     """Say so if too few people could approve what it governs."""
-    audience = Audience.objects.filter(pk=requirement.profile_id).values_list("keys", flat=True).first()
+    audience = Audience.objects.filter(pk=requirement.profile_id or 0).values_list("keys", flat=True).first()
     able = [each.name for each in approvers if each.sees("", audience)]
     if len(able) < 2:
         few = f"Only {able[0]} can" if able else "Nobody can"
@@ -95,7 +91,7 @@ def _apply() -> None:
 def put(new: NewRequirement, who: Principal) -> Requirement:
     """Set a requirement, or change whether the author may be one of the two."""
     who.require("admin")
-    subject = {"site": new.site} if new.site else {"profile": _profile_called(new.profile)}
+    subject = {"site": new.site} if new.site else {"profile": _profile_called(new.profile, who)}
     terms = {"author_may_agree": new.author_may_agree, "set_by": who.name}
     requirement, _ = Requirement.objects.update_or_create(**subject, defaults=terms)
     author = "may" if new.author_may_agree else "may not"

@@ -10,6 +10,7 @@ from agentcore.security.gate.cards import ActionCard, Question, RequestCard
 from agentcore.security.gate.permits import Control, Permit
 from agentcore.security.gate.quorum import Quorum
 from agentcore.security.gate.rules import Rule as RequestKind
+from agentcore.skills.definition import Definition
 from dashboard.access import person
 from dashboard.cli.card import card_lines
 from dashboard.lib.errors import Refused
@@ -20,6 +21,7 @@ from dashboard.services import answers, approvals, permissions, principals, vote
 from dashboard.services.allowances import grants as allowances
 from dashboard.services.allowances import keeping, spending
 from dashboard.services.permits import grants, import_export
+from dashboard.services.skills import versions
 from dashboard.services.team import agreements, people, requirements, tokens
 from dashboard.services.vault import profiles
 from tests.dashboard.conftest import answer
@@ -85,7 +87,7 @@ def test_two_people_approve_and_each_vote_is_on_record(card, team, session):
     assert refusal(asked, team.bob) == 409
     answer(asked, team.cat)
     decision = approvals.decision_on(asked)
-    assert (decision.by, decision.note, decision.quorum) == ("bob and cat", "Checked.", TWO_OTHERS)
+    assert (decision.by, decision.note, decision.backing.quorum) == ("bob and cat", "Checked.", TWO_OTHERS)
     assert refusal(asked, team.dan) == 409
     recorded = AuditEntry.objects.filter(summary__startswith="Agreed").order_by("pk")
     assert [each.actor for each in recorded] == ["bob", "cat"]
@@ -97,7 +99,7 @@ def test_a_token_is_its_maker_and_a_built_in_one_is_nobody(card, who, team, toke
     answer(asked, robot)
     assert [refusal(asked, each) for each in (who, token("approve", name="other"))] == [409, 409]
     assert answer(asked, team.bob).decided_by == "admin, by robot (token) and bob"
-    assert approvals.decision_on(asked).quorum == TWO
+    assert approvals.decision_on(asked).backing.quorum == TWO
 
 
 def test_one_no_ends_it_whoever_says_it(card, who, team):
@@ -140,7 +142,7 @@ def test_a_vote_lapses_with_its_voters_rights(
     assert answer(asked, team.cat).status == "pending"
     assert answer(asked, team.dan).decided_by == "cat and dan"
     people.remove(user_id(team.dan), who)
-    assert approvals.decision_on(asked).quorum == ONE  # so a late yes is asked for again
+    assert approvals.decision_on(asked).backing.quorum == ONE  # so a late yes is asked for again
 
 
 def test_only_those_who_see_a_private_card_are_awaited(card, who, team, session):
@@ -250,8 +252,23 @@ def test_an_allowance_needs_a_second_person_again_once_it_is_kept(who, team, ses
     assert (backing().quorum, "Waits for a second person" in admin_client.get("/allowances").text) == (ONE, True)
     agreements.agree("allowance", allowance.pk, team.bob)
     assert (backing().quorum, backing().by) == (TWO, "admin and bob")
+    Session.objects.update(policy="open")  # which counts as guarded there
+    assert spending.for_session(session.pk, None)[0].lapse is None
     keeping.keep(allowance.pk, who)
     assert backing().quorum == ONE
+
+
+def test_a_skills_rules_wait_for_a_second_person_with_each_release(who, team, session, require, admin_client):
+    rule = RequestKind(origin=SHOP, method="POST", path="/pay", operation="")
+    versions.add_version("pay", Definition(steps=[{"action": {"tool": "reload"}, "writes": [rule]}]), origin="edit")
+    require()
+    release = versions.release("pay", 1, team.bob, [rule])
+    assert "Only bob has agreed" in admin_client.get("/skills/pay").text
+    assert versions.backing(release.pk, session.pk).quorum == ONE
+    agreements.agree("release", release.pk, team.cat)
+    assert versions.backing(release.pk, session.pk).quorum == TWO_OTHERS
+    assert versions.backing(versions.release("pay", 1, team.bob, [rule]).pk, session.pk).quorum == ONE
+    assert refusal("release", release.pk, team.dan, call=agreements.agree) == 404
 
 
 def test_an_admin_is_warned_and_bad_input_is_named(who, admin_user, client_of, member):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentcore.live.requests import Go, Key, Mouse
+from agentcore.live.requests import Go, Key, Mouse, Text
 from agentcore.security.gate.allowances.matching import Charge
 from agentcore.security.gate.facts import ActionFacts, CallFacts, Consent
 from agentcore.security.gate.permits import Permits, UnboundRule
@@ -18,12 +18,12 @@ from tests.support.site import redirect
 from tests.support.waiting import until
 
 ONE, TWO, TWO_OTHERS = Quorum
-BY_TWO = {"status": "approved", "quorum": TWO}
+BY_TWO = {"status": "approved", "backing": Backing(TWO, "Bob and Cat", ("Bob", "Cat"))}
 
 
 def permissions(quorum):
     """Each way for a call to pass that people can agree to, by its reason code."""
-    backing, yes = Backing(quorum), Consent("Ann", "1", quorum)
+    backing, yes = Backing(quorum), Consent("Ann", "1", Backing(quorum))
     bound = permit(FIND, POST).model_copy(update={"backing": backing})
     of_skill = Permits(unbound=(UnboundRule("1", Rule.covering(POST), of_skill=True, backing=backing),))
     risky_get = {"call": GET, "follows_risk": True}
@@ -72,7 +72,7 @@ def test_what_is_one_persons_choice_releases_nothing(code, way):
 def test_reads_still_pass_and_no_policy_gets_looser():
     assert decide(facts(required=TWO, policy="open", call=GET)) == Pass("read")
     assert decide(facts(required=TWO, policy="read-only")) == Deny("read_only")
-    assert decide(facts(required=TWO, policy="strict", grant=Consent("Ann", "1", TWO))) == Ask("write")
+    assert decide(facts(required=TWO, policy="strict", grant=Consent("Ann", "1", Backing(TWO)))) == Ask("write")
     for verb in ("script", "export"):
         assert decide_action(ActionFacts("open", verb, required=TWO)) == Ask(verb)
     assert decide_action(ActionFacts("guarded", "enter", TWO, is_own_app=True, enters_card=True)) == Ask("card_field")
@@ -164,5 +164,20 @@ async def test_changes_by_hand_wait_for_two_people_also_after_coming_from_anothe
     await until(lambda: site.effects)
     assert [(each.method, each.body) for each in site.effects] == [("POST", b"sum=5")]
     assert [(each.by_hand, each.quorum) for each in host.questions] == [(True, TWO)] * 3
-    assert [each.code for each in host.of_type("write")] == ["approved"]
+    assert [(each.code, each.agreed_by) for each in host.of_type("write")] == [("approved", ["Bob", "Cat"])]
     await session.live_view.hand_back()
+
+
+async def test_what_was_typed_by_hand_is_shown_whole_when_the_agent_sends_it(guarded, site):
+    url = site.page("<form method=post action=/effect><input name=payee autofocus value=A><button>Next</button></form>")
+    require(guarded, site)
+    line = held(url=f"{site.url}/effect", fields={"payee": {"unchanged": True}})
+    guarded.host.lines = [replace(line, backing=Backing(TWO))]
+    await guarded(f"open {url}", "focus input")
+    await guarded.session.live_view.hand_to("Ann")
+    await guarded.session.live_view.takeover.send(Text(type="text", text="B"))
+    await guarded.session.live_view.hand_back()
+    await guarded.fails("click button", 3)
+    (question,) = guarded.host.questions
+    assert (question.by_hand, question.changes, question.outside.code, site.effects) == (True, [], "by_hand", [])
+    assert "B" in question.request.fields[0].value
