@@ -173,6 +173,7 @@ class WriteReleased(Event):
     code: str = ""  # why it was released
     permit_id: str | None = None
     allowance_id: str | None = None
+    agreed_by: list[str] = []  # the people behind it, if several agreed
     changes: list[Change] = []
     step: int | None = None  # None for an operator's, which belongs to the step that follows
     action: str = ""

@@ -37,6 +37,11 @@ def _entries(login: Login, kind: str) -> list[tuple[list[str], Any]]:
     return [(json.loads(key)[1:], value) for key, value in login.items() if key.startswith(f'["{kind}"')]
 
 
+def site_in(key: str) -> str:
+    """The cookie's domain, or the storage's origin, that an entry is for."""
+    return str(json.loads(key)[1])
+
+
 def flatten(state: Any) -> Login:
     """Convert Playwright's storage state, which may have our `sessionStorage` beside its `localStorage`."""
     login: Login = {

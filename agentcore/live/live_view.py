@@ -20,6 +20,7 @@ from agentcore.live.screencast import Frame, Screencasts, Show
 from agentcore.live.takeover import OnAction, Takeover
 from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.live.window_state import REFRESH_SECONDS, WindowState
+from agentcore.security.gate import by_hand
 from agentcore.security.gate.intent import Intent
 from agentcore.text import shorten
 
@@ -133,6 +134,10 @@ class LiveView:
             self._context.log.notes.append(f"{by} {description}.")
             if given.accept and dialog.type in ("confirm", "prompt"):
                 self._context.gate.note_accepted_by_viewer(tab, dialog.message)
+        if given.accept and dialog.type in ("confirm", "prompt") and by_hand.is_governed(self._context.state, tab):
+            self._context.activity.note_action(tab)  # else what follows could pass as part of the page's loading
+            if self.takeover:
+                by_hand.note_confirmed(self._context.state, tab, dialog.message)
         await tab.guard(dialog.accept(given.text) if given.accept else dialog.dismiss())
 
     def _show_agent_action(self, summary: str, intent: Intent) -> None:

@@ -1,4 +1,7 @@
-"""Handles a person's input while they hold the controls. It is recorded (without typed text), and never gated."""
+"""Handles a person's input while they hold the controls. It is recorded without typed text.
+
+It is gated only where two people must agree.
+"""
 
 import asyncio
 import contextlib
@@ -12,6 +15,7 @@ from agentcore.actions.registry import Action
 from agentcore.aio import Background
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError, DialogOpen, PageChanged, Superseded
+from agentcore.live import governed_input
 from agentcore.live.address_bar import AddressBar
 from agentcore.live.find_in_page import FindInPage
 from agentcore.live.hover_probe import HoverProbe
@@ -67,6 +71,7 @@ class Takeover:
         if isinstance(given, Mouse | Touch | Key | Text):
             self._context.activity.note_action(tab)
             tab.leaving = False
+            await governed_input.announce(self._context.state, tabs, tab, given)
             with contextlib.suppress(DialogOpen, PageChanged):
                 await self._give_input(tab, given)
             return

@@ -14,18 +14,19 @@ from agentcore.browser import settle
 from agentcore.browser.chromium.interception import Challenge
 from agentcore.browser.chromium.pacing import CpuSlot
 from agentcore.browser.chromium.pool import BrowserPool, first_line
-from agentcore.browser.login_state import Login, LoginKeeper, unflatten
+from agentcore.browser.login_state import Login, LoginKeeper, site_in, unflatten
 from agentcore.browser.navigation import open_address, reload
 from agentcore.browser.pdf.local import BLOBS_AS_DOWNLOADS, LocalPdfs
 from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Listeners, Tabs
 from agentcore.browser.visits import Visits
-from agentcore.errors import ActionError, Superseded
+from agentcore.errors import ActionError, Blocked, Superseded
 from agentcore.events import Notice
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.enforcer import Enforcer
 from agentcore.security.gate.http import HttpGate
+from agentcore.security.gate.quorum import login_at
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.websocket import SocketGate
 from agentcore.security.http_sign_in import HttpSignIns
@@ -38,6 +39,7 @@ from agentcore.waits import PersonClock
 from agentcore.workspace import Workspace
 
 _LAST_SAVE_SECONDS = 3
+_EXPOSES = "a connected browser or a proxy of one's own would give its login to one person"
 
 
 class BrowserStore(Protocol):
@@ -90,6 +92,8 @@ class GuardedBrowser:
         self._store = store
         self._lock = asyncio.Lock()
         self._background = Background(Superseded)
+        state.saved_logins = lambda: {login_at(site_in(key)) for key in self.keeper.login}
+        state.boundaries.check_more = self._check_not_exposed
 
     @property
     def tabs(self) -> Tabs | None:
@@ -137,6 +141,7 @@ class GuardedBrowser:
             named |= new
 
     async def move_to(self, debugger_port: int) -> None:
+        self._check_may_expose()
         url = f"http://127.0.0.1:{debugger_port}"
         await self._pool.get(url)
         await self.close()
@@ -146,12 +151,32 @@ class GuardedBrowser:
     async def use_proxy(self, url: str) -> None:
         if (upstream := Upstream(url, url)) == self.egress.upstream:
             return
+        self._check_may_expose()
         parts = urlsplit(url)
         endpoint = (parts.hostname or "", parts.port or (80 if parts.scheme == "http" else 1080))
         with contextlib.suppress(OSError):
             await replace(self._state.boundaries, named={endpoint}).permitted_addresses(endpoint)
         self.egress.upstream = upstream
         await self.egress.drop_connections()
+
+    def _check_may_expose(self) -> None:
+        if self._state.required_at():
+            raise Blocked(f"Two people must agree to changes with this profile, and {_EXPOSES}.")
+
+    def _check_not_exposed(self, endpoint: Endpoint) -> None:
+        """Keep a site where two must agree from a browser or a proxy in which one person could act past the gate."""
+        state, server = self._state, spell_endpoint(endpoint)
+        if not (state.requirements and state.required_at(f"http://{server}")):
+            return
+        if self._debugger_url or self.egress.upstream != Upstream.configured(state.config):
+            raise OutOfBounds(f"Two people must agree to changes on {server}, and {_EXPOSES}.")
+
+    async def _load_login(self) -> Login:
+        """The saved login state. A connected browser gets none for where two must agree."""
+        login = await self._store.load_login()
+        if not self._debugger_url:
+            return login
+        return {key: value for key, value in login.items() if not self._state.required_at(login_at(site_in(key)))}
 
     async def drop_denied_input(self) -> None:
         """Reload each page that holds input whose call was denied."""
@@ -169,7 +194,7 @@ class GuardedBrowser:
 
     async def sync_login(self) -> None:
         if tabs := self.tabs:
-            await self.keeper.take_in(tabs, self._store.load_login)
+            await self.keeper.take_in(tabs, self._load_login)
 
     async def add_login(self, login: Login) -> None:
         """Add login state, and reopen the browser: databases can be restored only into a new context."""
@@ -186,7 +211,7 @@ class GuardedBrowser:
         state = self._state
         chromium = await self._pool.get(self._debugger_url)
         await state.reload_secrets()
-        self.keeper.login = await self._store.load_login()
+        self.keeper.login = await self._load_login()
         await self.egress.start()
         self._restoring = True
         context = await chromium.new_context(state.config, self.egress.port, unflatten(self.keeper.login))

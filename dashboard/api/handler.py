@@ -26,6 +26,7 @@ from dashboard.api import (  # noqa: F401
     secrets,
     skills,
     status,
+    two_person,
 )
 from dashboard.api.base import NO_TOKEN, api, error
 from dashboard.api.revocable import RevocableCall, refuse

@@ -1,6 +1,8 @@
 """`pilothouse run`: gives tasks from the terminal, prints their steps, and asks for approvals there."""
 
+import contextlib
 import json
+import select
 import signal
 import sys
 from typing import Any
@@ -8,7 +10,7 @@ from typing import Any
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from dashboard.cli.card import card_lines, plain_text, request_lines
+from dashboard.cli.card import card_lines, plain_text, request_lines, tally_line
 from dashboard.cli.client import Client
 
 _HELP = """Type a task and press Enter. Later tasks go on in the same browser.
@@ -16,6 +18,7 @@ When the agent asks something, type your answer. Ctrl+C stops a task.
   help         this text
   exit, quit   leave; the session stays in the dashboard"""
 _STOPPED = 130
+_KEYBOARD_SECONDS = 0.1
 
 
 def _ask(prompt: str) -> str | None:
@@ -34,6 +37,7 @@ class _Conversation:
         self._options = options
         self._in_thought = False
         self._announced = False
+        self._open_card: dict[str, Any] | None = None  # one that waits for two people, and can be denied meanwhile
 
     def run_task(self, task: str) -> int:
         self._send(type="task", text=task, **self._options)
@@ -53,9 +57,18 @@ class _Conversation:
         print(f"\n{text}" if self._in_thought else text, flush=True)
         self._in_thought = False
 
+    def _next_event(self) -> Any:
+        while card := self._open_card:
+            with contextlib.suppress(TimeoutError):
+                return json.loads(self._socket.recv(_KEYBOARD_SECONDS))
+            if select.select([sys.stdin], [], [], 0)[0]:
+                self._answer(card, _ask("") or "")
+        return json.loads(self._socket.recv())
+
     def _follow(self, *, stopping: bool = False) -> int:
+        self._open_card = None
         while True:
-            event = json.loads(self._socket.recv())
+            event = self._next_event()
             if "session_id" in event and not self._announced:
                 self._announced = True
                 self._print(f"Watch at {self._client.url}/sessions/{event['session_id']}")
@@ -67,6 +80,10 @@ class _Conversation:
                     self._print(f"  {'✗' if failed else '→'} {summary}" + (f"\n    {result}" if failed else ""))
                 case {"type": "approval", "status": "pending"} if not stopping:
                     self._decide(event)
+                case {"type": "approval", "approval_id": closed} if self._open_card:
+                    self._note_closed(closed, event)
+                case {"type": "vote"}:
+                    self._print(f"  {tally_line(event)}")
                 case {"type": "notice", "text": text} | {"type": "result", "output": text}:
                     self._print(text)
                 case {"type": "error", "message": text}:
@@ -89,8 +106,23 @@ class _Conversation:
             link = f"{self._client.url}/approvals/{card['approval_id']}/card"
             self._print(f"  This card is too large to be whole here: {link}")
         prompt = "Approve? y, r to see the request, or anything else to deny with that as the note: "
+        if card.get("required", 1) > 1 and sys.stdin.isatty():  # the votes are printed as they come
+            self._print("They agree in the dashboard. Type r to see the request, or n or a note to deny it.")
+            self._open_card = card
+            return
         while (answer := _ask(prompt) or "") == "r":
+            self._answer(card, answer)
+        self._answer(card, answer)
+
+    def _note_closed(self, approval_id: str, event: dict[str, Any]) -> None:
+        if self._open_card and self._open_card["approval_id"] == approval_id:
+            self._open_card = None
+            self._print(f"  {event['status'].capitalize()}" + (f" by {event['by']}." if event.get("by") else "."))
+
+    def _answer(self, card: dict[str, Any], answer: str) -> None:
+        if answer == "r":
             self._print("\n".join(request_lines(card)))
+            return
         approved = answer.lower() in ("y", "yes")
         note = "" if approved or answer.lower() in ("n", "no") else answer
         body = {"decision": "approve" if approved else "deny", "note": note}

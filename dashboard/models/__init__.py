@@ -22,5 +22,6 @@ from dashboard.models.team import (
     Token,
     Webhook,
 )
+from dashboard.models.two_person import Author, Requirement
 from dashboard.models.vault import LoginLink, ModelRecheck, ModelSettings, Owned, Profile, Secret
 from dashboard.models.visits import Download, Visit

@@ -9,6 +9,7 @@ from django.utils import timezone
 from agentcore.security.gate.allowances.lines import Line
 from dashboard.models.fields import new_id
 from dashboard.models.vault import Owned
+from dashboard.models.votes import Vote, Voted
 
 DEFAULT_DAYS = 30
 
@@ -17,7 +18,7 @@ def default_expiry() -> datetime:
     return timezone.now() + timedelta(days=DEFAULT_DAYS)
 
 
-class Allowance(Owned):
+class Allowance(Owned, Voted):
     """Its owner granted it. Its lines never change. `period` is all, run, day or week, or row for a job's rows."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
@@ -37,6 +38,10 @@ class Allowance(Owned):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def all_votes(self) -> list[Vote]:
+        return list(self.votes) or [Vote(key=self.owner, name=self.granted_by)]
 
     @cached_property
     def lines(self) -> list[Line]:

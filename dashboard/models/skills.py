@@ -9,6 +9,7 @@ from django.utils import timezone
 from agentcore.skills.definition import Definition
 from dashboard.models.fields import EncryptedJSONField, new_id
 from dashboard.models.sessions import Session
+from dashboard.models.votes import Voted
 
 
 class Skill(models.Model):
@@ -46,7 +47,7 @@ class SkillVersion(models.Model):
         return Definition.model_validate(self.content)
 
 
-class Release(models.Model):
+class Release(Voted):
     """A version that was made active. Its rules were granted by whoever released it, and pass to no other release."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)

@@ -9,6 +9,7 @@ from typing import Any
 from agentcore.security.gate.allowances.lines import as_json_number
 from dashboard.models import Approval, Event, Execution, Session
 from dashboard.presenters import handed_files
+from dashboard.services import votes
 from dashboard.services.allowances.usage import LineUsage, Usage
 from dashboard.services.records import changes, pictures
 from dashboard.services.team.sharing import Directory
@@ -24,6 +25,7 @@ def approval(row: Approval) -> dict[str, Any]:
         "session_id": row.session_id,
         "status": row.status,
         **question.model_dump(mode="json"),
+        **votes.tally(row).as_json(),
         "scope": row.scope,
         "effect": row.effect,
         "note": row.note,
@@ -50,6 +52,7 @@ def allowance(usage: Usage, directory: Directory) -> dict[str, Any]:
         "lines": list(map(_line, usage.lines)),
         "used": usage.used,
         "left": usage.left,
+        "agreed_by": [each["name"] for each in row.all_votes],
         "revoked_by": row.revoked_by or None,
         "session_id": row.only_in_id,
         "shared_with": [directory.present[key] for key in row.shared_with if key in directory.present],

@@ -16,7 +16,7 @@ _ENDINGS = (*states.FINISHED, "interrupted")
 
 def fragment(event: Event, session: Session, *, with_changes: bool = True) -> str:
     context: dict[str, Any] = {"session": session, "event": event, "data": event.data}
-    if event.type == "approval":
+    if event.type in ("approval", "vote"):
         context["approval"] = sql.get(Approval, event.data["approval_id"])
     if event.type == "result":
         context["files"] = handed_files.listed(event)

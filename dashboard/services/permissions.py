@@ -14,7 +14,7 @@ from dashboard.lib import sql
 from dashboard.lib.errors import Refused
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
-from dashboard.services import audit
+from dashboard.services import audit, voters
 from dashboard.services.records import log, visibility
 from dashboard.services.vault import secrets
 
@@ -76,8 +76,12 @@ def check_work(session_id: str, who: Principal) -> _SessionAccess:
 def admit(session_id: str, who: Principal) -> None:
     """Check a caller before a message or a command. The session then types no secret that the caller could not use."""
     access = check_work(session_id, who)
-    if access.owner != who.key and not (who.is_admin and access.owner in BUILT_IN_KEYS):
+    if access.owner == who.key:
+        return
+    if not (who.is_admin and access.owner in BUILT_IN_KEYS):
         _add_guest(session_id, who)
+    elif who.key not in BUILT_IN_KEYS:
+        voters.note_author(session_id, who.key, by_hand=False)
 
 
 def _typeable(session_id: str) -> set[str]:

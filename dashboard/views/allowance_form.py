@@ -96,6 +96,6 @@ def grant(request: HttpRequest, approval_id: str) -> HttpResponse:
     answer = forms.validate(approvals.Answer, {"decision": "approve", "note": note_in(request), "allowance": terms})
     with transaction.atomic():
         approval = approvals.decide(approval.pk, who, answer)
-        if request.POST.get("keep"):
+        if request.POST.get("keep") and not approval.quorum:
             keeping.keep(approval.session.own_allowances.filter(owner=who.key).latest("created_at").pk, who)
     return render(request, "dashboard/approval_card.html", {"approval": approval})

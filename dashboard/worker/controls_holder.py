@@ -8,7 +8,7 @@ from agentcore.errors import ActionError
 from agentcore.live.live_view import LiveView
 from agentcore.live.viewer import Viewer
 from dashboard import bus
-from dashboard.services import approvals, audit
+from dashboard.services import approvals, audit, voters
 
 RETURN_SECONDS = 30
 
@@ -53,6 +53,7 @@ class ControlsHolder:
         await self.release()
         await bus.db(approvals.deny_all, self._session_id, wanting.name, "They took the controls.")
         await bus.db(audit.record, wanting.name, "takeover", "Took the controls", self._session_id)
+        await bus.db(voters.note_author, self._session_id, wanting.key, by_hand=True)
         await self._live_view.hand_to(wanting.name, viewer)
         self._holder = wanting
 

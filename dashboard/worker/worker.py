@@ -23,6 +23,7 @@ from dashboard.worker import idling
 from dashboard.worker.database_host import LOST
 from dashboard.worker.model_clients import ModelClients
 from dashboard.worker.own_servers import OwnServers
+from dashboard.worker.requirements import Requirements
 from dashboard.worker.session_runner import Ending, SessionRunner, Shared
 from dashboard.worker.upkeep import repeat
 
@@ -47,6 +48,7 @@ class Worker:
         self._shared = Shared(pool, ModelClients(), Shop(), copies_folder)
         self._own_servers = OwnServers() if config.clustered else None
         self._runners: dict[str, SessionRunner] = {}
+        self._requirements = Requirements(self._runners)
         self._active = 0  # runners, including those that are starting or closing
         self._slots = asyncio.Semaphore(config.max_sessions)  # in a cluster, Procrastinate counts them
         self._changes = Changes()
@@ -114,6 +116,8 @@ class Worker:
                     runner.reload_secrets()
             case "models" | "servers":
                 self._loops.spawn(self._refresh())
+            case "requirements":
+                self._loops.spawn(self._requirements.refresh())
             case "profile":
                 profile_id, changed_by = subject
                 for session_id, runner in self._runners.items():
@@ -127,6 +131,7 @@ class Worker:
         try:
             if not self._stopping and (lease := await bus.db(leases.acquire, placement_id, nodes.OWN_NAME)):
                 session_id = lease.row.pk
+                await self._requirements.refresh()
                 ending, address = await self._run(SessionRunner(lease, self._shared))
         except Exception as error:
             if not outages.explain(error):
@@ -150,6 +155,7 @@ class Worker:
         if earlier := self._runners.get(session_id):
             earlier.interrupt(LOST)
         self._runners[session_id] = runner
+        self._requirements.impose_on(runner)
         if self._own_servers:
             self._own_servers.impose_on(runner.session.boundaries)
         if self._stopping:
@@ -201,6 +207,8 @@ class Worker:
         """Wake the runners whose wake-up message was lost, and release unused sessions."""
         runners = list(self._runners.values())
         held = await bus.db(leases.held_by, nodes.OWN_NAME) if runners else {}
+        if runners:
+            await self._requirements.refresh()
         for runner in runners:
             if runner.placement_id not in held:  # it was deleted, or this worker was taken for dead
                 runner.interrupt(LOST)

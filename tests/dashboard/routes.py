@@ -44,6 +44,10 @@ SCREENS = """
     approve  POST  /allowances/a/share
     see      GET   /sessions/{session}/demo-offer
     approve  POST  /sessions/{session}/demo-offer/accept
+    admin    GET   /settings/two-person
+    admin    POST  /settings/two-person/require
+    admin    POST  /settings/two-person/a/lift
+    approve  POST  /agreements/rule/1
     admin    GET   /audit
     admin    GET   /audit.csv
 
@@ -184,6 +188,10 @@ API = """
     approve  GET     /v1/known-reads
     approve  POST    /v1/known-reads                              {"items": []}
     approve  DELETE  /v1/known-reads/a
+    approve  POST    /v1/agreements/rule/1
+    admin    GET     /v1/requirements
+    admin    POST    /v1/requirements                             {"site": "bank.example"}
+    admin    DELETE  /v1/requirements/a
     see      GET     /v1/allowances
     approve  POST    /v1/allowances   {"lines": [{"method": "POST", "url": "https://a.example/", "max_count": 1}]}
     see      GET     /v1/allowances/a

@@ -73,9 +73,11 @@ class Boundaries:
     allowed_sites: list[str] = field(default_factory=list)
     blocked_sites: list[str] = field(default_factory=list)
     is_own: Callable[[Address], bool] = is_own_address
+    check_more: Callable[[Endpoint], None] = lambda endpoint: None  # raises `OutOfBounds`
 
     def check_address(self, endpoint: Endpoint, address: Address | None) -> None:
         """Raise unless the browser may connect. `address` is the one to dial, or None if the name is not resolved."""
+        self.check_more(endpoint)
         server = spell_endpoint(endpoint)
         address = address and _unwrap(address)
         on_own_port = address is not None and endpoint[1] in self.own_ports

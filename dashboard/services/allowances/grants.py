@@ -68,11 +68,15 @@ def grant(terms: Terms, who: Principal, only_in: str | None = None, *, for_rows:
     return allowance
 
 
-def grant_on_card(terms: Terms, question: Question, session_id: str, who: Principal) -> Allowance:
-    """Allow more requests like those of a card, in its session."""
+def check_on_card(terms: Terms, question: Question) -> None:
     for line in terms.lines:
         if not any(line.method == draft.method and line.is_for(draft.url) for draft in question.drafts):
             raise Refused(400, f"An allowance from this card cannot cover {line}, which is not on it.")
+
+
+def grant_on_card(terms: Terms, question: Question, session_id: str, who: Principal) -> Allowance:
+    """Allow more requests like those of a card, in its session."""
+    check_on_card(terms, question)
     title = terms.title or shorten(question.action.title or question.action.summary, _LONGEST_TITLE)
     return grant(terms.model_copy(update={"title": title}), who, session_id)
 

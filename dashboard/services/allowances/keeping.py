@@ -34,7 +34,7 @@ def keep(allowance_id: str, who: Principal) -> Allowance:
         raise Refused(409, "Only an allowance that still holds in one session, and not for a job's rows, can be kept.")
     if would_stay_in(session, who):  # the session is locked first, as when a write is spent
         Session.objects.filter(pk=session.pk, allowance=None).update(allowance=allowance)
-    if bound.update(only_in=None):
+    if bound.update(only_in=None, votes=[]):  # a second person agreed to it for that session only
         audit.record(who, "rule", f"Kept the allowance “{allowance}” for new tasks and schedules", session.pk)
     allowance.only_in = None
     return allowance

@@ -15,6 +15,7 @@ from agentcore.security.gate.allowances.matching import Charge, NoRoom, SessionL
 from agentcore.security.gate.allowances.rows import RunningRow, filled_in
 from dashboard.models import Allowance, Session
 from dashboard.models.allowances import AllowanceUse
+from dashboard.services import voters
 from dashboard.services.allowances import rows, standing, usage
 from dashboard.services.records import log
 
@@ -36,10 +37,12 @@ def _lines_of(allowance: Allowance, session: Session, row_id: str, now: datetime
         lapse = "row"
     spent = usage.spent_in(allowance, usage.period_of(allowance, now, session.pk, row_id))
     about = allowance.pk, allowance.title, allowance.granted_by
-    return [
+    backing = voters.InSession(session.pk).backing(allowance.votes)
+    lines = [
         SessionLine(*about, number, line, *spent.get(number, (0, Decimal(0))), lapse, not allowance.only_in_id, row_id)
         for number, line in enumerate(allowance.lines)
     ]
+    return [replace(each, backing=backing) for each in lines]
 
 
 def for_session(session_id: str, row: RunningRow | None, now: datetime | None = None) -> list[SessionLine]:

@@ -30,7 +30,8 @@ def lapse_in(session: Session, allowance: Allowance, now: datetime) -> Lapse | N
         return lapse
     owner = principals.with_key(session.owner)
     ceilings = [each.ceiling for each in (owner, session.profile) if each]
-    if session.policy != "guarded" or any(map(_forbids_guarded, ceilings)):
+    # Where two people must agree, `open` counts as `guarded`.
+    if any(map(_forbids_guarded, (session.policy, *ceilings))):
         return "ceiling"
     if allowance.only_in_id == session.pk:
         return None

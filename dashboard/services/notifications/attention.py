@@ -22,7 +22,7 @@ _JUST_ENDED = timedelta(minutes=10)
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    if kind in ("approval", "state"):
+    if kind in ("approval", "vote", "state"):
         bus.wake(_GROUP)
 
 
@@ -50,6 +50,7 @@ def summary() -> dict[str, Any]:
     pending = Approval.objects.filter(status="pending").select_related("session").order_by("-created_at")
     items = [
         _item(each.pk, str(each.session), each.question["action"]["summary"], f"{reverse('approvals')}#slot-{each.pk}")
+        | ({"changed": str(each.session.last_seq)} if each.quorum else {})  # so that an inbox shows each vote
         for each in pending[:_MOST_ITEMS]
     ]
     count = len(items) if len(items) < _MOST_ITEMS else pending.count()

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from agentcore.security.gate.quorum import Backing
 from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Release, Skill, SkillRun, SkillVersion
-from dashboard.services import audit
+from dashboard.services import audit, voters
 
 RULE_DAYS = 30
 _KEY = re.compile(r"\w[\w.-]{0,63}")
@@ -78,7 +79,9 @@ def release(key: str, number: int, who: Principal, rules: Sequence[Rule] = ()) -
         raise Refused(400, f"No step of version {number} sends {foreign}.")
     granted = [rule.model_dump() for rule in dict.fromkeys(rules)]
     until = timezone.now() + timedelta(days=RULE_DAYS) if rules else None
-    skill.active = made = version.releases.create(released_by=who.name, rules=granted, rules_until=until)
+    skill.active = made = version.releases.create(
+        released_by=who.name, rules=granted, rules_until=until, votes=[voters.vote_of(who)]
+    )
     skill.save(update_fields=["active"])
     audit.record(who, "skill", f"Released version {number} of {skill}")
     for rule in dict.fromkeys(rules):
@@ -127,6 +130,11 @@ def granted(release_id: str) -> set[Rule]:
     """The rules of a release. Empty once another has replaced it, even for a run that is under way."""
     skill = Skill.objects.select_related("active").filter(active=release_id).first()
     return {Rule(**rule) for rule in skill.active.live_rules} if skill and skill.active else set()
+
+
+def backing(release_id: str, session_id: str) -> Backing:
+    votes = Release.objects.filter(pk=release_id).values_list("votes", flat=True).first()
+    return voters.InSession(session_id).backing(votes or [])
 
 
 def catalogue() -> list[str]:

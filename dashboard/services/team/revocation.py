@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass, field
 
 from django.db import Error as DatabaseError
+from django.db import transaction
 from django.db.models import Q
 
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Guest
+from dashboard.services import votes
 from dashboard.services.allowances import grants
 from dashboard.services.sessions import lifecycle
 
@@ -30,6 +32,7 @@ class Credential:
 def announce() -> None:
     """Have every process check its credentials. Call it in the change's transaction. A poll covers a lost message."""
     bus.wake(_GROUP)
+    transaction.on_commit(votes.recount, robust=True)
 
 
 def cut_off(key: str, by: Principal) -> None:

@@ -2,6 +2,7 @@
 import "./allowances.js";
 import "./attachments.js";
 import "./once.js";
+import "./votes.js";
 import { followAttention } from "./attention.js";
 import { localiseTimes, toast } from "./page.js";
 

@@ -76,6 +76,12 @@ inbox.addEventListener("htmx:beforeRequest", ({ target }) => {
   if (target.matches("[data-decides]")) justDecided = target.closest(".slot");
 });
 inbox.addEventListener("htmx:afterSwap", ({ target }) => target.closest(".allowing") || settle());
+// After the first of two yeses, the card stays.
+inbox.addEventListener("htmx:afterSettle", () => {
+  if (!justDecided?.querySelector(".cannot-agree")) return;
+  choose(slots()[slots().indexOf(justDecided) + 1] ?? justDecided);
+  justDecided = null;
+});
 inbox.addEventListener("htmx:responseError", () => (justDecided = null));
 document.addEventListener("attention", refresh);
 offerNotifications(document.getElementById("notify"));

@@ -6,10 +6,21 @@ function patch(node, wanted) {
     if (node.data !== wanted.data) node.data = wanted.data;
     return;
   }
-  if ("keep" in node.dataset) return; // a script or the operator has changed it since
+  if ("keep" in node.dataset) {
+    replaceLiveParts(node, wanted); // a script or the operator has changed the rest since
+    return;
+  }
   for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   patchChildren(node, wanted);
+}
+
+// A part with `data-live` is replaced whenever that value changes.
+function replaceLiveParts(node, wanted) {
+  for (const part of node.querySelectorAll("[data-live]")) {
+    const fresh = wanted.querySelector(`#${part.id}`);
+    if (fresh && fresh.dataset.live !== part.dataset.live) part.replaceWith(fresh);
+  }
 }
 
 const keyOf = (node) => node.id || node.nodeName;

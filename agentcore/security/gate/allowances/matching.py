@@ -12,12 +12,13 @@ from agentcore.security.gate.allowances.lines import EXACT, Limit, Line, Number,
 from agentcore.security.gate.allowances.reading import Reading, SentField, same_lines
 from agentcore.security.gate.calls import Call, spell_names
 from agentcore.security.gate.permits import Control
+from agentcore.security.gate.quorum import ALONE, Backing
 from agentcore.security.gate.rules import Rule
 from agentcore.text import shorten
 
 # Why a whole allowance does not hold.
-Lapse = Literal["revoked", "expired", "grantor", "not_shared", "ceiling", "row"]
-_OfCall = Literal["method", "operation", "control", "unreadable", "batch"]
+Lapse = Literal["revoked", "expired", "grantor", "not_shared", "ceiling", "row", "quorum"]
+_OfCall = Literal["method", "operation", "control", "unreadable", "batch", "by_hand"]
 _OfField = Literal["unlisted", "repeated", "missing", "value", "amount"]
 Code = Literal[Lapse, _OfCall, _OfField, "count", "total"]
 _OTHER_KIND = ("method", "operation")
@@ -28,11 +29,13 @@ _WORDING: dict[Code, str] = {
     "not_shared": "it is not shared with everybody who gives this session work",
     "ceiling": "this session may no longer run under the guarded policy",
     "row": "it covers each row once, as the row was when it was approved",
+    "quorum": "two people who count in this session must agree to it first",
     "method": "it is for another method",
     "operation": "it is for another operation",
     "control": "it is for another control",
     "unreadable": "part of this request, such as a file, cannot be read",
     "batch": "this request holds several operations",
+    "by_hand": "it does not cover what was done by hand",
     "unlisted": "it does not list the field {label}",
     "repeated": "{label} is sent more than once",
     "missing": "{label} is not sent, and must be {limit}",
@@ -75,6 +78,7 @@ class SessionLine:
     lapse: Lapse | None = None
     outranks_rules: bool = False  # the session was started with it, so its limits hold whatever else would allow more
     row_id: str = ""  # the row of a job that it was filled in for
+    backing: Backing = ALONE
 
     @property
     def key(self) -> tuple[str, int]:
