@@ -66,7 +66,7 @@ class Enforcer:
             shown = activity.page(pending.tab)
             if shown is not pending.page and not shown.acted_on:  # after a reload, either document may be the sender
                 shown.background.add(call, pending.arrived)
-        return Clearance(call.url, verdict.code)
+        return Clearance(call.url, verdict.code, met=pending.required)
 
     def hold(self, pending: PendingCall) -> asyncio.Task[Clearance]:
         """Hold the call from this moment, and start deciding on it. Await the task with `clearance_of`."""
@@ -201,6 +201,7 @@ class Enforcer:
             activity.watch_reads_after(None)
         if pending.action or pending.carried or pending.operator:
             activity.note_sent(pending.carried)
+            pending.page.worked_by_hand &= not pending.page_was_worked_by_hand
             activity.remember_edits(pending.page)
             await forget_edits(pending.page, pending.edits)
 

@@ -9,7 +9,7 @@ from agentcore.security.gate.cards import Question
 from agentcore.security.gate.observer import reading_of
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.permits import MOST_COMPANIONS, Permit
-from agentcore.security.gate.policy import yes_may_reach_further
+from agentcore.security.gate.policy import in_force, yes_may_reach_further
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Ask
 from agentcore.security.network.sites import origin_of, site_of
@@ -20,6 +20,9 @@ _REST_OF_SIGN_IN = "the rest of this sign-in: its redirects and its second facto
 
 
 def edits_in(pending: PendingCall) -> list[Edit]:
+    """The edits to show. After work by hand there are none: a part would mislead, and the request is shown whole."""
+    if pending.is_by_hand:
+        return []
     return [edit for edits in pending.edits.values() for edit in edits if _counts(edit, pending)]
 
 
@@ -32,12 +35,16 @@ def signs_in(state: GateState, pending: PendingCall) -> bool:
     return state.sign_ins.is_sign_in(pending.call, pending.action.intent.target if pending.action else None)
 
 
+def reaches_beyond_card(state: GateState, calls: list[PendingCall]) -> bool:
+    return yes_may_reach_further(in_force(state.policy.name, max(each.required for each in calls)))
+
+
 def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Question:
     calls = [pending for pending, _ in group]
     first, action, cards = calls[0], calls[0].action, state.cards
     code = next((ask.code for _, ask in group if ask.code == "leak"), group[0][1].code)
     is_sign_in = any(signs_in(state, each) for each in calls)
-    reaches_further = yes_may_reach_further(state.policy.name) and code != "leak"
+    reaches_further = reaches_beyond_card(state, calls) and code != "leak"
     permits = [] if is_sign_in or code == "leak" else _permits(state, calls)
     edits = edits_in(calls[-1])
     requests, changes = [cards.request(each.call, edits) for each in calls], list(map(cards.change, edits))
@@ -45,12 +52,19 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     others = [each for each in first.actions if each is not action and not each.cause.edits_field]
     have_operations = all(each.call.has_operation for each in calls)
     outside = next((cards.outside(ask.outside) for _, ask in group if ask.outside), None)
-    drafts = _drafts(state, calls) if reaches_further and not is_sign_in else []
+    by_hand = any(each.is_by_hand for each in calls)
+    drafts = _drafts(state, calls) if reaches_further and not (is_sign_in or by_hand) else []
     is_limited = any(_is_limited(each, ask.outside) for each, ask in group)
+    shown = cards.action(action, first.tab.url, edits)
+    if by_hand:
+        shown.fields = []  # none is known to be unchanged
+    if first.operator and not action:
+        shown.summary = cards.show(f"{first.operator} did this by hand")
     return Question(
+        by_hand=by_hand,
         code=code,
         reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
-        action=cards.action(action, first.tab.url, edits),
+        action=shown,
         request=requests[0],
         requests=requests,
         changes=changes,
@@ -125,7 +139,9 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
         return f"It signs in to {sites}."
     kind = "message" if all(each.call.is_message for each in calls) else "request" if first.call.is_safe else "write"
     what = f"a {kind}" if len(calls) == 1 else f"{len(calls)} {kind}s together"
-    if action is None:
+    if first.operator:
+        sentences = [f"It sends {what} to {sites} while {first.operator} holds the controls."]
+    elif action is None:
         sentences = [f"The page wants to send {what} to {sites} by itself."]
     else:
         sentences = [f"It sends {what} to {sites}."]
@@ -134,6 +150,8 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
     if risk := (action and action.risk) or (first.risky and first.risky.risk):
         is_own = action is not None and action.risk == risk
         sentences.append(risk if is_own else f"It follows an earlier action. {risk}")
+    if first.is_by_hand and not first.operator:
+        sentences.append("The page was also worked by hand, so read the whole request.")
     if code == "forgery_token":
         sentences.append("Its address holds an anti-forgery token, as the address of a change does.")
     if first.objection:

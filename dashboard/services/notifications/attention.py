@@ -27,7 +27,7 @@ _JUST_ENDED = timedelta(minutes=10)
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    if kind in ("approval", "state"):
+    if kind in ("approval", "vote", "state"):
         bus.wake(_GROUP)
 
 
@@ -59,6 +59,7 @@ def _summary(profiles: Q, of_session: Q) -> Summary:
     pending = Approval.objects.filter(of_session, status="pending").select_related("session").order_by("-created_at")
     items = [
         _item(each.pk, str(each.session), each.question["action"]["summary"], f"{reverse('approvals')}#slot-{each.pk}")
+        | ({"changed": str(each.session.last_seq)} if each.quorum else {})  # so that an inbox shows each vote
         for each in pending[:_MOST_ITEMS]
     ]
     count = len(items) if len(items) < _MOST_ITEMS else pending.count()
