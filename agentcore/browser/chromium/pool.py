@@ -11,6 +11,7 @@ from pathlib import Path
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Playwright, StorageState, async_playwright
 
+from agentcore.browser.chromium import environment
 from agentcore.browser.chromium.finder import INSTALL_HINT, PLAYWRIGHTS, installed_browsers
 from agentcore.browser.chromium.interception import Interception
 from agentcore.browser.chromium.pacing import CpuSlots
@@ -109,7 +110,9 @@ class BrowserPool:
         """Return the browser at that debugger address, or else the configured one. A browser that died is replaced."""
         debugger_url = debugger_url or self._config.cdp_url
         async with self._lock:
-            self._playwright = self._playwright or await async_playwright().start()
+            if not self._playwright:
+                environment.limit_playwrights_driver(*environment.PROXIES if self._config.cdp_url else ())
+                self._playwright = await async_playwright().start()
             where = debugger_url or await self._program(self._playwright)
             await self._close_unused(but=where)
             known = self._browsers.get(where)
@@ -157,6 +160,7 @@ class BrowserPool:
                 headless=self._config.browser_mode == "headless",
                 chromium_sandbox=sandbox,
                 args=FLAGS,
+                env={**environment.inherited()},
                 handle_sigint=False,
                 handle_sigterm=False,
                 handle_sighup=False,
