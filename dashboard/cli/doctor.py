@@ -1,4 +1,4 @@
-"""`pilothouse doctor`: checks the database, the browser and the model, and says how to mend each."""
+"""`pilothouse doctor`: checks the database, the audit record, the browser and the model, and says how to mend each."""
 
 import asyncio
 import shutil
@@ -51,6 +51,21 @@ def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
     ]
 
 
+def _check_audit_record(kept_head: str) -> bool:
+    from dashboard.services.records import audit_check
+
+    found, config = audit_check.verify(kept_head), load_config()
+    more = f" There are {found.problems:,} faults in all." if found.problems > 1 else ""
+    count = f"{found.entries:,} {'entry' if found.entries == 1 else 'entries'}"
+    is_whole = _report("Audit record", found.problem + more, f"{count}, chained since {found.began} UTC and whole.")
+    if is_whole and found.head:
+        print(f"       Its head is {found.head}")
+        print("       Keep that elsewhere. Only `doctor --audit-head HEAD` can tell that an older copy was put back.")
+    if config.clustered and not config.secret_key:
+        print("       Its key is in the database, so whoever can edit that can forge it. Set BROWSER_AGENT_SECRET_KEY.")
+    return is_whole
+
+
 async def _check_browser() -> bool:
     pool = BrowserPool(load_config())
     try:
@@ -62,7 +77,7 @@ async def _check_browser() -> bool:
         await pool.close()
 
 
-def doctor() -> int:
+def doctor(audit_head: str = "") -> int:
     django.setup()
     from dashboard.services.setup import model_check, model_choice, prices
 
@@ -70,6 +85,12 @@ def doctor() -> int:
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
     config = load_config()
     passed = [_report("Database", problem, f"{'PostgreSQL' if config.clustered else config.folder} {state}.")]
+    if readable:
+        passed.append(_check_audit_record(audit_head.strip()))
+    elif audit_head:
+        passed.append(_report("Audit record", "It cannot be read, so it does not have the head that you kept.", ""))
+    else:
+        print("     Audit record: not checked, since the database is not ready.", flush=True)
     if config.redis_url:
         passed += _check_cluster(config.redis_url, readable=readable)
     passed.append(asyncio.run(_check_browser()))

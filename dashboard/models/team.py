@@ -124,7 +124,10 @@ class Delivery(models.Model):
 
 
 class AuditEntry(models.Model):
-    """An entry of the audit record. It refers to no other row, so it outlives sessions, people and tokens."""
+    """An entry of the audit record. It refers to no other row, so it outlives sessions, people and tokens.
+
+    Write it only through services/records/audit_chain.py. Its hash covers every column, so a new one starts empty.
+    """
 
     kind = models.CharField(max_length=20)
     actor = models.TextField()
@@ -136,6 +139,16 @@ class AuditEntry(models.Model):
     started_by = models.CharField(max_length=150, blank=True)
     write_id = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # A write's reason code, or how far an approval reaches: its scope, or `read` for a known read.
+    code = models.CharField(max_length=20, blank=True, default="", db_default="")
+    approval_id = models.CharField(max_length=32, blank=True, default="", db_default="")
+    grant_id = models.CharField(max_length=32, blank=True, default="", db_default="")  # a rule, release or allowance
+    approvers = models.TextField(blank=True, default="", db_default="")  # who approved or granted it, one on each line
+
+    link = models.PositiveBigIntegerField(null=True)  # its place in the chain
+    hash = models.CharField(max_length=64, blank=True, default="", db_default="")
+    answer_link = models.PositiveBigIntegerField(null=True)  # the same, for an answer that came later
+    answer_hash = models.CharField(max_length=64, blank=True, default="", db_default="")
 
     class Meta:
         indexes = [
@@ -147,3 +160,11 @@ class AuditEntry(models.Model):
     def went_wrong(self) -> bool:
         is_good = self.answer == "Replied" or (self.answer.isdecimal() and int(self.answer) < 400)
         return self.kind == "write" and bool(self.answer) and not is_good
+
+
+class AuditHead(models.Model):
+    """The end of the audit record's chain; one row. Its lock puts the writers in order."""
+
+    began = models.CharField(max_length=16, default="")  # when the chain was begun, in UTC
+    link = models.PositiveBigIntegerField(default=0)
+    seal = models.CharField(max_length=64, default="")

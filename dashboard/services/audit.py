@@ -1,10 +1,12 @@
 """The audit record: what was sent, what was denied, and who changed what."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
@@ -13,46 +15,52 @@ from agentcore.text import clean, shorten
 from dashboard.access import Principal
 from dashboard.lib import sql
 from dashboard.models import Approval, AuditEntry
-from dashboard.services.records import changes
+from dashboard.services.records import audit_chain, changes, releases
 
 _OfSessions = Literal["write", "approval", "denial", "takeover"]
 Kind = Literal[_OfSessions, "rule", "secret", "profile", "people", "token", "skill", "schedule", "session", "settings"]
 
 
 def record(who: Principal | str, kind: Kind, summary: str, session_id: str = "", **details: str) -> None:
-    """Add an entry. Call it in the change's transaction, and before a session that it names is deleted."""
+    """Add an entry. Call it in the change's transaction, and before a session that it names is deleted.
+
+    On PostgreSQL the entry is stored as the transaction commits, so the transaction itself cannot read it.
+    """
     about = session_id and sql.first_row("SELECT title, started_by FROM dashboard_session WHERE id = %s", session_id)
     title, started_by = about or ("", "")
     actor = who if isinstance(who, str) else who.name
     session = {"session_id": session_id, "session_title": title, "started_by": started_by}
-    sql.insert(AuditEntry, kind=kind, actor=actor, summary=clean(summary), **session, **details)
+    audit_chain.append(kind=kind, actor=actor, summary=summary, **session, **details)
 
 
 def _host(url: str) -> str:
     try:
-        return shorten(urlsplit(url).hostname or "", 300)
+        return urlsplit(url).hostname or ""
     except ValueError:
         return ""
 
 
+def _lines(names: Iterable[str]) -> str:
+    return "\n".join(" ".join(name.split()) for name in names)
+
+
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
-    """Add or update the audit entry for a session's event, if it needs one."""
+    """Add the audit entry for a session's event, if it needs one, or add a write's answer to its entry."""
     if kind == "write":
-        summary, site = f"{data['method']} {data['url']}", _host(data["url"])
-        record(data["released_by"], "write", summary, session_id, site=site, write_id=data["write_id"])
+        _note_write(session_id, data)
     elif kind == "write_answer" and data["write_id"]:
         answer = {
             "answered": str(data["status"] or "Replied"),
             "unknown": f"Unknown: no answer came ({data['failure']})",
             "not sent": f"Not sent. {data['failure']}",
         }[changes.outcome_of(data)]
-        query = "UPDATE dashboard_auditentry SET answer = %s WHERE session_id = %s AND write_id = %s"
-        sql.first_row(query, answer, session_id, data["write_id"])
+        audit_chain.add_answer(session_id, data["write_id"], answer)
     elif kind == "background_write":
         summary, answer = f"{data['method']} {data['url']}", str(data["status"] or data["failure"])
         by = "the gate, as background traffic" if data["kind"] == "background" else f"the gate, as a {data['kind']}"
-        record(by, "write", summary, session_id, site=_host(data["url"]), answer=answer)
-    elif kind == "approval" and data["status"] in ("approved", "denied", "expired"):
+        code = data["kind"].replace(" ", "_")
+        record(by, "write", summary, session_id, site=_host(data["url"]), answer=answer, code=code)
+    elif kind == "approval" and data["status"] in ("approved", "denied", "expired", "void"):
         _note_decision(session_id, data)
     elif kind == "step" and data["operator"]:
         record(data["operator"], "takeover", "Handed the controls back", session_id, answer=data["result"])
@@ -61,23 +69,40 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         record("the gate", "denial", data["summary"], session_id, answer=reason, site=_host(data["url"]))
 
 
+def _note_write(session_id: str, data: dict[str, Any]) -> None:
+    release = releases.of_write(data)
+    details = {"site": _host(data["url"]), "grant_id": release.grant_id, "approvers": _lines(release.people)}
+    details |= {name: data.get(name) or "" for name in ("write_id", "approval_id", "code")}
+    record(release.words, "write", f"{data['method']} {data['url']}", session_id, **details)
+
+
 def _note_decision(session_id: str, data: dict[str, Any]) -> None:
+    """Record every answer to a card, whatever comes of it, with all the card's calls."""
     approval = sql.get(Approval, data["approval_id"])
     assert approval
-    request, action, approved = approval.question["request"], approval.question["action"], data["status"] == "approved"
-    if approved and request:
-        return  # the write that follows names who released it
-    summary = f"{request['method']} {request['url']}" if request else action["summary"]
-    details = {"answer": data["note"], "site": _host(request["url"] if request else action["page_url"])}
-    record(data["by"] or "nobody", "approval" if approved else "denial", summary, session_id, **details)
+    question, action = approval.question, approval.question["action"]
+    requests = question.get("requests") or list(filter(None, [question["request"]]))
+    summary = "\n".join(f"{each['method']} {each['url']}" for each in requests) or action["summary"]
+    site = _host(requests[0]["url"] if requests else action["page_url"])
+    details = {"answer": data["note"], "site": site, "approval_id": approval.pk}
+    if data["status"] == "approved":
+        details |= {"code": "read" if approval.effect == "read" else approval.scope}
+        record(data["by"], "approval", summary, session_id, approvers=_lines(releases.approvers(approval)), **details)
+    else:
+        by = "the gate" if data["status"] == "void" else data["by"] or "nobody"
+        record(by, "denial", summary, session_id, code=data["status"], **details)
 
 
 class Filters(BaseModel, str_strip_whitespace=True):
-    """`since` and `until` are days in UTC, both included. Either of them replaces `days`, where 0 means all."""
+    """`since` and `until` are days in UTC, both included. Either of them replaces `days`, where 0 means all.
+
+    `actor` is part of any name in an entry. `approver` is the whole name of somebody who approved or granted it.
+    """
 
     q: str = Field("", max_length=200)
     kind: Kind | None = None
     actor: str = Field("", max_length=200)
+    approver: str = Field("", max_length=200)
     session: str = Field("", max_length=32)
     days: int = Field(7, ge=0, le=36_500)
     since: date | None = None
@@ -95,7 +120,10 @@ def matching(filters: Filters) -> QuerySet[AuditEntry]:
     if filters.kind:
         rows = rows.filter(kind=filters.kind)
     if actor := clean(filters.actor):
-        rows = rows.filter(Q(actor__icontains=actor) | Q(started_by__icontains=actor))
+        rows = rows.filter(Q(actor__icontains=actor) | Q(started_by__icontains=actor) | Q(approvers__icontains=actor))
+    if approver := _lines([clean(filters.approver)]):
+        lines = Concat(Value("\n"), "approvers", Value("\n"), output_field=TextField())
+        rows = rows.alias(lines=lines).filter(lines__icontains=f"\n{approver}\n")
     if filters.session:
         rows = rows.filter(session_id=clean(filters.session))
     for word in clean(filters.q).split():

@@ -19,12 +19,26 @@ from dashboard.views.common import needs
 _PAGE_SIZE = 100
 _MOST_EXPORTED = 200_000
 _PERIODS = {1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days", 365: "Last year", 0: "All time"}
-_COLUMNS = ("kind", "actor", "summary", "answer", "site", "session_id", "session_title", "started_by")
-_KINDS = {"approval": "Approved action", "takeover": "Take-over"}  # the others are capitalised
+_COLUMNS: tuple[str, ...] = ("kind", "actor", "summary", "answer", "site", "session_id", "session_title", "started_by")
+_COLUMNS += ("code", "approvers", "approval_id", "grant_id", "write_id")
+_COLUMNS += ("id", "link", "hash", "answer_link", "answer_hash")
+_KINDS = {"takeover": "Take-over"}  # the others are capitalised
+_CODES = {
+    "action": "With the rest of its action",
+    "page": "With a rule for its page",
+    "session": "With a rule for its session",
+    "standing": "With a rule for every session",
+    "allowance": "With an allowance",
+    "rows": "With the job’s other rows",
+    "read": "As a known read",
+    "void": "Approved, and then not used",
+    "later_answer": "A later answer to this write",
+}
 
 
 def _filters(request: HttpRequest) -> audit.Filters:
-    return forms.read(request, audit.Filters, q="Search", actor="Who", days="Period", since="Or from (UTC)", until="To")
+    when = {"days": "Period", "since": "Or from (UTC)", "until": "To"}
+    return forms.read(request, audit.Filters, q="Search", actor="Who", approver="Approved by", **when)
 
 
 @require_GET
@@ -36,7 +50,9 @@ def page(request: HttpRequest) -> HttpResponse:
     kinds = {kind: _KINDS.get(kind, kind.capitalize()) for kind in get_args(audit.Kind)}
     kept = set(Session.objects.filter(pk__in={each.session_id for each in entries}).values_list("pk", flat=True))
     context = {
-        "entries": [(each, kinds.get(each.kind, each.kind), each.session_id in kept) for each in entries],
+        "entries": [
+            (each, kinds.get(each.kind, each.kind), _CODES.get(each.code), each.session_id in kept) for each in entries
+        ],
         "total": matching.count(),
         "next": following,
         "filters": filters,

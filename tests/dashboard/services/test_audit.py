@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from agentcore import events
 from dashboard.access import person
-from dashboard.models import AuditEntry
+from dashboard.models import Allowance, AuditEntry, Skill
 from dashboard.services import approvals, audit
 from dashboard.services.permits import grants
 from dashboard.services.records import log
+from dashboard.services.skills import versions
 from dashboard.services.team import people, policy_limits, sharing
 from dashboard.services.vault import secrets
 from tests.dashboard.conftest import answer
@@ -76,6 +77,68 @@ def test_each_denial_is_there_once(who, ask, happen):
     ]
 
 
+def test_the_filter_finds_every_approval_whatever_came_of_it(admin_client, who, ask, member, happen):
+    ann, anna = person(member("operator", "ann")), person(member("operator", "anna"))
+    sent = answer(ask("sent").pk, ann)
+    happen(write("a").model_copy(update={"approval_id": sent.pk, "code": "approved"}))
+    approvals.void(answer(ask("unsent").pk, anna).pk, "The page had changed.")
+    answer(ask("read").pk, ann, scope="session", effect="read")
+    answer(ask("rule").pk, who, scope="standing")
+    answer(ask("denied").pk, ann, decision="deny")
+    several = ask("one")
+    several.question["requests"] = [several.question["request"] | {"url": url} for url in ("one", "two")]
+    several.save()
+    answer(several.pk, anna)
+
+    def found(**filters):
+        return [(row["kind"], row["summary"], row["code"]) for row in exported(admin_client, **filters)]
+
+    assert [rest for _, *rest in found(kind="approval")] == [
+        ["POST sent", "once"],
+        ["POST unsent", "once"],
+        ["POST read", "read"],
+        ["POST rule", "standing"],
+        ["POST one\nPOST two", "once"],
+    ]
+    assert found(approver="Ann") == [
+        ("approval", "POST sent", "once"),
+        ("write", "POST https://shop.example/orders", "approved"),
+        ("approval", "POST read", "read"),
+    ]
+    assert found(q="unsent", kind="denial") == [("denial", "POST unsent", "void")]
+
+
+def test_a_write_names_its_rule_skill_or_allowance_and_who_granted_it_after_that_is_gone(
+    admin_client, who, ask, member, session, happen
+):
+    ann = person(member("operator", "ann"))
+    answer(ask("save").pk, ann, scope="standing")
+    [rule] = grants.for_session(session.pk, ["https://shop.example"]).rules
+    grants.revoke_rule(int(rule.id), who)  # while its write waits behind another
+    version = Skill.objects.create(key="restock").versions.create(number=3, content={"steps": []})
+    release = version.releases.create(released_by="bob")
+    allowance = Allowance.objects.create(title="Lamps", granted_by="cy")
+    facts = [
+        {"released_by": f"the rule for {rule}", "code": "rule", "permit_id": rule.id, "granted_by": rule.granted_by},
+        {"released_by": "the rule POST /orders", "code": "skill_rule", "permit_id": release.pk},
+        {"released_by": "the allowance “Lamps”, granted by cy", "code": "allowance", "allowance_id": allowance.pk},
+    ]
+    ids = [rule.id, release.pk, allowance.pk]
+    happen(*(write("a").model_copy(update=each) for each in facts))
+    versions.delete("restock", who)
+    allowance.delete()
+    rows = exported(admin_client, kind="write")
+    assert [(row["actor"], row["approvers"]) for row in rows] == [
+        ("the rule for button “save”: POST /orders/* (save), granted by ann", "ann"),
+        ("version 3 of the skill restock, released by bob", "bob"),
+        ("the allowance “Lamps”, granted by cy", "cy"),
+    ]
+    assert [row["grant_id"] for row in rows] == ids
+    assert [row["hash"] for row in rows] == [
+        each.hash for each in AuditEntry.objects.filter(kind="write").order_by("pk")
+    ]
+
+
 def test_changes_to_rules_secrets_and_people_are_there_and_no_secret_is(admin_client, who, ask, member):
     ann = member("viewer", "ann")
     answer(ask("save").pk, who, scope="standing")
@@ -87,6 +150,7 @@ def test_changes_to_rules_secrets_and_people_are_there_and_no_secret_is(admin_cl
     people.set_role(ann.pk, "operator", who)
     people.remove(ann.pk, who)
     assert [(row["kind"], row["summary"]) for row in exported(admin_client, actor="admin")] == [
+        ("approval", "POST save"),
         ("rule", "Allowed everywhere for 30 days: button “save”: POST /orders/* (save) on https://shop.example"),
         ("rule", "Revoked the rule button “save”: POST /orders/* (save) on https://shop.example"),
         ("rule", "Set the loosest policy of operators to strict"),
