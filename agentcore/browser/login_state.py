@@ -117,6 +117,11 @@ class LoginKeeper:
                 await self._save(changes)
                 self.login = now
 
+    async def forget(self) -> None:
+        """Drop what a closed browser had. A save that is under way ends first."""
+        async with self._lock:
+            self.login = {}
+
     async def restore_session_storage(self, tabs: Tabs) -> None:
         """Write the saved session storage into the current tab. Playwright's state has no place for it."""
         if areas := self._by_origin(self.login, "sessionStorage"):

@@ -6,12 +6,14 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.policies import POLICIES, Policy
 from dashboard.access import Principal, person
 from dashboard.lib import forms
-from dashboard.models import Owned
+from dashboard.models import Owned, Profile
+from dashboard.services import profile_changes
 from dashboard.services.team import policy_limits, sharing
 from dashboard.services.vault import profiles, secrets
 from dashboard.views.common import needs, refreshed
@@ -32,13 +34,33 @@ def _with_owners(things: Sequence[Owned], who: Principal) -> dict[str, Any]:
     return {"rows": rows, "directory": directory.present}
 
 
+def _before_deleting(profile: Profile) -> str:
+    """The question that confirms it, with what uses the profile."""
+    uses = profile_changes.uses(profile)
+    effects = [
+        f"{count} {thing}{pluralize(count)} {fate}."
+        for count, thing, fate in (
+            (uses.open_sessions, "open session", "will be closed"),
+            (uses.schedules, "schedule", "will be paused"),
+            (uses.jobs, "checked file", "of a skill’s rows can no longer be started"),
+        )
+        if count
+    ]
+    used_by = " ".join(effects) or "No open session or schedule uses it."
+    return f"Delete the profile {profile}, with its logins? {used_by} Past sessions stay in History."
+
+
 @require_GET
 @needs("run")
 def profiles_page(request: HttpRequest) -> HttpResponse:
     who = person(request.user)
     context = _with_owners(profiles.listed(who), who)
     for row in context["rows"]:
-        row["sites"] = profiles.sites_in(row["thing"])
+        profile = row["thing"]
+        row["sites"] = profiles.sites_in(profile)
+        if row["may_change"] and (who.is_admin or not profile_changes.is_limited(profile)):
+            row["may_rename"] = profile.key.startswith("name:")
+            row["before_deleting"] = _before_deleting(profile)
     return render(request, "dashboard/settings/profiles.html", context | {"policies": POLICIES})
 
 
@@ -51,8 +73,25 @@ def add_profile(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def clear_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
-    profiles.clear(profile_id, person(request.user))
-    return refreshed(request, "The profile is signed out everywhere.")
+    told = profile_changes.clear(profile_id, person(request.user))
+    closing = f" The tabs of {told} open session{pluralize(told)} are being closed." if told else ""
+    return refreshed(request, f"The profile is signed out everywhere.{closing}")
+
+
+@require_POST
+@needs("run")
+def rename_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
+    with forms.labelled("New name"):
+        profile = profile_changes.rename(profile_id, forms.field(request, "name").strip(), person(request.user))
+    return refreshed(request, f"The profile is now named {profile}.")
+
+
+@require_POST
+@needs("run")
+def delete_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
+    count = profile_changes.delete(profile_id, person(request.user)).schedules
+    paused = f" {count} schedule{pluralize(count, ' is,s are')} paused." if count else ""
+    return refreshed(request, f"The profile is deleted.{paused}")
 
 
 @require_POST

@@ -6,6 +6,7 @@ from typing import Any
 from agentcore.controls import UserMessage
 from agentcore.errors import Superseded
 from agentcore.events import Notice, Quote, StateChanged
+from agentcore.security.http_sign_in import HttpSignIns
 from agentcore.security.network.sites import endpoint_of
 from agentcore.session import Session
 from dashboard import bus, models
@@ -13,6 +14,7 @@ from dashboard.demo.script import demo_task
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases
 from dashboard.services.skills import runs
+from dashboard.services.vault import profiles
 from dashboard.worker import late_answers
 from dashboard.worker.batches import Batches
 
@@ -78,6 +80,8 @@ class Instructions:
                 await self._batches.stop()
             case "allow":
                 await self._allow(payload["server"], by, certificate=payload["kind"] == "certificate")
+            case profiles.CLEARING:
+                await self._sign_out(by)
             case "close" | "erase":
                 await self._batches.stop()
                 if session.teaching.under_way:
@@ -86,6 +90,20 @@ class Instructions:
                 if kind == "erase":
                     await bus.db(leases.erase, self._row.pk)
                     self._row.profile_id = None
+
+    async def _sign_out(self, by: str) -> None:
+        """Close the browser of a cleared profile, with all that its pages hold. A run pauses, or it might sign in."""
+        session, browser = self._session, self._session.browser
+        await session.pause(by)
+        await self._batches.stop()
+        was_open = browser.tabs is not None
+        browser.sign_ins, browser.return_to = HttpSignIns(session.gate_state), ""
+        await browser.close()
+        await browser.keeper.forget()
+        if was_open:
+            text = f"{by} cleared this session's profile, so its tabs were closed and it is signed out of every site."
+            session.log.notes.append(text)
+            await session.log.record(Notice(kind="info", text=text))
 
     async def _allow(self, server: str, by: str, *, certificate: bool) -> None:
         endpoints = set(filter(None, [endpoint_of(f"http://{server}")]))

@@ -20,6 +20,7 @@ from dashboard.config import load_config
 from dashboard.demo.shop import Shop
 from dashboard.services.queue import leases, without_worker
 from dashboard.services.records import workspaces
+from dashboard.services.vault import profiles
 from dashboard.worker.database_host import LOST
 from dashboard.worker.instructions import Instructions
 from dashboard.worker.lasting_host import SET_ASIDE, LastingHost
@@ -245,6 +246,6 @@ class SessionRunner:
 
 def _needs_no_page(instruction: models.Instruction) -> bool:
     if instruction.kind != "commands":
-        return instruction.kind in ("close", "erase")
+        return instruction.kind in ("close", "erase", profiles.CLEARING)
     first = next(iter(instruction.payload["batch"]["commands"]), "")
     return bool(_GOES_ELSEWHERE.match(first if isinstance(first, str) else first.get("tool", "")))

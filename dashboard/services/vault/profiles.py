@@ -4,24 +4,35 @@ import json
 import re
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 
 from agentcore.browser.login_state import Login, merged
 from agentcore.errors import Superseded
+from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
-from dashboard.models import Profile, Session
+from dashboard.models import Instruction, Profile, Session
 from dashboard.services import audit
 
 _NAME = re.compile(r"\w[\w .@-]{0,63}")
+CLEARING = "clear"  # the instruction that closes a browser with the old login. Until it is done, nothing is saved
+DELETED = "deleted:"  # how the key of a deleted profile begins
+DELETED_MARK = " (deleted)"  # how its label ends. No name can, so stored options that have it start no session
 
 
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise Refused(400, "A profile's name has up to 64 letters, digits, spaces, dots and hyphens.")
+
+
+@transaction.atomic
 def named(name: str, who: Principal) -> Profile:
     """Get or create a named profile. Whoever uses a name first owns it."""
     who.require("run")
-    if not _NAME.fullmatch(name):
-        raise Refused(400, "A profile's name has up to 64 letters, digits, spaces, dots and hyphens.")
+    if name.endswith(DELETED_MARK):
+        raise Refused(409, f"The profile {shorten(clean(name.removesuffix(DELETED_MARK)), 200)} was deleted.")
+    check_name(name)
     profile, is_new = Profile.objects.get_or_create(key=f"name:{name}", defaults={"label": name, "owner": who.key})
     if is_new:
         audit.record(who, "profile", f"Made the profile {name}")
@@ -40,7 +51,7 @@ def private(session_id: str) -> Profile:
 
 
 def _lasting() -> QuerySet[Profile]:
-    return Profile.objects.exclude(key__startswith="session:").order_by("key")
+    return Profile.objects.exclude(key__startswith="session:").exclude(key__startswith=DELETED).order_by("key")
 
 
 def listed(who: Principal) -> list[Profile]:
@@ -64,25 +75,23 @@ def sites_in(profile: Profile) -> list[str]:
     return sorted({json.loads(key)[1].split("://")[-1].lstrip(".") for key in profile.login})
 
 
+@transaction.atomic
 def load(profile_id: int) -> Login:
-    return dict(Profile.objects.get(pk=profile_id).login)
+    """The login state. It waits for a clearing that is under way, which may not have seen this session."""
+    return dict(Profile.objects.select_for_update(no_key=True).get(pk=profile_id).login)
 
 
 @transaction.atomic
 def save(profile_id: int, session_id: str, epoch: int, changes: Login) -> None:
-    if not Session.objects.filter(pk=session_id, epoch=epoch, profile=profile_id).exists():
+    """Save a session's changes, unless its browser is from before the profile was cleared or deleted."""
+    profile = Profile.objects.select_for_update(no_key=True).filter(pk=profile_id).first()
+    clearing = Exists(Instruction.objects.filter(session_id=session_id, kind=CLEARING))
+    session = Session.objects.filter(pk=session_id, epoch=epoch, profile=profile_id)
+    is_outdated = session.values_list(clearing, flat=True).first()
+    if profile is None or is_outdated is None:
         raise Superseded
-    profile = Profile.objects.select_for_update().get(pk=profile_id)
+    if is_outdated or profile.key.startswith(DELETED):
+        return
     profile.login = merged(profile.login, changes)
     profile.save(update_fields=["login", "updated_at"])
     bus.wake_worker("profile", [profile_id, session_id])
-
-
-@transaction.atomic
-def clear(profile_id: int, who: Principal) -> None:
-    profile = get(profile_id, who)
-    if profile.owner != who.key:
-        who.require("admin")
-    Profile.objects.filter(pk=profile_id).update(login={})
-    audit.record(who, "profile", f"Cleared the profile {profile}")
-    bus.wake_worker("profile", [profile_id, None])
