@@ -1,6 +1,7 @@
 """`pilothouse doctor`: checks the database, the audit record, the browser and the model, and says how to mend each."""
 
 import asyncio
+import re
 import shutil
 
 import django
@@ -54,6 +55,8 @@ def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
 def _check_audit_record(kept_head: str) -> bool:
     from dashboard.services.records import audit_check
 
+    if kept_head and not re.fullmatch(r"(\d+:)?[0-9a-f]{64}", kept_head):
+        return _report("Audit record", "--audit-head takes a head as doctor prints it, or a hash from an export.", "")
     found, config = audit_check.verify(kept_head), load_config()
     more = f" There are {found.problems:,} faults in all." if found.problems > 1 else ""
     count = f"{found.entries:,} {'entry' if found.entries == 1 else 'entries'}"

@@ -100,7 +100,7 @@ class _Walk:
         else:
             self.sound += 1
         self.link, self.hash = link, stored
-        self.has_kept_head |= self.kept_head == f"{link}:{stored}"
+        self.has_kept_head |= self.kept_head in (f"{link}:{stored}", stored)
 
 
 def _rows() -> Iterator[tuple[Row | None, Row]]:
@@ -113,7 +113,7 @@ def _rows() -> Iterator[tuple[Row | None, Row]]:
 
 
 def verify(kept_head: str = "") -> Report:
-    """Check every link. A `kept_head`, from an earlier report, must be one of them."""
+    """Check every link. A `kept_head`, from an earlier report or a hash in an export, must be one of them."""
     head: Row | None = AuditHead.objects.filter(pk=1).values(*_HEAD).first()
     walk = _Walk(head["began"] if head else "", kept_head)
     try:
