@@ -63,7 +63,7 @@ def _owned(profile_id: int, who: Principal) -> Profile:
         who.require("run")
     profile = profiles.get(profile_id, who)
     if not (who.is_admin or profile.owner == who.key):
-        raise Refused(403, f"Only the owner of the profile {profile}, or an admin, can change it.")
+        raise Refused(403, f"Only an admin or its owner can change the profile {profile}.")
     return profile
 
 

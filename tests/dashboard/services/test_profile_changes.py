@@ -91,7 +91,7 @@ def test_a_bad_name_and_a_stranger_change_nothing(ann, member, client_of, who):
         (ann, f"{bank.pk}/rename", "taken", 409, "named taken already"),
         (ann, f"{own.pk}/rename", "mine", 409, "keeps its name"),
         *((ann, f"{bank.pk}/rename", bad, 400, "New name: ") for bad in ("", "a/b", "a" * 65, "a\0", "a (deleted)")),
-        *((bob, f"{bank.pk}/{verb}", "x", 403, "Only the owner") for verb in ("rename", "delete", "clear")),
+        *((bob, f"{bank.pk}/{verb}", "x", 403, "or its owner") for verb in ("rename", "delete", "clear")),
         (bob, f"{own.pk}/delete", "", 404, "no such profile"),
         (ann, f"{10**30}/delete", "", 404, "no such profile"),
     ):
