@@ -40,8 +40,9 @@ def _host(url: str) -> str:
         return ""
 
 
-def _lines(names: Iterable[str]) -> str:
-    return "\n".join(" ".join(name.split()) for name in names)
+def as_lines(names: Iterable[str]) -> str:
+    """Names as an entry's `approvers`."""
+    return "\n".join(dict.fromkeys(" ".join(name.split()) for name in names))
 
 
 def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
@@ -71,7 +72,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 def _note_write(session_id: str, data: dict[str, Any]) -> None:
     release = releases.of_write(data)
-    details = {"site": _host(data["url"]), "grant_id": release.grant_id, "approvers": _lines(release.people)}
+    details = {"site": _host(data["url"]), "grant_id": release.grant_id, "approvers": as_lines(release.people)}
     details |= {name: data.get(name) or "" for name in ("write_id", "approval_id", "code")}
     record(release.words, "write", f"{data['method']} {data['url']}", session_id, **details)
 
@@ -87,7 +88,8 @@ def _note_decision(session_id: str, data: dict[str, Any]) -> None:
     details = {"answer": data["note"], "site": site, "approval_id": approval.pk}
     if data["status"] == "approved":
         details |= {"code": "read" if approval.effect == "read" else approval.scope}
-        record(data["by"], "approval", summary, session_id, approvers=_lines(releases.approvers(approval)), **details)
+        details |= {"approvers": as_lines(releases.approvers(approval))}
+        record(data["by"], "approval", summary, session_id, **details)
     else:
         by = "the gate" if data["status"] == "void" else data["by"] or "nobody"
         record(by, "denial", summary, session_id, code=data["status"], **details)
@@ -121,7 +123,7 @@ def matching(filters: Filters) -> QuerySet[AuditEntry]:
         rows = rows.filter(kind=filters.kind)
     if actor := clean(filters.actor):
         rows = rows.filter(Q(actor__icontains=actor) | Q(started_by__icontains=actor) | Q(approvers__icontains=actor))
-    if approver := _lines([clean(filters.approver)]):
+    if approver := as_lines([clean(filters.approver)]):
         lines = Concat(Value("\n"), "approvers", Value("\n"), output_field=TextField())
         rows = rows.alias(lines=lines).filter(lines__icontains=f"\n{approver}\n")
     if filters.session:

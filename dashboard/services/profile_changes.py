@@ -10,9 +10,11 @@ from agentcore import states
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
 from dashboard.models import Instruction, LastAddress, Profile, Schedule, Session, SkillJob
+from dashboard.models.two_person import Requirement
 from dashboard.services import approvals, audit
 from dashboard.services.queue import placement
 from dashboard.services.schedules import outcomes
+from dashboard.services.team import privacy, requirements
 from dashboard.services.vault import profiles
 
 
@@ -55,7 +57,7 @@ def uses(profile: Profile) -> Uses:
 
 def is_limited(profile: Profile) -> bool:
     """Whether an admin has set a limit on it, which a new profile of the same name would not have."""
-    return profile.ceiling != "open"
+    return profile.ceiling != "open" or Requirement.objects.filter(profile=profile).exists()
 
 
 def _owned(profile_id: int, who: Principal) -> Profile:
@@ -102,6 +104,7 @@ def _move_name(profile: Profile, who: Principal, key: str, label: str) -> list[S
     _lock(profile)
     if is_limited(Profile.objects.defer("login").get(pk=profile.pk)) and not who.is_admin:
         raise Refused(403, f"An admin has set limits on the profile {profile}, so only an admin can do this.")
+    privacy.remember_name(profile)
     Profile.objects.filter(pk=profile.pk).update(key=key, label=label)
     for schedule in schedules:
         schedule.options["profile"] = label
@@ -139,6 +142,7 @@ def delete(profile_id: int, who: Principal) -> Uses:
     """
     used_by = uses(profile := _owned(profile_id, who))
     schedules = _move_name(profile, who, f"{profiles.DELETED}{profile.pk}", f"{profile}{profiles.DELETED_MARK}")
+    requirements.check_may_delete(profile)
     Profile.objects.filter(pk=profile.pk).update(login={})
     audit.record(who, "profile", f"Deleted the profile {profile}")
     for schedule in schedules:

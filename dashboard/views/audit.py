@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_GET
 
+from dashboard.access import person
 from dashboard.formats.csv_export import csv_response
 from dashboard.lib import forms, paging
 from dashboard.lib.errors import Refused
@@ -48,11 +49,13 @@ def page(request: HttpRequest) -> HttpResponse:
     matching = audit.matching(filters)
     entries, following = paging.page(matching, request.GET.get("cursor", ""), _PAGE_SIZE)
     kinds = {kind: _KINDS.get(kind, kind.capitalize()) for kind in get_args(audit.Kind)}
-    kept = set(Session.objects.filter(pk__in={each.session_id for each in entries}).values_list("pk", flat=True))
+    named = Session.objects.filter(pk__in={each.session_id for each in entries})
+    kept = set(named.values_list("pk", flat=True))
     context = {
         "entries": [
             (each, kinds.get(each.kind, each.kind), _CODES.get(each.code), each.session_id in kept) for each in entries
         ],
+        "seen": set(person(request.user).visible(named).values_list("pk", flat=True)),
         "total": matching.count(),
         "next": following,
         "filters": filters,

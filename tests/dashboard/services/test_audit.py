@@ -6,8 +6,9 @@ import pytest
 from django.utils import timezone
 
 from agentcore import events
+from agentcore.security.gate.quorum import Quorum
 from dashboard.access import person
-from dashboard.models import Allowance, AuditEntry, Skill
+from dashboard.models import Allowance, Approval, AuditEntry, Skill
 from dashboard.services import approvals, audit
 from dashboard.services.permits import grants
 from dashboard.services.records import log
@@ -106,6 +107,16 @@ def test_the_filter_finds_every_approval_whatever_came_of_it(admin_client, who, 
         ("approval", "POST read", "read"),
     ]
     assert found(q="unsent", kind="denial") == [("denial", "POST unsent", "void")]
+
+
+def test_each_of_two_people_finds_their_approval_and_its_write(admin_client, ask, member, token, happen):
+    Approval.objects.filter(pk=(card := ask("pay")).pk).update(quorum=Quorum.TWO)
+    answer(card.pk, person(member("operator", "ann")))
+    answer(card.pk, token("approve"))
+    happen(write("a").model_copy(update={"approval_id": card.pk, "code": "approved"}))
+    for name in ("ann", "admin", "robot (token)"):
+        found = [(row["kind"], row["code"], row["approval_id"]) for row in exported(admin_client, approver=name)]
+        assert found == [("approval", "vote", card.pk), ("approval", "once", card.pk), ("write", "approved", card.pk)]
 
 
 def test_a_write_names_its_rule_skill_or_allowance_and_who_granted_it_after_that_is_gone(

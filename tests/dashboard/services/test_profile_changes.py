@@ -13,7 +13,7 @@ from dashboard.services.schedules import editing, firing
 from dashboard.services.sessions import lifecycle
 from dashboard.services.sessions.lifecycle import Options
 from dashboard.services.skills import rows, versions
-from dashboard.services.team import policy_limits, sharing
+from dashboard.services.team import policy_limits, privacy, requirements, sharing
 from dashboard.services.vault import profiles
 
 COOKIE = {'["cookie", "bank.example", "/", "id", null]': {"value": "7"}}
@@ -135,3 +135,25 @@ def test_only_an_admin_frees_the_name_of_a_limited_profile(ann, who):
     assert "only an admin" in refusal(profile_changes.rename, bank.pk, "free", person(ann))
     assert "only an admin" in refusal(profile_changes.delete, bank.pk, person(ann))
     assert profile_changes.rename(bank.pk, "new", who).ceiling == Profile.objects.get(pk=bank.pk).ceiling == "strict"
+
+
+def test_two_people_stay_required(ann, who):
+    bank = profiles.named("bank", person(ann))
+    requirements.put(requirements.NewRequirement(profile="bank"), who)
+    assert "only an admin" in refusal(profile_changes.rename, bank.pk, "free", person(ann))
+    assert "only an admin" in refusal(profile_changes.delete, bank.pk, person(ann))
+    assert "lift that first" in refusal(profile_changes.delete, bank.pk, who)
+    assert profile_changes.rename(bank.pk, "new", who).requirement
+
+
+def test_private_sessions_stay_private_whoever_renames_or_deletes_their_profile(ann, who):
+    session, schedule, _ = users_of("bank", owner := person(ann))
+    privacy.set_private(session.profile_id, owner, private=True)
+    profile_changes.clear(session.profile_id, who)
+    profile_changes.rename(session.profile_id, "new", who)
+    profile_changes.delete(session.profile_id, who)
+    assert (list(owner.visible(Session.objects.all())), list(editing.visible_to(owner))) == ([session], [schedule])
+    for name in ("bank", "new"):
+        lifecycle.create(owner, Options(profile=name), own_profile=False)
+    assert not who.visible(Session.objects.all())
+    assert not editing.visible_to(who)
