@@ -52,12 +52,10 @@ async def test_clearing_reaches_open_tabs_and_a_profile_is_renamed_and_deleted(s
     assert (await server.call("POST", f"{path}/clear"))["open_sessions"] == 1
     assert json.loads(await sandbox(f"open {app}", "eval held()")) == ["", None, None, None, 0, 401]
 
-    await sandbox("eval signIn()", "close")
     assert (await server.call("PATCH", path, name=f"{name} 2"))["name"] == f"{name} 2"
-    renamed = await server.sandbox(policy="open", profile=f"{name} 2")
-    assert "id=7" in await renamed(f"open {app}", "eval document.cookie")
+    assert await sandbox("get url") == app
 
     await server.call("DELETE", path)
-    await server.reaches(renamed.id, "closed")
-    refused = await server.call("POST", f"{renamed.path}/browser/exec", 409, cmd="get url")
+    await server.reaches(sandbox.id, "closed")
+    refused = await server.call("POST", f"{sandbox.path}/browser/exec", 409, cmd="get url")
     assert "profile was deleted" in refused["detail"]

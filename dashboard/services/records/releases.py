@@ -36,7 +36,7 @@ def of_write(event: dict[str, Any]) -> Released:
             return Released(
                 f"{words}, agreed by {' and '.join(agreed)}" if agreed else words, agreed or [by], permit_id
             )
-    if by := event.get("granted_by"):
+    if by := event.get("granted_by", ""):
         return Released(words if agreed else f"{words}, granted by {by}", agreed or [by], permit_id)
     if event.get("allowance_id") and (allowance := sql.get(Allowance, event["allowance_id"])):
         return Released(words, agreed or [allowance.granted_by], allowance.pk)
