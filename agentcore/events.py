@@ -172,6 +172,7 @@ class WriteReleased(Event):
     rule: dict[str, str] | None = None  # its kind, as a skill's release would grant it
     code: str = ""  # why it was released
     permit_id: str | None = None
+    granted_by: str = ""  # the rule
     allowance_id: str | None = None
     changes: list[Change] = []
     step: int | None = None  # None for an operator's, which belongs to the step that follows

@@ -13,7 +13,7 @@ from agentcore.text import map_strings
 _MOST_NOTICES = 50
 # Codes and ids, which a short secret that happens to match must not corrupt.
 _NEVER_REDACTED = {"type", "state", "source", "kind", "tool", "code", "verdict", "fingerprints"}
-_NEVER_REDACTED |= {"picture", "pictures", "approval_id", "write_id", "permit_id"}
+_NEVER_REDACTED |= {"picture", "pictures", "approval_id", "write_id", "permit_id", "granted_by"}
 
 
 class EventLog:

@@ -21,6 +21,7 @@ from dashboard.api import (  # noqa: F401
     files,
     history,
     known_reads,
+    profiles,
     sandboxes,
     schedules,
     secrets,

@@ -19,7 +19,8 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("worker", help="run sessions for a cluster")
     link = commands.add_parser("login-link", help="print a one-time sign-in link")
     link.add_argument("user", nargs="?", help="whom it signs in (default: the first admin)")
-    commands.add_parser("doctor", help="check the database, the browser and the model")
+    check = commands.add_parser("doctor", help="check the database, the audit record, the browser and the model")
+    check.add_argument("--audit-head", default="", metavar="HEAD", help="one that it printed earlier, to look for")
     client = argparse.ArgumentParser(add_help=False)
     client.add_argument("--url", help="the server's address (default: the one that uses this data folder)")
     tasks = commands.add_parser("run", parents=[client], help="give tasks to a running server")
@@ -68,7 +69,7 @@ def main() -> None:
     elif arguments.command == "doctor":
         from dashboard.cli.doctor import doctor
 
-        sys.exit(doctor())
+        sys.exit(doctor(arguments.audit_head))
     elif arguments.command == "worker":
         from dashboard.cli.worker import work
 

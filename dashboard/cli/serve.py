@@ -3,14 +3,15 @@
 import asyncio
 import os
 import socket
+import subprocess
 import sys
 import threading
-import webbrowser
 from typing import Any
 
 import uvloop
 
 from agentcore.aio import Background
+from agentcore.browser.chromium.environment import PROXIES, PYTHON, inherited
 from dashboard.cli import process
 from dashboard.cli.client import server_url
 from dashboard.config import ServerConfig, load_config
@@ -56,6 +57,12 @@ def _welcome(config: ServerConfig) -> tuple[str, str]:
     return text, link
 
 
+def _show(address: str) -> None:
+    """Open the user's own browser from another process, so that it does not inherit the server's keys either."""
+    env = inherited(*PYTHON, *PROXIES, "BROWSER", "KDE_*", "GNOME_*", "MOZ_*", "WSL*")
+    subprocess.run([sys.executable, "-m", "webbrowser", address], env=env, stdout=subprocess.DEVNULL, check=False)
+
+
 def serve(*, open_browser: bool) -> None:
     config = load_config()
     listener = _listen(config)
@@ -85,7 +92,7 @@ def serve(*, open_browser: bool) -> None:
         print(message, flush=True)
         has_screen = sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         if open_browser and has_screen:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=_show, args=[address], daemon=True).start()
 
     server = Server(
         application,

@@ -12,6 +12,7 @@ from dashboard.models.sessions import Event, Execution, FileClaim, Instruction, 
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import (
     AuditEntry,
+    AuditHead,
     Channel,
     Delivery,
     Guest,

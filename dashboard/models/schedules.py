@@ -20,7 +20,7 @@ class Schedule(FromProfile):
     cron = models.CharField(max_length=200)
     zone = models.CharField(max_length=64)
     next_at = models.DateTimeField(null=True, db_index=True)
-    pause_code = models.CharField(max_length=10, blank=True)  # by_hand, failures, owner or times
+    pause_code = models.CharField(max_length=10, blank=True)  # by_hand, failures, owner, profile or times
     pause_reason = models.TextField(blank=True)
 
     message: Any = EncryptedJSONField(default=str)  # as typed, so it can hold a secret

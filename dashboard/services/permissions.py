@@ -16,7 +16,7 @@ from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
 from dashboard.services import audit
 from dashboard.services.records import log, visibility
-from dashboard.services.vault import secrets
+from dashboard.services.vault import profiles, secrets
 
 _ACCESS_QUERY = """
     SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with, a.keys
@@ -65,10 +65,16 @@ def _check_logins(access: _SessionAccess, who: Principal) -> None:
         raise Refused(403, f"{problem} Its owner can share it in Settings.")
 
 
+def _check_profile_exists(access: _SessionAccess) -> None:
+    if (access.profile_key or "").startswith(profiles.DELETED):
+        raise Refused(409, "This session's profile was deleted, so it takes no more work. Start a new session.")
+
+
 def check_work(session_id: str, who: Principal) -> _SessionAccess:
     """Refuse a caller who may not use the session's policy and profile."""
     access = _access(session_id, who)
     _check_logins(access, who)
+    _check_profile_exists(access)
     check_policy(who, access.policy, access.write_origin, access.profile, access.profile_ceiling)
     return access
 
@@ -118,6 +124,7 @@ def check_take(session_id: str, who: Principal) -> None:
     who.require("run")
     access = _access(session_id, who)
     _check_logins(access, who)
+    _check_profile_exists(access)
     if "read-only" in (who.ceiling, access.profile_ceiling):
         whose = "Your limit" if who.ceiling == "read-only" else f"The limit of the profile {access.profile}"
         raise Refused(403, f"{whose} is read-only, and what is done by hand is not gated.")

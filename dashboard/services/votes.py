@@ -123,7 +123,9 @@ def _record(approval: Approval, agreed: list[Voter], answer: Answer) -> None:
     what = f"{card.request.method} {card.request.url}" if card.request else card.action.summary
     more = f", and to {beyond}" if (beyond := answers.beyond_the_card(answer)) else ""
     summary = f"Agreed, as the {'second' if agreed[1:] else 'first'} of two, to {what}{more}"
-    audit.record(str(voter), "approval", summary, approval.session_id, answer=voter.vote["answer"]["note"])
+    facts = {"code": "vote", "approval_id": approval.pk, "answer": voter.vote["answer"]["note"]}
+    names = audit.as_lines([voter.person.name, voter.credential.name])
+    audit.record(str(voter), "approval", summary, approval.session_id, approvers=names, **facts)
 
 
 def answer_of(voter: Voter) -> Answer:

@@ -140,6 +140,8 @@ SCREENS = """
     admin    POST  /settings/profiles/{profile}/limit
     run      POST  /settings/profiles/{profile}/privacy       {"private": "false"}
     run      POST  /settings/profiles/own/privacy             {"private": "false"}
+    run      POST  /settings/profiles/{profile}/rename
+    run      POST  /settings/profiles/{profile}/delete
     run      GET   /settings/secrets
     approve  POST  /settings/secrets/new
     approve  POST  /settings/secrets/remove
@@ -194,6 +196,10 @@ API = """
     see      GET     /v1/secrets
     keep     POST    /v1/secrets                                  {"name": "a", "value": "abcd", "sites": ["a.example"]}
     keep     DELETE  /v1/secrets/a
+    manage   GET     /v1/profiles
+    manage   POST    /v1/profiles/{profile}/clear
+    manage   PATCH   /v1/profiles/{profile}                       {"name": "a"}
+    manage   DELETE  /v1/profiles/{profile}
 
     run      POST    /exec                                        {"cmd": "get url"}
     run      POST    /exec_batch                                  {"commands": ["get url"]}

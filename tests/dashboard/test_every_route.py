@@ -40,6 +40,7 @@ WHO_HAS = {
     "admin": {"admin", "admin token"},
     "oversee": PEOPLE | {"approve token", "admin token"},
     "keep": {"approve token", "admin token"},
+    "manage": {"run token", "run token of a stranger", "admin token"},
     "control": {"operator", "admin"},
 }
 SKILL = {"parameters": [{"name": "to"}], "steps": [{"action": {"tool": "navigate", "url": "{{to}}"}}]}

@@ -37,7 +37,7 @@ async def test_run_fails_with_the_cause(server, model):
 async def test_doctor(server, model, tmp_path):
     model.play(DONE)
     healthy = await server.cli("doctor")
-    assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 3)
+    assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 4)
     assert all(fact in healthy.stdout for fact in ("takes pictures", "Context:", "Price"))
 
     model.play(Failure(404, "no such model"))

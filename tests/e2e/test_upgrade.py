@@ -102,9 +102,11 @@ async def test_the_audit_record_is_whole(upgraded):
         {"people", "ann", "ann joined as operator, by a link from admin"},
         {"denial", "API token", f"POST {SITE}/effect", "Too large."},
         {"write", "API token", f"POST {SITE}/effect", "200"},
+        {"approval", "API token", f"POST {SITE}/effect"},
         {"skill", "API token", "Released version 1 of greet"},
     ):
         assert sum(entry <= set(row) for row in rows) == 1, entry
+    assert "ok   Audit record: " in (await upgraded.cli("doctor")).stdout
 
 
 async def test_the_rule_the_skill_and_the_bookmark_are_listed(ann):

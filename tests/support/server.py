@@ -72,6 +72,7 @@ class Process:
         if self.command is PILOTHOUSE and "DATABASE_URL" not in self.env and not self.folder.exists():
             self.folder.mkdir(mode=0o700)  # migrating would be a third of the start
             Path(shutil.copy(_migrated_database(), self.folder)).chmod(0o600)
+            shutil.copy(_migrated_database().with_name("vault.key"), self.folder)  # it has sealed the audit record
         with self.log.open("w") as log:
             options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
             return subprocess.Popen([*self.command, *self.arguments], env=self.env, **options)

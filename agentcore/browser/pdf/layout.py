@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 
+from agentcore.browser.chromium.environment import PYTHON, inherited
 from agentcore.text import clean
 
 Line = tuple[str, float, float, float, float]
@@ -53,7 +54,8 @@ async def render(file: Path, *page_number: int) -> bytes:
     def run() -> bytes:
         command = [sys.executable, "-P", str(_RENDERER), str(file), *map(str, page_number)]
         with contextlib.suppress(subprocess.SubprocessError):
-            return subprocess.run(command, capture_output=True, check=True, timeout=_RENDER_SECONDS).stdout
+            env = inherited(*PYTHON)
+            return subprocess.run(command, capture_output=True, check=True, timeout=_RENDER_SECONDS, env=env).stdout
         return b""
 
     return await asyncio.get_running_loop().run_in_executor(_renderers, run)

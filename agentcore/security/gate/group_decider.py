@@ -190,6 +190,7 @@ class GroupDecider:
 
     def _note_yes(self, calls: list[PendingCall], question: Question, decision: Decision, consent: Consent) -> None:
         state, action = self._state, calls[0].action
+        question.permits = [each.model_copy(update={"granted_by": decision.by}) for each in question.permits]
         for earlier in calls[0].actions:
             if earlier.cause.edits_field:
                 earlier.covered = True  # the card showed what it changed

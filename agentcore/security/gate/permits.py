@@ -49,6 +49,7 @@ class Permit(BaseModel, frozen=True):
     # The controls that were worked just before, or whose values the call carried, when it was granted.
     along_with: tuple[Control, ...] = Field((), max_length=MOST_COMPANIONS)
     backing: SkipJsonSchema[Backing] = Field(ALONE, exclude=True)
+    granted_by: str = Field("", exclude=True)  # for the record of its writes, by when it may have been revoked
 
     def is_for(self, use: Use) -> bool:
         return self.names(use) and self.gesture == use.gesture
@@ -87,6 +88,7 @@ class UnboundRule:
     rule: Rule
     of_skill: bool = False
     backing: Backing = ALONE
+    granted_by: str = ""
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ class Recorder:
             rule=None if pending.leak else cards.rule(call).model_dump(),
             code=verdict.code,
             permit_id=(verdict.permit.id or None) if verdict.permit else None,
+            granted_by=verdict.permit.granted_by if verdict.permit else "",
             allowance_id=verdict.charge.on.allowance_id if verdict.charge else None,
             changes=changes,
             step=pending.step,

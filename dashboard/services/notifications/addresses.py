@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import os
 import re
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from agentcore.browser.chromium.environment import PROXIES, PYTHON, inherited
 from dashboard.lib.errors import Refused
 from dashboard.services.notifications.notices import Notice
 from dashboard.services.notifications.outbox import CHANNEL_SECONDS, Outcome
@@ -32,7 +32,9 @@ class Service:
 
 async def _run_child(address: str, *, confined: bool, **job: Any) -> dict[str, Any]:
     """The address goes by standard input, since any user of the machine can read a command line."""
-    env = {name: value for name, value in os.environ.items() if name in _INHERITED or not confined}
+    env = inherited(*PYTHON, *PROXIES, "NETRC")
+    if confined:
+        env = {name: value for name, value in env.items() if name in _INHERITED}
     pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL}
     child = await asyncio.create_subprocess_exec(sys.executable, "-P", _CHILD, env=env, **pipes)
     job |= {"address": address, "confined": confined, "seconds": CHANNEL_SECONDS + 1}

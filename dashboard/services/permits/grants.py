@@ -117,12 +117,16 @@ def for_session(session_id: str, origins: Iterable[str]) -> Permits:
     backing = voters.InSession(session_id).backing
 
     def bound(row: KnownRead | Rule) -> Permit:
-        return row.permit.model_copy(update={"backing": backing(row.votes)})
+        return row.permit.model_copy(update={"backing": backing(row.votes), "granted_by": row.granted_by})
 
     return Permits(
         reads=tuple(map(bound, KnownRead.objects.filter(holds, here))),
         rules=tuple(bound(row) for row in rules if not row.method),
-        unbound=tuple(UnboundRule(str(row.pk), row.request, backing=backing(row.votes)) for row in rules if row.method),
+        unbound=tuple(
+            UnboundRule(str(row.pk), row.request, backing=backing(row.votes), granted_by=row.granted_by)
+            for row in rules
+            if row.method
+        ),
     )
 
 

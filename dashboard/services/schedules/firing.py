@@ -130,6 +130,7 @@ def attend(schedule_id: str, now: datetime) -> None:
     due = timing.due(schedule.cron, schedule.zone, schedule.next_at, now)
     if not row.filter(next_at=schedule.next_at).update(next_at=due.next_at):
         return
+    schedule.refresh_from_db(fields=["options"])  # its profile may have been renamed while the claim waited
     if due.missed:
         _record_missed(schedule, due)
     if due.run_at:

@@ -16,6 +16,7 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
+from agentcore.browser.chromium.environment import PLAYWRIGHT, PROXIES, PYTHON, inherited
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
@@ -48,6 +49,7 @@ def _install() -> None:
     problem = "The installation failed inside Pilothouse. The server's log has the details."
     try:
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "start_new_session": True}
+        options["env"] = inherited(*PYTHON, *PLAYWRIGHT, *PROXIES)
         with subprocess.Popen(_COMMAND, text=True, errors="replace", **options) as process:
             try:
                 problem = _follow(process)

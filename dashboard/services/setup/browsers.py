@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from agentcore.browser.chromium.environment import PLAYWRIGHT, PYTHON, inherited
 from agentcore.browser.chromium.finder import PLAYWRIGHTS, installed_browsers
 from agentcore.security.network.sites import endpoint_of
 from agentcore.text import clean
@@ -37,7 +38,8 @@ def chosen() -> str:
 @cache
 def _playwright_executable() -> Path:
     """The path of Playwright's Chromium. Only its driver knows, which needs its own event loop: hence a subprocess."""
-    return Path(subprocess.run([sys.executable, "-c", _PRINT_PATH], capture_output=True, text=True).stdout.strip())
+    command, env = [sys.executable, "-c", _PRINT_PATH], inherited(*PYTHON, *PLAYWRIGHT)
+    return Path(subprocess.run(command, capture_output=True, text=True, env=env).stdout.strip())
 
 
 def installed() -> dict[str, Path]:

@@ -10,7 +10,7 @@ from agentcore.security.secrets import Vault
 from dashboard.access import person
 from dashboard.lib.errors import Refused
 from dashboard.models import Profile, Secret, Session
-from dashboard.services import permissions
+from dashboard.services import permissions, profile_changes
 from dashboard.services.sessions import chat, lifecycle
 from dashboard.services.sessions.lifecycle import Message, Options
 from dashboard.services.team import policy_limits, revocation, sharing, tokens
@@ -164,7 +164,7 @@ def test_a_profile_is_its_owners_until_it_is_shared_and_again_after(who, ann, bo
     sharing.share(anns.profile, [bob.key], ann)
     bobs, *_ = (use() for use in uses)
     with refused(403, "Only an admin"):
-        profiles.clear(anns.profile_id, bob)
+        profile_changes.clear(anns.profile_id, bob)
 
     sharing.share(anns.profile, [], ann)
     assert bobs.instructions.get().kind == "close"

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from tests.support.server import free_port
 from tests.support.site import Answer
 from tests.support.team import Team, close_code
 from tests.support.waiting import until
@@ -42,3 +43,21 @@ async def test_two_servers_send_each_webhook_once_and_retry_it_once(cluster, sit
         )
         await team.admin.post("/settings/webhook/remove")
     assert list(Counter(each.headers["webhook-id"] for each in site.writes).values()) == [2] * 10
+
+
+async def test_the_audit_record_stays_one_chain_and_doctor_names_an_edit(cluster):
+    secret = {"value": "plum-7731", "sites": ["a.example"]}
+    servers = list(enumerate(cluster.servers * 6))
+    await asyncio.gather(
+        *(each.call("POST", "/v1/secrets", 201, name=f"chained-{at}", **secret) for at, each in servers)
+    )
+    await asyncio.gather(*(each.call("DELETE", f"/v1/secrets/chained-{at}") for at, each in servers))
+    edit = "UPDATE dashboard_auditentry SET actor = reverse(actor) WHERE summary = %s RETURNING id"
+    [(edited,)] = cluster.postgres.query(edit, "Removed the secret chained-3")
+    # With a browser and a model that are not there, only the database's checks take time.
+    nobody = f"http://127.0.0.1:{free_port()}"
+    doctor = await cluster.servers[0].cli("doctor", BROWSER_AGENT_CDP_URL=nobody, OPENAI_BASE_URL="")
+    cluster.postgres.query(edit, "Removed the secret chained-3")
+    [line] = [each for each in doctor.stdout.splitlines() if "Audit record" in each]
+    assert line.startswith(f"FAIL Audit record: Entry {edited} (")
+    assert "faults in all" not in line
