@@ -13,6 +13,7 @@ from dashboard.models.sign_in import CookieGeneration, Factor, Identity, Recover
 from dashboard.models.skills import Release, Skill, SkillJob, SkillRun, SkillVersion
 from dashboard.models.team import (
     AuditEntry,
+    AuditHead,
     Channel,
     Delivery,
     Guest,

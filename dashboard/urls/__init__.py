@@ -1,6 +1,17 @@
 """The screens. The API's routes are in api/."""
 
-from dashboard.urls import allowances, history, notifications, privacy, schedules, session, sign_in, team, two_person
+from dashboard.urls import (
+    allowances,
+    history,
+    notifications,
+    privacy,
+    profiles,
+    schedules,
+    session,
+    sign_in,
+    team,
+    two_person,
+)
 
-_PARTS = (session, history, team, sign_in, allowances, schedules, notifications, privacy, two_person)
+_PARTS = (session, history, team, sign_in, profiles, privacy, two_person, allowances, schedules, notifications)
 urlpatterns = [route for part in _PARTS for route in part.urlpatterns]
