@@ -1,8 +1,9 @@
-"""The data step of the migration that adds the audit record's chain. Run it after the columns and AuditHead exist."""
+"""Chains the audit entries that exist, after adding those of past approvals."""
 
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.db import migrations
 from django.db.models import F
 
 from dashboard.services.records import audit_chain
@@ -46,6 +47,11 @@ def _add_approvals(apps: Any) -> None:
     Entry.objects.bulk_create(sorted(entries, key=lambda each: each.created_at), batch_size=500)
 
 
-def chain_the_past(apps: Any, schema_editor: Any) -> None:
+def _chain_the_past(apps: Any, schema_editor: Any) -> None:
     _add_approvals(apps)
     audit_chain.begin(apps)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("dashboard", "0011_company")]
+    operations = [migrations.RunPython(_chain_the_past, migrations.RunPython.noop)]
