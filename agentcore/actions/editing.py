@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
-from agentcore.actions.entry import around, hidden_text, shown_text, without_secrets
+from agentcore.actions.entry import around, hidden_text, shown_text, text_to_type, without_secrets
 from agentcore.actions.reading import part_of
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import editor
@@ -42,7 +42,8 @@ class ReadField(Action, tool="read_field", effect="read", in_skills="reads"):
 
 async def _aim_at_readable(context: ActionContext, ref: Ref) -> FieldAim:
     aim = await editor.aim_at_field(await context.find(ref, to_click=True))
-    if aim.facts.kind in ("password", "card", "code"):  # whether a phrase is found would tell what it holds
+    # Whether a phrase is found would tell what it holds.
+    if aim.facts.kind in ("password", "card", "code") or await aim.element.call("isConcealed"):
         raise ActionError(f"The {aim.facts} holds a secret, so it can only be filled as a whole.")
     return aim
 
@@ -67,7 +68,7 @@ class ReplaceText(Action, tool="replace_text", in_skills="enters"):
             nonlocal before, splices, count
             before = await editor.enter(aim)
             spans, old, new = self._find(context, before)
-            new = context.gate.reveal(context.tab, new, aim.facts)
+            new = await text_to_type(context, aim.element, aim.facts, new)
             splices, count = phrases.splices_for(before.text, spans, old, new), len(spans)
             if splices:
                 editor.require_room(before, result := phrases.spliced(before.text, splices))
@@ -154,7 +155,7 @@ class Paste(Action, tool="paste", in_skills="enters"):
         async def run() -> str:
             nonlocal before, clip, expected
             before = await editor.enter(aim)
-            clip = clip_of(context.gate.reveal(context.tab, self.text, aim.facts), self.format)
+            clip = clip_of(await text_to_type(context, aim.element, aim.facts, self.text), self.format)
             if self.format != "text" and not (words_of(clip.html).strip() or "<hr" in clip.html):
                 raise NotUnderstood("There is no text in that. Scripts and images are left out of a paste.")
             if before.kind != "rich":
@@ -188,7 +189,7 @@ class Paste(Action, tool="paste", in_skills="enters"):
 
         async def run() -> str:
             nonlocal is_taken
-            clip = clip_of(context.gate.reveal(context.tab, self.text, aim.facts), self.format)
+            clip = clip_of(await text_to_type(context, aim.element, aim.facts, self.text), self.format)
             is_taken = await aim.element.call("pasteOnto", clip.text, clip.html)
             return ""
 

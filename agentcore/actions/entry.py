@@ -4,10 +4,12 @@ import re
 
 from agentcore.actions.context import ActionContext
 from agentcore.browser.reading import phrases
+from agentcore.browser.reading.elements import Element
 from agentcore.browser.reading.facts import Facts
 from agentcore.errors import Blocked
 from agentcore.security.gate.masking import MASK
 from agentcore.security.secrets import PLACEHOLDER, Vault
+from agentcore.security.totp import read_seed
 from agentcore.text import shorten
 
 
@@ -21,6 +23,23 @@ def shown_text(context: ActionContext, field: Facts, text: str) -> str:
     if context.recording and PLACEHOLDER.search(text):
         raise Blocked("A video is being recorded, and it could show the secret. Stop the recording first.")
     return MASK if hidden_text(field, text) else f'"{shorten(text, 100)}"'
+
+
+async def text_to_type(context: ActionContext, element: Element, field: Facts, text: str) -> str:
+    """Fill in the text's secrets. The page is first told to cover them, so that no frame is drawn without."""
+    tab, state = context.tab, context.state
+    secrets = state.vault.to_type(text, field.origin, (field.field_name, field.name))
+    for secret in secrets:
+        if secret.is_code:
+            field.kind = "code"
+            seed = read_seed(state.vault.secrets[secret.name].value)
+            state.codes.note_typed(secret, seed, context.activity.page(tab))
+        if secret.is_code or state.vault.is_word(secret):
+            word = None if secret.is_code else secret.value
+            await element.call("concealField", secret.placeholder, word)
+    revealed = context.gate.reveal(tab, text, field, secrets)
+    await state.screenshots.covers.apply(tab)
+    return revealed
 
 
 def without_secrets(vault: Vault, text: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from agentcore.actions.choices import Select, Toggle
 from agentcore.actions.context import ActionContext
-from agentcore.actions.entry import hidden_text, shown_text
+from agentcore.actions.entry import hidden_text, shown_text, text_to_type
 from agentcore.actions.registry import Action, Plan, Ref
 from agentcore.browser.input import editor, keyboard
 from agentcore.browser.reading.facts import Facts
@@ -40,7 +40,7 @@ class TypeText(Action, tool="type_text", in_skills="enters"):
 
         async def run() -> str:
             await editor.require_writable(aim)
-            text = context.gate.reveal(context.tab, self.text, facts)
+            text = await text_to_type(context, aim.element, facts, self.text)
             held = await (keyboard.append if self.appends else keyboard.fill)(aim, text)
             if held != text:
                 context.gate.note_entered(facts, held)

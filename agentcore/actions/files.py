@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from agentcore.actions.context import ActionContext
 from agentcore.actions.registry import Action
-from agentcore.browser.capture.pictures import capture, mark
 from agentcore.browser.capture.recording import Recording
 from agentcore.errors import ActionError, Blocked
 
@@ -20,12 +19,8 @@ class Screenshot(Action, tool="screenshot", effect="read", in_skills="acts"):
         tab, workspace = context.tab, context.workspace
         file = workspace.writable(self.path) if self.path else None
         jpeg = file.suffix.lower() in (".jpg", ".jpeg") if file else context.caller.source == "agent"
-        cover = await context.state.screenshots.secret_boxes(tab)
-        if cover and self.full:
-            view = (await tab.send("Page.getLayoutMetrics", {}))["cssLayoutViewport"]
-            cover = [box.model_copy(update={"x": box.x + view["pageX"], "y": box.y + view["pageY"]}) for box in cover]
         quality = context.config.screenshot_quality if jpeg else None
-        picture = await mark(await capture(tab, quality=quality, whole_page=self.full), cover=cover)
+        picture = await context.state.screenshots.capture(tab, quality, whole_page=self.full)
         file = file or workspace.reserve("screenshots", f"screenshot.{'jpg' if jpeg else 'png'}")
         file.write_bytes(picture)
         if context.caller.source == "agent":
@@ -34,7 +29,7 @@ class Screenshot(Action, tool="screenshot", effect="read", in_skills="acts"):
 
 
 async def _refuse_if_secret_shows(context: ActionContext) -> None:
-    if await context.state.screenshots.secret_boxes(context.tab):
+    if await context.state.screenshots.covers.hide_any(context.tab):
         raise Blocked("The page shows a secret, which only a screenshot can cover.")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from agentcore.actions.context import ActionContext
-from agentcore.actions.entry import around, hidden_text, shown_text
+from agentcore.actions.entry import around, hidden_text, shown_text, text_to_type
 from agentcore.actions.registry import Action, Plan
 from agentcore.browser.input import editor, keystrokes
 from agentcore.browser.reading.elements import Element, focused_element
@@ -132,7 +132,7 @@ class TypeLine(Action):
 
         async def run() -> str:
             nonlocal before, result
-            text = context.gate.reveal(context.tab, self.text, facts)
+            text = await text_to_type(context, element, facts, self.text)
             if facts.editable and facts.role != "spinbutton":
                 before = await editor.read(element)
                 result = before.text[: before.start] + text + before.text[before.end :]

@@ -13,7 +13,7 @@ from agentcore.actions.waiting import poll
 from agentcore.errors import ActionError
 from agentcore.security.gate.http import Mock
 from agentcore.security.gate.intent import Intent
-from agentcore.text import shorten
+from agentcore.text import map_strings, shorten
 
 _SCRIPT_SECONDS = 600  # the command's own timeout is what ends a script
 _STRING = re.compile(r"""'[^'\\\n]*'|"[^"\\\n]*\"""")
@@ -75,7 +75,11 @@ class Evaluate(Action, tool="eval", for_model=False, in_skills="reads"):
         harmless = await _harmless_result(context, self.source)
 
         async def run() -> Value:
-            return _shown(harmless or await _evaluate(context, self.source))
+            holds_secret = context.activity.page(context.tab).holds_secret
+            result = harmless or await _evaluate(context, self.source)
+            if holds_secret and "value" in result:
+                result["value"] = map_strings(result["value"], context.vault.redact_words)
+            return _shown(result)
 
         intent = Intent("look") if harmless else Intent("script", text=self.source)
         return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, context.tab.chosen_frame)

@@ -28,6 +28,7 @@ class Probed:
     editable: bool
     password: str | None
     kind: FieldKind
+    field_name: str
 
 
 class HoverProbe:
@@ -67,7 +68,7 @@ class HoverProbe:
         world, seen = await tab.guard(descend(), _PROBE_SECONDS, unless_leaving=tab.cdp)
         with contextlib.suppress(ActionError):
             await self._tell_viewer(world, seen, x, y)
-        return Probed(world, seen["what"], seen["editable"], seen["password"], seen["kind"])
+        return Probed(world, seen["what"], seen["editable"], seen["password"], seen["kind"], seen["name"])
 
     async def _frame_world(self, parent: World, handle: int) -> World:
         """A child frame's world. Cached, since finding it reads the whole page: too slow for every mouse move."""

@@ -1,15 +1,18 @@
 """Sends a person's keys, input-method text and pastes to the page. What is typed is never recorded."""
 
 import contextlib
+import re
 import sys
 
 from agentcore.browser.input import keyboard
 from agentcore.browser.tab import Tab
 from agentcore.errors import ActionError
-from agentcore.live.hover_probe import HoverProbe
+from agentcore.live.hover_probe import HoverProbe, Probed
 from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
+from agentcore.security.gate.activity import PageRecord
 from agentcore.security.gate.state import GateState
+from agentcore.userinfo import MASK
 
 # On macOS these shortcuts belong to the menu bar, so DevTools must be given the command.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "z": "undo", "Z": "redo", "y": "redo"}
@@ -64,7 +67,7 @@ class Keys:
             await tab.guard(sending)
 
     async def _before_typing(self, tab: Tab, addition: str) -> str:
-        """Return the focused field's name. Register a password for redaction first, since the page may echo it."""
+        """Return the focused field's name. A password or a code is first registered and covered."""
         with contextlib.suppress(ActionError):
             probed = await self._probe.at_focus(tab)
             page = self._state.activity.page(tab)
@@ -72,8 +75,21 @@ class Keys:
                 page.holds_secret = True
             if probed.kind == "card":
                 page.shows_card = True
-            if probed.password is not None:
-                self._state.vault.note_typed_by_hand(probed.password + addition)
-                self._state.vault.note_typed_by_hand(addition)  # it may replace what was there
+            if probed.kind == "code":
+                await self._note_code(probed, page, addition)
+            elif probed.password is not None:
+                for value in (probed.password + addition, addition):  # it may replace what was there
+                    self._state.vault.note_typed_by_hand(value, [probed.field_name])
+            if page.holds_secret:
+                await self._state.screenshots.covers.apply(tab)
             return probed.what if probed.editable else ""
         return ""
+
+    async def _note_code(self, probed: Probed, page: PageRecord, addition: str) -> None:
+        held = await probed.world.call("concealField", None, MASK, None)
+        for value in (held + addition, addition):
+            digits = re.sub(r"[\s-]", "", value)
+            is_code = digits.isascii() and digits.isdigit()  # a recovery code has letters, and is kept as a password
+            noted = self._state.vault.note_typed_by_hand(digits if is_code else value, is_code=is_code)
+            if noted and is_code:
+                self._state.codes.note_typed(noted, None, page)

@@ -37,7 +37,8 @@ class LiveView:
         self._executor = executor
         self._context = context = executor.context
         self._tell_agent = tell_agent
-        self._screencasts = Screencasts(self._frame_arrived, context.config.screenshot_quality, self._may_stay_blurred)
+        quality, covers = context.config.screenshot_quality, context.state.screenshots.covers
+        self._screencasts = Screencasts(self._frame_arrived, quality, self._may_stay_blurred, covers)
         self._window = WindowState(self._context.vault)
         self._annotations: dict[Viewer, Annotations] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)

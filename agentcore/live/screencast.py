@@ -6,16 +6,20 @@ import contextlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import monotonic
 from typing import Any
+from weakref import WeakSet
 
-from playwright.async_api import Error
+from playwright.async_api import CDPSession, Error
 
 from agentcore.aio import Background, Changes
 from agentcore.browser.capture.pictures import screenshot
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
+from agentcore.live.frame_filter import FrameFilter
 from agentcore.live.viewer import Viewer
+from agentcore.security.covers import Covers
 
 _MOVING_SHARE = 0.4  # of the quality of stored pictures
 REST_SECONDS = 0.4
@@ -47,10 +51,20 @@ def _frame_of(event: dict[str, Any], scene: int) -> Frame:
     return Frame(base64.b64decode(event["data"]), round(size["deviceWidth"]), round(size["deviceHeight"]), scene)
 
 
+def _restart(tab: Tab, cdp: CDPSession, options: dict[str, Any]) -> None:
+    """Get a frame of the page as it is. The answers are not awaited, since none comes while a navigation is held."""
+    tab.in_background(cdp.send("Page.stopScreencast"))
+    tab.in_background(cdp.send("Page.startScreencast", options))
+
+
 class Screencast:
     """Streams light (JPEG) frames while the page moves, then a sharp (PNG) one, which `may_wait` can postpone."""
 
-    def __init__(self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool]) -> None:
+    def __init__(
+        self, tab: Tab, show: Callable[[Frame], None], quality: int, may_wait: Callable[[], bool], covers: Covers
+    ) -> None:
+        self._covers = covers
+        self._filter = FrameFilter(tab, covers, self._show_instead)
         self.latest: Frame | None = None
         self._may_wait = may_wait
         self._tab = tab
@@ -66,9 +80,13 @@ class Screencast:
     async def run(self) -> None:
         cdp = self._tab.cdp
         cdp.on("Page.screencastFrame", self._received)
+        # Chromium drops frames while three are unacknowledged, and a still page would never show its last change.
+        options = {"format": "jpeg", "quality": self._quality, "sendLastFrame": True}
+        making_up = self._tab.in_background(
+            self._filter.make_up_for_dropped(partial(_restart, self._tab, cdp, options))
+        )
         try:
-            # Chromium drops frames while three are unacknowledged, and a still page would never show its last change.
-            await cdp.send("Page.startScreencast", {"format": "jpeg", "quality": self._quality, "sendLastFrame": True})
+            await cdp.send("Page.startScreencast", options)
             while True:
                 await self._changes.until(lambda: self._rests_at)
                 while self._rests_at and (left := self._rests_at - monotonic()) > 0:
@@ -78,12 +96,15 @@ class Screencast:
                 else:
                     await self._sharpen()
         finally:
+            making_up.cancel()
             cdp.remove_listener("Page.screencastFrame", self._received)
             self._tab.in_background(cdp.send("Page.stopScreencast"))
 
     def _received(self, event: dict[str, Any]) -> None:
         # At once: Chromium stops after three unacknowledged frames, and never sends those it skipped.
         self._tab.in_background(self._tab.cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]}))
+        if not self._filter.passes(event):
+            return
         frame, now = _frame_of(event, self._light.scene + 1 if self._light else 1), monotonic()
         if self._light and frame.image == self._light.image:
             return
@@ -100,10 +121,13 @@ class Screencast:
         light, self._rests_at, self._capturing = self._light, None, True
         assert light
         try:
-            if self._tab.dialog:  # it stops the page from drawing
+            since = self._covers.since(self._tab)
+            if self._tab.dialog or since is None:  # a dialog stops the page from drawing
                 raise TimeoutError
             async with asyncio.timeout(_CAPTURE_SECONDS):
                 image = await screenshot(self._tab, _LOSSLESS)
+            if self._covers.since(self._tab) != since:
+                raise TimeoutError
         except (Error, TimeoutError):
             self._rests_at = monotonic() + _BLINK_SECONDS
         else:
@@ -115,6 +139,10 @@ class Screencast:
         if self._light and self._light is not light:
             self._publish(self._light)
 
+    def _show_instead(self, image: bytes, width: int, height: int) -> None:
+        self._light = Frame(image, width, height, self._light.scene + 1 if self._light else 1)
+        self._publish(self._light)
+
     def _publish(self, frame: Frame) -> None:
         self.latest = frame
         self._show(frame)
@@ -123,8 +151,9 @@ class Screencast:
 class TileScreencast:
     """Streams small frames, at most one a second. It needs its own DevTools session: each runs one screencast."""
 
-    def __init__(self, tab: Tab, show: Callable[[Frame], None]) -> None:
+    def __init__(self, tab: Tab, show: Callable[[Frame], None], covers: Covers) -> None:
         self.latest: Frame | None = None
+        self._filter = FrameFilter(tab, covers, lambda *picture: self._publish(Frame(*picture, 0)))
         self._tab = tab
         self._show = show
 
@@ -132,18 +161,23 @@ class TileScreencast:
         cdp = await self._tab.page.context.new_cdp_session(self._tab.page)
         events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         cdp.on("Page.screencastFrame", events.put_nowait)
+        making_up = self._tab.in_background(self._filter.make_up_for_dropped(partial(_restart, self._tab, cdp, _TILE)))
         try:
             await cdp.send("Page.startScreencast", _TILE)
             while True:
                 event = await events.get()
-                frame = _frame_of(event, 0)
-                if frame != self.latest:
-                    self.latest = frame
-                    self._show(frame)
-                await asyncio.sleep(_TILE_SECONDS)
+                if self._filter.passes(event):
+                    self._publish(_frame_of(event, 0))
+                    await asyncio.sleep(_TILE_SECONDS)
                 await cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
         finally:
+            making_up.cancel()
             self._tab.in_background(cdp.detach())
+
+    def _publish(self, frame: Frame) -> None:
+        if frame != self.latest:
+            self.latest = frame
+            self._show(frame)
 
 
 @dataclass
@@ -156,7 +190,8 @@ class _Running:
 class Screencasts:
     """Runs a screencast for each tab that a viewer is looking at, and for no other."""
 
-    def __init__(self, show: Show, quality: int, is_busy: Callable[[], bool]) -> None:
+    def __init__(self, show: Show, quality: int, is_busy: Callable[[], bool], covers: Covers) -> None:
+        self._covers = covers
         self._is_busy = is_busy
         self._quality = quality
         self._show = show
@@ -172,6 +207,7 @@ class Screencasts:
             task = self._running.pop(key).task
             task.cancel()
             await asyncio.wait([task])  # its stop must be sent before the next one's start
+        self._covers.watched = WeakSet(tab for tab, _ in wanted)
         for key, watching in wanted.items():
             running = self._running.get(key) or self._start(*key)
             newcomers = [viewer for viewer in watching if viewer not in running.viewers]
@@ -188,6 +224,9 @@ class Screencasts:
             with contextlib.suppress(KeyError):
                 self._show(frame, tab, self._running[tab, tile].viewers)
 
-        screencast = TileScreencast(tab, show) if tile else Screencast(tab, show, self._quality, self._is_busy)
+        covers = self._covers
+        screencast = (
+            TileScreencast(tab, show, covers) if tile else Screencast(tab, show, self._quality, self._is_busy, covers)
+        )
         self._running[tab, tile] = _Running(screencast, self._background.spawn(screencast.run()))
         return self._running[tab, tile]

@@ -1,18 +1,21 @@
 """Secrets are typed by reference, only into their own sites, and are removed from everything that is kept or shown."""
 
 import base64
+import contextlib
 import html
 import re
-import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 from urllib.parse import quote, quote_plus
 
-import pyotp
-
 from agentcore.errors import ActionError, Blocked
+from agentcore.security import ordinary
+from agentcore.security.code_digits import hide_code
 from agentcore.security.network.sites import matches_host, origin_of
+from agentcore.security.spellings import SHORTEST_FRAGMENT, TELLING_BEGINNING, encodings, pattern_of
+from agentcore.security.totp import read_seed
 from agentcore.text import clean
 from agentcore.userinfo import Userinfo, hide_passwords
 
@@ -21,60 +24,9 @@ BY_HAND = "typed-by-operator"
 WITHHELD = "not-shared"
 NAME = r"[\w.-]{1,64}"
 PLACEHOLDER = re.compile(r"\{\{secret:(" + NAME + r")\}\}")
-_SHORTEST_FRAGMENT = 6
-_TELLING_BEGINNING = 12
 _MOST_HIDDEN = 100
-_LOOKALIKES = {'"': ["'", '\\"', "&quot;"], "'": ["&#39;"], "|": ["¦"], " ": ["+"], "\\": ["\\\\"], "/": ["\\/"]}
-
-
-def totp_seed(text: str) -> str:
-    """Validate a setup key as sites show it, with spaces, or the otpauth:// address of a QR code."""
-    seed = text.strip() if text.strip().startswith("otpauth://") else re.sub(r"[\s-]", "", text).upper()
-    try:
-        _generator(seed).now()
-    except (ValueError, AttributeError):
-        raise ValueError("A TOTP secret is a Base32 setup key or an otpauth://totp/ address.") from None
-    return seed
-
-
-def _generator(seed: str) -> pyotp.TOTP:
-    with warnings.catch_warnings(action="ignore"):  # pyotp frowns on short keys, but the site chooses them
-        generator = pyotp.parse_uri(seed) if seed.startswith("otpauth://") else pyotp.TOTP(seed)
-    if not isinstance(generator, pyotp.TOTP):
-        raise ValueError("not time-based")
-    return generator
-
-
-def encodings(value: str) -> list[str]:
-    """List the value's encodings. Base64 depends on where in a text it starts, so all three cases are here."""
-    raw, found = value.encode(), [value[::-1], value.encode().hex()]
-    for offset in range(3):
-        encoded = base64.b64encode(bytes(offset) + raw).decode()
-        stable = encoded[(0, 2, 3)[offset] : (offset + len(raw)) * 8 // 6]
-        found += [stable, stable.replace("+", "-").replace("/", "_")]
-    found.append(base64.b64encode(raw).decode())
-    return sorted({text for text in found if len(text) >= _SHORTEST_FRAGMENT}, key=len, reverse=True)
-
-
-def _spellings(character: str) -> str:
-    percent = "".join(f"%{byte:02x}" for byte in character.encode())
-    escaped = "".join(f"\\u{unit}" for unit in re.findall("....", character.encode("utf-16-be").hex()))
-    forms = [percent.replace("%", "%25"), percent, escaped, f"&#{ord(character)};", html.escape(character)]
-    forms = sorted({*forms, *_LOOKALIKES.get(character, []), character}, key=len, reverse=True)
-    return "(?:" + "|".join(map(re.escape, forms)) + ")"
-
-
-def _pattern(value: str) -> re.Pattern[str]:
-    """Make a pattern that matches the value however each character is escaped, spaced out, or cut short."""
-    gap = r"[\s,·-]{0,2}?" if len(value) >= _SHORTEST_FRAGMENT else ""
-    characters = [r"(?:\s|\+|%20)*?" if each.isspace() else _spellings(each) for each in value]
-    head, tail = characters[:_SHORTEST_FRAGMENT], characters[_SHORTEST_FRAGMENT:]
-    spelt = gap.join(head) + "".join(f"(?:{gap}{each}|(?=…|\\.\\.\\.))" for each in tail)
-    forms = [spelt, *map(re.escape, encodings(value))]
-    beginning, rest = value[:_TELLING_BEGINNING], value[_TELLING_BEGINNING:]
-    if rest and not beginning.isalpha():  # a plain word would be taken out of every page that uses it
-        forms.append("".join(map(_spellings, beginning)) + "".join(f"{re.escape(each)}?+" for each in rest))
-    return re.compile("|".join(forms), re.IGNORECASE)
+_LONGEST_CODE = 10
+_TELLING_ENCODING = 8
 
 
 @dataclass
@@ -91,15 +43,52 @@ class Secret:
     withheld: bool = False
 
     @cached_property
+    def text(self) -> str:
+        """What must not be seen. Of an otpauth address, that is its key."""
+        with contextlib.suppress(ValueError):
+            if self.kind == "totp" and ":" in self.value:
+                return read_seed(self.value).key
+        return self.value
+
+    @cached_property
     def pattern(self) -> re.Pattern[str]:
         if self.withheld:
-            whole = {self.value, html.escape(self.value), quote(self.value, safe=""), quote_plus(self.value)}
-            return re.compile("|".join(map(re.escape, [*whole, *encodings(self.value)])))
-        return _pattern(self.value)
+            whole = {self.text, html.escape(self.text), quote(self.text, safe=""), quote_plus(self.text)}
+            return re.compile("|".join(map(re.escape, [*whole, *encodings(self.text)])))
+        return pattern_of(self.text)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a one-time code, and not the key that makes them."""
+        return self.kind == "totp" and self.value.isdigit() and len(self.value) <= _LONGEST_CODE
+
+    @cached_property
+    def is_ordinary(self) -> bool:
+        """Whether it is a password that is also a word. What is given to a skill has no sites, and is no password."""
+        return self.kind == "text" and bool(self.sites or self.name == BY_HAND) and ordinary.is_ordinary(self.value)
 
     @property
     def placeholder(self) -> str:
         return f"{{{{secret:{self.name}}}}}"
+
+
+def _encoded(secret: Secret) -> list[str]:
+    """Its encodings. A word read backwards, or a few letters of Base64, can be anything."""
+    if not secret.is_ordinary:
+        return encodings(secret.text)
+    whole = base64.b64encode(secret.value.encode()).decode()
+    longer = [each for each in encodings(secret.value) if len(each) >= _TELLING_ENCODING and each != secret.value[::-1]]
+    return [whole, *longer]
+
+
+def _hide_word(secret: Secret, text: str) -> str:
+    return re.sub(rf"(?<!\w){re.escape(secret.value)}(?!\w)", secret.placeholder, text)
+
+
+def _outside_placeholders(text: str, change: Callable[[str], str]) -> str:
+    parts = re.split(r"(\{\{secret:" + NAME + r"\}\})", text)
+    parts[::2] = map(change, parts[::2])
+    return "".join(parts)
 
 
 class Vault:
@@ -108,6 +97,10 @@ class Vault:
         self._withheld: list[Secret] = []
         self.typed: list[Secret] = []  # stays redacted after a secret is deleted; includes the codes that were made
         self._hidden: dict[tuple[str, str], Userinfo] = {}  # in addresses, by origin and name
+        # The paths that the browser shows and the name of who holds the controls, and then the titles of its tabs.
+        self.in_plain_sight: Callable[[], tuple[str, str]] = lambda: ("", "")
+        self._public: set[str] = set()  # values that were seen there
+        self.words = ordinary.TypedWords()
 
     def replace(self, secrets: list[Secret]) -> None:
         self.secrets = {secret.name: secret for secret in secrets if not secret.withheld}
@@ -126,28 +119,85 @@ class Vault:
         return found
 
     def reveal(self, text: str, origin: str) -> str:
-        values = {}
+        return self.fill_in(text, self.to_type(text, origin))
+
+    def to_type(self, text: str, origin: str, keys: Iterable[str] = ()) -> list[Secret]:
+        """The secrets that the text refers to, with a new code for each TOTP key. `keys` are names of the field."""
+        found = []
         for secret in self.named_in(text, origin):
-            code = secret.kind == "totp" and _generator(secret.value).now()
-            typed = Secret(secret.name, code, secret.sites, "totp") if code else secret
-            if typed not in self.typed:
-                self.typed.append(typed)
-            values[secret.name] = typed.value
+            found.append(self.note_code(secret, read_seed(secret.value).code()) if secret.kind == "totp" else secret)
+            self._note_typed(found[-1], keys)
+        return found
+
+    @staticmethod
+    def fill_in(text: str, secrets: list[Secret]) -> str:
+        values = {each.name: each.value for each in secrets}
         return PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
-    def note_typed_by_hand(self, password: str) -> None:
-        """Remember a password that an operator types. It grows key by key, and only its latest state is kept."""
-        if len(password) >= SHORTEST_SECRET:
-            self.typed = [each for each in self.typed if each.name != BY_HAND or not password.startswith(each.value)]
-            self.typed.append(Secret(BY_HAND, password, []))
+    def note_code(self, secret: Secret, code: str) -> Secret:
+        self._note_typed(made := Secret(secret.name, code, secret.sites, "totp"))
+        return made
+
+    def note_typed_by_hand(self, value: str, keys: Iterable[str] = (), *, is_code: bool = False) -> Secret | None:
+        """Remember a password or a code that an operator types. It grows key by key, and its last state is kept."""
+        if len(value) < SHORTEST_SECRET:
+            return None
+        secret = Secret(BY_HAND, value, [], "totp" if is_code else "text")
+        if secret not in self.typed and ordinary.has_word(self.in_plain_sight()[0], value):
+            self._public.add(value)
+        for earlier in [each for each in self.typed if each.name == BY_HAND and each.kind == secret.kind]:
+            if value.startswith(earlier.value):
+                self.typed.remove(earlier)
+                self.words.forget(earlier.value)
+        self._note_typed(secret, keys)
+        return secret
+
+    def _note_typed(self, secret: Secret, keys: Iterable[str] = ()) -> None:
+        if secret not in self.typed:
+            self.typed.append(secret)
+        if self.is_word(secret):
+            self.words.note_typed(secret.value, keys)
+
+    def is_word(self, secret: Secret) -> bool:
+        """Whether the value is also ordinary text, and so is hidden only where it stands as a password."""
+        return secret.is_ordinary or (secret.kind == "text" and secret.value in self._public)
+
+    def _is_everyday_word(self, secret: Secret) -> bool:
+        """Whether running text keeps the word. A long one that is stored is hidden there, until a site uses it."""
+        if not self.is_word(secret):
+            return False
+        if secret.name == BY_HAND or ordinary.is_common(secret.value):
+            return True
+        if ordinary.has_word(" ".join(self.in_plain_sight()), secret.value):
+            self._public.add(secret.value)
+        return secret.value in self._public
+
+    def redact_field(self, key: str, value: str) -> str:
+        """Hide a word in a field that has held or carried it as a password."""
+        for secret in self.typed:
+            if key in self.words.keys_of(secret.value):
+                value = _outside_placeholders(value, partial(_hide_word, secret))
+        return value
+
+    def redact_words(self, text: str) -> str:
+        """Hide every word that was typed as a password, in a text that may be a field's value."""
+        for secret in filter(self.is_word, self.typed):
+            hide = partial(ordinary.hide_outside_addresses, word=secret.value, label=secret.placeholder)
+            text = _outside_placeholders(text, hide)
+        return text
 
     def texts_to_cover(self, url: str) -> list[str]:
-        """The texts that a picture of that page must not show."""
-        values = {each.value for each in self.typed}
-        values |= {each.value for each in self.secrets.values() if matches_host(url, each.sites)}
-        beginnings = [value[:_TELLING_BEGINNING] for value in values if not value[:_TELLING_BEGINNING].isalpha()]
-        values |= {each.value for each in self._withheld if matches_host(url, each.sites)}
-        return list({*beginnings, *(text for value in values for text in (value, *encodings(value)))})
+        """The texts that a picture of that page must not show, wherever they stand."""
+        own = [each for each in self.secrets.values() if matches_host(url, each.sites)]
+        own += [each for each in self.typed if not each.is_code]
+        others = [each for each in self._withheld if matches_host(url, each.sites)]
+        texts = {each.text for each in (*own, *others) if not self._is_everyday_word(each)}
+        beginnings = {each.text[:TELLING_BEGINNING] for each in own if each.text in texts}
+        texts |= {text for text in beginnings if not text.isalpha()}
+        return list(texts.union(*(_encoded(each) for each in (*own, *others, *self.typed))))
+
+    def codes_to_cover(self) -> list[str]:
+        return [each.value for each in self.typed if each.is_code and len(each.value) >= SHORTEST_FRAGMENT]
 
     def sanitize(self, text: str) -> str:
         """Make text safe to store or show: no secrets, and no characters that a database refuses."""
@@ -156,10 +206,24 @@ class Vault:
     def redact(self, text: str) -> str:
         known = [*self.secrets.values(), *(each for each in self.typed if each not in self.secrets.values())]
         for secret in sorted([*known, *self._withheld], key=lambda each: -len(each.value)):
-            parts = re.split(r"(\{\{secret:" + NAME + r"\}\})", text)
-            parts[::2] = [secret.pattern.sub(secret.placeholder, part) for part in parts[::2]]
-            text = "".join(parts)
+            text = _outside_placeholders(text, partial(self._hide, secret))
         return hide_passwords(text, self._note_hidden)
+
+    def _hide(self, secret: Secret, text: str) -> str:
+        word, label = secret.value, secret.placeholder
+        if secret.is_code and len(word) < SHORTEST_FRAGMENT:  # as likely a year or a price
+            return ordinary.hide_as_password(text, word, label, ("code", "otp"))
+        if secret.is_code:
+            return _outside_placeholders(hide_code(text, word, label), partial(secret.pattern.sub, label))
+        if not self.is_word(secret):
+            return secret.pattern.sub(label, text)
+        for encoded in _encoded(secret):
+            text = text.replace(encoded, label)
+        if word.lower() not in text.lower():
+            return text
+        if self._is_everyday_word(secret):
+            return ordinary.hide_as_password(text, word, label, self.words.keys_of(word))
+        return ordinary.hide_outside_addresses(text, word, label)
 
     def hidden_in_address(self, url: str, name: str) -> Userinfo | None:
         """What was masked in an address of that origin, so that an agent can open one that its task gave."""

@@ -36,11 +36,11 @@ async def screenshot(tab: Tab, params: Mapping[str, object]) -> bytes:
     return base64.b64decode((await asyncio.shield(capturing))["data"])
 
 
-async def boxes_showing(world: World, texts: list[str]) -> list[Box]:
-    found = await world.call("boxesShowing", [text.lower() for text in texts])
-    boxes = [await box_in_page(world, Box(**box)) for box in found]
+async def covered_boxes(world: World) -> list[Box]:
+    """Where the page and its frames have covered a secret."""
+    boxes = [await box_in_page(world, Box(**box)) for box in await world.call("coveredBoxes")]
     for child in await world.children():
-        boxes += await boxes_showing(child, texts)
+        boxes += await covered_boxes(child)
     return boxes
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from agentcore.security import secrets
 from agentcore.security.network.sites import check_host_pattern
+from agentcore.security.totp import read_seed
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
@@ -39,7 +40,7 @@ class NewSecret(BaseModel):
     def _is_usable(cls, value: str, info: ValidationInfo) -> str:
         if len(value.strip()) < secrets.SHORTEST_SECRET:
             raise ValueError(f"needs {secrets.SHORTEST_SECRET} characters besides spaces")
-        return secrets.totp_seed(value) if info.data.get("kind") == "totp" else value
+        return read_seed(value).spelt() if info.data.get("kind") == "totp" else value
 
     @field_validator("sites")
     @classmethod

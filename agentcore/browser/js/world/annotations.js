@@ -1,4 +1,5 @@
 // What lies under a mark that an operator drew, and where that content has moved to since.
+import { COVER_MARK, withoutEchoes } from "./concealed.js";
 import { clip, elementAt, heldElement, hold, isVisible, queryAll, squeeze } from "./dom.js";
 import { operated } from "./facts.js";
 import { nameOf } from "./names.js";
@@ -58,7 +59,7 @@ function textAtDot(element) {
   const control = operated(element);
   const named = controlRole(control) || control.localName === "img";
   if (named) return `[${anyRole(control)} "${nameOf(control)}"]`;
-  return element.matches("html, body") ? "" : clip(element.innerText ?? "", 300);
+  return element.matches(`html, body, [${COVER_MARK}]`) ? "" : clip(withoutEchoes(element.innerText ?? ""), 300);
 }
 
 // Anchors a mark to the element under its middle, so that it scrolls with the content. Also returns the marked text.

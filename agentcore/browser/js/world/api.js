@@ -1,6 +1,7 @@
 // What Python may call in the isolated world.
 import { annotationCalls } from "./annotations.js";
 import { choiceCalls } from "./choices.js";
+import { coverCalls, sweepSecrets } from "./covers.js";
 import { candidates, sightOf, visibleLines } from "./descriptors.js";
 import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
 import { editingCalls } from "./editing.js";
@@ -9,7 +10,7 @@ import { extractCalls } from "./extract.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
-import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
+import { atFocus, atPoint, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
 import { objectionCalls } from "./objections.js";
 import { aim, aimIfReady, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
@@ -31,8 +32,8 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...annotationCalls, ...choiceCalls, ...editCalls, ...editingCalls, ...extractCalls, ...fieldCalls, ...findCalls,
-  ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
-  aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
+  ...coverCalls, ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
+  aim, atFocus, atPoint, begin, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
   describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
   snapshot, throughFrame, visibleLines, wasHovered,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
@@ -57,6 +58,7 @@ export const api = {
   async call(name, json) {
     try {
       if (NEEDS_LATEST_FRAME.has(name)) await lastFrame();
+      sweepSecrets();
       return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;

@@ -1,4 +1,5 @@
 // The whole text of a cell or a list's item, as it is shown.
+import { readableText } from "./concealed.js";
 import { cssText } from "./css_text.js";
 import { isFrame, squeeze } from "./dom.js";
 import { childrenOf } from "./names.js";
@@ -31,7 +32,7 @@ function textWithin(parent, found, withFields) {
   const keepsLines = getComputedStyle(parent).whiteSpaceCollapse !== "collapse";
   let text = addedByCss(parent, "::before", found);
   for (const node of childrenOf(parent)) {
-    if (node instanceof Text) text += keepsLines ? node.data.replaceAll("\n", BREAK) : node.data;
+    if (node instanceof Text) text += keepsLines ? readableText(node).replaceAll("\n", BREAK) : readableText(node);
     else if (node instanceof Element) text += textOfPart(node, found, withFields);
   }
   return text + addedByCss(parent, "::after", found);

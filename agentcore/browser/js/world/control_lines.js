@@ -4,6 +4,7 @@ import { textOfDrawing } from "./drawn_fields.js";
 import { authoredName, contentOf, guessedName, hasWords, opensList } from "./names.js";
 import { CHECKABLE, isField, takesNameFromContent, takesText } from "./roles.js";
 import { textOfLines } from "./rows.js";
+import { COVER_MARK } from "./concealed.js";
 import { shownValue } from "./values.js";
 
 const LONGEST_NAME = 100;
@@ -150,7 +151,7 @@ export function completeControl(scan, control, firstLine, index, labels) {
     control.lines = lines.slice(firstLine);
     control.hasAuthoredName = Boolean(authored);
   }
-  const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && element.defaultValue;
+  const own = isField(element) && !CHECKABLE.has(role) && element.type !== "password" && !element.hasAttribute(COVER_MARK) && element.defaultValue;
   if (own || (fromContent && !content && control.name)) pieces.push({ text: own || control.name, plain: false });
   control.end = pieces.length;
   return undefined;

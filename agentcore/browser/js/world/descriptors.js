@@ -5,6 +5,7 @@ import { operated } from "./facts.js";
 import { nameOf } from "./names.js";
 import { fieldKind, isField, takesText } from "./roles.js";
 import { controlsOn } from "./scan_cache.js";
+import { withoutEchoes } from "./concealed.js";
 import { shownValue } from "./values.js";
 
 const MOST_COMPANIONS = 10;
@@ -177,6 +178,6 @@ export function visibleLines() {
     return ["card", "code"].includes(kindOf(field)) && field.value ? "••••••••" : shownValue(field);
   };
   const filled = fields.filter((field) => isVisible(field) && valueOfField(field));
-  const lines = (document.body?.innerText ?? "").slice(0, MOST_TEXT).split("\n");
+  const lines = withoutEchoes((document.body?.innerText ?? "").slice(0, MOST_TEXT)).split("\n");
   return [...lines, ...filled.map((field) => `${nameOf(field)}: ${valueOfField(field)}`)].map(squeeze).filter(Boolean);
 }

@@ -1,5 +1,6 @@
 // The fields that were edited since the last released write, each with its value before the first edit.
 import { changedSinceReading, codeReadings } from "./code_editors.js";
+import { concealedValue } from "./concealed.js";
 import { columnOf } from "./context.js";
 import { groupNameOf, radiosWith } from "./control.js";
 import { clip, closest, focusedElement } from "./dom.js";
@@ -23,7 +24,7 @@ function stateOf(field) {
   if (isChecked(field) !== null) return isChecked(field) ? "checked" : "unchecked";
   const code = codeReadings.get(field);
   if (code) return changedSinceReading.has(field) ? `${code.last}\n[and what keys have changed since]` : code.last;
-  return isRichText(field) ? structuredValue(field) : valueOf(field);
+  return isRichText(field) ? structuredValue(field) : concealedValue(field, valueOf(field));
 }
 
 // An edit of a code editor begins with the lines in view. Its whole text takes their place once that has been read.

@@ -1,5 +1,6 @@
 // What the browser itself says about a target. The gate and the approval card are built from this.
 import { readCell } from "./cell_text.js";
+import { concealedValue, readableMarkup, withoutEchoes } from "./concealed.js";
 import { controlOf, recordName } from "./control.js";
 import { cssWords } from "./css_text.js";
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
@@ -81,7 +82,7 @@ export function factsOf(target, withSubmitter = false) {
   return {
     role: anyRole(element) || "element",
     name: clip(name, 100),
-    text: isField(element) || acceptsText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),
+    text: isField(element) || acceptsText(element) ? "" : clip(squeeze(withoutEchoes(element.innerText ?? "")), 100),
     tag: element.localName,
     type: isField(element) ? element.type : "",
     field_name: element.getAttribute("name") ?? "",
@@ -128,10 +129,13 @@ function textOf(element) {
 export function inspect(handle, what, attribute) {
   const element = elementOf(handle);
   const style = getComputedStyle(element);
-  const masked = (value) => (attribute === "value" && value && isMasked(element) ? "••••••••" : value);
+  const masked = (value) => {
+    if (attribute !== "value" || !value) return value;
+    return isMasked(element) ? "••••••••" : concealedValue(element, value);
+  };
   return {
-    text: () => (isField(element) ? shownValue(element) : textOf(element)),
-    html: () => element.innerHTML,
+    text: () => (isField(element) ? shownValue(element) : withoutEchoes(textOf(element))),
+    html: () => readableMarkup(element, shownValue),
     entered: () => valueOf(element),
     attr: () => masked(element.getAttribute(attribute)),
     box: () => boxOf(element.getBoundingClientRect()),

@@ -1,9 +1,11 @@
 // The page's side of filling fields. The input itself comes from the browser, so it is trusted.
 import { readCode } from "./code_editors.js";
+import { holdsCode } from "./concealed.js";
 import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
-import { allRoots, isVisible, parentOf, shadowOf } from "./dom.js";
+import { allRoots, isVisible, parentOf, queryAll, shadowOf } from "./dom.js";
 import { touched } from "./facts.js";
 import { PICKERS, isChecked, isField, takesText } from "./roles.js";
+import { codeAround } from "./secret_places.js";
 import { reaction, watchEntry } from "./settle.js";
 import { acceptsText, valueOf } from "./values.js";
 
@@ -88,6 +90,7 @@ async function readBack(handle, wait) {
   if (wait) await reaction();
   const field = fieldOrCopy(handle);
   watchEntry(field);
+  if (holdsCode(field)) return codeAround(field, queryAll("input"));
   const isBox = (input) =>
     input.maxLength === 1 || (input.value.length === 1 && takesText(input) && input.offsetWidth <= WIDEST_CODE_BOX);
   if (field.localName !== "input" || !isBox(field) || field === focusedElement()) return valueOf(field);

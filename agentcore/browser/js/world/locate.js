@@ -1,8 +1,8 @@
 // Finds elements by ref, by CSS, or by what a reader sees.
-import { Refusal, allRoots, childElements, contains, elementAt, focusedElement, hold } from "./dom.js";
+import { Refusal, contains, elementAt, focusedElement, hold } from "./dom.js";
 import { isFrame, isVisible, queryAll, squeeze } from "./dom.js";
 import { authoredName, nameOf } from "./names.js";
-import { anyRole, fieldKind, isField } from "./roles.js";
+import { anyRole, isField } from "./roles.js";
 import { controlsOn, read, unchangedReading } from "./scan_cache.js";
 
 export const childFrames = (salt) =>
@@ -97,24 +97,3 @@ export function contentOrigin(frame) {
 }
 
 export const linkedOrigins = () => [...new Set(queryAll("a[href]").map(({ origin }) => origin).filter(Boolean))];
-
-// Where any of the texts is drawn, so that a picture can cover it.
-export function boxesShowing(texts) {
-  const shows = (text) => texts.some((wanted) => text.toLowerCase().includes(wanted));
-  const boxes = [];
-  const visit = (element) => {
-    const inner = childElements(element).filter((child) => shows(child.textContent));
-    const own = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && shows(node.data));
-    if (own || !inner.length) boxes.push((element instanceof ShadowRoot ? element.host : element).getBoundingClientRect());
-    inner.forEach(visit);
-  };
-  for (const root of allRoots()) {
-    const top = root.documentElement ?? root;
-    if (shows(top.textContent)) visit(top);
-    for (const field of root.querySelectorAll("input:not([type=password]), textarea")) {
-      const isTelling = field.maxLength === 1 || (field.value && fieldKind(field) === "card");
-      if (isTelling || shows(field.value)) boxes.push(field.getBoundingClientRect());
-    }
-  }
-  return boxes.filter(({ width }) => width).map(({ x, y, width, height }) => ({ x, y, width, height }));
-}

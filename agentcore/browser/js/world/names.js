@@ -1,4 +1,5 @@
 // Accessible names, and guesses for the controls that have none.
+import { readableText } from "./concealed.js";
 import { cssText, cssWords } from "./css_text.js";
 import { parentOf, shadowOf, squeeze } from "./dom.js";
 import { actionInClass, iconName, isLabelledIcon, lookOfEmpty, plainWordsInClass } from "./icon_names.js";
@@ -19,7 +20,7 @@ export function childrenOf(element) {
 }
 
 function spoken(node, evenHidden) {
-  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (node.nodeType === Node.TEXT_NODE) return readableText(node);
   if (node.nodeType !== Node.ELEMENT_NODE || UNSPOKEN.has(node.localName)) return "";
   const { display, visibility } = getComputedStyle(node);
   if (!evenHidden && (display === "none" || visibility !== "visible")) return "";

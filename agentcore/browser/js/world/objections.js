@@ -1,4 +1,5 @@
 // What a page says when it refuses a form.
+import { withoutEchoes } from "./concealed.js";
 import { allRoots, isVisible, queryAll, squeeze } from "./dom.js";
 import { nameOf } from "./names.js";
 
@@ -8,10 +9,10 @@ const ALERTING = "[role=alert], [role=alertdialog], [aria-live=assertive]";
 const refusedFields = new Set();
 const noteRefusedField = ({ target }) => refusedFields.add(target);
 
-const wordsShownBy = (element) => squeeze(element.innerText ?? "");
+const wordsShownBy = (element) => squeeze(withoutEchoes(element.innerText ?? ""));
 const distinctTexts = (texts) => [...new Set(texts)].filter(Boolean).slice(0, MOST_LINES_READ);
 const alertsShown = () => distinctTexts(queryAll(ALERTING).filter(isVisible).map(wordsShownBy));
-const linesShown = () => distinctTexts((document.body?.innerText ?? "").split("\n").map(squeeze));
+const linesShown = () => distinctTexts(withoutEchoes(document.body?.innerText ?? "").split("\n").map(squeeze));
 
 function objectionTo(field) {
   const ids = (field.getAttribute("aria-errormessage") ?? field.getAttribute("aria-describedby") ?? "").split(/\s+/);

@@ -1,4 +1,5 @@
 // Reads an element's role and states.
+import { COVER_MARK, holdsCode } from "./concealed.js";
 import { closest } from "./dom.js";
 
 const WIDGETS = new Set(
@@ -56,8 +57,19 @@ export function isChecked(element) {
 
 export const isMixed = (element) => element.indeterminate === true || element.ariaChecked === "mixed";
 
+export const FEWEST_BOXES = 4;
+const MOST_BOXES = 10;
+
+// Whether it is one of a row of boxes for one character each.
+function isInCodeRow(input) {
+  const count = (outer) => outer.querySelectorAll("input[maxlength='1']").length;
+  const row = input.maxLength === 1 && closest(input, (outer) => count(outer) >= FEWEST_BOXES);
+  return Boolean(row) && count(row) <= MOST_BOXES;
+}
+
 export function fieldKind(element) {
   if (element.localName !== "input" || !takesText(element)) return "";
+  if (holdsCode(element) || (isInCodeRow(element) && !isMasked(element))) return "code";
   const hints = ["autocomplete", "name", "id", "aria-label", "placeholder"].map((name) => element.getAttribute(name));
   const words = `${hints.join(" ")} ${element.labels?.[0]?.textContent ?? ""}`.toLowerCase();
   if (/one-time-code|\bt?otp\b|\b[2m]fa\b|(verification|authenticat\w+).?code|验证码|код подтв/.test(words)) return "code";
@@ -68,12 +80,14 @@ export function fieldKind(element) {
 
 // "Show password" turns the field into a text field, and the value must stay masked then too.
 const onceMasked = new WeakSet();
+export const noteMasked = (field) => void (field.localName === "input" && onceMasked.add(field));
 
 export function isMasked(element) {
   if (element.localName !== "input") return false;
   // Ant Design marks the field of each list as a new password, to keep the browser's suggestions away.
   const masked = element.type === "password" || (/(current|new)-password/.test(element.autocomplete) && element.role !== "combobox");
-  if (masked || getComputedStyle(element).webkitTextSecurity !== "none") onceMasked.add(element);
+  const hasDots = () => !element.hasAttribute(COVER_MARK) && getComputedStyle(element).webkitTextSecurity !== "none";
+  if (masked || hasDots()) onceMasked.add(element);
   return onceMasked.has(element);
 }
 

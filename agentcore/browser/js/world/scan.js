@@ -1,4 +1,5 @@
 // Walks the page once, and collects lines in reading order and the facts that refs are made from.
+import { readableText } from "./concealed.js";
 import { CONTAINERS, completeControl } from "./control_lines.js";
 import { cssWords } from "./css_text.js";
 import { isFrame, listed, seenShadowRoots, shadowOf } from "./dom.js";
@@ -122,7 +123,7 @@ export class Scan {
 
   #node(node, box) {
     const type = node?.nodeType;
-    if (type === 3) this.#text(node.data, box);
+    if (type === 3) this.#text(readableText(node), box);
     else if (type === 1) this.#element(node, box);
   }
 

@@ -1,4 +1,5 @@
 // Reports, during a take-over, what no screenshot shows: the cursor, native lists, pickers, menus and the clipboard.
+import { COVER_MARK, withoutEchoes } from "./concealed.js";
 import { clip, closest, elementAt, focusedElement, hold, isFrame, queryAll, squeeze } from "./dom.js";
 import { boxOf, operated } from "./facts.js";
 import { atFocus, atPoint } from "./locate.js";
@@ -16,9 +17,9 @@ const dropsDown = (element) =>
 
 export function selectedText() {
   const field = focusedElement();
-  if (field && isMasked(field)) return "";
+  if (field && (isMasked(field) || field.hasAttribute(COVER_MARK))) return "";
   const inField = field && isField(field) && typeof field.selectionStart === "number";
-  return inField ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
+  return inField ? field.value.slice(field.selectionStart, field.selectionEnd) : withoutEchoes(String(getSelection()));
 }
 
 // Takes copied text for the operator. The browser's clipboard is shared by all sessions, so nothing may reach it.
@@ -119,7 +120,7 @@ function cursorOver(element, x, y) {
 function describeBriefly(element) {
   const control = operated(element);
   const role = controlRole(control);
-  const name = clip(squeeze(role ? nameOf(control) : control.children.length ? "" : control.textContent), 60);
+  const name = clip(squeeze(role ? nameOf(control) : control.children.length ? "" : withoutEchoes(control.textContent)), 60);
   return name ? `${role} "${name}"`.trim() : role;
 }
 
@@ -140,6 +141,7 @@ function lookByHand(x, y, pressed) {
     link: link ? clip(URL.parse(link.getAttribute("href"), document.baseURI)?.href ?? "", 300) : "",
     editable: takesText(element),
     kind: x === null ? fieldKind(element) : "",
+    name: element.getAttribute("name") ?? "",
     password: x === null && isMasked(element) ? valueOf(element) : null,
   };
 }

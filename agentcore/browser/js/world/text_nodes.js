@@ -1,4 +1,5 @@
-// Lists a document's visible text nodes, for find in page and annotations.
+// Lists a document's visible text nodes that are not covered, for find in page and annotations.
+import { COVER_MARK } from "./concealed.js";
 import { closest } from "./dom.js";
 import { childrenOf } from "./names.js";
 
@@ -6,7 +7,7 @@ const NOT_PROSE = new Set(["script", "style", "noscript", "template", "select", 
 
 export function visibleTextNodes(node = document.documentElement, found = []) {
   if (node.nodeType === Node.TEXT_NODE) found.push(node);
-  if (node.nodeType !== Node.ELEMENT_NODE || NOT_PROSE.has(node.localName)) return found;
+  if (node.nodeType !== Node.ELEMENT_NODE || NOT_PROSE.has(node.localName) || node.hasAttribute(COVER_MARK)) return found;
   const { display, visibility } = getComputedStyle(node);
   if (display !== "contents" && !node.checkVisibility()) return found;
   const folded = node.localName === "details" && !node.open;

@@ -1,5 +1,6 @@
 // Reads what a field, an editor or a widget holds.
 import { mayBeCodeEditor, readCode } from "./code_editors.js";
+import { DOTS, concealedValue } from "./concealed.js";
 import { clip, squeeze } from "./dom.js";
 import { markdownOf } from "./markdown.js";
 import { isField, isMasked, takesText } from "./roles.js";
@@ -21,7 +22,7 @@ export function valueOf(element) {
 
 export function shownValue(element) {
   const value = valueOf(element);
-  return value && isMasked(element) ? "••••••••" : value;
+  return value && isMasked(element) ? DOTS : concealedValue(element, value);
 }
 
 export const structuredValue = (element) => (isRichText(element) ? markdownOf(element) : shownValue(element));
