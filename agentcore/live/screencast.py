@@ -153,7 +153,7 @@ class TileScreencast:
 
     def __init__(self, tab: Tab, show: Callable[[Frame], None], covers: Covers) -> None:
         self.latest: Frame | None = None
-        self._filter = FrameFilter(tab, covers, lambda *picture: self._publish(Frame(*picture, 0)))
+        self._filter = FrameFilter(tab, covers, lambda image, wide, high: self._publish(Frame(image, wide, high, 0)))
         self._tab = tab
         self._show = show
 

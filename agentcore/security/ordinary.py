@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 _LONGEST_WORD = 14
-_SHORTEST_RARE_WORD = 8
 _LONGEST_NUMBER = 5
-_COMMON = {"administrator", "password", "changeme", "dashboard", "operator", "postgres", "superuser", "localhost"}
+_COMMON = re.compile(
+    r"admin|administrator|root|user|superuser|guest|demo|test|testing|login|pass|password|secret|default|changeme|"
+    r"welcome|hello|home|public|staff|manager|operator|support|system|server|service|office|shop|dashboard|postgres|"
+    r"localhost|админ|пароль|(19|20)\d\d|12345?",
+    re.IGNORECASE,
+)
 _PASSWORD_KEY = r"pass(?:word|wd|phrase|code)?\d?|pwd?|secret|pin|пароль|密码"
 _QUOTE = r"(?:\\?[\"']|%22)?"
 _STARTS = r"(?:(?<![^\W_])|(?<=%5B)|(?<=%22)|(?<=%26)|(?<=[a-z])(?=P))"
@@ -23,7 +27,8 @@ def is_ordinary(value: str) -> bool:
 
 
 def is_common(word: str) -> bool:
-    return len(word) < _SHORTEST_RARE_WORD or word.lower() in _COMMON
+    """Whether it is one of the defaults that are also the names of users and of parts of sites, or a year."""
+    return bool(_COMMON.fullmatch(word))
 
 
 def has_word(text: str, word: str) -> bool:

@@ -163,7 +163,7 @@ class Vault:
         return secret.is_ordinary or (secret.kind == "text" and secret.value in self._public)
 
     def _is_everyday_word(self, secret: Secret) -> bool:
-        """Whether running text keeps the word. A long one that is stored is hidden there, until a site uses it."""
+        """Whether running text keeps the word. A stored one that is not common is hidden until a site uses it."""
         if not self.is_word(secret):
             return False
         if secret.name == BY_HAND or ordinary.is_common(secret.value):

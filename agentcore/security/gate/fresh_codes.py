@@ -11,11 +11,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agentcore.security.code_digits import hide_code, swap_code
-from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.activity import Activity, GatedAction, PageRecord
 from agentcore.security.gate.calls import Call, Fields
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.secrets import Secret, Vault
 from agentcore.security.totp import Seed
+from agentcore.userinfo import MASK
 
 _SECONDS_TO_ARRIVE = 1.5
 _REMEMBERED_CODES = 5
@@ -49,6 +50,7 @@ class _Typed:
     code: Secret
     seed: Seed | None  # None for one that an operator typed
     page: PageRecord
+    action: GatedAction | None  # that typed it
     sent_as: str = ""  # the code that went in its place
     is_accounted_for: bool = False  # it was found in a call, or one that may hide it has gone
     refused_in: GatedAction | None = None
@@ -65,13 +67,14 @@ def _decoy(code: str) -> str:
 
 
 class FreshCodes:
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, activity: Activity) -> None:
+        self._activity = activity
         self._vault = vault
         self._typed: list[_Typed] = []
 
     def note_typed(self, code: Secret, seed: Seed | None, page: PageRecord) -> None:
         others = [each for each in self._typed if (each.page, each.code.name) != (page, code.name)]
-        self._typed = [*others, _Typed(code, seed, page)][-_REMEMBERED_CODES:]
+        self._typed = [*others, _Typed(code, seed, page, self._activity.running)][-_REMEMBERED_CODES:]
 
     def _on(self, page: PageRecord) -> list[_Typed]:
         """The codes that the page may send. One page can hand a code on to the next."""
@@ -87,6 +90,8 @@ class FreshCodes:
                 typed.is_accounted_for |= not call.unreadable
                 other = decode(wire.with_code(code, _decoy(code)))
                 call = _labelled(call, decode(wire), other, replace(typed.code, value=code))
+            elif typed.action and typed.action.ended is None:
+                call = _without_pieces(call, typed.code.value)
         return call
 
     def note_for_card(self, calls: list[PendingCall]) -> str:
@@ -122,6 +127,20 @@ def _may_hide(typed: _Typed, pending: PendingCall) -> bool:
     """Whether a call in which the code cannot be found is likely to be the one that sends it."""
     is_unsent = not (typed.sent_as or typed.is_accounted_for) and typed.refused_in in (None, pending.action)
     return is_unsent and typed.page is pending.page and pending.action is not None
+
+
+def _without_pieces(call: Call, code: str) -> Call:
+    """Mask what may be a part of the code, for a page that sends each key as it is typed."""
+
+    def mask(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: mask(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(mask, value))
+        return MASK if str(value).isdigit() and str(value) in code else value
+
+    query, body = (tuple((key, mask(value)) for key, value in fields) for fields in (call.query, call.body))
+    return replace(call, query=query, body=body, document=mask(call.document))
 
 
 def _labelled(call: Call, real: Call, other: Call, code: Secret) -> Call:

@@ -22,7 +22,7 @@ def test_a_word_is_hidden_only_where_it_stands_as_a_password(word, stored):
         assert "{{secret:" in vault.redact(text.replace("@", word))
 
 
-def test_a_long_stored_word_is_hidden_in_text_until_a_site_uses_it():
+def test_an_uncommon_stored_word_is_hidden_in_text_until_a_site_uses_it():
     vault = Vault()
     vault.replace([Secret("pw", "tangerine", ["a.example"])])
     assert vault.redact("Not tangerine: a.example/tangerine") == "Not {{secret:pw}}: a.example/tangerine"

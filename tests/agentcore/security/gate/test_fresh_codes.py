@@ -114,3 +114,12 @@ async def test_a_page_cannot_draw_more_codes_by_repeating_one(make_pilot, site, 
     clock.now += 60
     await pilot("click button")
     assert checked == [True, False]
+
+
+async def test_digits_that_are_sent_one_by_one_stay_off_the_card(make_pilot, site, clock):
+    pilot = slow_pilot(make_pilot, "strict", clock)
+    pilot.host.answer = "approved"
+    reports = "<script>oninput = ({ target }) => target.name == 'd0' && post('/effect', { key: target.value })</script>"
+    await pilot("open " + serve(site, BOXES + reports), FILL)
+    assert json.loads(site.effects[0].body) == {"key": TOTP.at(clock.now)[0]}
+    assert pilot.host.questions[0].request.document == {"key": "••••••••"}
