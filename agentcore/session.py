@@ -71,6 +71,7 @@ class Session:
         approver.on_spend.append(tracker.note_write)  # what a person had to approve may change something by itself
         enforcer = Enforcer(state, log, self.controls, approver)
         self.browser = GuardedBrowser(pool, state, log, enforcer, self.controls.clock, workspace, host)
+        state.vault.in_plain_sight = self._in_plain_sight
         context = ActionContext(config, state, log, self.controls, self.browser, Gate(state, log, approver), workspace)
         context.recent_steps.extend(event for event in past if isinstance(event, Step))
         self._executor = Executor(context, host, max((getattr(event, "step", 0) for event in past), default=0))
@@ -91,6 +92,12 @@ class Session:
     @property
     def running(self) -> bool:
         return self._run is not None and not self._run.done()
+
+    def _in_plain_sight(self) -> tuple[str, str]:
+        tabs = self.browser.tabs.all if self.browser.tabs else []
+        places = [tab.url.partition("?")[0].partition("#")[0] for tab in tabs]
+        titles = [title for tab in tabs for title in (tab.title, tab.caption.text)]
+        return " ".join([self.controls.operator or "", *places]), " ".join(titles)
 
     def let_cards_last(self, host: LastingHost) -> None:
         """From now on, a run's cards outlast the browser."""

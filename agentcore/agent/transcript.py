@@ -9,6 +9,7 @@ from agentcore.host import Host
 from agentcore.llm.model import Prompt, Reply, messages_of
 from agentcore.security.gate.masking import MASK
 from agentcore.security.gate.state import GateState
+from agentcore.security.ordinary import is_ordinary
 from agentcore.security.secrets import SHORTEST_SECRET
 from agentcore.text import map_strings
 
@@ -31,7 +32,8 @@ class Transcript:
             text = state.vault.sanitize(text)
             for password in passwords:
                 for spelling in {password, json.dumps(password)[1:-1], json.dumps(password, ensure_ascii=False)[1:-1]}:
-                    text = text.replace(spelling, MASK)
+                    quote = '"' if is_ordinary(password) else ""  # a word is left in the page's text and address
+                    text = text.replace(quote + spelling + quote, quote + MASK + quote)
             return text
 
         calls: list[dict[str, Any]] = []

@@ -55,6 +55,7 @@ class Tab:
         self.zoom = 1.0
         self.captures: set[asyncio.Task[Any]] = set()  # screenshots under way
         self.documents = 0
+        self.frame_changes = 0  # goes up whenever a frame appears or has another document
         self.committed_at = 0.0
         self.committed_url = page.url
         self.frame_ids = {target_id}
@@ -193,6 +194,24 @@ class Tab:
             raise PageChanged("The page changed meanwhile. Take a new snapshot.")
         return self._worlds.setdefault(frame_id, world)
 
+    async def all_worlds(self) -> list[World]:
+        """The world of every frame, also of a hidden one. The top frame of each process comes before its others."""
+        frames = await self._list_frames()
+        if len(frames) < len(self.page.frames):
+            for frame in self.page.frames[1:]:
+                await self._attach(frame)
+            frames = await self._list_frames()
+        return [await self.world_of(frame_id, cdp) for frame_id, cdp in frames]
+
+    async def _list_frames(self) -> list[tuple[str, CDPSession]]:
+        frames = []
+        for cdp in (self.cdp, *self._sessions.values()):
+            trees = [(await self.send("Page.getFrameTree", {}, cdp))["frameTree"]]
+            for tree in trees:
+                frames.append((tree["frame"]["id"], cdp))
+                trees += tree.get("childFrames", [])
+        return frames
+
     def knows(self, world: World) -> bool:
         """Whether the world's document is still loaded in this tab."""
         return self._worlds.get(world.frame_id) is world and not self.page.is_closed()
@@ -264,6 +283,7 @@ class Tab:
         await cdp.send("Security.handleCertificateError", {"eventId": event["eventId"], "action": action})
 
     def _note_frame(self, frame_id: str) -> None:
+        self.frame_changes += 1
         self.frame_ids.add(frame_id)
         self._shared.note_frame(frame_id)
 
@@ -281,6 +301,7 @@ class Tab:
 
     def _committed(self, frame_id: str, url: str) -> None:
         self._drop_world(frame_id)
+        self.frame_changes += 1
         self.touched.add(frame_id)
         if frame_id == self.id:
             self.documents += 1
@@ -297,6 +318,7 @@ class Tab:
 
     def _frame_navigated(self, frame: Frame) -> None:
         if frame.parent_frame:
+            self.frame_changes += 1
             self._shared.background.spawn(self._attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
             self._shared.visits.note_page(frame.url, "")

@@ -14,6 +14,7 @@ _MOST_NOTICES = 50
 # Codes and ids, which a short secret that happens to match must not corrupt.
 _NEVER_REDACTED = {"type", "state", "source", "kind", "tool", "code", "verdict", "fingerprints"}
 _NEVER_REDACTED |= {"picture", "pictures", "approval_id", "write_id", "permit_id"}
+_NEVER_REDACTED |= {"author", "operator", "by"}  # a name that a password replaced would give that password away
 
 
 class EventLog:

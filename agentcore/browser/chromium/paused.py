@@ -100,6 +100,7 @@ class PausedRequest(_Paused):
         super().__init__(cdp, event)
         request = event["request"]
         self._awaited = awaited
+        self._altered: dict[str, Any] = {}
         self.redirected_from: str | None = event.get("redirectedRequestId")
         self.frame_id: str = event.get("frameId", "")
         self.resource: str = event["resourceType"]
@@ -128,12 +129,21 @@ class PausedRequest(_Paused):
         disguised = _WRITE_IN_QUERY.search(self.url) or any("-method" in name for name in self.headers)
         return self.method == "OPTIONS" or (self.method in SAFE_METHODS and not (self.is_navigation or disguised))
 
+    def alter(self, url: str, body: bytes, headers: dict[str, str]) -> None:
+        """Set what is sent on release. The page does not see the difference."""
+        if (url, body, headers) != (self.url, self.body, self.headers):
+            self._altered["url"] = url  # without one, the browser would follow a redirect with the request as it was
+        if body != self.body:
+            self._altered["postData"] = base64.b64encode(body).decode()
+        if headers != self.headers:
+            self._altered["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
+
     async def release(self, on_answer: OnAnswer | None = None, on_response: OnResponse | None = None) -> bool:
         """Let the request go to the network. Returns False if the page had already cancelled it."""
         if not (on_answer or on_response):
-            return await self._answer("Fetch.continueRequest", {})
+            return await self._answer("Fetch.continueRequest", self._altered)
         self._awaited[self.id] = Awaited(self.frame_id, on_answer, on_response)
-        return await self._answer("Fetch.continueRequest", {"interceptResponse": True})
+        return await self._answer("Fetch.continueRequest", {"interceptResponse": True, **self._altered})
 
     async def fulfil(self, status: int, body: bytes = b"", content_type: str = "text/plain") -> None:
         headers = {

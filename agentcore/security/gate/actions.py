@@ -29,7 +29,8 @@ from agentcore.security.gate.uses import use_of
 from agentcore.security.gate.verdicts import Ask, Deny
 from agentcore.security.injection import find_injection
 from agentcore.security.network.sites import same_site, site_of
-from agentcore.security.secrets import PLACEHOLDER
+from agentcore.security.ordinary import is_ordinary
+from agentcore.security.secrets import PLACEHOLDER, Secret
 from agentcore.text import shorten
 
 LookAgain = Callable[[], Awaitable[Intent]]
@@ -88,26 +89,29 @@ class Gate:
             page.injection = passage
             self._log.notice(Notice(kind="injection", text=passage))
 
-    def reveal(self, tab: Tab, text: str, field: Facts) -> str:
-        """Return the text to type, with its secrets filled in."""
+    def reveal(self, tab: Tab, text: str, field: Facts, secrets: list[Secret]) -> str:
+        """Return the text to type, with these secrets filled in."""
         state = self._state
-        secrets = state.vault.named_in(text, field.origin)
-        revealed = state.vault.reveal(text, field.origin)
         if secrets:
             state.activity.page(tab).holds_secret = True
-        self.note_entered(field, revealed, "code" if any(each.kind == "totp" for each in secrets) else field.kind)
+        for code in (each for each in secrets if each.is_code):  # a call is read with this in the code's place
+            state.activity.note_entered(code.placeholder)
+            state.sign_ins.note_typed(field, "code", code.placeholder)
+        self.note_entered(field, revealed := state.vault.fill_in(text, secrets))
         return revealed
 
-    def note_entered(self, field: Facts, value: str, kind: str | None = None) -> None:
+    def note_entered(self, field: Facts, value: str) -> None:
         """Note a value before the page gets it, since an input event can send it at once."""
         state = self._state
         # An emptied field has no value to be known by, but its name may travel.
         state.activity.note_entered(*filter(None, [value.strip() or field.field_name]))
         if field.editable:
             state.activity.private.add(value)
-            state.sign_ins.note_typed(field, field.kind if kind is None else kind, value)
+            state.sign_ins.note_typed(field, field.kind, value)
         if field.kind == "password":
             state.activity.passwords.add(value)
+            if value.isalpha() and is_ordinary(value):
+                state.vault.words.note_typed(value, (field.field_name, field.name))
 
     def note_outcome(self, field: Facts, before: str, after: str) -> None:
         """Note what a field will hold once a part of it has been edited. A request carries lines, not the insertion."""

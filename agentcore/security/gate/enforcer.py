@@ -12,6 +12,7 @@ from agentcore.security.event_log import EventLog
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.coverage import shares_address_with_permit
 from agentcore.security.gate.edits import forget_edits
+from agentcore.security.gate.fresh_codes import EXPIRED
 from agentcore.security.gate.group_decider import GroupDecider
 from agentcore.security.gate.groups import MOST_CALLS, TOO_MANY, Groups
 from agentcore.security.gate.observer import Observer
@@ -110,6 +111,13 @@ class Enforcer:
             note += " Repeat the action: the approval covers one redo." if is_alone else _NOT_ALONE
         self._log.notes.append(note)
         await self.recorder.answer(clearance, None, why, sent=False)
+
+    async def note_code_expired(self, pending: PendingCall, clearance: Clearance) -> None:
+        """Record that an approved call stays, because the one-time code that it seems to hide is stale."""
+        if pending.action and clearance.sent in pending.action.sent:
+            pending.action.sent.remove(clearance.sent)
+        self.report(pending, Blocked(f"{self._in_words(pending)} was not sent. {EXPIRED}"))
+        await self.recorder.answer(clearance, None, EXPIRED, sent=False)
 
     def _has_other_writes(self, pending: PendingCall) -> bool:
         """Whether the call's action has sent or still holds another, such as the save that a draft's request led to."""

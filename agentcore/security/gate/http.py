@@ -17,6 +17,7 @@ from agentcore.methods import SAFE_METHODS
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.enforcer import Enforcer, clearance_of
+from agentcore.security.gate.fresh_codes import Wire
 from agentcore.security.gate.leaks import find_leak
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.protocols.decode import read_request
@@ -46,6 +47,14 @@ class Mock:
             return self.pattern in url
         glob = self.pattern.replace("[", "[[]").replace("?", "[?]")
         return fnmatchcase(url, glob) or fnmatchcase(url.partition("?")[0], glob)
+
+
+def _wire_of(request: PausedRequest) -> Wire:
+    return Wire(request.url, request.body.decode("latin-1"), request.headers)
+
+
+def _decode(request: PausedRequest, wire: Wire) -> Call:
+    return read_request(request.method, wire.url, wire.headers, wire.data, partial=request.body_is_partial)
 
 
 class HttpGate:
@@ -91,8 +100,7 @@ class HttpGate:
             return await request.abort()
         if mock and mock.body is not None:
             return await request.fulfil(200, mock.body.encode(), "application/json")
-        call = read_request(request.method, request.url, request.headers, request.body, partial=request.body_is_partial)
-        call = replace(call, sent_at=time())
+        call = replace(_decode(request, _wire_of(request)), sent_at=time())
         if call.is_safe and not request.is_navigation and not self._may_matter(tabs, request, call):
             await request.release()
             return None
@@ -109,6 +117,7 @@ class HttpGate:
         if activity.risky or (request.resource in _FETCHES and activity.running):
             return not self._state.policy.telemetry.lists(request.url, beacon=False)
         tab = tabs.holding_frame(request.frame_id) or tabs.current
+        self._state.vault.words.note_request(call.fields, is_write=False)
         if not activity.causes(page := activity.page(tab), navigation=False) or not page.acted_on:
             page.background.add(call, monotonic())
         return False
@@ -127,7 +136,7 @@ class HttpGate:
             page = activity.left_behind(tab, request.url) or page
         origin = request.headers.get("origin", "")
         return PendingCall(
-            call,
+            self._state.codes.with_labels(call, _wire_of(request), page, partial(_decode, request)),
             tab,
             page,
             data=request.body,
@@ -175,6 +184,9 @@ class HttpGate:
                 clearance = await clearance_of(enforcer.hold(pending))
         except Blocked as refusal:
             return enforcer.report(pending, refusal)
+        if not (wire := await state.codes.renewed(_wire_of(request), pending, clearance)):
+            return await enforcer.note_code_expired(pending, clearance)
+        request.alter(wire.url, wire.data, wire.headers)
         if passed_on := clearance if clearance.write_id or clearance.code == "known_read" else pending.redirect_of:
             self._cleared[request.id] = passed_on
             if len(self._cleared) > _REMEMBERED_CLEARANCES:

@@ -7,6 +7,7 @@ from urllib.parse import unquote_plus
 
 from agentcore.browser.reading.facts import FieldKind
 from agentcore.security.gate.activity import Activity
+from agentcore.security.ordinary import is_ordinary
 from agentcore.security.secrets import PLACEHOLDER, SHORTEST_SECRET, Vault
 from agentcore.text import clean
 from agentcore.userinfo import MASK as MASK
@@ -68,7 +69,7 @@ class Masker:
     def text(self, text: str, key: str = "") -> str:
         text = self._vault.redact(text)
         for password in self._activity.passwords:
-            if len(password) >= _SHORTEST_INSIDE_TEXT:
+            if len(password) >= _SHORTEST_INSIDE_TEXT and not is_ordinary(password):
                 text = text.replace(password, MASK)
         return mask_card_numbers(clean(text), key, self._activity.card_numbers)
 
@@ -76,13 +77,14 @@ class Masker:
         return any(len(each) >= SHORTEST_SECRET and each in text for each in self._activity.passwords)
 
     def value(self, key: str, value: str, kind: FieldKind = "") -> str:
-        shown = self.text(value, key)
+        shown = self.text(self._vault.redact_field(key, value), key)
         for password in self._activity.passwords if key == "body" or key[:1].isdigit() else ():
             if len(password) >= SHORTEST_SECRET:  # with no keys, nothing else tells where it stands
                 shown = shown.replace(password, MASK)
         if not value or shown == MASK or PLACEHOLDER.fullmatch(shown) or (kind == "card" and shown.startswith("•")):
             return shown
-        if kind in ("password", "card") or value in self._activity.passwords or names_a_secret(key):
+        is_password = value in self._activity.passwords and not self._vault.words.is_innocent(key, value)
+        if kind in ("password", "card") or is_password or names_a_secret(key):
             return MASK
         if (inner := nested_json(shown)) and (masked := self.document(inner)) != _as_texts(inner):
             return json.dumps(masked, ensure_ascii=False)
@@ -96,9 +98,9 @@ class Masker:
     def document(self, value: Any, key: str = "") -> Any:
         """Mask a JSON value, keeping its structure. Each leaf becomes text."""
         if isinstance(value, dict):
-            return {self.text(name): self.document(inner, f"{key}.{name}") for name, inner in value.items()}
+            return {self.text(name): self.document(inner, f"{key}.{name}".lstrip(".")) for name, inner in value.items()}
         if isinstance(value, list):
-            return [self.document(inner, key) for inner in value]
+            return [self.document(inner, f"{key}[]") for inner in value]
         return self.value(key, _as_texts(value))
 
     def address(self, url: str) -> str:

@@ -33,6 +33,9 @@ class Observer:
         pending.latest_step = activity.step
         if pending.call.housekeeping:
             return
+        self._state.vault.words.note_request(
+            pending.call.fields, is_write=pending.navigation or not pending.call.is_safe
+        )
         pending.actions = [
             action
             for action in activity.causes(page, navigation=pending.navigation)

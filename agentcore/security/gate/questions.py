@@ -49,7 +49,7 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     is_limited = any(_is_limited(each, ask.outside) for each, ask in group)
     return Question(
         code=code,
-        reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
+        reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in) + state.codes.note_for_card(calls)),
         action=cards.action(action, first.tab.url, edits),
         request=requests[0],
         requests=requests,

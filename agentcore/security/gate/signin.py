@@ -48,7 +48,8 @@ class SignIns:
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
     def credentials_in(self, call: Call) -> set[str]:
-        return {kind for kind, values in self._typed.items() if values.in_fields(call.fields)}
+        from_boxes = "".join(value for _, value in call.fields if len(value) == 1)
+        return {kind for kind, values in self._typed.items() if values.in_fields((*call.fields, ("", from_boxes)))}
 
     def is_sign_in(self, call: Call, target: Facts | None) -> bool:
         """Whether the call signs in. One with more than credentials, or with two passwords, changes an account."""

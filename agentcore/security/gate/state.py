@@ -11,6 +11,7 @@ from agentcore.security.gate.activity import Activity
 from agentcore.security.gate.allowances.matching import Charge, SessionLine
 from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.card_maker import CardMaker
+from agentcore.security.gate.fresh_codes import FreshCodes
 from agentcore.security.gate.host import GateHost
 from agentcore.security.gate.permits import Permits, UnboundRule
 from agentcore.security.gate.signin import SignIns
@@ -41,6 +42,7 @@ class GateState:
         self.boundaries = policy.boundaries
         self.vault = Vault()
         self.activity = Activity()
+        self.codes = FreshCodes(self.vault, self.activity)
         self.sign_ins = SignIns()
         self.cards = CardMaker(self.vault, self.activity)
         self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote_plus
 
 from agentcore.security.gate.calls import Fields
-from agentcore.security.secrets import encodings
+from agentcore.security.spellings import encodings
 
 _SHORTEST_SUBSTRING = 4
 _TELLING_WORD = re.compile(r"(?=[\w@.+-]*[\d@])\w[\w@.+-]{4,}\w")  # a code or an address inside a longer note

@@ -13,6 +13,7 @@ from agentcore.browser.tabs import Tabs
 from agentcore.errors import Blocked, Superseded
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.enforcer import Enforcer, clearance_of
+from agentcore.security.gate.fresh_codes import Wire
 from agentcore.security.gate.pending import Clearance, PendingCall
 from agentcore.security.gate.protocols.answers import read_answer
 from agentcore.security.gate.protocols.decode import read_message
@@ -58,10 +59,12 @@ class SocketGate:
 
     def _from_page(self, message: Message) -> None:
         tab, url, data = self._sender(), self._page_side.url, _as_bytes(message)
-        call = replace(read_message(url, data), sent_at=time())
+        call, page = replace(read_message(url, data), sent_at=time()), self._state.activity.page(tab)
+        wire = Wire("", data.decode("latin-1"))
+        call = self._state.codes.with_labels(call, wire, page, lambda other: read_message(url, other.data))
         answers_ping = self._was_pinged and data == b"3"
         self._was_pinged &= not answers_ping
-        pending = PendingCall(call, tab, self._state.activity.page(tab), data, answers_ping=answers_ping)
+        pending = PendingCall(call, tab, page, data, answers_ping=answers_ping)
         verdict = self._enforcer.first_verdict(pending)
         if verdict == Pass("housekeeping"):
             self._server_side.send(message)
@@ -104,6 +107,13 @@ class SocketGate:
                 why = "Its socket had closed." if self._is_closed else "The message before it was not sent."
                 await self._enforcer.note_not_sent(pending, clearance, why)
                 return False
+            if not (
+                wire := await self._state.codes.renewed(Wire("", pending.data.decode("latin-1")), pending, clearance)
+            ):
+                await self._enforcer.note_code_expired(pending, clearance)
+                return False
+            if wire.data != pending.data:
+                message = wire.data if isinstance(message, bytes) else wire.data.decode()
             self._server_side.send(message)
             self._note_sent(pending, clearance)
             return True
