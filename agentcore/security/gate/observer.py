@@ -35,6 +35,9 @@ class Observer:
         pending.latest_step, pending.page_was_worked_by_hand = activity.step, page.worked_by_hand
         if pending.call.housekeeping:
             return
+        self._state.vault.words.note_request(
+            pending.call.fields, is_write=pending.navigation or not pending.call.is_safe
+        )
         pending.actions = [
             action
             for action in activity.causes(page, navigation=pending.navigation)

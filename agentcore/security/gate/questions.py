@@ -63,7 +63,7 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     return Question(
         by_hand=by_hand,
         code=code,
-        reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
+        reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in) + state.codes.note_for_card(calls)),
         action=shown,
         request=requests[0],
         requests=requests,
