@@ -13,6 +13,7 @@ _PART = re.compile(
     r"[?&](?P<key>[^=&#?]+)=(?P<argument>[^&#]+)|/(?P<segment>[^/?#&]+?)(?=(?:\.[a-z]{3,4})?(?:[/?#]|$))"
 )
 _ID = re.compile(r"(?:[A-Z]{1,10}-?)?\d[\d-]*")
+_JOINED = re.compile(r"([A-Za-z]{3,})[-_]?(\d+)")
 _COLLECTION = re.compile(r"[a-z_-]+s|wiki|user|people|profile|tag|category|project|milestone")
 _OF_THE_SITE = re.compile(
     r"new|add|create|edit|update|change|delete|remove|view|show|list|all|open|search|index|home|login|admin|settings"
@@ -31,6 +32,7 @@ class Part:
     noun: str
     in_query: bool
     span: tuple[int, int]
+    is_joined: bool = False  # it follows its noun within one segment, as in /issue6
 
     @property
     def is_paging(self) -> bool:
@@ -47,6 +49,9 @@ def parts_of(url: str) -> Iterator[Part]:
             yield Part(unquote_plus(found["argument"]), noun, True, found.span("argument"))
         else:
             yield Part(value := unquote(found["segment"]), before, False, found.span("segment"))
+            if joined := _JOINED.fullmatch(found["segment"]):
+                end = found.end("segment")
+                yield Part(joined[2], joined[1].casefold(), False, (end - len(joined[2]), end), is_joined=True)
             before = value
 
 
@@ -54,7 +59,7 @@ def replaced(url: str, replacement: Callable[[Part], str | None]) -> str:
     """The address with each part for which there is a replacement replaced."""
     pieces, end = [], 0
     for part in parts_of(url):
-        if text := replacement(part):
+        if part.span[0] >= end and (text := replacement(part)):
             pieces += [url[end : part.span[0]], text]
             end = part.span[1]
     return "".join([*pieces, url[end:]])
@@ -74,7 +79,8 @@ class Task:
 
     def __init__(self, text: str) -> None:
         self._prose = " ".join(_ADDRESS.sub(" ", text).split())
-        self._pasted = {part.value for url in _ADDRESS.findall(text) for part in parts_of(url.rstrip(".,;:)"))}
+        pasted = (part for url in _ADDRESS.findall(text) for part in parts_of(url.rstrip(".,;:)")))
+        self._pasted = {part.value for part in pasted if not part.is_joined}
 
     def mentions(self, value: str) -> int:
         return len(as_a_word(value).findall(self._prose))
@@ -82,6 +88,10 @@ class Task:
     def gives(self, part: Part) -> bool:
         """Whether the part is a value that the task names, and not one of the site's own words such as "ticket"."""
         value = part.value
+        if part.is_joined:
+            return bool(
+                re.search(rf"\b{part.noun} (?:number |no\. |id )?#?{as_a_word(value).pattern}", self._prose, re.I)
+            )
         if part.in_query and _VERB_KEY.fullmatch(part.noun):
             return False
         if _OF_THE_SITE.fullmatch(value.casefold()) or (part.is_paging and value.isdigit()):

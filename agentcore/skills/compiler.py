@@ -1,29 +1,23 @@
 """Turns recorded steps into a skill."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import count, pairwise
+from collections.abc import Iterable
+from itertools import count
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from agentcore.actions.fields import FormEntry
 from agentcore.actions.registry import REGISTRY
 from agentcore.browser.reading.descriptors import Descriptor, Piece, alike
-from agentcore.browser.reading.elements import Query
 from agentcore.errors import NotUnderstood
-from agentcore.events import Event, Step, WriteReleased
+from agentcore.events import Event
 from agentcore.security.gate.masking import MASK
-from agentcore.security.gate.rules import Rule
 from agentcore.security.secrets import BY_HAND, PLACEHOLDER
 from agentcore.skills import addresses, links
 from agentcore.skills.definition import (
     GIVEN,
     MAX_STEPS,
     READING,
-    REFS,
     SLOT,
-    TOOLS,
     Check,
     Definition,
     Parameter,
@@ -32,88 +26,11 @@ from agentcore.skills.definition import (
     slug,
 )
 from agentcore.skills.naming import short_name
+from agentcore.skills.recording import Done, lasting_in
 
-_FOR_ITSELF = ("screenshot", "write_file")  # the agent's would look at nothing, or write the recorded values again
-_NOT_REFS = ("focus", "point", "to_point")  # targets that no argument names
-_MAY_NAVIGATE = {"navigate", "click", "double_click", "click_coordinates", "press_key", "press_keys", "dialog"}
 _OF_A_RECORD = {"link", "option", "clickable", "treeitem", "checkbox", "radio"}  # may be named after what was typed
 _AGAIN = re.compile(r"confirm|repeat|again|retype|verify|повтор|подтвер|确认", re.IGNORECASE)
 _SHORTEST_MATCH = 3  # a shorter value turns up in a page by chance
-
-
-@dataclass
-class Done:
-    """An action that worked."""
-
-    step: Step
-    action: dict[str, Any]
-    targets: dict[str, Descriptor]
-    writes: list[Rule] = field(default_factory=list)
-    output: str = ""
-    own: set[Rule] = field(default_factory=set)  # the writes that it caused, and that may have changed something
-
-    def add(self, write: WriteReleased) -> None:
-        rule = Rule(**write.rule or {})
-        self.writes = list(dict.fromkeys([*self.writes, rule]))
-        if not write.unprompted and write.code != "model_read":
-            self.own.add(rule)
-
-
-def _with_targets(step: Step, action: dict[str, Any], described: dict[str, Descriptor]) -> Done:
-    targets: dict[str, Descriptor] = {name: described[name] for name in _NOT_REFS if name in described}
-    for name in filter(action.get, REFS):
-        spelt = action[name] if isinstance(action[name], str) else str(Query(**action[name]))
-        by_position = action["tool"] in READING and isinstance(action[name], dict) and "nth" in action[name]
-        if spelt in described and not by_position:
-            targets[name], action = described[spelt], action | {name: name}
-        elif spelt.startswith("@"):
-            raise NotUnderstood(f"Step {step.step} has no description of its target, so it cannot be replayed.")
-    if action["tool"] == "click_coordinates" and (at := targets.get("point")) and at.family in ("press", "field"):
-        return Done(step, {"tool": "click", "ref": "ref"}, {"ref": at.model_copy(update={"offset": None})})
-    if action["tool"] == "toggle" and action.get("checked") is None:  # a flip would depend on how the page starts
-        action = action | {"checked": step.checked is not False}
-    return Done(step, action, targets)
-
-
-def _done_in(step: Step) -> Iterator[Done]:
-    described = {each["for"]: Descriptor(**each) for each in step.targets}
-    for action in step.actions:
-        tool = action["tool"]
-        if tool == "fill_form":  # the fields before a failure stay filled
-            for entry in action["fields"][: step.parts_done if step.exit_code else None]:
-                family = described[entry["ref"]].family if entry["ref"] in described else "field"
-                yield _with_targets(step, FormEntry(**entry).as_action(family).as_json(), described)
-        elif tool == "save_memory" and (shown := described.get(f"memory:{action['key']}")):
-            yield Done(step, {"tool": "get", "what": "text", "ref": "ref"}, {"ref": shown}, output=action["key"])
-        elif tool in TOOLS and not step.exit_code and (tool not in _FOR_ITSELF or step.source != "agent"):
-            yield _with_targets(step, action, described)
-
-
-def done_in(events: Iterable[Event]) -> list[Done]:
-    """The successful actions in a log. A write belongs to the step that caused it, or else to the next one."""
-    done: list[Done] = []
-    writes: list[WriteReleased] = []
-    for event in events:
-        if isinstance(event, WriteReleased) and event.rule:
-            if cause := next((each for each in reversed(done) if each.step.step == event.step), None):
-                cause.add(event)
-            else:
-                writes.append(event)
-        elif isinstance(event, Step) and event.actions:
-            own = list(_done_in(event))
-            done += own
-            for write in writes if done and (own or not event.exit_code) else ():
-                done[-1].add(write)
-            writes = []
-    return done
-
-
-def _is_typed_over(earlier: Done, later: Done) -> bool:
-    fills = earlier.action["tool"] == later.action["tool"] == "type_text" and not earlier.writes
-    identity = {"name", "marks", "sections", "key"}
-    first = [target.model_dump(include=identity) for target in earlier.targets.values()]
-    second = [target.model_dump(include=identity) for target in later.targets.values()]
-    return fills and bool(first) and first == second
 
 
 class Compiler:
@@ -157,7 +74,7 @@ class Compiler:
                 self._values[step.output] = target.shown
         elif done.step.url.startswith("http"):
             moves = tool != "navigate" and place_of(done.step.url) != place_of(done.step.url_before)
-            if moves or tool in _MAY_NAVIGATE:
+            if moves or REGISTRY[tool].may_navigate:
                 chosen = any(SLOT.search(str(each)) for each in targets.values())
                 step.check = Check(url=self._pattern(done.step.url, any_end=chosen and moves), moves=moves)
         return step
@@ -170,6 +87,10 @@ class Compiler:
         href, general = target.marks.get("href", ""), self.generalised(target)
         if SLOT.search(general.name) or any(SLOT.search(piece.text) for piece in general.key):
             return None
+        if "#" in href and _without_anchor(urljoin(step.url_before, href)) == _without_anchor(step.url_before):
+            # It works this page, as a heading that unfolds does, and opening its address would not do the same.
+            marks = target.marks | {"href": self.address_with_slots(href)}
+            return dict(done.action), {"ref": general.model_copy(update={"marks": marks})}
         # A form's own write may lead to a new record, whose number the task cannot have known.
         url = href or ("" if done.own or step.url == step.url_before else step.url)
         given = [part for part in addresses.parts_of(url) if self._task.gives(part)]
@@ -272,6 +193,10 @@ class Compiler:
         return next(name for name in numbered if name not in taken) if stem in taken else stem
 
 
+def _without_anchor(url: str) -> tuple[str, str]:
+    return place_of(url), urlsplit(url).query
+
+
 def _output_name(done: Done, target: Descriptor | None) -> str:
     named = target and (target.name or target.column or target.marks.get("testid") or target.marks.get("id"))
     plain = {"snapshot": "page", "whole_snapshot": "page", "eval": "result"}.get(done.action["tool"])
@@ -280,8 +205,7 @@ def _output_name(done: Done, target: Descriptor | None) -> str:
 
 def compile_skill(events: Iterable[Event], description: str, task: str = "") -> Definition:
     """Build a skill from a session's events. Raises `NotUnderstood` if there is nothing to replay, or too much."""
-    every = done_in(events)
-    done = [each for each, later in pairwise(every) if not _is_typed_over(each, later)] + every[-1:]
+    done = lasting_in(events)
     if not done:
         raise NotUnderstood("No step there worked on a page, so there is nothing to replay.")
     if len(done) > MAX_STEPS - 2:

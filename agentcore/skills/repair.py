@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
+from agentcore.actions.registry import REGISTRY
 from agentcore.agent.loop import Agent
 from agentcore.browser.reading.descriptors import Descriptor
 from agentcore.errors import ActionError, Covered, ModelError
 from agentcore.events import Result, Step
 from agentcore.executor import Executor
 from agentcore.security.injection import Fence
-from agentcore.skills.compiler import Compiler, Done, done_in
+from agentcore.skills.compiler import Compiler
 from agentcore.skills.definition import SkillStep, fill
 from agentcore.skills.host import Run, SkillHost
+from agentcore.skills.recording import Done, done_in
 from agentcore.skills.write_tracker import WriteTracker
 
 MOST_STEPS = 6
-_SETTING = ("type_text", "date_input", "select", "toggle")
 _KINDS = {"append_text": "type_text", "date_input": "type_text", "click_coordinates": "click", "double_click": "click"}
 _TASK = """A recorded routine has stopped at one step, because the page has changed. Take that step, and no later one: \
 the routine goes on by itself afterwards.
@@ -118,7 +119,7 @@ class Repairer:
         mended = broken.model_copy(update={"targets": {name: last.target}})
         if _kind(last.tool) == _kind(broken.tool) and len(broken.targets) == 1 and name == "ref":
             # The model may have entered another value, so the step runs again with its own.
-            return Repair([*before, mended], finished=broken.tool not in _SETTING and not broken.output)
+            return Repair([*before, mended], finished=not (REGISTRY[broken.tool].sets_value or broken.output))
         if self._tracker.writes or _kind(last.tool) == _kind(broken.tool):
             kept = {"id": broken.id, "optional": False, "check": broken.check}
             kept |= {"writes": broken.writes, "noise": broken.noise}

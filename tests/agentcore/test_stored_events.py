@@ -3,7 +3,7 @@ import pytest
 from agentcore.agent.history import History
 from agentcore.events import StateChanged, Step
 from agentcore.security.injection import Fence
-from agentcore.skills.compiler import done_in
+from agentcore.skills.recording import done_in
 from agentcore.stored_events import with_facts
 
 REMEMBER = {"tool": "save_memory", "key": "price", "value": "12"}

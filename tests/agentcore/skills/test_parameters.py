@@ -13,6 +13,8 @@ from tests.support.pilot import act
         ("Comment on ticket 6.", "/ticket/6", "/ticket/{{ticket}}"),
         ("Close #6 at http://a.test:6/", "/issues/6/edit?page=6", "/issues/{{issue}}/edit?page=6"),
         ("Close http://a.test/ticket/6.", "/ticket/6#top", "/ticket/{{ticket}}#top"),
+        ("Close issue 6 on form 3", "/form2/issue6", "/form2/issue{{issue}}"),
+        ("Close issue6", "/tracker/issue6", "/tracker/{{tracker}}"),
         ("Pay order A-17", "/view.php?id=A-17&action=pay", "/view.php?id={{order}}&action=pay"),
         ("Find the blue lamp", "/search?q=blue+lamp", "/search?q={{search}}"),
         ("Edit the wiki page SandBox", "/wiki/SandBox?action=edit", "/wiki/{{wiki}}?action=edit"),
@@ -56,3 +58,14 @@ async def test_the_link_that_was_clicked_follows_the_task(pilot, site, link):
         compile_skill(pilot.host.events, "Book 6 hours on ticket 6."), {"ticket": "7", "hours": "2"}
     )
     assert (run.error, site.effects[-1].body) == ("", b"id=7&h=2")
+
+
+async def test_a_link_within_a_records_page_stays_a_click(pilot, site):
+    for number in (6, 7):
+        site.page(
+            "<a href=#more onclick='f.hidden=false'>More</a><input id=f hidden aria-label=Hours>", f"/ticket/{number}"
+        )
+    steps = act("navigate", url=f"{site.url}/ticket/6"), act("click", ref="More")
+    await pilot.task("Go.", *steps, act("type_text", ref="Hours", text="2"), act("done"))
+    run = await pilot.replay(compile_skill(pilot.host.events, "Book hours on ticket 6."), {"ticket": "7"})
+    assert (run.error, run.state) == ("", "succeeded")
