@@ -18,6 +18,7 @@ from agentcore.skills.checks import Rejected, StepCheck
 from agentcore.skills.definition import ENTERING, REFS, SLOT, Definition, SkillStep, fill, place_of
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.repair import Repairer
+from agentcore.skills.row_steps import row_step, trail_for
 from agentcore.skills.write_tracker import WriteTracker
 from agentcore.step_run import Outcome
 from agentcore.text import shorten
@@ -59,12 +60,20 @@ class Playback:
         run, progress, steps = self._run, self._progress, self._run.definition.steps
         index, progress.results, run.error = progress.done, [], ""
         self._has_entered, self._may_skip_sign_in = index > 0 and not address, may_skip_sign_in
+        trail = self._context.activity.trail = (
+            None if run.row is None else trail_for(run, self._context.controls.takeovers)
+        )
         while index < len(steps):
             await wait_until_free()
             self._tracker.begin(run, index)
+            if trail:
+                signs_in = any(index in sign_in_after(run.definition, at) for at in range(max(0, index - 6), index))
+                trail.begin_step(row_step(steps[index], index, run, self._values, signs_in=signs_in))
             failure = await self._attempt(index, address)
             address = ""
             if failure:
+                if trail:
+                    trail.lose()
                 run.error = run.error or self._context.vault.sanitize(f"Step {index + 1} ({steps[index]}): {failure}")
                 if run.options.stop_on_error or isinstance(failure, TimedOut):
                     break

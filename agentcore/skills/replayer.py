@@ -90,7 +90,7 @@ class Replayer:
             if run.row and run.error:
                 await log.record(Notice(kind="info", text=f"Row {run.row} stopped. {run.error}"))
         finally:
-            self._tracker.run, self._context.state.release_id = None, ""
+            self._tracker.run, self._context.state.release_id, self._context.activity.trail = None, "", None
             if run.state == "running":
                 run.state = "unsure" if progress.has_unfinished_write else "stopped"
                 run.error = run.error or f"Stopped before step {progress.done + 1}."

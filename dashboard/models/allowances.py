@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from agentcore.security.gate.allowances.lines import Line
+from agentcore.security.gate.allowances.ties import RowLine
 from dashboard.models.fields import new_id
 from dashboard.models.vault import Owned
 
@@ -27,8 +28,6 @@ class Allowance(Owned):
     period = models.CharField(max_length=4, default="all")
     # One that was granted on a card holds in that card's session, and nowhere else.
     only_in = models.ForeignKey("dashboard.Session", models.CASCADE, null=True, related_name="own_allowances")
-    # For a job's rows: the step and the kind of request. A row has one count for it, however many yeses cover it.
-    row_write = models.CharField(max_length=64, default="")
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(default=default_expiry)
     used_at = models.DateTimeField(null=True)
@@ -40,7 +39,7 @@ class Allowance(Owned):
 
     @cached_property
     def lines(self) -> list[Line]:
-        return list(map(Line.model_validate, self.content))
+        return list(map((RowLine if self.period == "row" else Line).model_validate, self.content))
 
 
 class AllowanceUse(models.Model):

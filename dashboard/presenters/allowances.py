@@ -7,6 +7,8 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from agentcore.security.gate.allowances.lines import Limit, Line
+from agentcore.security.gate.allowances.ties import PAGES_ID, RowLine, Tie
+from agentcore.security.gate.allowances.trail import TICKED, UNTICKED
 from agentcore.security.gate.calls import SOCKET_METHOD
 from agentcore.text import shorten
 from dashboard.presenters.filters import without_scheme
@@ -55,17 +57,44 @@ def line_in_words(line: Line, period: str, named: Collection[str] = (), *, more:
 
 
 def _naming_columns(text: str) -> str:
+    text = text.replace(PAGES_ID, "‹its page’s id›")
     return _ROW_VALUE.sub(lambda found: f"the row’s {found[1]}" if found[1] else f"‹the row’s {found[2]}›", text)
+
+
+def _entered_in_words(tie: Tie) -> str:
+    texts = [text if text in (TICKED, UNTICKED) else f"“{text}”" for text in tie.entered.values()]
+    rest = ", beside what the page has" if len(tie.sources) > len(texts) else ""
+    return _naming_columns(", ".join(texts)) + rest
+
+
+def _row_facts(line: RowLine) -> dict[str, Any]:
+    """What a line for a job's rows takes from each row, and from each row's page."""
+    named = [(tie.label or name, tie) for name, tie in line.ties.items()]
+    return {
+        "entered": [(label, _entered_in_words(tie)) for label, tie in named if tie.entered],
+        "from_page": [label for label, tie in named if not tie.entered],
+        "named_by": list(line.record),
+    }
 
 
 def line_facts(line: Line) -> dict[str, Any]:
     """The context of line.html. A line for a job's rows says where each row's values go."""
     varying, fixed = list[tuple[str, str]](), list[tuple[str, str]]()
+    of_row, tied = (_row_facts(line), line.ties) if isinstance(line, RowLine) else ({}, {})
     for name, limit in line.fields.items():
+        if name in tied:
+            continue
         is_fixed = _is_fixed(limit) and not _ROW_VALUE.search(str(limit))
         (fixed if is_fixed else varying).append((line.label(name), _naming_columns(_limit_in_words(limit))))
     control = getattr(line.control, "name", line.control)
-    return {"line": line, "address": _naming_columns(line.url), "control": control, "varying": varying, "fixed": fixed}
+    varying = [*of_row.pop("entered", ()), *varying]
+    return of_row | {
+        "line": line,
+        "address": _naming_columns(line.url),
+        "control": control,
+        "varying": varying,
+        "fixed": fixed,
+    }
 
 
 def _with_use(used: LineUsage) -> dict[str, Any]:

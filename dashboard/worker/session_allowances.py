@@ -1,7 +1,6 @@
 """One session's allowances, as its worker sees them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from time import monotonic
 from typing import Any
 
@@ -56,5 +55,5 @@ class SessionAllowances:
             self.row = RunningRow(run.id, run.values, monotonic())
 
     def note_progress(self, run: Run) -> None:
-        if self.row and self.row.id == run.id:
-            self.row = replace(self.row, step=run.progress.done) if run.state == "running" else None
+        if self.row and self.row.id == run.id and run.state != "running":
+            self.row = None

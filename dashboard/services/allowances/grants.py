@@ -8,6 +8,7 @@ from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, Field
 
 from agentcore.security.gate.allowances.lines import MOST_LINES, Line
+from agentcore.security.gate.allowances.ties import RowLine
 from agentcore.security.gate.cards import Question
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
@@ -42,6 +43,9 @@ class Terms(BaseModel, str_strip_whitespace=True, extra="forbid"):
 
 def _in_words(line: Line) -> str:
     limits = [f"{line.label(name)} {shorten(str(limit), 100)}" for name, limit in line.fields.items()]
+    if isinstance(line, RowLine):
+        limits += [f"{name} as the row and its page have it" for name in line.ties if name not in line.fields]
+        limits += ["fields that no card showed, as the row and its page have them"] if line.recorded else []
     total = [f"{line.label(line.total.field)} {line.total.max:f} in total"] if line.total else []
     return f"{line.max_count} of {line}" + (f" with {', '.join([*total, *limits])}" if limits else "")
 

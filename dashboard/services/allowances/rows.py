@@ -1,6 +1,5 @@
 """Lets one yes cover the later rows of a job: each with the values that it has now, the next time that it runs."""
 
-import hashlib
 import hmac
 import json
 
@@ -12,7 +11,7 @@ from dashboard.access import Principal
 from dashboard.config import load_config
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, SkillJob, SkillRun
-from dashboard.models.allowances import AllowedRow
+from dashboard.models.allowances import AllowanceUse, AllowedRow
 from dashboard.services.allowances import grants
 
 
@@ -41,12 +40,16 @@ def grant(offer: RowsOffer, session_id: str, who: Principal) -> Allowance | None
     if not later:
         return None
     job = SkillJob.objects.select_related("skill").get(pk=later[0].job_id)
-    terms = grants.Terms(title=shorten(f"{job.skill}: the rows of {job.file_name}", 200), lines=offer.lines)
+    terms = grants.Terms(title=shorten(f"{job.skill}: the rows of {job.file_name}", 200), lines=list(offer.lines))
     allowance = grants.grant(terms, who, session_id, for_rows=len(later))
-    kinds = [(line.method, line.url, sorted(line.fields)) for line in offer.lines]
-    allowance.row_write = hashlib.sha256(json.dumps([offer.skill_step, kinds]).encode()).hexdigest()
-    allowance.save(update_fields=["row_write"])
     covered = [AllowedRow(allowance=allowance, run_id=run.pk, digest=_digest(run)) for run in later]
+    if any(line.recorded for line in offer.lines):  # the card's own row has those writes ahead of it
+        asking = SkillRun.objects.get(pk=offer.row_id)
+        covered.append(AllowedRow(allowance=allowance, run_id=asking.pk, digest=_digest(asking), starts=1))
+        shown = [number for number, line in enumerate(offer.lines) if not line.recorded]
+        AllowanceUse.objects.bulk_create(
+            AllowanceUse(allowance=allowance, period=asking.pk, line=each, count=1) for each in shown
+        )
     AllowedRow.objects.bulk_create(covered, batch_size=500)
     return allowance
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agentcore.security.gate.allowances.lines import EXACT, Line
 from agentcore.security.gate.allowances.matching import Lapse
+from agentcore.security.gate.allowances.ties import RowLine
 from dashboard.models import Allowance, Event
 from dashboard.models.allowances import AllowanceUse
 from dashboard.services.allowances import standing
@@ -70,11 +71,20 @@ def period_of(allowance: Allowance, now: datetime, session_id: str = "", row_id:
     return {"all": "", "day": f"{moment:%Y-%m-%d}", "week": f"{moment:%G-W%V}", "row": row_id}[allowance.period]
 
 
+def _write_of(line: Line) -> tuple[object, ...]:
+    assert isinstance(line, RowLine)
+    return line.kind, line.nth
+
+
 def spent_in(allowance: Allowance, period: str) -> dict[int, tuple[int, Decimal]]:
     """The count and the amount of each line that has been used."""
-    alike = Allowance.objects.filter(only_in=allowance.only_in_id, row_write=allowance.row_write)
-    uses = AllowanceUse.objects.filter(allowance__in=alike if allowance.row_write else [allowance], period=period)
-    return {use.line: (use.count, Decimal(use.amount)) for use in uses.filter(count__gt=0)}
+    uses = AllowanceUse.objects.filter(period=period, count__gt=0)
+    if allowance.period != "row":
+        return {use.line: (use.count, Decimal(use.amount)) for use in uses.filter(allowance=allowance)}
+    # A row has one count for each of its writes, however many yeses cover that.
+    of_row = uses.filter(allowance__only_in=allowance.only_in_id, allowance__period="row").select_related("allowance")
+    sent = [_write_of(use.allowance.lines[use.line]) for use in of_row]
+    return {number: (1, Decimal(0)) for number, line in enumerate(allowance.lines) if _write_of(line) in sent}
 
 
 def of(allowance: Allowance, now: datetime | None = None) -> Usage:

@@ -7,7 +7,9 @@ from agentcore.security.gate.allowances.drafts import Draft, DraftField
 from agentcore.security.gate.allowances.lines import Limit
 from agentcore.security.gate.allowances.matching import Outside
 from agentcore.security.gate.allowances.rows import RowsOffer
+from agentcore.security.gate.allowances.ties import RowLine, Tie
 from agentcore.security.gate.cards import ActionCard, Question
+from agentcore.security.gate.rules import Rule
 from dashboard.cli.card import card_lines
 from dashboard.models import Allowance, Approval, AuditEntry, Session
 from dashboard.models.fields import new_id
@@ -202,10 +204,21 @@ def test_a_card_names_the_limit_also_in_the_terminal(client, card):
 
 def test_a_row_jobs_card_offers_all_its_rows(client, session):
     line = draft().line(1, {"quantity": Limit(equals="{{row:amount}}"), "n": Limit(equals="For {{row:name}}")})
-    asked = question(rows=RowsOffer(row_id="a", lines=[line], count=1200)).model_dump(mode="json")
+    ties = {"state": Tie(label="Status", entered={2: "{{row:status}}"}), "version": Tie()}
+    rule = Rule(origin="https://shop.example", method="POST", path="/confirm", operation="")
+    later = RowLine(method="POST", url="https://shop.example/confirm", max_count=1, step=6, recorded=rule)
+    asked = question(
+        rows=RowsOffer(row_id="a", lines=[RowLine(**dict(line), ties=ties), later], count=1200)
+    ).model_dump(mode="json")
     approval = session.approvals.create(question=asked, expires_at=session.created_at)
     shown = client.get(f"/approvals/{approval.pk}/card").text
     for words in ('value="approve:rows">Approve all 1,200 rows', ">the row’s amount<", "“For ‹the row’s name›”"):
+        assert words in shown
+    for words in (
+        ">the row’s status<",
+        "1 field as each row’s page has it",
+        "step 7, unseen: POST shop.example/confirm",
+    ):
         assert words in shown
 
 

@@ -1,8 +1,8 @@
 """Finds the line that a call is within, or else the limit that it falls outside."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -10,6 +10,9 @@ from pydantic import BaseModel
 
 from agentcore.security.gate.allowances.lines import EXACT, Limit, Line, Number, plain_number
 from agentcore.security.gate.allowances.reading import Reading, SentField, same_lines
+from agentcore.security.gate.allowances.ties import Broken, RowLine, untied
+from agentcore.security.gate.allowances.trail import RowWrite
+from agentcore.security.gate.allowances.tying import as_recorded
 from agentcore.security.gate.calls import Call, spell_names
 from agentcore.security.gate.permits import Control
 from agentcore.security.gate.rules import Rule
@@ -19,7 +22,8 @@ from agentcore.text import shorten
 Lapse = Literal["revoked", "expired", "grantor", "not_shared", "ceiling", "row"]
 _OfCall = Literal["method", "operation", "control", "unreadable", "batch"]
 _OfField = Literal["unlisted", "repeated", "missing", "value", "amount"]
-Code = Literal[Lapse, _OfCall, _OfField, "count", "total"]
+_OfRow = Literal["course", "record", "page"]
+Code = Literal[Lapse, _OfCall, _OfField, _OfRow, "count", "total"]
 _OTHER_KIND = ("method", "operation")
 _WORDING: dict[Code, str] = {
     "revoked": "it was revoked",
@@ -38,6 +42,9 @@ _WORDING: dict[Code, str] = {
     "missing": "{label} is not sent, and must be {limit}",
     "value": "{label} must be {limit}",
     "amount": "{label} counts towards a total, so it must be a plain number that is not negative",
+    "course": "this row's page was not reached by the skill's own steps alone",
+    "record": "the request is not for the record that this row names",
+    "page": "{label} is not sent as this row and its page have it",
     "count": "it allows {most:f} of these, with {used:f} used",
     "total": "{label} may add up to {most:f}, with {used:f} used",
 }
@@ -83,6 +90,16 @@ class SessionLine:
     def outside(self, code: Code, field: str = "", label: str = "", **more: object) -> Outside:
         about = {"allowance_id": self.allowance_id, "title": self.title, "line": self.number, "code": code}
         return Outside.model_validate(about | {"field": field, "label": label or self.line.label(field), **more})
+
+    def after(self, approved: Sequence[RowWrite]) -> "SessionLine":
+        """The line once a person has let its row send these writes, which take the place of its own."""
+        line = self.line
+        if not isinstance(line, RowLine):
+            return self
+        same = [
+            each for each in approved if (each.step, each.method) == (line.step, line.method) and line.is_for(each.url)
+        ]
+        return replace(self, count=line.max_count) if len(same) > line.nth else self
 
     def lack_of_room(self, amount: Decimal) -> Outside | None:
         """Why one more write of that amount cannot be spent, if it cannot."""
@@ -177,12 +194,22 @@ def _other_field(held: SessionLine, reading: Reading) -> Outside | None:
     return None
 
 
+def _outside_of_row(held: SessionLine, line: RowLine, reading: Reading) -> Outside | None:
+    """Check the ties to the row's page, and then the limits of the fields that have none."""
+    whole = as_recorded(line, reading) if line.recorded else line
+    rest = whole if isinstance(whole, Broken) else untied(whole, reading, held.row_id)
+    if isinstance(rest, Broken):
+        return held.outside(rest.code, rest.field, rest.label)
+    return _other_field(replace(held, line=rest[0]), rest[1])
+
+
 def _charge(held: SessionLine, reading: Reading, control: Control | None) -> Charge | Outside:
     if code := _other_call(held.line, reading.call, control):
         return held.outside(code)
     if held.lapse:
         return held.outside(held.lapse)
-    if outside := _other_field(held, reading):
+    line = held.line
+    if outside := _outside_of_row(held, line, reading) if isinstance(line, RowLine) else _other_field(held, reading):
         return outside
     if not (total := held.line.total):
         return held.lack_of_room(Decimal(0)) or Charge(held)

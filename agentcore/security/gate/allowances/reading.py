@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agentcore.browser.reading.facts import Edit, FieldKind, FormField
+from agentcore.security.gate.allowances.trail import PageState
 from agentcore.security.gate.calls import FORGERY_TOKEN, Call
 from agentcore.security.gate.values import Values
 
@@ -26,7 +27,7 @@ class SentField:
     @property
     def is_token(self) -> bool:
         """Whether it is an anti-forgery token. A field that the agent typed in is none, whatever its name."""
-        return bool(FORGERY_TOKEN.search(_last_part(self.name))) and not self.changed
+        return bool(FORGERY_TOKEN.search(last_part(self.name))) and not self.changed
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class Reading:
     call: Call
     fields: tuple[SentField, ...]
     has_stray_edit: bool = False  # an edit was not found among the fields, so it may have taken one out
+    page: PageState | None = None  # only while a job's row runs
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def revealed(self, text: str) -> str:
+        """The text with each stored secret in place of its placeholder."""
+        for value, placeholder in self.secrets.items():
+            text = text.replace(placeholder, value)
+        return text
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,7 @@ class Surroundings:
     form: Sequence[FormField] = ()
     entered: Values = field(default_factory=Values)
     secrets: Mapping[str, str] = field(default_factory=dict)  # their placeholders, by value
+    page: PageState | None = None
 
 
 def same_lines(text: str) -> str:
@@ -52,14 +62,14 @@ def same_lines(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _last_part(name: str) -> str:
+def last_part(name: str) -> str:
     return re.split(r"[.\[]", name.rstrip("[]"))[-1]
 
 
 def _named(name: str, call: Call) -> set[str]:
     """The call's fields that go by the name of a field of the page."""
     keys = {key for key, _ in call.fields} if name else set()
-    return keys & {name} or {key for key in keys if _last_part(key) == name}
+    return keys & {name} or {key for key in keys if last_part(key) == name}
 
 
 def _holding(text: str, call: Call) -> set[str]:
@@ -115,4 +125,4 @@ def read(call: Call, around: Surroundings) -> Reading:
                 secret=around.secrets.get(value, ""),
             )
         )
-    return Reading(call, tuple(fields), has_stray_edit)
+    return Reading(call, tuple(fields), has_stray_edit, around.page, around.secrets)

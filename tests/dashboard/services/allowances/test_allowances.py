@@ -11,15 +11,17 @@ from hypothesis import strategies as st
 from agentcore.errors import Superseded
 from agentcore.events import StateChanged, WriteAnswered, WriteReleased
 from agentcore.security.gate.allowances.drafts import Draft
-from agentcore.security.gate.allowances.lines import Line
 from agentcore.security.gate.allowances.matching import Charge, NoRoom
 from agentcore.security.gate.allowances.rows import RowsOffer, RunningRow
+from agentcore.security.gate.allowances.ties import RowLine
 from agentcore.security.gate.cards import ActionCard, Question
+from agentcore.security.gate.rules import Rule
 from dashboard.access import person
+from dashboard.config import load_config
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, Approval, AuditEntry, Release, Skill, SkillVersion, Token
 from dashboard.models.fields import new_id
-from dashboard.services import approvals, permissions
+from dashboard.services import approvals, permissions, principals
 from dashboard.services.allowances import grants, rows, sharing, spending, usage
 from dashboard.services.queue import leases
 from dashboard.services.records import changes, log
@@ -138,6 +140,18 @@ def test_what_changes_after_a_line_was_loaded_still_stops_the_write(who, member,
     assert (spend(it.session, line=line), len(changes.writes(it.session.pk))) == (code, 1)
 
 
+def test_what_the_environments_token_granted_lapses_once_that_is_unset(who, monkeypatch):
+    allowance = grant(principals.API_TOKEN)
+    team.share(allowance, [who.key], principals.API_TOKEN)
+    session = start(who, allowance)
+    [line] = spending.for_session(session.pk, None)
+    assert spend(session, line=line) == "spent"
+    monkeypatch.delenv("BROWSER_AGENT_API_TOKEN")
+    restarted = load_config.__wrapped__()
+    monkeypatch.setattr(principals, "load_config", lambda: restarted)
+    assert (spend(session, line=line), usage.of(allowance).state) == ("grantor", "suspended")
+
+
 def test_granting_needs_the_right_to_approve_under_guarded(who, token):
     for caller in (token("run"), token("approve", name="tight", ceiling="strict")):
         with pytest.raises(Refused) as refusal:
@@ -164,14 +178,27 @@ def test_one_answer_approves_and_allows_more_in_that_session_only(who, session):
         start(who, allowance)
 
 
-def test_one_yes_covers_each_waiting_row_once_as_it_was(who, session):
+def new_job(session):
     content = {"steps": [{"action": {"tool": "reload"}}]}
     version = SkillVersion.objects.create(skill=Skill.objects.create(key="order"), number=1, content=content)
-    release = Release.objects.create(version=version)
-    job = release.new_job(session=session)
+    return Release.objects.create(version=version).new_job(session=session)
+
+
+def test_the_cards_own_row_may_send_only_the_writes_that_are_ahead_of_it(who, session):
+    job = new_job(session)
+    first, _ = (job.runs.create(row=2, state=each, given={}) for each in ("running", "queued"))
+    shown = RowLine(**RESTOCK | {"max_count": 1})
+    later = shown.model_copy(update={"step": 5, "recorded": Rule(origin=SHOP, method="POST", path="/", operation="")})
+    answer(card(session, rows=RowsOffer(row_id=first.pk, lines=[shown, later])).pk, who, scope="rows")
+    lines = spending.for_session(session.pk, RunningRow(first.pk, {}))
+    assert [spend(session, line=each) for each in (*lines, lines[1])] == ["row", "spent", "row"]
+
+
+def test_one_yes_covers_each_waiting_row_once_as_it_was(who, session):
+    job = new_job(session)
     states = "running", "queued", "queued", "queued", "skipped"
     first, plain, corrected, rerun, skipped = (job.runs.create(row=2, state=each, given={"n": "1"}) for each in states)
-    line = Line(**RESTOCK | {"max_count": 1, "fields": {"n": {"equals": "{{row:n}}"}}})
+    line = RowLine(**RESTOCK | {"max_count": 1, "fields": {"n": {"equals": "{{row:n}}"}}})
     approval = card(session, rows=RowsOffer(row_id=first.pk, lines=[line]))
     assert approval.card.rows.count == 4
     answer(approval.pk, who, scope="rows")
@@ -189,6 +216,6 @@ def test_one_yes_covers_each_waiting_row_once_as_it_was(who, session):
     assert [spend(session, line=each) for each in (by_one_yes, by_one_yes, by_the_other)] == ["spent", "row", "row"]
     running(rerun)
     assert {spend(session, row=running(each)) for each in (first, corrected, rerun, skipped)} == {"row"}
-    of_another_job = release.new_job(session=session).runs.create(row=2, state="queued", given={"n": "1"})
+    of_another_job = job.release.new_job(session=session).runs.create(row=2, state="queued", given={"n": "1"})
     assert spending.for_session(session.pk, running(of_another_job)) == spending.for_session(session.pk, None) == []
     assert (usage.of(allowance).used, usage.of(allowance).left) == (1, 2)

@@ -63,7 +63,7 @@ def test_there_is_no_draft_of_what_no_line_may_cover(sent):
 
 
 def for_rows(sent, **values):
-    return cards().line_for_rows(cards().draft(sent), sent, RunningRow("r", values))
+    return cards().line_for_rows(sent, RunningRow("r", values))
 
 
 def ticket(number, text, level, version=1):
