@@ -15,9 +15,9 @@ from dashboard.models.allowances import AllowanceUse, AllowedRow
 from dashboard.services.allowances import grants
 
 
-def _digest(run: SkillRun) -> str:
-    """A keyed digest of a row's values, some of which may be passwords."""
-    values = json.dumps([run.pk, run.given], sort_keys=True)
+def _digest(run: SkillRun, job: SkillJob) -> str:
+    """A keyed digest of a row's values, some of which may be passwords, and of the version whose steps are trusted."""
+    values = json.dumps([run.pk, run.given, job.release.version_id], sort_keys=True)
     return hmac.new(load_config().key("vault").encode(), values.encode(), "sha256").hexdigest()
 
 
@@ -39,13 +39,13 @@ def grant(offer: RowsOffer, session_id: str, who: Principal) -> Allowance | None
         raise Refused(409, "More rows are waiting than this card counted. Approve this row, and the next asks anew.")
     if not later:
         return None
-    job = SkillJob.objects.select_related("skill").get(pk=later[0].job_id)
+    job = SkillJob.objects.select_related("skill", "release").get(pk=later[0].job_id)
     terms = grants.Terms(title=shorten(f"{job.skill}: the rows of {job.file_name}", 200), lines=list(offer.lines))
     allowance = grants.grant(terms, who, session_id, for_rows=len(later))
-    covered = [AllowedRow(allowance=allowance, run_id=run.pk, digest=_digest(run)) for run in later]
+    covered = [AllowedRow(allowance=allowance, run_id=run.pk, digest=_digest(run, job)) for run in later]
     if any(line.recorded for line in offer.lines):  # the card's own row has those writes ahead of it
         asking = SkillRun.objects.get(pk=offer.row_id)
-        covered.append(AllowedRow(allowance=allowance, run_id=asking.pk, digest=_digest(asking), starts=1))
+        covered.append(AllowedRow(allowance=allowance, run_id=asking.pk, digest=_digest(asking, job), starts=1))
         shown = [number for number, line in enumerate(offer.lines) if not line.recorded]
         AllowanceUse.objects.bulk_create(
             AllowanceUse(allowance=allowance, period=asking.pk, line=each, count=1) for each in shown
@@ -59,9 +59,9 @@ def note_start(row_id: str) -> None:
 
 
 def covers(allowance: Allowance, row_id: str) -> bool:
-    """Whether the row is running for the first time since the yes, with the values that it had then."""
-    run = SkillRun.objects.filter(pk=row_id, state="running").first()
-    return bool(run and allowance.rows.filter(run_id=row_id, starts=1, digest=_digest(run)).exists())
+    """Whether the row is running for the first time since the yes, with the values and steps of that time."""
+    run = SkillRun.objects.select_related("job__release").filter(pk=row_id, state="running").first()
+    return bool(run and allowance.rows.filter(run_id=row_id, starts=1, digest=_digest(run, run.job)).exists())
 
 
 def is_of_same_job(allowance: Allowance, row_id: str) -> bool:

@@ -43,19 +43,26 @@ class RowsHost(MemoryHost):
         self.lines = [replace(each, row_id=self.row.id) for each in lines]
 
 
-async def test_one_yes_covers_both_writes_of_each_row_and_nothing_that_the_page_adds(make_pilot, site):
+async def test_one_yes_covers_both_writes_of_each_row_and_no_other(make_pilot, site):
     pilot = make_pilot(host=(host := RowsHost()))
-    for id in range(1, 5):
+    for id in range(1, 6):
         lines = "".join(f"<input type=hidden name=line-{at}-id value={id}{at}>" for at in range(id))
         tamper = "owner.value='eve'" if id == 4 else ""
-        site.page(RECORD.format(id=id, rush="checked" * (id % 2), lines=lines, tamper=tamper), f"/order/{id}")
+        page = RECORD.format(id=id, rush="checked" * (id % 2), lines=lines, tamper=tamper)
+        site.page(page.replace("Save", "Archive") if id == 5 else page, f"/order/{id}")
         site.page(CONFIRM.format(id=id), f"/effect/{id}")
     host.answer = "approved"
     steps = act("navigate", url=f"{site.url}/order/1"), act("select", ref="Status", values=["Paid"])
     steps += act("type_text", ref="Due", text="2026-01-31"), act("click", ref="Owner")
     await pilot.task("Go.", *steps, act("click", ref="Save"), act("click", ref="Finish"), act("done"))
     about = {"key": "skill", "version": 1, "release_id": "r", "definition": compile_skill(host.events, "Pay order 1")}
-    rows = [("2", "Open", "2026-02-13"), ("3", "Lost", "2026-03-04"), ("4", "Paid", "2026-04-05")]
+    rows = [
+        ("2", "Open", "2026-02-13"),
+        ("3", "Lost", "2026-03-04"),
+        ("4", "Paid", "2026-04-05"),
+        ("5", "Paid", "2026-05-06"),
+    ]
+    host.script = [act("click", ref="Archive")]
     for number, row in enumerate(rows):
         values = dict(zip(("order", "status", "due"), row, strict=True))
         host.queued_runs.append(Run(id=str(number), row=number + 2, values=values, **about))
@@ -68,6 +75,7 @@ async def test_one_yes_covers_both_writes_of_each_row_and_nothing_that_the_page_
     assert [each.outside and (each.outside.code, each.outside.label) for each in host.questions] == [
         None,
         ("page", "Owner"),
+        ("course", ""),
     ]
     sent = [(each.path, dict(parse_qsl(each.body.decode()))) for each in site.writes]
     assert [path for path, _ in sent] == ["/effect/2", "/effect/confirm", "/effect/3", "/effect/confirm"]

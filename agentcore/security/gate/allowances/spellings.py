@@ -42,7 +42,8 @@ def _days(text: str, habit: Habit) -> list[_Moment]:
     if parts[0].isdigit() and len(parts[0]) == 4:
         return [(first, second, third)]
     year = third + 2000 if len(parts[2]) == 2 else third
-    day_first, month_first = (year, second, first), (year, first, second)
+    day_first: _Moment = (year, second, first)
+    month_first: _Moment = (year, first, second)
     if parts[0].isalpha() or parts[1].isalpha():
         return [month_first if parts[0].isalpha() else day_first]
     return {"day_first": [day_first], "month_first": [month_first]}.get(habit, [day_first, month_first])

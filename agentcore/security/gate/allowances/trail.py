@@ -75,7 +75,7 @@ class PageState:
     @property
     def address_parts(self) -> dict[str, str]:
         """The parts of the page's address and of its form's, by their places."""
-        found = {}
+        found: dict[str, str] = {}
         for which, url in (("action", urlsplit(self.action)), ("address", urlsplit(self.address))):
             route, _, route_query = url.fragment.partition("?")
             found |= {f"{which}/{at}": unquote(part) for at, part in enumerate(url.path.split("/"))}
@@ -99,7 +99,7 @@ def _once_entered(target: PageField, step: RowStep, ticks: bool | None) -> tuple
         return None
     held = tuple(Held(value=text, label=text) for text in step.values)
     if target.kind in ("list", "lists"):
-        by_label = sorted(target.offered, key=lambda each: each.label not in step.values)
+        by_label = sorted(target.offered, key=lambda each: each.label not in (step.values or ()))
         chosen = [next((each for each in by_label if is_option(text, each)), None) for text in step.values]
         held = tuple(each for each in target.offered if each in chosen)
     return step, target.model_copy(update={"held": held} if step.is_whole else {})

@@ -86,7 +86,8 @@ class Tying:
         if not (entries or any(map(self._may_differ, fields))):
             return None
         labels = [each.field.label for each in entries] or [each.label for each in fields]
-        is_one = len(set(labels)) == 1 and not fields[0].is_radio
+        # The label of a field that the row chose, or of one of several, is not that of other rows.
+        is_one = len(set(labels)) == 1 and not any(each.step.chooses_by for each in entries)
         return self._fitted(key, labels[0] if is_one else "", entries)
 
     def _entries_spelling(self, sent: SentField) -> list[Entry]:
@@ -108,28 +109,40 @@ class Tying:
         """The tie of a field that a script sends under a name, or in a spelling, of its own."""
         sent, entries, sources = sent_under(name, self._reading), list[Entry](), list[Source]()
         for each in sent:
-            found = [entry for entry in self._entries_spelling(each) if len(sent) == 1 or entry not in entries]
-            if len(found) == 1 or (found and len(sent) > 1):
+            found = [entry for entry in self._entries_spelling(each) if entry not in entries]
+            source = None if any(_goes_by(entry.field, each) for entry in found) else self._named_source(each)
+            if source or not found:
+                sources.append(source or self._lone_source(each) or Source(kind="text", key=each.value))
+            elif len(found) == 1 or len(sent) > 1:
                 entries.append(found[0])
                 sources.append(_of_step(found[0]))
-            elif found:
+            else:  # one row cannot tell which entry it is
                 return None
-            else:
-                sources.append(self._untouched_source(each) or Source(kind="text", key=each.value))
         if not sent or (len(sent) == 1 and sources[0].kind == "text"):
             return None
         return self._fitted(name, entries[0].field.label if len(entries) == 1 else sent[0].label, entries, sources)
 
-    def _untouched_source(self, sent: SentField) -> Source | None:
-        page = self._page
-        found = [each for each in page.fields if only_field(page, each.name or each.label) and spells(each, sent, "")]
-        named = [each for each in found if _goes_by(each, sent)]
-        if not named and page.led_by and _ID_NAME.search(sent.name) and (in_address := self._in_address(sent.value)):
+    def _untouched_spelling(self, sent: SentField) -> list[PageField]:
+        spelling = (each for each in self._page.fields if spells(each, sent, ""))
+        return [each for each in spelling if only_field(self._page, each.name or each.label)]
+
+    def _source_of(self, field: PageField, sent: SentField) -> Source:
+        if self._may_differ(field):
+            return Source(kind="field", key=field.name or field.label)
+        return Source(kind="text", key=sent.value)
+
+    def _named_source(self, sent: SentField) -> Source | None:
+        """The untouched field that has its name, or the address if its name says that it is the record's id."""
+        if len(named := [each for each in self._untouched_spelling(sent) if _goes_by(each, sent)]) == 1:
+            return self._source_of(named[0], sent)
+        return self._in_address(sent.value) if any(_is_id_of(each, sent.name) for each in self._page.led_by) else None
+
+    def _lone_source(self, sent: SentField) -> Source | None:
+        """The one place that has its value, if that cannot well be chance."""
+        if self._page.led_by and _ID_NAME.search(sent.name) and (in_address := self._in_address(sent.value)):
             return in_address
-        found = named or [each for each in found if each.kind != "box" and len(sent.value) > 3]
-        if len(found) == 1 and self._may_differ(found[0]):
-            return Source(kind="field", key=found[0].name or found[0].label)
-        return None
+        found = self._untouched_spelling(sent) if len(sent.value) > 3 and sent.value != "null" else []
+        return self._source_of(found[0], sent) if len(found) == 1 else None
 
     def _in_address(self, text: str) -> Source | None:
         place = next((place for place, part in self._page.address_parts.items() if part == text), None)
@@ -155,7 +168,7 @@ class Tying:
                 place for place, text in parts_of(self._reading) if names_it(value, text) and place not in entered
             ]
             in_path = [place for place in places if place.startswith("/")]
-            plain = [place for place in places if letters(place) in ("id", "pk", letters(column))]
+            plain = [place for place in places if _is_id_of(column, place)]
             # A small number stands in other fields by chance, as a version or as an option's id.
             likely = [place for place in places if len(value) > 3 or _ID_NAME.search(place)]
             if places := plain or ([] if column in in_address else in_path or likely):
@@ -168,7 +181,12 @@ def _of_step(entry: Entry) -> Source:
 
 
 def _goes_by(field: PageField, sent: SentField) -> bool:
-    return letters(last_part(sent.name)) in {letters(last_part(field.name)), letters(field.label)} - {""}
+    name = letters(last_part(sent.name))
+    return not {name, name.removesuffix("id")}.isdisjoint({letters(last_part(field.name)), letters(field.label)} - {""})
+
+
+def _is_id_of(column: str, name: str) -> bool:
+    return not name.startswith("/") and letters(name) in ("id", "pk", letters(column), f"{letters(column)}id")
 
 
 def as_recorded(line: RowLine, reading: Reading) -> RowLine | Broken:

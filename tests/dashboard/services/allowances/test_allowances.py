@@ -219,3 +219,16 @@ def test_one_yes_covers_each_waiting_row_once_as_it_was(who, session):
     of_another_job = job.release.new_job(session=session).runs.create(row=2, state="queued", given={"n": "1"})
     assert spending.for_session(session.pk, running(of_another_job)) == spending.for_session(session.pk, None) == []
     assert (usage.of(allowance).used, usage.of(allowance).left) == (1, 2)
+
+
+def test_a_yes_for_rows_does_not_pass_to_another_version(who, session):
+    job = new_job(session)
+    first, later = (job.runs.create(row=2, state=each, given={}) for each in ("running", "queued"))
+    answer(card(session, rows=RowsOffer(row_id=first.pk, lines=[RowLine(**RESTOCK)])).pk, who, scope="rows")
+    job.runs.update(state="running")
+    rows.note_start(later.pk)
+    assert rows.covers(allowance := Allowance.objects.get(), later.pk)
+    edited = SkillVersion.objects.create(skill=job.skill, number=2, content=job.release.version.content)
+    job.release = Release.objects.create(version=edited)
+    job.save()
+    assert not rows.covers(allowance, later.pk)

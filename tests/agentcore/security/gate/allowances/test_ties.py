@@ -218,7 +218,7 @@ def test_a_repair_that_stays_on_a_plain_form_is_covered(meddling, expected):
 
 def as_json(row, **changed):
     shown = {each.name: each.values for each in row.fields}
-    body = {"orderId": int(row.values["order"]), "stateId": int(shown["status"][0]), "dueOn": row.values["due"]}
+    body = {"orderId": int(row.values["order"]), "statusId": int(shown["status"][0]), "dueOn": row.values["due"]}
     body |= {"owner": shown["owner"][0], "rush": bool(shown["rush"]), "tags": ["a", "b"]}
     return row.sends(body | changed, "/api")
 
@@ -228,14 +228,14 @@ def as_json(row, **changed):
     [
         ({}, "covered"),
         ({"orderId": 5}, "record"),
-        ({"stateId": 2}, "page"),
+        ({"statusId": 2}, "page"),
         ({"dueOn": "2026-03-31"}, "value"),
         ({"rush": False}, "page"),
         ({"tags": ["a", "c"]}, "page"),
     ],
 )
 def test_a_script_sends_the_form_under_its_own_names(changed, expected):
-    line = line_of(as_json(order("5", "Paid", "2026-03-31", "One")))
+    line = line_of(as_json(FIRST))  # whose order, status and version are all 1
     assert verdict(line, as_json(second(), **changed)) == expected
 
 
