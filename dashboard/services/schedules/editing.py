@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from agentcore.agent.answers import check_schema
 from agentcore.policies import POLICIES
-from agentcore.text import clean, shorten
+from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Schedule
@@ -81,7 +81,7 @@ def _set_task(schedule: Schedule, changes: Changes) -> None:
     if "message" in changes.model_fields_set and message != secrets.redact_for(schedule.owner, schedule.message):
         schedule.message, schedule.scripted = message, False
     if "output_schema" in changes.model_fields_set:
-        schedule.output_schema = changes.output_schema
+        schedule.output_schema = map_strings(changes.output_schema, clean)
     if not (schedule.message.strip() or schedule.scripted):
         raise Refused(400, "Give either a message or a skill.")
 

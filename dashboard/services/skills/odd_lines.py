@@ -18,18 +18,22 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _GROUP_TOTAL = re.compile(rf".+ ({_TOTAL_WORD})", re.IGNORECASE)
-_AMOUNT = re.compile(r"[-+(]?[^\w\s]?\s?(?P<digits>\d[\d.,'’\s]*)(?:[^\w\s]|[A-Za-z]{1,3})?\)?")
+_LIKE_A_TOTAL = re.compile(rf"\W*({_TOTAL_WORD}|all|overall|σ)\b", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r"[-+(]?(?:[^\w\s]|EUR|USD|GBP|CHF|JPY|CNY)?\s?(?P<digits>\d[\d.,'’\s]*)(?:[^\w\s]|[A-Za-z]{1,3})?\)?"
+)
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\w\s]{1,3}|(in )?([kmcµ]?(g|m|l|s|w|wh)[²³23]?|t|h|min|lbs?|oz|ft|in|°[cf]"
     r"|pcs?\.?|pieces|units?|each|stk\.?|hours|days|years|percent|eur|usd|gbp|chf|jpy|cny"
     r"|[dmy]{2,4}([-./][dmy]{2,4})+)(/\w+)?",
     re.IGNORECASE,
 )
+_RULED = re.compile(r"[-=_]{2,}")
 _FOOTER = re.compile(
     r"(#|\*+|//) |©|[-=_*`~]{3,}|(sources?|notes?|quelle|stand|exported|generated|printed|created|filters?|count) ?:"
     r"|(report |data )?(exported|generated|printed|created|prepared|downloaded|updated) (on|by|at|from|with|\d)"
     r"|page \d+( of \d+|/\d+)?$|end of (the )?(report|file|list|data|table)|copyright\b|confidential$"
-    r"|\(?\d+ (rows?|records?|entries|results)\b",
+    r"|\(?\d+ (rows?|records?|entries|results)\b|\d+ items$|end$",
     re.IGNORECASE,
 )
 
@@ -54,6 +58,7 @@ class _Columns:
         width = max(map(len, self._lines), default=0)
         held = [[cells[at] for cells in self._lines if at < len(cells) and cells[at]] for at in range(width)]
         self.filled = {at for at, cells in enumerate(held) if cells and 2 * len(cells) >= len(lines)}
+        self.full = {at for at, cells in enumerate(held) if len(cells) >= max(3, len(lines) - 2)}
         self.numeric = {at for at, cells in enumerate(held) if cells and 2 * sum(map(_is_amount, cells)) >= len(cells)}
 
     def adds_up(self, index: int, cells: dict[int, str]) -> bool:
@@ -70,6 +75,10 @@ def _is_total(cells: dict[int, str], columns: _Columns, index: int, *, is_at_end
     lacks_text = bool(columns.filled - columns.numeric - set(cells))
     if any(map(_TOTAL.fullmatch, words.values())):
         return len(words) == 1 or lacks_text
+    # One amount, or those of a third line, may be a sum by chance, so any two signs must agree.
+    signs = [any(map(_LIKE_A_TOTAL.match, words.values())), index > 2, len(cells) > 2]
+    if len(words) == 1 and is_at_end and sum(signs) > 1 and columns.adds_up(index, cells):
+        return True
     if len(words) == 1 and any(map(_GROUP_TOTAL.fullmatch, words.values())):
         return len(cells) > 1 and (lacks_text or (is_at_end and columns.adds_up(index, cells)))
     return is_at_end and lacks_text and not words and columns.adds_up(index, cells)
@@ -81,6 +90,8 @@ def _is_units(cells: dict[int, str], columns: _Columns) -> bool:
     if all(map(_UNIT.fullmatch, cells.values())):
         return bool(columns.numeric & set(cells)) or all(cell[0] in "([" for cell in cells.values())
     over_numbers = [cell for at, cell in cells.items() if at in columns.numeric]
+    if len(over_numbers) > 1 and all(map(_UNIT.fullmatch, over_numbers)):
+        return True
     others = [cell.casefold() for at, cell in cells.items() if at not in columns.numeric]
     is_labelled = others in (["unit"], ["units"], ["einheit"]) or (not others and columns.filled - set(cells))
     return bool(over_numbers and is_labelled) and all(len(cell) <= 12 for cell in over_numbers)
@@ -88,9 +99,12 @@ def _is_units(cells: dict[int, str], columns: _Columns) -> bool:
 
 def _is_footer(cells: dict[int, str], columns: _Columns, *, is_at_end: bool, follows_gap: bool) -> bool:
     first, is_sparse = next(iter(cells.values())), bool(columns.filled - set(cells))
+    if len(cells) > 1 and all(_RULED.fullmatch(cell) for cell in cells.values()):
+        return True
     if _FOOTER.match(first):
         return (is_at_end or first.startswith("# ")) and (len(cells) == 1 or is_sparse or follows_gap)
-    is_a_sentence = len(first.split()) >= (3 if follows_gap else 5) and (follows_gap or first.endswith("."))
+    stands_apart = follows_gap or len(columns.full - set(cells)) > 1
+    is_a_sentence = len(first.split()) >= (3 if stands_apart else 5) and (stands_apart or first.endswith("."))
     return is_at_end and len(cells) == 1 and is_sparse and is_a_sentence
 
 

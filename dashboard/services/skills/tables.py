@@ -29,6 +29,13 @@ _BY_RESULT = {
     "skipped": ("doubtful", "The file says that this row was skipped."),
 }
 _LOOKS = {"total": "a total", "units": "a line of units", "footer": "a footer"}
+_TOO_WIDE = "It has more cells than the header. Put a value that holds the delimiter in quotes."
+# Results keep only the parameters' cells, so what held a row back may no longer show in them.
+_BY_ERROR = {
+    **{f"This looks like {kind}.": code for code, kind in _LOOKS.items()},
+    **{why: code for code, why in _BY_RESULT.values()},
+    _TOO_WIDE: "faulty",
+}
 _SAVED_ERROR = re.compile(r"#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|WERT|BEZUG|ZAHL)!|NAME\?|#{4,})")
 
 
@@ -178,10 +185,9 @@ def _row(reading: _Reading, number: int, line: Cells, looks_like: odd_lines.Kind
     elif problems:
         row.held, row.why = "faulty", " ".join(f"{name} holds {why}." for name, why in problems.items())
     elif reading.is_csv and any(line[len(reading.header) :]):
-        row.held, row.why = (
-            "faulty",
-            "It has more cells than the header. Put a value that holds the delimiter in quotes.",
-        )
+        row.held, row.why = "faulty", _TOO_WIDE
+    elif result == "held" and (why := next((cell for cell in line[result_at:] if cell in _BY_ERROR), None)):
+        row.held, row.why = _BY_ERROR[str(why)], str(why)
     elif result in _BY_RESULT:
         row.held, row.why = _BY_RESULT[result]
     return row

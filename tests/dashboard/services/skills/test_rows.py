@@ -70,6 +70,8 @@ def states(job):
         (",-|a,1||Prices are without tax", ["units", "", "footer"]),
         ("a,1|b,2|# Exported: 2026-01-01", ["", "", "footer"]),
         ("a,1|b,2|Total Energies,3", ["", "", ""]),
+        ("a,1|b,2|c,4|Total 2026,EUR 7", ["", "", "", "total"]),
+        ("a,1|b,2|---,---|END,", ["", "", "footer", "footer"]),
         ("m,1|Sum 41,2|Note pad,|Source Ltd,", ["", "", "", ""]),
         ("a,#N/A|b,1,2,3|{{secret:x}},1|c,1", ["faulty", "faulty", "", ""]),
     ],
@@ -150,3 +152,10 @@ def test_results_hold_values_and_history_finds_them(admin_client, upload, play, 
     log.append(session.pk, events.Result(output="Done", data={"text": "one\nwalrus"}).model_dump())
     for word, found in (("ottoman", [job.session]), ("zeppelin", [job.session]), ("walrus", [session]), ("quince", [])):
         assert list(search.matching(Session.objects.all(), search.Filters(q=word))) == found
+
+
+def test_lines_that_were_held_back_stay_so_in_an_uploaded_file_of_results(upload, play, admin_client):
+    job = upload(b"town,item,amount\nEly,desk,2\nRye,bed,5\nEly,nuts, bolts,3\nTotal,,7\n")
+    play(job, "succeeded", "stopped")
+    again = upload(admin_client.get(f"/skill-jobs/{job.pk}/results.csv").getvalue())
+    assert states(again) == ["done", "ready", "faulty", "total"]
