@@ -68,6 +68,8 @@ class StepRun:
         context.caller, context.described = self._caller, {}
         context.activity.step, context.state.release_id = step.step, self._caller.release_id
         step.url_before = step.url_before or (context.tab.url if context.browser.tabs else "")
+        if (trail := context.activity.trail) and action.in_skills != "reads":
+            trail.note_action(is_own=bool(self._caller.release_id), takeovers=context.controls.takeovers)
         try:
             for part in parts:
                 plan = await self._plan(part)
@@ -135,6 +137,7 @@ class StepRun:
         context, step, outcome = self._context, self.step, self.outcome
         claim, ruled = self._caller.claim, self._caller.ruled
         gated = GatedAction(action.tool, plan.summary, plan.intent, claim, ruled, picture, plan.world, step.step)
+        gated.ticks = plan.checked
 
         async def look_again() -> Intent:
             nonlocal plan

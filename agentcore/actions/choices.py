@@ -20,6 +20,7 @@ from agentcore.security.gate.risk import risky_label
 class Select(Action, tool="select", in_skills="enters"):
     """Choose options of a list or combobox by their labels. A miss lists the options."""
 
+    sets_value: ClassVar = True
     parameters: ClassVar = ("values",)
     ref: Ref
     values: list[str] = Field(min_length=1)
@@ -81,6 +82,7 @@ class Select(Action, tool="select", in_skills="enters"):
 class Toggle(Action, tool="toggle", in_skills="enters"):
     """Set a checkbox, radio button or switch. Without `checked`, flip it."""
 
+    sets_value: ClassVar = True
     ref: Ref
     checked: bool | None = None
 

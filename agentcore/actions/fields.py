@@ -28,6 +28,7 @@ def _lost_formatting(field: Facts, text: str) -> str:
 class TypeText(Action, tool="type_text", in_skills="enters"):
     """Replace all the text in a field. `{{secret:name}}` types a stored secret."""
 
+    sets_value: ClassVar = True
     parameters: ClassVar = ("text",)
     appends: ClassVar[bool] = False
     ref: Ref
@@ -54,12 +55,14 @@ class TypeText(Action, tool="type_text", in_skills="enters"):
 
 
 class AppendText(TypeText, tool="append_text", for_model=False, in_skills="enters"):
+    sets_value: ClassVar = False
     appends: ClassVar[bool] = True
 
 
 class DateInput(Action, tool="date_input", in_skills="enters"):
     """Set a date or time field. Write the value in ISO form, such as 2026-03-31 or 14:30."""
 
+    sets_value: ClassVar = True
     parameters: ClassVar = ("value",)
     ref: Ref
     value: str

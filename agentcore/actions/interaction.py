@@ -65,6 +65,7 @@ async def _press_instead(context: ActionContext, element: Element) -> Plan:
 class Click(Action, tool="click", in_skills="acts"):
     """Click a control."""
 
+    may_navigate: ClassVar = True
     ref: Ref
     button: pointer.Button = "left"
 
@@ -84,6 +85,7 @@ class Click(Action, tool="click", in_skills="acts"):
 
 
 class DoubleClick(Action, tool="double_click", for_model=False, in_skills="acts"):
+    may_navigate: ClassVar = True
     ref: Ref
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -106,6 +108,7 @@ async def _aim_at_point(context: ActionContext, x: float, y: float, name: str = 
 class ClickCoordinates(Action, tool="click_coordinates", in_skills="acts"):
     """Click a point of the viewport, for what has no ref."""
 
+    may_navigate: ClassVar = True
     x: float
     y: float
     description: str = ""
@@ -190,6 +193,7 @@ class DragCoordinates(Action, tool="drag_coordinates", in_skills="acts"):
 class AnswerDialog(Action, tool="dialog", in_skills="acts"):
     """Answer the open alert, confirm or prompt. `text` is for a prompt."""
 
+    may_navigate: ClassVar = True
     parameters: ClassVar = ("text",)
     accept: bool = True
     text: str | None = None

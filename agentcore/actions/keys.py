@@ -53,6 +53,7 @@ async def _focused(context: ActionContext, *, restores: bool) -> tuple[Element, 
 class PressKey(Action, tool="press_key", in_skills="acts"):
     """Press a key or a chord, such as Enter, Escape, ArrowDown or Control+a."""
 
+    may_navigate: ClassVar = True
     is_first: ClassVar[bool] = True
     key: str = Field(min_length=1, max_length=40)
 
@@ -83,6 +84,7 @@ class PressKey(Action, tool="press_key", in_skills="acts"):
 
 
 class MoveKey(PressKey, tool="move_key", for_model=False, in_skills="acts"):
+    may_navigate: ClassVar = False
     motion: Literal["down", "up"]
 
     async def plan(self, context: ActionContext) -> Plan:
@@ -98,6 +100,7 @@ class LaterKey(PressKey):
 class PressKeys(Action, tool="press_keys", in_skills="acts"):
     """Press several keys or chords in turn."""
 
+    may_navigate: ClassVar = True
     keys: list[Annotated[str, Field(min_length=1, max_length=40)]] = Field(min_length=1, max_length=100)
 
     def parts(self) -> list[Action]:

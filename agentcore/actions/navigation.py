@@ -63,6 +63,7 @@ async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "")
 class Navigate(Action, tool="navigate", in_skills="acts"):
     """Open an address in the current tab."""
 
+    may_navigate: ClassVar = True
     url: Address
 
     async def prepare(self, context: ActionContext) -> None:

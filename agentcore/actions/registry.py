@@ -57,6 +57,8 @@ class Action(BaseModel, coerce_numbers_to_str=True):
     for_model: ClassVar[bool]
     in_skills: ClassVar[SkillUse]
     parameters: ClassVar[tuple[str, ...]] = ()  # the arguments that become a skill's parameters
+    sets_value: ClassVar[bool] = False  # it gives a field its whole value, so taking it twice does no harm
+    may_navigate: ClassVar[bool] = False  # a skill checks where it leads, even if it stayed on its page when recorded
     writes_file: ClassVar[bool] = False  # it leaves the page as it was, and its result is a workspace file
     handles_login: ClassVar[bool] = False  # its value and its result stay out of the log
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 FieldKind = Literal["", "password", "code", "card", "username"]
 MOST_FORM_FIELDS = 60  # that js/world/facts.js lists
-_INCIDENTAL = ("box", "just_scrolled", "edits", "field", "record", "room_around")
+_INCIDENTAL = ("box", "just_scrolled", "edits", "field", "record", "room_around", "serial")
 
 
 class Box(BaseModel):
@@ -86,6 +86,7 @@ class Facts(BaseModel):
     record: str  # what it belongs to, for a reader: its row, its dialog or the page
     room_around: tuple[float, float, float, float]  # from its left, top, right and bottom to those of its form
     box: Box
+    serial: int = 0  # by which js/world/form_state.js knows it
     just_scrolled: bool = False  # if so, an earlier screenshot shows it in another place
 
     def __str__(self) -> str:

@@ -18,7 +18,7 @@ from agentcore.security.event_log import EventLog
 from agentcore.security.gate.activity import GatedAction, Grant
 from agentcore.security.gate.approver import Approver
 from agentcore.security.gate.cards import Question
-from agentcore.security.gate.edits import note_edits_before, note_value
+from agentcore.security.gate.edits import note_edits_before, note_row_page, note_value
 from agentcore.security.gate.facts import ActionFacts, Consent
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.leaks import carries_data, find_leak
@@ -63,6 +63,8 @@ class Gate:
         if intent.verb == "confirm" and not action.risk:
             action.risk = f'The page asked "{shorten(intent.text, 120)}".'
         await note_edits_before(action, page)
+        if state.activity.trail:
+            await note_row_page(action, page, state.activity.trail, opener)
         state.activity.remember_edits(page)
         state.activity.begin(action)
         self._watch_reads(action, opener)

@@ -9,6 +9,7 @@ from agentcore.browser.reading.facts import Box, Edit
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import Blocked
+from agentcore.security.gate.allowances.trail import PageState, Trail
 from agentcore.security.gate.background import BackgroundTraffic
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.facts import Cause, Consent
@@ -77,6 +78,7 @@ class GatedAction:
     picture: bytes | None = None  # of the page just before it, for the first card
     world: World | None = None
     step: int | None = None
+    ticks: bool | None = None  # the state that a toggle sets
 
     # Set when it is admitted.
     tab: Tab | None = None
@@ -89,6 +91,7 @@ class GatedAction:
     secret_boxes: list[Box] = field(default_factory=list)
     reviews_left: int = 0  # how often the security model may yet be asked about what it loads by GET
     started: float = 0.0
+    row_page: PageState | None = None  # only while a job's row runs
 
     # What came of it.
     grant: Grant | None = None
@@ -134,6 +137,7 @@ class _Input:
 class Activity:
     def __init__(self) -> None:
         self.latest: GatedAction | None = None
+        self.trail: Trail | None = None  # of the job's row that is running
         self.entered = Values()
         self.private = Values()  # typed or remembered
         self.passwords: set[str] = set()  # and card details

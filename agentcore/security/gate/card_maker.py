@@ -10,10 +10,10 @@ from agentcore.browser.reading.facts import Box, Edit, Facts, FormField
 from agentcore.events import Change
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.allowances.drafts import Draft, draft_of
-from agentcore.security.gate.allowances.lines import Line
 from agentcore.security.gate.allowances.matching import Outside
 from agentcore.security.gate.allowances.reading import Reading, SentField
 from agentcore.security.gate.allowances.rows import RunningRow, line_for_rows
+from agentcore.security.gate.allowances.ties import RowLine
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.cards import ActionCard, RequestCard, ShownField, Upload
 from agentcore.security.gate.masking import MASK, Masker
@@ -84,8 +84,8 @@ class CardMaker:
     def draft(self, reading: Reading) -> Draft | None:
         return draft_of(reading, self._sent_value, self._masker.text)
 
-    def line_for_rows(self, draft: Draft, reading: Reading, row: RunningRow) -> Line | None:
-        return line_for_rows(draft, reading, row.values, self._masker.text)
+    def line_for_rows(self, reading: Reading, row: RunningRow) -> RowLine | None:
+        return line_for_rows(reading, row.values, self._sent_value, self._masker.text)
 
     def outside(self, outside: Outside) -> Outside:
         """Mask the limit that a call missed. For a job's row, it holds that row's values."""

@@ -5,9 +5,11 @@ import contextlib
 from typing import Any
 
 from agentcore.browser.reading.facts import Edit, Timer
+from agentcore.browser.reading.form_state import FormState
 from agentcore.browser.world import World
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import GatedAction, PageRecord
+from agentcore.security.gate.allowances.trail import Trail
 from agentcore.security.gate.intent import Intent
 
 _COMPARED_BYTES = 40_000  # enough for the characters that js/timers.js compares
@@ -37,6 +39,19 @@ async def note_edits_before(action: GatedAction, page: PageRecord) -> None:
         if (listed := await _ask(world, "listEdits", False)) is not None:
             page.edits[world] = [Edit(**each) for each in listed]
     note_value(action, page, _intended_value(action.intent))
+
+
+async def note_row_page(action: GatedAction, page: PageRecord, trail: Trail, opener: GatedAction | None) -> None:
+    """Read the fields that go with a row's action. The answer to a dialog has those of the action that opened it."""
+    intent, state = action.intent, None
+    if opener:
+        action.row_page = opener.row_page and trail.continued(opener.row_page)
+        return
+    if action.world and intent.target:
+        state = await _ask(action.world, "formState", intent.target.serial, intent.verb == "submit")
+    form = FormState(**state) if state else FormState(address=action.page_url, fields=[])
+    works = intent.verb in ("activate", "enter")
+    action.row_page = trail.see((page, action.world), form, intent.target, ticks=action.ticks, works=works)
 
 
 def note_value(action: GatedAction, page: PageRecord, value: str | None) -> None:

@@ -191,6 +191,9 @@ class GroupDecider:
         for earlier in calls[0].actions:
             if earlier.cause.edits_field:
                 earlier.covered = True  # the card showed what it changed
+        if trail := state.activity.trail:
+            for pending in calls:
+                trail.note_approved(pending.call, action.row_page if action else None)
         if decision.scope == "action" and question.may_cover_action and action:
             action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
         if decision.scope == "page" and question.rule:

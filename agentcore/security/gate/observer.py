@@ -116,6 +116,8 @@ class Observer:
         if not (lines := [each for each in pending.lines if each.line.is_for(pending.call.url)]):
             return None
         control = pending.action.cause.use.control if pending.action else None
+        if trail := self._state.activity.trail:
+            lines = [each.after(trail.approved) for each in lines]
         return fit(lines, reading_of(self._state, pending), control, pending.refused)
 
     def _was_denied(self, pending: PendingCall) -> bool:
@@ -128,12 +130,14 @@ def reading_of(state: GateState, pending: PendingCall) -> Reading:
     """Read the call's fields beside the page's, once."""
     if pending.reading is None:
         target = pending.action.intent.target if pending.action else None
+        trail = state.activity.trail
         around = Surroundings(
             edits=[edit for edits in pending.edits.values() for edit in edits],
             earlier_edits=state.activity.edits_ever_on(pending.page),
             form=target.fields if target else [],
             entered=state.activity.entered,
             secrets={each.value: each.placeholder for each in state.vault.secrets.values() if each.kind == "text"},
+            page=pending.action.row_page if pending.action else trail.latest if trail else None,
         )
         pending.reading = read(pending.call, around)
     return pending.reading

@@ -2,9 +2,9 @@
 
 from agentcore.browser.reading.facts import Edit
 from agentcore.security.gate.allowances.drafts import Draft
-from agentcore.security.gate.allowances.lines import MOST_FIELDS
+from agentcore.security.gate.allowances.lines import MOST_FIELDS, MOST_LINES
 from agentcore.security.gate.allowances.matching import Outside
-from agentcore.security.gate.allowances.rows import RowsOffer
+from agentcore.security.gate.allowances.rows import RowsOffer, lines_for_later, numbered
 from agentcore.security.gate.cards import Question
 from agentcore.security.gate.observer import reading_of
 from agentcore.security.gate.pending import PendingCall
@@ -65,7 +65,7 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
         also_covers=_REST_OF_SIGN_IN if is_sign_in and reaches_further else "",
         outside=outside,
         drafts=drafts,
-        rows=_for_rows(state, calls, drafts),
+        rows=_for_rows(state, calls) if reaches_further and not is_sign_in else None,
     )
 
 
@@ -85,14 +85,16 @@ def _drafts(state: GateState, calls: list[PendingCall]) -> list[Draft]:
     return drafts if len(drafts) == len(calls) else []
 
 
-def _for_rows(state: GateState, calls: list[PendingCall], drafts: list[Draft]) -> RowsOffer | None:
+def _for_rows(state: GateState, calls: list[PendingCall]) -> RowsOffer | None:
     """Offer to cover a job's later rows, if the calls are the running row's own and not late ones of another."""
-    row, action = state.row, calls[0].action
-    if not (drafts and row and action and action.started >= row.started):
+    row, action, trail = state.row, calls[0].action, state.activity.trail
+    if not (row and trail and action and action.started >= row.started) or len(calls) > _MOST_DRAFTS:
         return None
-    pairs = zip(drafts, calls, strict=True)
-    lines = [line for draft, each in pairs if (line := state.cards.line_for_rows(draft, reading_of(state, each), row))]
-    return RowsOffer(row_id=row.id, skill_step=row.step, lines=lines) if len(lines) == len(calls) else None
+    lines = [line for each in calls if (line := state.cards.line_for_rows(reading_of(state, each), row))]
+    if len(lines) < len(calls):
+        return None
+    lines += lines_for_later(lines, [each.call for each in calls], trail)
+    return RowsOffer(row_id=row.id, lines=numbered(lines[:MOST_LINES]))
 
 
 def _permits(state: GateState, calls: list[PendingCall]) -> list[Permit]:

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
+
 from agentcore import states
 from dashboard.lib import sql
 from dashboard.models import Session, SkillJob
@@ -53,4 +55,7 @@ def _follows_expired_card(session: Session) -> bool:
 
 def _rows_asked_before(session: Session) -> bool:
     job = SkillJob.objects.filter(pk=session.job_id, runs__row__isnull=False).first() if session.job_id else None
-    return job is not None and session.approvals.filter(created_at__gte=job.created_at).count() > 1
+    if job is None:
+        return False
+    since = max(job.created_at, timezone.now() - _LATER_ROWS_WAIT)  # after a yes for all rows, people walk away
+    return session.approvals.filter(created_at__gte=since).exclude(scope="rows").count() > 1

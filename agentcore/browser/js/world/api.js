@@ -9,6 +9,7 @@ import { extractCalls } from "./extract.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
+import { formStateCalls } from "./form_state.js";
 import { atFocus, atPoint, boxesShowing, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
 import { objectionCalls } from "./objections.js";
@@ -31,7 +32,7 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...annotationCalls, ...choiceCalls, ...editCalls, ...editingCalls, ...extractCalls, ...fieldCalls, ...findCalls,
-  ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
+  ...formStateCalls, ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
   aim, atFocus, atPoint, begin, boxesShowing, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
   describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
   snapshot, throughFrame, visibleLines, wasHovered,

@@ -4,6 +4,7 @@ import { controlOf, recordName } from "./control.js";
 import { cssWords } from "./css_text.js";
 import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js";
 import { asEdit, listEdits } from "./edits.js";
+import { noteTarget } from "./form_state.js";
 import { contentOf, nameOf } from "./names.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
 import { isMixed } from "./roles.js";
@@ -79,6 +80,7 @@ export function factsOf(target, withSubmitter = false) {
   const link = closest(element, (outer) => outer.localName === "a" && outer.hasAttribute("href"));
   const holder = link ? null : ((form && element.form) ?? closest(element, (outer) => outer.querySelector(FIELDS)));
   return {
+    serial: noteTarget(element),
     role: anyRole(element) || "element",
     name: clip(name, 100),
     text: isField(element) || acceptsText(element) ? "" : clip(squeeze(element.innerText ?? ""), 100),

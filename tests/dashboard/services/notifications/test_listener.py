@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
 from agentcore import events
 from agentcore.security.gate.cards import ActionCard, Question, RequestCard, ShownField
@@ -101,6 +102,18 @@ def test_a_scheduled_run_tells_its_outcome_and_counts_its_own_changes(admin_user
             "It made 2 changes. The site refused 1. 1 more may or may not have taken effect.",
         )
     ]
+
+
+def test_a_card_after_a_yes_for_all_rows_is_told_at_once(admin_user, session, ask):
+    channel = listen(admin_user)
+    release = Skill.objects.create(key="a").versions.create(number=1, content={"steps": []}).releases.create()
+    job = release.version.skill.jobs.create(release=release, session=session)
+    job.runs.create(state="running", row=2)
+    Session.objects.filter(pk=session.pk).update(job_id=job.pk)
+    ask()
+    session.approvals.update(status="approved", scope="rows")
+    ask()
+    assert channel.deliveries.filter(due_at__lte=timezone.now()).count() == 2
 
 
 def test_a_row_job_tells_of_its_first_card_and_then_only_of_one_that_is_left_waiting(admin_user, who, session, ask):
