@@ -47,6 +47,10 @@ class Migration(migrations.Migration):
                 ('factor_required', models.BooleanField(default=False)),
             ],
         ),
+        migrations.RemoveField(
+            model_name='allowance',
+            name='row_write',
+        ),
         migrations.AddField(
             model_name='allowance',
             name='source_profile',

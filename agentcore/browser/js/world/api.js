@@ -10,6 +10,7 @@ import { extractCalls } from "./extract.js";
 import { describe, inspect } from "./facts.js";
 import { fieldCalls } from "./fields.js";
 import { findCalls } from "./find_in_page.js";
+import { formStateCalls } from "./form_state.js";
 import { atFocus, atPoint, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
 import { objectionCalls } from "./objections.js";
@@ -32,7 +33,7 @@ function itemsOf(storage) {
 
 const CALLS = {
   ...annotationCalls, ...choiceCalls, ...editCalls, ...editingCalls, ...extractCalls, ...fieldCalls, ...findCalls,
-  ...coverCalls, ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
+  ...coverCalls, ...formStateCalls, ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
   aim, atFocus, atPoint, begin, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
   describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
   snapshot, throughFrame, visibleLines, wasHovered,
