@@ -53,6 +53,8 @@ def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
 
 
 def _check_audit_record(kept_head: str) -> bool:
+    from django.contrib.auth.models import User
+
     from dashboard.services.records import audit_check
 
     if kept_head and not re.fullmatch(r"(\d+:)?[0-9a-f]{64}", kept_head):
@@ -63,7 +65,8 @@ def _check_audit_record(kept_head: str) -> bool:
     is_whole = _report("Audit record", found.problem + more, f"{count}, chained since {found.began} UTC and whole.")
     if is_whole and found.head:
         print(f"       Its head is {found.head}")
-        print("       Keep that elsewhere. Only `doctor --audit-head HEAD` can tell that an older copy was put back.")
+        if User.objects.count() > 1:  # somebody who works alone needs no advice on it
+            print("       Keep that elsewhere. Only `doctor --audit-head HEAD` shows that an older copy was put back.")
     if config.clustered and not config.secret_key:
         print("       Its key is in the database, so whoever can edit that can forge it. Set BROWSER_AGENT_SECRET_KEY.")
     return is_whole
@@ -82,18 +85,17 @@ async def _check_browser() -> bool:
 
 def doctor(audit_head: str = "") -> int:
     django.setup()
+    from dashboard.services.records import audit_check
     from dashboard.services.setup import model_check, model_choice, prices
 
     problem, readable = _database_problem()
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
     config = load_config()
     passed = [_report("Database", problem, f"{'PostgreSQL' if config.clustered else config.folder} {state}.")]
-    if readable:
+    if readable or (not problem and audit_check.was_begun()):
         passed.append(_check_audit_record(audit_head.strip()))
     elif audit_head:
         passed.append(_report("Audit record", "It cannot be read, so it does not have the head that you kept.", ""))
-    else:
-        print("     Audit record: not checked, since the database is not ready.", flush=True)
     if config.redis_url:
         passed += _check_cluster(config.redis_url, readable=readable)
     passed.append(asyncio.run(_check_browser()))

@@ -10,6 +10,7 @@ import json
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
@@ -116,6 +117,16 @@ def add_answer(session_id: str, write_id: str, answer: str) -> None:
     _last_in_transaction(partial(_answer, session_id, write_id, clean(answer)))
 
 
+def beginnings_file() -> Path:
+    """Has a line for each time that a chain was begun, since SQL alone can have the migration run again."""
+    return load_config().folder / "audit.began"
+
+
+def _note_beginning(began: str) -> None:
+    with beginnings_file().open("a") as file:
+        file.write(f"{began}\n")
+
+
 def begin(apps: Any) -> None:
     """Chain the entries that exist. Only a migration may: at any other time it would vouch for what was edited."""
     entries = apps.get_model("dashboard", "AuditEntry").objects.order_by("pk")
@@ -130,3 +141,5 @@ def begin(apps: Any) -> None:
         with connection.cursor() as cursor:
             cursor.executemany("UPDATE dashboard_auditentry SET link = %s, hash = %s WHERE id = %s", links)
     apps.get_model("dashboard", "AuditHead").objects.create(pk=1, began=began, link=link, seal=seal)
+    if not load_config().clustered:  # whose processes share no folder
+        transaction.on_commit(lambda: _note_beginning(began), robust=True)

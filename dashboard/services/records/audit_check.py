@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from django.db.models import Subquery
 
 from agentcore.text import clean, shorten
+from dashboard.config import load_config
 from dashboard.models import AuditEntry, AuditHead
-from dashboard.services.records.audit_chain import Row, answer_hash, entry_hash, seal_of
+from dashboard.services.records.audit_chain import Row, answer_hash, beginnings_file, entry_hash, seal_of
 
 _HEAD = ("began", "link", "seal")
 
@@ -34,8 +35,8 @@ def _named(row: Row) -> str:
 class _Walk:
     """Follows the links in order. After a fault it goes on from the stored hash, so that later faults count too."""
 
-    began: str
     kept_head: str
+    began: str = ""
     report: Report = field(default_factory=Report)
     link: int = 0
     hash: str = ""
@@ -103,25 +104,52 @@ class _Walk:
         self.has_kept_head |= self.kept_head in (f"{link}:{stored}", stored)
 
 
+def _beginnings() -> list[str]:
+    file = beginnings_file()
+    return file.read_text(errors="replace").splitlines() if file.exists() and not load_config().clustered else []
+
+
+def was_begun() -> bool:
+    """Whether there should be a chain, whatever the database says of its migrations."""
+    try:
+        return bool(_beginnings()) or AuditHead.objects.exists()
+    except DatabaseError:
+        return False
+
+
+def _stored_columns() -> list[str]:
+    """Before its first start, a later version has columns that the table has not."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT * FROM dashboard_auditentry LIMIT 0")
+        stored = {column[0] for column in cursor.description}
+    return [each.name for each in AuditEntry._meta.concrete_fields if each.column in stored]
+
+
 def _rows() -> Iterator[tuple[Row | None, Row]]:
     """Each entry with the head. One query reads both, so that what is written meanwhile raises no alarm."""
     head = {f"head_{name}": Subquery(AuditHead.objects.filter(pk=1).values(name)) for name in _HEAD}
     row: Any
-    for row in AuditEntry.objects.annotate(**head).order_by("pk").values().iterator():
+    for row in AuditEntry.objects.annotate(**head).order_by("pk").values(*_stored_columns(), *head).iterator():
         found = {name: row.pop(f"head_{name}") for name in _HEAD}
         yield None if found["link"] is None else found, row
 
 
 def verify(kept_head: str = "") -> Report:
     """Check every link. A `kept_head`, from an earlier report or a hash in an export, must be one of them."""
-    head: Row | None = AuditHead.objects.filter(pk=1).values(*_HEAD).first()
-    walk = _Walk(head["began"] if head else "", kept_head)
+    walk = _Walk(kept_head)
+    if len(times := _beginnings()) > 1:
+        walk.fault(
+            f"The chain of {times[0]} UTC was begun anew at {times[-1]}, so entries may have been changed or removed. "
+            f"If you replaced the database yourself, delete {beginnings_file()}."
+        )
     try:
+        head: Row | None = AuditHead.objects.filter(pk=1).values(*_HEAD).first()
+        walk.began = head["began"] if head else ""
         for head, row in _rows():  # noqa: B007  (the last head is used below)
             walk.visit(row)
-    except (DatabaseError, ValueError, TypeError, AttributeError) as error:  # SQLite stores anything in any column
+    except (DatabaseError, ValueError, TypeError, AttributeError, KeyError) as error:  # SQLite stores anything
         after = f" after entry {walk.last['id']}" if walk.last else ""
-        walk.fault(f"An entry{after} cannot be read: {shorten(clean(str(error)), 200)}.")
+        walk.fault(f"The record{after} cannot be read: {shorten(clean(str(error)), 200)}.")
     else:
         walk.finish(head)
     walk.report.began, walk.report.head = walk.began, f"{walk.link}:{walk.hash}" if walk.link else ""

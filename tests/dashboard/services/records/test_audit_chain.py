@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 from django.apps import apps
@@ -81,6 +82,29 @@ def test_tampering_shows_and_later_entries_do_not_hide_it(record, script, proble
     assert problem in audit_check.verify().problem
     audit.record("ann", "secret", "Later")
     assert audit_check.verify().problem
+
+
+@pytest.mark.parametrize("table", [TABLE, "dashboard_audithead"])
+def test_a_dropped_table_is_a_fault(record, table):
+    run(f"DROP TABLE {table}")
+    assert f"cannot be read: no such table: {table}" in audit_check.verify().problem
+
+
+def test_a_column_that_is_still_to_be_migrated_is_no_fault(record):
+    run(f"ALTER TABLE {TABLE} DROP COLUMN grant_id")
+    assert audit_check.verify() == record
+    run(f"ALTER TABLE {TABLE} DROP COLUMN actor")
+    assert "Entry 1 (" in audit_check.verify().problem
+
+
+def test_running_the_migration_again_vouches_for_no_edit(record, django_capture_on_commit_callbacks, request):
+    file = audit_chain.beginnings_file()
+    request.addfinalizer(partial(file.write_text, file.read_text()))
+    run(f"UPDATE {TABLE} SET actor = 'eve', answer_link = NULL, answer_hash = ''; DELETE FROM dashboard_audithead")
+    assert audit_check.was_begun()
+    with django_capture_on_commit_callbacks(execute=True):
+        audit_chain.begin(apps)
+    assert "was begun anew" in audit_check.verify().problem
 
 
 def test_an_older_copy_shows_only_against_a_head_that_was_kept(record):
