@@ -32,6 +32,7 @@ def _check_issuer(url: str) -> str:
 
 Issuer = Annotated[WebUrl, Field(max_length=500), AfterValidator(_check_issuer)]
 SignInHours = Annotated[float, Field(gt=0, le=720)]
+AwayDays = Annotated[float, Field(ge=0, le=3650)]
 
 
 class ServerConfig(Config):
@@ -60,6 +61,7 @@ class ServerConfig(Config):
     oidc_viewer_groups: str | None = None
     oidc_default_role: Literal["none", "viewer", "operator"] | None = None
     oidc_hours: SignInHours | None = None
+    oidc_away_days: AwayDays | None = None
     oidc_required: bool = False
 
     database_url: str | None = Field(None, validation_alias=AliasChoices("DATABASE_URL"))

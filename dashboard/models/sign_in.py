@@ -24,6 +24,7 @@ class Identity(models.Model):
     issuer = models.CharField(max_length=500)
     subject = models.CharField(max_length=255)
     groups = models.JSONField(default=list)  # as of the last sign-in
+    lapsed_at = models.DateTimeField(null=True)  # when they were last shut out for staying away
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="an_identity_is_one_person")]

@@ -102,6 +102,7 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
     context = {
         "tokens": Token.objects.filter(revoked_at=None).select_related("made_by").order_by("name"),
         "policies": POLICIES,
+        "provider": rules.provider(),
         "has_environment_token": bool(load_config().api_token),
         "configurations": _configurations(request, "YOUR_TOKEN"),
     }

@@ -13,8 +13,10 @@ from dashboard.lib import outages
 from dashboard.services.notifications import metrics
 from dashboard.services.queue import leases, nodes, placement, set_aside
 from dashboard.services.schedules import firing
+from dashboard.services.team.sign_in import identities
 
 logger = logging.getLogger(__name__)
+_LAPSE_SECONDS = 60
 _WORKER_DIED = "This session's worker died."
 
 
@@ -49,6 +51,7 @@ class Upkeep:
         loops = [repeat(self._update_queue, bus.POLL_SECONDS)]
         if self._role == "server":  # only servers know the built-in token, which can own a schedule
             loops.append(repeat(self._attend_schedules, bus.POLL_SECONDS))
+            loops.append(repeat(lambda: bus.db(identities.lapse_absent, timezone.now()), _LAPSE_SECONDS))
         if load_config().clustered:
             loops += [repeat(self.beat, beat_seconds()), repeat(self._reap, beat_seconds())]
         await asyncio.gather(*loops)

@@ -1,4 +1,4 @@
-"""A real OpenID provider on loopback: oidc-provider-mock, in a thread."""
+"""A real OpenID provider on loopback: oidc-provider-mock, in a thread. Run this module to try it by hand."""
 
 import contextlib
 import threading
@@ -41,7 +41,7 @@ class OpenIdProvider:
 
 
 def _fit_to_authlib():
-    """The mock's last release for Python 3.11 uses names that Authlib's server side dropped in 1.10."""
+    """The mock uses names that Authlib's server side dropped in 1.10. Older clients check too little."""
     from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
     from oidc_provider_mock._app import OpenIDCode
 
@@ -53,7 +53,7 @@ def _fit_to_authlib():
 
 
 @contextlib.contextmanager
-def running_provider():
+def running_provider(port=0, *, any_client=False):
     import authlib.deprecate  # which turns its own warnings on, so it comes before the filter
     from werkzeug.serving import make_server
 
@@ -62,8 +62,8 @@ def running_provider():
         import oidc_provider_mock
 
         _fit_to_authlib()
-        app = oidc_provider_mock.app(require_client_registration=True, require_nonce=True)
-    server = make_server("127.0.0.1", 0, app, threaded=True)
+        app = oidc_provider_mock.app(require_client_registration=not any_client, require_nonce=True)
+    server = make_server("127.0.0.1", port, app, threaded=True)
     provider = OpenIdProvider(app, server.server_port)
     (thread := threading.Thread(target=server.serve_forever, args=[0.05])).start()
     try:
@@ -72,3 +72,11 @@ def running_provider():
         provider.http.close()
         server.shutdown()
         thread.join()
+
+
+if __name__ == "__main__":
+    with running_provider(9400, any_client=True) as running, contextlib.suppress(KeyboardInterrupt):
+        for subject, group in (("ann", "it"), ("bob", "finance")):
+            running.know(subject, groups=[group])
+        print(f"The issuer is {running.url}. ann is in the group it, and bob in finance.", flush=True)
+        threading.Event().wait()

@@ -66,13 +66,17 @@ def locked(user_id: int) -> User:
     return _get(user_id)
 
 
-def _revoke_admin(user: User, who: Principal) -> None:
-    """Revoke the tokens and links that an admin made, which would let them back in. Refuse for the last admin."""
-    if is_last_admin(user):
-        raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
+def revoke_made_by(user: User, who: Principal) -> None:
+    """Revoke the tokens and links that an admin made, which would let them back in."""
     Invitation.objects.filter(made_by=user).delete()
     for token in principals.live_tokens().filter(made_by=user):
         tokens.revoke(token, who)
+
+
+def _revoke_admin(user: User, who: Principal) -> None:
+    if is_last_admin(user):
+        raise Refused(409, f"{user} is the last admin. Make somebody else an admin first.")
+    revoke_made_by(user, who)
 
 
 @transaction.atomic

@@ -46,10 +46,13 @@ def holder(request: HttpRequest) -> User:
     return cookies.enrolling(request) or cast(User, request.user)
 
 
+def can_confirm(user: User) -> bool:
+    return user.has_usable_password() or factors.of(user).exists()
+
+
 def ask_to_confirm(request: HttpRequest, then: str) -> HttpResponse | None:
     """Send somebody to confirm who they are, unless they did so recently or have nothing to do it with."""
-    user = holder(request)
-    if cookies.is_recent(request) or not (user.has_usable_password() or factors.of(user).exists()):
+    if cookies.is_recent(request) or not can_confirm(holder(request)):
         return None
     redirect = HttpResponseClientRedirect if "HX-Request" in request.headers else HttpResponseRedirect
     return redirect(via("confirm", then))

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from dashboard.lib.errors import Refused
 from dashboard.services.team import accounts
 from dashboard.services.team.sign_in import cookies, factors
-from dashboard.views.sign_in.common import alone, holder, next_page, origin, via
+from dashboard.views.sign_in.common import alone, can_confirm, holder, next_page, origin, via
 
 
 def _check_password(user: User, password: str) -> None:
@@ -61,7 +61,8 @@ def second_step(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def confirm(request: HttpRequest) -> HttpResponse:
     """Take the second factor, or the password of somebody who has none."""
-    user = holder(request)
+    if not can_confirm(user := holder(request)):
+        return HttpResponseRedirect(next_page(request, "account"))
     if request.method == "GET":
         return _ask(request, user, None, confirming=True)
     try:

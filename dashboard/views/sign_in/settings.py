@@ -17,7 +17,12 @@ from dashboard.services.team.sign_in import cookies, factors, rules, setup
 from dashboard.views.common import needs, refreshed
 from dashboard.views.sign_in.sso import redirect_uri
 
-_LABELS = {"client_id": "Client ID", "default_role": "Everybody else", "hours": "Hours a sign-in lasts"}
+_LABELS = {
+    "client_id": "Client ID",
+    "default_role": "Everybody else",
+    "hours": "Hours a sign-in lasts",
+    "away_days": "Days away",
+}
 
 
 @require_GET

@@ -4,19 +4,21 @@ import base64
 import hashlib
 import socket
 import time
+from datetime import timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
 from dashboard.access import person, role_of
 from dashboard.config import DISCOVERY_PATH, ServerConfig, load_config
-from dashboard.models import AuditEntry, Identity
+from dashboard.models import AuditEntry, Channel, Identity
 from dashboard.services.sessions import lifecycle
 from dashboard.services.team import accounts, people, tokens
-from dashboard.services.team.sign_in import oidc, rules
+from dashboard.services.team.sign_in import identities, oidc, rules
 from tests.support.openid import IGNORED_WARNINGS, running_provider
 from tests.support.team import PASSWORD
 
@@ -177,6 +179,7 @@ def test_an_answer_that_fails_a_check_lets_nobody_in(save, provider, arrive, cli
     assert "nonce" in client.get(provider.authorize(other_nonce, sub="1")).text
     state = dict(parse_qsl(urlsplit(client.get("/sso/start").url).query))["state"]
     assert "cancelled" in client.get("/sso/callback", {"error": "access_denied", "state": state}).text
+    assert "cancelled" in client.get(provider.authorize(client.get("/sso/start").url, action="deny")).text
     assert (holder(client), Identity.objects.count()) == (None, 0)
 
 
@@ -260,6 +263,7 @@ def test_connecting_replaces_every_other_way_in(save, connect, arrive, member, a
         assert 'type="password"' not in each.get("/settings/account").text
         assert each.post("/settings/account", NEW_PASSWORD).status_code == 403
         assert each.get("/settings/account/factors/new").status_code == 403
+        assert each.get("/settings/account/confirm").url == "/settings/account"
     assert Client().post(link, NEW_PASSWORD).status_code == 403
     assert admin_client.post(f"/settings/people/{ann.pk}/link").status_code == 403
     assert not User.objects.get(pk=ann.pk).has_usable_password()
@@ -281,8 +285,32 @@ def test_an_old_cookie_cannot_connect_without_the_password(save, member, client_
 def test_the_last_admin_stays_one(save, connect, arrive):
     connect(by_link(), "1", ["it"])
     assert holder(arrive("1", ["staff"]).client) == ("admin", "admin")
+    token = tokens.make(tokens.NewToken(name="kept", scopes=["admin"]), User.objects.get(username="admin"))
     assert arrive("1", []).status_code == 403
-    assert holder(by_link()) == ("admin", "admin")
+    assert (holder(by_link()), tokens.stored(token)) == (("admin", "admin"), None)
+
+
+def test_all_that_works_without_a_sign_in_lapses_for_somebody_who_stays_away(save, arrive, admin_user):
+    def after(days):
+        identities.lapse_absent(timezone.now() + timedelta(days=days))
+        left = bool(tokens.stored(token)), people.invitations().exists(), Channel.objects.exists()
+        return role_of(User.objects.get(username="ann")), *left
+
+    arrive("ann", ["it"])
+    ann = User.objects.get(username="ann")
+    token, others = (tokens.make(tokens.NewToken(name=str(each), scopes=["run"]), each) for each in (ann, admin_user))
+    people.invite("admin", "", ann)
+    Channel.objects.create(user=ann, address="json://a.example")
+    assert after(30) == ("admin", True, True, True)
+    save(away_days="0")
+    assert after(999) == ("admin", True, True, True)
+    save()
+    assert after(31) == after(32) == ("viewer", False, False, False)
+    assert AuditEntry.objects.filter(summary__startswith="Shut out").count() == 1
+    assert tokens.stored(others)  # of somebody who has a password
+    assert holder(arrive("ann", ["it"]).client) == ("ann", "admin")
+    User.objects.filter(pk=ann.pk).update(last_login=timezone.now() + timedelta(days=40))
+    assert (after(70)[0], after(71)[0]) == ("admin", "viewer")
 
 
 def test_requiring_it_closes_every_door_but_the_link(save, connect, member, admin_user, provider):
@@ -329,9 +357,9 @@ def test_a_sign_in_lasts_its_hours(save, arrive):
 
 
 def test_the_environment_sets_it_up_behind_a_public_address(provider, arrive, environment):
-    form = provider.register("https://pilot.example/sso/callback") | GROUPS | {"required": "true"}
+    form = provider.register("https://pilot.example/sso/callback") | GROUPS | {"required": "true", "away_days": "0"}
     environment(public_url="https://pilot.example/", **{f"oidc_{name}": value for name, value in form.items()})
-    assert holder(arrive("admin").client) == ("admin", "operator")
+    assert (holder(arrive("admin").client), rules.provider().away_days) == (("admin", "operator"), 0)
     admin = by_link()
     assert holder(admin) == ("admin-2", "admin")  # though somebody came before any admin
     assert by_password("admin").status_code == 403

@@ -1,18 +1,20 @@
-"""Finds or makes the person for an account at the provider, and gives them the role of their groups."""
+"""Finds or makes the person for an account at the provider, gives them their groups' role, and shuts leavers out."""
 
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import F, Q
 
 from agentcore.text import shorten
 from dashboard.access import EVERYTHING, Principal, Role, role_of
 from dashboard.lib.errors import Refused
-from dashboard.models import Identity, Invitation
+from dashboard.models import Channel, Identity, Invitation
 from dashboard.services import audit
 from dashboard.services.team import people
-from dashboard.services.team.sign_in import cookies, factors
+from dashboard.services.team.sign_in import cookies, factors, rules
 from dashboard.services.team.sign_in.rules import Provider
 
 SINGLE_SIGN_ON = Principal("single sign-on", "single-sign-on", EVERYTHING)
@@ -29,7 +31,7 @@ class Claims:
 
 def _kept_out(provider: Provider, claims: Claims) -> Refused:
     if not provider.maps_groups:
-        cause = "Nobody new may join by single sign-on."
+        cause = "Nobody new may join by single sign-on: no group has a role here, and everybody else is kept out."
     elif claims.groups is None:
         cause = f"The provider sent no claim named “{provider.groups_claim}”, so no group gives you a role here."
     else:
@@ -44,7 +46,7 @@ def _find(provider: Provider, claims: Claims) -> Identity | None:
 
 def _give_role(user: User, role: Role) -> None:
     if role != "admin" and people.is_last_admin(user):
-        audit.record(SINGLE_SIGN_ON, "people", f"Kept {user} as the last admin, though no group makes them one")
+        audit.record(SINGLE_SIGN_ON, "people", f"Kept {user} as an admin, only because they are the last")
     else:
         people.set_role(user.pk, role, SINGLE_SIGN_ON)
     user.refresh_from_db()
@@ -57,6 +59,15 @@ def _drop_password(user: User) -> None:
         user.save(update_fields=["password"])
     Invitation.objects.filter(user=user).delete()
     factors.forget(user)
+
+
+def _shut_out(user: User, why: str) -> None:
+    """End all that would work for them without a sign-in. The provider can let them back in, so they stay a person."""
+    audit.record(SINGLE_SIGN_ON, "people", why)
+    _give_role(user, "viewer")
+    people.revoke_made_by(user, SINGLE_SIGN_ON)  # also those of the last admin, who keeps the role
+    Channel.objects.filter(user=user).delete()
+    cookies.end_all(user)
 
 
 def _join(provider: Provider, claims: Claims) -> User:
@@ -79,12 +90,10 @@ def _come_back(identity: Identity, provider: Provider, claims: Claims) -> User |
         return Refused(403, "An admin has removed you from this Pilothouse. Ask them to let you back in.")
     Identity.objects.filter(pk=identity.pk).update(groups=claims.groups or [])
     _drop_password(user)  # which they may have set while single sign-on was off
-    role = provider.role_for(claims.groups or [], role_of(user))
-    _give_role(user, role or "viewer")
-    if role:
+    if role := provider.role_for(claims.groups or [], role_of(user)):
+        _give_role(user, role)
         return user
-    cookies.end_all(user)
-    audit.record(SINGLE_SIGN_ON, "people", f"Refused and signed out {user}, who is in no group that has a role")
+    _shut_out(user, f"Refused and signed out {user}, who is in no group that has a role")
     return _kept_out(provider, claims)
 
 
@@ -99,6 +108,21 @@ def arrive(provider: Provider, claims: Claims) -> User:
     if isinstance(outcome, Refused):
         raise outcome
     return outcome
+
+
+def lapse_absent(now: datetime) -> None:
+    """Shut out, once, whoever has stayed away too long. Somebody whom the provider has removed never comes back."""
+    if not ((provider := rules.provider()) and provider.away_days):
+        return
+    since = now - timedelta(days=provider.away_days, hours=provider.hours)
+    absent = Identity.objects.filter(issuer=provider.issuer, user__is_active=True, user__last_login__lt=since)
+    due = absent.filter(Q(lapsed_at=None) | Q(lapsed_at__lt=F("user__last_login")))
+    # The longest absent first, so that the last admin to stay one is the one who was here last.
+    for user_id in list(due.order_by("user__last_login").values_list("user", flat=True)):
+        with transaction.atomic():
+            user = people.locked(user_id)
+            if due.filter(user=user).update(lapsed_at=now):
+                _shut_out(user, f"Shut out {user}, who has not signed in since {user.last_login:%Y-%m-%d}")
 
 
 @transaction.atomic

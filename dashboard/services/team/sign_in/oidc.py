@@ -104,9 +104,15 @@ def begin(request: HttpRequest, provider: Provider, redirect_uri: str, purpose: 
     return str(started["url"])
 
 
+def _check_not_denied(request: HttpRequest) -> None:
+    if request.GET.get("error") == "access_denied":
+        raise Refused(403, "The sign-in was cancelled or denied at the provider.")
+
+
 def purpose_of(request: HttpRequest, provider: Provider) -> dict[str, Any]:
     started = _STATES.get_state_data(request.session, request.GET.get("state"))
     if not started or started["issuer"] != provider.issuer:
+        _check_not_denied(request)  # some providers send no state with a denial
         raise Refused(400, "This sign-in is out of date, or was begun in another browser. Try again.")
     return dict(started["purpose"])
 
@@ -125,8 +131,7 @@ def groups_in(claims: Mapping[str, Any], name: str) -> list[str] | None:
 
 def finish(request: HttpRequest, provider: Provider) -> Claims:
     """Exchange the code that the browser brought back, and return who the provider says that this is."""
-    if request.GET.get("error") == "access_denied":
-        raise Refused(403, "The sign-in was cancelled or denied at the provider.")
+    _check_not_denied(request)
     client = _client(provider)
     with _asking("The sign-in"):
         token = client.authorize_access_token(request)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from dashboard.access import Role
-from dashboard.config import Issuer, SignInHours, load_config
+from dashboard.config import AwayDays, Issuer, SignInHours, load_config
 from dashboard.lib.errors import Refused
 from dashboard.models import Identity, SignInSettings
 
@@ -32,6 +32,7 @@ class Provider(BaseModel, str_strip_whitespace=True):
     viewer_groups: str = Field("", max_length=2000, pattern=_ONE_LINE)
     default_role: Literal["none", "viewer", "operator"] = "none"
     hours: SignInHours = 12
+    away_days: AwayDays = 30  # 0 is never
 
     @property
     def groups(self) -> dict[Role, set[str]]:
@@ -62,8 +63,8 @@ def provider() -> Provider | None:
     """The environment's provider, or else the one in Settings."""
     config = load_config()
     if config.oidc_issuer:
-        given = {name: value for name in Provider.model_fields if (value := getattr(config, f"oidc_{name}"))}
-        return Provider.model_construct(**given)
+        given = {name: getattr(config, f"oidc_{name}") for name in Provider.model_fields}
+        return Provider.model_construct(**{name: value for name, value in given.items() if value not in (None, "")})
     return Provider.model_validate(values) if (values := saved().provider) else None
 
 

@@ -43,6 +43,7 @@ def _describe(provider: Provider) -> str:
         *mapped,
         f"others: {provider.default_role}",
         f"{provider.hours:g} hours",
+        f"lapses after {provider.away_days:g} days away" if provider.away_days else "never lapses",
     ]
     return f"{provider.issuer} as the client {provider.client_id} ({'; '.join(terms)})"
 
