@@ -207,6 +207,7 @@ class Migration(migrations.Migration):
                 ('issuer', models.CharField(max_length=500)),
                 ('subject', models.CharField(max_length=255)),
                 ('groups', models.JSONField(default=list)),
+                ('lapsed_at', models.DateTimeField(null=True)),
                 ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
