@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from django.apps import apps
 
+from dashboard.audiences import admits
 from dashboard.config import load_config
 from dashboard.lib.errors import Refused
 
@@ -54,8 +55,7 @@ class Principal:
 
     def sees(self, owner: str, audience: str | None) -> bool:
         """Whether they see a session with that owner. `audience` is its `Audience.keys`, if it is private."""
-        is_admitted = audience is None or not {self.key, "everyone"}.isdisjoint(audience.split())
-        return is_admitted and (self.sees_all or owner == self.key)
+        return admits(audience, self.key) and (self.sees_all or owner == self.key)
 
     def visible(self, rows: Rows, owner_column: str = "owner") -> Rows:
         """The rows that they see: sessions, or with `session__owner` rows that belong to a session."""

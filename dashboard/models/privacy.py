@@ -5,13 +5,7 @@ from functools import cache
 from django.db import models
 from django.db.models import Q, QuerySet
 
-EVERYONE = "everyone"
-ANYBODY = "anybody"  # a key that nobody has, so that what it may see, all may see
-
-
-def admits(audience: str | None, key: str) -> bool:
-    """Whether the key is in an audience's `keys`. With no audience, nothing is private."""
-    return audience is None or not {key, EVERYONE}.isdisjoint(audience.split())
+from dashboard.audiences import EVERYONE
 
 
 class Audience(models.Model):

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from agentcore import states
 from agentcore.stored_events import with_facts
+from dashboard.audiences import ANYBODY, admits
 from dashboard.models.fields import EncryptedJSONField, new_id
-from dashboard.models.privacy import ANYBODY, Audience, FromProfile, admits
+from dashboard.models.privacy import Audience, FromProfile
 from dashboard.models.vault import Profile
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from dashboard.audiences import EVERYONE
 from dashboard.models.fields import EncryptedJSONField
-from dashboard.models.privacy import EVERYONE as EVERYONE
 from dashboard.models.privacy import Audience
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from dashboard.access import BUILT_IN_KEYS, Principal
-from dashboard.models.privacy import EVERYONE
+from dashboard.audiences import EVERYONE
 from dashboard.services.records import drafts, visibility
 from dashboard.services.sessions import undecidable
 

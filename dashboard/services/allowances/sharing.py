@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from agentcore.text import clean
 from dashboard.access import Principal
+from dashboard.audiences import EVERYONE
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Allowance
 from dashboard.models.privacy import hidden_from
-from dashboard.models.vault import EVERYONE
 from dashboard.services.allowances import standing
 
 _NO_SUCH = "There is no such allowance."

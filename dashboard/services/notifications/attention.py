@@ -14,9 +14,10 @@ from agentcore import states
 from agentcore.text import shorten
 from dashboard import bus
 from dashboard.access import Principal
+from dashboard.audiences import ANYBODY, admits
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Approval, Event, Session
-from dashboard.models.privacy import ANYBODY, Audience, admits, hidden_from
+from dashboard.models.privacy import Audience, hidden_from
 from dashboard.services.records import visibility
 
 Summary = dict[str, Any]

@@ -4,9 +4,9 @@ from datetime import timedelta
 from typing import Any
 
 from agentcore import states
+from dashboard.audiences import ANYBODY, admits
 from dashboard.lib import sql
 from dashboard.models import Session, SkillJob
-from dashboard.models.privacy import ANYBODY, admits
 from dashboard.services.notifications import notices, outbox, webhooks
 from dashboard.services.sessions import undecidable
 

@@ -11,8 +11,9 @@ from django.utils import timezone
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import BUILT_IN_KEYS, key_of, role_of
+from dashboard.audiences import ANYBODY, admits
 from dashboard.models import Approval, Channel, Delivery, Token, Webhook
-from dashboard.models.privacy import ANYBODY, Audience, admits
+from dashboard.models.privacy import Audience
 from dashboard.services.notifications.notices import Event, Notice, as_text
 from dashboard.services.records import visibility
 

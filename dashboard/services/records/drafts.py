@@ -5,9 +5,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
+from dashboard.audiences import ANYBODY
 from dashboard.lib.errors import Refused
 from dashboard.models import Skill, SkillVersion
-from dashboard.models.privacy import ANYBODY, hidden_from
+from dashboard.models.privacy import hidden_from
 
 
 def hidden(key: str) -> QuerySet[SkillVersion]:

@@ -4,8 +4,9 @@ from django.db import transaction
 
 from agentcore.events import Notice
 from dashboard.access import TERMINAL_KEY
+from dashboard.audiences import ANYBODY, admits
 from dashboard.models import Approval, Profile, Session
-from dashboard.models.privacy import ANYBODY, Audience, admits
+from dashboard.models.privacy import Audience
 from dashboard.services import audit, principals
 from dashboard.services.records import log
 

@@ -12,9 +12,10 @@ from itertools import islice
 from django.db.models import Q, QuerySet
 
 from agentcore.skills.definition import Definition
+from dashboard.audiences import ANYBODY
 from dashboard.config import load_config
 from dashboard.models import SkillJob, SkillRun
-from dashboard.models.privacy import ANYBODY, hidden_from
+from dashboard.models.privacy import hidden_from
 from dashboard.services.skills.runs import RESUMABLE
 
 _BATCH = 500

@@ -14,9 +14,9 @@ from agentcore.security.gate.rules import Rule
 from agentcore.skills.definition import Definition
 from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
+from dashboard.audiences import ANYBODY
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Release, Session, Skill, SkillRun, SkillVersion
-from dashboard.models.privacy import ANYBODY
 from dashboard.services import audit, voters
 from dashboard.services.records import drafts
 

@@ -5,9 +5,10 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from dashboard.access import Principal
+from dashboard.audiences import admits
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Profile
-from dashboard.models.privacy import Audience, admits
+from dashboard.models.privacy import Audience
 from dashboard.services import audit
 from dashboard.services.records import sources
 from dashboard.services.team import sharing

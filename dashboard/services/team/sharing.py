@@ -9,9 +9,10 @@ from django.utils import timezone
 from agentcore.text import clean, shorten
 from dashboard import bus
 from dashboard.access import Principal, key_of
+from dashboard.audiences import EVERYONE
 from dashboard.lib.errors import Refused
 from dashboard.models import Allowance, Owned, Profile, Secret, Session, Token
-from dashboard.models.privacy import EVERYONE, Audience
+from dashboard.models.privacy import Audience
 from dashboard.services import audit, principals
 from dashboard.services.sessions import lifecycle, undecidable
 from dashboard.services.team import revocation, tokens

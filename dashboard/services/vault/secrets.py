@@ -11,9 +11,9 @@ from agentcore.security.network.sites import check_host_pattern
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
+from dashboard.audiences import EVERYONE
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Guest, Secret, Session
-from dashboard.models.vault import EVERYONE
 from dashboard.services import audit
 
 # Redaction confirms a guess, so other people's sessions redact only a value that is too long to guess.
