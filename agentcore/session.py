@@ -76,6 +76,7 @@ class Session:
         self._executor = Executor(context, host, max((getattr(event, "step", 0) for event in past), default=0))
         self._agent = Agent(self._executor, host, past)
         self.live_view = LiveView(self._executor, self._agent.history.add)
+        self.live_view.on_navigate.append(lambda _: state.sign_ins.end())  # as when the agent opens an address
         self.teaching = DemonstrationRecorder(self._executor, self.live_view)
         self._replayer = Replayer(self._executor, host, tracker, self._wait_until_free)
         self._host = host

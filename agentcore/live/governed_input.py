@@ -47,7 +47,7 @@ async def _announce(state: GateState, tab: Tab, given: Mouse | Touch | Key | Tex
         case Key(event="down" | None) if (key := given.key.rpartition("+")[2]) in _PRESSING_KEYS:
             await _press_key(state, tab, "Enter" if "Enter" in key else "Space")
         case Key(event="down" | None) | Text():
-            by_hand.note_typing(state, tab)
+            await by_hand.note_typing(state, tab, given.key if isinstance(given, Key) else given.text)
 
 
 async def _press_at(state: GateState, tab: Tab, x: float, y: float, gesture: str) -> None:
@@ -58,7 +58,7 @@ async def _press_at(state: GateState, tab: Tab, x: float, y: float, gesture: str
 async def _press_key(state: GateState, tab: Tab, key: str) -> None:
     facts = await (await focused_element(tab)).facts()
     if facts.editable and key == "Space":
-        by_hand.note_typing(state, tab)
+        await by_hand.note_typing(state, tab, " ")
         return
     submits = key == "Enter" and facts.tag == "input" and facts.role != "button"
     intent = Intent("submit" if submits else "activate", facts, gesture=key if facts.editable else "")

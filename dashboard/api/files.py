@@ -21,7 +21,7 @@ class TextFile(BaseModel):
 
 
 def _write(request: HttpRequest, session_id: str, path: str, content: bytes) -> dict[str, Any]:
-    permissions.check_files(session_id, caller(request))
+    permissions.admit_file(session_id, caller(request))
     return {"path": workspaces.put(lifecycle.usable_session(session_id).pk, {path: content})[0], "size": len(content)}
 
 

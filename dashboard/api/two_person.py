@@ -4,30 +4,27 @@ from typing import Any
 
 from django.http import HttpRequest, JsonResponse
 
-from dashboard.access import Principal
 from dashboard.api.base import api, caller
 from dashboard.models import Requirement
-from dashboard.services import voters
 from dashboard.services.team import agreements, requirements
 
 
-def _document(row: Requirement, approvers: list[Principal]) -> dict[str, Any]:
+def _document(row: Requirement) -> dict[str, Any]:
     return {
         **{name: getattr(row, name) for name in ("id", "site", "author_may_agree", "set_by", "created_at")},
         "profile": row.profile and row.profile.label,
-        "warning": requirements.warning(row, approvers) or None,
+        "warning": requirements.warning(row) or None,
     }
 
 
 @api.get("/v1/requirements", summary="List where two people must agree", tags=["approvals"])
 def list_requirements(request: HttpRequest) -> dict[str, Any]:
-    rows, approvers = requirements.listed(caller(request)), voters.approvers()
-    return {"items": [_document(each, approvers) for each in rows], "next": None}
+    return {"items": list(map(_document, requirements.listed(caller(request)))), "next": None}
 
 
 @api.post("/v1/requirements", summary="Require two people for a site or a profile", tags=["approvals"])
 def set_requirement(request: HttpRequest, body: requirements.NewRequirement) -> JsonResponse:
-    return JsonResponse(_document(requirements.put(body, caller(request)), voters.approvers()), status=201)
+    return JsonResponse(_document(requirements.put(body, caller(request))), status=201)
 
 
 @api.delete("/v1/requirements/{requirement_id}", summary="Lift a requirement for two people", tags=["approvals"])

@@ -8,6 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from agentcore.security.gate.cards import Question
 from dashboard.presenters import diffs, missed_limits
+from dashboard.presenters.tallies import tally_line
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 
@@ -34,16 +35,6 @@ def card_lines(card: dict[str, Any]) -> list[str]:
     if card.get("required", 1) > 1:
         lines.append(f"  {tally_line(card)}")
     return list(map(_one_line, lines))
-
-
-def tally_line(tally: dict[str, Any]) -> str:
-    """Who has agreed and who is awaited, from a card's event or a vote's."""
-    if tally["required"] < 2:
-        return "One person’s yes is enough now."
-    agreed = f" Agreed: {', '.join(tally['agreed'])}." if tally["agreed"] else ""
-    awaited = f" Awaited: {', '.join(tally['awaited'])}." if tally["awaited"] else ""
-    too_few = " Too few people can approve this." if tally["votes"] + len(tally["awaited"]) < 2 else ""
-    return f"Two people must agree ({tally['votes']} of 2).{agreed}{awaited}{too_few}"
 
 
 def request_lines(card: dict[str, Any]) -> list[str]:

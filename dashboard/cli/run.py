@@ -10,8 +10,9 @@ from typing import Any
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from dashboard.cli.card import card_lines, plain_text, request_lines, tally_line
+from dashboard.cli.card import card_lines, plain_text, request_lines
 from dashboard.cli.client import Client
+from dashboard.presenters.tallies import tally_line
 
 _HELP = """Type a task and press Enter. Later tasks go on in the same browser.
 When the agent asks something, type your answer. Ctrl+C stops a task.

@@ -29,11 +29,10 @@ class Requirement(models.Model):
 
 
 class Author(models.Model):
-    """A person or a token that has worked in a session without being its owner or a guest."""
+    """A person or a token that started a session, held its controls or gave it a file or work, and may be no guest."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="authors", db_index=False)
     key = models.CharField(max_length=100)
-    by_hand = models.BooleanField()  # they held the controls, so they are an author only of what is done by hand
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["session", "key", "by_hand"], name="an_author_is_listed_once")]
+        constraints = [models.UniqueConstraint(fields=["session", "key"], name="an_author_is_listed_once")]

@@ -138,6 +138,8 @@ def chat_reply(session: Session) -> dict[str, Any]:
         reply |= {"status": "needs_input", "reason": pending.question["reason"] if pending else session.reason}
         if pending:
             reply["approval_id"] = pending.id
+        if pending and pending.quorum:
+            reply |= votes.tally(pending).as_json()
         if pending and (warning := undecidable.warning_for(session)):
             reply["warning"] = warning
         if picture := pictures.read(session.id, pending.question["action"]["picture"] if pending else session.picture):

@@ -181,7 +181,7 @@ def decision_on(approval_id: str) -> Decision | None:
     by = approval.decided_by or "Pilothouse"
     answer: dict[str, Any] = {"note": approval.note, "scope": approval.scope, "effect": approval.effect}
     if status == "approved" and approval.quorum:
-        answer["backing"] = backing = votes.backing(approval)
+        answer["backing"] = backing = votes.backing(approval_id)
         by = backing.by or by  # the column may have cut two long names
     return Decision.model_validate({"approval_id": approval.id, "status": status, "by": by, **answer})
 

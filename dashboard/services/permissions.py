@@ -87,7 +87,7 @@ def admit(session_id: str, who: Principal) -> None:
     if not (who.is_admin and access.owner in BUILT_IN_KEYS):
         _add_guest(session_id, who)
     elif who.key not in BUILT_IN_KEYS:
-        voters.note_author(session_id, who.key, by_hand=False)
+        voters.note_author(session_id, who.key)
 
 
 def _typeable(session_id: str) -> set[str]:
@@ -111,6 +111,12 @@ def check_files(session_id: str, who: Principal) -> None:
     """Refuse the workspace to a caller who may not use the profile, since it can hold saved login state."""
     who.require("run")
     _check_logins(_access(session_id, who), who)
+
+
+def admit_file(session_id: str, who: Principal) -> None:
+    """Check a caller who puts a file into the workspace. The session may send it, so they become an author."""
+    check_files(session_id, who)
+    voters.note_author(session_id, who.key)
 
 
 def may_see_logins(session_id: str, who: Principal) -> bool:

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 
 from agentcore.security.gate.quorum import ALONE, Backing, Quorum
 from dashboard.access import BUILT_IN_KEYS, ROLES, Principal, key_of, role_of
+from dashboard.audiences import admits
 from dashboard.lib.errors import Refused
 from dashboard.models import Author, Guest, Session, Token
 from dashboard.models.votes import Vote
@@ -43,6 +44,13 @@ def approvers() -> list[Principal]:
     return [Principal(str(user), key_of(user), ROLES[role], role) for user, role in roles if "approve" in ROLES[role]]
 
 
+def approvers_in(audience: str | None) -> list[Principal]:
+    """The people who could vote on a card of that audience, themselves or by a token that is in it."""
+    members = (principals.with_key(key) for key in (audience or "").split() if key.startswith("token-"))
+    makers = _people_behind([each.key for each in members if each and "approve" in each.scopes])
+    return [each for each in approvers() if admits(audience, each.key) or each.key in makers]
+
+
 def _people_behind(keys: Iterable[str]) -> set[str]:
     """The keys of the people among these, and of the makers of the tokens, revoked or not."""
     numbers = [number for kind, _, number in (key.partition("-") for key in keys) if kind == "token"]
@@ -72,26 +80,25 @@ def check_counts(who: Principal) -> Principal:
     return person
 
 
-def counted(votes: Iterable[Vote], admits: Callable[[Voter], bool] = lambda voter: True) -> list[Voter]:
+def counted(votes: Iterable[Vote], counts: Callable[[Voter], bool] = lambda voter: True) -> list[Voter]:
     """The first vote of each person, of those whose credential and person may still approve."""
     voters: dict[str, Voter] = {}
     for vote in votes:
         credential = principals.with_key(vote["key"])
-        if credential and (person := _person_of(credential)) and admits(voter := Voter(person, credential, vote)):
+        if credential and (person := _person_of(credential)) and counts(voter := Voter(person, credential, vote)):
             voters.setdefault(person.key, voter)
     return list(voters.values())
 
 
-def note_author(session_id: str, key: str, *, by_hand: bool) -> None:
-    Author.objects.bulk_create([Author(session_id=session_id, key=key, by_hand=by_hand)], ignore_conflicts=True)
+def note_author(session_id: str, key: str) -> None:
+    Author.objects.bulk_create([Author(session_id=session_id, key=key)], ignore_conflicts=True)
 
 
 class InSession:
     """Weighs votes for one session. It asks the database nothing until two people have voted."""
 
-    def __init__(self, session_id: str, *, by_hand: bool = False) -> None:
+    def __init__(self, session_id: str) -> None:
         self._session_id = session_id
-        self._by_hand = by_hand
         self._known: dict[tuple[str, ...], Backing] = {}
 
     @cached_property
@@ -99,7 +106,7 @@ class InSession:
         """The keys of its owner, its schedule's owner and whoever else gave it work, each as a person."""
         owners = Session.objects.filter(pk=self._session_id).values_list("owner", "schedule__owner").first() or ()
         guests = Guest.objects.filter(session_id=self._session_id).values_list("key", flat=True)
-        others = Author.objects.filter(session_id=self._session_id, by_hand__in={False, self._by_hand})
+        others = Author.objects.filter(session_id=self._session_id)
         return _people_behind([*filter(None, owners), *guests, *others.values_list("key", flat=True)])
 
     def backing(self, votes: list[Vote]) -> Backing:

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db import transaction
 
-from agentcore.security.gate.quorum import Backing, Quorum
+from agentcore.security.gate.quorum import ALONE, Backing, Quorum
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal
+from dashboard.audiences import ANYBODY, admits
 from dashboard.lib.errors import Refused
 from dashboard.models import Approval, Session
 from dashboard.models.privacy import Audience
@@ -19,6 +20,8 @@ from dashboard.services.answers import Answer
 from dashboard.services.records import log
 from dashboard.services.vault import secrets
 from dashboard.services.voters import Voter
+
+SHARE_IT = "Share its profile with an operator in Settings → Profiles, or the card will expire."
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,20 @@ class Tally:
     voters: list[Voter] = field(default_factory=list)
     awaited: list[Principal] = field(default_factory=list)
     authors: list[Principal] = field(default_factory=list)  # who could approve, and do not count here
+    is_private: bool = False
 
     @property
     def missing(self) -> int:
         return self.required - len(self.agreed)
+
+    @property
+    def shortage(self) -> str:
+        """Say so if too few people are left to agree, and what helps."""
+        if self.required < 2 or len(self.awaited) >= self.missing:
+            return ""
+        if self.is_private:
+            return f"Too few people who may see this private session can approve. {SHARE_IT}"
+        return "Too few people can approve this. An admin can add somebody, or change the requirement in Settings."
 
     @property
     def version(self) -> str:
@@ -50,20 +63,12 @@ class _Electorate:
 
     def __init__(self, approval: Approval) -> None:
         session = Session.objects.filter(pk=approval.session_id)
-        self._owner = session.values_list("owner", flat=True).first() or ""
         audience = Audience.objects.filter(pk__in=session.values("source_profile"))
-        self._audience = audience.values_list("keys", flat=True).first()
-        self.barred = _in_session(approval).authors if approval.quorum == Quorum.TWO_OTHERS else set()
+        self.audience = audience.values_list("keys", flat=True).first()
+        self.barred = voters.InSession(approval.session_id).authors if approval.quorum == Quorum.TWO_OTHERS else set()
 
-    def sees(self, who: Principal) -> bool:
-        return who.sees(self._owner, self._audience)
-
-    def admits(self, voter: Voter) -> bool:
-        return voter.person.key not in self.barred and self.sees(voter.credential)
-
-
-def _in_session(approval: Approval) -> voters.InSession:
-    return voters.InSession(approval.session_id, by_hand=approval.card.by_hand)
+    def counts(self, voter: Voter) -> bool:
+        return voter.person.key not in self.barred and admits(self.audience, voter.credential.key)
 
 
 def tally(approval: Approval) -> Tally:
@@ -72,11 +77,12 @@ def tally(approval: Approval) -> Tally:
     if approval.status != "pending":
         return Tally(2, [each["name"] for each in approval.votes])
     electorate = _Electorate(approval)
-    agreed = voters.counted(approval.votes, electorate.admits)
+    agreed = voters.counted(approval.votes, electorate.counts)
     done = {each.person.key for each in agreed}
-    others = [each for each in voters.approvers() if electorate.sees(each) and each.key not in done]
+    others = [each for each in voters.approvers_in(electorate.audience) if each.key not in done]
     awaited = [each for each in others if each.key not in electorate.barred]
-    return Tally(2, list(map(str, agreed)), agreed, awaited, [each for each in others if each not in awaited])
+    authors = [each for each in others if each not in awaited]
+    return Tally(2, list(map(str, agreed)), agreed, awaited, authors, not admits(electorate.audience, ANYBODY))
 
 
 def announce(approval: Approval, by: str = "") -> None:
@@ -100,7 +106,7 @@ def cast(approval: Approval, who: Principal, answer: Answer) -> list[Voter]:
     if person.key in electorate.barred:
         problem = "Two people besides this work’s authors must agree to it"
         raise Refused(403, f"{through}{problem}, and {f'{person.name} is' if through else 'you are'} an author.")
-    earlier = voters.counted(approval.votes, electorate.admits)
+    earlier = voters.counted(approval.votes, electorate.counts)
     if any(each.person.key == person.key for each in earlier):
         subject = f"{through}They have" if through else "You have"
         raise Refused(409, f"{subject} agreed already. This waits for a second person.")
@@ -148,9 +154,10 @@ def outcome(agreed: list[Voter]) -> Answer:
     return answers.in_common(first, second).model_copy(update={"note": notes})
 
 
-def backing(approval: Approval) -> Backing:
+def backing(approval_id: str) -> Backing:
     """How the votes of an approved card count now."""
-    return _in_session(approval).backing(approval.votes)
+    found = Approval.objects.filter(pk=approval_id).values_list("session", "votes").first()
+    return voters.InSession(found[0]).backing(found[1]) if found else ALONE
 
 
 def recount() -> None:

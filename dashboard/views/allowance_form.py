@@ -18,7 +18,7 @@ from dashboard.presenters.allowances import line_in_words
 from dashboard.services import approvals, permissions
 from dashboard.services.allowances import grants, keeping
 from dashboard.views.allowance_terms import terms_in
-from dashboard.views.approvals import get_approval, note_in
+from dashboard.views.approvals import answered_card, get_approval, note_in
 from dashboard.views.common import needs
 
 _LONGEST_TITLE = 200
@@ -101,4 +101,4 @@ def grant(request: HttpRequest, approval_id: str) -> HttpResponse:
         approval = approvals.decide(approval.pk, who, answer)
         if request.POST.get("keep") and not approval.quorum:
             keeping.keep(approval.session.own_allowances.filter(owner=who.key).latest("created_at").pk, who)
-    return render(request, "dashboard/approval_card.html", {"approval": approval})
+    return answered_card(request, approval)

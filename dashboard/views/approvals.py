@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from agentcore.text import clean
@@ -38,6 +39,12 @@ def note_in(request: HttpRequest) -> str:
     return note
 
 
+def answered_card(request: HttpRequest, approval: Approval) -> HttpResponse:
+    """The card after an answer. Away from its session's page, it keeps the link to that session."""
+    in_inbox = reverse("approvals") in request.headers.get("HX-Current-URL", "")
+    return render(request, "dashboard/approval_card.html", {"approval": approval, "in_inbox": in_inbox})
+
+
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/approvals.html", _inbox(person(request.user)))
@@ -59,7 +66,7 @@ def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
     if decision == "join":
         (who := person(request.user)).require("approve")
         same = votes.joining(get_approval(approval_id), scope, note_in(request))
-        return render(request, "dashboard/approval_card.html", {"approval": approvals.decide(approval_id, who, same)})
+        return answered_card(request, approvals.decide(approval_id, who, same))
     if decision not in ("approve", "deny", "read"):
         raise Refused(400, "Choose Approve or Deny.")
     answer = {"decision": decision, "scope": scope or "once", "note": note_in(request)}
@@ -67,4 +74,4 @@ def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
         answer |= {"decision": "approve", "effect": "read", "any_field": forms.field(request, "any_field") or "false"}
     checked = forms.validate(approvals.Answer, answer, any_field="The same for typing in any field of this page")
     approval = approvals.decide(approval_id, person(request.user), checked)
-    return render(request, "dashboard/approval_card.html", {"approval": approval})
+    return answered_card(request, approval)

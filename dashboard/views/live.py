@@ -31,7 +31,7 @@ def downloads(request: HttpRequest, session_id: str) -> HttpResponse:
 @require_POST
 def upload(request: HttpRequest, session_id: str) -> JsonResponse:
     """Save one file from the operator's machine under uploads/ in the workspace."""
-    permissions.check_files(lifecycle.usable_session(session_id).pk, person(request.user))
+    permissions.admit_file(lifecycle.usable_session(session_id).pk, person(request.user))
     file, path = request.FILES.get("file"), forms.field(request, "path")
     if file is None or not path or {"", ".."} & set(path.split("/")):
         raise Refused(400, "An upload needs a file, and a path for it.")

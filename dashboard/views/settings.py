@@ -14,7 +14,7 @@ from dashboard.access import Principal, person
 from dashboard.lib import forms
 from dashboard.models import Owned, Profile
 from dashboard.services import profile_changes
-from dashboard.services.team import policy_limits, sharing
+from dashboard.services.team import policy_limits, requirements, sharing
 from dashboard.services.vault import profiles, secrets
 from dashboard.views.common import needs, refreshed
 
@@ -58,6 +58,8 @@ def profiles_page(request: HttpRequest) -> HttpResponse:
     for row in context["rows"]:
         profile = row["thing"]
         row["sites"] = profiles.sites_in(profile)
+        if requirement := getattr(profile, "requirement", None):
+            row["needs_two"], row["too_few"] = True, requirements.warning(requirement)
         if row["may_change"] and (who.is_admin or not profile_changes.is_limited(profile)):
             row["may_rename"] = profile.key.startswith("name:")
             row["before_deleting"] = _before_deleting(profile)

@@ -17,7 +17,7 @@ from dashboard.views.common import needs, refreshed
 @needs("admin")
 def page(request: HttpRequest) -> HttpResponse:
     who, approvers = person(request.user), voters.approvers()
-    rows = [(each, requirements.warning(each, approvers)) for each in requirements.listed(who)]
+    rows = [(each, requirements.warning(each)) for each in requirements.listed(who)]
     context = {"rows": rows, "approvers": approvers, "profiles": profiles.listed(who)}
     return render(request, "dashboard/settings/two_person.html", context)
 

@@ -53,7 +53,7 @@ class ControlsHolder:
         await self.release()
         await bus.db(approvals.deny_all, self._session_id, wanting.name, "They took the controls.")
         await bus.db(audit.record, wanting.name, "takeover", "Took the controls", self._session_id)
-        await bus.db(voters.note_author, self._session_id, wanting.key, by_hand=True)
+        await bus.db(voters.note_author, self._session_id, wanting.key)
         await self._live_view.hand_to(wanting.name, viewer)
         self._holder = wanting
 

@@ -28,7 +28,7 @@ from dashboard.demo.script import demo_model
 from dashboard.lib import outages
 from dashboard.models import Session
 from dashboard.models.fields import new_id
-from dashboard.services import approvals
+from dashboard.services import approvals, votes
 from dashboard.services.permits import grants
 from dashboard.services.queue import leases
 from dashboard.services.records import handed_over, log, pictures
@@ -204,6 +204,9 @@ class DatabaseHost:
 
     async def backing_of_release(self, release_id: str) -> Backing:
         return await bus.db(versions.backing, release_id, self._row.pk)
+
+    async def backing_of_approval(self, approval_id: str) -> Backing:
+        return await bus.db(votes.backing, approval_id)
 
     async def offer_repair(self, run: Run, repaired: Definition, note: str) -> int:
         return await bus.db(versions.offer_repair, run.release_id, repaired, note, self._row.pk)

@@ -14,6 +14,7 @@ from agentcore.llm.scripted import ScriptedModel
 from agentcore.security.gate.allowances.matching import NoRoom
 from agentcore.security.gate.cards import Decision
 from agentcore.security.gate.permits import Permits, UnboundRule
+from agentcore.security.gate.quorum import ALONE
 from agentcore.session import Session
 from agentcore.skills.compiler import compile_skill
 from agentcore.skills.host import Run
@@ -52,7 +53,7 @@ class MemoryHost:
         self.script, self.classifier, self.sees = [], None, False
         self.amendments, self.transcripts = {}, {}
         self.queued_runs, self.saved_runs, self.release_rules, self.repairs = [], [], set(), []
-        self.lines = []
+        self.lines, self.backing = [], ALONE
         self.decisions = asyncio.Queue()
 
     async def record(self, event):
@@ -133,6 +134,9 @@ class MemoryHost:
 
     async def granted(self, release_id):
         return self.release_rules
+
+    async def backing_of_approval(self, approval_id):
+        return self.backing
 
     async def offer_repair(self, run, repaired, note):
         self.repairs.append(repaired)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from weakref import WeakKeyDictionary
 
-from agentcore.browser.reading.facts import Box, Edit
+from agentcore.browser.reading.facts import Box, Edit, Facts
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import Blocked
@@ -34,7 +34,7 @@ class PageRecord:
     acted_on: bool = False
     background: BackgroundTraffic = field(default_factory=BackgroundTraffic)
     edits: dict[World, list[Edit]] = field(default_factory=dict)  # of each frame worked in, as last read
-    rules: list[Permit] = field(default_factory=list)
+    rules: dict[str, list[Permit]] = field(default_factory=dict)  # by the approval that made them
     denied_shapes: set[tuple[object, ...]] = field(default_factory=set)  # until the next action
     denied_own_calls: set[tuple[object, ...]] = field(default_factory=set)
     left_at: float = 0.0  # when a request for the next page was last let go
@@ -102,6 +102,7 @@ class GatedAction:
     failure: Blocked | None = None
     ended: float | None = None
     dialog: object = None  # the one that it left open
+    typing: tuple[Facts, str] | None = None  # by hand: the field, and what it holds if no key has moved the caret
 
     @property
     def cause(self) -> Cause:

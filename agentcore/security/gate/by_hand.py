@@ -1,8 +1,12 @@
 """Tells the gate what a person does by hand where two must agree, since their calls are judged like the agent's."""
 
+import contextlib
 from time import monotonic
 
+from agentcore.browser.reading.elements import focused_element
+from agentcore.browser.reading.facts import Facts
 from agentcore.browser.tab import Tab
+from agentcore.errors import ActionError
 from agentcore.security.gate.activity import GatedAction
 from agentcore.security.gate.intent import Intent
 from agentcore.security.gate.risk import find_risk
@@ -18,7 +22,8 @@ def is_governed(state: GateState, tab: Tab) -> bool:
 
 def _begin(state: GateState, tab: Tab, summary: str, intent: Intent) -> GatedAction:
     action = GatedAction("by_hand", f"{summary}, by hand", intent, tab=tab, page_url=tab.url)
-    action.page, action.use, action.risk = state.activity.page(tab), use_of(intent, tab.url), find_risk(intent)
+    action.page, action.use = state.activity.page(tab), use_of(intent, tab.url)
+    action.risk = None if state.sign_ins.is_next_step(intent) else find_risk(intent)
     state.activity.begin(action)
     action.ended = monotonic()
     action.page.denied_shapes.clear()
@@ -31,6 +36,7 @@ def note_use(state: GateState, tab: Tab, summary: str, intent: Intent) -> None:
     """Note a control that is about to be worked."""
     action = _begin(state, tab, summary, intent)
     if action.risk and intent.verb in ("activate", "submit"):
+        state.sign_ins.end()
         state.activity.watch_reads_after(action)
 
 
@@ -41,13 +47,29 @@ def note_unknown_use(state: GateState, tab: Tab) -> None:
     state.activity.watch_reads_after(action)
 
 
-def note_typing(state: GateState, tab: Tab) -> None:
-    """Note a keystroke. The page is not asked, so typing stays fast."""
-    latest = state.activity.latest
-    if latest and latest.intent is _TYPING and latest.tab is tab and not latest.covered:
-        latest.ended = monotonic()
-    else:
-        _begin(state, tab, "Typing", _TYPING)
+async def note_typing(state: GateState, tab: Tab, typed: str) -> None:
+    """Note a text or the name of a key. The page is asked only where a run of characters begins, so typing is fast."""
+    action = state.activity.latest
+    if not (action and action.intent is _TYPING and action.page is state.activity.page(tab) and not action.covered):
+        action = _begin(state, tab, "Typing", _TYPING)
+    action.ended, known, action.typing = monotonic(), action.typing, None
+    is_character = len(typed) == 1
+    if not (known := known if known and is_character else await _focused_field(tab)):
+        return
+    field, held = known
+    if not field.kind:  # else a code that confirms what was typed here could pass as a second factor
+        state.sign_ins.end()
+    state.typed_by_hand.note(field, held + typed, *([] if is_character else [held]))
+    action.typing = (field, held + typed) if is_character else None
+
+
+async def _focused_field(tab: Tab) -> tuple[Facts, str] | None:
+    """The text field that has the focus, with its value. A page whose form is held answers nothing."""
+    if not tab.network.holding_navigation:
+        with contextlib.suppress(ActionError):
+            facts = await (await focused_element(tab)).facts()
+            return (facts, facts.field.after if facts.field else "") if facts.editable else None
+    return None
 
 
 def note_confirmed(state: GateState, tab: Tab, message: str) -> None:

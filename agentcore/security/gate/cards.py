@@ -89,7 +89,6 @@ class Question(BaseModel):
     outside: Outside | None = None  # the limit of an allowance that the calls do not keep
     places: list[str] = []  # the origins that it concerns, by which a requirement for two people is found
     quorum: Quorum = Field(Quorum.ONE, exclude=True)  # as it is asked. The host keeps it, since it can change
-    by_hand: bool = False  # somebody who held the controls has caused it, or may have filled it in
 
     # What may be remembered of a yes.
     permits: list[Permit] = []  # as known reads, or as rules

@@ -196,7 +196,7 @@ class GroupDecider:
         if decision.scope == "action" and question.may_cover_action and action:
             action.grant = Grant(consent, frozenset(site_of(each.call.url) for each in calls))
         if decision.scope == "page" and question.rule:
-            calls[0].page.rules += [each.model_copy(update={"backing": consent.backing}) for each in question.permits]
+            calls[0].page.rules[decision.approval_id] = question.permits
         if reaches_beyond_card(state, calls):
             for pending in calls:
                 if signs_in(state, pending):

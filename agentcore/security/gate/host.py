@@ -48,6 +48,9 @@ class GateHost(Protocol):
     async def backing_of_release(self, release_id: str) -> Backing:
         """The people behind those rules."""
 
+    async def backing_of_approval(self, approval_id: str) -> Backing:
+        """The people behind a yes, as they count now."""
+
     async def secrets(self) -> list[Secret]: ...
 
     async def security_model(self) -> Model | None: ...

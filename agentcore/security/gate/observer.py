@@ -30,6 +30,7 @@ class Observer:
 
     def note_arrival(self, pending: PendingCall) -> None:
         """Note what cannot be told later: which actions are recent, and who holds the controls."""
+        self._state.typed_by_hand.pass_on()
         activity, page = self._state.activity, pending.page
         pending.operator, pending.page_was_untouched = self._controls.operator or "", not page.acted_on
         pending.latest_step, pending.page_was_worked_by_hand = activity.step, page.worked_by_hand
@@ -65,7 +66,8 @@ class Observer:
     async def load_permits(self, pending: PendingCall) -> None:
         origins = {origin_of(pending.page.url), *(action.use.origin for action in pending.actions if action.use)}
         stored = await self._state.permits(origins, self._required(pending))
-        pending.permits = replace(stored, rules=(*stored.rules, *pending.page.rules))
+        of_page = await self._state.rules_of(pending.page, pending.required)
+        pending.permits = replace(stored, rules=(*stored.rules, *of_page))
         pending.lines = await self._state.allowances()
 
     def _required(self, pending: PendingCall) -> Quorum:

@@ -61,7 +61,6 @@ def question_about(state: GateState, group: list[tuple[PendingCall, Ask]]) -> Qu
     if first.operator and not action:
         shown.summary = cards.show(f"{first.operator} did this by hand")
     return Question(
-        by_hand=by_hand,
         code=code,
         reason=cards.show(_reason(calls, code, outside, is_sign_in=is_sign_in)),
         action=shown,

@@ -58,8 +58,12 @@ class Requirement:
             return True
         # One port of this machine is one server, whichever name it is given.
         other = endpoint_of(place)
-        is_local = own[0] in _THIS_MACHINE and self.site.endswith(f":{own[1]}")
-        return bool(is_local and other and other[0] in _THIS_MACHINE and other[1] == own[1])
+        is_local = _is_this_machine(own[0]) and self.site.endswith(f":{own[1]}")
+        return bool(is_local and other and _is_this_machine(other[0]) and other[1] == own[1])
+
+
+def _is_this_machine(host: str) -> bool:
+    return host in _THIS_MACHINE or host.endswith(".localhost") or (is_address(host) and host.startswith("127."))
 
 
 def _shares_cookies(domain: str, host: str) -> bool:

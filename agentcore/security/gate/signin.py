@@ -64,6 +64,9 @@ class SignIns:
         if call:
             self._current.sent, self._current.redirecting = self.credentials_in(call), True
 
+    def end(self) -> None:
+        self._current = None
+
     def is_under_way(self, url: str) -> bool:
         return bool(self._current and self._current.site == site_of(url) and monotonic() < self._current.until)
 
@@ -90,7 +93,7 @@ class SignIns:
         self._current.redirecting = False
         kinds = {intent.target.kind, *(each.kind for each in intent.target.fields)} if intent.target else set()
         if intent.verb in ("navigate", "script") or (intent.verb == "activate" and kinds.isdisjoint(_CREDENTIALS)):
-            self._current = None
+            self.end()
 
     def consent_for(self, call: Call, target: Facts | None) -> Consent | None:
         """The sign-in's approval, if the call is its next part. Each kind of credential goes once."""

@@ -7,16 +7,17 @@ from agentcore.config import Config
 from agentcore.events import Usage, WriteReleased
 from agentcore.llm.model import Model
 from agentcore.policies import Policy
-from agentcore.security.gate.activity import Activity
+from agentcore.security.gate.activity import Activity, PageRecord
 from agentcore.security.gate.allowances.matching import Charge, SessionLine
 from agentcore.security.gate.allowances.rows import RunningRow
 from agentcore.security.gate.card_maker import CardMaker
 from agentcore.security.gate.host import GateHost
-from agentcore.security.gate.permits import Permits, UnboundRule
+from agentcore.security.gate.permits import Permit, Permits, UnboundRule
 from agentcore.security.gate.policy import in_force
 from agentcore.security.gate.quorum import ALONE, Quorum, Requirement, required_at
 from agentcore.security.gate.signin import SignIns
 from agentcore.security.gate.telemetry import Telemetry
+from agentcore.security.gate.typed_by_hand import TypedByHand
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.security.network.sites import origin_of
 from agentcore.security.screenshots import Screenshots
@@ -44,6 +45,7 @@ class GateState:
         self.vault = Vault()
         self.activity = Activity()
         self.sign_ins = SignIns()
+        self.typed_by_hand = TypedByHand(self.activity.entered, self.sign_ins)
         self.cards = CardMaker(self.vault, self.activity)
         self.screenshots = Screenshots(self.vault, self.activity, config.screenshot_quality)
         self.reviews: list[tuple[Usage, float | None]] = []  # the security model's tokens and cost, for the next step
@@ -70,6 +72,14 @@ class GateState:
         backing = await self._host.backing_of_release(release_id) if rules and required else ALONE
         granted = [UnboundRule(release_id, rule, of_skill=True, backing=backing) for rule in rules]
         return replace(stored, unbound=(*stored.unbound, *granted))
+
+    async def rules_of(self, page: PageRecord, required: Quorum) -> list[Permit]:
+        """The rules for one page. Like stored ones, each has the backing of those whose votes count now."""
+        rules: list[Permit] = []
+        for approval_id, permits in list(page.rules.items()):
+            backing = await self._host.backing_of_approval(approval_id) if required else ALONE
+            rules += [each.model_copy(update={"backing": backing}) for each in permits]
+        return rules
 
     async def allowances(self) -> Sequence[SessionLine]:
         return await self._host.allowances()

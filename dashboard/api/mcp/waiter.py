@@ -11,6 +11,8 @@ from dashboard import bus
 from dashboard.access import Principal
 from dashboard.api.mcp import answers
 from dashboard.config import load_config
+from dashboard.presenters.tallies import tally_line
+from dashboard.services import votes
 from dashboard.services.sessions import lifecycle, open_calls, undecidable
 from dashboard.services.sessions.commands import ToolCall
 from dashboard.services.sessions.open_calls import Standing
@@ -25,8 +27,12 @@ def address(page: str, key: str) -> str:
     return (config.public_url or config.local_url).rstrip("/") + reverse(page, args=[key])
 
 
-def _warning(session_id: str) -> str:
-    return undecidable.warning_for(lifecycle.get_session(session_id))
+def _who_decides(session_id: str) -> str:
+    """Who is awaited where two must agree, and a warning if too few can approve. It is usually empty."""
+    session = lifecycle.get_session(session_id)
+    for_two = session.approvals.filter(status="pending", quorum__gt=0)
+    tallies = [tally_line(votes.tally(each).as_json()) for each in for_two]
+    return " ".join([*tallies, undecidable.warning_for(session)]).strip()
 
 
 class Waiter:
@@ -87,8 +93,8 @@ class Waiter:
         if not call or call.id != call_id:
             return answers.text("The call is over, and another request has got its result. Do not repeat it.")
         answer = answers.of_call(call, await self._tell_of(call))
-        if call.approval_ids and (warning := await bus.db(_warning, self._session_id)):
-            answer.content.append(types.TextContent(text=warning))
+        if call.approval_ids and (words := await bus.db(_who_decides, self._session_id)):
+            answer.content.append(types.TextContent(text=words))
         return answer
 
     async def _tell_of(self, call: Standing) -> list[str]:

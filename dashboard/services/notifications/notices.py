@@ -63,7 +63,8 @@ def of_card(session: Session, card: dict[str, Any]) -> Notice:
     site = as_text(request["site"] if request else site_of(action["page_url"]), 100)
     control = as_text((action.get("control") or {}).get("name", ""), 60)
     what = f"“{control}”" if control else "An action"
-    text = f"{what} on {site} waits for a decision." if site else f"{what} waits for a decision."
+    waits = "waits for two people to agree" if card.get("required", 1) > 1 else "waits for a decision"
+    text = f"{what} on {site} {waits}." if site else f"{what} {waits}."
     path = reverse("approval", args=[card["approval_id"]])
     return Notice(f"Approval needed: {_name(session)}", text, path, card["approval_id"])
 

@@ -13,7 +13,7 @@ from agentcore.skills.host import Options as ReplayOptions
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
 from dashboard.models import Instruction, Schedule, ScheduleRun, Session
-from dashboard.services import audit
+from dashboard.services import audit, voters
 from dashboard.services.queue import placement, without_worker
 from dashboard.services.schedules import editing, outcomes, rights, timing
 from dashboard.services.sessions import lifecycle
@@ -148,6 +148,7 @@ def run_now(schedule_id: str, who: Principal) -> ScheduleRun:
         about = {"due_at": now, "started_by": who.name}
         if not (reason := _make_way(schedule, now)):
             session = _start(schedule)
+            voters.note_author(session.pk, who.key)
             audit.record(who, "schedule", f"Ran the schedule “{schedule}” now", session.pk)
             return schedule.runs.create(session=session, is_open=True, **about)
         schedule.runs.create(state="skipped", code="busy", reason=reason, **about)

@@ -13,11 +13,15 @@ from agentcore.security.network.sites import check_host_pattern, endpoint_of
 from agentcore.text import clean
 from dashboard import bus
 from dashboard.access import Principal
+from dashboard.audiences import ANYBODY, admits
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Approval, Profile, Requirement
 from dashboard.models.privacy import Audience
 from dashboard.services import audit, voters, votes
+from dashboard.services.sessions import undecidable
 from dashboard.services.vault import profiles
+
+_PRIVATE = "Its sessions are private, so the profile has to be shared with another operator."
 
 
 def _check_site(text: str) -> str:
@@ -57,15 +61,17 @@ def _profile_called(name: str, who: Principal) -> Profile:
     return or_404(next(iter(found), None), f"There is no profile “{clean(name)}”.")
 
 
-def warning(requirement: Requirement, approvers: list[Principal]) -> str:
+def warning(requirement: Requirement) -> str:
     """Say so if too few people could approve what it governs."""
-    audience = Audience.objects.filter(pk=requirement.profile_id or 0).values_list("keys", flat=True).first()
-    able = [each.name for each in approvers if each.sees("", audience)]
+    audience = Audience.of(requirement.profile_id)
+    able = [each.name for each in voters.approvers_in(audience)]
+    remedy = "Invite somebody in Settings → People." if admits(audience, ANYBODY) else _PRIVATE
     if len(able) < 2:
         few = f"Only {able[0]} can" if able else "Nobody can"
-        return f"{few} approve here, so no change can be made until there are two people who can."
+        return f"{few} approve here, so no change can be made until there are two people who can. {remedy}"
     if len(able) == 2 and not requirement.author_may_agree:
-        return f"Only {voters.names_of(able)} can approve here, so no task that either of them gives can be approved."
+        few = f"Only {voters.names_of(able)} can"
+        return f"{few} approve here, so no task that either of them gives can be approved. {remedy}"
     return ""
 
 
@@ -84,6 +90,7 @@ def _apply() -> None:
         ):
             approval.refresh_from_db(fields=["quorum", "votes"])
             votes.announce(approval)
+    undecidable.warn_all()
     bus.wake_worker("requirements")
 
 

@@ -17,12 +17,14 @@ from dashboard.lib.errors import Refused
 from dashboard.models import Approval, AuditEntry, KnownRead, Requirement, Rule, Session
 from dashboard.models.fields import new_id
 from dashboard.models.privacy import Audience
+from dashboard.presenters import documents
 from dashboard.services import answers, approvals, permissions, principals, voters, votes
 from dashboard.services.allowances import grants as allowances
 from dashboard.services.allowances import keeping, spending
 from dashboard.services.permits import grants, import_export
+from dashboard.services.schedules import editing, firing
 from dashboard.services.skills import versions
-from dashboard.services.team import agreements, people, requirements, tokens
+from dashboard.services.team import agreements, people, privacy, requirements, sharing, tokens
 from dashboard.services.vault import profiles
 from tests.dashboard.conftest import answer
 from tests.support.allowances import RESTOCK, SHOP
@@ -109,13 +111,13 @@ def test_one_no_ends_it_whoever_says_it(card, who, team):
         assert refusal(asked, team.cat) == 409
 
 
-def test_authors_are_the_owner_the_guests_and_for_work_by_hand_its_doer(card, who, team, token, session):
-    asked, by_hand = card(), card(by_hand=True)
+def test_authors_are_the_owner_the_guests_and_whoever_gave_a_file(card, who, team, token, session):
+    asked = card()
     assert [refusal(asked, each) for each in (who, token("approve"))] == [403, 403]
     answer(asked, team.bob)
     permissions.admit(session.pk, team.bob)
-    voters.note_author(session.pk, team.cat.key, by_hand=True)
-    assert (tally(asked)["votes"], tally(asked)["awaited"], tally(by_hand)["awaited"]) == (0, ["cat", "dan"], ["dan"])
+    permissions.admit_file(session.pk, team.cat)
+    assert (tally(asked)["votes"], tally(asked)["awaited"]) == (0, ["dan"])
 
     Session.objects.update(owner=token("run", name="runner").key)
     assert refusal(asked, who) == 403
@@ -294,3 +296,29 @@ def test_a_session_without_votes_makes_no_query_for_them(session, who, django_as
     grants.grant_read(PAY, None, who)
     with django_assert_num_queries(2):
         grants.for_session(session.pk, [SHOP])
+
+
+def test_whoever_runs_a_schedule_now_is_an_author(who, team):
+    versions.add_version("pay", Definition(steps=[{"action": {"tool": "go_back"}}]))
+    versions.release("pay", 1, who)
+    schedule = editing.create(team.bob, editing.Changes(cron="0 7 * * *", skill="pay"))
+    assert voters.InSession(firing.run_now(schedule.pk, who).session_id).authors == {team.bob.key, who.key}
+
+
+def test_a_private_card_with_too_few_voters_says_so_and_a_shared_token_brings_its_maker(
+    card, require, team, token, session
+):
+    profile = profiles.named("payroll", team.bob)
+    privacy.set_private(profile.pk, team.bob, private=True)
+    Session.objects.update(owner=team.bob.key, profile=profile, source_profile=profile.pk)
+    asked = card(ONE)
+    required = require(site="", profile="payroll", author_may_agree=True)
+    reply = documents.chat_reply(Session.objects.get())
+    assert (reply["required"], reply["awaited"]) == (2, ["bob"])
+    assert "Share its profile" in reply["warning"]
+    assert "shared with another operator" in requirements.warning(required)
+    assert AuditEntry.objects.filter(summary__contains="too few who may see it").count() == 1
+
+    sharing.share(profile, [token("approve").key], team.bob)
+    assert (tally(asked)["awaited"], requirements.warning(required)) == (["admin", "bob"], "")
+    assert "warning" not in documents.chat_reply(Session.objects.get())

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from agentcore.live import governed_input
 from agentcore.live.requests import Go, Key, Mouse, Text
 from agentcore.security.gate.allowances.matching import Charge
 from agentcore.security.gate.facts import ActionFacts, CallFacts, Consent
@@ -88,6 +89,7 @@ def test_reads_still_pass_and_no_policy_gets_looser():
         ("bank.example:8443", "https://bank.example/", False),
         ("127.0.0.1:8000", "http://localhost:8000/", True),
         ("localhost:8000", "http://[::1]:8000/", True),
+        ("127.0.0.1:8000", "http://bank.localhost:8000/", True),
         ("localhost:8000", "http://localhost:8001/", False),
         ("pay.bank.example", login_at(".bank.example"), True),
         ("pay.bank.example", login_at("bank.example"), False),
@@ -163,7 +165,7 @@ async def test_changes_by_hand_wait_for_two_people_also_after_coming_from_anothe
         await send(Key(type="key", key=key))
     await until(lambda: site.effects)
     assert [(each.method, each.body) for each in site.effects] == [("POST", b"sum=5")]
-    assert [(each.by_hand, each.quorum) for each in host.questions] == [(True, TWO)] * 3
+    assert [each.quorum for each in host.questions] == [TWO] * 3
     assert [(each.code, each.agreed_by) for each in host.of_type("write")] == [("approved", ["Bob", "Cat"])]
     await session.live_view.hand_back()
 
@@ -179,5 +181,57 @@ async def test_what_was_typed_by_hand_is_shown_whole_when_the_agent_sends_it(gua
     await guarded.session.live_view.hand_back()
     await guarded.fails("click button", 3)
     (question,) = guarded.host.questions
-    assert (question.by_hand, question.changes, question.outside.code, site.effects) == (True, [], "by_hand", [])
+    assert (question.changes, question.outside.code, site.effects) == ([], "by_hand", [])
     assert "B" in question.request.fields[0].value
+
+
+async def test_a_rule_for_one_page_lapses_with_a_vote(guarded, site):
+    require(guarded, site)
+    host = guarded.host
+    host.answer, host.backing = BY_TWO | {"scope": "page"}, BY_TWO["backing"]
+    url = site.page("<button onclick=\"fetch('/effect', {method: 'POST'})\">Next</button>")
+    await guarded(f"open {url}", "click button", "click button")
+    host.answer, host.backing = "denied", Backing()
+    await guarded.fails("click button", 3)
+    assert (len(host.questions), len(site.effects)) == (2, 2)
+
+
+@pytest.fixture(autouse=True)
+def _patient_reading(monkeypatch):
+    """On a saturated machine, a control that is read late would count as unknown."""
+    monkeypatch.setattr(governed_input, "_READ_SECONDS", 60)
+
+
+async def type_by_hand(session, *keys):
+    for key in keys:
+        await session.live_view.takeover.send(Key(type="key", key=key))
+
+
+@pytest.mark.parametrize(("keys", "cards"), [([], 1), (["Tab", "9", "Shift+Tab"], 2)])
+async def test_a_sign_in_by_hand_asks_once_unless_more_than_its_code_is_typed(guarded, site, keys, cards):
+    url = site.page("<form method=post action=/login><input name=pw type=password></form>")
+    fields = "<input name=c autocomplete=one-time-code><input name=sum>"
+    site.page(f"<form method=post action=/effect>{fields}<button>Confirm</button></form>", "/login")
+    require(guarded, site)
+    guarded.host.answer, session = BY_TWO, guarded.session
+    await guarded(f"open {url}", "focus input")
+    await session.live_view.hand_to("Ann")
+    await type_by_hand(session, *"hunter2", "Enter")
+    page = session.browser.tabs.current.page
+    await page.wait_for_url("**/login")
+    await page.focus("[name=c]")
+    await type_by_hand(session, *keys, *"123456", "Enter")
+    await until(lambda: site.effects)
+    assert len(guarded.host.questions) == cards
+    await session.live_view.hand_back()
+
+
+async def test_a_page_that_sends_on_loading_what_was_typed_by_hand_asks(guarded, site):
+    site.page("<script>fetch('/effect', {method: 'POST', body: location.search})</script>", "/next")
+    require(guarded, site)
+    await guarded(f"open {site.page('<form action=/next><input name=sum></form>')}", "focus input")
+    await guarded.session.live_view.hand_to("Ann")
+    await type_by_hand(guarded.session, *"9912", "Enter")
+    await until(lambda: guarded.host.questions or site.effects)
+    assert not site.effects
+    await guarded.session.live_view.hand_back()
