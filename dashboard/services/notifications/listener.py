@@ -6,9 +6,9 @@ from typing import Any
 from django.utils import timezone
 
 from agentcore import states
+from dashboard.audiences import ANYBODY, admits
 from dashboard.lib import sql
 from dashboard.models import Session, SkillJob
-from dashboard.models.privacy import ANYBODY, admits
 from dashboard.services.notifications import notices, outbox, webhooks
 from dashboard.services.sessions import undecidable
 
