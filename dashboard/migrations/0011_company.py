@@ -193,11 +193,10 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.CharField(max_length=100)),
-                ('by_hand', models.BooleanField()),
                 ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='authors', to='dashboard.session')),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('session', 'key', 'by_hand'), name='an_author_is_listed_once')],
+                'constraints': [models.UniqueConstraint(fields=('session', 'key'), name='an_author_is_listed_once')],
             },
         ),
         migrations.CreateModel(
