@@ -98,8 +98,8 @@ async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
 
 async def _fill_boxes(first: Element, text: str) -> str:
     """Type a code into one-character boxes. Each is selected first, since a full box takes no key."""
-    for character in text:
-        await first.world.ask_afterwards("selectFocused")
+    for at, character in enumerate(text):
+        await first.world.ask_afterwards("selectBox", at == 0)
         await type_keys(first.tab, character)
     return await _read_back(first)
 

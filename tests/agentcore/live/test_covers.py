@@ -144,3 +144,30 @@ async def test_what_is_typed_by_hand_is_covered_key_by_key(audience, site):
     snapshot = await pilot("snapshot")
     assert "admin" not in snapshot
     assert snapshot.count("•") >= 6
+
+
+async def test_the_screen_after_a_code_is_not_covered(pilot, site):
+    pilot.host.stored_secrets = [Secret("otp", SEED, HOSTS, "totp")]
+    digits = "[...'0123456789'].map((digit) => `<p>${digit}</p>`).join('')"
+    moves_on = f"kept.hidden = true; out.innerHTML = {digits}; reused.value = ''; reused.name = 'q'"
+    page = "<form><input id=reused name=a></form><input id=kept><div id=out></div>"
+    await pilot("open " + serve(site, f'{page}<button onclick="{moves_on}">On</button>'))
+    await pilot("fill #reused {{secret:otp}}", "fill #kept {{secret:otp}}", "click button", "fill #reused lamps")
+    snapshot = await pilot("snapshot")
+    assert "lamps" in snapshot
+    assert "•" not in snapshot
+
+
+async def test_a_page_at_rest_stops_drawing_and_is_still_covered(pilot, site):
+    pilot.host.stored_secrets = [Secret("pw", VALUE, HOSTS)]
+    await pilot("open " + serve(site, SIGN_IN), "fill #pw {{secret:pw}}")
+    tab = pilot.session.browser.tabs.current
+    # The clock of our own world jumps ahead, until that world sets a timer in place of asking for a frame.
+    await (await tab.main()).run("""() => new Promise((resolve) => {
+      const timer = setTimeout;
+      let now = performance.now();
+      performance.now = () => (now += 60_000);
+      globalThis.setTimeout = (...given) => (resolve(), timer(...given));
+    })""")
+    await tab.page.evaluate("twin.value = pw.value")
+    await tab.page.wait_for_selector("#twin[data-pilothouse-cover]")

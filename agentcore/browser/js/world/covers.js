@@ -24,7 +24,10 @@ const COVER_STYLE = `@layer {
     -webkit-text-security: disc !important; color: #fff !important; -webkit-text-fill-color: #fff !important;
   }
 }`;
-const COVERED_CHANGES = { subtree: true, childList: true, characterData: true, attributeFilter: [COVER_MARK, "type"] };
+const ALERT_MS = 5000; // after input or a new secret
+const ANSWER_MS = 1000; // after an answer from the network
+const RESTING_MS = 200;
+const COVERED_CHANGES = { subtree: true, childList: true, characterData: true, attributeFilter: [COVER_MARK, "type", "name", "id"] };
 
 let toCover = null; // `{ texts, codes, watched }`
 let coverSheet = null;
@@ -35,6 +38,8 @@ let textHasChanged = true;
 let marksHaveChanged = false;
 let sweptValues = [];
 let sweepIsDue = false;
+let alertUntil = 0;
+let restingTimer = 0;
 
 const changesToCover = new MutationObserver((records) => {
   noteChanges(records);
@@ -73,11 +78,12 @@ function markCovered(elements) {
   coveredElements = elements;
 }
 
+const valuesAreAsSwept = () => pageParts.fields.every(({ value }, at) => value === sweptValues[at]);
+
 export function sweepSecrets() {
   if (!toCover) return;
   noteChanges(changesToCover.takeRecords());
-  const isAsItWas = !textHasChanged && !marksHaveChanged && pageParts.fields.every(({ value }, at) => value === sweptValues[at]);
-  markCovered(isAsItWas ? coveredElements : findCovered());
+  markCovered(!textHasChanged && !marksHaveChanged && valuesAreAsSwept() ? coveredElements : findCovered());
   changesToCover.takeRecords();
 }
 
@@ -93,7 +99,20 @@ function findCovered() {
   return new Set([...tellingElements, ...echoes.keys(), ...fields]);
 }
 
-// No event tells when a script sets a field's value, so fields are looked at in every frame while that may matter.
+// No event tells when a script sets a field's value, so fields are looked at in every frame while the page may be
+// reacting to something. That makes the browser draw without end, so a page at rest is looked at by a timer.
+function keepLooking() {
+  clearTimeout(restingTimer);
+  if (!hasSecretField() && !(toCover.watched && pageParts.fields.length)) return;
+  if (performance.now() < alertUntil) sweepBeforeNextFrame();
+  else restingTimer = setTimeout(() => (valuesAreAsSwept() ? keepLooking() : stayAlert(0)), RESTING_MS);
+}
+
+function stayAlert(ms) {
+  alertUntil = Math.max(alertUntil, performance.now() + ms);
+  sweepBeforeNextFrame();
+}
+
 function sweepBeforeNextFrame() {
   if (sweepIsDue) return;
   sweepIsDue = true;
@@ -102,7 +121,7 @@ function sweepBeforeNextFrame() {
     sweepSecrets();
     lastBeforeDrawing.disconnect();
     if (document.documentElement) lastBeforeDrawing.observe(document.documentElement);
-    if (hasSecretField() || (toCover.watched && pageParts.fields.length)) sweepBeforeNextFrame();
+    keepLooking();
   });
 }
 
@@ -112,12 +131,15 @@ function startCovering() {
   addEventListener("input", (event) => {
     if (event.isTrusted && focusedElement()) noteTypedInto(focusedElement());
     sweepSecrets();
-    sweepBeforeNextFrame();
+    stayAlert(ALERT_MS);
   }, true);
   addEventListener("click", () => {
     textHasChanged = true; // a new shadow root is no mutation
-    sweepBeforeNextFrame();
   }, true);
+  for (const type of ["click", "pointerdown", "pointerup", "pointerover", "keydown", "focusin", "focusout"]) {
+    addEventListener(type, () => stayAlert(ALERT_MS), true);
+  }
+  new PerformanceObserver(() => stayAlert(ANSWER_MS)).observe({ type: "resource" });
 }
 
 // Returns the time, and whether something was covered just now, which earlier frames may show.
@@ -126,7 +148,7 @@ function keepCovered(wanted) {
   const before = coveredElements;
   [toCover, textHasChanged] = [wanted, true];
   sweepSecrets();
-  sweepBeforeNextFrame();
+  stayAlert(ALERT_MS);
   return { now: Date.now() / 1000, found: coveredElements.difference(before).size > 0 };
 }
 
@@ -146,6 +168,7 @@ function concealField(handle, label, word) {
 }
 
 function coveredBoxes() {
+  sweepSecrets();
   const rects = [...coveredElements].map((element) => element.getBoundingClientRect());
   return rects.filter(({ width }) => width).map(({ x, y, width, height }) => ({ x, y, width, height }));
 }

@@ -4,7 +4,7 @@ import { holdsCode } from "./concealed.js";
 import { Refusal, clip, closest, contains, elementOf, focusedElement, heldElement, hold } from "./dom.js";
 import { allRoots, isVisible, parentOf, queryAll, shadowOf } from "./dom.js";
 import { touched } from "./facts.js";
-import { PICKERS, isChecked, isField, takesText } from "./roles.js";
+import { PICKERS, fieldKind, isChecked, isField, takesText } from "./roles.js";
 import { codeAround } from "./secret_places.js";
 import { reaction, watchEntry } from "./settle.js";
 import { acceptsText, valueOf } from "./values.js";
@@ -83,7 +83,16 @@ function prepareTyping(handle, replace) {
   return { handle: hold(field), isCode: false, before: valueOf(field), oneLine, most: field.maxLength ?? -1 };
 }
 
-const selectFocused = () => focusedElement()?.select?.();
+let lastBox = null;
+
+// Selects the box for a code's next character. Not every page moves the focus on, or does so at once.
+function selectBox(isFirst) {
+  const boxes = queryAll("input").filter((each) => each.maxLength === 1 && !each.disabled && isVisible(each));
+  const next = !isFirst && lastBox?.value && boxes.includes(lastBox) ? boxes[boxes.indexOf(lastBox) + 1] : null;
+  if (next && focusedElement() === lastBox && fieldKind(lastBox) === "code" && fieldKind(next) === "code") next.focus();
+  lastBox = focusedElement();
+  lastBox?.select?.();
+}
 
 // The field's value after typing. A row of one-character boxes, as for a code, is read as one field.
 async function readBack(handle, wait) {
@@ -158,5 +167,5 @@ function setValue(handle, value) {
 }
 
 export const fieldCalls = {
-  fieldWithin, focus, pickerValue, prepareTyping, readBack, selectFocused, setSilently, setValue, sliderState, unmute,
+  fieldWithin, focus, pickerValue, prepareTyping, readBack, selectBox, setSilently, setValue, sliderState, unmute,
 };

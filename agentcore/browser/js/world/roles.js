@@ -81,6 +81,7 @@ export function fieldKind(element) {
 // "Show password" turns the field into a text field, and the value must stay masked then too.
 const onceMasked = new WeakSet();
 export const noteMasked = (field) => void (field.localName === "input" && onceMasked.add(field));
+export const forgetMasked = (field) => void onceMasked.delete(field);
 
 export function isMasked(element) {
   if (element.localName !== "input") return false;

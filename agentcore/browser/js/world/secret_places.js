@@ -1,7 +1,7 @@
 // Finds the fields and the elements that show a secret.
 import { DOTS, concealedFields, echoes, holdsCode } from "./concealed.js";
 import { childElements, closest, contains } from "./dom.js";
-import { FEWEST_BOXES, fieldKind, isMasked, noteMasked, takesText } from "./roles.js";
+import { FEWEST_BOXES, fieldKind, forgetMasked, isMasked, noteMasked, takesText } from "./roles.js";
 
 const WIDEST_BOX = 80;
 const LONGEST_CODE = 12;
@@ -9,7 +9,8 @@ const NAMED_PASSWORD = /pass(word|wd|phrase)|\bpwd?\b/i;
 const UNDRAWN = new Set(["script", "style", "title", "noscript", "textarea"]);
 
 // Fields with a password or a code, which the page may repeat. Each has its last `value`, its `home` (its form, or what
-// is around it) with that form's `buttons`, and the `innocent` elements, which had that text before it did.
+// is around it) with that form's `buttons`, the `innocent` elements, which had that text before it did, and its
+// `identity`.
 const sources = new Map();
 const typedValues = new WeakMap();
 const codeRows = new Map(); // the element around a code's boxes, with their label
@@ -25,9 +26,12 @@ function homeOf(field) {
   return closest(field, (outer) => outer.localName === "form" || outer === document.body || ++levels > 3) ?? field;
 }
 
+const identityOf = ({ name, id }) => `${name} ${id}`;
+
 function sourceOf(field, value, innocent) {
   const home = homeOf(field);
-  return { value, home, buttons: [...home.querySelectorAll("button, [role=button], input[type=submit]")], innocent: new Set(innocent) };
+  const buttons = [...home.querySelectorAll("button, [role=button], input[type=submit]")];
+  return { value, home, buttons, innocent: new Set(innocent), identity: identityOf(field) };
 }
 
 function textNodesIn(roots) {
@@ -115,7 +119,7 @@ function noteSources({ roots, fields }) {
 // Once the form has gone, the same word is more likely the name of who signed in.
 function mayRepeat(field, { home, buttons, innocent }, element) {
   if (innocent.has(element)) return false;
-  if (holdsCode(field)) return contains(home, element);
+  if (holdsCode(field)) return field.checkVisibility() && contains(home, element);
   if (field.checkVisibility()) return true;
   return contains(home, element) && (takesText(element) || !buttons.length || buttons.some((each) => each.checkVisibility()));
 }
@@ -154,8 +158,19 @@ export function noteEchoes(roots, isTelling) {
   }
 }
 
+// A framework can empty a field and use it for the next screen's search.
+function forgetReusedFields() {
+  for (const [field, { value, identity }] of sources) {
+    if (!value || field.value || identityOf(field) === identity) continue;
+    sources.delete(field);
+    concealedFields.delete(field);
+    forgetMasked(field);
+  }
+}
+
 // Brings the marks of fields up to date. Returns whether the page's text must be looked at again.
 export function noteFields(page, codes) {
+  forgetReusedFields();
   for (const field of page.fields) {
     if (field.type === "text" && field.value && NAMED_PASSWORD.test(`${field.name} ${field.id}`)) noteMasked(field);
   }

@@ -22,6 +22,7 @@ def form(fields, action="/check", method="post"):
 
 PAGES = {
     "spread, and redirected": form(SPREAD, "/moved"),
+    "boxes that keep the focus": form(BOXES.replace("oninput", "data-unused")),
     "painted": form(PAINTED),
     "by GET": form(BOXES, method="get"),
     "an array": BOXES + button(f"post('/check', {{ digits: {DIGITS}.map(Number) }})"),
