@@ -70,9 +70,11 @@ def _entered_in_words(tie: Tie) -> str:
 def _row_facts(line: RowLine) -> dict[str, Any]:
     """What a line for a job's rows takes from each row, and from each row's page."""
     named = [(tie.label or name, tie) for name, tie in line.ties.items()]
+    # A value that is hidden or too long is not stored, so nothing holds it to the first row's.
+    unfixed = [line.label(name) for name, limit in line.fields.items() if limit.unchanged]
     return {
         "entered": [(label, _entered_in_words(tie)) for label, tie in named if tie.entered],
-        "from_page": [label for label, tie in named if not tie.entered],
+        "from_page": [label for label, tie in named if not tie.entered] + unfixed,
         "named_by": list(line.record),
     }
 
@@ -82,7 +84,7 @@ def line_facts(line: Line) -> dict[str, Any]:
     varying, fixed = list[tuple[str, str]](), list[tuple[str, str]]()
     of_row, tied = (_row_facts(line), line.ties) if isinstance(line, RowLine) else ({}, {})
     for name, limit in line.fields.items():
-        if name in tied:
+        if name in tied or (of_row and limit.unchanged):
             continue
         is_fixed = _is_fixed(limit) and not _ROW_VALUE.search(str(limit))
         (fixed if is_fixed else varying).append((line.label(name), _naming_columns(_limit_in_words(limit))))

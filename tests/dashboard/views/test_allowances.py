@@ -208,7 +208,7 @@ def test_a_row_jobs_card_offers_all_its_rows(client, session):
     rule = Rule(origin="https://shop.example", method="POST", path="/confirm", operation="")
     later = RowLine(method="POST", url="https://shop.example/confirm", max_count=1, step=6, recorded=rule)
     asked = question(
-        rows=RowsOffer(row_id="a", lines=[RowLine(**dict(line), ties=ties), later], count=1200)
+        rows=RowsOffer(row_id="a", lines=[RowLine(**dict(line), ties=ties, unconfirmed=["name"]), later], count=1200)
     ).model_dump(mode="json")
     approval = session.approvals.create(question=asked, expires_at=session.created_at)
     shown = client.get(f"/approvals/{approval.pk}/card").text
@@ -217,6 +217,8 @@ def test_a_row_jobs_card_offers_all_its_rows(client, session):
     for words in (
         ">the row’s status<",
         "1 field as each row’s page has it",
+        "May differ in each row, as its page has it: <bdi>version<",
+        "does not name the row’s name",
         "step 7, unseen: POST shop.example/confirm",
     ):
         assert words in shown

@@ -23,7 +23,7 @@ from agentcore.text import shorten
 Lapse = Literal["revoked", "expired", "grantor", "not_shared", "ceiling", "row", "quorum"]
 _OfCall = Literal["method", "operation", "control", "unreadable", "batch", "by_hand"]
 _OfField = Literal["unlisted", "repeated", "missing", "value", "amount"]
-_OfRow = Literal["course", "record", "page"]
+_OfRow = Literal["course", "record", "page", "unseen"]
 Code = Literal[Lapse, _OfCall, _OfField, _OfRow, "count", "total"]
 _OTHER_KIND = ("method", "operation")
 _WORDING: dict[Code, str] = {
@@ -48,6 +48,7 @@ _WORDING: dict[Code, str] = {
     "course": "this row's page was not reached by the skill's own steps alone",
     "record": "the request is not for the record that this row names",
     "page": "{label} is not sent as this row and its page have it",
+    "unseen": "nobody has yet seen the value that the page gives {label}",
     "count": "it allows {most:f} of these, with {used:f} used",
     "total": "{label} may add up to {most:f}, with {used:f} used",
 }

@@ -15,8 +15,9 @@ from agentcore.security.gate.allowances.reading import Reading, SentField, same_
 from agentcore.security.gate.allowances.spellings import letters
 from agentcore.security.gate.allowances.ties import PAGES_ID, RowLine, Source, Tie, sent_under, without
 from agentcore.security.gate.allowances.trail import Trail
-from agentcore.security.gate.allowances.tying import Tying, is_id
+from agentcore.security.gate.allowances.tying import Tying, is_id, is_search
 from agentcore.security.gate.calls import Call
+from agentcore.security.gate.masking import mask_card_numbers
 from agentcore.security.network.sites import origin_of
 
 SLOT = re.compile(r"\{\{row:([^{}/]+)\}\}")
@@ -37,10 +38,6 @@ class RowsOffer(BaseModel):
     row_id: str
     lines: list[RowLine]
     count: int = 0
-
-    @property
-    def later(self) -> list[RowLine]:
-        return [line for line in self.lines if line.recorded]
 
     @property
     def follows_page(self) -> bool:
@@ -140,6 +137,17 @@ def _with_pages_ids(url: str, tying: Tying) -> tuple[str, dict[int, Source]]:
     return origin_of(url) + "/".join(PAGES_ID if at in sources else part for at, part in enumerate(path)), sources
 
 
+def _is_untouched_card(sent: SentField) -> bool:
+    is_card = sent.kind == "card" or mask_card_numbers(sent.value, sent.name) != sent.value
+    return is_card and bool(sent.value) and not (sent.changed or sent.secret)
+
+
+def _columns_in(url: str, limits: Mapping[str, Limit], ties: Mapping[str, Tie]) -> list[str]:
+    """The columns whose values a request must have. What it repeats of a search says nothing of what was found."""
+    texts = [limit.equals or "" for name, limit in limits.items() if not is_search(name)]
+    return SLOT.findall(" ".join([url, *texts, *(text for tie in ties.values() for text in tie.entered.values())]))
+
+
 def line_for_rows(reading: Reading, values: Values, mask_field: MaskField, mask: MaskText) -> RowLine | None:
     """Make the line that each row may send once. None if the request has a part that nothing accounts for."""
     values, page = {name: same_lines(value) for name, value in values.items()}, reading.page
@@ -154,6 +162,8 @@ def line_for_rows(reading: Reading, values: Values, mask_field: MaskField, mask:
     rest = without(set(ties), reading)
     if len(ties) > MOST_FIELDS or not (draft := draft_of(rest, mask_field, mask)):
         return None
+    if any(_is_untouched_card(each) for each in rest.fields):
+        return None  # a card's number cannot be stored, so another one would pass for it
     # A short value that was entered into this page stands elsewhere only by chance.
     entered = {name for tie in ties.values() for text in tie.entered.values() for name in SLOT.findall(text)}
     entered -= page.led_by if page else set()
@@ -166,6 +176,7 @@ def line_for_rows(reading: Reading, values: Values, mask_field: MaskField, mask:
             about["url"], about["address"] = _with_pages_ids(url, tying)
             about |= {"ties": _masked(ties, reading, mask_field, mask), "is_led": bool(page.led_by)}
             about["record"] = tying.record(set(SLOT.findall(url)))
+            about["unconfirmed"] = sorted(page.led_by - {*about["record"], *_columns_in(url, about["fields"], ties)})
         return RowLine(**dict(line) | about, step=page.step if page else 0)
     except ValueError:
         return None

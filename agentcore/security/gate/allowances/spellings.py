@@ -59,8 +59,13 @@ def _moments(text: str, habit: Habit) -> list[_Moment]:
     return [(*day, *clock) for day in _days(text, habit)]
 
 
-def is_moment(text: str) -> bool:
-    return bool(_moments(tidy(text), ""))
+def moments(text: str) -> list[_Moment]:
+    """The times that a text may spell: three numbers for a time of day, and six for a date."""
+    return _moments(tidy(text), "")
+
+
+def is_number(text: str) -> bool:
+    return _number(tidy(text), comma_first=False) is not None
 
 
 def is_respelt(given: str, spelt: str, habit: Habit = "") -> bool:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from agentcore.browser.reading.form_state import PageField
 from agentcore.security.gate.allowances.lines import Line
 from agentcore.security.gate.allowances.reading import Reading, SentField, same_lines
-from agentcore.security.gate.allowances.spellings import Habit, is_respelt, letters, tidy
+from agentcore.security.gate.allowances.spellings import Habit, is_number, is_respelt, letters, tidy
 from agentcore.security.gate.allowances.trail import Entry, PageState, is_option
 from agentcore.security.gate.rules import Rule
 from agentcore.security.network.sites import origin_of
@@ -19,7 +19,7 @@ from agentcore.security.network.sites import origin_of
 PAGES_ID = "{{page}}"  # in an address
 _INDEX = re.compile(r"(?<=[-_.\[])(\d+|__prefix__)(?=$|[-_.\]])")
 _YES, _NO = ("true", "1", "on"), ("false", "0", "off", "", "null")
-TieCode = Literal["course", "record", "page", "operation"]
+TieCode = Literal["course", "record", "page", "unseen", "operation"]
 
 
 class Source(BaseModel, frozen=True):
@@ -47,6 +47,7 @@ class RowLine(Line, frozen=True):
     ties: dict[str, Tie] = {}
     address: dict[int, Source] = {}  # for each `{{page}}`, by its place in the path
     record: dict[str, list[str]] = {}  # by column, the fields of which one must name it. "/2" is a place in the path
+    unconfirmed: list[str] = []  # the columns that led to its page, and that no part of the request names
     recorded: Rule | None = None  # set if no request was shown: the write that its step sent when it was recorded
 
     @property
@@ -82,9 +83,11 @@ def name_pattern(name: str) -> str:
 
 def names_it(value: str, text: str) -> bool:
     """Whether a part of a request names the record that a row calls `value`, as "issue7" or "Ann_Lee" may."""
-    if value.strip().isdigit():
+    if is_number(value) and is_number(text):
+        return is_respelt(value, text)
+    if value.strip().isdecimal():
         return re.fullmatch(r"[A-Za-z]*[-_]?0*(\d+)", text.strip()) is not None and int(value) == int(_digits(text))
-    return letters(value) == letters(text) != ""
+    return letters(text) != "" and (letters(value) == letters(text) or is_respelt(value, text))
 
 
 def _digits(text: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from agentcore.browser.reading.form_state import PageField
+from agentcore.security.gate.allowances.fleeting import is_fleeting
 from agentcore.security.gate.allowances.lines import Limit
 from agentcore.security.gate.allowances.reading import Reading, SentField, last_part
-from agentcore.security.gate.allowances.spellings import HABITS, habits_that_fit, is_moment, letters
+from agentcore.security.gate.allowances.spellings import HABITS, habits_that_fit, is_number, is_respelt, letters
 from agentcore.security.gate.allowances.ties import (
     PAGES_ID,
     Broken,
@@ -28,13 +29,17 @@ from agentcore.security.gate.allowances.trail import Entry, PageState
 from agentcore.security.gate.rules import Rule
 
 _ID = re.compile(r"(?!v\d+$).*\d.*")
+_OPTION_CODE = re.compile(r"\d+|[A-Z]{1,3}|on|true|false")  # what a form may send for a word that was chosen
 _ID_NAME = re.compile(r"(?i:^|[\W_])(?i:id|pk|key|uuid)$|[a-z]I[dD]$")
-_VERSION_NAME = re.compile(r"version|rev(ision)?$|etag|stamp|lock", re.IGNORECASE)
-_KEY_OR_CLOCK = re.compile(r"(?=.*\d)(?=.*[a-z])[\w+/=.:-]{16,}|1\d{9}(\d{3}|\d{6}|\.\d+)?", re.IGNORECASE)
+_SEARCH_NAME = re.compile(r"^[qs]$|search|query|filter|keyword|^terms?$|^find$|lookup", re.IGNORECASE)
 
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
+
+
+def is_search(name: str) -> bool:
+    return bool(_SEARCH_NAME.search(name))
 
 
 class Tying:
@@ -69,10 +74,8 @@ class Tying:
 
     def _may_differ(self, field: PageField) -> bool:
         """Whether a field that no step set may be another for each row. On one page for all, a price may not."""
-        if self._is_loose or not self._page.came_with_the_page(field):
-            return True
-        is_version = field.kind == "hidden" and _VERSION_NAME.search(field.name)
-        return bool(is_version) or any(is_moment(each) or _KEY_OR_CLOCK.fullmatch(each) for each in field.values)
+        is_filled_later = not self._page.came_with_the_page(field)
+        return self._is_loose or is_filled_later or is_fleeting(field, self._reading.call.sent_at)
 
     def _fitted(self, key: str, label: str, entries: Sequence[Entry], sources: Sequence[Source] = ()) -> Tie | None:
         entered = {each.step.index: each.step.text for each in entries}
@@ -164,9 +167,9 @@ class Tying:
         found, entered = {}, {each.field.name for each in self._page.entries if each.page == self._page.page}
         for column in sorted(self._page.led_by):
             value = self._page.values[column]
-            places = [
-                place for place, text in parts_of(self._reading) if names_it(value, text) and place not in entered
-            ]
+            naming = [place for place, text in parts_of(self._reading) if names_it(value, text)]
+            # A page repeats what was searched for, whichever record it has found.
+            places = [place for place in naming if place not in entered and not is_search(place)]
             in_path = [place for place in places if place.startswith("/")]
             plain = [place for place in places if _is_id_of(column, place)]
             # A small number stands in other fields by chance, as a version or as an option's id.
@@ -189,6 +192,16 @@ def _is_id_of(column: str, name: str) -> bool:
     return not name.startswith("/") and letters(name) in ("id", "pk", letters(column), f"{letters(column)}id")
 
 
+def _contradicts_row(sent: SentField, page: PageState) -> bool:
+    """Whether a field has the name of a column that led to the page, and another value than the row's."""
+    for column in page.led_by:
+        value, text = page.values[column], sent.secret or sent.value
+        if letters(column) == letters(last_part(sent.name)) and value and text:
+            is_same = names_it(value, text) or any(is_respelt(value, sent.value, habit) for habit in HABITS)
+            return not (is_same or (_OPTION_CODE.fullmatch(text) and not (is_number(value) or is_id(value))))
+    return False
+
+
 def as_recorded(line: RowLine, reading: Reading) -> RowLine | Broken:
     """Complete a line whose request nobody saw. All of that must be the page's, the row's or the recorded write's."""
     page, rule = reading.page, line.recorded
@@ -203,15 +216,20 @@ def as_recorded(line: RowLine, reading: Reading) -> RowLine | Broken:
     found = {at: tying.source_of_id(parts[at][1]) for at in places if parts[at][1] not in naming}
     if not all(found.values()):
         return Broken("record")
-    ties = {name: tie for name, tie in tying.ties().items() if all(each.kind != "text" for each in tie.sources)}
+    if other := next((each for each in reading.fields if not each.changed and _contradicts_row(each, page)), None):
+        return Broken("page", other.name, other.label)
+    # On one page for all rows, an untouched price or payee must first be seen on a card, which then fixes it.
+    every = Tying(page, reading).ties()
+    ties = {name: tie for name, tie in every.items() if all(each.kind != "text" for each in tie.sources)}
+    blank = {each.name for each in page.fields if not any(each.values)}
     limits, pressed = {}, {(each.name, *each.values) for each in page.fields if each.kind == "button"}
     for sent in without(set(ties), reading).fields:
         is_operation = f"{sent.name}={sent.value}" in reading.call.names or (sent.name, sent.value) in pressed
         is_rows = any(
             letters(name) == letters(last_part(sent.name)) and sent.value == page.values[name] for name in page.values
         )
-        if is_operation or is_rows or (sent.varies and not sent.changed):
+        if is_operation or is_rows or (not sent.changed and (sent.varies or (sent.name in blank and not sent.value))):
             limits[sent.name] = Limit(any=True)
         elif not sent.is_token:
-            return Broken("page", sent.name, sent.label)
+            return Broken("unseen" if sent.name in tying.ties() else "page", sent.name, sent.label)
     return line.model_copy(update={"ties": ties, "fields": limits})

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from agentcore.browser.reading.form_state import FormState, Held, PageField
+from agentcore.security.gate.allowances.fleeting import is_fleeting
 from agentcore.security.gate.allowances.matching import Charge, fit
 from agentcore.security.gate.allowances.reading import Surroundings, read
 from agentcore.security.gate.allowances.rows import filled_in, line_for_rows, lines_for_later, slot
@@ -208,6 +209,71 @@ def blank(name, day="2026-03-31", price="40", key="a1b2c3d4e5f6a7b8c9", copy=Non
 )
 def test_on_one_page_for_all_rows_only_what_changes_by_itself_may_differ(sent, expected):
     assert verdict(line_of(blank("Kim").sends()), sent) == expected
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        (hidden("lockVersion", "3"), True),
+        (hidden("__VIEWSTATE", "dDwtMTA4MzE0MjEwNTs7Pg=="), True),
+        (hidden("form_build_id", "form-9c1d2b3a4c5d6e7f"), True),
+        (hidden("loaded", "1800000000123"), True),
+        (text("joined", "15.01.2027"), True),
+        (text("joined_at", "08:00:01"), True),
+        (text("pay_on", "2027-03-01"), False),
+        (text("account", "1234567890"), False),
+        (text("iban", "DE89370400440532013000"), False),
+        (hidden("to_id", "3f2a9c1e-7b4d-4e8a-9c1d-2b3a4c5d6e7f"), False),
+        (hidden("card_token", "tok_1Nv8x2eZvKYlo2C9"), False),
+        (hidden("conversion_rate", "1.1"), False),
+    ],
+)
+def test_what_changes_by_itself(field, expected):
+    assert is_fleeting(field, 1_800_000_000) == expected
+
+
+def test_an_untouched_card_number_cannot_be_fixed_for_all_rows():
+    row = Row({"name": "Kim"}, [text("name", "Kim"), text("card_number", "4242424242424242")])
+    assert line_of(row.sends()) is None
+
+
+def found(name, *fields):
+    return Row({"user": name}, [hidden("q", name), *fields], led_by=("user",))
+
+
+def test_a_repeated_search_does_not_name_the_record():
+    line = line_of(found("bert", hidden("login", "bert")).sends())
+    assert not line.unconfirmed
+    assert verdict(line, found("anna", hidden("login", "annabel")).sends()) == "record"
+    line = line_of(found("bert", hidden("number", "17")).sends())
+    assert (line.record, line.unconfirmed) == ({}, ["user"])
+
+
+def review(amount, held, *fields):
+    return Row({"amount": amount}, [hidden("amount", held), *fields], led_by=("amount",))
+
+
+@pytest.mark.parametrize(("held", "expected"), [("10.50", "covered"), ("105", "record")])
+def test_a_number_from_an_earlier_page_is_compared_as_a_number(held, expected):
+    assert verdict(line_of(review("20", "20.00").sends()), review("10.5", held).sends()) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (review("30", "30.00", hidden("draft", "81")), "covered"),
+        (review("30", "3000"), "page"),
+        (Row({"status": "Lost"}, [hidden("status", "3")], led_by=("status",)), "covered"),
+        (Row({"payee": "Bert"}, [hidden("payee", "Eve")], led_by=("payee",)), "page"),
+        (Row({"name": "Kim"}, [text("name", "Kim"), text("note", "")]), "covered"),
+        (Row({"name": "Kim"}, [text("name", "Kim"), text("price", "40")]), "unseen"),
+    ],
+)
+def test_an_unseen_write_keeps_to_the_row(row, expected):
+    first, sent = FIRST.sends(), row.sends(step=12)
+    writes = [(9, Rule.covering(first.call)), (12, Rule.covering(sent.call))]
+    [later] = lines_for_later([line_of(first)], [first.call], Trail("r", {}, writes, 0))
+    assert verdict(later, sent) == expected
 
 
 @pytest.mark.parametrize(("meddling", "expected"), [("repair", "covered"), ("elsewhere", "course")])
