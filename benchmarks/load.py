@@ -24,6 +24,7 @@ from agentcore.config import Config
 from benchmarks.crowd import PAGE, Crowd, plan
 from benchmarks.growth import megabytes
 from benchmarks.tools import CHROMIUM
+from tests.support.browsers import FULL_BROWSER
 from tests.support.cluster import Cluster
 from tests.support.model_server import ModelServer
 from tests.support.processes import family
@@ -96,11 +97,15 @@ async def service(mode: str, model: Any, seats: int) -> AsyncIterator[tuple[list
     """Its servers, and all of its processes."""
     with tempfile.TemporaryDirectory() as folder:
         if mode == "embedded":
-            async with Server(Path(folder, "data"), model, BROWSER_AGENT_MAX_SESSIONS=str(seats)) as server:
+            async with Server(
+                Path(folder, "data"), model, BROWSER_AGENT_MAX_SESSIONS=str(seats), **FULL_BROWSER
+            ) as server:
                 yield [server], [server]
         else:
             each = str(math.ceil(seats / 2))
-            async with Cluster(Path(folder), model, descriptor=True, BROWSER_AGENT_MAX_SESSIONS=each) as cluster:
+            async with Cluster(
+                Path(folder), model, durable=True, BROWSER_AGENT_MAX_SESSIONS=each, **FULL_BROWSER
+            ) as cluster:
                 yield cluster.servers, cluster.processes
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from agentcore.browser.chromium.pool import FLAGS
-from tests.support.browsers import light_browser
+from tests.support.browsers import FULL_BROWSER, light_browser
 from tests.support.latency import delay_requests
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act
@@ -21,7 +21,7 @@ def model():
 
 @pytest.fixture(scope="session")
 async def shared_server(tmp_path_factory, model):
-    async with Server(tmp_path_factory.mktemp("server") / "data", model) as server:
+    async with Server(tmp_path_factory.mktemp("server") / "data", model, **FULL_BROWSER) as server:
         yield server
 
 

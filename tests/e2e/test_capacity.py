@@ -8,7 +8,6 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import processes
-from tests.support.browsers import light_browser
 from tests.support.model_server import Slow
 from tests.support.pilot import act
 from tests.support.server import Server
@@ -20,7 +19,7 @@ DONE = act("done", output="Done.")
 
 @pytest.fixture(scope="module")
 async def small(tmp_path_factory, model):
-    settings = {"MAX_SESSIONS": "1", "MAX_QUEUED": "4", "IDLE_MINUTES": "0.15", "BROWSER_PATH": str(light_browser())}
+    settings = {"MAX_SESSIONS": "1", "MAX_QUEUED": "4", "IDLE_MINUTES": "0.15"}
     env = {f"BROWSER_AGENT_{name}": value for name, value in settings.items()}
     async with Server(tmp_path_factory.mktemp("capacity") / "data", model, **env) as server:
         yield server

@@ -10,6 +10,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import processes
+from tests.support.browsers import FULL_BROWSER
 from tests.support.faults import LOGIN_IS_SAVED, MOMENTS, Order
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("faults")
 
 @pytest.fixture(scope="module")
 async def victim(tmp_path_factory, model):
-    async with Server(tmp_path_factory.mktemp("faults") / "data", model) as server:
+    async with Server(tmp_path_factory.mktemp("faults") / "data", model, **FULL_BROWSER) as server:
         yield server
 
 

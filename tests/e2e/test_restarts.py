@@ -12,6 +12,7 @@ from cryptography.fernet import Fernet
 
 from tests.support import processes
 from tests.support.allowances import RESTOCK
+from tests.support.browsers import FULL_BROWSER
 from tests.support.pilot import act
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -27,7 +28,7 @@ def database(server):
 async def test_nothing_held_is_sent_and_the_run_can_resume(tmp_path, model, site, ordering, how):
     task, steps = ordering
     model.play(act("save_memory", key="colour", value="ochre"), *steps, DONE)
-    async with Server(tmp_path / "data", model) as server:
+    async with Server(tmp_path / "data", model, **FULL_BROWSER) as server:
         paused = await server.chat("needs_input", message=task)
         session_id = paused["session_id"]
         family = processes.family(server.process.pid)

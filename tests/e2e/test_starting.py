@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
+from tests.support.browsers import FULL_BROWSER
 from tests.support.demo import run_demo_until_it_asks
 from tests.support.server import Server
 
@@ -62,7 +63,9 @@ async def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path, sign_in):
     (next(tmp_path.glob("env/lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     await run(python, "-c", f"import dashboard; assert {str(tmp_path)!r} in dashboard.__file__", cwd=tmp_path)
 
-    async with Server(tmp_path / "data", command=[shutil.which("pilothouse", path=python.parent)]) as server:
+    async with Server(
+        tmp_path / "data", command=[shutil.which("pilothouse", path=python.parent)], **FULL_BROWSER
+    ) as server:
         page = await sign_in(server, server.printed_link)
         card, orders = await run_demo_until_it_asks(page)
         await card.get_by_role("button", name="Approve").click()

@@ -44,11 +44,11 @@ class _Daemon:
 class Postgres(_Daemon):
     goodbye = signal.SIGINT  # its fast shutdown
 
-    def __init__(self, descriptor):
+    def __init__(self, durable):
         self.port = free_port()
         self.url = f"postgresql://pilothouse@127.0.0.1:{self.port}/postgres"
         self.folder = Path(tempfile.mkdtemp(prefix="pilothouse-postgres-"))  # pytest's own are closed to other users
-        self._settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={descriptor}"]
+        self._settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
         self._options = {"cwd": self.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # which PostgreSQL refuses to run as
             shutil.chown(self.folder, "postgres")
@@ -95,8 +95,8 @@ class Worker(Process):
 
 
 class Cluster:
-    def __init__(self, folder, model=None, *, descriptor=False, **env):
-        self.postgres, self.redis = Postgres(descriptor), Redis(folder)
+    def __init__(self, folder, model=None, *, durable=False, **env):
+        self.postgres, self.redis = Postgres(durable), Redis(folder)
         env |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
         self.servers = [Server(folder / f"server-{number}", model, **env) for number in (1, 2)]
         self.workers = [Worker(folder / f"worker-{number}", ["worker"], model, **env) for number in (1, 2)]

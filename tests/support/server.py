@@ -20,6 +20,7 @@ from pathlib import Path
 import httpx2
 from websockets.asyncio.client import connect
 
+from tests.support.browsers import light_browser
 from tests.support.waiting import until
 
 TOKEN = "test-token"
@@ -54,7 +55,8 @@ class Process:
         self.command = command
         self.process = None
         self.log = folder.parent / f"{folder.name}-{secrets.token_hex(3)}.log"
-        self.env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "BROWSER_AGENT_API_TOKEN": TOKEN} | env
+        usual = {"DATA_DIR": folder, "API_TOKEN": TOKEN, "BROWSER_PATH": light_browser()}
+        self.env = os.environ | {f"BROWSER_AGENT_{name}": str(value) for name, value in usual.items()} | env
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling the source would be a seventh of every start
         if model:
             self.env |= {"OPENAI_BASE_URL": model.url, "BROWSER_AGENT_SECURITY_MODEL": ""}

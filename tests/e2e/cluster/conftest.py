@@ -2,18 +2,12 @@
 
 import pytest
 
-from tests.support.browsers import light_browser
 from tests.support.cluster import Cluster
 
 
 @pytest.fixture(scope="package")
 async def shared_cluster(tmp_path_factory, model):
-    settings = {
-        "MAX_SESSIONS": "2",
-        "WORKER_TIMEOUT_SECONDS": "6",
-        "DRAIN_SECONDS": "30",
-        "BROWSER_PATH": str(light_browser()),
-    }
+    settings = {"MAX_SESSIONS": "2", "WORKER_TIMEOUT_SECONDS": "6", "DRAIN_SECONDS": "30"}
     env = {f"BROWSER_AGENT_{name}": value for name, value in settings.items()}
     async with Cluster(tmp_path_factory.mktemp("cluster"), model, **env) as cluster:
         yield cluster

@@ -14,6 +14,7 @@ from tests.support import processes
 from tests.support.faults import LOGIN_IS_SAVED, MOMENTS, Order
 from tests.support.waiting import until
 
+CALLER_WAITS = "SELECT 1 FROM dashboard_session WHERE id = %s AND waiter_until IS NOT NULL"
 pytestmark = pytest.mark.xdist_group("cluster")
 
 
@@ -116,6 +117,7 @@ async def test_the_database_is_away_for_longer_than_a_worker_may_be_silent(clust
     worker = cluster.worker_of(order.id)
     await one.trace(order.id)  # on a thread that keeps its connection
     order.wait_for_it(other)
+    await until(lambda: cluster.postgres.query(CALLER_WAITS, order.id))  # a crash in mid-commit rightly answers 503
     await cluster.postgres.stop(signal.SIGQUIT)  # as if it had crashed
     order.thought.go_on.set()
     for path in ("/health", f"/v1/sessions/{order.id}/trace", "/health"):  # each waits three seconds for it

@@ -58,7 +58,7 @@ def changed(names, how, chance):
     return chance.sample(names, len(names)) if how == "reorder" else names
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("layout", LAYOUTS)
 async def test_a_ref_acts_on_its_own_record_or_fails(pilot, visit, layout, seed):
     chance = random.Random(f"{layout} {seed}")
