@@ -207,7 +207,7 @@ class Session:
     async def close(self) -> None:
         """Close the session. Nothing that is held is sent, and the browser closes even if this is cancelled."""
         async with contextlib.AsyncExitStack() as parts:
-            for part in (self.log.background, self.browser, self._background, self.teaching):
+            for part in (self.log.background, self.browser, self._background, self.teaching, self.live_view):
                 parts.push_async_callback(part.close)
             await self._halt()
 

@@ -10,6 +10,7 @@ from agentcore.errors import ActionError
 from agentcore.live.hover_probe import HoverProbe, Probed
 from agentcore.live.mouse import modifier_bits
 from agentcore.live.requests import Key, Text
+from agentcore.security.gate import by_hand
 from agentcore.security.gate.activity import PageRecord
 from agentcore.security.gate.state import GateState
 from agentcore.userinfo import MASK
@@ -76,7 +77,7 @@ class Keys:
             if probed.kind == "card":
                 page.shows_card = True
             if probed.kind == "code":
-                await self._note_code(probed, page, addition)
+                await self._note_code(tab, probed, page, addition)
             elif probed.password is not None:
                 for value in (probed.password + addition, addition):  # it may replace what was there
                     self._state.vault.note_typed_by_hand(value, [probed.field_name])
@@ -85,7 +86,7 @@ class Keys:
             return probed.what if probed.editable else ""
         return ""
 
-    async def _note_code(self, probed: Probed, page: PageRecord, addition: str) -> None:
+    async def _note_code(self, tab: Tab, probed: Probed, page: PageRecord, addition: str) -> None:
         held = await probed.world.call("concealField", None, MASK, None)
         for value in (held + addition, addition):
             digits = re.sub(r"[\s-]", "", value)
@@ -93,3 +94,6 @@ class Keys:
             noted = self._state.vault.note_typed_by_hand(digits if is_code else value, is_code=is_code)
             if noted and is_code:
                 self._state.codes.note_typed(noted, None, page)
+                if by_hand.is_governed(self._state, tab):
+                    self._state.activity.note_entered(noted.placeholder)
+                    self._state.sign_ins.note_code(noted.placeholder)

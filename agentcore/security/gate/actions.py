@@ -98,9 +98,9 @@ class Gate:
         state = self._state
         if secrets:
             state.activity.page(tab).holds_secret = True
-        for code in (each for each in secrets if each.is_code):  # a call is read with this in the code's place
+        for code in (each for each in secrets if each.is_code):
             state.activity.note_entered(code.placeholder)
-            state.sign_ins.note_typed(field, "code", code.placeholder)
+            state.sign_ins.note_code(code.placeholder)
         self.note_entered(field, revealed := state.vault.fill_in(text, secrets))
         return revealed
 

@@ -47,6 +47,10 @@ class SignIns:
         beside_password = any(other.kind == "password" for other in field.fields) and len(field.fields) <= 4
         self._typed.get(kind or ("username" if beside_password else ""), self._other).add(value)
 
+    def note_code(self, placeholder: str) -> None:
+        """Note a one-time code by its placeholder, since a call is read with that in the code's place."""
+        self._typed["code"].add(placeholder)
+
     def credentials_in(self, call: Call) -> set[str]:
         from_boxes = "".join(value for _, value in call.fields if len(value) == 1)
         return {kind for kind, values in self._typed.items() if values.in_fields((*call.fields, ("", from_boxes)))}

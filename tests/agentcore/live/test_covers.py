@@ -59,9 +59,7 @@ async def audience(make_pilot):
     pilot = make_pilot("strict")
     pilot.host.stored_secrets = [Secret("pw", VALUE, HOSTS), Secret("word", "admin", HOSTS)]
     pilot.host.stored_secrets.append(Secret("otp", SEED, HOSTS, "totp"))
-    watching = Audience(pilot)
-    yield watching
-    await pilot.session.live_view.close()
+    return Audience(pilot)
 
 
 @pytest.mark.parametrize(("name", "framed"), [("pw", True), ("word", False)])

@@ -13,8 +13,7 @@ from tests.support.waiting import until
 async def filmed(pilot):
     frames = []
     pilot.session.live_view.show = lambda frame, tab, viewers: frames.append(frame)
-    yield frames
-    await pilot.session.live_view.close()
+    return frames
 
 
 def picture(frame):
