@@ -7,6 +7,8 @@ import pytest
 from tests.agentcore.security.pages import READ
 from tests.support import apps
 
+pytestmark = pytest.mark.benchmark
+
 
 @pytest.fixture
 def asks(guarded):

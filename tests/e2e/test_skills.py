@@ -3,6 +3,7 @@ import base64
 import json
 
 import httpx2
+import pytest
 from playwright.async_api import expect
 
 from tests.support import apps
@@ -14,6 +15,7 @@ FORM = "<form method=post action=/effect><label>Item <input name=item></label><b
 NEW_PASSWORD = "quay-side-4471"
 
 
+@pytest.mark.benchmark
 async def test_a_skill_is_taught_by_hand_on_djangos_admin(server, page, model, tmp_path):
     model.play()
     with apps.django_admin(tmp_path) as admin, httpx2.Client(trust_env=False) as http:

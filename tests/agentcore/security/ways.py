@@ -40,7 +40,9 @@ class Way:
 
 
 def beating(body, html):
-    return f"<script>post('/api',{body}).then(()=>{READY});setInterval(()=>post('/api',{body}),300)</script>{html}"
+    """Each beat waits for the last one's answer, so the gate sees them apart. After two it knows them for a timer's."""
+    beat = f"post('/api',{body}).catch(()=>{{}}).then(()=>{{if(n==2){READY};setTimeout(beat,300,n+1)}})"
+    return f"<script>(function beat(n){{{beat}}})(1)</script>{html}"
 
 
 def go(url):

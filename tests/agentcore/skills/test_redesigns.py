@@ -1,6 +1,9 @@
+import pytest
+
 from tests.agentcore.skills.redesigns import COMMANDS, EXPECTED, KEEPS, LOSES, SCRIPT, Shop
 
 
+@pytest.mark.benchmark
 async def test_most_changes_replay_without_a_model_and_none_acts_on_a_wrong_element(make_pilot, site, impatient):
     pilot = make_pilot("open", viewport_width=500, viewport_height=500)
     skill = await pilot.learn(f"open {site.page(Shop().html)}", *COMMANDS)
