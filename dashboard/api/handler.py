@@ -1,5 +1,6 @@
 """Sends API calls straight to their views. They take a token, so they need no session, sign-in or CSRF check."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -38,7 +39,6 @@ from dashboard.services.team import guard, tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
 _COMMANDS = ("/browser/exec", "/browser/exec_batch")  # checked as they are submitted, which saves a query
-_in_thread = partial(sync_to_async, thread_sensitive=False)
 urlpatterns = api.urls[0]  # importing the modules above has added their routes
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
 request_started.disconnect(close_old_connections)
@@ -63,6 +63,10 @@ def _has_foreign_origin(headers: dict[bytes, bytes]) -> bool:
     return origin.decode("latin-1") not in own
 
 
+async def _in_thread(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return await sync_to_async(function, thread_sensitive=False)(*args, **kwargs)
+
+
 @security_headers
 async def _respond(request: HttpRequest) -> HttpResponseBase:
     if int(request.headers.get("Content-Length") or 0) > (limit := settings.DATA_UPLOAD_MAX_MEMORY_SIZE):
@@ -72,17 +76,16 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
     except Resolver404:
         return error(404, "There is no such route.")
     who = request.scope["principal"]  # type: ignore[attr-defined]
+    # The guard runs as its view does: `bus.db` waits out an outage, where a plain route answers 503 soon.
     is_async = iscoroutinefunction(view)
     if who and not guard.GUARDED.isdisjoint(kwargs) and not (who.sees_all and request.path.endswith(_COMMANDS)):
         try:
-            # As its view would: `bus.db` waits out an outage, where a plain route answers 503 soon.
-            await (bus.db(guard.check, who, kwargs) if is_async else _in_thread(guard.check)(who, kwargs))
+            await (bus.db if is_async else _in_thread)(guard.check, who, kwargs)
         except Refused as refusal:
             return error(refusal.status, str(refusal))
         except DatabaseError as failure:
             return error(503, outages.explain(failure) or "The session could not be looked up.")
-    async_view = view if is_async else _in_thread(view)
-    response: HttpResponseBase = await async_view(request, *args, **kwargs)
+    response: HttpResponseBase = await (view if is_async else partial(_in_thread, view))(request, *args, **kwargs)
     return error(405, f"This route does not take {request.method}.") if response.status_code == 405 else response
 
 
