@@ -12,6 +12,7 @@ from agentcore.live.requests import Fit
 SMALLEST = 960, 600  # below this many sites switch to their layout for phones
 _LARGEST = 4096
 _RESTORE_SECONDS = 2
+_CAPTURE_SECONDS = 5
 Size = tuple[int, int]
 
 
@@ -61,13 +62,19 @@ class Sizing:
         return (min(_LARGEST, round(width / zoom)), min(_LARGEST, round(height / zoom))), zoom
 
 
+async def _wait_for_captures(tab: Tab) -> None:
+    """Let screenshots end, since Chromium then puts back the zoom that each began with."""
+    while waited := set(tab.captures):
+        await asyncio.wait(waited, timeout=_CAPTURE_SECONDS)
+        tab.captures -= waited  # one that a navigation has interrupted never ends
+
+
 async def _resize(tab: Tab, size: Size, zoom: float) -> None:
     """Set the viewport and zoom. Zooming in means fewer CSS pixels, each drawn larger."""
     width, height = size
     with contextlib.suppress(Error):
         if tab.zoom != 1:
-            while tab.captures:  # when one ends, Chromium puts back the zoom that it began with
-                await asyncio.wait(tab.captures)
+            await _wait_for_captures(tab)
             await tab.cdp.send("Emulation.clearDeviceMetricsOverride")
             await tab.page.set_viewport_size({"width": width + 1, "height": height})  # it skips a size that it had
         tab.zoom = zoom

@@ -65,6 +65,17 @@ async def test_a_picture_that_is_being_taken_does_not_undo_the_end_of_a_zoom(pil
     await until(lambda: tab.page.evaluate("innerWidth === 1280 && devicePixelRatio === 1"), 10)
 
 
+async def test_a_picture_that_never_comes_does_not_keep_the_zoom(pilot, visit, monkeypatch):
+    await visit("<p>Hi")
+    monkeypatch.setattr("agentcore.live.sizing._CAPTURE_SECONDS", 0.01)
+    tab, sizing = pilot.session.browser.tabs.current, Sizing(Config())
+    sizing.wanted = Fit(type="fit", zoom=1.25)
+    await sizing.apply(tab)
+    tab.captures.add(asyncio.Future())
+    await sizing.restore()
+    await until(lambda: tab.page.evaluate("innerWidth === 1280 && devicePixelRatio === 1"))
+
+
 async def test_card_details_typed_by_hand_leave_no_picture(pilot, visit):
     await visit("<input autocomplete=cc-number>")
     await pilot("focus input")
