@@ -20,8 +20,17 @@ async def own_pool():
 
 async def kill(pool, kind):
     cdp = await (await pool.get()).browser.new_browser_cdp_session()
-    running = (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
-    processes.kill(process["id"] for process in running if process["type"] == kind)
+
+    async def running():
+        listed = (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
+        return {process["id"] for process in listed if process["type"] == kind}
+
+    async def are_gone():
+        return killed.isdisjoint(await running())
+
+    processes.kill(killed := await running())
+    if kind == "renderer":
+        await until(are_gone)  # or a new tab could be given the spare renderer, which is dying too
 
 
 async def test_an_endless_loop_is_broken_when_the_command_times_out(pilot, visit):
