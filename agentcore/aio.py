@@ -26,6 +26,17 @@ class Background:
         task.add_done_callback(self._finished)
         return task
 
+    def listener(self, work: Callable[[Any], Coroutine[Any, Any, object]]) -> Callable[[Any], None]:
+        """Make an event listener that spawns `work` for each event.
+
+        It does not return the task. Playwright would raise its failure, expected or not, in any session's next call.
+        """
+
+        def listen(event: object) -> None:
+            self.spawn(work(event))
+
+        return listen
+
     async def close(self, why: str = "") -> None:
         others = self._tasks - {asyncio.current_task()}
         while others:  # before Python 3.12, `wait_for` can swallow a cancellation

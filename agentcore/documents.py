@@ -2,19 +2,16 @@
 
 import contextlib
 import io
-import re
-import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-import pypdfium2
 from PIL import Image, ImageOps
 
 from agentcore.decoding import Decoded, decode
 from agentcore.errors import ActionError
+from agentcore.rendering import as_jpeg, is_pdf, opened_pdf, page_as_jpeg
 from agentcore.spreadsheets import csv_files
 from agentcore.spreadsheets.as_text import HEADER_WITHIN, header_index, line, sheet_lines
 from agentcore.spreadsheets.workbooks import OLD_OFFICE, ZIP, Workbook
@@ -22,10 +19,8 @@ from agentcore.text import PART_CHARACTERS, in_parts, shorten
 
 MAX_TEXT_CHARACTERS = 5_000_000
 PICTURE_FORMATS = ["PNG", "JPEG", "WEBP", "GIF"]
-_LONGEST_SIDE = 1600
 _HEADER_CHARACTERS = 1000
 _SCAN_CHARACTERS = 20  # a page with less text than this is a scan, with at most a stamp on it
-_pdfium = threading.Lock()  # it is not thread-safe
 Table = tuple[str, Iterator[tuple[str, list[str]]]]  # a title, and each row's line and values
 
 
@@ -103,38 +98,6 @@ def _table_parts(tables: Iterable[Table]) -> list[str]:
     return [part.rstrip("\n") for part in parts]
 
 
-def is_pdf(content: bytes) -> bool:
-    """Whether it starts as a PDF. Some servers put other bytes first, and then it has to open as one too."""
-    if b"%PDF-" not in content[:1024]:
-        return False
-    if re.match(rb"%PDF-\d\.\d *[\r\n%]", content):
-        return True
-    try:
-        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)):
-            return True
-    except pypdfium2.PdfiumError as error:
-        return _needs_password(error)
-
-
-def _needs_password(error: Exception) -> bool:
-    return "password" in str(error).lower()
-
-
-@contextlib.contextmanager
-def opened_pdf(content: bytes) -> Iterator[Any]:
-    try:
-        with _pdfium, contextlib.closing(pypdfium2.PdfDocument(content)) as document:
-            document.init_forms()
-            yield document
-    except pypdfium2.PdfiumError as error:
-        cause = "it needs a password" if _needs_password(error) else "it is damaged"
-        raise ActionError(f"This PDF cannot be read: {cause}.") from None
-
-
-def page_as_jpeg(page: Any, longest_side: int = _LONGEST_SIDE) -> bytes:
-    return as_jpeg(page.render(scale=longest_side / max(page.get_size())).to_pil(), longest_side)
-
-
 def _pdf_part(content: bytes, number: int) -> Part:
     """Read one page. A scan, or a page with too much text for one part, is shown as a picture too."""
     with opened_pdf(content) as document:
@@ -144,10 +107,3 @@ def _pdf_part(content: bytes, number: int) -> Part:
         if len(text.strip()) >= _SCAN_CHARACTERS and not more:
             return Part(heading, text)
         return Part(f"{heading}, shown as a picture beside this message", text, page_as_jpeg(page))
-
-
-def as_jpeg(image: Image.Image, longest_side: int = _LONGEST_SIDE) -> bytes:
-    image.thumbnail((longest_side, longest_side))
-    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    on_white.convert("RGB").save(encoded := io.BytesIO(), "JPEG", quality=85)
-    return encoded.getvalue()

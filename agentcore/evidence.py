@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from time import monotonic
 
@@ -90,6 +90,8 @@ class Evidence:
         box, across, down = target.box, 100 / size["width"], 100 / size["height"]
         shares = box.x * across, box.y * down, box.width * across, box.height * down
         step.mark = Mark(**{name: round(share, 2) for name, share in zip(Mark.model_fields, shares, strict=True)})
+        if self._view and target.as_pictured:
+            self._view = replace(self._view, at=monotonic())
         is_stale = target.just_scrolled or (may_wait and may_ask and not self.fresh_picture)
         view = None if is_stale else self._current()
         if not view and may_wait:
@@ -145,7 +147,7 @@ class Evidence:
         with contextlib.suppress(ActionError, TimeoutError):
             if not tab.network.holding:
                 async with asyncio.timeout(_READ_SECONDS):
-                    visible = await (await tab.main()).call("visibleLines")
+                    visible = await (await tab.main()).call("afterPicture")
                     lines = context.vault.sanitize("\n".join(visible)).splitlines()
         name = await self._host.store_picture(picture)
         return _View(name, picture, tab.url, lines, context.controls.takeovers, monotonic())

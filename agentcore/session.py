@@ -6,28 +6,21 @@ import contextlib
 import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
-from time import monotonic
-from typing import Any
 
 from agentcore import states
-from agentcore.actions.context import ActionContext, Caller
-from agentcore.actions.registry import build
+from agentcore.actions.context import ActionContext
 from agentcore.agent.answers import Schema
 from agentcore.agent.halting import record_halt, wait_while_halted
 from agentcore.agent.loop import Agent
-from agentcore.agent.observation import look
 from agentcore.aio import Background
 from agentcore.browser.chromium.pool import BrowserPool
-from agentcore.commands.parser import parse, wants_json
-from agentcore.commands.results import CommandResult, as_json
+from agentcore.command_runner import CommandRunner
 from agentcore.config import Config
 from agentcore.controls import Controls, UserMessage
-from agentcore.errors import ActionError, ModelError, Superseded
+from agentcore.errors import ModelError, Superseded
 from agentcore.events import Event, Message, Notice, Quote, Result, StateChanged, Step
 from agentcore.executor import Executor
 from agentcore.live.live_view import LiveView
-from agentcore.llm.model import data_url
 from agentcore.security.event_log import EventLog
 from agentcore.security.gate.actions import Gate
 from agentcore.security.gate.approver import Approver
@@ -35,14 +28,12 @@ from agentcore.security.gate.enforcer import Enforcer
 from agentcore.security.gate.lasting import LastingCards, LastingHost
 from agentcore.security.gate.state import GateState, SessionPolicy
 from agentcore.security.guarded_browser import GuardedBrowser
-from agentcore.security.injection import Fence
 from agentcore.security.network.sites import mentioned_endpoints
 from agentcore.skills.host import Run, SkillHost
 from agentcore.skills.replayer import Replayer
 from agentcore.skills.teaching import DemonstrationRecorder
 from agentcore.skills.write_tracker import WriteTracker
 from agentcore.states import State
-from agentcore.text import shorten
 from agentcore.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -79,6 +70,7 @@ class Session:
         self.live_view = LiveView(self._executor, self._agent.history.add)
         self.live_view.on_navigate.append(lambda _: state.sign_ins.end())  # as when the agent opens an address
         self.teaching = DemonstrationRecorder(self._executor, self.live_view)
+        self.commands = CommandRunner(self._executor, self.teaching)
         self._replayer = Replayer(self._executor, host, tracker, self._wait_until_free)
         self._host = host
         self._approver = approver
@@ -210,53 +202,6 @@ class Session:
             for part in (self.log.background, self.browser, self._background, self.teaching, self.live_view):
                 parts.push_async_callback(part.close)
             await self._halt()
-
-    async def execute(self, line: str, caller: Caller, seconds: float) -> CommandResult:
-        started, action, refusal = monotonic(), None, None
-        if self.teaching.under_way:
-            await self.teaching.catch_up()
-            caller = replace(caller, learns=True)
-        try:
-            command = parse(line)
-            if (action := command.action) is None:
-                return CommandResult(line)
-            if command.proxy:
-                await self.browser.use_proxy(command.proxy)
-        except ActionError as error:
-            refusal = error
-        step = Step(step=self._executor.next_step(), source=caller.source, summary=shorten(line, 100))
-        outcome = await self._executor.run([action] if action else [], caller, step, seconds, refusal)
-        # What a command reads stands alone in stdout, for scripts to use.
-        aside = outcome.error or outcome.value is not None
-        stdout = outcome.output if aside else outcome.text
-        stderr = "\n".join(filter(None, [outcome.error, *outcome.notes])) if aside else ""
-        if wants_json(line):
-            stdout = as_json(outcome.output, outcome.value, outcome.error, outcome.notes)
-        milliseconds = round((monotonic() - started) * 1000)
-        return CommandResult(self.vault.sanitize(line), stdout, stderr, outcome.exit_code, milliseconds, step.step)
-
-    async def call_tool(
-        self, tool: str, arguments: dict[str, Any], seconds: float, is_wanted: Callable[[], Awaitable[bool]]
-    ) -> CommandResult | None:
-        """Run an MCP client's tool call, if it still `is_wanted` once the browser is free.
-
-        The client is a model too, so its addresses name nothing and page text is fenced.
-        """
-        async with asyncio.timeout(seconds), self._executor.lock:
-            await self.controls.until_handed_back()
-            if not await is_wanted():
-                return None
-        context, actions, refusal = self._executor.context, [], None
-        try:
-            actions = [build(tool, arguments)]
-        except ActionError as error:
-            refusal = error
-        step = Step(step=self._executor.next_step(), source="mcp", summary=tool)
-        outcome = await self._executor.run(actions, Caller("agent"), step, seconds, refusal)
-        pictures, context.pictures_for_model = list(map(data_url, context.pictures_for_model)), []
-        page = [await look(context)] if actions and actions[0].effect in ("page", "steps") else []
-        text = Fence().around("\n\n".join([outcome.text, *page]))
-        return CommandResult(tool, text, "", outcome.exit_code, outcome.milliseconds, step.step, pictures)
 
     async def _wait_until_free(self) -> None:
         """Wait until a skill may go on. One that an MCP client runs does not change the session's state."""

@@ -176,8 +176,8 @@ class StepRun:
         tabs, dialog_before, self.step.checked = context.tabs, context.tab.dialog, plan.checked
         settle.begin(tabs)
         try:
-            told_by_press = plan.starts_with_press and plan.world and not plan.world.parent
-            if plan.intent.verb not in ("look", "navigate") and not (dialog_before or told_by_press):
+            is_told = plan.begins_itself and plan.world and not plan.world.parent
+            if plan.intent.verb not in ("look", "navigate") and not (dialog_before or is_told):
                 await begin_in(plan.world or await context.tab.main())
             outcome.add(await plan.run())
             await settle.settle(context.tabs, after_click_or_text=plan.intent.verb in ("activate", "enter"))

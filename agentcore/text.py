@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 PART_CHARACTERS = 10_000
@@ -33,6 +33,15 @@ def in_parts(text: str) -> list[str]:
                 parts.append("")
             parts[-1] += piece
     return parts
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Yields every string in a JSON value, without the keys."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

@@ -1,9 +1,12 @@
 """A session's own folder: the only files that its browser and commands can touch."""
 
+import io
 import itertools
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.text import clean
@@ -45,9 +48,10 @@ class Workspace:
             raise ActionError(f"A file is in the way of the folder {self.spell(path.parent)}.") from None
         return path
 
-    def write(self, spelt: str, content: bytes) -> str:
+    def write(self, spelt: str, content: bytes | IO[bytes]) -> str:
         path = self.writable(spelt)
-        path.write_bytes(content)
+        with path.open("wb") as file:
+            shutil.copyfileobj(io.BytesIO(content) if isinstance(content, bytes) else content, file)
         return self.spell(path)
 
     def names_for(self, folder: str, suggested: str) -> Iterator[Path]:

@@ -1,8 +1,8 @@
 """Who is asking, and what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from django.apps import apps
 
@@ -27,6 +27,21 @@ ROLES: dict[Role, frozenset[Scope]] = {
 BUILT_IN_KEYS = API_TOKEN_KEY, TERMINAL_KEY = "api-token", "terminal"
 
 
+class SessionAccess(NamedTuple):
+    """What decides who may see a session and work in it."""
+
+    id: str
+    owner: str
+    audience: str | None
+    policy: str
+    write_origin: str
+    profile_key: str | None  # None once its sandbox is deleted
+    profile: str | None
+    profile_ceiling: str | None
+    profile_owner: str
+    shared_with: str  # as JSON
+
+
 @dataclass(frozen=True)
 class Principal:
     """A person or a token. `key` never changes and marks what they own. `ceiling` is their loosest allowed policy."""
@@ -36,6 +51,8 @@ class Principal:
     scopes: frozenset[Scope]
     role: Role | None = None  # a token has none
     ceiling: str = "open"
+    # The session in this request's address, which the guard has looked up and found visible.
+    addressed: SessionAccess | None = field(default=None, compare=False, repr=False)
 
     def require(self, scope: Scope) -> None:
         if scope in self.scopes:

@@ -19,6 +19,7 @@ from dashboard.lib import outages
 P = ParamSpec("P")
 T = TypeVar("T")
 Message = dict[str, Any]
+Offer = Callable[[str, dict[str, Any]], bool]
 WORKERS = "workers"
 SERVERS = "servers"
 POLL_SECONDS = 2.0
@@ -28,6 +29,7 @@ _FOR_ONE_SESSION = ("instructions", "view")
 
 _loop: asyncio.AbstractEventLoop | None = None
 _deliver: Callable[[Message], None]
+_offer: Offer | None = None
 _sending = Background(ChannelFull)
 # One thread with a lasting connection. SQLite has one writer anyway, and Channels' own thread would stall frames.
 _database_thread = ThreadPoolExecutor(1, thread_name_prefix="database")
@@ -44,7 +46,7 @@ async def db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         try:
             return await loop.run_in_executor(_database_thread, attempt.run, call)
         except Exception as error:
-            passing = outages.explain(error) == outages.DATABASE_AWAY or outages.is_deadlock(error)
+            passing = outages.explain(error) in (outages.DATABASE_AWAY, outages.BUSY) or outages.is_deadlock(error)
             if not (passing and attempt.left_no_trace) or loop.time() > deadline:
                 raise
         await asyncio.sleep(_RETRY_SECONDS)
@@ -59,10 +61,15 @@ def forward(message: Message) -> None:
     publish(runner_of(message["subject"]) if message["type"] in _FOR_ONE_SESSION else WORKERS, message)
 
 
-def attach(deliver: Callable[[Message], None] = forward) -> None:
+def attach(deliver: Callable[[Message], None] = forward, offer: Offer | None = None) -> None:
     """Route all sends through the running loop, since layers are not thread-safe. `deliver` gets workers' messages."""
-    global _loop, _deliver
-    _loop, _deliver = asyncio.get_running_loop(), deliver
+    global _loop, _deliver, _offer
+    _loop, _deliver, _offer = asyncio.get_running_loop(), deliver, offer
+
+
+def offer_commands(session_id: str, payload: dict[str, Any]) -> bool:
+    """Offer a batch to a worker in this process, and return whether it has started it. Call it on the event loop."""
+    return bool(_offer and _offer(session_id, payload))
 
 
 def _soon(call: Callable[[], object]) -> None:

@@ -1,5 +1,6 @@
 """The server's settings, on top of the browser's and the agent's."""
 
+import os
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -9,11 +10,12 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, AliasChoices, Field, Json, ValidationError, ValidationInfo, field_validator
-from pydantic_settings import NoDecode
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from agentcore.config import Config, WebUrl
-from dashboard import keys
+from dashboard import env_file, keys
 
+PREFIX = Config.model_config["env_prefix"]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 CLUSTER_MODULES = ("psycopg", "psycopg_pool", "procrastinate", "channels_redis", "ifaddr")
 _SCHEMES = {"database_url": ("postgresql", "postgres"), "redis_url": ("redis", "rediss", "unix")}
@@ -35,7 +37,26 @@ SignInHours = Annotated[float, Field(gt=0, le=720)]
 AwayDays = Annotated[float, Field(ge=0, le=3650)]
 
 
+def dot_env() -> env_file.EnvFile:
+    """The `.env` of the current folder. Exit if it cannot be read at all."""
+    if not (name := Config.model_config["env_file"]):
+        return env_file.EnvFile()
+    try:
+        return env_file.read(Path(str(name)))
+    except UnicodeDecodeError:
+        refuse(".env", "it is not text. Save it again as plain text, in UTF-8.")
+    except OSError as error:
+        refuse(".env", error.strerror)
+
+
+class _DotEnvSource(EnvSettingsSource):
+    def _load_env_vars(self) -> dict[str, str]:
+        return {name.lower(): value for name, value in dot_env().values.items()}
+
+
 class ServerConfig(Config):
+    model_config = SettingsConfigDict(env_file=None)  # `_DotEnvSource` reads it, in any encoding
+
     data_dir: Path | None = None
     browser_data_dir: Path | None = None
     plain_browser_data_dir: Path | None = Field(None, validation_alias=AliasChoices("BROWSER_DATA_DIR"))
@@ -47,6 +68,7 @@ class ServerConfig(Config):
     port: int = Field(8100, ge=1, le=65535)
     public_url: WebUrl | None = None
     behind_proxy: bool = False
+    local_model_host: str = Field("127.0.0.1", pattern=r"^([\w.-]+|\[[0-9A-Fa-f:]+\])$")
     log_format: Literal["text", "json"] | None = None
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 
@@ -71,6 +93,12 @@ class ServerConfig(Config):
     worker_timeout_seconds: float = Field(30, ge=3)
     drain_seconds: float = Field(120, ge=0)
 
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: Any, env_settings: Any, *_: Any, **__: Any
+    ) -> tuple[Any, ...]:
+        return init_settings, env_settings, _DotEnvSource(settings_cls)
+
     @field_validator("database_url", "redis_url")
     @classmethod
     def _names_the_right_server(cls, url: str | None, info: ValidationInfo) -> str | None:
@@ -89,6 +117,16 @@ class ServerConfig(Config):
     @property
     def clustered(self) -> bool:
         return self.database_url is not None
+
+    @property
+    def are_local_models_on_loopback(self) -> bool:
+        return self.local_model_host.strip("[]") in LOOPBACK_NAMES
+
+    @property
+    def extras(self) -> list[str]:
+        """The extras of pyproject.toml that these settings need."""
+        uses_s3 = self.storage and self.storage["BACKEND"].startswith("storages.backends.s3")
+        return [name for name, is_needed in (("cluster", self.clustered), ("s3", uses_s3)) if is_needed]
 
     @property
     def folder(self) -> Path:
@@ -114,6 +152,15 @@ class ServerConfig(Config):
             refuse("DATABASE_URL", cause.replace(urlsplit(self.database_url).password or "\0", "…"))
 
 
+def variables(settings: type[Config]) -> dict[str, str]:
+    """The variable that sets each field."""
+    aliases = {name: field.validation_alias for name, field in settings.model_fields.items()}
+    return {
+        name: str(alias.choices[0]) if isinstance(alias, AliasChoices) else PREFIX + name.upper()
+        for name, alias in aliases.items()
+    }
+
+
 def refuse(variable: str, problem: object) -> NoReturn:
     sys.exit(f"Pilothouse cannot start. {variable}: {problem}")
 
@@ -135,8 +182,10 @@ def _check_single_sign_on(config: ServerConfig) -> None:
 
 def _describe(problem: Any) -> str:
     name = str(problem["loc"][0])
-    variable = f"BROWSER_AGENT_{name.upper()}" if name.islower() else name
-    return f"{variable}: {problem['msg'].removeprefix('Value error, ')}"
+    variable = variables(ServerConfig).get(name, name)
+    places = [f" ({each.place})" for each in dot_env().statements if each.name.upper() == variable]
+    place = places[-1] if places and variable not in map(str.upper, os.environ) else ""
+    return f"{variable}: {problem['msg'].removeprefix('Value error, ')}{place}"
 
 
 @cache
@@ -147,8 +196,6 @@ def load_config() -> ServerConfig:
         config.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except ValidationError as error:
         sys.exit("Pilothouse cannot start. " + "\n".join(map(_describe, error.errors())))
-    except UnicodeDecodeError:
-        sys.exit("Pilothouse cannot start. .env is not UTF-8 text: save it again as UTF-8.")
     except OSError as error:
         refuse("BROWSER_AGENT_DATA_DIR", error)
     _check_cluster(config)

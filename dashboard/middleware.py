@@ -1,5 +1,6 @@
 """Security headers, required sign-in, and refusals as responses."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,9 +11,11 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.decorators import async_only_middleware
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.functional import SimpleLazyObject
+from django.views.defaults import server_error
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import ValidationError
 
@@ -66,6 +69,21 @@ def _explain(request: HttpRequest, refusal: Refused) -> HttpResponse:
     return render(request, "dashboard/refused.html", {"problem": refusal}, status=refusal.status)
 
 
+def _unavailable(request: HttpRequest, outage: str) -> HttpResponse:
+    """Report an outage. The page is rendered without the request, whose user would take a query."""
+    headers = outages.headers_for(outage)
+    if "HX-Request" in request.headers:
+        return HttpResponse(outage, "text/plain; charset=utf-8", 503, headers=headers)
+    return HttpResponse(render_to_string("dashboard/refused.html", {"problem": outage}), status=503, headers=headers)
+
+
+def failed(request: HttpRequest) -> HttpResponse:
+    """Django's `handler500`. It also gets the errors of middleware, which `process_exception` does not."""
+    if (error := sys.exception()) and (outage := outages.explain(error)):
+        return _unavailable(request, outage)
+    return server_error(request)
+
+
 class Authentication(AuthenticationMiddleware):
     """Sets `request.user` as Django does, but only for a cookie that the rules of signing in admit."""
 
@@ -93,7 +111,7 @@ class SignInRequired(LoginRequiredMiddleware):
         try:
             if request.method not in ("GET", "HEAD") and route not in _OWN_ACCOUNT:
                 who.require("run")
-            guard.check(who, view_kwargs)
+            user.principal = guard.check(who, view_kwargs)
         except Refused as refusal:
             return _explain(request, refusal)
         return None
@@ -113,5 +131,5 @@ class ExplainRefusals(MiddlewareMixin):
         if isinstance(exception, ValidationError):
             exception = Refused.for_input(exception.errors())
         elif outage := outages.explain(exception):
-            exception = Refused(503, outage)
+            return _unavailable(request, outage)
         return _explain(request, exception) if isinstance(exception, Refused) else None

@@ -71,7 +71,7 @@ DATABASES: dict[str, dict[str, Any]] = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}}
+CHANNEL_LAYERS = {"default": {"BACKEND": "dashboard.backends.memory_layer.MemoryLayer", "CONFIG": {"capacity": 1000}}}
 MEDIA_ROOT = _config.folder / "pictures"
 _storage = {"BACKEND": "django.core.files.storage.FileSystemStorage"}
 

@@ -34,12 +34,8 @@ if not (config.browser_path or config.cdp_url):
     with sync_playwright() as playwright:
         raise SystemExit(0 if Path(playwright.chromium.executable_path).is_file() else 3)
 """
-# Exits with 3 if the environment or .env asks for a cluster.
-_WANTS_CLUSTER = """
-import os
-from dotenv import dotenv_values
-raise SystemExit(3 if (dotenv_values(".env", encoding="utf-8-sig") | dict(os.environ)).get("DATABASE_URL") else 0)
-"""
+# Prints the extras that the settings ask for. With a bad setting it prints none, and the server names the setting.
+_EXTRAS = "from dashboard.config import ServerConfig; print(*ServerConfig().extras)"
 
 
 def run(step: str, *command: str | Path) -> bool:
@@ -97,10 +93,8 @@ def ensure_browser() -> None:
         sys.exit(INSTALL_HINT.replace("`python -m", f"`{PYTHON} -m"))
 
 
-def wants_cluster() -> bool:
-    if not Path(".env").is_file():
-        return bool(os.environ.get("DATABASE_URL"))
-    return subprocess.run([PYTHON, "-c", _WANTS_CLUSTER], capture_output=True, check=False).returncode == 3
+def wanted_extras() -> list[str]:
+    return subprocess.run([PYTHON, "-c", _EXTRAS], capture_output=True, text=True, check=False).stdout.split()
 
 
 def ensure_test_programs() -> None:
@@ -123,8 +117,8 @@ def main() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # two starts at once must not install over each other
         ensure_environment()
         ensure_dependencies(ROOT / "scripts/requirements.txt")
-        if "--dev" in sys.argv or wants_cluster():
-            ensure_dependencies(ROOT / "scripts/requirements-cluster.txt")
+        for extra in ["cluster"] if "--dev" in sys.argv else wanted_extras():
+            ensure_dependencies(ROOT / f"scripts/requirements-{extra}.txt")
         ensure_browser()
         if "--dev" in sys.argv:
             ensure_dependencies(ROOT / "scripts/requirements-dev.txt")

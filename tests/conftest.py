@@ -4,19 +4,26 @@ import logging
 import signal
 
 import pytest
+from django.db import connection
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
-from agentcore.browser.chromium.pool import BrowserPool
+from agentcore.browser.chromium.pool import FLAGS, BrowserPool
 from agentcore.config import Config
 from agentcore.security.gate.state import SessionPolicy
 from agentcore.security.network.boundaries import Boundaries
 from agentcore.workspace import Workspace
 from tests.support.browsers import light_browser
+from tests.support.database import copy_database
 from tests.support.pilot import MemoryHost, Pilot
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+# Hypothesis would parse every loaded module for constants. That is slow, and the order of tests would pick examples.
+providers.is_local_module_file = lambda path: False
+# Few contexts of a test live to use the renderer that Chromium starts ahead. Servers under test keep the real flags.
+FLAGS[:] = [flag.replace("--disable-features=", "--disable-features=SpareRendererForSitePerProcess,") for flag in FLAGS]
 # A shell starts background jobs with SIGINT ignored, and the servers that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -30,6 +37,11 @@ def pytest_collection_finish():
     """As the server does, so that the collector does not walk every import again and again."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup():
+    copy_database(connection.settings_dict["NAME"])
 
 
 @pytest.fixture

@@ -35,7 +35,9 @@ class Select(Action, tool="select", in_skills="enters"):
 
         async def run() -> str:
             context.activity.note_entered(*self.values)
-            remark = await ScriptedList(context.tabs, opener, facts, context.gate.note_entered).select(self.values)
+            remark = await ScriptedList(context.tabs, opener, facts, context.gate.entries.note_entered).select(
+                self.values
+            )
             return f"Selected {self._wanted} in {facts}.{remark}"
 
         # Choosing from a menu is a click on its entry, and a scripted list is opened by a click on it.
@@ -61,7 +63,7 @@ class Select(Action, tool="select", in_skills="enters"):
             # The drawn control may not follow the select, and may fetch options that the select lacks.
             is_complete = len(known) == len(self.values)
             if drawn and not (is_complete and (facts.type != "select-one" or known[0].selected or known[0].disabled)):
-                scripted = ScriptedList(context.tabs, await Opener.of(drawn), facts, context.gate.note_entered)
+                scripted = ScriptedList(context.tabs, await Opener.of(drawn), facts, context.gate.entries.note_entered)
                 with contextlib.suppress(NoList, Covered):
                     remark = await scripted.select([known[0].label] if is_complete else self.values)
                     chosen[:] = known if is_complete and not remark else []
@@ -76,7 +78,7 @@ class Select(Action, tool="select", in_skills="enters"):
             return f"Selected {self._wanted} in {facts}."
 
         intent = Intent("enter", facts, ", ".join(self.values))
-        return Plan(f"Select {self._wanted} in {facts}", intent, run, select.world, verify=verify)
+        return Plan(f"Select {self._wanted} in {facts}", intent, run, select.world, begins_itself=True, verify=verify)
 
 
 class Toggle(Action, tool="toggle", in_skills="enters"):
@@ -100,7 +102,7 @@ class Toggle(Action, tool="toggle", in_skills="enters"):
                 return f"The {facts} was {state} already."
             if facts.role == "radio" and not wanted:
                 raise ActionError("A radio button is unchecked by checking another one.")
-            context.gate.note_ticked(facts)
+            context.gate.entries.note_ticked(facts)
             await pointer.click(aim)
             if facts.mixed:  # the first click can lead to either state
                 await settle(context.tabs)
@@ -117,7 +119,7 @@ class Toggle(Action, tool="toggle", in_skills="enters"):
         summary, intent = f"{'Check' if wanted else 'Uncheck'} {facts}", Intent("activate", facts)
         if unchanged:
             return Plan(summary, intent, run, element.world, checked=wanted)
-        return Plan(summary, intent, run, element.world, starts_with_press=True, verify=verify, checked=wanted)
+        return Plan(summary, intent, run, element.world, begins_itself=True, verify=verify, checked=wanted)
 
     async def _has_state(self, wanted: bool, element: Element, context: ActionContext) -> bool:
         try:

@@ -72,7 +72,7 @@ class ReplaceText(Action, tool="replace_text", in_skills="enters"):
             splices, count = phrases.splices_for(before.text, spans, old, new), len(spans)
             if splices:
                 editor.require_room(before, result := phrases.spliced(before.text, splices))
-                context.gate.note_outcome(aim.facts, before.text, result)
+                context.gate.entries.note_outcome(aim.facts, before.text, result)
                 await editor.apply(aim.element, before, splices)
             return ""
 
@@ -164,7 +164,7 @@ class Paste(Action, tool="paste", in_skills="enters"):
             edge = "\n" * clip.has_blocks
             expected = phrases.spliced(before.text, [Splice(before.start, before.end, edge + words + edge)])
             editor.require_room(before, expected)
-            context.gate.note_outcome(aim.facts, before.text, expected)
+            context.gate.entries.note_outcome(aim.facts, before.text, expected)
             await editor.paste(aim.element, before, clip)
             return ""
 

@@ -37,7 +37,7 @@ async def text_to_type(context: ActionContext, element: Element, field: Facts, t
         if secret.is_code or state.vault.is_word(secret):
             word = None if secret.is_code else secret.value
             await element.call("concealField", secret.placeholder, word)
-    revealed = context.gate.reveal(tab, text, field, secrets)
+    revealed = context.gate.entries.reveal(tab, text, field, secrets)
     await state.screenshots.covers.apply(tab)
     return revealed
 

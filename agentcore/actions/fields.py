@@ -44,14 +44,14 @@ class TypeText(Action, tool="type_text", in_skills="enters"):
             text = await text_to_type(context, aim.element, facts, self.text)
             held = await (keyboard.append if self.appends else keyboard.fill)(aim, text)
             if held != text:
-                context.gate.note_entered(facts, held)
+                context.gate.entries.note_entered(facts, held)
             differs = held.split() != text.split() and not is_secret
             holds = f' It now holds "{shorten(context.vault.sanitize(held), 200)}".' if differs else ""
             return f"Typed {shown} into {facts}.{holds}{'' if self.appends else _lost_formatting(facts, text)}"
 
         summary, intent = f"Type {shown} into {facts}", Intent("enter", facts, self.text)
-        clicks = facts.editable and aim.drawn and not keyboard.is_segment(aim, self.text)
-        return Plan(summary, intent, run, aim.element.world, dialog_completes=False, starts_with_press=clicks)
+        focuses = facts.editable and not keyboard.is_segment(aim, self.text)
+        return Plan(summary, intent, run, aim.element.world, dialog_completes=False, begins_itself=focuses)
 
 
 class AppendText(TypeText, tool="append_text", for_model=False, in_skills="enters"):

@@ -22,14 +22,14 @@ def _click_plan(
 
     async def run() -> str:
         if aim.facts.checked is not None and button == "left":
-            context.gate.note_ticked(aim.facts)
+            context.gate.entries.note_ticked(aim.facts)
         await pointer.click(aim, count, button=button)
         return f"{kind.capitalize()}ed {target}."
 
     # A permit for a plain click on the control covers no other button, and no layer that is known only by the control.
     ways = [gesture if kind == "click" else kind, "through a layer" if aim.layer else ""]
     intent = Intent("activate", aim.facts, gesture=" ".join(filter(None, ways)))
-    return Plan(f"{kind.capitalize()} {aim.facts}", intent, run, aim.element.world, starts_with_press=True)
+    return Plan(f"{kind.capitalize()} {aim.facts}", intent, run, aim.element.world, begins_itself=True)
 
 
 async def _follow_instead(context: ActionContext, link: Facts) -> Plan | None:
@@ -55,7 +55,7 @@ async def _press_instead(context: ActionContext, element: Element) -> Plan:
         if facts.editable or not await element.call("focus"):
             raise ActionError(f"The {facts} is painted on a canvas. Take a screenshot, and click its place.")
         if facts.checked is not None:
-            context.gate.note_ticked(facts)
+            context.gate.entries.note_ticked(facts)
         await keystrokes.press(context.tab, key)
         return f"Pressed {key} on {facts}, which has no place on the canvas."
 

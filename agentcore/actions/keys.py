@@ -69,9 +69,9 @@ class PressKey(Action, tool="press_key", in_skills="acts"):
 
         async def run() -> str:
             if intent.verb == "enter":
-                context.gate.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
+                context.gate.entries.note_entered(facts, await element.call("inspect", "entered") + chord[-1])
             elif facts.checked is not None:
-                context.gate.note_ticked(facts)
+                context.gate.entries.note_ticked(facts)
             await keystrokes.press(context.tab, chord, motion)
             context.held_keys = context.held_keys | {chord} if motion == "down" else context.held_keys - {chord}
             if facts.kind in ("password", "code") and len(chord) == 1 and motion == "press":
@@ -141,7 +141,7 @@ class TypeLine(Action):
                 result = before.text[: before.start] + text + before.text[before.end :]
                 if before.most > 1:  # a box for one character passes the rest on
                     editor.require_room(before, result)
-                context.gate.note_outcome(facts, before.text, result)
+                context.gate.entries.note_outcome(facts, before.text, result)
             await keystrokes.type_keys(context.tab, text)
             return ""
 

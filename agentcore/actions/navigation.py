@@ -45,7 +45,7 @@ def _status_of_page(context: ActionContext) -> int | None:
     return next((each.status for each in page if each.url == context.tab.url.partition("#")[0]), None)
 
 
-async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "") -> str:
+async def _arrive(context: ActionContext, going: Awaitable[None], url: str) -> str:
     try:
         await going
     except navigation.LoadFailed as error:
@@ -55,7 +55,11 @@ async def _arrive(context: ActionContext, going: Awaitable[None], url: str = "")
         if "ERR_CERT" in error.code or (cause is None and endpoint_of(url) in context.browser.untrusted):
             problem = f"The certificate of {url} is not trusted. An operator can allow it for this session."
             raise Blocked(problem) from None
-        raise (ActionError(f"Could not load {shorten(url, 200)}: {cause}.") if cause else error) from None
+        raise
+    return _whereabouts(context)
+
+
+def _whereabouts(context: ActionContext) -> str:
     status = _status_of_page(context)
     return f"At {shorten(context.tab.url, 300)}" + (f" (HTTP {status})" if status and status >= 400 else "")
 
@@ -101,7 +105,16 @@ class _Move(Action):
     async def plan(self, context: ActionContext) -> Plan:
         """Tell the gate the destination: going there again can repeat a change that a link made."""
         url = await navigation.address_in_history(context.tab, self.steps)
-        return Plan(self.summary(), Intent("navigate", text=url), lambda: _arrive(context, self.go(context)))
+
+        async def run() -> str:
+            await self.go(context)
+            return _whereabouts(context) if context.tab.dialog else ""  # a dialog stops what would say it below
+
+        async def verify() -> str:
+            navigation.check_loaded(context.tab)
+            return _whereabouts(context)
+
+        return Plan(self.summary(), Intent("navigate", text=url), run, verify=verify)
 
 
 class GoBack(_Move, tool="go_back", in_skills="acts"):
@@ -181,10 +194,10 @@ class ChooseFrame(Action, tool="frame", effect="read", for_model=False, in_skill
 
     async def run(self, context: ActionContext) -> str:
         if self.ref is None:
-            context.tab.chosen_frame = None
+            context.tab.worlds.chosen = None
             return "Now in the main frame."
         frame = await context.find(self.ref)
-        context.tab.chosen_frame = await frame.world.child(frame.handle)
+        context.tab.worlds.chosen = await frame.world.child(frame.handle)
         return "Now in that frame. `frame main` leaves it."
 
 

@@ -46,7 +46,7 @@ class Plan:
     run: Callable[[], Awaitable[str | Value]]
     world: World | None = None
     dialog_completes: bool = True  # whether the action has happened, if a dialog interrupts it
-    starts_with_press: bool = False  # a press tells its own frame that an action begins, which spares a call
+    begins_itself: bool = False  # its first call tells its frame that an action begins, which spares a call
     verify: Callable[[], Awaitable[str]] | None = None  # gives the result, once the page has settled
     checked: bool | None = None  # the state that a toggle sets
 

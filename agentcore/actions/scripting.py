@@ -34,7 +34,7 @@ async def _evaluate(context: ActionContext, source: str, *, pure: bool = False) 
     """Run a script in the page's own world. With `pure`, V8 refuses any side effect."""
     tab = context.tab
     options = {"returnByValue": True, "awaitPromise": True, "throwOnSideEffect": pure, "userGesture": not pure}
-    if frame := tab.chosen_frame:
+    if frame := tab.worlds.chosen:
         document = await frame.run("function () { return document }")
         node = (await frame.send("DOM.describeNode", {"objectId": document["objectId"]}))["node"]
         in_page = (await frame.send("DOM.resolveNode", {"backendNodeId": node["backendNodeId"]}))["object"]
@@ -82,7 +82,7 @@ class Evaluate(Action, tool="eval", for_model=False, in_skills="reads"):
             return _shown(result)
 
         intent = Intent("look") if harmless else Intent("script", text=self.source)
-        return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, context.tab.chosen_frame)
+        return Plan(f"Run the script {shorten(self.source, 100)}", intent, run, context.tab.worlds.chosen)
 
 
 class WaitUntil(Action, tool="wait_until", for_model=False, in_skills="acts"):

@@ -20,7 +20,7 @@ class Scroll(Action, tool="scroll", in_skills="acts"):
 
     async def plan(self, context: ActionContext) -> Plan:
         inside = await context.find(self.ref) if self.ref else None
-        start = inside.world if inside else context.tab.chosen_frame or await context.tab.main()
+        start = inside.world if inside else context.tab.worlds.chosen or await context.tab.main()
         way = scrolling.Way(self.direction, self.pixels)
 
         async def run() -> str:

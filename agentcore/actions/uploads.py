@@ -25,7 +25,7 @@ class FileUpload(Action, tool="file_upload", in_skills="enters"):
 
         async def run() -> str:
             for file, path in zip(files, self.paths, strict=True):
-                context.gate.note_upload(file, path)
+                context.gate.entries.note_upload(file, path)
             return await upload.give()
 
         intent = Intent("enter" if facts.type == "file" else "activate", facts)

@@ -85,6 +85,8 @@ class Agent:
     async def _observed(self, page: str) -> Observation:
         context, before, picture = self._context, self._seen, self._executor.evidence.picture
         seen = Observation(page, picture, Place.of(context), self._controls.takeovers)
+        if before and before.takeovers != seen.takeovers:
+            self._has_acted = False  # what has changed may be the person's work
         if before and before.page == page:
             seen.looks = before.looks
             if self._has_acted and await self._appearance.has_changed(before.picture, picture):

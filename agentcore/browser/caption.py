@@ -23,7 +23,7 @@ class Caption:
         cdp.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
         cdp.on("Page.frameStartedLoading", lambda event: self._set_loading(event, loading=True))
         cdp.on("Page.frameStoppedLoading", lambda event: self._set_loading(event, loading=False))
-        cdp.on("Page.domContentEventFired", lambda _: background.spawn(self.refresh()))
+        cdp.on("Page.domContentEventFired", background.listener(lambda _: self.refresh()))
 
     async def refresh(self) -> None:
         target = (await self._cdp.send("Target.getTargetInfo"))["targetInfo"]

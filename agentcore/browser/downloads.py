@@ -17,6 +17,7 @@ from agentcore.userinfo import without_userinfo
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 
 _NAMING_SECONDS = 1
+_GONE = (Error, FileNotFoundError)  # a closing browser deletes its downloads
 _SAYS_NO_TYPE = r"\.(?:php|as[hp]x?|jsp|do|action|cgi|cfm|bin|dat|txt|html?)$"
 _NAMELESS = re.compile(r"|download|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -99,7 +100,7 @@ class Downloads:
                 await download.save_as(path)
                 entry.size = size
             await download.delete()
-        except Error:
+        except _GONE:
             pass
         finally:
             if entry.size is None:
@@ -127,7 +128,7 @@ async def _pdf_in_doubt(download: Download) -> bytes | None:
     is_local, name = not download.url.startswith("http"), download.suggested_filename.lower()
     if "." in name and not re.search(_SAYS_NO_TYPE, name) and not (is_local and name.endswith(".pdf")):
         return None
-    with contextlib.suppress(Error, TimeoutError):
+    with contextlib.suppress(*_GONE, TimeoutError):
         async with asyncio.timeout(PATIENCE_SECONDS if is_local else _NAMING_SECONDS):
             file = await download.path()
         with file.open("rb") as opened:

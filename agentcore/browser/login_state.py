@@ -16,6 +16,7 @@ from typing import Any, cast
 from playwright.async_api import Error, Page, Route, StorageState
 
 from agentcore.aio import Changes
+from agentcore.browser.chromium.commits import send_after_commit
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.errors import ActionError, Superseded
@@ -133,7 +134,7 @@ class LoginKeeper:
             tab = tabs.current
             await _write_storage(tab.page, "sessionStorage", areas)
             await tab.page.goto("about:blank")
-            await tab.cdp.send("Page.resetNavigationHistory")
+            await send_after_commit(tab.cdp, "Page.resetNavigationHistory")
 
     async def take_in(self, tabs: Tabs, load: Callable[[], Awaitable[Login]]) -> None:
         """Apply other sessions' cookies and local storage. IndexedDB may be open, so it waits for the next browser."""

@@ -5,28 +5,37 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from agentcore.browser.chromium.commits import send_after_commit
 from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.errors import ActionError, DialogOpen
 from agentcore.text import shorten
 
 _HUNG_SECONDS = 2
+_ERROR_PAGE_SECONDS = 5
+_ABORTED = "net::ERR_ABORTED"  # the only failure that leaves the old page in place
 _EMPTY_ERROR_PAGE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # an error status with no body is still an answer
 
 
 class LoadFailed(ActionError):
-    def __init__(self, url: str, code: str) -> None:
-        super().__init__(f"Could not load {shorten(url, 200)}: {code.removeprefix('net::')}.")
+    def __init__(self, url: str, code: str, cause: str) -> None:
+        super().__init__(f"Could not load {shorten(url, 200)}: {cause.removeprefix('net::')}.")
         self.code = code
 
 
 async def open_address(tab: Tab, url: str, seconds: float, *, by_hand: bool = False) -> None:
     """Load an address, and return once its document is committed. The caller waits for the page to settle."""
-    documents = tab.documents
+    documents, earlier = tab.documents, tab.network.last_document(tab.page.main_frame)
     reply = await _send_navigation(tab, "Page.navigate", {"url": url}, seconds, by_hand)
     if reply.get("isDownload"):
         tab.network.expect("download", 1)
     elif (code := reply.get("errorText")) and code != _EMPTY_ERROR_PAGE:
-        raise LoadFailed(url, code)
+        last = tab.network.last_document(tab.page.main_frame)
+        failed = last.url if last and last is not earlier else url  # a redirect may have led to another server
+        cause = tab.network.explain(failed, code)
+        if code != _ABORTED:  # the error page comes after the report, and must not arrive during the next action
+            with contextlib.suppress(ActionError):
+                await _until_committed(tab, lambda: tab.documents != documents, _ERROR_PAGE_SECONDS)
+        raise LoadFailed(url if cause == code else failed, code, cause)
     elif "loaderId" in reply:
         await _until_committed(tab, lambda: tab.documents != documents, seconds)
 
@@ -35,18 +44,25 @@ async def reload(tab: Tab, seconds: float, *, by_hand: bool = False) -> None:
     await _move(tab, "Page.reload", {}, seconds, by_hand)
 
 
+def check_loaded(tab: Tab) -> None:
+    """Raise if the action's page did not load. A move through the history learns that only as it settles."""
+    for page in tab.network.failed_pages[-1:]:
+        if page.failure and page.failure != _EMPTY_ERROR_PAGE:
+            raise LoadFailed(page.url, page.failure, page.failure)
+
+
 async def address_in_history(tab: Tab, step: int) -> str:
     """The address `step` entries away in the history, or "". Works even while the page is busy."""
     if not step:
         return tab.url
-    history = await tab.cdp.send("Page.getNavigationHistory")
+    history = await send_after_commit(tab.cdp, "Page.getNavigationHistory")
     index = history["currentIndex"] + step
     return str(history["entries"][index]["url"]) if 0 <= index < len(history["entries"]) else ""
 
 
 async def step_through_history(tab: Tab, step: int, seconds: float, *, by_hand: bool = False) -> None:
     await _dismiss_dialog(tab)
-    history = await tab.send("Page.getNavigationHistory", {})
+    history = await tab.guard(send_after_commit(tab.cdp, "Page.getNavigationHistory"))
     index = history["currentIndex"] + step
     if not 0 <= index < len(history["entries"]):
         raise ActionError(f"There is no page to go {'back' if step < 0 else 'forward'} to.")
@@ -62,6 +78,9 @@ async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float, b
         await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
     finally:
         tab.revisiting = False
+    failed = None if by_hand or not tab.network.failed_pages else tab.network.failed_pages[-1]
+    if failed and failed.failure and failed.failure != _EMPTY_ERROR_PAGE:
+        raise LoadFailed(failed.url, failed.failure, failed.failure)
 
 
 async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: float) -> None:
@@ -83,7 +102,7 @@ async def _send_navigation(
     await tab.stop_script(tab.cdp, _HUNG_SECONDS)  # an endless loop cannot be broken once the navigation has begun
     tab.leaving = not by_hand
     try:
-        return await tab.send(method, params, seconds=seconds)
+        return await tab.guard(send_after_commit(tab.cdp, method, params), seconds)
     except (Unresponsive, asyncio.CancelledError) as error:
         tab.in_background(tab.cdp.send("Page.stopLoading"))
         if isinstance(error, Unresponsive):

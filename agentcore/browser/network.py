@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -17,6 +17,7 @@ PDF_PICTURES = "https://pdf-pages.invalid"  # answered by pdf/viewer.py, and no 
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
 _LOG_LENGTH = 500
 _MOST_REPEATS = 3
+_ABORTED = "net::ERR_ABORTED"
 
 
 @dataclass(eq=False)
@@ -38,7 +39,7 @@ class Exchange:
 
 
 class Network:
-    def __init__(self, context: BrowserContext) -> None:
+    def __init__(self, context: BrowserContext, why_unreachable: Callable[[str], str]) -> None:
         self.log: deque[Exchange] = deque(maxlen=_LOG_LENGTH)
         self.changes = Changes()
         self.progress = 0  # goes up whenever something that the action started has ended
@@ -47,10 +48,12 @@ class Network:
         self.holding_navigation = 0
         self.hold_ended = 0.0
         self.failed_pages: list[Exchange] = []  # of the current action
+        self._why_unreachable = why_unreachable
         self._pending: dict[Request, Exchange] = {}
         self._awaited: set[Exchange] = set()
         self._expected: dict[str, float] = {}
         self._acting = False
+        self._progress_before = 0
         self._last_ended = 0.0
         self._unprompted: Counter[tuple[str, str]] = Counter()
         self._polls: set[tuple[str, str]] = set()
@@ -65,8 +68,22 @@ class Network:
         """Whether a request is held for a decision, or one that the action started is still open."""
         return bool(self.holding or self._awaited)
 
+    @property
+    def has_progressed(self) -> bool:
+        """Whether anything that the current action started has ended."""
+        return self.progress != self._progress_before
+
+    def explain(self, url: str, code: str) -> str:
+        """The cause of a failed request, in place of the browser's code if that only blames the session's proxy."""
+        if code == _ABORTED:
+            return code
+        return self._why_unreachable(url) or ("the connection failed" if "ERR_SOCKS" in code else code)
+
+    def last_document(self, frame: Frame) -> Exchange | None:
+        return next((each for each in reversed(self.log) if each.frame is frame), None)
+
     def begin(self) -> None:
-        self._acting = True
+        self._acting, self._progress_before = True, self.progress
         self.failed_pages.clear()
         self._awaited.clear()
         self._expected.clear()
@@ -97,7 +114,10 @@ class Network:
             self.changes.notify()
 
     def awaits(self, what: str) -> bool:
-        return self._acting and self._expected.get(what, 0) > monotonic()
+        return self._acting and self.expects(what)
+
+    def expects(self, what: str) -> bool:
+        return self._expected.get(what, 0) > monotonic()
 
     def arrived(self, what: str) -> None:
         if self._expected.pop(what, None):
@@ -174,14 +194,15 @@ class Network:
     def _ended(self, request: Request) -> None:
         if (exchange := self._pending.pop(request, None)) is None:
             return
-        exchange.failure, self._last_ended = request.failure, monotonic()
+        exchange.failure = request.failure and self.explain(exchange.url, request.failure)
+        self._last_ended = monotonic()
         if exchange in self._awaited:
             self._awaited.remove(exchange)
             self.progress += 1
             if exchange.resource == "document" and exchange.failure:
                 self.arrived("navigation")
                 self.arrived("popup")
-                if exchange.failure != "net::ERR_ABORTED" and not (exchange.frame and exchange.frame.parent_frame):
+                if exchange.failure != _ABORTED and not (exchange.frame and exchange.frame.parent_frame):
                     self.failed_pages.append(exchange)
                 elif exchange.status == 200:
                     self.expect("download", 1)

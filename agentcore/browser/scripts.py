@@ -38,4 +38,5 @@ def _bundle(folder: Path) -> str:
 
 _IN_THE_PAGES_WORLD = ("blocked_apis.js", "listeners.js", "timers.js", "clipboard.js", "pdf_blobs.js")
 HINTS = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in _IN_THE_PAGES_WORLD)
+LARGE_BODIES = _compact((_FOLDER / "large_bodies.js").read_text(encoding="utf-8"))  # a function of the limit
 WORLD = _bundle(_FOLDER / "world")

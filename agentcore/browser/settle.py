@@ -7,11 +7,14 @@ from time import monotonic
 from agentcore.browser.network import PATIENCE_SECONDS
 from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.browser.tabs import Tabs
+from agentcore.browser.world import World
 from agentcore.errors import ActionError, DialogOpen, PageChanged
+from agentcore.methods import SAFE_METHODS
 from agentcore.text import shorten
 
 _LONGEST_SECONDS = 10.0
 _TIMER_BUDGET_SECONDS = 1.6
+_MOST_FRAMES = 8
 
 
 def begin(tabs: Tabs) -> None:
@@ -19,7 +22,7 @@ def begin(tabs: Tabs) -> None:
     tabs.network.begin()
     tabs.current.touched.clear()
     tabs.current.reactions.clear()
-    tabs.current.leaving = False
+    tabs.current.leaving, tabs.current.settled = False, None
 
 
 async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
@@ -47,12 +50,16 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
         except DialogOpen:
             return
         except Unresponsive:
+            if await _was_handing_over_a_body(tabs):
+                continue
             if not (network.overdue() or out_of_time):
                 continue  # a long page is still being parsed
             if not network.overdue():
                 raise
             break
         await network.drain()
+        if await _was_handing_over_a_body(tabs):
+            continue
         if out_of_time or (progress == network.progress and tab is tabs.current):
             break
     if late := network.overdue():
@@ -61,11 +68,31 @@ async def settle(tabs: Tabs, *, after_click_or_text: bool = False) -> None:
     tabs.notes.extend(map(str, tabs.downloads.unfinished()))
 
 
+async def _was_handing_over_a_body(tabs: Tabs) -> bool:
+    """Whether a write was overdue only because its large body was still on its way to the gate."""
+    if all(each.method in SAFE_METHODS for each in tabs.network.overdue()):
+        return False
+    await tabs.current.catch_up()
+    return not tabs.network.overdue()
+
+
+async def _worlds_to_settle(tab: Tab) -> list[World]:
+    worlds = [await tab.main()]
+    for frame_id in list(tab.touched - {tab.id})[:_MOST_FRAMES]:
+        with contextlib.suppress(PageChanged):
+            worlds.append(await tab.worlds.of(frame_id, tab.cdp))
+    return worlds
+
+
 async def _quiet(tab: Tab, budget: float, after_click_or_text: bool, answered: bool) -> set[str]:
     """Wait for the frames' timers and redraws. Returns what any of them did, in the words of js/world/settle.js."""
 
+    if tab.settled and tab.touched <= {tab.id} and not tab.network.has_progressed and not tab.opener:
+        settled, tab.settled = tab.settled, None
+        return {what for what, happened in settled.items() if happened}
+
     async def all_frames() -> set[str]:
-        main, *frames = await tab.worlds_to_settle()
+        main, *frames = await _worlds_to_settle(tab)
         if tab.opener and tab.url == "about:blank":  # an empty popup gets its content from its opener's timers
             with contextlib.suppress(ActionError):
                 frames.append(await tab.opener.main())

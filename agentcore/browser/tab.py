@@ -16,6 +16,7 @@ from agentcore.browser.chromium.pool import first_line
 from agentcore.browser.network import Exchange, Network
 from agentcore.browser.visits import Visits
 from agentcore.browser.world import World
+from agentcore.browser.worlds import Worlds
 from agentcore.errors import ActionError, DialogOpen, PageChanged
 from agentcore.text import shorten
 from agentcore.userinfo import without_userinfo
@@ -39,6 +40,7 @@ class TabShared:
     storage_changed: Callable[[], None]
     trusts_certificate: Callable[[str], bool]
     visits: Visits
+    catch_up: Callable[[], Awaitable[bool]]
     watchers: list[Callable[["Tab", CDPSession], None]]  # each is given every session of every tab
     background: Background = field(default_factory=lambda: Background(Error, ActionError))
 
@@ -64,15 +66,12 @@ class Tab:
         self.revisiting = False  # while it reloads, or moves through its history
         self.dialog: Dialog | None = None
         self.chooser: FileChooser | None = None
-        self.chosen_frame: World | None = None
+        self.worlds = Worlds(self, page, cdp, self._frame_attached)
         self.fixed_viewport: tuple[int, int] | None = None
         self.touched: set[str] = set()  # frames that the current action worked in or loaded
         self.reactions: set[str] = set()  # to the latest action, such as "redrawn" and "modal"
+        self.settled: dict[str, bool] | None = None  # those reactions, if the last call found that they had ended
         self._shared = shared
-        self._worlds: dict[str, World] = {}
-        self._sessions: dict[str, CDPSession] = {}  # of frames in other processes
-        self._frame_sessions: dict[Frame, CDPSession] = {}
-        self._attaching = asyncio.Lock()
         self._interrupted = asyncio.get_running_loop().create_future()
         self.listening = self._listen(cdp)
         page.on("crash", self._crashed)
@@ -111,27 +110,30 @@ class Tab:
 
     def loading_document(self, cdp: CDPSession | None = None) -> Exchange | None:
         """The unanswered request for the next page, if any. Meanwhile the browser delays every call in that session."""
-        frame = next((frame for frame, its in self._frame_sessions.items() if its is cdp), self.page.main_frame)
-        return self.network.loading_document(frame)
+        return self.network.loading_document(self.worlds.top_frame(cdp))
 
     async def guard(
         self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
     ) -> T:
         """Await a browser call with a timeout. A dialog, a busy script or a slow navigation would otherwise hang it."""
+        self.settled = None
         try:
             self._check(unless_leaving)
         except ActionError:
             work.close()
             raise
         task = self._shared.background.spawn(work)
-        seconds = seconds or CALL_SECONDS
+        is_patient, seconds = not seconds, seconds or CALL_SECONDS
         started = monotonic()
         try:
             while not task.done():
                 deadline = max(started, self.network.hold_ended) + seconds
                 left = seconds if self.network.holding else deadline - monotonic()
                 if left <= 0:
-                    raise Unresponsive(self._timeout_message())
+                    # The answer may be behind a large body, also one of another session.
+                    if not (is_patient and await self.catch_up()) and not task.done():
+                        raise Unresponsive(self._timeout_message())
+                    started, left = monotonic(), seconds
                 await asyncio.wait({task, self._interrupted}, timeout=left, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done():
                     self._check(unless_leaving)
@@ -152,12 +154,16 @@ class Tab:
     ) -> dict[str, Any]:
         return await self.guard((cdp or self.cdp).send(method, params), seconds)
 
+    async def catch_up(self) -> bool:
+        """Wait for the browser's messages so far. Returns whether they were slow."""
+        return await self._shared.catch_up()
+
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         return self._shared.background.spawn(work)
 
     async def stop_if_hung(self) -> None:
         """Breaks an endless loop in any frame, so that the next action finds the page alive."""
-        await asyncio.gather(*(self.stop_script(cdp, _PROBE_SECONDS) for cdp in (self.cdp, *self._sessions.values())))
+        await asyncio.gather(*(self.stop_script(cdp, _PROBE_SECONDS) for cdp in self.worlds.sessions))
 
     async def stop_script(self, cdp: CDPSession, unless_done_in: float) -> None:
         with contextlib.suppress(ActionError):
@@ -168,59 +174,15 @@ class Tab:
                 await self.send("Runtime.terminateExecution", {}, cdp, _PROBE_SECONDS)
 
     async def main(self) -> World:
-        return await self.world_of(self.id, self.cdp)
+        return await self.worlds.of(self.id, self.cdp)
 
     async def read(self, reader: Callable[[World], Awaitable[T]]) -> T:
         """Run a read-only function on the chosen frame, and retry if the page navigates meanwhile."""
         for _ in range(4):
             with contextlib.suppress(PageChanged):
-                return await reader(self.chosen_frame or await self.main())
+                return await reader(self.worlds.chosen or await self.main())
             self._check()
         raise PageChanged("The page keeps loading new documents. Wait, then try again.")
-
-    async def world_of(self, frame_id: str, parent_session: CDPSession) -> World:
-        if known := self._worlds.get(frame_id):
-            return known
-        documents = self.documents
-        try:
-            world = await World.create(self, self._sessions.get(frame_id, parent_session), frame_id)
-        except PageChanged:
-            if frame_id == self.id:
-                raise
-            for frame in self.page.frames[1:]:
-                await self._attach(frame)
-            world = await World.create(self, self._sessions.get(frame_id, parent_session), frame_id)
-        if documents != self.documents:  # context numbers start again in a new process
-            raise PageChanged("The page changed meanwhile. Take a new snapshot.")
-        return self._worlds.setdefault(frame_id, world)
-
-    async def all_worlds(self) -> list[World]:
-        """The world of every frame, also of a hidden one. The top frame of each process comes before its others."""
-        frames = await self._list_frames()
-        if len(frames) < len(self.page.frames):
-            for frame in self.page.frames[1:]:
-                await self._attach(frame)
-            frames = await self._list_frames()
-        return [await self.world_of(frame_id, cdp) for frame_id, cdp in frames]
-
-    async def _list_frames(self) -> list[tuple[str, CDPSession]]:
-        frames = []
-        for cdp in (self.cdp, *self._sessions.values()):
-            trees = [(await self.send("Page.getFrameTree", {}, cdp))["frameTree"]]
-            for tree in trees:
-                frames.append((tree["frame"]["id"], cdp))
-                trees += tree.get("childFrames", [])
-        return frames
-
-    def knows(self, world: World) -> bool:
-        """Whether the world's document is still loaded in this tab."""
-        return self._worlds.get(world.frame_id) is world and not self.page.is_closed()
-
-    def forget(self, world: World) -> None:
-        if self._worlds.get(world.frame_id) is world:
-            del self._worlds[world.frame_id]
-        if self.chosen_frame is world:
-            self.chosen_frame = None
 
     def _check(self, unless_leaving: CDPSession | None = None) -> None:
         if self.page.is_closed():
@@ -260,7 +222,7 @@ class Tab:
         cdp.on("Page.frameAttached", lambda event: self._note_frame(event["frameId"]))
         cdp.on("Page.frameRequestedNavigation", self._navigation_requested)
         cdp.on("Page.frameNavigated", lambda event: self._committed(event["frame"]["id"], event["frame"]["url"]))
-        cdp.on("Page.frameDetached", lambda event: self._drop_world(event["frameId"]))
+        cdp.on("Page.frameDetached", lambda event: self.worlds.forget_frame(event["frameId"]))
         cdp.on("Page.navigatedWithinDocument", lambda _: self.network.arrived("navigation"))
         cdp.on("Page.windowOpen", lambda _: self.network.expect("popup", 2))
         cdp.on("Page.fileChooserOpened", lambda _: self.network.expect("chooser", 2))
@@ -269,7 +231,7 @@ class Tab:
             cdp.on(f"DOMStorage.domStorage{change}", lambda _: shared.storage_changed())
         for change in ("ContentUpdated", "ListUpdated"):
             cdp.on(f"Storage.indexedDB{change}", lambda _: shared.storage_changed())
-        cdp.on("Security.certificateError", lambda event: shared.background.spawn(self._certificate(cdp, event)))
+        cdp.on("Security.certificateError", shared.background.listener(lambda event: self._certificate(cdp, event)))
         for watch in shared.watchers:
             watch(self, cdp)
         shared.background.spawn(cdp.send("Page.enable", {"enableFileChooserOpenedEvent": True}))
@@ -300,51 +262,25 @@ class Tab:
             self.network.expect("navigation" if event["disposition"] == "currentTab" else "popup", 1)
 
     def _committed(self, frame_id: str, url: str) -> None:
-        self._drop_world(frame_id)
+        self.worlds.forget_frame(frame_id)
         self.frame_changes += 1
         self.touched.add(frame_id)
         if frame_id == self.id:
             self.documents += 1
             self.committed_at, self.committed_url = monotonic(), url
-            self.chooser = self.chosen_frame = None
-            self._worlds.clear()
+            self.chooser = None
             self.network.new_document()
         self.network.progress += 1
         self.network.arrived("navigation")
 
-    def _drop_world(self, frame_id: str) -> None:
-        if world := self._worlds.get(frame_id):
-            self.forget(world)
-
     def _frame_navigated(self, frame: Frame) -> None:
         if frame.parent_frame:
             self.frame_changes += 1
-            self._shared.background.spawn(self._attach(frame))
+            self._shared.background.spawn(self.worlds.attach(frame))
         elif origin := re.match(r"https?://[^/]+", frame.url):
             self._shared.visits.note_page(frame.url, "")
             self._shared.background.spawn(self.cdp.send("Storage.trackIndexedDBForOrigin", {"origin": origin[0]}))
 
-    async def _attach(self, frame: Frame) -> None:
-        """Opens a session on a frame that runs in a process of its own. Playwright refuses for any other frame."""
-        async with self._attaching:
-            if frame in self._frame_sessions:
-                return
-            with contextlib.suppress(Error):
-                cdp = await self.page.context.new_cdp_session(frame)
-                frame_id = (await cdp.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
-                self._frame_sessions[frame] = self._sessions[frame_id] = cdp
-                cdp.on("close", lambda _: self._detached(frame, frame_id))
-                self._listen(cdp)
-                self._committed(frame_id, frame.url)
-
-    def _detached(self, frame: Frame, frame_id: str) -> None:
-        self._frame_sessions.pop(frame, None)
-        self._sessions.pop(frame_id, None)
-        self._drop_world(frame_id)
-
-    async def worlds_to_settle(self) -> list[World]:
-        worlds = [await self.main()]
-        for frame_id in list(self.touched - {self.id})[:8]:
-            with contextlib.suppress(PageChanged):
-                worlds.append(await self.world_of(frame_id, self.cdp))
-        return worlds
+    def _frame_attached(self, cdp: CDPSession, frame_id: str, url: str) -> None:
+        self._listen(cdp)
+        self._committed(frame_id, url)

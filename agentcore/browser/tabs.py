@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ MAX_TABS = 30
 _CONSOLE_LENGTH = 50
 _WHOLE_CONSOLE_LENGTH = 200
 _POPUP_SECONDS = 0.5
+_OPENING_ATTEMPTS = 3
+_PROXY_CODE = re.compile(r"net::ERR_SOCKS_\w+")
+_SOCKET_ADDRESS = re.compile(r"(?<=^WebSocket connection to ')[^']+")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Listeners:
     credentials: Credentials
     keeps_aside: Callable[[Tab], bool]  # whether a new tab opens in the background
     visits: Visits
+    why_unreachable: Callable[[str], str]  # for an address; empty if its server was reached
+    is_by_hand: Callable[[], bool]  # whether a person holds the controls, whose changes of tab the hand-back reports
 
 
 class Tabs:
@@ -38,7 +44,7 @@ class Tabs:
         self, context: BrowserContext, interception: Interception, workspace: Workspace, listeners: Listeners
     ) -> None:
         self.context = context
-        self.network = Network(context)
+        self.network = Network(context, listeners.why_unreachable)
         self.all: list[Tab] = []
         self.notes: list[str] = []  # side effects of the action, to be reported with its result
         self.console_errors: list[str] = []
@@ -56,6 +62,7 @@ class Tabs:
             listeners.storage_changed,
             listeners.trusts_certificate,
             listeners.visits,
+            interception.catch_up,
             self.watchers,
         )
         self._opening = asyncio.Lock()
@@ -67,10 +74,15 @@ class Tabs:
         context.on("weberror", lambda thrown: self._keep_error(f"Uncaught: {thrown.error.message}"))
         context.on("close", lambda _: self._note_closed())
 
+    @property
+    def has_opened(self) -> bool:
+        """Whether there has been a tab. From then on `current` is set, even after the last tab has closed."""
+        return hasattr(self, "current")
+
     async def open(self) -> Tab:
         if len(self.all) >= MAX_TABS:
             raise ActionError(f"{MAX_TABS} tabs are open, which is the limit. Close one first.")
-        return await self._adopt(await self._new_page(), None)
+        return await self._open_empty()
 
     @contextlib.asynccontextmanager
     async def scratch_page(self) -> AsyncIterator[Page]:
@@ -98,7 +110,7 @@ class Tabs:
         """Makes sure that there is a current tab that can load a page."""
         if self.all and self.current.crashed:
             crashed = self.current
-            await self._adopt(await self._new_page(), None)
+            await self._open_empty()
             await crashed.page.close()
             self.notes.append(f"The tab had crashed, and this is an empty one. Open {shorten(crashed.url, 200)} again.")
         elif not self.all:
@@ -121,6 +133,17 @@ class Tabs:
         await self._shared.background.close()
         self._interception.forget(self._context_id)
 
+    async def _open_empty(self) -> Tab:
+        """Open a tab, again if it crashes meanwhile: the process that Chromium keeps ready may have just died."""
+        for attempts_left in reversed(range(_OPENING_ATTEMPTS)):
+            try:
+                if (tab := await self._adopt(await self._new_page(), None)) in self.all:
+                    return tab
+            except Error:
+                if not attempts_left:
+                    raise
+        raise ActionError("Each new tab crashed as it opened. The machine may be short of memory.")
+
     async def _new_page(self) -> Page:
         async with self._opening:
             page = await self.context.new_page()
@@ -137,7 +160,8 @@ class Tabs:
         await asyncio.wait([tab.listening], timeout=_POPUP_SECONDS if opener else None)
         if dialog := self._early_dialogs.pop(page, None):
             tab.dialog_opened(dialog)
-        if not page.is_closed():
+        if not (page.is_closed() or tab.crashed):
+            self._interception.note_tab(tab.id)
             page.on("close", lambda _: self._tab_closed(tab))
             self.all.append(tab)
             if len(self.all) == 1 or not self._listeners.keeps_aside(tab):
@@ -146,7 +170,7 @@ class Tabs:
         return tab
 
     def _page_appeared(self, page: Page) -> None:
-        page.on("download", lambda download: self._shared.background.spawn(self.downloads.save(download)))
+        page.on("download", self._shared.background.listener(self.downloads.save))
         self._shared.background.spawn(self._adopt_popup(page))
 
     async def _adopt_popup(self, page: Page) -> None:
@@ -162,9 +186,10 @@ class Tabs:
                 await page.close()
                 return
             opener = await page.opener()
-            tab = await self._adopt(page, next((tab for tab in self.all if tab.page is opener), self.current))
+            current = self.current if self.has_opened else None  # opening the first tab may have been cancelled
+            tab = await self._adopt(page, next((tab for tab in self.all if tab.page is opener), current))
             self._listeners.storage_changed()  # it may have stored something before anybody listened
-            if tab is self.current or tab not in self.all:
+            if (tab is self.current or tab not in self.all) and not self._listeners.is_by_hand():
                 self.notes.append("A new tab opened and is now the current one.")
         finally:
             self.network.arrived("popup")
@@ -174,7 +199,8 @@ class Tabs:
         self._ours.discard(tab.page)
         if tab is self.current and self.all:
             self.switch(tab.opener if tab.opener in self.all else self.all[-1])
-            self.notes.append(f"The tab closed. The current one is {self.current.url}")
+            if not self._listeners.is_by_hand():
+                self.notes.append(f"The tab closed. The current one is {self.current.url}")
         self.network.progress += 1
         self.network.changes.notify()
 
@@ -190,7 +216,9 @@ class Tabs:
 
     def _logged(self, message: ConsoleMessage) -> None:
         if message.type == "error":
-            self._keep_error(message.text)
+            socket = _SOCKET_ADDRESS.search(message.text)
+            url = socket[0] if socket else message.location["url"]
+            self._keep_error(_PROXY_CODE.sub(lambda code: self.network.explain(url, code[0]), message.text))
         else:
             self.console.append((message.type, shorten(message.text, 2000)))
 

@@ -23,12 +23,25 @@ class ElementGone(PageChanged):
         super().__init__("The target was removed from the page. Take a new snapshot.")
 
 
+class KnownWorlds(Protocol):
+    """The part of `Worlds` that can be reached through a world."""
+
+    async def of(self, frame_id: str, parent_session: CDPSession) -> "World": ...
+    def knows(self, world: "World") -> bool: ...
+    def forget(self, world: "World") -> None: ...
+
+
 class WorldTab(Protocol):
     """The part of `Tab` that can be reached through a world."""
 
+    id: str
+    documents: int
     network: Network
     touched: set[str]
+    settled: dict[str, bool] | None
 
+    @property
+    def worlds(self) -> KnownWorlds: ...
     @property
     def has_frames(self) -> bool: ...
     async def send(
@@ -38,9 +51,6 @@ class WorldTab(Protocol):
         self, work: Coroutine[Any, Any, T], seconds: float | None = None, *, unless_leaving: CDPSession | None = None
     ) -> T: ...
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]: ...
-    async def world_of(self, frame_id: str, parent_session: CDPSession) -> "World": ...
-    def knows(self, world: "World") -> bool: ...
-    def forget(self, world: "World") -> None: ...
 
 
 @dataclass(eq=False)
@@ -69,7 +79,7 @@ class World:
         try:
             return await self.tab.send(method, params, self.cdp, seconds)
         except PageChanged:
-            self.tab.forget(self)
+            self.tab.worlds.forget(self)
             raise
 
     async def run(self, function: str, *arguments: dict[str, Any], seconds: float | None = None) -> dict[str, Any]:
@@ -85,6 +95,8 @@ class World:
             case {"code": code, "refusal": message}:
                 raise _ERROR_BY_CODE.get(code, ActionError)(message)
             case reply:
+                if reply["settled"] and not self.parent:
+                    self.tab.settled = reply["settled"]
                 return reply.get("value")
 
     async def ask_afterwards(self, name: str, *arguments: object) -> Any:
@@ -107,7 +119,7 @@ class World:
         if salt is None:
             frames = await self.call("childFrames", self.salt)
             salt = next((frame["salt"] for frame in frames if frame["handle"] == handle), "")
-        child = await self.tab.world_of(self.frame_ids[handle], self.cdp)
+        child = await self.tab.worlds.of(self.frame_ids[handle], self.cdp)
         child.parent, child.owner, child.salt = self, handle, salt
         return child
 

@@ -8,6 +8,7 @@ from agentcore.actions.context import ActionContext
 from agentcore.actions.navigation import CloseTab, GoBack, GoForward, Navigate, NewTab, Reload, SwitchTab, full_address
 from agentcore.actions.registry import Action
 from agentcore.browser import navigation
+from agentcore.browser.chromium.commits import send_after_commit
 from agentcore.browser.tab import Tab
 from agentcore.errors import Blocked, DialogOpen, PageChanged
 from agentcore.live.address_text import address_for
@@ -25,7 +26,7 @@ class AddressBar:
     """Methods that start a page load return it unawaited, so that further input is not held up."""
 
     def __init__(
-        self, context: ActionContext, viewer: Callable[[], Viewer], record: Callable[[str, Action], None]
+        self, context: ActionContext, viewer: Callable[[], Viewer], record: Callable[[str, Action | None], None]
     ) -> None:
         self._context = context
         self._viewer = viewer
@@ -38,6 +39,8 @@ class AddressBar:
     def keeps_aside(self, tab: Tab) -> bool:
         """Whether a new tab leaves the agent's current tab unchanged. Only a foreground popup of that tab does not."""
         viewer = self._viewer()
+        if tab.opener:
+            self._record("opened a tab", None)
         if tab.opener is None or monotonic() < self._background_until:
             return True
         if viewer.chosen not in (None, self._context.tab):
@@ -84,7 +87,7 @@ class AddressBar:
     def move(self, tab: Tab, given: Move) -> Loading:
         seconds = self._context.navigation_seconds
         if given.to == "stop":
-            tab.in_background(tab.cdp.send("Page.stopLoading"))
+            tab.in_background(send_after_commit(tab.cdp, "Page.stopLoading"))
             return None
         if given.to == "reload":
             self._record("reloaded", Reload())

@@ -53,7 +53,7 @@ class _Stroke:
     offset: Point
 
     async def current_points(self) -> list[Point] | None:
-        if not self.world.tab.knows(self.world):
+        if not self.world.tab.worlds.knows(self.world):
             return None
         with contextlib.suppress(ActionError):
             if at := await self.world.call("markedPoint", self.anchor, *self.offset):

@@ -73,9 +73,9 @@ class HoverProbe:
     async def _frame_world(self, parent: World, handle: int) -> World:
         """A child frame's world. Cached, since finding it reads the whole page: too slow for every mouse move."""
         known = self._frames.get((parent, handle))
-        if not (known and parent.tab.knows(known)):
-            self._frames = {key: world for key, world in self._frames.items() if world.tab.knows(world)}
-            self._listening = {world for world in self._listening if world.tab.knows(world)}
+        if not (known and parent.tab.worlds.knows(known)):
+            self._frames = {key: world for key, world in self._frames.items() if world.tab.worlds.knows(world)}
+            self._listening = {world for world in self._listening if world.tab.worlds.knows(world)}
             known = self._frames[parent, handle] = await parent.child(handle)
         return known
 

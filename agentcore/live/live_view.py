@@ -16,7 +16,8 @@ from agentcore.executor import Executor
 from agentcore.live.annotations import Annotations
 from agentcore.live.inspector import inspect
 from agentcore.live.requests import DialogAnswer, Inspect, Mark, View
-from agentcore.live.screencast import Frame, Screencasts, Show
+from agentcore.live.screencast import Frame
+from agentcore.live.screencasts import Screencasts, Show
 from agentcore.live.takeover import OnAction, Takeover
 from agentcore.live.viewer import Viewer, ViewerMessage
 from agentcore.live.window_state import REFRESH_SECONDS, WindowState
@@ -26,6 +27,7 @@ from agentcore.text import shorten
 
 _RECENT_ACTIONS = 3
 _GATHER_SECONDS = 0.03
+_POPUP_SECONDS = 2
 
 
 class LiveView:
@@ -39,7 +41,8 @@ class LiveView:
         self._context = context = executor.context
         self._tell_agent = tell_agent
         quality, covers = context.config.screenshot_quality, context.state.screenshots.covers
-        self._screencasts = Screencasts(self._frame_arrived, quality, self._may_stay_blurred, covers)
+        self._screencasts = Screencasts(self._frame_arrived, quality, self._is_busy, covers)
+        context.state.screenshots.on_taken.append(self._screencasts.offer)
         self._window = WindowState(self._context.vault)
         self._annotations: dict[Viewer, Annotations] = {}
         self._recent: deque[str] = deque(maxlen=_RECENT_ACTIONS)
@@ -56,6 +59,9 @@ class LiveView:
                 self._background.spawn(loop())
         self.refresh()
 
+    def note_much_motion(self, viewer: Viewer) -> None:
+        self._screencasts.reduce_for(viewer)
+
     def dismiss(self, viewer: Viewer) -> None:
         self.viewers.pop(viewer.id, None)
         self._annotations.pop(viewer, None)
@@ -70,11 +76,15 @@ class LiveView:
         await self._context.browser.enforcer.withdraw(f"{operator} took the controls.")
         async with self._executor.lock:  # the action under way ends under the gate
             self._context.controls.hand_to(operator)
+        self._set_notes_aside("Before")
         self.takeover = Takeover(self._context, viewer or Viewer(), self.on_navigate, self.refresh)
         self._context.browser.person = self.takeover
         self.refresh()
 
     async def hand_back(self) -> None:
+        if self.takeover and (tabs := self._context.browser.tabs):  # a tab that their last click is still opening
+            network = tabs.network
+            await network.changes.until(lambda: not network.expects("popup"), _POPUP_SECONDS)
         takeover, operator = self.takeover, self._context.controls.operator
         if takeover is None:
             return
@@ -83,6 +93,8 @@ class LiveView:
         takeover.viewer.chosen = None
         step = Step(step=self._executor.next_step(), source="operator", summary=f"{operator} took the controls")
         step.operator, step.result = operator or "", self._context.vault.sanitize(account)
+        self._set_notes_aside("While")
+        self._executor.evidence.collect(step)
         try:
             if tabs and tabs.all:
                 step.url, step.title = tabs.current.url, tabs.current.caption.text
@@ -120,6 +132,12 @@ class LiveView:
             self.takeover = self._context.browser.person = None
             await takeover.abandon()
 
+    def _set_notes_aside(self, when: str) -> None:
+        """Say when the browser's notes arose, such as a download. They would read as effects of the next action."""
+        context = self._context
+        notes = context.browser.tabs.take_notes() if context.browser.tabs else []
+        context.log.notes += [f"{when} {context.controls.operator} had the controls: {note}" for note in notes]
+
     async def _answer(self, tab: Tab, by: str, given: DialogAnswer) -> None:
         """Answer a dialog; the first answer wins. What the page then sends is gated, unless a person has control."""
         dialog = tab.dialog
@@ -149,8 +167,8 @@ class LiveView:
                 viewer.tell({"type": "hand", "box": target.box.model_dump(), "typing": intent.verb == "enter"})
         self.refresh()
 
-    def _may_stay_blurred(self) -> bool:
-        """Whether lossless frames can wait. One costs up to a third of a step, which matters on a busy machine."""
+    def _is_busy(self) -> bool:
+        """Whether to save on the picture, because agents wait for the processor and nobody works by hand."""
         return self._context.browser.machine_is_busy and not self.takeover
 
     def _frame_arrived(self, frame: Frame, tab: Tab, viewers: list[Viewer]) -> None:
@@ -182,7 +200,7 @@ class LiveView:
                 self.takeover.catch_up()
             if informed := [viewer for viewer in self.viewers.values() if not viewer.tile]:
                 if tabs:
-                    await self._window.refresh(tabs)
+                    await self._window.refresh(tabs, is_busy=self._is_busy())
                 shared = self._status()
                 for viewer in informed:
                     viewer.keep_informed(shared | self._status_of(viewer))

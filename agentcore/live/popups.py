@@ -64,7 +64,9 @@ class Popups:
             return ""
 
         self._open = {number: each for number, each in self._open.items() if each.shown["kind"] == "sign-in"}
-        self._show(_Popup(map_strings(facts, self._context.vault.sanitize), lambda: world.tab.knows(world), take))
+        self._show(
+            _Popup(map_strings(facts, self._context.vault.sanitize), lambda: world.tab.worlds.knows(world), take)
+        )
 
     async def show_chooser(self, tab: Tab, chooser: FileChooser) -> None:
         documents, workspace = tab.documents, self._context.workspace

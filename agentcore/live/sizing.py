@@ -12,7 +12,6 @@ from agentcore.live.requests import Fit
 SMALLEST = 960, 600  # below this many sites switch to their layout for phones
 _LARGEST = 4096
 _RESTORE_SECONDS = 2
-_CAPTURE_SECONDS = 5
 Size = tuple[int, int]
 
 
@@ -64,9 +63,8 @@ class Sizing:
 
 async def _wait_for_captures(tab: Tab) -> None:
     """Let screenshots end, since Chromium then puts back the zoom that each began with."""
-    while waited := set(tab.captures):
-        await asyncio.wait(waited, timeout=_CAPTURE_SECONDS)
-        tab.captures -= waited  # one that a navigation has interrupted never ends
+    while tab.captures:
+        await asyncio.wait(tab.captures)
 
 
 async def _resize(tab: Tab, size: Size, zoom: float) -> None:

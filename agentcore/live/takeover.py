@@ -39,12 +39,13 @@ class Takeover:
         self.viewer = viewer
         self.actions: list[str] = []  # what the person did, in words
         self.popups = Popups(context, changed)
-        self.find_in_page = FindInPage()
+        self.find_in_page = FindInPage(context.state.screenshots.covers)
         self.address_bar = AddressBar(context, lambda: self.viewer, self.record)
         # The browser's `Person` protocol.
         self.credentials = self.popups.credentials
         self.keeps_aside = self.address_bar.keeps_aside
         self._context = context
+        self._agents_tab = context.browser.tabs.current if context.browser.tabs and context.browser.tabs.all else None
         self._on_navigate = on_navigate
         self._changed = changed
         self._probe = HoverProbe(context.vault, self.popups, lambda: self.viewer)
@@ -122,6 +123,11 @@ class Takeover:
         account = f"By hand: {', '.join(listed)}." if listed else "Nothing was done by hand."
         if (tabs := self._context.browser.tabs) and (tab := self.viewer.tab_in(tabs)):
             tabs.switch(tabs.current)
+            if self._agents_tab and self._agents_tab is not tabs.current:
+                self._context.log.notes.append(
+                    f"{self._context.controls.operator} had the controls, and left tab "
+                    f"{tabs.all.index(tabs.current)} as the current one."
+                )
             if tab is not tabs.current:
                 return f"They ended in tab {tabs.all.index(tab)}, which is not the current one. {account}"
         return account

@@ -18,6 +18,7 @@ class Viewer:
     tell: Callable[[ViewerMessage], None] = lambda message: None
     seeing: bool = True
     tile: bool = False
+    takes_changes: bool = False  # the `changes` format, whose frames may be smaller than the page
     chosen: Tab | None = None
     _latest: dict[str, ViewerMessage] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import Dialog, Error
 
+from agentcore.browser.chromium.commits import send_after_commit
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
 from agentcore.live.viewer import ViewerMessage
@@ -15,6 +16,7 @@ from agentcore.security.secrets import Vault
 from agentcore.text import shorten
 
 REFRESH_SECONDS = 1.0  # the browser reports no change of a title
+_BUSY_REFRESH_SECONDS = 10
 _ANSWER_SECONDS = 0.5
 _dialog_numbers = count(1)
 
@@ -27,8 +29,8 @@ class WindowState:
         self._read_at: WeakKeyDictionary[Tab, object] = WeakKeyDictionary()  # the page at which `_can_go` was read
         self._refreshed_at = 0.0
 
-    async def refresh(self, tabs: Tabs) -> None:
-        is_due = monotonic() - self._refreshed_at >= REFRESH_SECONDS
+    async def refresh(self, tabs: Tabs, *, is_busy: bool) -> None:
+        is_due = monotonic() - self._refreshed_at >= (_BUSY_REFRESH_SECONDS if is_busy else REFRESH_SECONDS)
         if is_due:
             self._refreshed_at = monotonic()
         await asyncio.gather(*(self._refresh(tab, is_due=is_due) for tab in tabs.all))
@@ -70,7 +72,7 @@ class WindowState:
                 if is_due or has_moved:
                     await tab.caption.refresh()
                 if has_moved:
-                    history = await tab.cdp.send("Page.getNavigationHistory")
+                    history = await send_after_commit(tab.cdp, "Page.getNavigationHistory")
                     entries, at = history["entries"], history["currentIndex"]
                     first = 1 if entries and entries[0]["url"] == "about:blank" else 0  # every tab starts there
                     self._can_go[tab], self._read_at[tab] = (at > first, at < len(entries) - 1), place

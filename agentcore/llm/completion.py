@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from agentcore.events import Usage
@@ -83,12 +84,17 @@ def _usage(counted: dict[str, Any]) -> Usage:
     )
 
 
+@lru_cache(maxsize=4)
+def _count_pieces(system_prompt: str) -> int:
+    return len(_PIECE.findall(system_prompt))
+
+
 def tokens_lost(prompt: Prompt, usage: Usage | None) -> int:
     """At least how many of the prompt's tokens the server did not read, or 0 if its count shows no such loss."""
     read, text = usage.input_tokens if usage else 0, prompt.system + prompt.user
-    if read < len(_PIECE.findall(prompt.system)) / 2:  # that is no count of this prompt
+    if read < _count_pieces(prompt.system) / 2:  # that is no count of this prompt
         return 0
-    least = 0.9 * len(_PIECE.findall(text))
+    least = 0.9 * (_count_pieces(prompt.system) + len(_PIECE.findall(prompt.user)))
     # Some gateways only estimate, at four characters a token. An estimate does not land on the size of a context.
     if not any(abs(read - size) <= 8 for size in _CONTEXT_SIZES):
         least = min(least, len(text) / 4) - _SLACK_TOKENS

@@ -38,7 +38,8 @@ class ModelSpec:
 
     @property
     def is_local(self) -> bool:
-        return self.host in ("localhost", "127.0.0.1", "::1")
+        """Whether it is on this machine, or on the one that runs this container. No proxy could reach it."""
+        return self.host in ("localhost", "127.0.0.1", "::1", "host.docker.internal", "host.containers.internal")
 
     @property
     def is_openai(self) -> bool:

@@ -78,7 +78,7 @@ class Covers:
             return False
         if not await self.apply(tab):
             raise PageChanged(UNCHECKED)
-        return any([await world.call("coversAny") for world in await tab.all_worlds()])
+        return any([await world.call("coversAny") for world in await tab.worlds.all()])
 
     def _wanted(self, tab: Tab) -> _Wanted | None:
         vault, typed, page = self._vault, self._activity.passwords, self._activity.page(tab)
@@ -91,9 +91,11 @@ class Covers:
     async def _apply(self, tab: Tab, wanted: _Wanted) -> None:
         changes, applied = tab.frame_changes, self._applied.get(tab)
         known = (
-            applied if applied and applied.frame_changes == changes and all(map(tab.knows, applied.worlds)) else None
+            applied
+            if applied and applied.frame_changes == changes and all(map(tab.worlds.knows, applied.worlds))
+            else None
         )
-        worlds = known.worlds if known else await tab.all_worlds()
+        worlds = known.worlds if known else await tab.worlds.all()
         if not known and wanted.watched:
             tops = {world.cdp: world for world in reversed(worlds)}
             await asyncio.gather(*map(adopt_closed_roots, tops.values()))

@@ -72,8 +72,8 @@ class GuardedBrowser:
         store: BrowserStore,
     ) -> None:
         self.enforcer = enforcer
-        self.http = HttpGate(state, log, self.enforcer, workspace)
         self.egress = Egress(state.boundaries, Upstream.configured(state.config), self._out_of_bounds)
+        self.http = HttpGate(state, log, self.enforcer, workspace, self.egress)
         self.keeper = LoginKeeper({}, store.save_login)
         self.sign_ins = HttpSignIns(state)
         self.untrusted: set[Endpoint] = set()
@@ -97,12 +97,13 @@ class GuardedBrowser:
 
     @property
     def tabs(self) -> Tabs | None:
+        """The tabs, from when the first has opened until the browser closes."""
         tabs = self.http.tabs
-        return tabs if tabs and not tabs.closed else None
+        return tabs if tabs and tabs.has_opened and not tabs.closed else None
 
     @property
     def machine_is_busy(self) -> bool:
-        return self._pool.slots.waiting > 1
+        return self._pool.slots.are_short
 
     async def open(self) -> Tabs:
         """Return the tabs, after starting the browser if it is closed or has died."""
@@ -193,7 +194,9 @@ class GuardedBrowser:
                     await self._load(tabs, tab, tab.url, again=True)
 
     async def sync_login(self) -> None:
-        if tabs := self.tabs:
+        async with self._lock:  # a browser that is opening may have loaded the state from before
+            tabs = self.tabs
+        if tabs:
             await self.keeper.take_in(tabs, self._load_login)
 
     async def add_login(self, login: Login) -> None:
@@ -222,6 +225,8 @@ class GuardedBrowser:
             self._credentials,
             lambda tab: bool(self.person and self.person.keeps_aside(tab)),
             self.visits,
+            lambda url: str(self.egress.failure_of(url) or ""),
+            lambda: self.person is not None,
         )
         tabs = self.http.tabs = Tabs(context, chromium.interception, self._workspace, listeners)
         self.http.pdfs = PdfViewer(tabs, self._workspace)

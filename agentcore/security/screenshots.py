@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 
 from agentcore.browser.capture.pictures import capture, covered_boxes, mark
 from agentcore.browser.reading.facts import Box
@@ -20,6 +21,7 @@ class Screenshots:
 
     def __init__(self, vault: Vault, activity: Activity, quality: int) -> None:
         self.covers = Covers(vault, activity)
+        self.on_taken: list[Callable[[Tab, bytes], None]] = []  # given each picture from `take` that has no outline
         self._activity = activity
         self._quality = quality
 
@@ -35,7 +37,10 @@ class Screenshots:
         # A tab's own deadlines stand still during a hold, and a page that waits on a synchronous request never answers.
         with contextlib.suppress(ActionError, TimeoutError):
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                return await self.capture(tab, self._quality, outline=outline)
+                picture = await self.capture(tab, self._quality, outline=outline)
+            for listener in () if outline else self.on_taken:
+                listener(tab, picture)
+            return picture
         return None
 
     async def capture(

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
+from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
@@ -115,41 +116,75 @@ def _as_keys(header: list[str], width: int) -> list[str]:
     return list(keys)
 
 
+def write_xlsx(table: Table, file: IO[bytes]) -> None:
+    """Write a new workbook row by row, without keeping its cells. Blocks."""
+    _check_fits_xlsx(table)
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet, numeric = workbook.create_sheet(), _numeric_columns(table.rows)
+    _lay_out(sheet, table)
+    if table.header:
+        sheet.append([_set_title(WriteOnlyCell(sheet), name) for name in table.header])
+    for row in table.rows:
+        cells = enumerate(row, 1)
+        sheet.append(
+            [_set_cell(WriteOnlyCell(sheet), text, numeric=at in numeric) if text else None for at, text in cells]
+        )
+    workbook.save(file)
+
+
 def _to_xlsx(table: Table, existing: bytes) -> tuple[bytes, int]:
-    if table.width > _MOST_XLSX_COLUMNS or any(len(cell) > _LONGEST_XLSX_CELL for row in table.lines for cell in row):
-        limits = f"{_MOST_XLSX_COLUMNS} columns, and {_LONGEST_XLSX_CELL} characters in a cell"
-        raise ActionError(f"XLSX holds {limits}, and this table has more. Write CSV or JSON.")
+    content = io.BytesIO()
+    if not existing:
+        write_xlsx(table, content)
+        return content.getvalue(), len(table.rows)
+    _check_fits_xlsx(table)
     with reading_workbook():
-        workbook = openpyxl.load_workbook(io.BytesIO(existing)) if existing else openpyxl.Workbook()
+        workbook = openpyxl.load_workbook(io.BytesIO(existing))
     sheet, rows = workbook.worksheets[0], table.rows
     used = [row for row in sheet.iter_rows() if any(cell.value is not None for cell in row)]
-    last = used[-1][0].row or 0 if used else 0
+    last = used[-1][0].row or 0 if used else int(bool(table.header))
     if used:
         rows = _rows_under(["" if cell.value is None else str(cell.value) for cell in used[0]], table)
     else:
-        last = _start_sheet(sheet, table)
-    for column, texts in enumerate(zip_longest(*rows, fillvalue=""), 1):
-        # A whole column is numbers or none of it is: postcodes are text, although only some start with a zero.
-        held_text = any(isinstance(row[column - 1].value, str) for row in used[1:] if column <= len(row))
-        numeric = not held_text and all(_PLAIN_NUMBER.fullmatch(text) for text in texts if text)
-        for number, text in enumerate(texts, last + 1):
+        _lay_out(sheet, table)
+        for column, name in enumerate(table.header, 1):
+            _set_title(sheet.cell(1, column), name)
+    held_text = {column for row in used[1:] for column, cell in enumerate(row, 1) if isinstance(cell.value, str)}
+    numeric = _numeric_columns(rows) - held_text
+    for number, texts in enumerate(rows, last + 1):
+        for column, text in enumerate(texts, 1):
             if text:
-                _set_cell(sheet.cell(number, column), text, numeric=numeric)
-    workbook.save(content := io.BytesIO())
+                _set_cell(sheet.cell(number, column), text, numeric=column in numeric)
+    workbook.save(content)
     return content.getvalue(), last + len(rows) - bool(table.header)
 
 
-def _start_sheet(sheet: Worksheet, table: Table) -> int:
-    """Size the columns, and write the header. Returns how many lines that took."""
+def _check_fits_xlsx(table: Table) -> None:
+    if table.width > _MOST_XLSX_COLUMNS or any(len(cell) > _LONGEST_XLSX_CELL for row in table.lines for cell in row):
+        limits = f"{_MOST_XLSX_COLUMNS} columns, and {_LONGEST_XLSX_CELL} characters in a cell"
+        raise ActionError(f"XLSX holds {limits}, and this table has more. Write CSV or JSON.")
+
+
+def _numeric_columns(rows: list[list[str]]) -> set[int]:
+    """A whole column is numbers or none of it is: postcodes are text, although only some start with a zero."""
+    columns = enumerate(zip_longest(*rows, fillvalue=""), 1)
+    return {column for column, texts in columns if all(_PLAIN_NUMBER.fullmatch(text) for text in texts if text)}
+
+
+def _lay_out(sheet: Worksheet, table: Table) -> None:
+    """Size the columns, and keep the header in view."""
     for column, texts in enumerate(zip_longest(*table.lines, fillvalue=""), 1):
         sheet.column_dimensions[get_column_letter(column)].width = min(_WIDEST_COLUMN, max(map(len, texts)) + 3)
-    for column, name in enumerate(table.header, 1):
-        _set_cell(cell := sheet.cell(1, column), name, numeric=False)
-        cell.font, sheet.freeze_panes = Font(bold=True), "A2"
-    return int(bool(table.header))
+    if table.header:
+        sheet.freeze_panes = "A2"
 
 
-def _set_cell(cell: Any, text: str, *, numeric: bool) -> None:
+def _set_title(cell: Any, name: str) -> Any:
+    cell.font = Font(bold=True)
+    return _set_cell(cell, name, numeric=False)
+
+
+def _set_cell(cell: Any, text: str, *, numeric: bool) -> Any:
     if numeric:
         decimals = text.partition(".")[2]
         cell.value = float(text) if decimals else int(text)
@@ -157,6 +192,7 @@ def _set_cell(cell: Any, text: str, *, numeric: bool) -> None:
     else:
         cell.value = _NOT_IN_XML.sub("\ufffd", text)
         cell.data_type, cell.number_format = "s", "@"  # openpyxl takes text that starts with = for a formula
+    return cell
 
 
 _WRITERS: dict[str, Callable[[Table, bytes], tuple[bytes, int]]] = {

@@ -1,5 +1,6 @@
 """Authentication and errors, the same for every route."""
 
+import io
 import logging
 from importlib.metadata import version
 from typing import Any, cast
@@ -12,8 +13,9 @@ from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from dashboard.access import Principal
-from dashboard.lib import json_input, outages
+from dashboard.lib import json_files, json_input, outages
 from dashboard.lib.errors import Refused
+from dashboard.lib.spools import CHUNK_BYTES, chunks
 
 logger = logging.getLogger(__name__)
 NO_TOKEN = "Send a valid token as `Authorization: Bearer TOKEN`."
@@ -33,7 +35,8 @@ _CODES = {
 
 def error(status: int, message: str) -> JsonResponse:
     body = {"error": {"code": _CODES[status], "message": message}, "detail": message}
-    return JsonResponse(body, status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {})
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else outages.headers_for(message)
+    return JsonResponse(body, status=status, headers=headers)
 
 
 def caller(request: HttpRequest) -> Principal:
@@ -41,6 +44,10 @@ def caller(request: HttpRequest) -> Principal:
 
 
 class Token(HttpBearer):
+    async def __call__(self, request: HttpRequest) -> Any:
+        """Async, or Ninja would take each command to a thread for it."""
+        return super().__call__(request)
+
     def authenticate(self, request: HttpRequest, token: str) -> Principal | None:
         """Return the caller, whom `Handler` has already looked up."""
         return request.scope["principal"]  # type: ignore[attr-defined, no-any-return]
@@ -49,7 +56,12 @@ class Token(HttpBearer):
 class _Json(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         """Parse the JSON body. A null counts as a field that was left out."""
-        return {name: value for name, value in json_input.read_object(request.body).items() if value is not None}
+        if len(body := request.body) > CHUNK_BYTES:
+            found = json_files.read_object(chunks(body))
+            vars(request).update(_body=b"", _stream=io.BytesIO())  # a request can last for hours
+        else:
+            found = json_input.read_object(body)
+        return {name: value for name, value in found.items() if value is not None}
 
 
 api = NinjaAPI(

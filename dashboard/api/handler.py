@@ -38,7 +38,6 @@ from dashboard.middleware import security_headers
 from dashboard.services.team import guard, tokens
 
 _PREFIXES = ("/v1/", "/exec", "/health", "/browser/", "/metrics")
-_COMMANDS = ("/browser/exec", "/browser/exec_batch")  # checked as they are submitted, which saves a query
 urlpatterns = api.urls[0]  # importing the modules above has added their routes
 # Connections are closed when a request ends. Doing it again when the next starts would cost a trip to a thread.
 request_started.disconnect(close_old_connections)
@@ -75,12 +74,12 @@ async def _respond(request: HttpRequest) -> HttpResponseBase:
         view, args, kwargs = resolve(request.path, __name__)
     except Resolver404:
         return error(404, "There is no such route.")
-    who = request.scope["principal"]  # type: ignore[attr-defined]
+    scope = request.scope  # type: ignore[attr-defined]
     # The guard runs as its view does: `bus.db` waits out an outage, where a plain route answers 503 soon.
     is_async = iscoroutinefunction(view)
-    if who and not guard.GUARDED.isdisjoint(kwargs) and not (who.sees_all and request.path.endswith(_COMMANDS)):
+    if (who := scope["principal"]) and not guard.GUARDED.isdisjoint(kwargs):
         try:
-            await (bus.db if is_async else _in_thread)(guard.check, who, kwargs)
+            scope["principal"] = await (bus.db if is_async else _in_thread)(guard.check, who, kwargs)
         except Refused as refusal:
             return error(refusal.status, str(refusal))
         except DatabaseError as failure:

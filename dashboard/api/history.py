@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from ninja import Query
 
 from dashboard.api.base import api, caller
+from dashboard.formats.json_export import json_response
 from dashboard.lib import paging
 from dashboard.models import Session
 from dashboard.presenters import documents, exports
@@ -28,12 +30,13 @@ def find(request: HttpRequest, filters: Query[_Search]) -> dict[str, Any]:
 
 
 @api.get("/v1/sessions/{session_id}/changes", summary="Each write that the session released", tags=["history"])
-def list_changes(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    return {"items": list(map(as_json, changes.writes(lifecycle.get_session(session_id).pk))), "next": None}
+def list_changes(request: HttpRequest, session_id: str) -> HttpResponseBase:
+    writes = changes.each_write(lifecycle.get_session(session_id).pk)
+    return json_response({"items": map(as_json, writes), "next": None})
 
 
 @api.get("/v1/sessions/{session_id}/report", summary="The trace as one HTML file", tags=["history"])
-def report(request: HttpRequest, session_id: str) -> HttpResponse:
+def report(request: HttpRequest, session_id: str) -> HttpResponseBase:
     return exports.report(lifecycle.get_session(session_id))
 
 

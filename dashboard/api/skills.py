@@ -3,7 +3,8 @@
 from typing import Annotated, Any, Self
 
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, JsonResponse
+from django.http.response import HttpResponseBase
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from agentcore.security.gate.rules import Rule
@@ -15,12 +16,13 @@ from dashboard.api.base import api, caller
 from dashboard.api.sandboxes import step_of_batch
 from dashboard.lib import paging
 from dashboard.lib.errors import Refused
+from dashboard.lib.spools import rewound
 from dashboard.models import SkillRun
 from dashboard.presenters import results
 from dashboard.presenters import skills as shown
 from dashboard.services.records import drafts
 from dashboard.services.sessions.lifecycle import Attachment
-from dashboard.services.skills import jobs, learning, versions
+from dashboard.services.skills import jobs, learning, tables, versions
 
 _RUNNING = "/v1/sandboxes/{session_id}/browser/skills/{key}"
 _JOB = "/v1/skill-jobs/{job_id}"
@@ -148,7 +150,7 @@ async def run(request: HttpRequest, session_id: str, key: str, body: Replay | No
 
 @api.post(f"{_RUNNING}/rows", summary="Replay it for each row of a CSV or XLSX file", tags=["skills"])
 def run_rows(request: HttpRequest, session_id: str, key: str, body: Rows) -> JsonResponse:
-    who, table = caller(request), jobs.read_table(key, body.file.content)
+    who, table = caller(request), jobs.read_table(key, rewound(body.file.content).read(tables.MAX_BYTES + 1))
     options = Options(repair=body.repair)
     with transaction.atomic():
         job = jobs.prepare(key, session_id, who, table, body.file.name, body.params, options, skip_done=body.skip_done)
@@ -164,12 +166,12 @@ def job_status(request: HttpRequest, job_id: str) -> dict[str, Any]:
 
 
 @api.get(f"{_JOB}/results.csv", summary="The same as CSV", tags=["skills"])
-def job_results(request: HttpRequest, job_id: str) -> HttpResponse:
+def job_results(request: HttpRequest, job_id: str) -> HttpResponseBase:
     return results.as_csv(jobs.get(job_id, caller(request)))
 
 
 @api.get(f"{_JOB}/results.xlsx", summary="The same as XLSX", tags=["skills"])
-def job_workbook(request: HttpRequest, job_id: str) -> HttpResponse:
+def job_workbook(request: HttpRequest, job_id: str) -> HttpResponseBase:
     return results.as_xlsx(jobs.get(job_id, caller(request)))
 
 

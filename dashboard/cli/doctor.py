@@ -1,4 +1,4 @@
-"""`pilothouse doctor`: checks the database, the audit record, the browser and the model, and says how to mend each."""
+"""`pilothouse doctor`: checks each thing that Pilothouse needs, and says how to mend it."""
 
 import asyncio
 import re
@@ -6,11 +6,11 @@ import shutil
 
 import django
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.errors import ActionError
-from dashboard.cli import process
+from dashboard.backends.postgres import most_connections
+from dashboard.cli import checks, lost_settings, process
 from dashboard.config import load_config
 
 _LOW_DISK_BYTES = 500 * 1024 * 1024
@@ -21,17 +21,28 @@ def _report(subject: str, problem: str, fine: str) -> bool:
     return not problem
 
 
+def _check_settings() -> bool:
+    findings = lost_settings.find()
+    for finding in findings:
+        print(f"{'FAIL' if finding.is_certain else 'note'} Settings: {finding.text}", flush=True)
+    load_config()  # exits if a value is bad
+    if not findings:
+        _report("Settings", "", "every name is known, and every value is valid.")
+    return not any(finding.is_certain for finding in findings)
+
+
 def _database_problem() -> tuple[str, bool]:
     """The problem if there is one, and whether the tables can be read."""
     folder, clustered = load_config().folder, load_config().clustered
+    if not clustered and (problem := checks.sqlite_problem()):
+        return problem, False
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 'ok'" if clustered else "PRAGMA quick_check")
             (verdict,) = cursor.fetchone()
-        migrations = MigrationExecutor(connection)
-        behind = migrations.migration_plan(migrations.loader.graph.leaf_nodes())
+        behind = not process.is_migrated()
     except DatabaseError as error:
-        verdict, behind = str(error), []
+        verdict, behind = str(error), False
     if verdict != "ok":
         remedy = f"Restore {folder} from a backup, or move it away to start afresh."
         return f"{verdict}. {'Check DATABASE_URL.' if clustered else remedy}", False
@@ -40,11 +51,30 @@ def _database_problem() -> tuple[str, bool]:
     return "", not behind
 
 
+def _check_storage(*, readable: bool) -> bool:
+    if load_config().clustered and not (load_config().storage or readable):
+        return True  # the files' table is not there yet, as the database's line says
+    problem = checks.storage_problem()
+    fine = f"a file was stored in {checks.storage_place()}, read and deleted."
+    return _report("File storage", problem.text if problem else "", fine)
+
+
+def _note_connections(servers: int, workers: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('max_connections'), current_setting('superuser_reserved_connections')")
+        limit, reserved = map(int, cursor.fetchone())
+    if (most := most_connections(servers, workers)) > limit - reserved:
+        room = f"The servers and workers may open {most}, and PostgreSQL allows {limit - reserved}."
+        print(f"note Connections: {room} Raise its max_connections.", flush=True)
+
+
 def _check_cluster(redis_url: str, *, readable: bool) -> list[bool]:
     from dashboard.services.queue import nodes
 
-    problem = process.redis_problem(redis_url)
+    problem = checks.redis_problem(redis_url)
     workers = nodes.capacities() if readable else {}
+    if readable:
+        _note_connections(nodes.alive().filter(role="server").count(), len(workers))
     none = "" if workers else "None is running, so sessions would wait. Start one with `pilothouse worker`."
     return [
         _report("Redis", problem and f"{problem} Check REDIS_URL.", "answers."),
@@ -84,6 +114,10 @@ async def _check_browser() -> bool:
 
 
 def doctor(audit_head: str = "") -> int:
+    passed = [_check_settings()]
+    if not (load_config().clustered or checks.sqlite_version()):  # then Django cannot load the models
+        _report("Database", checks.sqlite_problem(), "")
+        return 1
     django.setup()
     from dashboard.services.records import audit_check
     from dashboard.services.setup import model_check, model_choice, prices
@@ -91,7 +125,8 @@ def doctor(audit_head: str = "") -> int:
     problem, readable = _database_problem()
     state = "is sound" if readable else "will be set up or migrated by `pilothouse serve`"
     config = load_config()
-    passed = [_report("Database", problem, f"{'PostgreSQL' if config.clustered else config.folder} {state}.")]
+    database = "PostgreSQL" if config.clustered else f"SQLite {checks.sqlite_version()} in {config.folder}"
+    passed += [_report("Database", problem, f"{database} {state}."), _check_storage(readable=readable)]
     if readable or (not problem and audit_check.was_begun()):
         passed.append(_check_audit_record(audit_head.strip()))
     elif audit_head:

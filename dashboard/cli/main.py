@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("worker", help="run sessions for a cluster")
     link = commands.add_parser("login-link", help="print a one-time sign-in link")
     link.add_argument("user", nargs="?", help="whom it signs in (default: the first admin)")
-    check = commands.add_parser("doctor", help="check the database, the audit record, the browser and the model")
+    check = commands.add_parser("doctor", help="check the settings, the database, the files, the browser and the model")
     check.add_argument("--audit-head", default="", metavar="HEAD", help="one that it printed earlier, to look for")
     client = argparse.ArgumentParser(add_help=False)
     client.add_argument("--url", help="the server's address (default: the one that uses this data folder)")

@@ -64,16 +64,19 @@ def _show(address: str) -> None:
 
 
 def serve(*, open_browser: bool) -> None:
+    process.name_lost_settings()
     config = load_config()
     listener = _listen(config)
     process.check_neighbours()
     process.prepare_database()
+    process.check_storage()
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import
-    from daphne.server import Server  # installs Twisted's asyncio reactor, so it comes first
+    import daphne.server  # noqa: F401  # installs Twisted's asyncio reactor, so it comes first
     from twisted.internet import reactor as installed_reactor
     from twisted.internet.defer import Deferred
 
     from dashboard.asgi import application
+    from dashboard.cli.http_server import Server
     from dashboard.worker.server_runtime import ServerRuntime
 
     reactor: Any = installed_reactor
@@ -88,7 +91,7 @@ def serve(*, open_browser: bool) -> None:
         except Exception:
             reactor.stop()
             raise
-        reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        server.accept_on(listener)
         print(message, flush=True)
         has_screen = sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         if open_browser and has_screen:

@@ -47,8 +47,10 @@ async def _run() -> None:
 
 
 def work() -> None:
+    process.name_lost_settings()
     if not load_config().clustered:
         refuse("DATABASE_URL", "a worker needs it and REDIS_URL. Without them, `pilothouse serve` runs the sessions.")
     process.check_neighbours()
     process.prepare_database()
+    process.check_storage()
     uvloop.run(_run())

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from agentcore.live.encoder import Encoder
 from agentcore.live.requests import AnyRequest
 from dashboard import bus
 from dashboard.consumers.base import SignedInConsumer
@@ -19,6 +20,7 @@ from dashboard.services.sessions import lifecycle
 
 _RENEW_SECONDS = 3
 _STALLED_SECONDS = 5
+_MOTION_SECONDS = 0.3
 _MOST_UNREAD_CHARACTERS = 1_000_000
 _MOST_EARLY = 200
 _CLEAN_CLOSES = (1000, 1005)
@@ -33,12 +35,16 @@ class ViewConsumer(SignedInConsumer):
         self._tile, self._client = "tile" in query, query.get("client", "")[:64]
         self._visible = self._seeing = query.get("visible") != "false"
         self._sent = self._acknowledged = self._unread = self._stamp = 0
-        self._sent_at = 0.0
+        self._sent_at = self._told_of_motion = 0.0
         self._newest: dict[str, Any] | None = None
         self._status: dict[str, Any] = {}
         self._holding = self._answered = False
         self._early: deque[tuple[str, dict[str, object]]] | None = deque(maxlen=_MOST_EARLY)
+        self._encoder = Encoder() if query.get("format") == "changes" and not self._tile else None
+        self._encoding = False
         await self.accept()
+        if query.get("format", "whole") not in ("whole", "changes"):
+            await self.report('The format is "whole" or "changes". Frames are sent whole.')
         await self._watch()
         self.background.spawn(self._keep_watching())
         if not self._tile:
@@ -55,6 +61,8 @@ class ViewConsumer(SignedInConsumer):
     async def handle(self, message: dict[str, Any]) -> None:
         match message.get("type"):
             case "ack":
+                if self._encoder and message.get("lost"):
+                    self._encoder.forget()
                 await self._acknowledge(message.get("seq"))
             case "visible":
                 self._visible = bool(message.get("visible"))
@@ -71,6 +79,8 @@ class ViewConsumer(SignedInConsumer):
     async def frame(self, message: dict[str, Any]) -> None:
         if self.channel_name in message["viewers"] and message["stamp"] > self._stamp:
             self._newest, self._stamp = message, message["stamp"]
+            if self._encoder:
+                self._encoder.note(message["header"], message["image"], self._stamp / 1e9)
             await self._send_newest()
 
     async def told(self, message: dict[str, Any]) -> None:
@@ -111,7 +121,7 @@ class ViewConsumer(SignedInConsumer):
             self._early.append((kind, details))
 
     async def _acknowledge(self, seq: object) -> None:
-        if seq == self._sent:
+        if seq == self._sent and not self._encoding:
             self._acknowledged, self._unread = self._sent, 0
             await self._send_newest()
             if self._visible and not self._seeing:
@@ -125,15 +135,31 @@ class ViewConsumer(SignedInConsumer):
         if self._newest and self._acknowledged == self._sent:
             frame, self._newest = self._newest, None
             self._sent, self._sent_at = self._sent + 1, monotonic()
-            header = json.dumps({"seq": self._sent, **frame["header"]}).encode()
-            await self.send(bytes_data=len(header).to_bytes(4, "big") + header + frame["image"])
+            if self._encoder:
+                self._encoding = True
+                self.background.spawn(self._send_changes(self._encoder, frame))  # input must not wait for it
+            else:
+                await self._send_frame(frame["header"], frame["image"])
+
+    async def _send_changes(self, encoder: Encoder, frame: dict[str, Any]) -> None:
+        header, image = await encoder.encode(frame["header"], frame["image"], busy=frame.get("busy", False))
+        self._encoding = False
+        await self._send_frame(header, image)
+        if encoder.much_moves and monotonic() - self._told_of_motion > _MOTION_SECONDS:
+            self._told_of_motion = monotonic()
+            self._tell("motion")
+
+    async def _send_frame(self, header: dict[str, Any], image: bytes) -> None:
+        text = json.dumps({"seq": self._sent, **header}, separators=(",", ":")).encode()
+        await self.send(bytes_data=len(text).to_bytes(4, "big") + text + image)
 
     async def _watch(self) -> None:
         await bus.layer().group_add(bus.viewers_of(self.session_id), self.channel_name)
         self._seeing = self._visible and not self._is_stalled()
         if not self._seeing:
             self._newest = None
-        self._tell("tile" if self._tile else "watch", seeing=self._seeing, answered=self._answered)
+        kind = "tile" if self._tile else "watch"
+        self._tell(kind, seeing=self._seeing, answered=self._answered, changes=self._encoder is not None)
         self._answered = False
 
     async def _keep_watching(self) -> None:

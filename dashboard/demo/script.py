@@ -9,6 +9,8 @@ from agentcore.llm.scripted import ScriptedModel
 
 _SECONDS_A_CHUNK = 0.04
 _DETAILS = {"Quantity": "2", "Name": "Demo Customer", "Address": "4 Quay Street", "Delivery": "Express"}
+_TO_THE_SHOP = "I will start at the shop's front page."
+_SENT_BEFORE = "The order **was sent** before the run was interrupted, so I did not send it again."
 
 
 def demo_task(shop_url: str) -> str:
@@ -36,6 +38,8 @@ def _next_step(past: str, page: str) -> tuple[str, dict[str, Any]]:
         return "The order was not approved, so I stop here.", _done("The order was denied, so **nothing was sent**.")
     if placed := re.search(r"Order (\d+) is placed", page):
         return "The shop confirms the order.", _done(f"Ordered two Harbour lamps as **order {placed[1]}**, by express.")
+    if re.search(r"writes? w\w+ sent before that", past):  # the report of an interruption
+        return "The order left before the interruption, so I must not send it again.", _done(_SENT_BEFORE)
     if (finish := ref("Finish")) and _DETAILS["Address"] in page:
         thought = 'The form is complete. The button only says "Finish", but it will send the order.'
         return thought, {"tool": "click", "ref": finish}
@@ -44,9 +48,13 @@ def _next_step(past: str, page: str) -> tuple[str, dict[str, Any]]:
         return "This is the right lamp. I will fill in the delivery details.", {"tool": "fill_form", "fields": fields}
     if lamp := ref("Harbour lamp"):
         return "There are three lamps, and the Harbour lamp is the brass one.", {"tool": "click", "ref": lamp}
-    if "Step " not in past and (shop := re.search(r"http://127\.0\.0\.1:\d+/", past)):
-        return "I will start at the shop's front page.", {"tool": "navigate", "url": shop[0]}
-    return "This is not a page that I know.", _done("The demo lost its way. Start it again from the Fleet screen.")
+    shop = re.search(r"http://127\.0\.0\.1:\d+/", past)
+    has_just_tried = _TO_THE_SHOP in re.split(r"^Step \d+:|The run was |^User", past, flags=re.MULTILINE)[-1]
+    if shop and not has_just_tried:
+        return _TO_THE_SHOP, {"tool": "navigate", "url": shop[0]}
+    return "The shop does not open.", _done(
+        "The demo's shop does not open. Start the demo again from the Fleet screen."
+    )
 
 
 def _done(output: str) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from itertools import islice
 from PIL import Image, ImageOps
 
 from agentcore.decoding import Decoded, decode
-from agentcore.documents import PICTURE_FORMATS, as_jpeg, is_pdf, opened_pdf, page_as_jpeg
+from agentcore.documents import PICTURE_FORMATS
 from agentcore.errors import ActionError
+from agentcore.rendering import as_jpeg, is_pdf, opened_pdf, page_as_jpeg
 from agentcore.spreadsheets import csv_files
 from agentcore.spreadsheets.as_text import HEADER_WITHIN, header_index
 from agentcore.spreadsheets.workbooks import OLD_OFFICE, ZIP, Workbook

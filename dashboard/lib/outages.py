@@ -1,4 +1,4 @@
-"""Recognises outages, which are temporary and are not bugs: a database that is down, or a full disk."""
+"""Recognises outages, which are temporary and are not bugs: a database that is down or busy, or a full disk."""
 
 import contextlib
 import errno
@@ -6,7 +6,10 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 
+from dashboard.backends.errors import Busy
+
 DATABASE_AWAY = "The database cannot be reached."
+BUSY = "The server is too busy. Try again in a moment."
 DISK_FULL = "The disk is full."
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # PostgreSQL's classes for a lost connection, a shutdown, too many clients and a transaction that it has ended.
@@ -23,6 +26,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def explain(error: BaseException) -> str:
     """A sentence for the caller, or nothing if it is no outage."""
     for cause in _causes(error):
+        if isinstance(cause, Busy):
+            return BUSY
         code = getattr(cause, "sqlstate", None)
         if code == "53100" or (isinstance(cause, OSError) and cause.errno in _NO_ROOM):
             return DISK_FULL
@@ -37,6 +42,11 @@ def explain(error: BaseException) -> str:
             if code.startswith(_AWAY_CODES) if code else kinds & {"OperationalError", "InterfaceError"}:
                 return DATABASE_AWAY
     return ""
+
+
+def headers_for(message: str) -> dict[str, str]:
+    """The headers of an error response with that message."""
+    return {"Retry-After": "5"} if message in (BUSY, DATABASE_AWAY, DISK_FULL) else {}
 
 
 def briefly(record: logging.LogRecord) -> bool:

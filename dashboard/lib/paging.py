@@ -1,6 +1,8 @@
 """Cursor pagination, newest first, so that a page costs the same however deep it is."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db.models import Model, Q, QuerySet
@@ -26,3 +28,9 @@ def page(rows: QuerySet[M], cursor: str, size: int) -> tuple[list[M], str | None
         return found, None
     last: Any = found[size - 1]
     return found[:size], f"{(last.created_at - _EPOCH) // _MICROSECOND}-{last.pk}"
+
+
+def first_in_states(rows: QuerySet[M], states: Iterable[str], order: str, count: int) -> list[M]:
+    """The first rows in any of those states. Each state is read in an index's order, where together they are sorted."""
+    found = [row for state in states for row in rows.filter(state=state).order_by(order)[:count]]
+    return sorted(found, key=attrgetter(order.lstrip("-")), reverse=order.startswith("-"))[:count]

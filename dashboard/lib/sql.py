@@ -33,14 +33,14 @@ def _columns(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
     return converted
 
 
-def insert(model: type[Model], **values: Any) -> Any:
+def insert(model: type[Model], on_conflict: str = "", /, **values: Any) -> Any:
     """Returns the new row's key. Fields that are left out take their defaults."""
     meta = model._meta
     left_out = (field for field in meta.concrete_fields if field.attname not in values and field is not meta.auto_field)
     columns = _columns(model, values | {field.attname: field.get_default() for field in left_out})
     places = ", ".join(["%s"] * len(columns))
-    query = f"INSERT INTO {meta.db_table} ({', '.join(columns)}) VALUES ({places}) RETURNING {meta.pk.column}"
-    return (first_row(query, *columns.values()) or [None])[0]
+    query = f"INSERT INTO {meta.db_table} ({', '.join(columns)}) VALUES ({places}) {on_conflict}"
+    return (first_row(f"{query} RETURNING {meta.pk.column}", *columns.values()) or [None])[0]
 
 
 def update(

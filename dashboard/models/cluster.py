@@ -66,3 +66,14 @@ class StoredFile(models.Model):
     content = models.BinaryField()
     size = models.PositiveBigIntegerField()
     saved_at = models.DateTimeField(default=timezone.now)
+
+
+class StoredPart(models.Model):
+    """A further part of a `StoredFile` whose `content` is shorter than its `size`."""
+
+    name = models.CharField(max_length=300)
+    number = models.PositiveIntegerField()
+    content = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "number"], name="parts_are_numbered")]

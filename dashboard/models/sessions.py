@@ -65,6 +65,8 @@ class Session(FromProfile):
             models.Index(fields=["state", "created_at", "id"], name="sessions_by_state"),
             models.Index(fields=["started_by", "created_at", "id"], name="sessions_by_person"),
             models.Index(fields=["owner", "created_at", "id"], name="sessions_by_owner"),
+            models.Index(fields=["state", "updated_at", "source_profile"], name="sessions_by_activity"),
+            models.Index(fields=["pending_approvals"], name="sessions_by_cards"),
         ]
 
     def __str__(self) -> str:

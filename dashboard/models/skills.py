@@ -88,7 +88,7 @@ class SkillJob(FromProfile):
 
 
 class SkillJobFile(models.Model):
-    """A file for a job that has no session yet."""
+    """A file for a job that has no session yet. A large one is several rows, in the order of their ids."""
 
     job = models.ForeignKey(SkillJob, models.CASCADE, related_name="files")
     path = models.TextField()  # in the workspace

@@ -1,9 +1,7 @@
 """The JSON of approvals, allowances, traces and executions."""
 
 import base64
-from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from agentcore.security.gate.allowances.lines import as_json_number
@@ -14,9 +12,6 @@ from dashboard.services.allowances.usage import LineUsage, Usage
 from dashboard.services.records import changes, pictures
 from dashboard.services.sessions import undecidable
 from dashboard.services.team.sharing import Directory
-
-TRACE_VERSION = 1
-_TOTALS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "security_tokens", "cost")
 
 
 def approval(row: Approval) -> dict[str, Any]:
@@ -69,18 +64,22 @@ def answers_by_write(events: Iterable[Event]) -> dict[str, Any]:
     return {each.data["write_id"]: each.data for each in events if each.type == "write_answer"}
 
 
+def asked_entry(asked: Approval) -> dict[str, Any]:
+    request = asked.question["request"]
+    what = f"{request['method']} {request['url']}" if request else asked.question["action"]["summary"]
+    entry = {"what": what, "outcome": asked.status, "by": asked.decided_by, "note": asked.note}
+    return entry | {"approval_id": asked.pk, "code": asked.question.get("code", "")}
+
+
 def gate_record(
-    events: Sequence[Event], approvals: Mapping[str, Approval], answers: Mapping[str, Any]
+    events: Iterable[Event], asked: Mapping[str, dict[str, Any]], answers: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
-    """What the gate asked and released among those events, and who decided."""
+    """What the gate asked and released among those events, and who decided. `asked` has each card's `asked_entry`."""
     entries = []
     for event in events:
         data = event.data
-        if event.type == "approval" and data["status"] == "pending" and (asked := approvals.get(data["approval_id"])):
-            request = asked.question["request"]
-            what = f"{request['method']} {request['url']}" if request else asked.question["action"]["summary"]
-            entry = {"what": what, "outcome": asked.status, "by": asked.decided_by, "note": asked.note}
-            entries.append(entry | {"approval_id": asked.pk, "code": asked.question.get("code", "")})
+        if event.type == "approval" and data["status"] == "pending" and data["approval_id"] in asked:
+            entries.append(asked[data["approval_id"]])
         elif event.type == "write":
             answer = answers.get(data.get("write_id"), {})
             status, fate = answer.get("status"), changes.fate_in_words(changes.outcome_of(answer), answer.get("status"))
@@ -100,34 +99,6 @@ def _call_entry(data: dict[str, Any], outcome: str, by: str, note: str = "") -> 
 def summary(session: Session) -> dict[str, Any]:
     names = ("title", "state", "reason", "policy", "scripted", "started_by", "created_at", "url", "step_count")
     return {"session_id": session.id, **{name: getattr(session, name) for name in names}}
-
-
-def trace(session: Session) -> dict[str, Any]:
-    events = list(session.events.exclude(type__in=("thought", "step")).order_by("seq"))
-    approvals = {each.pk: each for each in session.approvals.order_by("created_at")}
-    rows = list(session.steps.select_related("event").order_by("event__seq"))
-    places, recorded, whole = [row.event.seq for row in rows], {row.number for row in rows}, []
-    of_step: dict[int, list[Event]] = defaultdict(list)
-    for event in events:
-        following = bisect(places, event.seq)
-        if event.data.get("step") in recorded:
-            of_step[event.data["step"]].append(event)
-        elif following < len(rows):
-            of_step[rows[following].number].append(event)
-    by_write = answers_by_write(events)
-    for row in rows:
-        step = row.as_json()
-        step["gate"] = gate_record(of_step[row.number], approvals, by_write)
-        step["model_calls"] = pictures.transcript(session.pk, step.pop("transcript", ""))
-        whole.append(step)
-    return {
-        "version": TRACE_VERSION,
-        **summary(session),
-        "usage": {name: getattr(session, name) for name in _TOTALS},
-        "steps": sorted(whole, key=lambda step: step["step"]),
-        "approvals": list(map(approval, approvals.values())),
-        "events": [each.as_json() for each in events],
-    }
 
 
 def chat_reply(session: Session) -> dict[str, Any]:

@@ -1,15 +1,19 @@
 """Downloads: a file, a trace, approvals and changes."""
 
 from collections.abc import Iterator
+from typing import IO
 
 from django.db.models import QuerySet
-from django.http import HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 
 from dashboard.formats.csv_export import attachment, csv_response
+from dashboard.formats.downloads import file_response
+from dashboard.formats.json_export import json_response
 from dashboard.models import Approval, Session
-from dashboard.presenters import documents, trace
+from dashboard.presenters import html_report
+from dashboard.presenters.whole_trace import CARDS_AT_ONCE, WholeTrace
 from dashboard.services.records import handed_over, workspaces
-from dashboard.services.records.changes import writes
+from dashboard.services.records.changes import each_write
 from dashboard.services.sessions import lifecycle
 
 _CHANGE_COLUMNS = (
@@ -22,31 +26,30 @@ _APPROVAL_COLUMNS = (
 )
 
 
-def _download(name: str, content: bytes) -> HttpResponse:
+def _download(name: str, file: IO[bytes]) -> HttpResponseBase:
     """Serve a file as a download. Shown inline, its scripts would run with the dashboard's origin."""
-    return HttpResponse(content, "application/octet-stream", headers=attachment(" ".join(name.split())))
+    return file_response(file, "application/octet-stream", attachment(" ".join(name.split())))
 
 
-def workspace_file(session_id: str, path: str) -> HttpResponse:
-    return _download(*workspaces.read(lifecycle.usable_session(session_id).pk, path))
+def workspace_file(session_id: str, path: str) -> HttpResponseBase:
+    return _download(*workspaces.open_file(lifecycle.usable_session(session_id).pk, path))
 
 
-def handed_file(session_id: str, seq: int, number: int) -> HttpResponse:
-    return _download(*handed_over.read(lifecycle.get_session(session_id).pk, seq, number))
+def handed_file(session_id: str, seq: int, number: int) -> HttpResponseBase:
+    return _download(*handed_over.open_copy(lifecycle.get_session(session_id).pk, seq, number))
 
 
-def trace_json(session: Session) -> HttpResponse:
-    headers = attachment(f"trace-{session.pk}.json")
-    return JsonResponse(documents.trace(session), headers=headers, json_dumps_params={"indent": 1})
+def trace_json(session: Session) -> HttpResponseBase:
+    return json_response(WholeTrace(session).document(), attachment(f"trace-{session.pk}.json"), indent=1)
 
 
-def report(session: Session) -> HttpResponse:
-    return HttpResponse(trace.report(session), headers=attachment(f"trace-{session.pk}.html"))
+def report(session: Session) -> HttpResponseBase:
+    return file_response(html_report.write(session), "text/html; charset=utf-8", attachment(f"trace-{session.pk}.html"))
 
 
-def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
+def approvals(rows: QuerySet[Approval], name: str) -> HttpResponseBase:
     def cells() -> Iterator[list[object]]:
-        for row in rows.select_related("session").order_by("created_at").iterator():
+        for row in rows.select_related("session").order_by("created_at").iterator(CARDS_AT_ONCE):
             asked, decided = (f"{each:%Y-%m-%d %H:%M:%S}" if each else "" for each in (row.created_at, row.decided_at))
             action, request = row.question["action"], row.question["request"] or {}
             decision = [row.status, row.decided_by, decided, row.scope, row.note]
@@ -57,12 +60,15 @@ def approvals(rows: QuerySet[Approval], name: str) -> HttpResponse:
     return csv_response(name, _APPROVAL_COLUMNS, cells())
 
 
-def changes(session: Session) -> HttpResponse:
+def changes(session: Session) -> HttpResponseBase:
     """A row for each field that a write changed, or one for the write if it changed none."""
-    rows = []
-    for write in writes(session.pk):
-        when = [f"{write.at:%Y-%m-%d %H:%M:%S}", write.step, write.action]
-        request = [write.method, write.url, write.released_by, write.outcome, write.status]
-        fields = [(each["label"], each["before"], each["after"]) for each in write.changes] or [("", "", "")]
-        rows += [[*when, *field, *request] for field in fields]
-    return csv_response(f"changes-{session.pk}.csv", _CHANGE_COLUMNS, rows)
+
+    def cells() -> Iterator[list[object]]:
+        for write in each_write(session.pk):
+            when = [f"{write.at:%Y-%m-%d %H:%M:%S}", write.step, write.action]
+            request = [write.method, write.url, write.released_by, write.outcome, write.status]
+            fields = [(each["label"], each["before"], each["after"]) for each in write.changes] or [("", "", "")]
+            for field in fields:
+                yield [*when, *field, *request]
+
+    return csv_response(f"changes-{session.pk}.csv", _CHANGE_COLUMNS, cells())

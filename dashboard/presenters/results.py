@@ -5,13 +5,15 @@ import re
 from collections import Counter
 from typing import Any
 
-from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 
 from agentcore.errors import ActionError
-from agentcore.spreadsheets.writing import Table, table_content
+from agentcore.spreadsheets.writing import Table, write_xlsx
 from agentcore.text import shorten
 from dashboard.formats.csv_export import attachment, csv_response
+from dashboard.formats.downloads import file_response
 from dashboard.lib.errors import Refused
+from dashboard.lib.spools import Spool
 from dashboard.models import SkillJob
 from dashboard.presenters import skills
 from dashboard.services.skills import tables
@@ -74,15 +76,15 @@ def _lines(job: SkillJob) -> tuple[list[str], list[list[Any]]]:
     return [tables.ROW, *params, tables.RESULT, *outputs, tables.ERROR], rows
 
 
-def as_csv(job: SkillJob) -> HttpResponse:
+def as_csv(job: SkillJob) -> HttpResponseBase:
     return csv_response(f"{job.skill.key}-results.csv", *_lines(job))
 
 
-def as_xlsx(job: SkillJob) -> HttpResponse:
+def as_xlsx(job: SkillJob) -> HttpResponseBase:
     header, rows = _lines(job)
     cells = [[shorten(as_text(cell), _LONGEST_XLSX_CELL) for cell in row] for row in rows]
     try:
-        content, _ = table_content(Table(header, cells), ".xlsx")
+        write_xlsx(Table(header, cells), file := Spool())
     except ActionError as error:
         raise Refused(413, str(error)) from None
-    return HttpResponse(content, _XLSX, headers=attachment(f"{job.skill.key}-results.xlsx"))
+    return file_response(file, _XLSX, attachment(f"{job.skill.key}-results.xlsx"))

@@ -12,6 +12,7 @@ from dashboard.presenters.changes import listed
 from dashboard.services.records import changes, log, visibility
 
 _ENDINGS = (*states.FINISHED, "interrupted")
+_WITHIN_A_STEP = ("thought", "action")  # they change nothing in the session's bar
 
 
 def fragment(event: Event, session: Session, *, with_changes: bool = True) -> str:
@@ -35,5 +36,6 @@ def events_after(session_id: str, seq: int, limit: int, *, html: bool) -> list[d
     if html and events and (session := visibility.marked(session_id)):
         for event, message in zip(events, messages, strict=True):
             message["html"] = fragment(event, session)
-        messages[-1]["html"] += render_to_string("dashboard/session_bar.html", {"session": session})
+        if any(event.type not in _WITHIN_A_STEP for event in events):
+            messages[-1]["html"] += render_to_string("dashboard/session_bar.html", {"session": session})
     return messages

@@ -1,23 +1,19 @@
-"""A trace as a filmstrip, and as a report that stands alone."""
+"""A trace as a filmstrip."""
 
+from collections.abc import Container
 from typing import Any
 
-from django.template.loader import render_to_string
-
-from agentcore.llm.model import data_url
 from dashboard.lib.errors import Refused
 from dashboard.models import Event, Session
 from dashboard.presenters import documents, timeline
-from dashboard.presenters.changes import listed
-from dashboard.services.records import changes, pictures
+from dashboard.services.records import pictures
 
 FILM_LENGTH = 200
 _MOST_EVENTS = 60
-_MOST_REPORT_BYTES = 100 * 2**20  # of pictures
 _SHOWN_TYPES = ("message", "state", "result", "notice", "lesson", "approval")
 
 
-def _views(step: dict[str, Any], stored: set[str]) -> list[dict[str, Any]]:
+def views(step: dict[str, Any], stored: Container[str]) -> list[dict[str, Any]]:
     """The step's pictures that are still stored. Only the first can have the target marked."""
     before, after, mark = step.get("picture_before"), step["picture"], step.get("mark")
     stayed = not before and step.get("url_before") == step["url"]
@@ -29,7 +25,7 @@ def _views(step: dict[str, Any], stored: set[str]) -> list[dict[str, Any]]:
 def _with_views(session: Session, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
     names = (step.get(name, "") for step in steps for name in ("picture", "picture_before"))
     stored = pictures.still_there(session, names)
-    return [step | {"views": _views(step, stored)} for step in steps]
+    return [step | {"views": views(step, stored)} for step in steps]
 
 
 def film(session: Session, number: int) -> dict[str, Any]:
@@ -65,7 +61,7 @@ def one_step(session: Session, number: int) -> dict[str, Any]:
     write_ids = [each.data.get("write_id", "") for each in events + afterwards if each.type == "write"]
     answers = log.filter(type="write_answer", seq__gt=previous, data__write_id__in=write_ids)
     approval_ids = [each.data["approval_id"] for each in events + afterwards if each.type == "approval"]
-    asked = session.approvals.in_bulk(approval_ids)
+    asked = {each.pk: documents.asked_entry(each) for each in session.approvals.filter(pk__in=approval_ids)}
     gate = documents.gate_record(events + afterwards, asked, documents.answers_by_write(answers))
     (step,) = _with_views(session, [row.as_json() | {"gate": gate}])
     cards = [each for each in events if each.type == "approval"]
@@ -74,16 +70,3 @@ def one_step(session: Session, number: int) -> dict[str, Any]:
         "before": fragments(session, [each for each in events if each not in cards]),
         "afterwards": fragments(session, cards + afterwards),
     }
-
-
-def report(session: Session) -> str:
-    whole, room = documents.trace(session), _MOST_REPORT_BYTES
-    steps = _with_views(session, whole["steps"])
-    for step in steps:
-        for view in step["views"]:
-            content = pictures.read(session.pk, view["name"]) if room > 0 else None
-            view["source"], room = content and data_url(content), room - len(content or b"")
-    story = [each for each in whole["events"] if each["type"] in ("message", "result", "notice", "state")]
-    entries = sorted([*steps, *story], key=lambda entry: entry["seq"])
-    context = {"session": session, "entries": entries, "cut": room <= 0, **listed(changes.writes(session.pk), None)}
-    return render_to_string("dashboard/report.html", context)

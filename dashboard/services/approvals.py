@@ -147,7 +147,8 @@ def decide(approval_id: str, who: Principal, answer: Answer) -> Approval:
             approval = or_404(sql.get(Approval, approval.pk), _NO_SUCH)
             if approval.status != "pending":
                 by = f" by {approval.decided_by}" if approval.decided_by else ""
-                raise Refused(409, f"This approval is already {approval.status}{by}.")
+                why = "" if by else approval.note  # a person's note is for the agent
+                raise Refused(409, f"This approval is already {approval.status}{by}. {why}".strip())
     return approval
 
 
@@ -167,7 +168,12 @@ def deny_all(session_id: str, by: str, note: str) -> None:
 
 
 def withdraw(approval_id: str) -> None:
-    close_pending(Approval.objects.filter(pk=approval_id), "withdrawn", "", "It was no longer waiting.")
+    close_pending(
+        Approval.objects.filter(pk=approval_id),
+        "withdrawn",
+        "",
+        "Its action was interrupted or had ended, so it was not sent.",
+    )
     void(approval_id, "The action was stopped before the approval was used.")
 
 

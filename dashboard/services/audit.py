@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from agentcore.errors import Blocked
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
-from dashboard.lib import sql
+from dashboard.lib import caseless, sql
 from dashboard.models import Approval, AuditEntry
 from dashboard.services.records import audit_chain, changes, releases
 
@@ -61,7 +61,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
         by = "the gate, as background traffic" if data["kind"] == "background" else f"the gate, as a {data['kind']}"
         code = data["kind"].replace(" ", "_")
         record(by, "write", summary, session_id, site=_host(data["url"]), answer=answer, code=code)
-    elif kind == "approval" and data["status"] in ("approved", "denied", "expired", "void"):
+    elif kind == "approval" and data["status"] != "pending":
         _note_decision(session_id, data)
     elif kind == "step" and data["operator"]:
         record(data["operator"], "takeover", "Handed the controls back", session_id, answer=data["result"])
@@ -81,6 +81,8 @@ def _note_decision(session_id: str, data: dict[str, Any]) -> None:
     """Record every answer to a card, whatever comes of it, with all the card's calls."""
     approval = sql.get(Approval, data["approval_id"])
     assert approval
+    if data["status"] == "withdrawn" and not approval.votes:  # nobody had answered it
+        return
     question, action = approval.question, approval.question["action"]
     requests = question.get("requests") or list(filter(None, [question["request"]]))
     summary = "\n".join(f"{each['method']} {each['url']}" for each in requests) or action["summary"]
@@ -91,7 +93,7 @@ def _note_decision(session_id: str, data: dict[str, Any]) -> None:
         details |= {"approvers": as_lines(releases.approvers(approval))}
         record(data["by"], "approval", summary, session_id, **details)
     else:
-        by = "the gate" if data["status"] == "void" else data["by"] or "nobody"
+        by = "the gate" if data["status"] in ("void", "withdrawn") else data["by"] or "nobody"
         record(by, "denial", summary, session_id, code=data["status"], **details)
 
 
@@ -111,6 +113,10 @@ class Filters(BaseModel, str_strip_whitespace=True):
     until: date | None = None
 
 
+def _any_contains(columns: tuple[str, ...], text: str) -> Q:
+    return Q(*(caseless.contains(column, text) for column in columns), _connector=Q.OR)
+
+
 def matching(filters: Filters) -> QuerySet[AuditEntry]:
     rows = AuditEntry.objects.all()
     if filters.since:
@@ -122,13 +128,12 @@ def matching(filters: Filters) -> QuerySet[AuditEntry]:
     if filters.kind:
         rows = rows.filter(kind=filters.kind)
     if actor := clean(filters.actor):
-        rows = rows.filter(Q(actor__icontains=actor) | Q(started_by__icontains=actor) | Q(approvers__icontains=actor))
+        rows = rows.filter(_any_contains(("actor", "started_by", "approvers"), actor))
     if approver := as_lines([clean(filters.approver)]):
         lines = Concat(Value("\n"), "approvers", Value("\n"), output_field=TextField())
-        rows = rows.alias(lines=lines).filter(lines__icontains=f"\n{approver}\n")
+        rows = rows.alias(lines=lines).filter(caseless.contains("lines", f"\n{approver}\n"))
     if filters.session:
         rows = rows.filter(session_id=clean(filters.session))
     for word in clean(filters.q).split():
-        columns = ("summary", "answer", "site", "session_title")
-        rows = rows.filter(Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR))
+        rows = rows.filter(_any_contains(("summary", "answer", "site", "session_title"), word))
     return rows

@@ -1,16 +1,13 @@
 """Who may work in a session. Seeing one is not enough, since it has its own policy, logins and secrets."""
 
 import json
-from typing import NamedTuple
 
 from django.db import transaction
 
 from agentcore.events import Notice
 from agentcore.policies import is_looser
-from agentcore.text import clean
 from dashboard import bus
-from dashboard.access import BUILT_IN_KEYS, Principal
-from dashboard.lib import sql
+from dashboard.access import BUILT_IN_KEYS, Principal, SessionAccess
 from dashboard.lib.errors import Refused
 from dashboard.models import Guest
 from dashboard.models.vault import is_open_to
@@ -18,23 +15,7 @@ from dashboard.services import audit, voters
 from dashboard.services.records import log, visibility
 from dashboard.services.vault import profiles, secrets
 
-_ACCESS_QUERY = """
-    SELECT s.owner, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with, a.keys
-    FROM dashboard_session s LEFT JOIN dashboard_profile p ON p.id = s.profile_id
-    LEFT JOIN dashboard_audience a ON a.profile_id = s.source_profile WHERE s.id = %s
-"""
-
-
-class _SessionAccess(NamedTuple):
-    owner: str
-    policy: str
-    write_origin: str
-    profile_key: str | None
-    profile: str | None
-    profile_ceiling: str | None
-    profile_owner: str
-    shared_with: str  # as JSON
-    audience: str | None
+SANDBOX_DELETED = "This sandbox was deleted. Its trace is still there."
 
 
 def check_policy(
@@ -49,14 +30,7 @@ def check_policy(
             raise Refused(403, f"{wording} is looser than {whose}. The limit is {ceiling}, and an admin sets it.")
 
 
-def _access(session_id: str, who: Principal) -> _SessionAccess:
-    row = sql.first_row(_ACCESS_QUERY, clean(session_id))
-    if row is None or not who.sees(row[0], row[-1]):
-        raise Refused(404, visibility.NO_SESSION)
-    return _SessionAccess(*row)
-
-
-def _check_logins(access: _SessionAccess, who: Principal) -> None:
+def _check_logins(access: SessionAccess, who: Principal) -> None:
     """Refuse a caller who may not use the session's profile. Admins pass: they could reset its owner's password."""
     if who.is_admin or access.profile_key is None or access.profile_key.startswith("session:"):
         return
@@ -65,14 +39,16 @@ def _check_logins(access: _SessionAccess, who: Principal) -> None:
         raise Refused(403, f"{problem} Its owner can share it in Settings.")
 
 
-def _check_profile_exists(access: _SessionAccess) -> None:
-    if (access.profile_key or "").startswith(profiles.DELETED):
+def _check_profile_exists(access: SessionAccess) -> None:
+    if access.profile_key is None:
+        raise Refused(404, SANDBOX_DELETED)
+    if access.profile_key.startswith(profiles.DELETED):
         raise Refused(409, "This session's profile was deleted, so it takes no more work. Start a new session.")
 
 
-def check_work(session_id: str, who: Principal) -> _SessionAccess:
+def check_work(session_id: str, who: Principal) -> SessionAccess:
     """Refuse a caller who may not use the session's policy and profile."""
-    access = _access(session_id, who)
+    access = visibility.check(who, session_id)
     _check_logins(access, who)
     _check_profile_exists(access)
     check_policy(who, access.policy, access.write_origin, access.profile, access.profile_ceiling)
@@ -88,6 +64,15 @@ def admit(session_id: str, who: Principal) -> None:
         _add_guest(session_id, who)
     elif who.key not in BUILT_IN_KEYS:
         voters.note_author(session_id, who.key)
+
+
+def is_own_work(session_id: str, who: Principal) -> bool:
+    """Admit a session's owner by what the guard has looked up, with no query. False for anybody else."""
+    if not (who.addressed and (who.addressed.id, who.addressed.owner) == (session_id, who.key)):
+        return False
+    who.require("run")
+    check_work(session_id, who)
+    return True
 
 
 def _typeable(session_id: str) -> set[str]:
@@ -110,7 +95,7 @@ def _add_guest(session_id: str, who: Principal) -> None:
 def check_files(session_id: str, who: Principal) -> None:
     """Refuse the workspace to a caller who may not use the profile, since it can hold saved login state."""
     who.require("run")
-    _check_logins(_access(session_id, who), who)
+    _check_logins(visibility.check(who, session_id), who)
 
 
 def admit_file(session_id: str, who: Principal) -> None:
@@ -132,7 +117,7 @@ def check_take(session_id: str, who: Principal) -> None:
     """Refuse a take-over under a read-only limit: input by hand is not gated, and a page may send what is typed."""
     who.require("approve")
     who.require("run")
-    access = _access(session_id, who)
+    access = visibility.check(who, session_id)
     _check_logins(access, who)
     _check_profile_exists(access)
     if "read-only" in (who.ceiling, access.profile_ceiling):
@@ -141,5 +126,5 @@ def check_take(session_id: str, who: Principal) -> None:
 
 
 def check_owns(session_id: str, who: Principal) -> None:
-    if _access(session_id, who).owner != who.key and not who.is_admin:
+    if visibility.check(who, session_id).owner != who.key and not who.is_admin:
         raise Refused(403, "Only whoever started this session, or an admin, can delete it.")

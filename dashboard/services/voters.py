@@ -91,7 +91,7 @@ def counted(votes: Iterable[Vote], counts: Callable[[Voter], bool] = lambda vote
 
 
 def note_author(session_id: str, key: str) -> None:
-    Author.objects.bulk_create([Author(session_id=session_id, key=key)], ignore_conflicts=True)
+    Author.objects.get_or_create(session_id=session_id, key=key)
 
 
 class InSession:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 
 from agentcore.security.gate.quorum import ALONE, Backing, Quorum
 from agentcore.text import clean, map_strings
 from dashboard.access import Principal
 from dashboard.audiences import ANYBODY, admits
 from dashboard.lib.errors import Refused
-from dashboard.models import Approval, Session
+from dashboard.models import Approval, Author, Guest, Session
 from dashboard.models.privacy import Audience
 from dashboard.services import answers, audit, voters
 from dashboard.services.allowances import grants as allowances
@@ -160,8 +162,15 @@ def backing(approval_id: str) -> Backing:
     return voters.InSession(found[0]).backing(found[1]) if found else ALONE
 
 
-def recount() -> None:
-    """Announce the tally of each card that waits for two, if a change of somebody's rights has altered it."""
+@receiver(post_save, sender=Author)
+@receiver(post_save, sender=Guest)
+def recount_on_commit(**_: Any) -> None:
+    """Recount once a change of who counts is committed: of somebody's rights, or of a session's authors."""
+    transaction.on_commit(_recount, robust=True)
+
+
+def _recount() -> None:
+    """Announce the tally of each card that waits for two, if it is no longer the one last announced."""
     for approval in Approval.objects.filter(status="pending", quorum__gt=0).order_by("pk"):
         with transaction.atomic():
             if not lock(approval):

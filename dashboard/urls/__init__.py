@@ -15,3 +15,4 @@ from dashboard.urls import (
 
 _PARTS = (session, history, team, sign_in, profiles, privacy, two_person, allowances, schedules, notifications)
 urlpatterns = [route for part in _PARTS for route in part.urlpatterns]
+handler500 = "dashboard.middleware.failed"

@@ -1,19 +1,21 @@
 """The bookmarks page, and the bookmarks of the live view."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import trigger_client_event
 from pydantic import BaseModel, BeforeValidator
 
+from agentcore.text import shorten
 from dashboard.formats import bookmark_file
 from dashboard.formats.csv_export import attachment
 from dashboard.lib import forms
 from dashboard.lib.errors import Refused
-from dashboard.services.bookmarks import import_export, tree
+from dashboard.services.bookmarks import deleting, import_export, tree
 from dashboard.views.common import nothing, refreshed
 
 _PAGE_SIZE = 300
@@ -34,6 +36,9 @@ class _Form(BaseModel):
     url: str | None = None  # a folder has none
     folder: Annotated[int | None, BeforeValidator(_row_id)] = None
     before: Annotated[int | None, BeforeValidator(_row_id)] = None
+    after: Annotated[int | None, BeforeValidator(_row_id)] = None
+    entry: Annotated[int | None, BeforeValidator(_row_id)] = None
+    shift: Literal["up", "down"] | None = None
     saved: bool = False
 
 
@@ -55,8 +60,13 @@ def _listing(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _changed() -> HttpResponse:
-    return trigger_client_event(nothing(), "bookmarks-changed")
+def _announce(response: HttpResponse, event: str, **detail: object) -> HttpResponse:
+    """Trigger an event on the body, since a refresh may have replaced the row that asked."""
+    return trigger_client_event(response, event, {"target": "body", **detail})
+
+
+def _changed(**detail: int) -> HttpResponse:
+    return _announce(nothing(), "bookmarks-changed", **detail)
 
 
 @require_GET
@@ -69,13 +79,36 @@ def panel(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/bookmarks/panel.html", _listing(request))
 
 
+@require_GET
+def deleted(request: HttpRequest) -> HttpResponse:
+    return render(request, "dashboard/bookmarks/deleted.html", {"entries": deleting.recent(_user(request))})
+
+
+@require_GET
+def star(request: HttpRequest) -> HttpResponse:
+    """The star's editor, for one of an address's bookmarks: `entry`, or else the newest. 204 if there is none."""
+    user, form = _user(request), forms.read(request, _Form)
+    if not (copies := list(tree.with_address(user, form.url or "").order_by("-created_at", "-pk"))):
+        return nothing()
+    folders = tree.folders(user)
+    context = {
+        "entry": next((each for each in copies if each.pk == form.entry), copies[0]),
+        "copies": [(each, folders.get(each.parent_id or 0)) for each in copies],
+        "places": folders.values(),
+    }
+    return render(request, "dashboard/bookmarks/star.html", context)
+
+
 @require_http_methods(["GET", "POST"])
 def saved(request: HttpRequest) -> JsonResponse:
     """Get or set whether an address is bookmarked, for the star in the address bar."""
     user, form = _user(request), forms.read(request, _Form)
-    if request.method == "POST":
-        tree.set_saved(user, form.title, form.url or "", saved=form.saved)
-    return JsonResponse({"saved": tree.is_saved(user, form.url or "")})
+    url = form.url or ""
+    if request.method == "POST" and form.saved:
+        tree.save_page(user, form.title, url)
+    elif request.method == "POST":
+        deleting.remove_address(user, url)
+    return JsonResponse({"saved": tree.with_address(user, url).exists()})
 
 
 @require_POST
@@ -97,8 +130,10 @@ def edit(request: HttpRequest, bookmark_id: int) -> HttpResponse:
 
 @require_POST
 def move(request: HttpRequest, bookmark_id: int) -> HttpResponse:
-    form = forms.read(request, _Form)
-    tree.move(_user(request), bookmark_id, form.folder, form.before)
+    user, form = _user(request), forms.read(request, _Form)
+    if form.shift:
+        return _changed(page=tree.shift(user, bookmark_id, down=form.shift == "down") // _PAGE_SIZE + 1)
+    tree.move(user, bookmark_id, form.folder, form.before, form.after)
     return _changed()
 
 
@@ -107,11 +142,18 @@ def remove(request: HttpRequest, bookmark_id: int) -> HttpResponse:
     """Delete an entry. For a folder that is not empty, the form must confirm how many entries it holds."""
     user = _user(request)
     entry = tree.get(user, bookmark_id)
-    inside, folders = (0, 0) if entry.url else tree.count_inside(user, bookmark_id)
+    inside, folders = deleting.count_inside(user, bookmark_id) if entry.is_folder else (0, 0)
     if (inside or folders) and forms.field(request, "confirmed") != str(inside + folders):
         context = {"entry": entry, "inside": inside, "folders": folders}
         return render(request, "dashboard/bookmarks/confirm.html", context)
-    tree.remove(user, bookmark_id)
+    deleting.remove(user, bookmark_id)
+    offer = {"name": shorten(str(entry), 60), "undo": reverse("restore-bookmark", args=[bookmark_id])}
+    return _announce(_changed(), "bookmark-deleted", **offer)
+
+
+@require_POST
+def restore(request: HttpRequest, bookmark_id: int) -> HttpResponse:
+    deleting.restore(_user(request), bookmark_id)
     return _changed()
 
 

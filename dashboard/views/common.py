@@ -37,7 +37,7 @@ def needs(scope: Scope) -> Callable[[View], View]:
 def message_in(request: HttpRequest, label: str, **more: Any) -> Message:
     """Read the message that is typed in the field with this label, and its attachments."""
     uploads = request.FILES.getlist("attachments")
-    attachments = [Attachment.model_construct(name=str(upload.name), content=upload.read()) for upload in uploads]
+    attachments = [Attachment.model_construct(name=str(upload.name), content=upload) for upload in uploads]
     values = {"message": forms.field(request, "message"), "attachments": attachments, **more}
     message = forms.validate(Message, values, message=label, attachments="Attach", images="Quote")
     if message.is_empty:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Case, Q, When
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -14,6 +14,7 @@ from agentcore import states
 from agentcore.policies import is_looser
 from agentcore.text import clean
 from dashboard.access import Principal, person
+from dashboard.lib import paging
 from dashboard.models import Session
 from dashboard.presenters.filters import ago
 from dashboard.services.allowances import sharing as allowances
@@ -25,6 +26,9 @@ from dashboard.views.common import PRIVATE_PROFILE, go_to, if_changed, message_i
 
 _MOST_TILES = 100
 _MOST_AT_REST = 24
+_MOST_COUNTED = 1000
+_BY_URGENCY = (states.HALTED, ("running",), ("queued",))
+_AT_REST = (*states.FINISHED, "idle")
 _RECENT = timedelta(hours=12)
 POLICY_LABELS = {
     "guarded": "Guarded: ask before changes",
@@ -34,24 +38,37 @@ POLICY_LABELS = {
 }
 
 
+def _at_work(sessions: QuerySet[Session]) -> tuple[list[Session], int]:
+    """The tiles of unfinished sessions, and how many are left out. Those that need a person come first."""
+    asking = sessions.filter(pk__in=lifecycle.asking())
+    others = sessions.exclude(pending_approvals__gt=0)
+    shown = list(asking.order_by("created_at")[:_MOST_TILES])
+    for group in _BY_URGENCY:
+        shown += paging.first_in_states(others, group, "created_at", _MOST_TILES - len(shown))
+    if len(shown) < _MOST_TILES:
+        return shown, 0
+    most = _MOST_TILES + _MOST_COUNTED
+    count = asking[:most].count() + others.filter(state__in=states.UNFINISHED)[:most].count()
+    return shown, min(most, count) - _MOST_TILES
+
+
+def _at_rest(sessions: QuerySet[Session]) -> list[Session]:
+    """The sessions that were last active. They are in the order of their starts, so that tiles keep their places."""
+    recent = sessions.filter(state__in=_AT_REST, updated_at__gt=timezone.now() - _RECENT)
+    newest = recent.exclude(pending_approvals__gt=0).order_by("-updated_at")[:_MOST_AT_REST]
+    return sorted(newest, key=lambda each: each.created_at, reverse=True)
+
+
 def _tiles(who: Principal) -> dict[str, Any]:
-    """The sessions to show. Those that need a person come first, so they are never the ones left out."""
-    live = Q(state__in=states.UNFINISHED) | Q(pending_approvals__gt=0)
-    urgency = Case(
-        When(pending_approvals__gt=0, then=0),
-        When(state__in=states.HALTED, then=1),
-        When(state="running", then=2),
-        default=3,
-    )
-    at_work = who.visible(Session.objects.filter(live)).order_by(urgency, "created_at")
-    recent = Session.objects.filter(~live, updated_at__gt=timezone.now() - _RECENT).exclude(state="closed")
-    shown = list(at_work[:_MOST_TILES])
-    more = at_work.count() - _MOST_TILES if len(shown) == _MOST_TILES else 0
-    shown += who.visible(recent).order_by("-created_at")[:_MOST_AT_REST]
+    """The sessions to show. Each query reads an index up to a limit, so that past sessions cost nothing."""
+    sessions = who.visible(Session.objects.all())
+    shown, more = _at_work(sessions)
+    shown += _at_rest(sessions)
     visibility.mark(shown)
-    stoppable = lifecycle.stoppable_by(who).exists()
+    stoppable = lifecycle.has_stoppable(who)
     state = [(each.pk, each.last_seq, each.reason, each.is_private, ago(each.updated_at)) for each in shown]
-    return {"sessions": shown, "more": more, "stoppable": stoppable, "version": version_of([state, more, stoppable])}
+    counts = {"more": more, "maybe_more": more == _MOST_COUNTED}
+    return {"sessions": shown, **counts, "stoppable": stoppable, "version": version_of([state, more, stoppable])}
 
 
 @require_GET

@@ -1,6 +1,7 @@
 """A file that a result hands over: its download, and its preview."""
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET
 
@@ -12,7 +13,7 @@ _A_DAY = {"Cache-Control": "private, max-age=86400"}  # a copy never changes
 
 
 @require_GET
-def download(request: HttpRequest, session_id: str, seq: int, number: int) -> HttpResponse:
+def download(request: HttpRequest, session_id: str, seq: int, number: int) -> HttpResponseBase:
     return handed_file(session_id, seq, number)
 
 

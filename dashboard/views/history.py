@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -14,8 +15,8 @@ from dashboard.lib.errors import Refused
 from dashboard.models import Approval, Session
 from dashboard.presenters import exports
 from dashboard.presenters import trace as story
-from dashboard.presenters.changes import listed
-from dashboard.services.records import changes, pictures, search, visibility
+from dashboard.presenters.changes import first_listed
+from dashboard.services.records import pictures, search, visibility
 from dashboard.services.sessions import lifecycle, retention
 from dashboard.views.common import go_to, needs, refreshed
 
@@ -43,18 +44,18 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
-def approvals_csv(request: HttpRequest) -> HttpResponse:
+def approvals_csv(request: HttpRequest) -> HttpResponseBase:
     return exports.approvals(Approval.objects.filter(session__in=_found(request)[0]), "approvals.csv")
 
 
 @require_GET
-def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponse:
+def session_approvals_csv(request: HttpRequest, session_id: str) -> HttpResponseBase:
     session = lifecycle.get_session(session_id)
     return exports.approvals(session.approvals.all(), f"approvals-{session.pk}.csv")
 
 
 @require_GET
-def changes_csv(request: HttpRequest, session_id: str) -> HttpResponse:
+def changes_csv(request: HttpRequest, session_id: str) -> HttpResponseBase:
     return exports.changes(lifecycle.get_session(session_id))
 
 
@@ -63,7 +64,7 @@ def trace(request: HttpRequest, session_id: str, number: int | None = None) -> H
     session = lifecycle.get_session(session_id)
     if number is None:
         number = session.steps.order_by("number").values_list("number", flat=True).first()
-    changed = {} if "HX-Request" in request.headers else listed(changes.writes(session.pk))
+    changed = {} if "HX-Request" in request.headers else first_listed(session.pk)
     if number is None:
         events = list(session.events.exclude(type="thought").order_by("seq")[:_PAGE_SIZE])
         afterwards = story.fragments(session, events)
@@ -82,12 +83,12 @@ def model_calls(request: HttpRequest, session_id: str, number: int) -> HttpRespo
 
 
 @require_GET
-def trace_json(request: HttpRequest, session_id: str) -> HttpResponse:
+def trace_json(request: HttpRequest, session_id: str) -> HttpResponseBase:
     return exports.trace_json(lifecycle.get_session(session_id))
 
 
 @require_GET
-def report(request: HttpRequest, session_id: str) -> HttpResponse:
+def report(request: HttpRequest, session_id: str) -> HttpResponseBase:
     return exports.report(lifecycle.get_session(session_id))
 
 

@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_GET, require_POST
 
-from agentcore.workspace import MAX_FILE_BYTES
 from dashboard.access import person
 from dashboard.lib import forms
 from dashboard.lib.errors import Refused
@@ -35,4 +34,4 @@ def upload(request: HttpRequest, session_id: str) -> JsonResponse:
     file, path = request.FILES.get("file"), forms.field(request, "path")
     if file is None or not path or {"", ".."} & set(path.split("/")):
         raise Refused(400, "An upload needs a file, and a path for it.")
-    return JsonResponse({"path": workspaces.put(session_id, {f"uploads/{path}": file.read(MAX_FILE_BYTES + 1)})[0]})
+    return JsonResponse({"path": workspaces.put(session_id, {f"uploads/{path}": file})[0]})

@@ -3,6 +3,7 @@
 import mimetypes
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
@@ -65,6 +66,6 @@ def picture(request: HttpRequest, session_id: str, name: str) -> HttpResponse:
 
 
 @require_GET
-def file(request: HttpRequest, session_id: str) -> HttpResponse:
+def file(request: HttpRequest, session_id: str) -> HttpResponseBase:
     permissions.check_files(session_id, person(request.user))
     return workspace_file(session_id, request.GET.get("path", ""))

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -25,14 +26,14 @@ from dashboard.services.skills import jobs, rows, tables, versions
 from dashboard.views.common import go_to, if_changed, needs, options_in, version_of
 
 _PAGE_SIZE = 200
-Store = Callable[[list[tuple[str, bytes]]], list[str]]  # keeps files, and returns their paths in the workspace
+Store = Callable[[list[rows.Upload]], list[str]]  # keeps files, and returns their paths in the workspace
 
 
 def _params(request: HttpRequest, definition: Definition, store: Store, *, has_rows: bool) -> dict[str, str]:
     """Read the parameters. An empty field is the empty text, unless its parameter is required, sensitive or a file."""
     uploads = {each.name: file for each in definition.parameters if (file := request.FILES.get(f"param.{each.name}"))}
     attached = request.FILES.getlist("attachments") if has_rows else []
-    paths = store([(str(file.name), file.read()) for file in [*uploads.values(), *attached]])
+    paths = store([(str(file.name), file) for file in [*uploads.values(), *attached]])
     params = dict(zip(uploads, paths, strict=False))
     for each in definition.parameters:
         text = forms.field(request, f"param.{each.name}", str | None)
@@ -111,12 +112,12 @@ def page(request: HttpRequest, job_id: str) -> HttpResponse:
 
 
 @require_GET
-def results_csv(request: HttpRequest, job_id: str) -> HttpResponse:
+def results_csv(request: HttpRequest, job_id: str) -> HttpResponseBase:
     return results.as_csv(jobs.get(job_id, person(request.user)))
 
 
 @require_GET
-def results_xlsx(request: HttpRequest, job_id: str) -> HttpResponse:
+def results_xlsx(request: HttpRequest, job_id: str) -> HttpResponseBase:
     return results.as_xlsx(jobs.get(job_id, person(request.user)))
 
 

@@ -114,7 +114,11 @@ def from_session(request: HttpRequest, session_id: str) -> HttpResponse:
         forms.validate(Definition, dict(lesson.definition, description=description), description="What it does")
         with forms.labelled("Name"):
             return _go_to_version(learning.save(lesson, key, who, description))
-    definition = lesson.definition
+    try:
+        definition = lesson.definition
+    except Refused as reason:
+        nothing = {"reason": reason, "session_id": session_id, "other": learning.latest_with_steps(session_id, who)}
+        return render(request, "dashboard/skills/nothing.html", nothing)
     key = "-".join(slug(definition.description).split("_")[:4])
     known = drafts.skills_for(who).order_by("key").values_list("key", flat=True)[:_PAGE_SIZE]
     context = {"lesson": lesson, "definition": definition, "key": key, "known": known}

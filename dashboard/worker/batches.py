@@ -22,9 +22,8 @@ class Batches:
         self._one_at_a_time = asyncio.Lock()
         self._background = Background(Superseded)
 
-    async def start(self, payload: dict[str, Any]) -> None:
+    def start(self, payload: dict[str, Any]) -> None:
         self._background.spawn(self._run(payload))
-        await asyncio.sleep(0)  # a task that is stopped before it has begun would never answer its caller
 
     async def stop(self) -> None:
         await self._background.close()
@@ -50,7 +49,7 @@ class Batches:
                     if isinstance(line, commands.ToolCall):
                         result = await self._call_tool(payload["id"], line, batch.timeout)
                     else:
-                        result = await self._session.execute(line, caller, left)
+                        result = await self._session.commands.execute(line, caller, left)
                     results.append(result)
                     if result.exit_code == -1 or (result.exit_code and batch.stop_on_error):
                         break
@@ -71,7 +70,7 @@ class Batches:
         """Run an MCP call. Its time counts from its start, so that waiting for its turn does not shorten a card's."""
         begin = partial(bus.db, open_calls.begin, self._session_id, call_id)
         try:
-            result = await self._session.call_tool(call.tool, call.arguments, seconds, begin)
+            result = await self._session.commands.call_tool(call.tool, call.arguments, seconds, begin)
         except TimeoutError:
             why = "It was not started, since a person kept the controls or the browser had other work."
             return CommandResult(call.tool, "", why, -1)

@@ -31,6 +31,10 @@ class ControlsHolder:
     def has_lapsed(self) -> bool:
         return self._away_until is not None and monotonic() > self._away_until
 
+    @property
+    def name(self) -> str | None:
+        return self._holder.name if self._holder else None
+
     def is_with(self, viewer_id: str) -> bool:
         return bool(self._live_view.takeover and self._live_view.takeover.viewer.id == viewer_id)
 

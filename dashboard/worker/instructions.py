@@ -1,5 +1,6 @@
 """Carries out a session's queued instructions: messages, commands, pause, stop and so on."""
 
+import asyncio
 import logging
 from typing import Any
 
@@ -17,26 +18,29 @@ from dashboard.services.skills import runs
 from dashboard.services.vault import profiles
 from dashboard.worker import late_answers
 from dashboard.worker.batches import Batches
+from dashboard.worker.viewers import Viewers
 
 logger = logging.getLogger(__name__)
 
 
 class Instructions:
-    def __init__(self, row: models.Session, session: Session, shop: Shop) -> None:
+    def __init__(self, row: models.Session, session: Session, viewers: Viewers, shop: Shop) -> None:
         self._row = row
         self._session = session
+        self._viewers = viewers
         self._shop = shop
-        self._batches = Batches(row.pk, session)
+        self.batches = Batches(row.pk, session)
         if row.scripted:
             shop.open()  # a demo that is resumed after a restart needs it too
 
     @property
     def under_way(self) -> bool:
-        return self._batches.running > 0 or self._session.teaching.in_use
+        return self.batches.running > 0 or self._session.teaching.in_use
 
     async def take(self, instruction: models.Instruction) -> None:
         if instruction.kind == "commands":
-            await self._batches.start(instruction.payload)
+            self.batches.start(instruction.payload)
+            await asyncio.sleep(0)  # a task that is stopped before it has begun would never answer its caller
             return
         try:
             await self._carry_out(instruction.kind, instruction.by, instruction.payload)
@@ -49,7 +53,7 @@ class Instructions:
         await bus.db(leases.finish, instruction)
 
     async def close(self) -> None:
-        await self._batches.stop()
+        await self.batches.stop()
 
     async def _carry_out(self, kind: str, by: str, payload: dict[str, Any]) -> None:
         session = self._session
@@ -73,17 +77,20 @@ class Instructions:
                 await (session.replay(stopped_job) if stopped_job else session.resume())
             case "replay":
                 await session.replay(payload["job"])
+            case "teach" if payload["on"]:
+                await session.teaching.start(by)
             case "teach":
-                await (session.teaching.start(by) if payload["on"] else session.teaching.finish(by))
+                await session.teaching.finish(by)
+                self._viewers.hand_back_for(by)
             case "stop":
                 await session.stop(by)
-                await self._batches.stop()
+                await self.batches.stop()
             case "allow":
                 await self._allow(payload["server"], by, certificate=payload["kind"] == "certificate")
             case profiles.CLEARING:
                 await self._sign_out(by)
             case "close" | "erase":
-                await self._batches.stop()
+                await self.batches.stop()
                 if session.teaching.under_way:
                     await session.teaching.finish(by)
                 await session.close_browser(by)
@@ -95,7 +102,7 @@ class Instructions:
         """Close the browser of a cleared profile, with all that its pages hold. A run pauses, or it might sign in."""
         session, browser = self._session, self._session.browser
         await session.pause(by)
-        await self._batches.stop()
+        await self.batches.stop()
         was_open = browser.tabs is not None
         browser.sign_ins, browser.return_to = HttpSignIns(session.gate_state), ""
         await browser.close()

@@ -2,14 +2,18 @@
 
 import asyncio
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from agentcore.errors import ModelError
+from agentcore.llm.loading import client_class
 from agentcore.llm.model import Model, Price
-from agentcore.llm.openai_model import OpenAIModel
 from agentcore.llm.prices import list_price
 from agentcore.llm.servers import ModelSpec
 from dashboard import bus
 from dashboard.services.setup import model_choice, prices
+
+if TYPE_CHECKING:
+    from agentcore.llm.openai_model import OpenAIModel
 
 
 class ModelClients:
@@ -19,11 +23,14 @@ class ModelClients:
         self._list_prices: dict[ModelSpec, Price | None] = {}
         self._clients: dict[ModelSpec, OpenAIModel] = {}
         self._forgotten_at: datetime | None = None
+        self._loading: asyncio.Task[object] | None = None
         self._replaced: list[OpenAIModel] = []  # kept open, since a call may be under way
 
     async def refresh(self) -> None:
         choice = await bus.db(model_choice.current)
         self._specs = choice.specs() if choice else {}
+        if self._specs and not self._loading:
+            self._loading = asyncio.create_task(client_class())  # so that the first task need not wait for it
         self._prices = dict(await bus.db(prices.table))
         if (forgotten_at := await bus.db(model_choice.refusals_forgotten_at)) != self._forgotten_at:
             self._forgotten_at = forgotten_at
@@ -47,6 +54,7 @@ class ModelClients:
         if spec not in self._list_prices:
             self._list_prices[spec] = await asyncio.to_thread(list_price, spec)
         if spec not in self._clients:
-            self._clients[spec] = OpenAIModel(spec)
+            make = await client_class()
+            self._clients[spec] = self._clients.get(spec) or make(spec)  # another session may have been quicker
         self._clients[spec].price = self._prices.get(spec.name) or self._list_prices[spec]
         return self._clients[spec]

@@ -24,7 +24,7 @@ class ServerRuntime:
     async def start(self) -> None:
         """Start the tasks. Call it before the first request."""
         relay, upkeep = ViewRelay(self._worker.receive if self._worker else bus.forward), Upkeep("server")
-        bus.attach(relay.forward)
+        bus.attach(relay.forward, self._worker.offer_commands if self._worker else None)
         metrics.start_counting()
         if self._worker:
             await bus.db(leases.recover)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from playwright.async_api import Page
 
@@ -66,7 +67,7 @@ class SessionRunner:
         self.session.browser.return_to = lease.address
         self._routing = RoutingKeeper(row.pk, self.session.browser, lease.routing)
         self.viewers = Viewers(row.pk, self.session)
-        self._instructions = Instructions(row, self.session, shared.shop)
+        self._instructions = Instructions(row, self.session, self.viewers, shared.shop)
         self._woken = asyncio.Event()
         self._reading = False
         self._secrets_changed = False
@@ -107,6 +108,15 @@ class SessionRunner:
     def wake(self) -> None:
         self._last_used = monotonic()
         self._woken.set()
+
+    def offer_commands(self, payload: dict[str, Any]) -> bool:
+        """Start a batch that has no row in the queue, unless something must come first. Returns whether it did."""
+        if self.ending.done() or self._woken.is_set() or self._reading or self.session.browser.return_to:
+            return False
+        self._last_used = monotonic()
+        self.background.spawn(bus.db(leases.count_batches, self.row.pk, 1))
+        self._instructions.batches.start(payload)
+        return True
 
     def reload_secrets(self) -> None:
         """Reload the secrets before the next instruction, which may need them."""

@@ -60,6 +60,9 @@ class Viewers:
             viewer = self._renew(viewer, message)
         if not viewer or kind in ("watch", "tile"):
             return
+        if kind == "motion":
+            self._live_view.note_much_motion(viewer)
+            return
         if kind == "leave":
             del self._leases[viewer.id]
             self._live_view.dismiss(viewer)
@@ -81,9 +84,13 @@ class Viewers:
         if self._holder.has_lapsed:
             self._in_turn.put_nowait((Viewer(), {"kind": "lapse"}))
 
+    def hand_back_for(self, name: str) -> None:
+        """Hand the controls back if this person has them."""
+        self._in_turn.put_nowait((Viewer(), {"kind": "done", "by": name}))
+
     async def close(self) -> None:
         await self._background.close()
-        await self._live_view.close()
+        self._live_view.show = lambda frame, tab, viewers: None  # it runs until the session closes it
         bus.publish(self._group, {"type": "told", "told": _CLOSED, "leaving": True})
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LAST_STORE_SECONDS):  # the database may be away
@@ -93,6 +100,7 @@ class Viewers:
         channel = message["viewer"]
         viewer = viewer or Viewer(channel, lambda told: self._outbox.put_nowait((channel, told)))
         viewer.seeing, viewer.tile = message.get("seeing", True), message["kind"] == "tile"
+        viewer.takes_changes = message.get("changes", False)
         viewer.repeat_status()  # the last one may have been lost
         self._leases[channel] = monotonic() + LEASE_SECONDS
         self._live_view.admit(viewer)
@@ -111,6 +119,8 @@ class Viewers:
             case "resume":
                 holder.resume(viewer, message)
             case "lapse" if holder.has_lapsed:
+                await holder.release()
+            case "done" if holder.name == message["by"]:
                 await holder.release()
             case "input" if isinstance(message["input"], View):
                 await self._live_view.serve(viewer, message["by"], message["input"])
@@ -156,4 +166,4 @@ class Viewers:
         header = {name: getattr(frame, name) for name in ("width", "height", "scene", "sharp")}
         header |= {"url": self._session.vault.sanitize(tab.url), "tab": tab.id, "zoom": tab.zoom}
         to = {"viewers": [viewer.id for viewer in viewers], "stamp": time_ns()}  # a layer may reorder messages
-        bus.publish(self._group, {"type": "frame", "header": header, "image": frame.image, **to})
+        bus.publish(self._group, {"type": "frame", "header": header, "image": frame.image, "busy": frame.busy, **to})

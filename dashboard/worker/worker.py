@@ -99,6 +99,10 @@ class Worker:
         except Exception:
             logger.exception("The worker could not handle a %s message", message["type"])
 
+    def offer_commands(self, session_id: str, payload: dict[str, Any]) -> bool:
+        runner = self._runners.get(session_id)
+        return runner is not None and runner.offer_commands(payload)
+
     def _dispatch(self, kind: str, subject: Any, message: bus.Message) -> None:
         match kind:
             case "instructions" if subject in self._runners:

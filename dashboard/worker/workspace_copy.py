@@ -9,6 +9,7 @@ from agentcore.errors import ActionError
 from agentcore.workspace import Workspace
 from dashboard import bus
 from dashboard.lib import outages
+from dashboard.lib.spools import Spool, chunks
 from dashboard.models.fields import new_id
 from dashboard.services.records import workspaces
 
@@ -55,13 +56,14 @@ class WorkspaceCopy:
         await asyncio.to_thread(shutil.rmtree, self.workspace.folder, ignore_errors=True)
 
     def _fetch(self, path: str, stored_as: str) -> None:
-        content, file = workspaces.fetch(stored_as), self.workspace.writable(path)
-        try:
-            file.write_bytes(content)
-        except OSError:
-            file.unlink(missing_ok=True)  # or the partial file would be stored over the whole one
-            self._stamps.pop(path, None)
-            raise
+        with workspaces.fetch(stored_as) as content:
+            file = self.workspace.writable(path)
+            try:
+                self.workspace.write(path, content)
+            except Exception:
+                file.unlink(missing_ok=True)  # or the partial file would be stored over the whole one
+                self._stamps.pop(path, None)
+                raise
         self._stored_as[path], self._stamps[path] = stored_as, _stamp(file)
 
     def _store_changes(self) -> None:
@@ -69,7 +71,8 @@ class WorkspaceCopy:
         for path, file in present.items():
             with contextlib.suppress(FileNotFoundError):
                 if (stamp := _stamp(file)) != self._stamps.get(path):
-                    self._stored_as[path] = workspaces.store(self._session_id, path, file.read_bytes())
+                    with file.open("rb") as content:  # a copy, since the browser may still be writing
+                        self._stored_as[path] = workspaces.store(self._session_id, path, Spool(chunks(content)))
                     self._stamps[path] = stamp
         for path in self._stamps.keys() - present.keys():  # a download that has failed
             del self._stamps[path]

@@ -78,6 +78,8 @@ SCREENS = """
 
     see      GET   /bookmarks
     see      GET   /bookmarks/panel
+    see      GET   /bookmarks/star/panel
+    see      GET   /bookmarks/deleted
     see      GET   /bookmarks/saved
     run      POST  /bookmarks/saved
     run      POST  /bookmarks/new
@@ -87,6 +89,7 @@ SCREENS = """
     run      POST  /bookmarks/1
     run      POST  /bookmarks/1/move
     run      POST  /bookmarks/1/remove
+    run      POST  /bookmarks/1/restore
 
     see      GET   /history
     see      GET   /sessions/{session}/trace

@@ -11,7 +11,8 @@ from dashboard import bus
 from dashboard.access import EVERYTHING
 from dashboard.api import handler
 from dashboard.models import Session
-from dashboard.services.team import sharing, tokens
+from dashboard.services.sessions import lifecycle
+from dashboard.services.team import guard, sharing, tokens
 from dashboard.services.vault import profiles
 from tests.dashboard import routes
 from tests.dashboard.test_every_route import (
@@ -87,6 +88,12 @@ async def test_no_route_or_socket_shows_an_outsider_anything_private():
     for caller, paths in ((owner, LISTS), (admin, AUDIT_RECORD)):
         for path in paths:
             assert private.MARKER in (await get(caller, read(f"see GET {path}")[0])).text, path
+
+
+def test_a_command_asks_once_whether_its_session_is_visible(session, who, django_assert_max_num_queries):
+    with django_assert_max_num_queries(2) as made:
+        lifecycle.instruct(session.pk, guard.check(who, {"session_id": session.pk}), "commands")
+    assert sum("dashboard_audience" in each["sql"] for each in made) == 1
 
 
 async def opened(caller, path):

@@ -1,5 +1,7 @@
 """The real server in its own process, with a scripted model, and a second Chromium as the operator's browser."""
 
+import sys
+
 import pytest
 from playwright.async_api import async_playwright, expect
 
@@ -8,9 +10,10 @@ from tests.support.browsers import FULL_BROWSER, light_browser
 from tests.support.latency import delay_requests
 from tests.support.model_server import ModelServer
 from tests.support.pilot import act
-from tests.support.server import Server
+from tests.support.server import Process, Server
 
 expect.set_options(timeout=40_000)
+Process.forks = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +55,8 @@ async def operators_browser():
 @pytest.fixture
 async def sign_in(operators_browser, pytestconfig):
     """Gives a signed-in page. A script error or a breach of the CSP fails the test."""
-    context = await operators_browser.new_context(viewport={"width": 1440, "height": 900})
+    # An animation would have the page drawn 60 times a second, without a graphics card.
+    context = await operators_browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
     context.set_default_timeout(40_000)
     problems = []
     context.on("weberror", lambda thrown: problems.append(thrown.error))
@@ -65,6 +69,8 @@ async def sign_in(operators_browser, pytestconfig):
         if not link:
             cookies = (await server.admin_cookies()).items()
             await context.add_cookies([{"name": name, "value": value, "url": server.url} for name, value in cookies])
+            # Tests share this sign-in. A "Saved" that an earlier one never read would pass for this test's own.
+            await context.request.get(f"{server.url}/settings/account")
         await page.goto(link or server.url)
         return page
 

@@ -45,6 +45,15 @@ async def test_traces_and_history(server, site):
     ]
 
 
+async def test_commands_that_come_at_once_each_run_once(server, site):
+    sandbox = await server.sandbox()
+    await sandbox(f"open {site.page('<button onclick=n.append(1)>Add</button><p id=n>')}")
+    results = await asyncio.gather(*(sandbox.run("click button") for _ in range(6)))
+    assert [each["exit_code"] for each in results] == [0] * 6
+    assert await sandbox("get text #n") == "111111"
+    assert len((await server.call("GET", f"{sandbox.path}/history"))["items"]) == 8
+
+
 async def test_a_command_waits_for_its_approval(server, site):
     sandbox = await server.sandbox()
     await sandbox(f"open {site.page(FORM)}")
@@ -79,6 +88,16 @@ async def test_workspace_files(server):
     await server.call("PUT", f"{files}/files", 409, path="notes", content="")
     too_large = await server.http.post(f"{files}/upload", files={"file": ("big", bytes(50 * 2**20 + 1))})
     assert (too_large.status_code, "50 MB" in too_large.text) == (413, True)
+
+
+async def test_a_session_cannot_be_deleted_while_a_command_runs(server, site):
+    sandbox = await server.sandbox()
+    opening = asyncio.create_task(sandbox(f"open {site.url}/hang"))
+    await until(lambda: site.requests)
+    await server.call("DELETE", f"/v1/sessions/{sandbox.id}", 409)
+    site.release.set()
+    await opening
+    await server.call("DELETE", f"/v1/sessions/{sandbox.id}")
 
 
 async def test_delete_removes_the_workspace_and_keeps_the_trace(server):

@@ -92,14 +92,28 @@ async def test_a_task_needs_a_model_which_the_form_tests_and_saves(fresh, sign_i
     form = {"Address": model.url, "API key": "sk-typed-in-the-form", "Main model": "big", "Security model": "small"}
     for label, value in form.items():
         await page.get_by_label(label).fill(value)
-    model.play(
-        act("done", output="Hello"), Failure(404, "no such model"), act("done", output="Hello from the saved model")
-    )
+    hello = act("done", output="Hello")
+    model.play(hello, Failure(404, "no such model"), hello, act("done", output="Hello from the saved model"))
     await page.get_by_role("button", name="Test").click()
     await expect(page.get_by_text("Main model: gave a usable reply")).to_be_visible()
     await expect(page.get_by_text('does not know the model "small"')).to_be_visible()
+    await page.route("**/model/test", lambda route: route.abort(), times=1)
+    await page.get_by_role("button", name="Test").click()
+    await expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached")
+    await expect(page.locator(".model-check")).to_have_count(0)
+    await page.get_by_label("Security model").fill("")
+    await expect(page.get_by_role("alert")).to_have_count(0)
+    await page.get_by_role("button", name="Test").click()
+    await expect(page.locator(".model-check")).to_have_count(1)
+    await page.get_by_label("Security model").fill("small")  # the result was about other values
+    await expect(page.locator(".model-check")).to_have_count(0)
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_text("The model is saved.")).to_be_visible()
+    await page.wait_for_load_state()
+    await page.get_by_label("Address").fill("nowhere")
+    await page.get_by_role("button", name="Test").click()
+    await expect(page.get_by_role("alert")).to_contain_text("Address")
+    await expect(page.get_by_text("The model is saved.")).to_have_count(0)
 
     assert (await fresh.chat("completed", message="Hello"))["output"] == "Hello from the saved model"
     assert set(model.keys) == {"Bearer sk-typed-in-the-form"}

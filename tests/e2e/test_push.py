@@ -32,7 +32,7 @@ async def operators_browser():
 
 
 async def test_a_device_is_turned_on_and_its_service_worker_shows_the_test(page, server, site):
-    browser, registered = Subscriber(f"{site.url}/push"), []
+    browser, registered, displayed = Subscriber(f"{site.url}/push"), [], []
     await page.context.grant_permissions(["notifications"])
     await page.add_init_script(SUBSCRIBING % json.dumps(browser.subscription))
     await page.goto(f"{server.url}/settings/notifications")
@@ -49,6 +49,10 @@ async def test_a_device_is_turned_on_and_its_service_worker_shows_the_test(page,
     await devtools.send("ServiceWorker.enable")
     worker = {"origin": server.url, "registrationId": (await until(lambda: registered))[0]["registrationId"]}
     message = json.dumps(browser.read(site.writes[0].body))
+    devtools.on("BackgroundService.backgroundServiceEventReceived", lambda event: displayed.append(event))
+    await devtools.send("BackgroundService.startObserving", {"service": "notifications"})
+    await devtools.send("BackgroundService.setRecording", {"service": "notifications", "shouldRecord": True})
     await devtools.send("ServiceWorker.deliverPushMessage", worker | {"data": message})
-    assert await until(lambda: page.evaluate(SHOWN)) == [["A test from Pilothouse", "/settings/notifications"]]
+    await until(lambda: displayed)  # listing them any sooner can make Chromium forget one that it has yet to display
+    assert await page.evaluate(SHOWN) == [["A test from Pilothouse", "/settings/notifications"]]
     assert (await devtools.send("Page.getAppManifest"))["errors"] == []

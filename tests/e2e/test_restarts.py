@@ -28,7 +28,9 @@ def database(server):
 async def test_nothing_held_is_sent_and_the_run_can_resume(tmp_path, model, site, ordering, how):
     task, steps = ordering
     model.play(act("save_memory", key="colour", value="ochre"), *steps, DONE)
-    async with Server(tmp_path / "data", model, **FULL_BROWSER) as server:
+    server = Server(tmp_path / "data", model, **FULL_BROWSER)
+    server.forks = False  # a fork ends without the interpreter's own shutdown
+    async with server:
         paused = await server.chat("needs_input", message=task)
         session_id = paused["session_id"]
         family = processes.family(server.process.pid)
@@ -38,7 +40,7 @@ async def test_nothing_held_is_sent_and_the_run_can_resume(tmp_path, model, site
         assert not site.writes
 
         await server.start()
-        await server.decide(paused["approval_id"], "approve", 409)
+        assert "was interrupted" in (await server.decide(paused["approval_id"], "approve", 409))["detail"]
         trace = await server.trace(session_id)
         assert (trace["state"], trace["steps"][2]["thought"]) == ("interrupted", "Thinking about type_text.")
         await server.chat("completed", session_id=session_id, message="Go on")

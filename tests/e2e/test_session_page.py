@@ -157,7 +157,7 @@ async def test_settings_clears_a_profile_in_a_live_session(page, server, site):
         return "127.0.0.1" in await row.inner_text()
 
     async def signed_out():
-        return await sandbox("cookies") == "[]"
+        return (await sandbox.run("cookies"))["stdout"] == "[]"  # the clearing stops a command that is under way
 
     await until(listed)
     page.on("dialog", lambda dialog: dialog.accept())

@@ -35,6 +35,18 @@ async def told(socket, **wanted):
             pass
 
 
+async def test_a_message_for_a_socket_that_is_closing_is_dropped(server):
+    """Daphne logs a failure up to a second later, so it shows when the shared server stops and its log is checked."""
+    sandbox = await server.sandbox()
+    for _ in range(10):  # a socket is closing for only a turn or two of the server's loop
+        async with server.socket(f"/ws/agent?session_id={sandbox.id}&after=0", max_queue=None) as socket:
+            for _ in range(2000):  # in one packet, so that the server is still answering them
+                socket.protocol.send_text(b"not JSON")
+            socket.transport.write(b"".join(socket.protocol.data_to_send()))
+            await events_until(socket, type="error")
+        assert socket.close_code == 1000
+
+
 async def test_events_resume_after_any_number(server, model):
     model.play(act("save_memory", key="k", value="v"), slow := Slow(act("done", output="Yes.")))
     async with server.socket("/ws/agent") as socket:

@@ -43,12 +43,14 @@ async def test_a_port_in_use_is_named(server):
     assert (done.returncode, f"127.0.0.1:{server.port}: Address already in use" in done.stderr) == (1, True)
 
 
-async def test_a_dot_env_saved_by_windows_is_read_and_empty_means_unset(tmp_path):
+async def test_a_dot_env_saved_by_windows_is_read_and_its_mistyped_name_is_named(tmp_path):
     lines = ["BROWSER_AGENT_BROWSER_MODE=local_chrome", "# a comment", "BROWSER_AGENT_MAX_STEPS=", "OTHER_TOOL=1"]
-    (tmp_path / ".env").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    (tmp_path / ".env").write_bytes("\r\n".join([*lines, "BROWSER_AGENT_MAX_CSOT=5"]).encode("utf-16"))
     async with Server(tmp_path / "data") as server:
         assert await server.call("GET", "/browser/mode") == {"mode": "local_chrome"}
         assert server.folder.stat().st_mode & 0o077 == 0
+        [warning] = [line for line in server.log.read_text().splitlines() if ".env" in line]
+        assert "line 5: BROWSER_AGENT_MAX_CSOT is not a setting" in warning
 
 
 @pytest.mark.xdist_group("long")

@@ -143,11 +143,15 @@ async def test_a_run_token_works_within_its_limits(server, team, site):
     await server.call("DELETE", "/v1/secrets/theirs")
 
 
-async def test_the_webhook_is_signed_and_tried_again(server, team, model, site):
+async def test_the_webhook_is_signed_and_tried_again_and_hears_of_no_private_session(server, team, model, site):
     answers = iter([Answer("", 503)])
     site.pages["/hook"] = lambda _: next(answers, "ok")
     secret = shown_once(await team.admin.post("/settings/webhook/save", url=f"{site.url}/hook"))
-    model.play(act("ask_user", question="Which colour?"), act("done", output="Ordered."))
+    await server.sandbox(profile="unannounced")
+    privacy = await team.admin.path_beside("/settings/profiles", "unannounced", "privacy")
+    assert (await team.admin.post(privacy, private="true")).is_success
+    model.play(act("done", output="Paid."), act("ask_user", question="Which colour?"), act("done", output="Ordered."))
+    await server.chat("completed", message="Pay in private.", profile="unannounced")
     session_id = (await server.chat("needs_input", message="Order a lamp."))["session_id"]
     await server.chat("completed", session_id=session_id, message="Red.")
     first, *_ = received = await until(lambda: len(site.writes) >= 3 and site.writes)

@@ -37,12 +37,16 @@ async def test_run_fails_with_the_cause(server, model):
 async def test_doctor(server, model, tmp_path):
     model.play(DONE)
     healthy = await server.cli("doctor")
-    assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 4)
+    assert (healthy.returncode, healthy.stdout.count("ok  ")) == (0, 6)
     assert all(fact in healthy.stdout for fact in ("takes pictures", "Context:", "Price"))
 
     model.play(Failure(404, "no such model"))
     (tmp_path / "pilothouse.sqlite3").write_bytes(b"not a database" * 100)
+    (tmp_path / "pictures").touch()
     nobody = f"http://127.0.0.1:{free_port()}"
-    ill = await server.cli("doctor", BROWSER_AGENT_DATA_DIR=str(tmp_path), BROWSER_AGENT_CDP_URL=nobody)
-    assert (ill.returncode, ill.stdout.count("FAIL")) == (1, 3)
-    assert all(cure in ill.stdout for cure in ("from a backup", "CDP_URL", "Check Settings"))
+    faults = {"DATA_DIR": str(tmp_path), "CDP_URL": nobody, "MAX_CSOT": "5"}
+    ill = await server.cli("doctor", **{f"BROWSER_AGENT_{name}": value for name, value in faults.items()})
+    assert (ill.returncode, ill.stdout.count("FAIL")) == (1, 5)
+    assert all(
+        cure in ill.stdout for cure in ("from a backup", "CDP_URL", "Check Settings", "MAX_COST?", "permissions")
+    )

@@ -95,11 +95,13 @@ class Worker(Process):
 
 
 class Cluster:
-    def __init__(self, folder, model=None, *, durable=False, **env):
+    def __init__(self, folder, model=None, *, durable=False, workers=2, **env):
         self.postgres, self.redis = Postgres(durable), Redis(folder)
         env |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
         self.servers = [Server(folder / f"server-{number}", model, **env) for number in (1, 2)]
-        self.workers = [Worker(folder / f"worker-{number}", ["worker"], model, **env) for number in (1, 2)]
+        self.workers = [
+            Worker(folder / f"worker-{number}", ["worker"], model, **env) for number in range(1, workers + 1)
+        ]
         self.processes = [*self.servers, *self.workers]
 
     async def __aenter__(self):

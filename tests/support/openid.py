@@ -1,6 +1,7 @@
 """A real OpenID provider on loopback: oidc-provider-mock, in a thread. Run this module to try it by hand."""
 
 import contextlib
+import functools
 import threading
 import warnings
 
@@ -43,11 +44,14 @@ class OpenIdProvider:
 def _fit_to_authlib():
     """The mock uses names that Authlib's server side dropped in 1.10. Older clients check too little."""
     from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
+    from joserfc.jwk import RSAKey
     from oidc_provider_mock._app import OpenIDCode
 
     FlaskOAuth2Request.redirect_uri = property(lambda request: request.payload.redirect_uri)
     FlaskOAuth2Request.data = property(lambda request: request.payload.data)
-    OpenIDCode.resolve_client_private_key = lambda code, client: code.get_jwt_config(None)["key"]
+    # Checking an RSA key takes longer than the rest of a sign-in, so each is imported once.
+    imported = functools.cache(lambda parts: RSAKey.import_key(dict(parts)))
+    OpenIDCode.resolve_client_private_key = lambda code, _: imported(tuple(code.get_jwt_config(None)["key"].items()))
     OpenIDCode.get_client_claims = lambda code, client: {"iss": code.get_jwt_config(None)["iss"]}
     OpenIDCode.get_client_algorithm = lambda code, client: "RS256"
 

@@ -168,7 +168,7 @@ class Pilot:
         if not command.startswith(("eval", "network", "wait")) and re.search(r"(?<!\{)\{[^{}]+\}(?!\})", command):
             snapshot = await self("snapshot -i")
             command = re.sub(r"(?<!\{)\{([^{}]+)\}(?!\})", lambda name: find_ref(snapshot, name[1]), command)
-        return await self.session.execute(command, Caller("command", admin=True, learns=learns), seconds)
+        return await self.session.commands.execute(command, Caller("command", admin=True, learns=learns), seconds)
 
     async def __call__(self, *commands):
         """Runs commands that must succeed, and returns the last one's output."""

@@ -1,26 +1,23 @@
 """`pilothouse serve` in a process of its own, used from outside."""
 
 import asyncio
-import atexit
 import contextlib
-import functools
 import json
 import os
 import re
 import secrets
-import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import httpx2
 from websockets.asyncio.client import connect
 
 from tests.support.browsers import light_browser
+from tests.support.database import copy_database, copy_vault_key
+from tests.support.forking import Forked
 from tests.support.waiting import until
 
 TOKEN = "test-token"
@@ -37,17 +34,10 @@ def free_port():
             return probe.getsockname()[1]
 
 
-@functools.cache
-def _migrated_database():
-    folder = Path(tempfile.mkdtemp(prefix="pilothouse-template-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    env = os.environ | {"BROWSER_AGENT_DATA_DIR": str(folder), "DJANGO_SETTINGS_MODULE": "dashboard.settings"}
-    subprocess.run([sys.executable, "-m", "django", "migrate", "-v0", "--skip-checks"], env=env, cwd=folder, check=True)
-    return folder / "pilothouse.sqlite3"
-
-
 class Process:
     """`pilothouse` with those arguments, on a data folder of its own."""
+
+    forks = False  # the tests turn it on. Benchmarks measure a process that started as a user's does
 
     def __init__(self, folder, arguments, model=None, command=PILOTHOUSE, **env):
         self.folder = folder
@@ -73,8 +63,10 @@ class Process:
     def _spawn(self):
         if self.command is PILOTHOUSE and "DATABASE_URL" not in self.env and not self.folder.exists():
             self.folder.mkdir(mode=0o700)  # migrating would be a third of the start
-            Path(shutil.copy(_migrated_database(), self.folder)).chmod(0o600)
-            shutil.copy(_migrated_database().with_name("vault.key"), self.folder)  # it has sealed the audit record
+            copy_database(self.folder / "pilothouse.sqlite3")
+            copy_vault_key(self.folder)
+        if self.forks and self.command is PILOTHOUSE:
+            return Forked(self.arguments, self.env, self.folder.parent, self.log)
         with self.log.open("w") as log:
             options = {"stdout": log, "stderr": log, "cwd": self.folder.parent, "start_new_session": True}
             return subprocess.Popen([*self.command, *self.arguments], env=self.env, **options)

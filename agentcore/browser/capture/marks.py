@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import io
+from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -38,8 +39,13 @@ async def with_refs(picture: bytes, boxes: dict[str, Box]) -> bytes:
     return await asyncio.to_thread(_draw, picture, boxes)
 
 
+@cache
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(_LABEL_HEIGHT - 1)
+
+
 def _draw(picture: bytes, boxes: dict[str, Box]) -> bytes:
-    font = ImageFont.load_default(_LABEL_HEIGHT - 1)
+    font = _font()
     with Image.open(io.BytesIO(picture)) as image:
         image.load()  # otherwise drawing would copy the image
         pen = ImageDraw.Draw(image)

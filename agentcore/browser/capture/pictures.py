@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from PIL import Image, ImageDraw
 
+from agentcore.browser.chromium.commits import send_after_commit
 from agentcore.browser.reading.elements import box_in_page
 from agentcore.browser.reading.facts import Box
 from agentcore.browser.tab import Tab
@@ -31,8 +32,10 @@ async def capture(tab: Tab, *, quality: int | None, whole_page: bool = False) ->
 
 async def screenshot(tab: Tab, params: Mapping[str, object]) -> bytes:
     """Capture with no timeout. If the caller is cancelled, the browser carries on, so it stays in `tab.captures`."""
-    tab.captures.add(capturing := tab.in_background(tab.cdp.send("Page.captureScreenshot", dict(params))))
-    capturing.add_done_callback(tab.captures.discard)
+    capturing = tab.in_background(send_after_commit(tab.cdp, "Page.captureScreenshot", dict(params)))
+    # One that a navigation has interrupted never ends, and must not keep others waiting.
+    tab.captures.add(under_way := tab.in_background(asyncio.wait([capturing], timeout=_CAPTURE_SECONDS)))
+    under_way.add_done_callback(tab.captures.discard)
     return base64.b64decode((await asyncio.shield(capturing))["data"])
 
 

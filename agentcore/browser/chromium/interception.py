@@ -4,10 +4,12 @@ This uses DevTools at the level of the browser. `context.route` misses shared wo
 beacons, and sends what it holds when a page closes.
 """
 
+import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
@@ -19,6 +21,8 @@ from agentcore.methods import SAFE_METHODS
 
 logger = logging.getLogger(__name__)
 _OWNER_WAIT_SECONDS = 3
+_CATCH_UP_SECONDS = 60
+_SLOW_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Interception:
         self._shared_with_user = shared_with_user
         self._contexts: dict[str, str] = {}  # by frame or target id
         self._pages: set[str] = set()
+        self._tabs: set[str] = set()  # the pages that have finished opening
         self._handlers: dict[str, Handler] = {}
         self._credentials: dict[str, Credentials] = {}
         self._awaited: dict[str, Awaited] = {}  # by request
@@ -48,8 +53,9 @@ class Interception:
 
     async def start(self) -> None:
         self._cdp.on("Target.targetCreated", lambda event: self._note_target(event["targetInfo"]))
+        self._cdp.on("Target.targetCrashed", self._background.listener(lambda event: self._crashed(event["targetId"])))
         self._cdp.on("Fetch.requestPaused", self._paused)
-        self._cdp.on("Fetch.authRequired", lambda event: self._background.spawn(self._challenged(event)))
+        self._cdp.on("Fetch.authRequired", self._background.listener(self._challenged))
         await self._cdp.send("Target.setDiscoverTargets", {"discover": True})
         await self._cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}], "handleAuthRequests": True})
 
@@ -61,6 +67,7 @@ class Interception:
         self._credentials.pop(context_id, None)
         self._contexts = {frame: owner for frame, owner in self._contexts.items() if owner != context_id}
         self._pages &= self._contexts.keys()
+        self._tabs &= self._pages
         for request_id in [key for key, each in self._awaited.items() if each.frame_id not in self._contexts]:
             del self._awaited[request_id]
 
@@ -68,6 +75,19 @@ class Interception:
         """Record which context owns a frame. The entry outlives the frame, which can still send a beacon."""
         self._contexts[frame_id] = context_id
         self._changes.notify()
+
+    def note_tab(self, target_id: str) -> None:
+        """Record that a page has become a tab, which stays open if it crashes."""
+        self._tabs.add(target_id)
+
+    async def catch_up(self) -> bool:
+        """Wait for the browser's messages so far. Returns whether they were slow, as those with a large body are."""
+        started = monotonic()
+        with contextlib.suppress(Error, TimeoutError):
+            async with asyncio.timeout(_CATCH_UP_SECONDS):
+                await self._cdp.send("Browser.getVersion")
+            return monotonic() - started > _SLOW_SECONDS
+        return False
 
     async def workers_with_socket(self, context_id: str) -> list[str]:
         return await addresses_with_socket(self._cdp, context_id)
@@ -79,6 +99,13 @@ class Interception:
         if target["type"] == "page":
             self._pages.add(target["targetId"])
         self.note_frame(target["targetId"], target.get("browserContextId", ""))
+
+    async def _crashed(self, target_id: str) -> None:
+        """Close a page that crashed while it was opening. Playwright would wait for it forever."""
+        is_ours = not self._shared_with_user or self._contexts.get(target_id) in self._handlers
+        if is_ours and target_id in self._pages and target_id not in self._tabs:
+            with contextlib.suppress(Error):
+                await self._cdp.send("Target.closeTarget", {"targetId": target_id})
 
     def _paused(self, event: dict[str, Any]) -> None:
         if "responseStatusCode" in event or "responseErrorReason" in event:

@@ -11,12 +11,13 @@ import os
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
-from time import process_time
+from time import monotonic, process_time
 
-_SLOTS = max(1, (os.cpu_count() or 1) // 2)
+_SLOTS = os.cpu_count() or 1
 _CHECK_SECONDS = 0.1
 _BUSY_SHARE = 0.15  # of one processor; a process that uses less needs no pacing
 _CHECKS = 10  # the most that a slot is kept for
+_SHORT_SECONDS = 3
 _LOCK_SECONDS = 0.005
 _MOST_TRIES = 200  # at the lock file, so that a hung process cannot block the others
 
@@ -26,14 +27,22 @@ class CpuSlots:
 
     def __init__(self, shared: Path | None = None, *, count: int = _SLOTS, lock_tries: int = _MOST_TRIES) -> None:
         self.waiting = 0
+        self._short_until = 0.0
         self._lock_tries = lock_tries
         self._free: asyncio.Queue[Path | None] = asyncio.Queue()
         for number in range(count):
             self._free.put_nowait(shared and shared.with_suffix(f".{number}"))
 
+    @property
+    def are_short(self) -> bool:
+        """Whether several sessions have been waiting just now. The queue empties too often to go by its length."""
+        return self.waiting > 1 or monotonic() < self._short_until
+
     async def take(self) -> contextlib.ExitStack:
         """Wait for a free slot. Closing the result releases it."""
         self.waiting += 1
+        if self.waiting > 1:
+            self._short_until = monotonic() + _SHORT_SECONDS
         try:
             with contextlib.ExitStack() as taking:
                 taking.callback(self._free.put_nowait, lock := await self._free.get())

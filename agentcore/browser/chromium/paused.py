@@ -57,6 +57,7 @@ class PausedResponse(_Paused):
     def __init__(self, cdp: CDPSession, event: dict[str, Any]) -> None:
         super().__init__(cdp, event)
         self.status: int = event.get("responseStatusCode", 0)
+        self.error: str = event.get("responseErrorReason", "")
         self.headers: dict[str, str] = {}
         for header in event.get("responseHeaders", []):
             name = header["name"].lower()
@@ -83,10 +84,13 @@ class PausedResponse(_Paused):
         finally:
             await self._cdp.send("IO.close", {"handle": handle})
 
+    async def fail(self, reason: str) -> None:
+        await self._answer("Fetch.failRequest", {"errorReason": reason})
+
     async def pass_on(self) -> None:
         """Let the page have the response, unless it has had another. One whose body is gone fails."""
         if self._taken and not self.answered:
-            await self._answer("Fetch.failRequest", {"errorReason": "Failed"})
+            await self.fail("Failed")
         elif not self.answered:
             await self._answer("Fetch.continueRequest", {})
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Playwright, StorageState, async_playwright
 
-from agentcore.browser.chromium import environment
+from agentcore.browser.chromium import bodies, environment
 from agentcore.browser.chromium.finder import INSTALL_HINT, PLAYWRIGHTS, installed_browsers
 from agentcore.browser.chromium.interception import Interception
 from agentcore.browser.chromium.pacing import CpuSlots
@@ -84,6 +84,7 @@ class Chromium:
             locale=config.locale or _system_locale(),
             storage_state=state,
         )
+        await bodies.limit_in(context)
         await context.add_init_script(HINTS)
         return context
 

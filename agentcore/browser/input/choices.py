@@ -48,8 +48,8 @@ def usable_option(options: list[Option], wanted: str) -> int:
 
 
 async def native_list(select: Element) -> tuple[list[Option], Element | None]:
-    """The options, with their index as the handle, and the control that a script draws in place of the select."""
-    found = await select.call("nativeList")
+    """Begin the action. Return the options, with their index as the handle, and the control drawn for the select."""
+    found = await select.begin_with("nativeList")
     options = [Option(**each, handle=index) for index, each in enumerate(found["options"])]
     return options, Element(select.world, found["drawn"]) if found["drawn"] else None
 
@@ -69,14 +69,14 @@ async def select_native(select: Element, facts: Facts, chosen: list[Option]) -> 
             return
         if len(chosen) == 1 and (key := await select.call("selectBeside", chosen[0].handle)):
             await keyboard.press(select.tab, key)
-            if list(await _selected(select)) == wanted:
+            if list(await _selected(select, "optionsAfterKey")) == wanted:
                 return
         await select.call("selectDirectly", wanted)
 
 
-async def _selected(select: Element) -> dict[int, str]:
+async def _selected(select: Element, call: str = "nativeOptions") -> dict[int, str]:
     """The selected options' values, by index."""
-    options = await select.ask_afterwards("nativeOptions")
+    options = await select.ask_afterwards(call)
     return {index: each["value"] for index, each in enumerate(options) if each["selected"]}
 
 

@@ -17,10 +17,11 @@ _MOST_INPUTS = 50  # for one replacement in a field. More lines than that are ty
 
 @dataclass(frozen=True)
 class FieldAim(Aim):
-    """An aim at a field. One that is not `drawn` only takes the keys, so it is focused and not clicked."""
+    """An aim at a field. It is focused and not clicked if it is not `drawn`, or if a click would go `unheard`."""
 
     read_only: bool = False
     drawn: bool = True
+    unheard: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ async def aim_at_field(target: Element) -> FieldAim:
         facts = Facts.model_validate(field.spot["facts"])
         facts.box = await box_in_page(field.world, facts.box)
         return FieldAim(replace(field, spot=None), facts.box.x, facts.box.y, facts, read_only=read_only, drawn=False)
-    return FieldAim(**vars(await aim_at(field)), read_only=read_only)
+    return FieldAim(**vars(await aim_at(field)), read_only=read_only, unheard=field.spot["unheard"])
 
 
 async def require_writable(aim: FieldAim) -> None:

@@ -42,7 +42,7 @@ async def fill(aim: Aim, text: str) -> str:
         if prepared["most"] == 1 and text:
             held = await _fill_boxes(field, text)
         else:
-            held = await _replace(field, text, is_empty=not prepared["before"])
+            held = await _replace(field, text, is_empty=not prepared["before"], with_key=not _is_unheard(aim))
     except PageChanged:
         return text  # the text was complete, and the page moved on by itself
     if not _holds_text(held, text):
@@ -80,8 +80,8 @@ async def _write_code(aim: Aim, field: Element, text: str, *, replace: bool) -> 
     return content.text
 
 
-async def _replace(field: Element, text: str, *, is_empty: bool) -> str:
-    await (insert(field.tab, text) if text else press(field.tab, "Delete"))
+async def _replace(field: Element, text: str, *, is_empty: bool, with_key: bool) -> str:
+    await (insert(field.tab, text, with_key=with_key) if text else press(field.tab, "Delete"))
     if _holds_text(held := await _read_back(field), text):
         return held
     # Input masks react only to key presses, so type the text instead.
@@ -132,11 +132,15 @@ async def _focus(aim: Aim, *, replace: bool) -> tuple[Element, dict[str, Any]]:
         raise ActionError(f"The {aim.facts} takes no text.{hint}")
     if aim.facts.tag == "select":
         raise ActionError(f"The {aim.facts} is a list. Select an option in it.")
-    if isinstance(aim, FieldAim) and not aim.drawn:
-        prepared = await aim.element.call("prepareTyping", replace)
+    if isinstance(aim, FieldAim) and (aim.unheard or not aim.drawn):
+        prepared = await aim.element.begin_with("prepareTyping", replace)
     else:
         prepared = await click(aim, then=("prepareTyping", aim.element.handle, replace))
     return Element(aim.element.world, prepared["handle"]), prepared
+
+
+def _is_unheard(aim: Aim) -> bool:
+    return isinstance(aim, FieldAim) and aim.unheard
 
 
 async def _read_back(field: Element) -> str:

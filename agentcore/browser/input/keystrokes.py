@@ -65,8 +65,11 @@ async def press(tab: Tab, chord: str, motion: str = "press") -> None:
         raise NotUnderstood(f"{error}. Keys look like Enter, ArrowDown, a or Control+a.") from None
 
 
-async def insert(tab: Tab, text: str) -> None:
+async def insert(tab: Tab, text: str, *, with_key: bool = True) -> None:
     """Insert text between a keydown and a keyup, as an input method does. Some fields listen only for keyup."""
+    if not with_key:
+        await tab.send("Input.insertText", {"text": text})
+        return
     key = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
     await asyncio.gather(
         tab.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **key}),

@@ -54,7 +54,7 @@ async def scroll_under_pointer(tabs: Tabs, way: Way, *, after_click: bool) -> Sc
     tab = tabs.current
     rest = rests.get(tab)
     world = rest.world() if rest and (rest.hovered or after_click) else None
-    if not (rest and world and tab.knows(world)) or tab.chosen_frame not in (None, world):
+    if not (rest and world and tab.worlds.knows(world)) or tab.worlds.chosen not in (None, world):
         return None
     if world.parent:
         await begin_in(world)

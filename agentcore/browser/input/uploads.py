@@ -43,7 +43,7 @@ class Upload:
     async def verify(self) -> str:
         """Say how it went, once the page has settled."""
         with contextlib.suppress(PageChanged):  # the page went on to another, as a form that sends itself does
-            if self._watch and self._tab.knows(self._world) and not self._tab.loading_document():
+            if self._watch and self._tab.worlds.knows(self._world) and not self._tab.loading_document():
                 return self._done + await self._watch.verdict(self._names, needs_a_sign=self._is_guess)
         return self._done
 

@@ -1,4 +1,5 @@
 // Reports the page's mouse listeners, so that an element gets a ref even with no role and no pointer cursor.
+// Also tells whether anything would hear a click or a key in a field.
 // Runs in the page's own world, since an isolated one cannot see listeners. A hint, never a security input.
 (() => {
   const TYPES = {
@@ -6,6 +7,7 @@
     mouseenter: true, mouseover: true, drop: true, dragover: true, wheel: true,
     gotpointercapture: true, // React's root listens to every event, on behalf of what is inside
   };
+  const OF_CLICKS_AND_KEYS = /^(on)?(mouse|pointer|key|focus|select|\w*click|beforeunload)/;
   const ASK = "pilothouse:listeners";
   const MOST_WAITING = 5000;
   const LONGEST_SOURCE = 3000;
@@ -13,8 +15,10 @@
   const { CustomEvent, Node, WeakMap, WeakRef, WeakSet } = window;
   const { addEventListener: listen, dispatchEvent } = EventTarget.prototype;
   const { toString } = Function.prototype;
+  const [{ exec }, { add }] = [RegExp.prototype, WeakSet.prototype];
   const waitingInShadow = new WeakMap();
   const reported = new WeakSet(); // jQuery's handlers and React's elements
+  const hearing = new WeakSet(); // what listens for anything that a click or a key causes
   let waiting = [];
   let libraries = []; // listeners behind which jQuery or React keeps handlers of its own, which may grow
 
@@ -127,10 +131,20 @@
     }
   });
 
+  let handlerNames = null;
+  addEventListener("pilothouse:unheard", (question) => {
+    handlerNames ??= Object.keys(window).filter((name) => name.startsWith("on") && OF_CLICKS_AND_KEYS.test(name));
+    const hears = (target) => hearing.has(target) || handlerNames.some((name) => target[name]);
+    if (!question.composedPath().some(hears)) question.preventDefault();
+  });
+
   EventTarget.prototype.addEventListener = new Proxy(listen, {
     apply(native, self, args) {
-      if (typeof args[0] === "string") note(self, args[0], args[1]);
-      return apply(native, self, args);
+      const added = apply(native, self, args);
+      if (typeof args[0] !== "string") return added;
+      note(self, args[0], args[1]);
+      if (apply(exec, OF_CLICKS_AND_KEYS, [args[0]])) apply(add, hearing, [self ?? window]);
+      return added;
     },
   });
   for (const prototype of [HTMLElement.prototype, SVGElement.prototype, Document.prototype]) {

@@ -12,6 +12,7 @@
   const LONGEST_INTERVAL_MS = 250;
   const REMEMBERED_SENDS = 300;
   const COMPARED_CHARACTERS = 10_000;
+  const SHORT_ANSWER_BYTES = 10_000;
   const { apply } = Reflect;
   const { parse, stringify } = JSON;
   const now = performance.now.bind(performance);
@@ -82,10 +83,13 @@
   // Answers with the sender of each recent call that may be the one asked about: a timer, or null.
   addEventListener("pilothouse:who-sent", ({ detail }) => {
     const { url, text, size, withinMs } = parse(detail);
-    const fits = (send) => send.url === url && now() - send.at <= withinMs && (send.size ?? size) === size
-      && (send.text === null || send.text === text.slice(0, COMPARED_CHARACTERS));
+    const alike = sends.filter((send) => send.url === url && (send.size ?? size) === size
+      && (send.text === null || send.text === text.slice(0, COMPARED_CHARACTERS)));
+    const recent = alike.filter((send) => now() - send.at <= withinMs);
+    // On a busy machine the question can come later than that. The same text then still tells which call is meant.
+    const meant = recent.length ? recent : alike.filter((send) => send.text !== null).slice(-1);
     const about = ({ since, period, byInput }) => ({ age: (now() - since) / 1000, period: period / 1000, by_input: byInput });
-    const senders = sends.filter(fits).map(({ timer }) => timer && about(timer));
+    const senders = meant.map(({ timer }) => timer && about(timer));
     dispatchEvent(new CustomEvent("pilothouse:senders", { detail: stringify(senders) }));
   });
 
@@ -165,6 +169,17 @@
     }
   });
   Scheduler.prototype.postTask = new Proxy(Scheduler.prototype.postTask, awaitTask);
+  // The browser ends a fetch whose answer nobody reads 50 ms late, and the action would wait for that. So read a copy.
+  function readIfShort(response) {
+    if (parseInt(response.headers.get("content-length")) <= SHORT_ANSWER_BYTES) response.clone().arrayBuffer().catch(() => {});
+    return response;
+  }
+  window.fetch = new Proxy(fetch, {
+    apply(native, self, args) {
+      const answer = apply(native, self, args);
+      return action && isPartOfAction() ? answer.then(readIfShort) : answer;
+    },
+  });
   // Runs at the first action, since the gate installs its own WebSocket after this script.
   function watchMessages() {
     const send = new Proxy(WebSocket.prototype.send, awaitAnswer);

@@ -93,7 +93,7 @@ class LocalPdfs:
         try:
             data = url
             if not url.startswith("data:"):
-                data = (await (await tab.world_of(frame_id, cdp)).run(_AS_DATA, {"value": url}))["value"]
+                data = (await (await tab.worlds.of(frame_id, cdp)).run(_AS_DATA, {"value": url}))["value"]
             name = answers.name_of(url, {}) if url.startswith("http") else _NAME
             file = await self._tabs.downloads.keep(name, url, _content_of(data))
             page = await self._viewer.page_for(file, in_tab=frame_id == tab.id)

@@ -4,13 +4,15 @@ Any site can serve a PDF unasked, so it is parsed in a process that may crash or
 """
 
 import base64
-import io
 import json
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pypdfium2
+
+from agentcore.rendering import UnreadablePdf, opened_pdf, page_as_jpeg
 
 _MOST_PAGES = 2000
 _PAGES_WITH_TEXT = 50
@@ -22,9 +24,7 @@ _GRID = 10_000
 
 def _picture(page: Any) -> bytes:
     width, height = page.get_size()
-    image = page.render(scale=min(_WIDTH / width, _TALLEST / height)).to_pil()
-    image.convert("RGB").save(encoded := io.BytesIO(), "JPEG", quality=85)
-    return encoded.getvalue()
+    return page_as_jpeg(page, int(max(width, height) * min(_WIDTH / width, _TALLEST / height)))
 
 
 def _lines(page: Any) -> Iterator[tuple[str, float, float, float, float]]:
@@ -57,12 +57,10 @@ def _layout(document: Any) -> dict[str, Any]:
 
 def _output(file: str, page_number: str = "") -> bytes:
     try:
-        document = pypdfium2.PdfDocument(file)
-        document.init_forms()
-        return _picture(document[int(page_number) - 1]) if page_number else json.dumps(_layout(document)).encode()
-    except pypdfium2.PdfiumError as error:
-        problem = "it needs a password" if "password" in str(error).lower() else "it is damaged"
-        return json.dumps({"problem": problem}).encode()
+        with opened_pdf(Path(file)) as document:
+            return _picture(document[int(page_number) - 1]) if page_number else json.dumps(_layout(document)).encode()
+    except UnreadablePdf as error:
+        return json.dumps({"problem": error.cause}).encode()
 
 
 if __name__ == "__main__":

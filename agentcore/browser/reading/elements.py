@@ -47,6 +47,10 @@ class Element:
     async def call(self, name: str, *arguments: object) -> Any:
         return await self.world.call(name, self.handle, *arguments)
 
+    async def begin_with(self, name: str, *arguments: object) -> Any:
+        """Tell the page that an action begins, and make the action's first call in the same trip."""
+        return await self.world.call("beginWith", name, self.handle, *arguments)
+
     async def ask_afterwards(self, name: str, *arguments: object) -> Any:
         return await self.world.ask_afterwards(name, self.handle, *arguments)
 

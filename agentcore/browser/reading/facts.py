@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 FieldKind = Literal["", "password", "code", "card", "username"]
 MOST_FORM_FIELDS = 60  # that js/world/facts.js lists
-_INCIDENTAL = ("box", "just_scrolled", "edits", "field", "record", "room_around", "serial")
+_INCIDENTAL = ("box", "just_scrolled", "as_pictured", "edits", "field", "record", "room_around", "serial")
 
 
 class Box(BaseModel):
@@ -48,9 +48,9 @@ class Edit(BaseModel):
 
 
 class Timer(BaseModel):
-    """What the page says of a timer that sent a call: how long ago it was set, and its delay, in seconds."""
+    """What the page says of a timer that sent a call: when it was set, by `monotonic`, and its delay in seconds."""
 
-    age: float
+    set_at: float
     period: float
     by_input: bool  # set in answer to a click, a key or the like
 
@@ -87,6 +87,7 @@ class Facts(BaseModel):
     room_around: tuple[float, float, float, float]  # from its left, top, right and bottom to those of its form
     box: Box
     serial: int = 0  # by which js/world/form_state.js knows it
+    as_pictured: bool = False  # nothing in its page has changed since the last screenshot
     just_scrolled: bool = False  # if so, an earlier screenshot shows it in another place
 
     def __str__(self) -> str:

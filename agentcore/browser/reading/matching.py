@@ -15,7 +15,7 @@ from agentcore.browser.reading.shadow import adopt_closed_roots
 from agentcore.browser.tab import Tab
 from agentcore.browser.world import World
 from agentcore.errors import ActionError, PageChanged
-from agentcore.text import map_strings
+from agentcore.text import map_strings, strings_in
 
 PATIENCE_SECONDS = 3.0  # for a page that draws its controls late
 _PLAIN_YES = {"submit", "send", "save", "ok", "go", "apply", "done", "continue", "next", "search", "find"}
@@ -201,8 +201,9 @@ async def _candidates(world: World, wanted: Descriptor) -> list[tuple[World, dic
 async def _find_now(tab: Tab, wanted: Descriptor, redact: Callable[[str], str]) -> Element:
     await adopt_closed_roots(main := await tab.main())
     page, elements = Page(), []
+    recorded = set(strings_in(wanted.model_dump()))  # a secret that is newer than the descriptor can be part of these
     for world, answer in await _candidates(main, wanted):
-        answer = map_strings(answer, redact)
+        answer = map_strings(answer, lambda text: text if text in recorded else redact(text))
         page.gist, page.titles = answer["gist"], [*page.titles, *answer["titles"]]
         page.found += [Sight(**each) for each in answer["found"]]
         elements += [Element(world, each["handle"], each["is_field"]) for each in answer["found"]]

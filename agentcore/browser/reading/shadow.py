@@ -8,6 +8,7 @@ from typing import Any
 from agentcore.browser.world import World
 from agentcore.errors import PageChanged
 
+_DISCARD_SECONDS = 0.5  # until the snapshot has been delivered
 _DEPTH = 40  # the protocol cannot carry a much deeper tree
 
 
@@ -29,9 +30,14 @@ async def _unexplained(world: World) -> int:
 
 async def count_all_nodes(world: World) -> int:
     """Count the nodes in every frame of the world's process, including those in closed roots."""
-    search = await world.send("DOM.performSearch", {"query": "<"})
-    world.tab.in_background(world.cdp.send("DOM.discardSearchResults", {"searchId": search["searchId"]}))
+    search = await world.send("DOM.performSearch", {"query": "</"})
+    world.tab.in_background(_discard_later(world, search["searchId"]))
     return int(search["resultCount"])
+
+
+async def _discard_later(world: World, search_id: str) -> None:
+    await asyncio.sleep(_DISCARD_SECONDS)
+    await world.cdp.send("DOM.discardSearchResults", {"searchId": search_id})
 
 
 async def _adopt_all(top: World) -> bool:
@@ -51,7 +57,7 @@ async def _adopt_all(top: World) -> bool:
 
 async def _adopt(top: World, frame_id: str, node_id: int) -> None:
     with contextlib.suppress(PageChanged):
-        world = await top.tab.world_of(frame_id, top.cdp)
+        world = await top.tab.worlds.of(frame_id, top.cdp)
         root = await world.send("DOM.resolveNode", {"backendNodeId": node_id, "executionContextId": world.context_id})
         await world.run("function (root) { this.adopt(root) }", {"objectId": root["object"]["objectId"]})
 

@@ -47,6 +47,8 @@ async def take_snapshot(tab: Tab, view: View, scope: Element | None = None) -> s
             page = await _read(world, view, handle)
         tab.title = page.title
         lines = [f"Page: {page.title}", f"URL: {tab.url}"]
+        if tab.caption.unreachable_url and (last := tab.network.last_document(tab.page.main_frame)) and last.failure:
+            lines.append(f"It did not load: {last.failure.removeprefix('net::')}.")
         if page.modal:
             lines.append(f"Modal: {page.modal}")
         if page.scroll and view.budget:

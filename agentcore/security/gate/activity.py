@@ -1,5 +1,6 @@
 """Tracks the agent's actions and input, so that their calls can be told from a page's own traffic."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from time import monotonic
@@ -77,6 +78,7 @@ class GatedAction:
     claim: str = ""
     ruled: bool = False  # a skill's release has rules for what this step sends
     picture: bytes | None = None  # of the page just before it, for the first card
+    storing_picture: asyncio.Task[str] | None = field(default=None, init=False)  # that one, with the target outlined
     world: World | None = None
     step: int | None = None
     ticks: bool | None = None  # the state that a toggle sets

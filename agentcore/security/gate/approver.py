@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from agentcore.browser.capture.pictures import mark
+from agentcore.browser.reading.facts import Box
 from agentcore.browser.tab import Tab
 from agentcore.controls import Controls
 from agentcore.errors import Denied, ModelError
@@ -73,7 +74,7 @@ class Approver:
             if late_yes := await lasting.host.spend_late_yes(question.digests):
                 return late_yes
         if picture := await self._picture_for(tab, question, action):
-            question.action.picture = await self._host.store_picture(picture)
+            question.action.picture = picture
         with self._controls.clock.waiting():
             decision = await self._host.ask(question, is_covered)
         if decision.note and decision.status != "expired":
@@ -130,8 +131,21 @@ class Approver:
         for note in reply.notes:
             self._log.notice(Notice(kind="info", text=note))
 
-    async def _picture_for(self, tab: Tab, question: Question, action: GatedAction | None) -> bytes | None:
-        if action and action.picture and action.ended is None and question.action.box:
-            taken_before, action.picture = action.picture, None
-            return await mark(taken_before, outline=question.action.box, cover=action.secret_boxes)
-        return await self._state.screenshots.take(tab, question.action.box)
+    def prepare_picture(self, action: GatedAction) -> None:
+        """Start on the picture for the action's first card, so that it is ready once the calls are gathered."""
+        if action.picture and action.ended is None and (target := action.intent.target):
+            action.storing_picture = self._log.background.spawn(self._store_marked(action.picture, target.box, action))
+            action.picture = None
+
+    async def _store_marked(self, picture: bytes, target: Box, action: GatedAction) -> str:
+        return await self._host.store_picture(await mark(picture, outline=target, cover=action.secret_boxes))
+
+    async def _picture_for(self, tab: Tab, question: Question, action: GatedAction | None) -> str | None:
+        """Store the card's picture, and return its name."""
+        if action and action.ended is None and question.action.box:
+            self.prepare_picture(action)
+            if storing := action.storing_picture:
+                action.storing_picture = None
+                return await storing
+        picture = await self._state.screenshots.take(tab, question.action.box)
+        return await self._host.store_picture(picture) if picture else None

@@ -80,9 +80,10 @@ class BackgroundTraffic:
     def likeness(self, call: Call) -> Likeness:
         if call.unreadable:
             return "different"
-        words, numbers = _split(call)
-        if series := self._series.get(call.shape, {}).get(words):
-            return series.likeness(numbers)
+        if alike := self._series.get(call.shape):
+            words, numbers = _split(call)
+            if series := alike.get(words):
+                return series.likeness(numbers)
         return "different" if _operation(call) in self._operations else "first"
 
     def note_write(self, call: Call) -> None:

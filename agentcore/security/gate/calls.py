@@ -66,6 +66,7 @@ class Call:
     is_message: bool = False  # of a socket protocol, which may also travel by HTTP
     housekeeping: bool = False  # a ping, a handshake or an acknowledgement
     unreadable: bool = False  # part of the body is hidden from us, so nothing can vouch for it
+    too_large: bool = False  # to be read in full, which makes it unreadable
     binary: bool = False  # read without its schema
     graphql: GraphQL = ""
     sent_at: float = 0  # in seconds since 1970

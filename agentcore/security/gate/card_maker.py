@@ -85,6 +85,7 @@ class CardMaker:
             fields=fields,
             document=document,
             unreadable=call.unreadable,
+            too_large=call.too_large,
         )
 
     def draft(self, reading: Reading) -> Draft | None:

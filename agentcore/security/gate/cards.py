@@ -53,6 +53,7 @@ class RequestCard(BaseModel):
     document: Any = None  # a JSON body with its structure, and with text for each leaf
     omitted_fields: int = 0  # only on cards that were stored with a part of their fields
     unreadable: bool = False
+    too_large: bool = False  # to be shown in full
 
 
 class Upload(BaseModel):

@@ -2,26 +2,33 @@
 
 import hashlib
 import json
-from email.parser import BytesParser
+from email.parser import BytesHeaderParser
 from email.policy import HTTP
+from itertools import islice
 
 from agentcore.errors import ActionError
 from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.pending import PendingCall
+from agentcore.security.gate.protocols.body import LARGEST_PARSED_BODY, MOST_FIELDS
+from agentcore.security.gate.protocols.outline import multipart_spans
 from agentcore.security.gate.questions import edits_in
 from agentcore.workspace import Workspace
 
 NOT_COMPARABLE = ""  # stands for a call of which a part cannot be known, and is the same as nothing
-_Part = tuple[str, str, bytes]  # of a multipart body: its name, its file's name and its content
+_Part = tuple[str, str, memoryview]  # of a multipart body: its name, its file's name and its content
 
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=sorted).encode()).hexdigest()
 
 
-def _of_bytes(content: bytes) -> str:
+def _of_bytes(content: bytes | memoryview) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _as_text(content: memoryview) -> str:
+    return str(content, "latin-1") if len(content) <= LARGEST_PARSED_BODY else _of_bytes(content)
 
 
 def of_action(action: GatedAction, code: str) -> str:
@@ -53,7 +60,7 @@ def of_call(pending: PendingCall, activity: Activity, workspace: Workspace) -> s
         return NOT_COMPARABLE
     if parts is None:
         return _digest(call.content, _of_bytes(pending.data), files, edits)
-    texts = tuple((name, content.decode("latin-1")) for name, file, content in parts if not file)
+    texts = tuple((name, _as_text(content)) for name, file, content in parts if not file)
     values = Call(call.method, call.url, call.query, texts, sent_at=call.sent_at).lasting_fields
     return _digest(call.shape, values, [(name, file, _of_bytes(data)) for name, file, data in parts if file], files)
 
@@ -61,14 +68,17 @@ def of_call(pending: PendingCall, activity: Activity, workspace: Workspace) -> s
 def _parts_of(data: bytes) -> list[_Part] | None:
     """Split a multipart body, whose boundary differs each time. Returns None for any other body."""
     boundary = data[:80].partition(b"\r\n")[0]
-    if not (boundary.startswith(b"--") and data.rstrip().endswith(boundary + b"--")):
+    if not (boundary.startswith(b"--") and data[-200:].rstrip().endswith(b"\r\n" + boundary + b"--")):
         return None
-    head = b'Content-Type: multipart/form-data; boundary="' + boundary[2:] + b'"\r\n\r\n'
-    parts = []
-    for part in BytesParser(policy=HTTP).parsebytes(head + data).iter_parts():
-        if not isinstance(content := part.get_payload(decode=True), bytes):
+    spans, parts = list(islice(multipart_spans(data), MOST_FIELDS + 1))[:-1], []  # the last is the closing "--"
+    if len(spans) == MOST_FIELDS or sum(end - start for (start, end), _ in spans) > LARGEST_PARSED_BODY:
+        return None
+    for (start, end), content in spans:
+        head = BytesHeaderParser(policy=HTTP).parsebytes(data[start:end].lstrip())
+        if head.defects or head.get_payload():
             return None
-        parts.append((str(part.get_param("name", "", header="content-disposition")), part.get_filename(""), content))
+        name = str(head.get_param("name", "", header="content-disposition"))
+        parts.append((name, head.get_filename(""), memoryview(data)[slice(*content)]))
     return parts or None
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from time import monotonic, time
 from typing import Any
 
 from agentcore.browser.reading.facts import Edit, Timer
@@ -19,7 +20,7 @@ _ANSWER_SECONDS = 2  # a page that waits on a synchronous request never answers
 async def _ask(world: World, name: str, *arguments: object) -> Any:
     """Call the frame's script. Returns None if the frame is gone, or stopped by a dialog or a held navigation."""
     tab = world.tab
-    if tab.knows(world) and not tab.network.holding_navigation:
+    if tab.worlds.knows(world) and not tab.network.holding_navigation:
         with contextlib.suppress(ActionError, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):
                 return await world.ask_afterwards(name, *arguments)
@@ -73,10 +74,18 @@ async def read_page(page: PageRecord, url: str, data: bytes, seconds_ago: float)
     call = {"url": url, "text": text, "size": len(data), "withinMs": seconds_ago * 1000}
     timers: list[Timer | None] = []
     for world in list(page.edits):
+        asked = monotonic()
         if state := await _ask(world, "sendingState", call):
             page.edits[world] = [Edit(**each) for each in state["edits"]]
-            timers += [each and Timer(**each) for each in state["timers"]]
+            answered = _when_answered(state["clockMs"], asked)
+            timers += [each and Timer(set_at=answered - each.pop("age"), **each) for each in state["timers"]]
     return timers
+
+
+def _when_answered(clock_ms: int, asked: float) -> float:
+    """When the page gave its answer. Counting from its arrival would credit a timer to a later action than its own."""
+    on_its_way = max(0.0, time() - (clock_ms + 1) / 1000)  # the page rounds its clock down
+    return max(asked, monotonic() - on_its_way)
 
 
 async def forget_edits(page: PageRecord, sent: dict[World, list[Edit]]) -> None:

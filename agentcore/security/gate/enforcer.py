@@ -48,8 +48,9 @@ class Enforcer:
         self._observer = Observer(state, controls)
         self._deciding = Background(Exception)  # `clearance_of` hands every failure to its caller
         self._held: list[PendingCall] = []  # in the order of their arrival
+        self._approver = approver
         decider = GroupDecider(state, self._observer, approver, self.recorder, self._after_earlier)
-        self._groups = Groups(decider.settle, self._held, self._deciding)
+        self.groups = Groups(decider.settle, self._held, self._deciding)
 
     def first_verdict(self, pending: PendingCall) -> Verdict:
         """Decide on a call as it arrives. A pass is final, since all that is looked up later can only allow more."""
@@ -143,8 +144,10 @@ class Enforcer:
         verdict = decide(self._observer.facts(pending))
         if not _waits_for_others(verdict) and verdict != Pass("housekeeping") and await self._after_earlier(pending):
             verdict = decide(self._observer.facts(pending))
+        if isinstance(verdict, Ask) and pending.action:
+            self._approver.prepare_picture(pending.action)
         if _waits_for_others(verdict):
-            verdict = await self._groups.verdict_for(pending, apart=verdict == Review("link"))
+            verdict = await self.groups.verdict_for(pending, apart=verdict == Review("link"))
             if await self._after_earlier(pending) and pending.page.holds_denied_input:
                 verdict = Deny("denied_input")
         match verdict:

@@ -14,6 +14,7 @@ from agentcore.security.code_digits import hide_code, swap_code
 from agentcore.security.gate.activity import Activity, GatedAction, PageRecord
 from agentcore.security.gate.calls import Call, Fields
 from agentcore.security.gate.pending import Clearance, PendingCall
+from agentcore.security.gate.protocols.body import LARGEST_PARSED_BODY
 from agentcore.security.secrets import Secret, Vault
 from agentcore.security.totp import Seed
 from agentcore.userinfo import MASK
@@ -28,21 +29,20 @@ EXPIRED = (
 
 @dataclass(frozen=True)
 class Wire:
-    """A call as it travels. The body's bytes are read as Latin-1, which keeps each as it is."""
+    """A call as it travels."""
 
     url: str
-    body: str
+    data: bytes
     headers: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def data(self) -> bytes:
-        return self.body.encode("latin-1")
 
     def with_code(self, old: str, new: str) -> "Wire":
         parts = urlsplit(self.url)
         start = len(f"{parts.scheme}://{parts.netloc}")
         headers = {name: new if value == old else value for name, value in self.headers.items()}
-        return Wire(self.url[:start] + swap_code(self.url[start:], old, new), swap_code(self.body, old, new), headers)
+        data = self.data
+        if len(data) <= LARGEST_PARSED_BODY:
+            data = swap_code(data.decode("latin-1"), old, new).encode("latin-1")  # Latin-1 keeps each byte as it is
+        return Wire(self.url[:start] + swap_code(self.url[start:], old, new), data, headers)
 
 
 @dataclass(eq=False)

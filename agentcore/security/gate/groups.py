@@ -1,7 +1,8 @@
 """Gathers the calls that one action sends close together, so that they get one answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -33,6 +34,16 @@ class Groups:
         self._held = held
         self._tasks = tasks
         self._open: dict[tuple[object, ...], Group] = {}
+        self._expected: dict[PendingCall, asyncio.Event] = {}
+
+    @contextlib.contextmanager
+    def expecting(self, pending: PendingCall) -> Iterator[None]:
+        """Keep the groups of the call's actions open during a check that comes before its hold."""
+        self._expected[pending] = asyncio.Event()
+        try:
+            yield
+        finally:
+            self._expected.pop(pending).set()
 
     async def verdict_for(self, pending: PendingCall, *, apart: bool) -> Verdict:
         """Add the call to its group, and wait for its verdict. Calls that are `apart` only need the model's opinion."""
@@ -61,11 +72,19 @@ class Groups:
         group.done.set()
 
     async def _gather(self, group: Group) -> None:
-        """Wait until no further call has come for a moment."""
-        last_moment, size = monotonic() + _LONGEST_SECONDS, 0
-        while size < len(group.calls) and monotonic() < last_moment:
-            size = len(group.calls)
-            await asyncio.sleep(max(each.arrived for each in group.calls) + _GAP_SECONDS - monotonic())
-            for each in list(self._held):
-                await each.looked_at.wait()
-            await asyncio.sleep(0)  # they join in their own tasks
+        """Wait until no further call has come for a moment. A slow gate must not split what the page sent together."""
+        first = group.calls[0]
+        size, latest, last_moment = 0, first.arrived, first.arrived + _LONGEST_SECONDS
+        while size < len(group.calls) and latest < last_moment:
+            size, latest = len(group.calls), max(each.arrived for each in group.calls)
+            await asyncio.sleep(min(latest + _GAP_SECONDS, last_moment) - monotonic())
+            await self._take_in_others(first)
+
+    async def _take_in_others(self, first: PendingCall) -> None:
+        """Wait until each call that the browser has reported so far has joined its group, if it has one."""
+        await first.tab.catch_up()
+        for checked in [checked for each, checked in self._expected.items() if first.action in each.actions]:
+            await checked.wait()
+        for each in list(self._held):
+            await each.looked_at.wait()
+        await asyncio.sleep(0)  # they join in their own tasks

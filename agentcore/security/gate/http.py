@@ -8,7 +8,8 @@ from functools import partial
 from time import monotonic, time
 from urllib.parse import urlsplit
 
-from agentcore.browser.chromium.paused import OnAnswer, PausedRequest
+from agentcore.browser.chromium import bodies
+from agentcore.browser.chromium.paused import OnAnswer, PausedRequest, PausedResponse
 from agentcore.browser.pdf.viewer import PdfViewer
 from agentcore.browser.tab import Tab
 from agentcore.browser.tabs import Tabs
@@ -20,11 +21,14 @@ from agentcore.security.gate.enforcer import Enforcer, clearance_of
 from agentcore.security.gate.fresh_codes import Wire
 from agentcore.security.gate.leaks import find_leak
 from agentcore.security.gate.pending import Clearance, PendingCall
+from agentcore.security.gate.protocols.body import LARGEST_PARSED_BODY
 from agentcore.security.gate.protocols.decode import read_request
 from agentcore.security.gate.rules import Rule
 from agentcore.security.gate.state import GateState
 from agentcore.security.gate.verdicts import Deny, Pass
 from agentcore.security.network.boundaries import OutOfBounds
+from agentcore.security.network.egress import Egress
+from agentcore.security.network.failures import Unreachable
 from agentcore.security.network.sites import Endpoint, endpoint_of, origin_of, same_site, site_of
 from agentcore.security.network.workspace_site import WORKSPACE_ORIGIN, serve_workspace
 from agentcore.workspace import Workspace
@@ -52,7 +56,7 @@ class Mock:
 
 
 def _wire_of(request: PausedRequest) -> Wire:
-    return Wire(request.url, request.body.decode("latin-1"), request.headers)
+    return Wire(request.url, request.body, request.headers)
 
 
 def _decode(request: PausedRequest, wire: Wire) -> Call:
@@ -60,7 +64,9 @@ def _decode(request: PausedRequest, wire: Wire) -> Call:
 
 
 class HttpGate:
-    def __init__(self, state: GateState, log: EventLog, enforcer: Enforcer, workspace: Workspace) -> None:
+    def __init__(
+        self, state: GateState, log: EventLog, enforcer: Enforcer, workspace: Workspace, egress: Egress
+    ) -> None:
         self.mocks: list[Mock] = []
         self.tabs: Tabs | None = None
         self.pdfs: PdfViewer  # of those tabs
@@ -68,6 +74,7 @@ class HttpGate:
         self._log = log
         self._enforcer = enforcer
         self._workspace = workspace
+        self._egress = egress
         self._cleared: dict[str, Clearance] = {}  # by request, for its redirects
 
     async def handle(self, request: PausedRequest) -> None:
@@ -91,6 +98,10 @@ class HttpGate:
             raise
 
     async def _handle(self, tabs: Tabs, request: PausedRequest) -> None:
+        if refusal := bodies.refusal_of(request.body):
+            raise Blocked(refusal)
+        if len(request.body) > LARGEST_PARSED_BODY:
+            tabs.network.hold_ended = monotonic()  # the time that it took to get here was not the site's
         if await self.pdfs.serve(request):
             return None
         if origin_of(request.url) == WORKSPACE_ORIGIN:
@@ -180,7 +191,7 @@ class HttpGate:
         if pending.navigation or not call.is_safe:
             state.boundaries.check_site(request.url, embedded=call.is_safe and not request.top_level)
             # The egress listener is what enforces this. Here it keeps the page, and spares a pointless question.
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError), enforcer.groups.expecting(pending):
                 await state.boundaries.permitted_addresses(endpoint)
         try:
             if isinstance(verdict, Pass):
@@ -198,15 +209,25 @@ class HttpGate:
                 del self._cleared[next(iter(self._cleared))]
         if pending.freezes_page:
             pending.page.left_at = monotonic()
-        on_response = partial(self.pdfs.take, request) if request.is_to_be_shown else None
-        if not await request.release(self._on_answer(pending, clearance), on_response):
+        on_response = partial(self._show, request) if request.is_to_be_shown else None
+        if not await request.release(self._on_answer(pending, clearance, request.url), on_response):
             await enforcer.note_not_sent(pending, clearance, "The page had given up on it.")
         return None
 
-    def _on_answer(self, pending: PendingCall, clearance: Clearance) -> OnAnswer | None:
+    async def _show(self, request: PausedRequest, response: PausedResponse) -> None:
+        """Choose what a tab or a frame shows: the error page for the real cause, our PDF viewer, or the response."""
+        if cause := self._cause_of(response.error, request.url):
+            await response.fail(cause.reason)
+        else:
+            await self.pdfs.take(request, response)
+
+    def _cause_of(self, error: str, url: str) -> Unreachable | None:
+        return self._egress.failure_of(url) if error not in ("", "Aborted") else None
+
+    def _on_answer(self, pending: PendingCall, clearance: Clearance, url: str) -> OnAnswer | None:
         recorder = self._enforcer.recorder
         if clearance.write_id:
-            return partial(recorder.answer, clearance)
+            return lambda status, error: recorder.answer(clearance, status, str(self._cause_of(error, url) or error))
         if clearance.code in ("background", "token_refresh") and recorder.is_first(Rule.covering(pending.call)):
             return partial(recorder.background, pending, clearance.code)
         return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -30,6 +31,7 @@ def _words(key: str) -> str:
     return " ".join(_WORD.findall(key)).lower()
 
 
+@lru_cache(256)  # the items of a list share their names
 def names_a_secret(key: str) -> bool:
     last_part = re.split(r"[.\[]", key.rstrip("[]"))[-1]
     return bool(_SECRET.search(_words(key)) or _SECRET.search(_words(last_part)))
@@ -42,10 +44,9 @@ def _passes_luhn(digits: str) -> bool:
 
 def mask_card_numbers(text: str, key: str = "", known: frozenset[str] = frozenset()) -> str:
     """Mask card numbers. One number in ten passes the checksum, so its name or its spacing must agree."""
-    words = _words(key)
 
     def mask(found: re.Match[str]) -> str:
-        digits = re.sub(r"\D", "", found[0])
+        words, digits = _words(key), re.sub(r"\D", "", found[0])
         looks_like_one = _IN_GROUPS.fullmatch(found[0]) and not _OTHER_NUMBER.search(words)
         is_card = digits in known or (_passes_luhn(digits) and (_CARD.search(words) or looks_like_one))
         return f"•••• {digits[-4:]}" if is_card else found[0]
@@ -111,7 +112,7 @@ class Masker:
             shown = self.value(key, value)
             return found[0] if shown == clean(value) else f"{found[1]}={shown}"
 
-        return self.text(re.sub(r"([^?&#=]*)=([^&#]+)", mask, self._vault.redact(url)))
+        return self.text(re.sub(r"(?<![^?&#=])([^?&#=]*)=([^&#]+)", mask, self._vault.redact(url)))
 
 
 def _as_texts(value: Any) -> Any:

@@ -185,9 +185,8 @@ def _attribute(pending: PendingCall, timers: list[Timer | None]) -> None:
         pending.sender = "unknown"
     if not known:
         return
-    timer = min(known, key=lambda each: each.age)
-    set_at = monotonic() - timer.age
-    before = [action for action in pending.actions if action.started <= set_at]
+    timer = max(known, key=lambda each: each.set_at)
+    before = [action for action in pending.actions if action.started <= timer.set_at]
     if before and timer.by_input:
         pending.action = before[-1]
         return

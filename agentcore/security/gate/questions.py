@@ -148,6 +148,8 @@ def _reason(calls: list[PendingCall], code: str, outside: Outside | None, *, is_
         sentences = [f"It sends {what} to {sites}."]
         if action.ended is not None and action.ended < first.arrived:
             sentences.append("It came after the action had finished.")
+    if size := sum(len(each.data) for each in calls if each.call.too_large):
+        sentences.append(f"It is too large to show in full ({size:,} bytes), and a yes sends all of it.")
     if risk := (action and action.risk) or (first.risky and first.risky.risk):
         is_own = action is not None and action.risk == risk
         sentences.append(risk if is_own else f"It follows an earlier action. {risk}")

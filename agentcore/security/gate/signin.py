@@ -60,7 +60,7 @@ class SignIns:
         kinds = [each.kind for each in target.fields] if target else []
         # A name is in many a later request, so alone it counts only where a field has just asked for it.
         credentials = self.credentials_in(call) - (set() if set(kinds) & set(_CREDENTIALS) else {"username"})
-        is_more = kinds.count("password") > 1 or self._other.in_fields(call.fields)
+        is_more = call.too_large or kinds.count("password") > 1 or self._other.in_fields(call.fields)
         return bool(credentials) and not (is_more or risky_address(call.url) or call.sounds_destructive)
 
     def begin(self, url: str, consent: Consent, call: Call | None = None) -> None:
@@ -103,7 +103,7 @@ class SignIns:
     def consent_for(self, call: Call, target: Facts | None) -> Consent | None:
         """The sign-in's approval, if the call is its next part. Each kind of credential goes once."""
         current = self._current
-        if not current or call.method != "POST":
+        if not current or call.method != "POST" or call.too_large:
             return None
         is_next_credential = self._unsent_credentials(call) and self.is_under_way(call.url)
         is_part = self._is_federation(call) or (is_next_credential and self.is_sign_in(call, target))

@@ -60,7 +60,7 @@ class SocketGate:
     def _from_page(self, message: Message) -> None:
         tab, url, data = self._sender(), self._page_side.url, _as_bytes(message)
         call, page = replace(read_message(url, data), sent_at=time()), self._state.activity.page(tab)
-        wire = Wire("", data.decode("latin-1"))
+        wire = Wire("", data)
         call = self._state.codes.with_labels(call, wire, page, lambda other: read_message(url, other.data))
         answers_ping = self._was_pinged and data == b"3"
         self._was_pinged &= not answers_ping
@@ -107,9 +107,7 @@ class SocketGate:
                 why = "Its socket had closed." if self._is_closed else "The message before it was not sent."
                 await self._enforcer.note_not_sent(pending, clearance, why)
                 return False
-            if not (
-                wire := await self._state.codes.renewed(Wire("", pending.data.decode("latin-1")), pending, clearance)
-            ):
+            if not (wire := await self._state.codes.renewed(Wire("", pending.data), pending, clearance)):
                 await self._enforcer.note_code_expired(pending, clearance)
                 return False
             if wire.data != pending.data:

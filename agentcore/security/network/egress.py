@@ -5,7 +5,6 @@ It lives in the worker's process. If the worker dies the browser has no network,
 
 import asyncio
 import contextlib
-import os
 import socket
 from collections.abc import Callable
 from ipaddress import ip_address
@@ -14,7 +13,8 @@ from python_socks import ProxyError
 
 from agentcore.aio import Background
 from agentcore.security.network.boundaries import Address, Boundaries, OutOfBounds
-from agentcore.security.network.sites import Endpoint
+from agentcore.security.network.failures import Unreachable
+from agentcore.security.network.sites import Endpoint, endpoint_of
 from agentcore.security.network.upstream import Streams, Upstream, connect_through
 
 _CONNECT_SECONDS = 30
@@ -28,7 +28,7 @@ class Egress:
     def __init__(self, boundaries: Boundaries, upstream: Upstream, refused: Callable[[OutOfBounds], None]) -> None:
         self.upstream = upstream
         self.port = 0
-        self.failures: dict[Endpoint, OutOfBounds | str] = {}  # the browser itself learns only "SOCKS failed"
+        self.failures: dict[Endpoint, OutOfBounds | Unreachable] = {}  # until the server is reached again
         self._boundaries = boundaries
         self._refused = refused
         self._server: asyncio.Server | None = None
@@ -37,6 +37,11 @@ class Egress:
     async def start(self) -> None:
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
         self.port = self._server.sockets[0].getsockname()[1]
+
+    def failure_of(self, url: str) -> Unreachable | None:
+        """Why the last connection to that address's server failed, if it did."""
+        cause = self.failures.get(endpoint_of(url) or ("", 0))
+        return Unreachable.of(cause) if cause else None
 
     async def drop_connections(self) -> None:
         await self._connections.close()
@@ -63,14 +68,14 @@ class Egress:
         if endpoint is None:
             return
         try:
-            self.failures.pop(endpoint, None)
             site_reader, site_writer = await self._connect(endpoint, reader, writer)
         except (OutOfBounds, OSError, ProxyError) as error:
-            self.failures[endpoint] = error if isinstance(error, OutOfBounds) else _explain(error)
+            self.failures[endpoint] = error if isinstance(error, OutOfBounds) else Unreachable.of(error)
             if isinstance(error, OutOfBounds):
                 self._refused(error)
             writer.write(_REFUSED)
             return
+        self.failures.pop(endpoint, None)
         with contextlib.closing(site_writer):
             pumps = [self._connections.spawn(_pump(*pair)) for pair in ((reader, site_writer), (site_reader, writer))]
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
@@ -89,8 +94,8 @@ class Egress:
         if proxy := self.upstream.proxy_for(opening):
             try:
                 return await asyncio.wait_for(connect_through(proxy, endpoint, opening), _CONNECT_SECONDS)
-            except OSError as error:
-                raise OSError(f"the proxy failed: {_explain(error)}") from error
+            except (OSError, ProxyError) as error:
+                raise OSError(f"the proxy failed: {Unreachable.of(error)}") from error
         streams = await _dial(addresses, endpoint[1])
         streams[1].write(opening)
         return streams
@@ -115,26 +120,18 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
 async def _dial(addresses: list[Address], port: int) -> Streams:
     if not addresses:
         raise socket.gaierror(socket.EAI_NONAME, "no address")
-    for address in addresses[:-1]:
-        with contextlib.suppress(OSError):
-            return await asyncio.wait_for(asyncio.open_connection(str(address), port), _NEXT_ADDRESS_SECONDS)
-    try:
-        return await asyncio.wait_for(asyncio.open_connection(str(addresses[-1]), port), _CONNECT_SECONDS)
-    except OSError as error:
-        if len(addresses) > 1:
-            raise OSError("none of its addresses accepted the connection") from error
-        raise
+    errors: list[OSError] = []
+    for address in addresses:
+        seconds = _CONNECT_SECONDS if address is addresses[-1] else _NEXT_ADDRESS_SECONDS
+        try:
+            return await asyncio.wait_for(asyncio.open_connection(str(address), port), seconds)
+        except OSError as error:
+            errors.append(error)
+    # A refusal comes from the server. Another address may fail only because this machine has no IPv6.
+    raise next((each for each in errors if isinstance(each, ConnectionRefusedError)), errors[0])
 
 
 async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     while (data := await reader.read(_CHUNK)) and not writer.is_closing():  # uvloop raises on a write after that
         writer.write(data)
         await writer.drain()
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, socket.gaierror):
-        return "the name does not resolve"
-    if isinstance(error, OSError) and error.errno:
-        return os.strerror(error.errno).lower()
-    return str(error) or "the connection timed out"

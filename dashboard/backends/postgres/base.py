@@ -3,10 +3,16 @@
 import select
 from collections.abc import Callable
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any
 
 from django.db import DatabaseError
 from django.db.backends.postgresql import base
+from psycopg_pool import PoolTimeout
+
+from dashboard.backends.errors import Busy
+
+_TURN_SECONDS = 30
 
 
 def _has_gone(connection: Any) -> bool:
@@ -57,7 +63,21 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().commit()
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        while _has_gone(connection := super().get_new_connection(conn_params)):
+        while _has_gone(connection := self._in_turn(conn_params)):
             connection.close()
             self.pool.putconn(connection)
         return connection
+
+    def _in_turn(self, conn_params: dict[str, Any]) -> Any:
+        """Take a connection. The pool gives up soon, which suits an outage, so ask again while it is only in use."""
+        deadline = monotonic() + _TURN_SECONDS
+        while True:
+            failures = self.pool.get_stats().get("connections_errors", 0)
+            try:
+                return super().get_new_connection(conn_params)
+            except PoolTimeout:
+                now = self.pool.get_stats()
+                if now["pool_size"] < now["pool_max"] or now.get("connections_errors", 0) > failures:
+                    raise
+                if monotonic() > deadline:
+                    raise Busy from None

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from agentcore.text import shorten
 from dashboard import bus
 from dashboard.access import Principal
 from dashboard.audiences import ANYBODY, admits
+from dashboard.lib import paging
 from dashboard.lib.feeds import Feeds
 from dashboard.models import Approval, Event, Session
 from dashboard.models.privacy import Audience, hidden_from
@@ -24,6 +25,7 @@ Summary = dict[str, Any]
 Parts = list[tuple[str | None, Summary]]  # each with the audience that may see it
 _GROUP = "attention"
 _MOST_ITEMS = 50
+_MOST_ENDED = 100  # of those that just ended, how many are looked at
 _JUST_ENDED = timedelta(minutes=10)
 
 
@@ -34,7 +36,7 @@ def follow(session_id: str, kind: str, data: dict[str, Any]) -> None:
 
 def halted() -> QuerySet[Session]:
     """Sessions that wait for a person, for something other than an approval."""
-    return Session.objects.filter(state__in=states.HALTED, pending_approvals=0).order_by("-updated_at")
+    return Session.objects.filter(state__in=states.HALTED).exclude(pending_approvals__gt=0).order_by("-updated_at")
 
 
 def _item(key: str, title: str, text: str, url: str, only_for: str = "") -> dict[str, str]:
@@ -64,8 +66,11 @@ def _summary(profiles: Q, of_session: Q) -> Summary:
         for each in pending[:_MOST_ITEMS]
     ]
     count = len(items) if len(items) < _MOST_ITEMS else pending.count()
-    items += [_session_item(each, each.reason) for each in _with_last_change(halted().filter(profiles))[:_MOST_ITEMS]]
-    ended = _with_last_change(Session.objects.filter(profiles, _just_ended()).order_by("-updated_at"))
+    without_card = _with_last_change(Session.objects.filter(profiles).exclude(pending_approvals__gt=0))
+    for each in paging.first_in_states(without_card, states.HALTED, "-updated_at", _MOST_ITEMS):
+        items.append(_session_item(each, each.reason))
+    latest = Session.objects.filter(profiles, _just_ended()).order_by("-updated_at").values("pk")[:_MOST_ENDED]
+    ended = _with_last_change(Session.objects.filter(pk__in=latest).order_by("-updated_at"))
     for each in ended.filter(changed_at__gt=timezone.now() - _JUST_ENDED, owner__startswith="user-")[:_MOST_ITEMS]:
         items.append(_session_item(each, f"{each.state.capitalize()}: {each.reason or each.last_step}", each.owner))
     return {"approvals": count, "items": items}
@@ -81,8 +86,12 @@ def parts() -> Parts:
     found: Parts = [(None, summary())]
     if audiences := dict(Audience.without(ANYBODY).values_list("pk", "keys")):
         asking = Q(pk__in=Approval.objects.filter(status="pending").values("session"))
-        news = Session.objects.filter(asking | Q(state__in=states.HALTED) | _just_ended())
-        for each in sorted(audiences.keys() & set(news.values_list("source_profile", flat=True))):
+        having = [
+            Exists(Session.objects.filter(news, source_profile=OuterRef("pk")))
+            for news in (asking, Q(state__in=states.HALTED), _just_ended())
+        ]
+        with_news = Audience.objects.filter(Q(*having, _connector=Q.OR)).values_list("pk", flat=True)
+        for each in sorted(audiences.keys() & set(with_news)):
             found.append((audiences[each], _summary(Q(source_profile=each), Q(session__source_profile=each))))
     return found
 

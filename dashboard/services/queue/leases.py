@@ -116,8 +116,12 @@ def take_instructions(session_id: str, epoch: int) -> list[Instruction]:
         if each.kind != "commands" or first_row("DELETE FROM dashboard_instruction WHERE id = %s RETURNING 1", each.pk)
     ]
     if batches := sum(each.kind == "commands" for each in taken):
-        first_row("UPDATE dashboard_placement SET batches = batches + %s WHERE session_id = %s", batches, session_id)
+        count_batches(session_id, batches)
     return taken
+
+
+def count_batches(session_id: str, started: int) -> None:
+    first_row("UPDATE dashboard_placement SET batches = batches + %s WHERE session_id = %s", started, session_id)
 
 
 def finish(instruction: Instruction) -> None:

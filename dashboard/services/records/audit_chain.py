@@ -23,7 +23,6 @@ from dashboard.models import AuditEntry, AuditHead
 
 Row = Mapping[str, Any]
 _OF_THE_CHAIN = ("id", "link", "hash", "answer_link", "answer_hash")
-_BATCH = 1000
 
 
 @cache
@@ -118,28 +117,5 @@ def add_answer(session_id: str, write_id: str, answer: str) -> None:
 
 
 def beginnings_file() -> Path:
-    """Has a line for each time that a chain was begun, since SQL alone can have the migration run again."""
+    """Migration 0012 adds a line whenever it begins a chain, since SQL alone can have it run again."""
     return load_config().folder / "audit.began"
-
-
-def _note_beginning(began: str) -> None:
-    with beginnings_file().open("a") as file:
-        file.write(f"{began}\n")
-
-
-def begin(apps: Any) -> None:
-    """Chain the entries that exist. Only a migration may: at any other time it would vouch for what was edited."""
-    entries = apps.get_model("dashboard", "AuditEntry").objects.order_by("pk")
-    began, link, last = f"{timezone.now():%Y-%m-%d %H:%M}", 0, 0
-    seal = seal_of(began, link, "")
-    while rows := list(entries.filter(pk__gt=last).values()[:_BATCH]):
-        links = []
-        for row in rows:
-            link, last = link + 1, row["id"]
-            links.append((link, link_hash := entry_hash(seal, link, row), last))
-            seal = seal_of(began, link, link_hash)
-        with connection.cursor() as cursor:
-            cursor.executemany("UPDATE dashboard_auditentry SET link = %s, hash = %s WHERE id = %s", links)
-    apps.get_model("dashboard", "AuditHead").objects.create(pk=1, began=began, link=link, seal=seal)
-    if not load_config().clustered:  # whose processes share no folder
-        transaction.on_commit(lambda: _note_beginning(began), robust=True)

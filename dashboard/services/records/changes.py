@@ -1,14 +1,16 @@
 """What a session has changed: each write that it released, and what became of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import QuerySet
+from django.db.models import Case, OuterRef, Q, Subquery, When
 
 from dashboard.models import Event
 
 Outcome = Literal["answered", "unknown", "not sent"]
+_WRITES_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,31 @@ def task_start(session_id: str, before: int | None = None) -> int:
 
 
 def writes(session_id: str, after: int = 0, before: int | None = None) -> list[Write]:
+    return list(each_write(session_id, after, before))
+
+
+def each_write(session_id: str, after: int = 0, before: int | None = None, most: int | None = None) -> Iterator[Write]:
+    """Yield the writes between two events, or the first `most` of them, with two queries."""
     events = Event.objects.filter(session_id=session_id, seq__gt=after).order_by("seq")
-    answers = {data["write_id"]: data for data in events.filter(type="write_answer").values_list("data", flat=True)}
     released = (events if before is None else events.filter(seq__lt=before)).filter(type="write")
-    return [_write(event, answers.get(event.data.get("write_id")), events) for event in released]
+    answered = events.filter(type="write_answer").values_list("data", flat=True)
+    answers = {data["write_id"]: data for data in answered.iterator()}
+    # An old write names no step, and belongs to the one that follows it.
+    following = Event.objects.filter(session_id=session_id, type="step", seq__gt=OuterRef("seq")).order_by("seq")
+    its_step = Case(When(~Q(data__has_key="step"), then=Subquery(following.values("data")[:1])))
+    for event in released.annotate(following=its_step)[:most].iterator(_WRITES_AT_ONCE):
+        yield _write(event, answers.get(event.data.get("write_id")), event.following)
 
 
-def _write(event: Event, answer: dict[str, Any] | None, events: QuerySet[Event]) -> Write:
+def count(session_id: str) -> int:
+    return Event.objects.filter(session_id=session_id, type="write").count()
+
+
+def _write(event: Event, answer: dict[str, Any] | None, following: dict[str, Any] | None) -> Write:
     data = event.data
-    step, action = data.get("step"), data.get("action", "")
-    if "step" not in data and (following := events.filter(type="step", seq__gt=event.seq).first()):
-        step, action = following.data["step"], following.data["summary"]  # stored when a write named no step
+    step, action = (
+        (following["step"], following["summary"]) if following else (data.get("step"), data.get("action", ""))
+    )
     return Write(
         at=event.at,
         step=step,

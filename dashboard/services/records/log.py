@@ -14,7 +14,7 @@ from agentcore.text import clean, map_strings, shorten
 from dashboard import bus
 from dashboard.lib import sql
 from dashboard.models import Event, Session, Step
-from dashboard.services.records import search, words
+from dashboard.services.records import search, titles, words
 
 _REPLAYED: TypeAdapter[events.Event] = TypeAdapter(events.Message | events.StateChanged | events.Step | events.Result)
 # Called in order, in the event's transaction, with the session's id, the event's type and its data. See apps.py.
@@ -36,6 +36,7 @@ def append(session_id: str, event: dict[str, Any], epoch: int | None = None, **a
         sql.insert(Step, session_id=session_id, number=data["step"], event_id=event_id)
     elif kind == "message":
         Session.objects.filter(pk=session_id, title="").update(title=shorten(" ".join(data["text"].split()), 200))
+    titles.follow(session_id, kind, data)
     search.index(session_id, words.terms_of(kind, data))
     for listener in listeners:
         listener(session_id, kind, data)

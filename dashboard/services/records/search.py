@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from typing import Annotated, Any, Literal
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
@@ -14,13 +15,22 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from agentcore.security.network.sites import endpoint_of, spell_endpoint
 from agentcore.states import State
 from agentcore.text import clean
-from dashboard.lib import sql
+from dashboard.lib import caseless, sql
 from dashboard.models import Session, Term
 from dashboard.services.records import words
 
 FEW = 1500  # up to this many matches, fetching and sorting them is cheaper than scanning sessions in order
 _MOST_WORDS = 8
 _BATCH = 10_000  # a statement takes only so many values
+# Each name costs one look into the index, where DISTINCT would read all of it.
+_STARTERS = """
+    WITH RECURSIVE names(name) AS (
+        SELECT MIN(started_by) FROM dashboard_session
+        UNION ALL
+        SELECT (SELECT MIN(started_by) FROM dashboard_session WHERE started_by > name) FROM names WHERE name IS NOT NULL
+    )
+    SELECT name FROM names WHERE name IS NOT NULL
+"""
 Text = Annotated[str, Field(max_length=200), AfterValidator(clean)]
 Day = Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))]
 
@@ -86,11 +96,18 @@ def _conditions(filters: Filters) -> list[QuerySet[Term]]:
     ]
 
 
+def _spellings_of(person: str) -> list[str]:
+    """The names on sessions that are this one but for their case. They outlast a person or a token."""
+    with connection.cursor() as cursor:
+        cursor.execute(_STARTERS)
+        return [name for (name,) in cursor.fetchall() if caseless.folded(name) == caseless.folded(person)]
+
+
 def matching(sessions: QuerySet[Session], filters: Filters) -> QuerySet[Session]:
     """Filter sessions. A rare term is looked up first; a common one is tested on the newest until the page is full."""
     rows = sessions.filter(filters.in_period())
     rows = rows.filter(state=filters.state) if filters.state else rows
-    rows = rows.filter(started_by=filters.person) if filters.person else rows
+    rows = rows.filter(started_by__in=_spellings_of(filters.person)) if filters.person else rows
     if filters.q and not words.words_in(filters.q):
         rows = rows.filter(Q(title__contains=filters.q) | Q(url__contains=filters.q))
     few: set[str] | None = None

@@ -3,27 +3,37 @@
 from collections.abc import Sequence
 
 from agentcore.text import clean
-from dashboard.access import Principal
+from dashboard.access import Principal, SessionAccess
 from dashboard.lib import sql
-from dashboard.lib.errors import Refused
+from dashboard.lib.errors import or_404
 from dashboard.models import Session
 from dashboard.models.privacy import Audience
 
 CHANGES = "rights"  # the group that is woken when somebody's rights change
 NO_SESSION = "There is no such session."
-_JOINED = "dashboard_session s LEFT JOIN dashboard_audience a ON a.profile_id = s.source_profile WHERE s.id = %s"
+_JOINED = "dashboard_session s LEFT JOIN dashboard_audience a ON a.profile_id = s.source_profile"
+_ACCESS_QUERY = f"""
+    SELECT s.id, s.owner, a.keys, s.policy, s.write_origin, p.key, p.label, p.ceiling, p.owner, p.shared_with
+    FROM {_JOINED} LEFT JOIN dashboard_profile p ON p.id = s.profile_id WHERE s.id = %s
+"""
+
+
+def _find(who: Principal, session_id: str) -> SessionAccess | None:
+    if who.addressed and who.addressed.id == session_id:
+        return who.addressed
+    row = sql.first_row(_ACCESS_QUERY, clean(session_id))
+    access = SessionAccess(*row) if row else None
+    return access if access and who.sees(access.owner, access.audience) else None
 
 
 def may_see(who: Principal, session_id: str) -> bool:
     """Whether the session exists for the caller."""
-    row = sql.first_row(f"SELECT s.owner, a.keys FROM {_JOINED}", clean(session_id))
-    return row is not None and who.sees(*row)
+    return _find(who, session_id) is not None
 
 
-def check(who: Principal, session_id: str) -> None:
-    """Refuse a session that the caller may not see, as if it did not exist."""
-    if not may_see(who, session_id):
-        raise Refused(404, NO_SESSION)
+def check(who: Principal, session_id: str) -> SessionAccess:
+    """Refuse a session that the caller may not see, as if it did not exist. Return what their other rights rest on."""
+    return or_404(_find(who, session_id), NO_SESSION)
 
 
 def audiences() -> dict[int, str]:
@@ -45,4 +55,5 @@ def mark(sessions: Sequence[Session]) -> None:
 
 def marked(session_id: str) -> Session | None:
     """Get a session with its `audience`, in one query."""
-    return next(iter(Session.objects.raw(f"SELECT s.*, a.keys AS audience FROM {_JOINED}", [session_id])), None)
+    query = f"SELECT s.*, a.keys AS audience FROM {_JOINED} WHERE s.id = %s"
+    return next(iter(Session.objects.raw(query, [session_id])), None)

@@ -2,10 +2,11 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
-from django.core.files.base import ContentFile
+from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
@@ -13,6 +14,7 @@ from agentcore.errors import ActionError, Blocked, NotUnderstood
 from agentcore.workspace import MAX_FILE_BYTES, Workspace
 from dashboard.config import load_config
 from dashboard.lib.errors import Refused
+from dashboard.lib.spools import Content, rewound, size_of
 from dashboard.models import WorkspaceFile
 from dashboard.models.fields import new_id
 
@@ -30,8 +32,8 @@ def _refusing(status: int) -> Iterator[None]:
         raise Refused(400 if isinstance(error, Blocked | NotUnderstood) else status, str(error)) from None
 
 
-def _check_size(name: str, content: bytes) -> None:
-    if len(content) > MAX_FILE_BYTES:
+def _check_size(name: str, content: Content) -> None:
+    if size_of(content) > MAX_FILE_BYTES:
         raise Refused(413, f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
 
 
@@ -40,9 +42,9 @@ def manifest(session_id: str) -> dict[str, str]:
     return dict(WorkspaceFile.objects.filter(session_id=session_id).values_list("path", "stored_as"))
 
 
-def store(session_id: str, path: str, content: bytes) -> str:
+def store(session_id: str, path: str, content: Content) -> str:
     """Save a file in the storage, replacing the one at that path. Return its name there."""
-    stored_as = default_storage.save(f"workspaces/{session_id}/{new_id()}", ContentFile(content))
+    stored_as = default_storage.save(f"workspaces/{session_id}/{new_id()}", File(rewound(content)))
     with transaction.atomic():
         locked = WorkspaceFile.objects.select_for_update()
         row, is_new = locked.get_or_create(session_id=session_id, path=path, defaults={"stored_as": stored_as})
@@ -52,9 +54,8 @@ def store(session_id: str, path: str, content: bytes) -> str:
     return stored_as
 
 
-def fetch(stored_as: str) -> bytes:
-    with default_storage.open(stored_as) as file:
-        return bytes(file.read())
+def fetch(stored_as: str) -> IO[bytes]:
+    return default_storage.open(stored_as)
 
 
 def discard(session_id: str, stored_as: str) -> None:
@@ -70,7 +71,7 @@ def _check_room_for(path: str, others: set[str]) -> None:
         raise ActionError(f"A file is in the way of the folder {Path(path).parent}.")
 
 
-def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
+def put(session_id: str, contents: Mapping[str, Content]) -> list[str]:
     """Write each file at its path, and return the normalised paths."""
     workspace = workspace_of(session_id)
     with _refusing(409):
@@ -78,7 +79,7 @@ def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
         for path, content in contents.items():
             _check_size(path, content)
         if not load_config().clustered:
-            return [workspace.write(path, content) for path, content in contents.items()]
+            return [workspace.write(path, rewound(content)) for path, content in contents.items()]
         taken = {*manifest(session_id), *paths}
         for path in paths:
             _check_room_for(path, taken)
@@ -87,9 +88,9 @@ def put(session_id: str, contents: Mapping[str, bytes]) -> list[str]:
     return paths
 
 
-def as_attachments(session_id: str, attachments: list[tuple[str, bytes]]) -> dict[str, bytes]:
+def as_attachments(session_id: str, attachments: Sequence[tuple[str, Content]]) -> dict[str, Content]:
     """The attachments by the free paths that they would get."""
-    workspace, contents = workspace_of(session_id), dict[str, bytes]()
+    workspace, contents = workspace_of(session_id), dict[str, Content]()
     stored = manifest(session_id) if load_config().clustered else {}
     for name, content in attachments:
         _check_size(name, content)
@@ -99,17 +100,17 @@ def as_attachments(session_id: str, attachments: list[tuple[str, bytes]]) -> dic
     return contents
 
 
-def attach(session_id: str, attachments: list[tuple[str, bytes]]) -> list[str]:
+def attach(session_id: str, attachments: Sequence[tuple[str, Content]]) -> list[str]:
     """Save attachments under free names, overwriting nothing. Return their paths."""
     return put(session_id, as_attachments(session_id, attachments)) if attachments else []
 
 
-def read(session_id: str, path: str) -> tuple[str, bytes]:
-    """The file's name and its content."""
+def open_file(session_id: str, path: str) -> tuple[str, IO[bytes]]:
+    """The file's name, and the file, which the caller closes."""
     workspace = workspace_of(session_id)
     with _refusing(404):
         if not load_config().clustered:
-            return (file := workspace.existing(path)).name, file.read_bytes()
+            return (file := workspace.existing(path)).name, file.open("rb")
         spelt = workspace.spell(file := workspace.path(path))
         if not (row := WorkspaceFile.objects.filter(session_id=session_id, path=spelt).first()):
             raise ActionError(f"There is no file {spelt}.")

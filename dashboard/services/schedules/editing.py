@@ -13,7 +13,7 @@ from agentcore.text import clean, map_strings, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Schedule
-from dashboard.services import audit
+from dashboard.services import audit, votes
 from dashboard.services.allowances import sharing as allowances
 from dashboard.services.schedules import rights, timing
 from dashboard.services.sessions.lifecycle import MAX_MESSAGE_CHARACTERS, Options
@@ -109,6 +109,7 @@ def _set_work(schedule: Schedule, changes: Changes, who: Principal) -> None:
         schedule.message = secrets.redact_for(schedule.owner, schedule.message)
         schedule.params = {name: value for name, value in schedule.params.items() if name not in schedule.sensitive}
         schedule.owner, schedule.sensitive = who.key, []
+        votes.recount_on_commit()  # they are now an author of its runs
     try:
         is_skill = changes.skill or (schedule.skill_key and not changes.message.strip())
         (_set_skill if is_skill else _set_task)(schedule, changes)

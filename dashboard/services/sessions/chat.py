@@ -7,19 +7,24 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from pydantic_core import to_json
 
 from dashboard import bus
 from dashboard.access import Principal
+from dashboard.lib import spools
 from dashboard.lib.errors import Refused
 from dashboard.models import Session
 from dashboard.services import permissions
+from dashboard.services.records import visibility
 from dashboard.services.sessions import lifecycle
 
 _LEASE = timedelta(seconds=15)
 
 
 def _digest(message: lifecycle.Message) -> str:
-    return hashlib.sha256(message.model_dump_json(include={"message", "images", "attachments"}).encode()).hexdigest()
+    files = [(each.name, spools.sha256(each.content)) for each in message.attachments]
+    said = {"attachments": files, "message": message.message, "images": message.images}
+    return hashlib.sha256(to_json(said)).hexdigest()
 
 
 @transaction.atomic
@@ -30,7 +35,7 @@ def join(session_id: str, who: Principal, options: lifecycle.Options, message: l
     if not (session_id or has_message):
         raise Refused(400, "Give a message, a session_id, or both.")
     if session_id:
-        session = lifecycle.usable_session(lifecycle.seen_by(who, session_id).pk)
+        session = lifecycle.usable_session(visibility.check(who, session_id).id)
     else:
         session = lifecycle.create(who, options, own_profile=True)
     if "policy" in options.model_fields_set and options.policy != session.policy:
@@ -48,8 +53,8 @@ def join(session_id: str, who: Principal, options: lifecycle.Options, message: l
 
 
 @transaction.atomic
-def _if_settled(session_id: str) -> Session | None:
-    row = Session.objects.filter(pk=session_id)
+def _if_settled(session_id: str, who: Principal) -> Session | None:
+    row = Session.objects.filter(pk=visibility.check(who, session_id).id)
     has_instructions, session = lifecycle.has_instructions(session_id), row.get()
     if has_instructions or session.status == "running":
         if not session.waiter_until or session.waiter_until < timezone.now() + _LEASE / 2:
@@ -59,12 +64,15 @@ def _if_settled(session_id: str) -> Session | None:
     return session
 
 
-async def wait(session_id: str, seconds: float | None) -> Session | None:
-    """Wait until the session stops running; None on a timeout. The run goes on after a timeout or a disconnect."""
+async def wait(session_id: str, who: Principal, seconds: float | None) -> Session | None:
+    """Wait until the session stops running; None on a timeout. Refuse a caller from whom it is hidden meanwhile.
+
+    The run goes on after a timeout or a disconnect.
+    """
     try:
-        async with bus.listen(bus.events_of(session_id), bus.replies_of(session_id)) as next_wake:
+        async with bus.listen(bus.events_of(session_id), bus.replies_of(session_id), visibility.CHANGES) as next_wake:
             async with asyncio.timeout(seconds):
-                while (session := await bus.db(_if_settled, session_id)) is None:
+                while (session := await bus.db(_if_settled, session_id, who)) is None:
                     await next_wake()
             return session
     except TimeoutError:

@@ -17,6 +17,7 @@ from dashboard.lib import sql
 from dashboard.lib.errors import Refused
 from dashboard.models import Execution, Instruction
 from dashboard.models.fields import new_id
+from dashboard.services import permissions
 from dashboard.services.queue import placement
 from dashboard.services.sessions import lifecycle
 
@@ -41,19 +42,14 @@ class Batch(BaseModel):
     tags: list[str] = []
 
 
-def _submit(session_id: str, who: Principal, payload: dict[str, Any]) -> int:
-    if not sql.first_row("SELECT 1 FROM dashboard_session WHERE id = %s AND profile_id IS NOT NULL", clean(session_id)):
-        lifecycle.usable_session(lifecycle.seen_by(who, session_id).pk)  # raises the right refusal
-    return lifecycle.instruct(session_id, who, "commands", payload)
-
-
 async def run(session_id: str, who: Principal, batch: Batch) -> Execution:
     """Submit a batch and wait for its result. Whole outputs come over the bus; the stored row has only their start."""
     execution_id, instruction_id = new_id(), 0
     payload = {"id": execution_id, "admin": "admin" in who.scopes, "batch": batch.model_dump()}
     try:
         async with asyncio.timeout(batch.timeout + _GRACE_SECONDS), bus.listen(execution_id) as next_wake:
-            instruction_id = await bus.db(_submit, session_id, who, payload)
+            if not (permissions.is_own_work(session_id, who) and bus.offer_commands(session_id, payload)):
+                instruction_id = await bus.db(lifecycle.instruct, session_id, who, "commands", payload)
             watchdog = placement.CommandWatchdog(session_id, instruction_id, execution_id, batch.timeout)
             stored = None
             while not (whole := await next_wake()):

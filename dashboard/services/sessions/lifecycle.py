@@ -5,12 +5,14 @@ import binascii
 import hashlib
 import io
 import re
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from PIL import Image
-from pydantic import AfterValidator, Base64Bytes, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from agentcore import states
 from agentcore.agent.answers import check_schema
@@ -23,12 +25,13 @@ from dashboard import bus
 from dashboard.access import Principal
 from dashboard.lib import sql
 from dashboard.lib.errors import Refused, or_404
-from dashboard.models import Instruction, Session
+from dashboard.lib.json_files import Base64Content
+from dashboard.models import Instruction, Placement, Session
 from dashboard.models.fields import new_id
 from dashboard.services import approvals, audit, permissions
 from dashboard.services.allowances import sharing as allowances
 from dashboard.services.queue import placement
-from dashboard.services.records import workspaces
+from dashboard.services.records import visibility, workspaces
 from dashboard.services.setup import model_choice
 from dashboard.services.vault import profiles
 
@@ -73,7 +76,7 @@ class Options(BaseModel):
 
 class Attachment(BaseModel):
     name: str = Field(min_length=1)
-    content: Base64Bytes
+    content: Base64Content
 
 
 class Message(BaseModel):
@@ -89,17 +92,17 @@ class Message(BaseModel):
 
 
 def get_session(session_id: str) -> Session:
-    return or_404(Session.objects.filter(pk=clean(session_id)).first(), "There is no such session.")
+    return or_404(Session.objects.filter(pk=clean(session_id)).first(), visibility.NO_SESSION)
 
 
 def seen_by(who: Principal, session_id: str) -> Session:
     """Get a session that the caller may see. Any other is refused as if it did not exist."""
-    return or_404(who.visible(Session.objects.filter(pk=clean(session_id))).first(), "There is no such session.")
+    return get_session(visibility.check(who, session_id).id)
 
 
 def usable_session(session_id: str) -> Session:
     if (session := get_session(session_id)).profile_id is None:
-        raise Refused(404, "This sandbox was deleted. Its trace is still there.")
+        raise Refused(404, permissions.SANDBOX_DELETED)
     return session
 
 
@@ -197,7 +200,7 @@ def start_demo(who: Principal) -> Session:
 @transaction.atomic
 def control(session_id: str, who: Principal, kind: Control) -> int:
     """Pause, resume or end a session. Ending it denies pending approvals at once, so that none is approved later."""
-    return _control(seen_by(who, session_id).pk, who, kind)
+    return _control(visibility.check(who, session_id).id, who, kind)
 
 
 @transaction.atomic
@@ -210,12 +213,24 @@ def _control(session_id: str, who: Principal, kind: Control) -> int:
     return instruction_id
 
 
+def asking() -> QuerySet[Session, Any]:
+    """The ids of the sessions that have a card. As a subquery it is read from its index, whatever the outer order."""
+    return Session.objects.filter(pending_approvals__gt=0).values("pk")
+
+
+def commanded() -> QuerySet[Placement, Any]:
+    """The ids of the sessions that are running commands, which do not change the state."""
+    return Placement.objects.filter(batches__gt=0).values("session")
+
+
+def _ways_to_be_at_work() -> list[Q]:
+    told = Instruction.objects.exclude(kind__in=_SUPERVISION).values("session")
+    return [Q(state__in=(*states.UNDER_WAY, "queued")), Q(pk__in=asking().union(told, commanded(), all=True))]
+
+
 def at_work() -> QuerySet[Session]:
-    """Sessions with work under way or waiting. Commands do not change the state, so the placement counts them."""
-    commanded = Q(placement__batches__gt=0)
-    told = Q(pk__in=Instruction.objects.exclude(kind__in=_SUPERVISION).values("session"))
-    running = Q(state__in=(*states.UNDER_WAY, "queued")) | Q(pending_approvals__gt=0)
-    return Session.objects.filter(running | told | commanded)
+    """Sessions with work under way or waiting."""
+    return Session.objects.filter(reduce(or_, _ways_to_be_at_work()))
 
 
 def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
@@ -226,9 +241,19 @@ def control_each(rows: QuerySet[Session], who: Principal, kind: Control) -> int:
     return len(session_ids)
 
 
+def _in_reach(who: Principal, sessions: QuerySet[Session]) -> QuerySet[Session]:
+    """Those that Stop all reaches. An admin's reaches private sessions too."""
+    return sessions if who.is_admin else who.visible(sessions)
+
+
 def stoppable_by(who: Principal) -> QuerySet[Session]:
-    """What Stop all stops. An admin's reaches private sessions too."""
-    return at_work() if who.is_admin else who.visible(at_work())
+    return _in_reach(who, at_work())
+
+
+def has_stoppable(who: Principal) -> bool:
+    """Whether Stop all would stop any. Asked in one query, a database would read every session."""
+    sessions = _in_reach(who, Session.objects.all())
+    return any(sessions.filter(way).exists() for way in _ways_to_be_at_work())
 
 
 def stop_all(who: Principal) -> int:

@@ -19,7 +19,7 @@ from dashboard.services.sessions import lifecycle
 
 _BATCH = 200
 _LONGEST_SECONDS = 300  # what is left waits for the next round
-_BUSY = Q(state__in=states.BUSY) | Q(pending_approvals__gt=0)
+_BUSY = Q(state__in=states.BUSY) | Q(pending_approvals__gt=0) | Q(pk__in=lifecycle.commanded())
 
 
 class Periods(BaseModel):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
@@ -12,15 +12,18 @@ from agentcore.agent.reply import parse_reply
 from agentcore.config import Config
 from agentcore.errors import ModelError, NotUnderstood
 from agentcore.llm.failures import MORE_CONTEXT
+from agentcore.llm.loading import client_class
 from agentcore.llm.model import Reply
-from agentcore.llm.openai_model import OpenAIModel
 from agentcore.llm.prices import FixedPrice
 from agentcore.llm.servers import FEATURES, ModelSpec
 from agentcore.security.gate.cards import ActionCard
 from agentcore.security.gate.model_review import objection_in, review
-from dashboard.config import load_config
+from dashboard.config import LOOPBACK_NAMES, load_config
 from dashboard.services.setup import prices, sample_prompt
 from dashboard.services.setup.model_choice import MAIN, ModelChoice
+
+if TYPE_CHECKING:
+    from agentcore.llm.openai_model import OpenAIModel
 
 # Not n_ctx_train or LM Studio's max_context_length: a model is often served with far less than it was trained on.
 _SERVED_CONTEXT = ("n_ctx", "loaded_context_length", "max_model_len", "context_length", "context_window")
@@ -43,7 +46,7 @@ async def _check(role: str, spec: ModelSpec, own_prices: Mapping[str, FixedPrice
     check, config = ModelCheck(role), load_config()
     price = await asyncio.to_thread(prices.in_use, spec, own_prices)
     try:
-        model = OpenAIModel(spec)
+        model = (await client_class())(spec)
     except (ModelError, httpx2.InvalidURL) as error:
         return ModelCheck(role, f"Nothing was sent. {error}")
     try:
@@ -55,10 +58,12 @@ async def _check(role: str, spec: ModelSpec, own_prices: Mapping[str, FixedPrice
         await model.close()
     if reply:
         check.facts.append(price.in_words)
+    elif spec.host in LOOPBACK_NAMES and not config.are_local_models_on_loopback:
+        check.problem += f" In a container, {spec.host} is the container itself: use {config.local_model_host}."
     return check
 
 
-async def _try(model: OpenAIModel, config: Config, check: ModelCheck) -> Reply | None:
+async def _try(model: "OpenAIModel", config: Config, check: ModelCheck) -> Reply | None:
     """Ask the model once, and note the time and any problem in `check`. Returns the reply, usable or not."""
     is_main, reply = check.role == MAIN, None
     if is_main:

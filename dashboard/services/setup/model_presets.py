@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agentcore.llm.servers import OPENAI_URL
+from dashboard.config import load_config
 from dashboard.services.setup.model_choice import DEFAULT_MAIN_MODEL, DEFAULT_SECURITY_MODEL
 
 
@@ -12,6 +13,14 @@ class Preset:
     hint: str
     main_model: str = ""
     security_model: str = ""
+
+
+def _local(port: int, hint: str, how_to_open: str, model: str = "") -> Preset:
+    """A server on the operator's machine, which a container reaches under another name than its own loopback."""
+    config = load_config()
+    if not config.are_local_models_on_loopback:
+        hint += f" It must listen on more than 127.0.0.1, unless Docker Desktop runs Pilothouse: {how_to_open}."
+    return Preset(f"http://{config.local_model_host}:{port}/v1", hint, model, model)
 
 
 PRESETS = {
@@ -40,19 +49,18 @@ PRESETS = {
         f"openai/{DEFAULT_MAIN_MODEL}",
         f"openai/{DEFAULT_SECURITY_MODEL}",
     ),
-    "Ollama": Preset(
-        "http://127.0.0.1:11434/v1", "Raise its context first: start it with OLLAMA_CONTEXT_LENGTH=16384 or more."
+    "Ollama": _local(
+        11434, "Raise its context first: start it with OLLAMA_CONTEXT_LENGTH=16384 or more.", "set OLLAMA_HOST"
     ),
-    "LM Studio": Preset(
-        "http://127.0.0.1:1234/v1", "Start its server, and load the model with a context length of 16384 or more."
+    "LM Studio": _local(
+        1234,
+        "Start its server, and load the model with a context length of 16384 or more.",
+        "turn on Serve on Local Network",
     ),
-    "llama.cpp": Preset(
-        "http://127.0.0.1:8080/v1",
-        "Start llama-server with -c 16384 or more, and --mmproj for pictures.",
-        "default",
-        "default",
+    "llama.cpp": _local(
+        8080, "Start llama-server with -c 16384 or more, and --mmproj for pictures.", "give it --host", "default"
     ),
-    "vLLM": Preset(
-        "http://127.0.0.1:8000/v1", "A model’s name is the one given to vllm serve, or its --served-model-name."
+    "vLLM": _local(
+        8000, "A model’s name is the one given to vllm serve, or its --served-model-name.", "see its --host"
     ),
 }

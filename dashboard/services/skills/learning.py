@@ -1,5 +1,6 @@
 """Makes a draft skill from part of a session's log."""
 
+import contextlib
 from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
@@ -13,10 +14,12 @@ from agentcore.text import clean
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused, or_404
 from dashboard.models import Event, Execution, Session, SkillVersion
+from dashboard.services.records import titles
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import versions
 
 _BY_HAND = "Somebody took the controls during this run. What they did by hand is not among the steps."
+_RECENT_LESSONS = 20
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,15 @@ def of_execution(execution_id: str, who: Principal) -> Lesson:
     return Lesson(session, "commands", execution.description, own)
 
 
+def _endings(session: Session) -> QuerySet[Event]:
+    return session.events.order_by("seq").filter(Q(type="result") | Q(type="lesson", data__state="finished"))
+
+
 def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesson:
     """The lesson of the task or the demonstration that ended with the event `seq`, or else of the latest."""
     session = lifecycle.seen_by(who, session_id)
     log = session.events.order_by("seq")
-    endings = log.filter(Q(type="result") | Q(type="lesson", data__state="finished"))
+    endings = _endings(session)
     if not (end := (endings.filter(seq=seq) if seq else endings).last()):
         raise Refused(409, "Only a task that was completed, or a demonstration, can become a skill.")
     before = log.filter(seq__lt=end.seq)
@@ -82,6 +89,14 @@ def of_session(session_id: str, who: Principal, seq: int | None = None) -> Lesso
     return Lesson(session, "agent", " ".join(task.data["text"].split())[:300], own, note, task.data["text"])
 
 
+def latest_with_steps(session_id: str, who: Principal) -> tuple[int, Definition] | None:
+    """The last of a session's recent lessons that can become a skill, with the `seq` of its end."""
+    for seq in _endings(lifecycle.seen_by(who, session_id)).reverse().values_list("seq", flat=True)[:_RECENT_LESSONS]:
+        with contextlib.suppress(Refused):
+            return seq, of_session(session_id, who, seq).definition
+    return None
+
+
 def save(lesson: Lesson, key: str, who: Principal, description: str | None = None) -> SkillVersion:
     who.require("run")
     # A demonstration has no task but the description that it is saved with.
@@ -92,4 +107,7 @@ def save(lesson: Lesson, key: str, who: Principal, description: str | None = Non
     milliseconds = sum(step.model_ms + (step.browser_ms if step.verdict in ("", "passed") else 0) for step in steps)
     tokens = sum(step.usage.input_tokens + step.usage.output_tokens for step in steps if step.usage)
     source = {"origin": lesson.origin, "author": who.name, "note": lesson.note, "session": lesson.session}
-    return versions.add_version(key, definition, **source, baseline_ms=milliseconds, baseline_tokens=tokens)
+    version = versions.add_version(key, definition, **source, baseline_ms=milliseconds, baseline_tokens=tokens)
+    if lesson.origin == "demonstration":
+        titles.name_after_skill(lesson.session.pk, version.skill.key)
+    return version

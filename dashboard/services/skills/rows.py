@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from itertools import groupby
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,13 +13,14 @@ from agentcore.skills.host import Options
 from agentcore.text import clean, shorten
 from dashboard.access import Principal
 from dashboard.lib.errors import Refused
+from dashboard.lib.spools import Content, Spool, chunks, size_of
 from dashboard.models import SkillJob, SkillRun
 from dashboard.services.records import search, words, workspaces
 from dashboard.services.sessions import lifecycle
 from dashboard.services.skills import repeats, tables, versions
 
 CHECKED_DAYS = 7  # for which a job that nobody starts is kept
-Upload = tuple[str, bytes]
+Upload = tuple[str, Content]
 
 
 def _run_for(job: SkillJob, row: tables.Row, definition: Definition, params: Mapping[str, str]) -> SkillRun:
@@ -97,7 +99,8 @@ def keep_files(job: SkillJob, uploads: Sequence[Upload]) -> list[str]:
     """Keep files for the job's session. Returns the paths that they will have there."""
     named = workspaces.as_attachments(job.pk, list(uploads))
     for path, content in named.items():
-        job.files.create(path=path, content=content)
+        for part in chunks(content) if size_of(content) else [b""]:
+            job.files.create(path=path, content=part)
     return list(named)
 
 
@@ -121,7 +124,8 @@ def open_session(job: SkillJob, who: Principal) -> None:
     job.session = lifecycle.create(who, options, own_profile=planned["own_profile"], title=title)
     job.planned = None
     job.save(update_fields=["session", "planned"])
-    if files := {each.path: bytes(each.content) for each in job.files.all()}:
+    parts = groupby(job.files.order_by("pk").iterator(4), lambda part: part.path)
+    if files := {path: Spool(bytes(each.content) for each in of_file) for path, of_file in parts}:
         workspaces.put(job.session.pk, files)
         job.files.all().delete()
     index(job, list(job.runs.only("job", "given")))

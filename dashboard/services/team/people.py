@@ -121,6 +121,7 @@ def restore(user_id: int, who: Principal) -> User:
         raise Refused(409, f"{user} does not use single sign-on. Invite them back instead.")
     if User.objects.filter(pk=user.pk, is_active=False).update(is_active=True):
         audit.record(who, "people", f"Let {user} back in, by single sign-on")
+        revocation.announce()
     return user
 
 

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass, field
 
 from django.db import Error as DatabaseError
-from django.db import transaction
 from django.db.models import Q
 
 from dashboard import bus
@@ -34,7 +33,7 @@ class Credential:
 def announce() -> None:
     """Have every process check its credentials. Call it in the change's transaction. A poll covers a lost message."""
     bus.wake(visibility.CHANGES)
-    transaction.on_commit(votes.recount, robust=True)
+    votes.recount_on_commit()
 
 
 def cut_off(key: str, by: Principal) -> None:

@@ -67,7 +67,8 @@ def get(profile_id: int, who: Principal) -> Profile:
 
 
 def names_for(who: Principal) -> list[str]:
-    named_ones = _lasting().defer("login").filter(key__startswith="name:")
+    # SQLite uses the index for a range, and not for a prefix. Most rows are the profiles of single sessions.
+    named_ones = _lasting().defer("login").filter(key__range=("name", "namf"), key__startswith="name:")
     return [each.label for each in named_ones if each.is_open_to(who.key)]
 
 
@@ -78,7 +79,9 @@ def sites_in(profile: Profile) -> list[str]:
 @transaction.atomic
 def load(profile_id: int) -> Login:
     """The login state. It waits for a clearing that is under way, which may not have seen this session."""
-    return dict(Profile.objects.select_for_update(no_key=True).get(pk=profile_id).login)
+    if not (profile := Profile.objects.select_for_update(no_key=True).filter(pk=profile_id).first()):
+        raise Superseded  # it went with its session
+    return dict(profile.login)
 
 
 @transaction.atomic

@@ -4,10 +4,12 @@ import "./attachments.js";
 import "./once.js";
 import "./votes.js";
 import { followAttention } from "./attention.js";
-import { localiseTimes, toast } from "./page.js";
+import { hideToast, localiseTimes, toast } from "./page.js";
 
-function showProblem({ detail: { elt, requestConfig } }, text) {
+function showProblem({ detail: { elt, requestConfig, target } }, text) {
   if (requestConfig.verb === "get") return; // a poll, which tries again by itself
+  for (const flash of document.querySelectorAll("[data-flash]")) flash.remove(); // "Saved" was about an earlier request
+  if (target?.matches("[data-result]")) target.replaceChildren();
   const place = elt.closest("form")?.querySelector(".form-error");
   if (place) Object.assign(place, { textContent: text, hidden: false });
   else toast(text);
@@ -19,8 +21,19 @@ document.addEventListener("htmx:responseError", (event) => {
   showProblem(event, explained ? xhr.responseText : `The server answered ${xhr.status}. Reload the page and try again.`);
 });
 document.addEventListener("htmx:sendError", (event) => showProblem(event, "The server cannot be reached. Try again."));
-document.addEventListener("htmx:beforeRequest", ({ detail: { elt } }) => {
-  elt.closest("form")?.querySelector(".form-error")?.setAttribute("hidden", "");
+document.addEventListener("htmx:beforeRequest", ({ detail: { elt, requestConfig } }) => {
+  const form = elt.closest("form");
+  form?.querySelector(".form-error")?.setAttribute("hidden", "");
+  form?.querySelector("[data-result]")?.replaceChildren();
+  if (requestConfig.verb !== "get" && requestConfig.triggeringEvent?.isTrusted) hideToast();
+});
+// A test's result is about the values that were tested, so a change ends the test and clears it.
+document.addEventListener("input", ({ target: { form } }) => {
+  const result = form?.querySelector("[data-result]");
+  if (!result) return;
+  window.htmx.trigger(form.querySelector(`[hx-target="#${result.id}"]`), "htmx:abort");
+  result.replaceChildren();
+  form.querySelector(".form-error").hidden = true;
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, successful } }) => {
   const { elt, formData } = requestConfig;
@@ -72,6 +85,7 @@ document.addEventListener("keydown", (event) => {
 for (const preset of document.querySelectorAll("[data-preset]")) {
   preset.addEventListener("click", () => {
     for (const name of ["base_url", "main_model", "security_model"]) preset.form[name].value = preset.dataset[name];
+    preset.dispatchEvent(new Event("input", { bubbles: true }));
     document.getElementById("preset-hint").textContent = preset.dataset.hint;
     for (const other of preset.parentNode.children) other.ariaPressed = String(other === preset);
   });

@@ -42,8 +42,15 @@ async function leaveIfSignedOut() {
   if (response?.type === "opaqueredirect") location.reload();
 }
 
+let [title, waiting] = [document.title, 0];
+const showTitle = () => (document.title = waiting ? `(${waiting}) ${title}` : title);
+
+export function renamePage(name) {
+  title = `${name} · Pilothouse`;
+  showTitle();
+}
+
 export function followAttention() {
-  const title = document.title;
   let known = null; // each waiting item's id, with its notification if it has one
 
   keepConnected(() => "/ws/attention", {
@@ -53,7 +60,8 @@ export function followAttention() {
     },
     onMessage({ approvals, items }) {
       document.getElementById("pending-count").textContent = approvals || "";
-      document.title = approvals ? `(${approvals}) ${title}` : title;
+      waiting = approvals;
+      showTitle();
       const tell = known && wanted() && !document.hasFocus();
       const now = new Map(items.map((item) => [item.id, known?.has(item.id) ? known.get(item.id) : tell && notify(item)]));
       for (const [id, notification] of known ?? []) if (notification && !now.has(id)) notification.close();

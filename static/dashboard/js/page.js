@@ -3,11 +3,15 @@
 const TOAST_MS = 6000;
 let toastTimer;
 
+export function hideToast() {
+  document.getElementById("toast")?.setAttribute("hidden", "");
+}
+
 export function toast(text) {
   const place = document.getElementById("toast");
   Object.assign(place, { textContent: text, hidden: false });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (place.hidden = true), TOAST_MS);
+  toastTimer = setTimeout(hideToast, TOAST_MS);
 }
 
 export function localiseTimes(root) {

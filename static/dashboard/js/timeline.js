@@ -1,4 +1,5 @@
 // Shows a session's events. It asks for those after the last one it has, so a reconnect loses and repeats nothing.
+import { renamePage } from "./attention.js";
 import { localiseTimes } from "./page.js";
 import { keepConnected } from "./socket.js";
 
@@ -27,6 +28,7 @@ export function followEvents(sessionId) {
     if (fragment.id === "session-bar") {
       if (fragment.outerHTML === barHtml) return undefined; // a button replaced in mid-click would lose the click
       barHtml = fragment.outerHTML;
+      renamePage(fragment.querySelector("h1").textContent);
     }
     if (existing) existing.replaceWith(fragment);
     else timeline.append(fragment);

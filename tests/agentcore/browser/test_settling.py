@@ -107,3 +107,12 @@ async def test_an_animation_in_a_shadow_tree_is_waited_for(pilot, visit):
         <div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML = "<p hidden>Arrived</p>";
         const panel = host.shadowRoot.firstChild</script>""")
     assert "Arrived" in await pilot("click {Open}", "snapshot")
+
+
+async def test_a_page_keeps_its_own_answer_and_its_own_failure(pilot, show, site):
+    site.pages["/word"] = "lamp"
+    await show("""<script>onunhandledrejection = ({reason}) => say(reason.name)</script>
+        <button id=read onclick="fetch('/word').then(async (it) => say(`${it.bodyUsed} ${await it.text()}`))">1</button>
+        <button id=fail onclick="fetch('/word', {signal: AbortSignal.abort()})">2</button>""")
+    assert "false lamp;" in await pilot("click #read", "snapshot")
+    assert "AbortError;" in await pilot("click #fail", "wait --text AbortError", "snapshot")

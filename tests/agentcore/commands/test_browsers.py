@@ -94,6 +94,7 @@ def display(monkeypatch):
 
 async def works(pilot, site):
     """Returns the user agent that the site saw."""
+    await pilot.session.browser.open()  # a cold start on a busy machine can use up the time limit of a command
     await pilot(f"open {site.page('<form method=post><input name=q><button>Send</button></form>')}")
     await pilot("fill input tea", "click {Send}", "screenshot")
     assert [write.body for write in site.writes] == [b"q=tea"]
@@ -138,7 +139,7 @@ async def test_a_proxy_from_the_environment(make_pilot, site, proxy, no_proxy, p
 
 async def test_connect(debugger_port, make_pool, make_pilot, site):
     pilot = make_pilot("open", browsers=make_pool())
-    refused = await pilot.session.execute(f"connect {debugger_port}", Caller("command"), 30)
+    refused = await pilot.session.commands.execute(f"connect {debugger_port}", Caller("command"), 30)
     assert (refused.exit_code, refused.stderr) == (3, "`connect` needs the admin scope.")
     assert "Could not attach" in await pilot.fails(f"connect {site.server_port}")
     await pilot(f"connect {debugger_port}")

@@ -1,10 +1,13 @@
 import asyncio
 import io
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 from PIL import Image
 
+from agentcore.browser.chromium.pacing import CpuSlots
+from agentcore.live import capture, screencast
 from agentcore.live.viewer import Viewer
 from tests.support.waiting import until
 
@@ -36,6 +39,23 @@ async def test_light_frames_then_a_sharp_one_and_none_twice(pilot, visit, filmed
     assert all(one != following for one, following in pairwise(light))
     assert [picture(frame).format for frame in filmed[-2:]] == ["JPEG", "PNG"]
     assert {picture(frame).size for frame in filmed[-2:]} == {(1280, 900)}
+
+
+async def test_a_resized_picture_that_came_with_the_old_size_is_sent_again(pilot, visit, filmed, monkeypatch):
+    await visit("<body>")
+    tab, is_late = pilot.session.browser.tabs.current, True
+    frame_of = screencast._frame_of
+
+    def with_the_old_size(event, scene):
+        return replace(frame_of(event, scene), width=1280, height=900) if is_late else frame_of(event, scene)
+
+    monkeypatch.setattr(screencast, "_frame_of", with_the_old_size)
+    await tab.page.set_viewport_size({"width": 1000, "height": 700})
+    pilot.session.live_view.admit(Viewer("a"))
+    await until(lambda: filmed and filmed[-1].sharp and picture(filmed[-1]).size == (1000, 700))
+    is_late = False
+    pilot.session.live_view._screencasts._running[tab, False].full._capture.resume()  # the same picture once more
+    assert await until(lambda: (filmed[-1].width, filmed[-1].height) == (1000, 700))
 
 
 async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visit, filmed, monkeypatch):
@@ -91,3 +111,41 @@ async def test_a_focused_field_has_a_steady_caret_and_the_same_markup(pilot, vis
     await pilot("click input")
     assert await pilot("eval getComputedStyle(document.activeElement).caretAnimation") == "manual"
     assert await pilot("get html p") == "<input>"
+
+
+async def test_a_busy_machine_shows_screenshots_until_somebody_takes_over(pilot, visit, filmed, monkeypatch):
+    await visit("<body>")
+    session = pilot.session
+    session.live_view.admit(Viewer("a"))
+    await paint(pilot, filmed, (1, 2, 3))
+    monkeypatch.setattr(capture, "_PAUSE_SECONDS", 600)
+    monkeypatch.setattr(CpuSlots, "are_short", True)
+    tab = session.browser.tabs.current
+    assert await session.gate_state.screenshots.take(tab) == filmed[-1].image
+    shown = len(filmed)
+    await tab.page.evaluate("document.body.style.background = 'rgb(200, 0, 0)'")
+    second = await session.gate_state.screenshots.take(tab)
+    assert {frame.image for frame in filmed[shown:]} == {second}
+
+    await tab.page.evaluate("document.body.style.background = 'rgb(0, 0, 200)'")
+    await session.live_view.hand_to("Ann")
+    await until(lambda: filmed[-1].sharp and picture(filmed[-1]).getpixel((9, 9))[:3] == (0, 0, 200))
+
+
+async def test_frames_are_reduced_only_for_viewers_that_take_changes_and_never_at_rest(pilot, visit, filmed):
+    await visit("<p id=n></p><script>const timer = setInterval(() => (n.textContent = performance.now()), 20)</script>")
+    live_view, viewer = pilot.session.live_view, Viewer("a", takes_changes=True)
+
+    def width_when_asked():
+        live_view.note_much_motion(viewer)
+        return filmed and picture(filmed[-1]).width
+
+    live_view.admit(viewer)
+    await until(lambda: width_when_asked() == 1024)
+    live_view.admit(other := Viewer("b"))
+    await until(lambda: width_when_asked() == 1280)
+    live_view.dismiss(other)
+    await until(lambda: width_when_asked() == 1024)
+    await pilot("eval clearInterval(timer)")
+    await until(lambda: filmed[-1].sharp)
+    assert [picture(frame).width for frame in filmed[-2:]] == [1280, 1280]

@@ -67,11 +67,15 @@ async def test_a_picture_that_is_being_taken_does_not_undo_the_end_of_a_zoom(pil
 
 async def test_a_picture_that_never_comes_does_not_keep_the_zoom(pilot, visit, monkeypatch):
     await visit("<p>Hi")
-    monkeypatch.setattr("agentcore.live.sizing._CAPTURE_SECONDS", 0.01)
+    monkeypatch.setattr("agentcore.browser.capture.pictures._CAPTURE_SECONDS", 0.01)
     tab, sizing = pilot.session.browser.tabs.current, Sizing(Config())
     sizing.wanted = Fit(type="fit", zoom=1.25)
     await sizing.apply(tab)
-    tab.captures.add(asyncio.Future())
+    with monkeypatch.context() as patch:
+        patch.setattr("agentcore.browser.capture.pictures.send_after_commit", lambda *_: asyncio.Event().wait())
+        tab.in_background(screenshot(tab, {}))
+        await asyncio.sleep(0)
+    assert tab.captures
     await sizing.restore()
     await until(lambda: tab.page.evaluate("innerWidth === 1280 && devicePixelRatio === 1"))
 
@@ -84,3 +88,34 @@ async def test_card_details_typed_by_hand_leave_no_picture(pilot, visit):
     await pilot.session.live_view.hand_back()
     assert not pilot.host.of_type("step")[-1].picture
     assert await pilot.session.gate_state.screenshots.secret_boxes(pilot.session.browser.tabs.current)
+
+
+async def test_the_agent_is_not_told_that_it_did_what_the_operator_did(pilot, site):
+    site.page("<p>Theirs", "/theirs")
+    url, view = site.page("<a style=position:fixed;inset:0 target=_blank href=/theirs>Go</a>"), pilot.session.live_view
+    await pilot.task("Look.", act("navigate", url=url), act("done", output="."))
+    await view.hand_to("Ann")
+    for event in ("down", "up"):
+        await view.takeover.send(Mouse(type="mouse", event=event, x=20, y=20))
+    await until(lambda: len(pilot.session.browser.tabs.all) == 2)
+    await view.hand_back()
+    await pilot.task("Go on.", act("get_tabs"), act("done", output="."))
+    hand_back, listing, _ = pilot.host.of_type("step")[-3:]
+    assert hand_back.result == "By hand: clicked the page, opened a tab."
+    assert "Ann had the controls, and left tab 1 as the current one." in pilot.host.prompts[-2].user
+    assert "opened" not in listing.result
+
+
+async def test_what_the_operator_changed_is_not_the_effect_of_the_last_action(pilot, site):
+    view, wait = pilot.session.live_view, act("done", output=".")
+
+    async def take_over(event):
+        if event.type == "step" and event.step == 1:
+            await view.hand_to("Ann")
+
+    pilot.session.log.listeners.append(take_over)
+    await pilot.start("Look.", act("navigate", url=site.page("<p>Mine")), wait)
+    await until(lambda: view.takeover)
+    await view.hand_back()
+    await pilot.finished()
+    assert "your last action changed" not in pilot.host.prompts[-1].user

@@ -153,3 +153,14 @@ async def test_a_step_keeps_its_evidence(pilot, site):
     await pilot("eval o.textContent = 'By command'", "get title")
     later = await until(lambda: pilot.host.amendments.get(4))
     assert (later["changed"], pilot.host.of_type("step")[3].targets) == (["- Opened", "+ By command"], [])
+
+
+async def test_a_target_is_found_although_its_row_contains_this_runs_password(pilot, site):
+    rows = "".join(
+        f"<tr><td>Order {number}<td><button onclick=\"fetch('/effect?{number}')\">Show</button>"
+        for number in (971234, 800000)
+    )
+    url = site.page(f"<input id=pin type=password aria-label=PIN><table>{rows}</table>")
+    skill = await pilot.learn(f"open {url}", "fill #pin plum-Orbit", "click 'tr:first-child button'")
+    run = await pilot.replay(skill, {"pin": "71234"})  # too large to be the site's port
+    assert (run.error, [each.path for each in site.effects]) == ("", ["/effect?971234"] * 2)

@@ -48,6 +48,6 @@ async def test_what_is_done_by_hand_becomes_steps(pilot, site):
     ]
     assert [each.default for each in skill.parameters] == [None, None, "L", "Ada"]
     assert [word for word in ("42424242", "by-hand", "plum-Orbit") if word in str(pilot.host.events)] == []
-    run = await pilot.replay(skill, {"card_number": "4000", "password": "other", "name": "Bo"})
+    run = await pilot.replay(skill, {"card_number": "4000056655665556", "password": "other", "name": "Bo"})
     assert (run.error, run.progress.outputs, len(site.effects)) == ("", {"number": "4711"}, 2)
     assert await pilot("get url") == f"{site.url}/done?name=Bo&gift=on&size=L"

@@ -7,7 +7,9 @@ from django.core.files.base import ContentFile
 from django.db import OperationalError, connection, transaction
 
 from dashboard.backends.attempt import Attempt
+from dashboard.backends.errors import Busy
 from dashboard.backends.storage import DatabaseStorage
+from dashboard.lib import outages
 from dashboard.models import Price
 
 
@@ -59,3 +61,16 @@ def test_only_work_that_left_no_trace_is_repeated(transactional_db, steps, may_r
     with contextlib.suppress(OperationalError):
         attempt.run(lambda: [step() for step in steps])
     assert attempt.left_no_trace == may_repeat
+
+
+@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}])
+@pytest.mark.parametrize(("error", "status", "retry"), [(Busy, 503, "5"), (OperationalError, 500, None)])
+def test_a_page_that_gets_no_connection_says_to_try_again(admin_client, headers, error, status, retry):
+    def fail(*_):
+        raise error
+
+    admin_client.raise_request_exception = False
+    with connection.execute_wrapper(fail):  # the first query is the middleware's, for the sign-in
+        response = admin_client.get("/", headers=headers)
+    assert (response.status_code, response.get("Retry-After")) == (status, retry)
+    assert (outages.BUSY in response.text) == bool(retry)

@@ -212,3 +212,16 @@ def test_text_stays_text_in_the_page_and_in_a_spreadsheet(admin_client):
     for column in ("actor", "summary", "answer"):
         assert [row[column] for row in rows] == [*(f"'{each}" for each in formulas), 'Заказ, "лампа"\nи 灯', "<script>"]
     assert "<script>" not in admin_client.get("/audit").text
+
+
+def test_filters_mind_the_case_of_no_script(db):
+    audit.record("Ёлка (Çağ)", "approval", "Заказ: Größe ΟΔΟΣ", approvers="İpek Öz")
+    for name, text, count in [
+        ("actor", "ёЛКА (çAĞ", 1),
+        ("actor", "ёлка .çağ", 0),
+        ("actor", "öZ", 1),
+        ("approver", "ipek öz", 1),
+        ("approver", "öz", 0),
+        ("q", "ЗАКАЗ GRÖßE οδος", 1),
+    ]:
+        assert audit.matching(audit.Filters(**{name: text})).count() == count, text

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from agentcore.errors import Superseded
 from agentcore.skills.definition import Definition
 from agentcore.skills.host import Options as ReplayOptions
 from dashboard.access import person
@@ -157,3 +158,10 @@ def test_private_sessions_stay_private_whoever_renames_or_deletes_their_profile(
         lifecycle.create(owner, Options(profile=name), own_profile=False)
     assert not who.visible(Session.objects.all())
     assert not editing.visible_to(who)
+
+
+def test_a_browser_does_not_open_for_a_sandbox_that_was_deleted(who):
+    session = lifecycle.create(who, Options(), own_profile=False)
+    leases.erase(session.pk)
+    with pytest.raises(Superseded):
+        profiles.load(session.profile_id)

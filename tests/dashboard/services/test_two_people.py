@@ -95,6 +95,16 @@ def test_two_people_approve_and_each_vote_is_on_record(card, team, session):
     assert [each.actor for each in recorded] == ["bob", "cat"]
 
 
+def test_a_card_that_is_withdrawn_between_the_votes_says_why_to_the_second_and_on_record(card, team, client_of):
+    answer(asked := card(), team.bob)
+    card()
+    approvals.close_pending(Approval.objects.all(), "withdrawn", "", "The server stopped.")
+    late = client_of(User.objects.get(username="cat")).post(f"/approvals/{asked}", {"decision": "approve"})
+    assert (late.status_code, late.text) == (409, "This approval is already withdrawn. The server stopped.")
+    denial = AuditEntry.objects.get(kind="denial")
+    assert (denial.approval_id, denial.code, denial.answer) == (asked, "withdrawn", "The server stopped.")
+
+
 def test_a_token_is_its_maker_and_a_built_in_one_is_nobody(card, who, team, token):
     asked, robot = card(TWO), token("approve")
     assert [refusal(asked, each) for each in (principals.API_TOKEN, principals.TERMINAL)] == [403, 403]
@@ -296,6 +306,23 @@ def test_a_session_without_votes_makes_no_query_for_them(session, who, django_as
     grants.grant_read(PAY, None, who)
     with django_assert_num_queries(2):
         grants.for_session(session.pk, [SHOP])
+
+
+def test_the_card_is_drawn_again_for_a_new_guest_and_for_a_new_owner_of_its_schedule(
+    card, who, team, session, django_capture_on_commit_callbacks
+):
+    versions.add_version("pay", Definition(steps=[{"action": {"tool": "go_back"}}]))
+    versions.release("pay", 1, who)
+    schedule = editing.create(team.bob, editing.Changes(cron="0 7 * * *", skill="pay"))
+    Session.objects.update(schedule=schedule)
+    card()
+    for change, awaited in (
+        (lambda: permissions.admit(session.pk, team.cat), ["dan"]),
+        (lambda: editing.change(schedule.pk, who, editing.Changes(skill="pay")), ["bob", "dan"]),
+    ):
+        with django_capture_on_commit_callbacks(execute=True):
+            change()
+        assert session.events.filter(type="vote").order_by("seq").last().data["awaited"] == awaited
 
 
 def test_whoever_runs_a_schedule_now_is_an_author(who, team):

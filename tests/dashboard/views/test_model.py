@@ -10,7 +10,7 @@ from agentcore.events import Step, Usage
 from agentcore.llm.prices import list_price
 from agentcore.llm.servers import ModelSpec
 from dashboard.config import load_config
-from dashboard.presenters import documents
+from dashboard.presenters.whole_trace import WholeTrace
 from dashboard.services.notifications import metrics
 from dashboard.services.records import log
 from dashboard.services.setup import model_choice, prices
@@ -104,7 +104,9 @@ def test_cache_writes_and_the_security_models_tokens_show_wherever_tokens_do(adm
         assert total in words_of(admin_client.get(path)), path
     assert "900 tokens in (0 cached, 250 written to the cache)" in words_of(admin_client.get(f"{trace}/1"))
     assert "security model: 100 tokens in (0 cached), 20 out · $0.50" in words_of(admin_client.get(f"{trace}/2"))
-    assert documents.trace(session)["usage"].items() >= {"cache_write_tokens": 250, "security_tokens": 120}.items()
+    assert (
+        WholeTrace(session).document()["usage"].items() >= {"cache_write_tokens": 250, "security_tokens": 120}.items()
+    )
     risen = {key: value - before.get(key, 0) for key, value in counted().items()}
     assert risen["pilothouse_model_tokens_total", "cache_write"] == 250
     assert risen["pilothouse_security_model_tokens_total", "input"] == 100

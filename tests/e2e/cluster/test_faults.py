@@ -4,10 +4,13 @@ import asyncio
 import contextlib
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
+from django.db.utils import ConnectionHandler
 
+from dashboard.backends.errors import Busy
 from dashboard.backends.postgres import database_settings
 from dashboard.lib import outages
 from tests.support import processes
@@ -77,6 +80,26 @@ def test_a_process_that_falls_silent_in_a_transaction_loses_its_locks(cluster):
         with pytest.raises(psycopg.Error) as caught:
             frozen.execute("SELECT 1")
     assert outages.explain(caught.value) == outages.DATABASE_AWAY
+
+
+def test_a_request_waits_its_turn_while_every_connection_is_in_use(cluster, django_db_blocker, monkeypatch):
+    settings = database_settings(cluster.postgres.url, 5)
+    settings["OPTIONS"]["pool"] = {"min_size": 1, "max_size": 1, "timeout": 0.05}
+    database = ConnectionHandler({"default": {}, "busy": settings})["busy"]
+    pool = database.pool
+    with django_db_blocker.unblock(), pool, ThreadPoolExecutor(1) as thread:
+        taken = pool.getconn(60)
+        with monkeypatch.context() as patch:
+            patch.setattr("dashboard.backends.postgres.base._TURN_SECONDS", 0)
+            with pytest.raises(Busy):
+                database.connect()
+        waiting = thread.submit(database.get_new_connection, {})
+        while pool.get_stats()["requests_errors"] < 3 and not waiting.done():  # the pool gives up twice more
+            wait([waiting], 0.01)
+        pool.putconn(taken)
+        assert waiting.result() is taken
+        pool.putconn(taken)
+    database.close_pool()
 
 
 @pytest.mark.parametrize("moment", ["thinking", "asking"])

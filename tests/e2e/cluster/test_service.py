@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import signal
 
@@ -96,7 +97,8 @@ async def test_files_reach_every_process_and_outlast_the_worker_that_had_them(cl
 
     worker = cluster.worker_of(sandbox.id)
     await one.call("DELETE", f"/v1/chat/{sandbox.id}")
-    await until(lambda: not list(worker.folder.rglob("report.csv")))
+    # Unlike `rglob`, `walk` bears with a folder that is deleted under it.
+    await until(lambda: not any("report.csv" in files for _, _, files in os.walk(worker.folder)))
     assert await sandbox(f"open {url}", "upload input downloads/report.csv", read) == "a,b"
     await other.call("DELETE", sandbox.path)
     assert not cluster.postgres.query(

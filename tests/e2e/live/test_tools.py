@@ -1,3 +1,4 @@
+import re
 import threading
 
 from playwright.async_api import expect
@@ -33,6 +34,19 @@ async def test_find_in_page(operator, remote, page):
     await page.get_by_label("Find in page").fill("(thimble")
     await expect(page.locator("#found")).to_have_text("0 / 0")
     await expect(page.locator("#matches rect")).to_have_count(0)
+    await operator.go(remote.site.url + "/inner")
+    await expect(page.locator("#found")).to_have_text("")
+
+
+async def test_the_window_takes_a_sessions_new_title(operator, page):
+    await expect(page).to_have_title(re.compile("Sandbox"))
+    await page.locator("#teach").click()
+    await expect(page).to_have_title(re.compile("Teaching by admin"))
+
+
+async def test_a_phone_shows_the_message_field_without_scrolling(operator, page):
+    await page.set_viewport_size({"width": 390, "height": 844})
+    await expect(page.get_by_role("button", name="Send", exact=True)).to_be_in_viewport(ratio=1)
 
 
 async def test_the_inspector_visits_and_downloads(operator, remote, page, site):

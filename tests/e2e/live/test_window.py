@@ -4,6 +4,7 @@ import threading
 
 from playwright.async_api import expect
 
+from tests.support.changes import split
 from tests.support.waiting import until
 
 # No JPEG keeps a pattern of single pixels in two colours.
@@ -60,6 +61,39 @@ async def test_the_picture_is_exact_and_the_page_follows_the_panel(operator, rem
     await remote.has("innerWidth", 1440)
 
 
+async def test_a_scrolled_picture_is_the_page_before_the_lossless_one_comes(page, server, site):
+    """Each stripe has its own grey, and a mark that keeps changing keeps the lossless picture away."""
+    stripes = """<body style=margin:0><p id=mark style=position:fixed;right:40px></p><script>
+      for (let n = 0; n < 80; n++) document.write(`<div style="height:40px;padding-left:60px;overflow:hidden;
+        background:rgb(${Array(3).fill(n * 67 % 200 + 55)})">${`Stripe ${n * n}, `.repeat(30)}</div>`);
+      setInterval(() => mark.textContent = Date.now(), 50);
+    </script>"""
+    shows = """(top) => {
+      const pen = document.getElementById("screen").getContext("2d");
+      return Array.from({ length: 20 }, (_, row) => Math.ceil(top / 40) + row).every((n) =>
+        Math.abs(pen.getImageData(20, n * 40 + 20 - top, 1, 1).data[0] - (n * 67 % 200 + 55)) < 16);
+    }"""
+    sandbox, headers = await server.sandbox(policy="open"), []
+
+    def note(frame):
+        if isinstance(frame, bytes):
+            headers.append(split(frame)[0])
+
+    async def has_moved():
+        top = int(await sandbox("eval scrollTo(0, (scrollY + 53) % 2000); scrollY"))
+        await page.wait_for_function(shows, arg=top)
+        return any(header.get("changes", {}).get("moved") for header in headers)
+
+    page.on("websocket", lambda socket: socket.on("framereceived", note))
+    try:
+        await sandbox(f"open {site.page(stripes)}")
+        await page.goto(f"{server.url}/sessions/{sandbox.id}")
+        await page.wait_for_function(shows, arg=0)
+        await until(has_moved, 30)
+    finally:
+        await server.call("DELETE", sandbox.path)
+
+
 async def test_the_panel_opens_a_browser_and_folds_to_a_sign(operator, page, sandbox, site):
     await page.get_by_role("button", name="Hide the browser").click()
     await page.get_by_role("button", name="Browser closed").click()
@@ -113,7 +147,8 @@ async def test_the_address_bar(operator, remote, page, site, server, sandbox):
     await page.goto(f"{server.url}/settings/browser")
     await page.get_by_label("Search engine").fill(f"{site.url}/search?q=%s")
     await page.get_by_role("button", name="Save").click()
-    await expect(page.get_by_text("Saved.")).to_be_visible()
+    await expect(page.get_by_text("Saved. Sessions")).to_be_visible()
+    await page.wait_for_load_state()
     await page.goto(f"{server.url}/sessions/{sandbox.id}")
 
     remote.page("<p>One")
@@ -167,3 +202,13 @@ async def test_the_split_and_a_browsers_keys(operator, remote, page):
     await expect(tabs).to_have_count(2)
     await stage.press("Alt+w")
     await expect(tabs).to_have_count(1)
+
+
+async def test_finishing_a_demonstration_hands_the_controls_back(operator, remote, page, sandbox):
+    await page.get_by_role("button", name="Teach").click()
+    await expect(page.get_by_text("is teaching")).to_be_visible()
+    await operator.go(remote.page("<p>One"))
+    await expect(page.locator("#place")).to_contain_text("› Page")
+    await page.get_by_role("button", name="Finish teaching").click()
+    await expect(page.get_by_role("button", name="Save the draft")).to_be_visible()
+    assert (await sandbox.run("get url", timeout_seconds=20))["exit_code"] == 0  # a window that leaves keeps them 30 s

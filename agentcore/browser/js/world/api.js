@@ -3,7 +3,7 @@ import { annotationCalls } from "./annotations.js";
 import { choiceCalls } from "./choices.js";
 import { coverCalls, sweepSecrets } from "./covers.js";
 import { candidates, sightOf, visibleLines } from "./descriptors.js";
-import { Refusal, closedRoots, countNodes, elementOf, heldElement } from "./dom.js";
+import { Refusal, closedRoots, elementOf, heldElement } from "./dom.js";
 import { editingCalls } from "./editing.js";
 import { editCalls } from "./edits.js";
 import { extractCalls } from "./extract.js";
@@ -13,12 +13,14 @@ import { findCalls } from "./find_in_page.js";
 import { formStateCalls } from "./form_state.js";
 import { atFocus, atPoint, byQuery, byRef, childFrames, countMatches, linkedOrigins } from "./locate.js";
 import { refBoxes, seenThroughFrame } from "./marks.js";
+import { countNodes } from "./node_count.js";
 import { objectionCalls } from "./objections.js";
+import { notePictured } from "./pictured.js";
 import { aim, aimIfReady, endGuard, frameOrigin, guardPress, throughFrame, wasHovered } from "./pointer.js";
 import { snapshot } from "./render.js";
 import { forgetReading } from "./scan_cache.js";
 import { scrollCalls } from "./scrolling.js";
-import { begin, lastFrame, quiet } from "./settle.js";
+import { begin, lastFrame, quiet, reactionToInput, takeSettled } from "./settle.js";
 import { takeoverCalls } from "./takeover.js";
 import { listenToLesson } from "./teaching.js";
 import { uploadCalls } from "./uploads.js";
@@ -36,13 +38,22 @@ const CALLS = {
   ...coverCalls, ...formStateCalls, ...objectionCalls, ...scrollCalls, ...takeoverCalls, ...uploadCalls,
   aim, atFocus, atPoint, begin, byQuery, byRef, candidates, childFrames, countMatches, countNodes,
   describe, frameOrigin, guardPress, inspect, linkedOrigins, listenToLesson, quiet, refBoxes, seenThroughFrame,
-  snapshot, throughFrame, visibleLines, wasHovered,
+  snapshot, throughFrame, wasHovered,
   sightOf: (handle, salt, act) => sightOf(elementOf(handle), salt, act),
-  // These combine two calls, since a round trip costs more than the work.
+  // These combine calls, since a round trip costs more than the work.
   aimByRef: (salt, ref) => byRef(salt, ref).map((found) => ({ ...found, spot: aimIfReady(found.handle) })),
-  endPress(next, ...given) {
+  async endPress(next, ...given) {
     const missed = endGuard();
+    if (!missed && !next && window === top) await reactionToInput();
     return { missed, value: next && !missed ? CALLS[next](...given) : null };
+  },
+  afterPicture() {
+    notePictured();
+    return visibleLines();
+  },
+  beginWith(next, ...given) {
+    begin();
+    return CALLS[next](...given);
   },
   title: () => document.title,
   isBlank: () => (document.body?.innerText.trim().length ?? 0) < FEWEST_CHARACTERS,
@@ -60,7 +71,8 @@ export const api = {
     try {
       if (NEEDS_LATEST_FRAME.has(name)) await lastFrame();
       sweepSecrets();
-      return JSON.stringify({ value: await CALLS[name](...JSON.parse(json)) }, wellFormed);
+      const value = await CALLS[name](...JSON.parse(json));
+      return JSON.stringify({ value, settled: takeSettled() }, wellFormed);
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof DOMException)) throw error;
       return JSON.stringify({ refusal: error.message, code: error.code }, wellFormed);

@@ -2,13 +2,13 @@
 import { readableText } from "./concealed.js";
 import { cssText } from "./css_text.js";
 import { isFrame, squeeze } from "./dom.js";
+import { hasIconsForWords } from "./icon_fonts.js";
 import { childrenOf } from "./names.js";
 import { CHECKABLE, controlRole, isChecked, isField } from "./roles.js";
 import { shownValue } from "./values.js";
 import { isHiddenByGeometry } from "./visibility.js";
 
 const NO_CELL_TEXT = new Set(["script", "style", "template", "noscript", "title", "desc"]);
-const ICON_FONT = /material (icons|symbols)/i;
 const BREAK = "\u0000";
 const UNREADABLE = /[\p{Co}\u200b]/gu;
 const SORT_ARROWS = /[▲▼△▽▴▾↑↓⇅↕]/g;
@@ -42,7 +42,7 @@ function textOfPart(element, found, withFields) {
   const style = getComputedStyle(element);
   const isTickBox = CHECKABLE.has(controlRole(element)) && style.display !== "none";
   if (isTickBox) found.tick ??= isChecked(element) ? "yes" : "no";
-  if (!isShownInCell(element, style) || ICON_FONT.test(style.fontFamily)) return "";
+  if (!isShownInCell(element, style) || hasIconsForWords(style)) return "";
   if (isField(element)) {
     return withFields && !CHECKABLE.has(element.type) ? ` ${shownValue(element).replaceAll("\n", BREAK)} ` : "";
   }

@@ -4,6 +4,7 @@ import { touched } from "./facts.js";
 import { announce, focus } from "./fields.js";
 import { listClosingCalls } from "./list_closing.js";
 import { AN_OPENER, scriptedListCalls } from "./scripted_lists.js";
+import { reactionToInput } from "./settle.js";
 import { isConcealed, spotsOn } from "./surfaces.js";
 
 function nativeOptions(handle) {
@@ -12,6 +13,13 @@ function nativeOptions(handle) {
     label: squeeze(option.label), value: option.value, selected: option.selected,
     disabled: option.matches(":disabled") || (option.hidden && !option.selected),
   }));
+}
+
+// The options as a key has just left them. The page's reaction is awaited in the same call.
+async function optionsAfterKey(handle) {
+  const options = nativeOptions(handle);
+  if (window === top) await reactionToInput();
+  return options;
 }
 
 // Refuses a select that a person could not reach. It is operated without the mouse, so no hit test would notice.
@@ -70,5 +78,5 @@ const suggestions = (handle) =>
   }));
 
 export const choiceCalls = {
-  nativeList, nativeOptions, selectBeside, selectDirectly, suggestions, ...listClosingCalls, ...scriptedListCalls,
+  nativeList, nativeOptions, optionsAfterKey, selectBeside, selectDirectly, suggestions, ...listClosingCalls, ...scriptedListCalls,
 };

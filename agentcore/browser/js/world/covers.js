@@ -60,6 +60,8 @@ function isTellingText(text) {
   return toCover.codes.some((code) => compact.includes(code));
 }
 
+export const tellsSecret = (text) => toCover !== null && isTellingText(text);
+
 function readParts() {
   const roots = allRoots();
   for (const root of roots) changesToCover.observe(root, COVERED_CHANGES);

@@ -1,7 +1,7 @@
 // Reads the text that a style sheet puts before or after an element.
 import { counterValue } from "./css_counters.js";
+import { hasIcons } from "./icon_fonts.js";
 
-const GLYPH_FONT = /icon|awesome|symbols|glyph|dings|fontello|icomoon/i;
 const CSS_STRING = /url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|counter\(([\w-]+)\)|\//g;
 
 const unescapeCss = (text) =>
@@ -25,7 +25,7 @@ export function cssText(element, part) {
   if (!content.includes('"') || style.display === "none" || style.visibility !== "visible" || style.opacity < 0.05) return "";
   if (Number.parseFloat(style.fontSize) < 2 || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
   const [drawn, alternative] = stringsOfContent(content, (name) => counterValue(element, part, name));
-  const text = alternative || (GLYPH_FONT.test(style.fontFamily) ? "" : drawn.replace(/\p{Co}/gu, ""));
+  const text = alternative || (hasIcons(style) ? "" : drawn.replace(/\p{Co}/gu, ""));
   const standsApart = alternative || style.display !== "inline" || style.marginLeft !== "0px" || style.marginRight !== "0px";
   return text && standsApart ? ` ${text} ` : text;
 }

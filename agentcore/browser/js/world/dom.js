@@ -1,5 +1,4 @@
 // DOM helpers that follow the rendered tree, through open and closed shadow roots and their slots.
-import { addAliases } from "./aliases.js";
 
 // A failure whose message is meant for the caller. Python branches on `code`: see World.call.
 export class Refusal extends Error {
@@ -106,22 +105,4 @@ export function elementOf(handle) {
   const element = heldElement(handle);
   if (!element?.isConnected) throw new Refusal("The element left the document.", "gone");
   return element;
-}
-
-// Counts what DevTools finds in a search for "<". If DevTools finds more, the page has closed shadow roots.
-export function countNodes(page = document, roots = allRoots(page)) {
-  const marked = "count(.//text()[contains(., '<')] | .//comment()[contains(., '<')])";
-  let count = 0;
-  for (const root of roots) {
-    count += root.querySelectorAll("*").length;
-    for (const top of root === page ? page.children : root.childNodes) {
-      if (top.nodeType === Node.ELEMENT_NODE) count += page.evaluate(marked, top, null, 1).numberValue;
-      else if (top.data.includes("<")) count += 1;
-    }
-    for (const frame of root.querySelectorAll("iframe, frame, object")) {
-      addAliases(frame.contentDocument?.defaultView);
-      if (frame.contentDocument) count += countNodes(frame.contentDocument);
-    }
-  }
-  return count;
 }

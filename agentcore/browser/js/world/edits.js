@@ -123,5 +123,5 @@ function sendersOf(call) {
 
 export const editCalls = {
   forgetEdits, listEdits,
-  sendingState: (call) => ({ edits: listEdits(true), timers: sendersOf(call) }),
+  sendingState: (call) => ({ edits: listEdits(true), clockMs: Date.now(), timers: sendersOf(call) }),
 };

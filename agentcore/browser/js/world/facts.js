@@ -7,6 +7,7 @@ import { clip, closest, elementOf, isVisible, shadowOf, squeeze } from "./dom.js
 import { asEdit, listEdits } from "./edits.js";
 import { noteTarget } from "./form_state.js";
 import { contentOf, nameOf } from "./names.js";
+import { isAsPictured } from "./pictured.js";
 import { CHECKABLE, anyRole, controlRole, fieldKind, isChecked, isDisabled, isField, isMasked } from "./roles.js";
 import { isMixed } from "./roles.js";
 import { acceptsText, isReadOnly, shownValue, valueOf } from "./values.js";
@@ -105,6 +106,7 @@ export function factsOf(target, withSubmitter = false) {
     record: recordName(element),
     room_around: roomAround(element, holder),
     box: boxOf(element.getBoundingClientRect()),
+    as_pictured: isAsPictured(),
     just_scrolled: performance.now() - scrolledAt < JUST_NOW_MS,
   };
 }

@@ -6,7 +6,7 @@ import { allRoots, isVisible, parentOf, queryAll, shadowOf } from "./dom.js";
 import { touched } from "./facts.js";
 import { PICKERS, fieldKind, isChecked, isField, takesText } from "./roles.js";
 import { codeAround } from "./secret_places.js";
-import { reaction, watchEntry } from "./settle.js";
+import { reaction, reactionToInput, watchEntry } from "./settle.js";
 import { acceptsText, valueOf } from "./values.js";
 
 const KINDS = {
@@ -96,7 +96,7 @@ function selectBox(isFirst) {
 
 // The field's value after typing. A row of one-character boxes, as for a code, is read as one field.
 async function readBack(handle, wait) {
-  if (wait) await reaction();
+  if (wait) await reactionToInput();
   const field = fieldOrCopy(handle);
   watchEntry(field);
   if (holdsCode(field)) return codeAround(field, queryAll("input"));

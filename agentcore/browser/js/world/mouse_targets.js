@@ -1,4 +1,6 @@
 // What js/listeners.js reports about each node's mouse listeners, and what their code shows.
+import { closest, shadowOf } from "./dom.js";
+
 const PRESS_TYPES = new Set(["click", "dblclick", "contextmenu", "mousedown", "pointerdown"]);
 const HOVER_TYPES = new Set(["mouseenter", "mouseover"]);
 const MOST_SOURCES = 500;
@@ -84,4 +86,15 @@ export function askForListeners(root) {
   if (root === document || !askedRoots.has(root)) asked.addEventListener("pilothouse:listens", hearListener, true);
   askedRoots.add(root);
   asked.dispatchEvent(new Event("pilothouse:listeners"));
+}
+
+const isUnheard = (element) =>
+  !closest(element, shadowOf) && !element.dispatchEvent(new Event("pilothouse:unheard", { bubbles: true, cancelable: true }));
+
+// Whether a click and a key would do nothing in a field but focus it: nothing listens, and nothing would close.
+export function needsOnlyFocus(field) {
+  if (window !== top || !field.matches("input, textarea") || !isUnheard(field)) return false;
+  if (document.querySelector(":popover-open, dialog[closedby]")) return false;
+  const hovered = [...document.querySelectorAll(":hover:not(html)")].at(-1);
+  return !hovered || hovered.contains(field) || (hovered.form === field.form && hovered.matches("input, textarea") && isUnheard(hovered));
 }

@@ -5,6 +5,7 @@ import { aimEdit } from "./edits.js";
 import { boxOf, factsOf, operated, touched } from "./facts.js";
 import { ownLayer } from "./layers.js";
 import { contentOrigin } from "./locate.js";
+import { needsOnlyFocus } from "./mouse_targets.js";
 import { authoredName, nameOf } from "./names.js";
 import { anyRole, controlRole, isChecked, isDisabled, takesText } from "./roles.js";
 import { begin, movingAnimations, nextFrame } from "./settle.js";
@@ -186,7 +187,7 @@ function aimed(element, { x, y, hit, surface, layer }, scrolled) {
   aimEdit(operated(element));
   const facts = { ...(layer ? factsThrough(layer, hit, element) : factsOf(hit)), box: boxOf(surface.getBoundingClientRect()) };
   facts.just_scrolled ||= scrolled;
-  return { x, y, scrolled, facts, layer: layer ? hold(layer) : 0 };
+  return { x, y, scrolled, facts, layer: layer ? hold(layer) : 0, unheard: !layer && hit === element && needsOnlyFocus(element) };
 }
 
 // Aims at once if the target is in view and at rest, which saves a round trip. Otherwise null.

@@ -1,8 +1,9 @@
 // Turns a scan into the text of a snapshot.
 import { isCurrentControl, isCurrentText } from "./current.js";
-import { clip, contains, countNodes, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
+import { clip, contains, elementAt, elementOf, focusedElement, hold, squeeze } from "./dom.js";
 import { ownLayer } from "./layers.js";
 import { nameOf } from "./names.js";
+import { countNodes } from "./node_count.js";
 import { remember } from "./refs.js";
 import { Repeats } from "./repeats.js";
 import { CHECKABLE, isField, isMasked, statesOf, takesNameFromContent } from "./roles.js";
@@ -148,6 +149,6 @@ export function snapshot(salt, options) {
     modal: modal && quote(clip(nameOf(modal), 80)),
     scroll: document.scrollingElement ? scrollState(document.scrollingElement).join(", ") : "",
     frames,
-    nodes: countNodes(document, refs.scan.roots),
+    nodes: countNodes(document, refs.scan.roots, true),
   };
 }

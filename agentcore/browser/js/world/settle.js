@@ -74,22 +74,48 @@ export function begin() {
 // Nodes that were seen changing in every frame, such as tickers. Waiting for them would never end.
 const alwaysChanging = new WeakSet();
 
-async function redrawsEnd(deadline, wait) {
-  let changed = new Set();
-  const note = (records) => records.forEach(({ target }) => alwaysChanging.has(target) || changed.add(target));
-  const observer = new MutationObserver(note);
+// The nodes that changed or scrolled during the wait.
+async function changesDuring(wait) {
+  const changed = new Set();
+  const note = ({ target }) => alwaysChanging.has(target) || changed.add(target);
+  const observer = new MutationObserver((records) => records.forEach(note));
   observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
-  const onScroll = ({ target }) => note([{ target }]);
-  addEventListener("scroll", onScroll, true);
-  const end = performance.now() + LONGEST_REDRAW_MS;
-  do {
-    changed = new Set();
-    await wait();
-    wait = nextFrame;
-  } while (changed.size && performance.now() < Math.min(end, deadline));
-  if (performance.now() >= end) changed.forEach((node) => alwaysChanging.add(node));
-  removeEventListener("scroll", onScroll, true);
+  addEventListener("scroll", note, true);
+  await wait();
+  removeEventListener("scroll", note, true);
   observer.disconnect();
+  return changed;
+}
+
+async function redrawsEnd(deadline, firstWait) {
+  const end = performance.now() + LONGEST_REDRAW_MS;
+  let changed = await changesDuring(firstWait);
+  while (changed.size && performance.now() < Math.min(end, deadline)) changed = await changesDuring(nextFrame);
+  if (performance.now() >= end) changed.forEach((node) => alwaysChanging.add(node));
+}
+
+const isBusy = () => !pageSays("idle") || movingAnimations().length > 0;
+
+function happenings() {
+  const modal = redrawn && shownModals().some((each) => !modalsBefore.includes(each));
+  const emptied = Boolean(entry?.isConnected) && entry.value === "";
+  return { redrawn, modal, emptied, download: downloadAsked };
+}
+
+let settled = null;
+
+// Waits for the page to react to input. If that leaves nothing to wait for, the reply says so, which spares `quiet`.
+export async function reactionToInput() {
+  const wasBusy = isBusy();
+  const isStill = (await changesDuring(reaction)).size === 0;
+  const hasEnded = isStill && !wasBusy && !isBusy() && document.readyState === "complete" && !self.closed && !downloadAsked;
+  settled = hasEnded ? happenings() : null;
+}
+
+export function takeSettled() {
+  const taken = settled;
+  settled = null;
+  return taken;
 }
 
 // Checks the timing too, since after a late document.write() the state stays "loading" for good.
@@ -115,15 +141,13 @@ export async function quiet(budgetMs, afterClickOrText, answered) {
   await loadIfSoon();
   readSheetsAhead();
   const deadline = performance.now() + budgetMs;
-  const busy = () => performance.now() < deadline && (!pageSays("idle") || movingAnimations().length > 0);
+  const busy = () => performance.now() < deadline && isBusy();
   do {
     while (busy()) await pause(4);
     await redrawsEnd(deadline, afterClickOrText ? reaction : nextFrame);
   } while (busy());
   if (self.closed) await pause(1000); // the browser is about to close this tab, which ends the call
-  const modal = redrawn && shownModals().some((each) => !modalsBefore.includes(each));
-  const emptied = Boolean(entry?.isConnected) && entry.value === "";
-  const meanwhile = { redrawn, modal, emptied, download: downloadAsked };
+  const meanwhile = happenings();
   downloadAsked = redrawn = false;
   if (meanwhile.emptied) entry = null;
   return meanwhile;

@@ -1,4 +1,4 @@
-// Lists a document's visible text nodes that are not covered, for find in page and annotations.
+// Lists a document's visible text nodes that are not covered, for annotations.
 import { COVER_MARK } from "./concealed.js";
 import { closest } from "./dom.js";
 import { childrenOf } from "./names.js";

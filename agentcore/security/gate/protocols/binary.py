@@ -9,7 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from agentcore.security.gate.protocols.body import Body
+from agentcore.security.gate.protocols.body import MOST_FIELDS, Body, TooLarge
 from agentcore.security.gate.protocols.text import as_text
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -31,6 +31,8 @@ class _Reading:
     def message(self, data: bytes, depth: int) -> dict[str, Any]:
         found: dict[str, list[Any]] = {}
         fields = UnknownFieldSet(Empty.FromString(data))
+        if len(fields) > MOST_FIELDS:
+            raise TooLarge
         for field in (fields[index] for index in range(len(fields))):
             if not isinstance(field.data, int | bytes):
                 raise DecodeError("groups are obsolete, so this is more likely something else")

@@ -1,20 +1,22 @@
 """Turns an HTTP request or a socket message into a call."""
 
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 from agentcore.methods import SAFE_METHODS
 from agentcore.security.gate.calls import DESTRUCTIVE, SOCKET_METHOD, Call, Fields, GraphQL, Names
 from agentcore.security.gate.protocols import binary, text
-from agentcore.security.gate.protocols.body import Body, leaves
+from agentcore.security.gate.protocols.body import LARGEST_PARSED_BODY, MOST_FIELDS, Body, TooLarge, leaves
 from agentcore.security.gate.protocols.envelopes import open_envelope, travels_by_http
 from agentcore.security.gate.protocols.graphql import read_operation
 from agentcore.security.gate.protocols.operations import callback_names, common_names
+from agentcore.security.gate.protocols.outline import without_long_values
 
-LARGEST_PARSED_BODY = 2 * 1024 * 1024
-_DECODERS: tuple[Callable[[bytes, str], Body | None], ...] = (
+_Decoder = Callable[[bytes, str], Body | None]
+_DECODERS: tuple[_Decoder, ...] = (
     text.read_multipart,
     text.read_graphql_source,
     text.read_json,
@@ -28,13 +30,28 @@ _OPERATION_HEADERS = ("soapaction", "x-amz-target", "next-action")
 _WITH_A_FILE = frozenset({"with a file or binary data"})
 
 
+def _decoded(data: bytes, content_type: str, decoders: Iterable[_Decoder]) -> Body | None:
+    if len(data) > LARGEST_PARSED_BODY:
+        raise TooLarge
+    return next(filter(None, (decoder(data, content_type) for decoder in decoders)), None)
+
+
+def _outline(data: bytes, content_type: str) -> Body:
+    """Read what a card can show of a body that is too large: its short values, or else only its size."""
+    body = None
+    if shortened := without_long_values(data, content_type):
+        with contextlib.suppress(TooLarge):
+            body = _decoded(shortened, content_type, (text.read_multipart, text.read_json, text.read_form))
+    return replace(body or Body.hidden(f"{len(data)} bytes"), unreadable=True, too_large=True)
+
+
 def _read_body(data: bytes, content_type: str) -> Body:
     if not data:
         return Body()
-    if len(data) > LARGEST_PARSED_BODY:
-        return Body.hidden(f"{len(data)} bytes")
-    bodies = (decoder(data, content_type) for decoder in _DECODERS)
-    return next(filter(None, bodies), None) or Body.hidden(f"{len(data)} bytes of binary data")
+    try:
+        return _decoded(data, content_type, _DECODERS) or Body.hidden(f"{len(data)} bytes of binary data")
+    except TooLarge:
+        return _outline(data, content_type)
 
 
 def _rule_names(body: Body, data: bytes) -> Names:
@@ -78,6 +95,7 @@ def _call_with(method: str, url: str, query: Fields, body: Body, data: bytes, ou
         members,
         rule_names,
         unreadable=body.unreadable,
+        too_large=body.too_large,
         binary=body.binary,
         graphql=kind,
         document=body.document,
@@ -105,9 +123,12 @@ def read_request(method: str, url: str, headers: dict[str, str], data: bytes, *,
 def read_message(url: str, data: bytes) -> Call:
     too_large = len(data) > LARGEST_PARSED_BODY
     packets = [] if too_large else open_envelope(data, url)
+    packets = packets if len(packets) <= MOST_FIELDS else []
     housekeeping = bool(packets) and all(each.housekeeping for each in packets)
     payloads = [(each.payload, each.name) for each in packets if housekeeping or not each.housekeeping] or [(data, "")]
     calls = [_call_with(SOCKET_METHOD, url, (), _read_body(each, ""), each, frozenset()) for each, _ in payloads]
+    if sum(len(call.body) for call in calls) > MOST_FIELDS:
+        payloads, calls = [(data, "")], [_call_with(SOCKET_METHOD, url, (), _outline(data, ""), data, frozenset())]
     documents = [call.document for call in calls]
     kinds = {call.graphql for call in calls}
     named = zip(calls, payloads, strict=True)
@@ -122,6 +143,7 @@ def read_message(url: str, data: bytes) -> Call:
         housekeeping=housekeeping,
         bare_keepalive=data in (b"2", b"3") and not housekeeping,
         unreadable=not housekeeping and any(call.unreadable for call in calls),
+        too_large=any(call.too_large for call in calls),
         binary=any(call.binary for call in calls),
         graphql="mutation" if "mutation" in kinds else "query" if kinds == {"query"} else "",
     )

@@ -7,7 +7,9 @@ from email.policy import HTTP
 from typing import Any
 from urllib.parse import parse_qsl
 
-from agentcore.security.gate.protocols.body import Body, WrittenNumber
+from agentcore.security.gate.protocols.body import MOST_FIELDS, Body, TooLarge, WrittenNumber, limited
+
+_MOST_PARTS = MOST_FIELDS // 4  # a part takes much longer to read than a field
 
 
 def as_text(data: bytes) -> str | None:
@@ -26,6 +28,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def read_multipart(data: bytes, content_type: str) -> Body | None:
     if not content_type.lower().startswith("multipart/form-data"):
         return None
+    if data.count(b"\r\n" + data[:80].partition(b"\r\n")[0]) > _MOST_PARTS:
+        raise TooLarge
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data)
     if not message.is_multipart():
         is_empty = data.strip() == f"--{message.get_boundary()}--".encode()
@@ -39,7 +43,7 @@ def read_multipart(data: bytes, content_type: str) -> Body | None:
             fields.append((name, f"file: {filename}"))
         else:
             fields.append((name, content.decode(errors="replace") if isinstance(content, bytes) else ""))
-    return Body(tuple(fields), unreadable=has_file)
+    return Body(limited(fields), unreadable=has_file)
 
 
 def read_graphql_source(data: bytes, content_type: str) -> Body | None:
@@ -57,7 +61,9 @@ def read_json(data: bytes, content_type: str) -> Body | None:
 def read_form(data: bytes, content_type: str) -> Body | None:
     text = as_text(data)
     if text and ("x-www-form-urlencoded" in content_type.lower() or re.fullmatch(r"[\w.%\[\]-]+=[^\n]*", text)):
-        return Body(tuple(parse_qsl(text, keep_blank_values=True)))
+        if text.count("&") > MOST_FIELDS:
+            raise TooLarge
+        return Body(limited(parse_qsl(text, keep_blank_values=True)))
     return None
 
 

@@ -13,7 +13,7 @@ from dashboard.access import EVERYTHING, Principal, Role, role_of
 from dashboard.lib.errors import Refused
 from dashboard.models import Channel, Identity, Invitation
 from dashboard.services import audit
-from dashboard.services.team import people
+from dashboard.services.team import people, revocation
 from dashboard.services.team.sign_in import cookies, factors, rules
 from dashboard.services.team.sign_in.rules import Provider
 
@@ -80,6 +80,7 @@ def _join(provider: Provider, claims: Claims) -> User:
     audit.record(
         str(user), "people", f"{user} joined as {role}, by single sign-on as {claims.subject} at {provider.issuer}"
     )
+    revocation.announce()
     return user
 
 

@@ -41,8 +41,8 @@ def why_unusable(origin: str) -> str:
     with contextlib.suppress(ValueError):
         if ipaddress.ip_address(parts.hostname or "").is_loopback:
             local = f"http://localhost:{parts.port or 80}"
-            return f"Passkeys need a host name, and {parts.hostname} is none. Open Pilothouse at {local} to use one."
-        return f"Passkeys need HTTPS and a host name, and {parts.hostname} is none."
+            return f"Passkeys need a host name, not an IP address. Open Pilothouse at {local} to use one."
+        return "Passkeys need HTTPS and a host name, not an IP address."
     if not verify_rp_id(parts.hostname or "", origin):
         return "Passkeys need HTTPS, with that address in BROWSER_AGENT_PUBLIC_URL."
     return ""

@@ -1,6 +1,6 @@
 // The address bar, with back, forward, reload and the star.
-import { toast } from "../page.js";
-import { byId, hostOf, isOnTheWeb, post, WORKSPACE } from "./dom.js";
+import { byId, hostOf, WORKSPACE } from "./dom.js";
+import { runStar } from "./star.js";
 
 function spelt(url) {
   try {
@@ -8,29 +8,6 @@ function spelt(url) {
   } catch {
     return url;
   }
-}
-
-function keepStarLit(view) {
-  const [star, source] = [byId("star"), byId("browser").dataset.saved];
-  let url = "";
-  async function light(asking) {
-    const asked = url;
-    const { saved } = await asking.catch((error) => toast(error.message)) ?? {};
-    if (asked === url) star.ariaPressed = String(Boolean(saved));
-  }
-
-  star.addEventListener("click", async () => {
-    await light(post(source, { url, title: view.tab.title, saved: star.ariaPressed !== "true" }));
-    document.body.dispatchEvent(new Event("bookmarks-changed"));
-  });
-  star.disabled = true;
-  view.on("status", () => {
-    if (url === (view.tab?.url ?? "")) return;
-    url = view.tab?.url ?? "";
-    star.disabled = !isOnTheWeb(url);
-    const asking = star.disabled ? Promise.resolve({}) : fetch(`${source}?${new URLSearchParams({ url })}`).then((reply) => reply.json());
-    light(asking.catch(() => ({})));
-  });
 }
 
 export function runAddressBar(view, focusPage) {
@@ -81,5 +58,5 @@ export function runAddressBar(view, focusPage) {
   }
   view.on("status", showButtons);
   showButtons(view.status);
-  keepStarLit(view);
+  runStar(view);
 }

@@ -32,9 +32,11 @@ export const isShortcut = (event) => (isMac ? event.metaKey : event.ctrlKey) && 
 export function placeBeside(thing, { left, top, bottom }) {
   const [below, above] = [innerHeight - bottom - 8, top - 8];
   const goesUp = thing.offsetHeight > below && above > below;
-  thing.style.maxHeight = `${Math.min(480, goesUp ? above : below)}px`;
+  const isDialog = thing.role === "dialog"; // it covers the box rather than hide its own buttons
+  thing.style.maxHeight = `${isDialog ? innerHeight - 16 : Math.min(480, goesUp ? above : below)}px`;
   thing.style.left = `${Math.max(8, Math.min(left, innerWidth - thing.offsetWidth - 8))}px`;
-  thing.style.top = `${goesUp ? top - thing.offsetHeight : bottom}px`;
+  const beside = goesUp ? top - thing.offsetHeight : bottom;
+  thing.style.top = `${isDialog ? Math.max(8, Math.min(beside, innerHeight - thing.offsetHeight - 8)) : beside}px`;
 }
 
 // Posts a form. On failure it rejects with the server's message.

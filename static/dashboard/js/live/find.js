@@ -6,7 +6,7 @@ const TYPING_MS = 150;
 export function offerFind(view, focusPage) {
   const [form, count] = [byId("find"), byId("found")];
   const input = form.querySelector("input");
-  let timer;
+  let timer, countedAt;
   const find = (step) => {
     clearTimeout(timer);
     view.act({ type: "find", text: input.value, step });
@@ -36,7 +36,11 @@ export function offerFind(view, focusPage) {
   byId("find-next").addEventListener("click", () => find(1));
   byId("find-previous").addEventListener("click", () => find(-1));
   byId("find-close").addEventListener("click", close);
-  view.on("found", ({ text, at, count: all }) => (count.value = text && text === input.value ? `${at} / ${all}` : ""));
+  view.on("found", ({ text, at, count: all }) => {
+    count.value = text && text === input.value ? `${at} / ${all}` : "";
+    countedAt = view.tab?.url;
+  });
+  view.on("status", () => view.tab?.url !== countedAt && (count.value = "")); // it was another page's count
   view.on("status", ({ mine }, before) => before.mine && !mine && hide());
 
   return () => {

@@ -16,8 +16,8 @@ export function float(thing, box, closed) {
     closed();
   };
   addEventListener("pointerdown", ({ target }) => thing.contains(target) || close(), { capture: true, signal: open.signal });
-  thing.addEventListener("keydown", ({ key }) => ["Escape", "Tab"].includes(key) && thing.localName !== "form" && close());
-  thing.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  const closingKeys = thing.matches("form, [role=dialog]") ? ["Escape"] : ["Escape", "Tab"]; // Tab moves between fields
+  thing.addEventListener("keydown", ({ key }) => closingKeys.includes(key) && close());
   return close;
 }
 

@@ -1,36 +1,21 @@
 // Draws frames, pixel for pixel where there is room.
+import { applyChanges, changedArea } from "./changes.js";
 import { byId } from "./dom.js";
-
-const BLOCK = 16; // JPEG's own unit, so that a block which did not change decodes to the same pixels
-const MOST_PATCHED = 0.25;
-
-function pixelsOf(picture) {
-  const pen = new OffscreenCanvas(picture.width, picture.height).getContext("2d", { willReadFrequently: true });
-  pen.drawImage(picture, 0, 0);
-  return new Uint32Array(pen.getImageData(0, 0, picture.width, picture.height).data.buffer);
-}
-
-// The blocks that differ, or null if there are so many that the whole picture is better redrawn.
-function changedBlocks(before, after, width) {
-  const across = Math.ceil(width / BLOCK);
-  const changed = new Set();
-  for (let at = 0; at < after.length; at++) {
-    if (before[at] === after[at]) continue;
-    changed.add(Math.floor(at / width / BLOCK) * across + Math.floor((at % width) / BLOCK));
-    if (changed.size * BLOCK * BLOCK > after.length * MOST_PATCHED) return null;
-  }
-  return [...changed].map((block) => [(block % across) * BLOCK, Math.floor(block / across) * BLOCK]);
-}
 
 export class Screen {
   page = { width: 1, height: 1, zoom: 1 };
   #canvas = byId("screen");
-  #light = null; // the latest light frame
-  #base = null; // its pixels, for as long as the rest of the canvas is sharp
+  #picture = null; // as the last frame left it
+  #current = false; // whether a frame has come since the browser was last closed
+  #drawn = Promise.resolve();
 
   constructor(view) {
-    view.on("frame", (data) => this.#show(data, view));
-    view.on("status", ({ open, crashed }) => (!open || crashed) && this.#setShown(false));
+    // In turn, since the last frame of a dropped socket may still be decoding when the next socket's first arrives.
+    view.on("frame", (data) => (this.#drawn = this.#drawn.then(() => this.#show(data, view)).catch(reportError)));
+    view.on("status", (status) => {
+      this.#current &&= status.open && !status.crashed;
+      this.#showIfOpen(status);
+    });
     new ResizeObserver(() => this.#layOut()).observe(byId("stage"));
   }
 
@@ -49,48 +34,36 @@ export class Screen {
   async #show(data, view) {
     const end = 4 + new DataView(data).getUint32(0);
     const header = JSON.parse(new TextDecoder().decode(data.slice(4, end)));
+    let lost = true;
     try {
-      const picture = await createImageBitmap(new Blob([data.slice(end)]));
+      const image = end < data.byteLength ? await createImageBitmap(new Blob([data.slice(end)])) : null;
+      const picture = header.changes ? applyChanges(this.#picture, header.changes, image) : image;
+      this.#picture?.close();
+      this.#picture = picture;
       this.#resizeFor(header);
-      if (header.sharp) this.#drawSharp(picture, header);
-      else this.#drawLight(picture, header);
+      this.#draw(header.changes);
+      lost = false;
       Object.assign(this.#canvas.dataset, { sharp: header.sharp, tab: header.tab });
-      this.#setShown(true);
+      this.#current = true;
+      this.#showIfOpen(view.status);
       view.emit("drawn", header);
     } finally {
-      view.send({ type: "ack", seq: header.seq });
+      view.send({ type: "ack", seq: header.seq, lost });
     }
   }
 
-  #drawWhole(picture) {
-    this.#canvas.getContext("2d").drawImage(picture, 0, 0, this.#canvas.width, this.#canvas.height);
-  }
-
-  #drawSharp(picture, { tab, scene }) {
-    this.#drawWhole(picture);
-    picture.close();
-    const light = this.#light;
-    this.#base = light?.tab === tab && light.scene === scene ? (this.#base ?? pixelsOf(light.picture)) : null;
-  }
-
-  // Only what changed is taken from a light frame, so that typing does not blur the whole page.
-  #drawLight(picture, { tab, scene }) {
-    const comparable = this.#base && this.#light.tab === tab && this.#light.picture.width === picture.width;
-    const pixels = comparable ? pixelsOf(picture) : null;
-    const blocks = pixels?.length === this.#base?.length && pixels && changedBlocks(this.#base, pixels, picture.width);
-    const [pen, scale] = [this.#canvas.getContext("2d"), this.#canvas.width / picture.width];
-    if (!blocks) this.#drawWhole(picture);
-    for (const [x, y] of blocks || []) {
-      pen.drawImage(picture, x, y, BLOCK, BLOCK, x * scale, y * scale, BLOCK * scale, BLOCK * scale);
-    }
-    this.#light?.picture.close();
-    [this.#light, this.#base] = [{ picture, tab, scene }, blocks ? pixels : null];
+  // A zoomed page's moving picture is scaled, so only what changed is taken from it and the rest stays sharp.
+  #draw(changes) {
+    const [pen, { width, height }] = [this.#canvas.getContext("2d"), this.#canvas];
+    pen.save();
+    if (changes && width !== this.#picture.width) pen.clip(changedArea(changes, width / this.#picture.width));
+    pen.drawImage(this.#picture, 0, 0, width, height);
+    pen.restore();
   }
 
   #resizeFor({ width, height, zoom }) {
     if (width === this.page.width && height === this.page.height && zoom === this.page.zoom) return;
     this.page = { width, height, zoom };
-    this.#base = null;
     Object.assign(this.#canvas, { width: Math.round(width * zoom), height: Math.round(height * zoom) });
     byId("overlay").setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.#layOut();
@@ -104,7 +77,9 @@ export class Screen {
     Object.assign(byId("glass").style, { left: `${left}px`, width: `${width * scale}px`, height: `${height * scale}px` });
   }
 
-  #setShown(shown) {
+  // A frame can be drawn after the status that says the browser has closed.
+  #showIfOpen({ open, crashed }) {
+    const shown = this.#current && open && !crashed;
     byId("glass").hidden = !shown;
     byId("closed").hidden = shown;
   }

@@ -20,7 +20,7 @@ export class View {
   #socket;
 
   connect(sessionId) {
-    const path = () => `/ws/sessions/${sessionId}/view?client=${clientName()}&visible=${this.#visible}`;
+    const path = () => `/ws/sessions/${sessionId}/view?format=changes&client=${clientName()}&visible=${this.#visible}`;
     const early = [];
     this.#socket = keepConnected(path, {
       onOpen: () => {

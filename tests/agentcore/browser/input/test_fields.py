@@ -10,6 +10,30 @@ async def test_fill_clicks_then_replaces_and_type_appends(pilot, said, show):
     assert await pilot("fill #f ''", "get value #f") == ""
 
 
+async def test_fill_sends_a_click_and_a_key_only_if_they_could_matter(pilot, show):
+    needs_them = {
+        "": False,
+        "<script>f.oninput = f.onchange = () => {}; other.onclick = () => {}</script>": False,
+        "<script>f.onpointerdown = () => {}</script>": True,
+        "<script>f.parentNode.setAttribute('onkeyup', '0')</script>": True,
+        "<script>document.addEventListener('mousedown', () => {})</script>": True,
+        "<script>addEventListener('focusin', () => {})</script>": True,
+        "<script>onbeforeunload = () => {}</script>": True,  # the browser asks only after a real gesture
+        "<p id=p popover style='inset: auto 0 0 auto'>Tip</p><script>p.showPopover()</script>": True,
+    }
+    for rest, is_clicked in needs_them.items():
+        await show(f"<div><input id=f></div><p id=other>Other</p>{rest}")
+        assert await pilot("fill #f tea", "get value #f") == "tea"
+        assert await pilot("get count #f:hover") == str(int(is_clicked)), rest
+        await pilot("hover div")
+
+
+async def test_fill_takes_the_pointer_off_a_menu_that_it_holds_open(pilot, show):
+    await show("<style>li { display: none } ul:hover li { display: block }</style><input id=f><ul>Menu<li>Entry</ul>")
+    assert "Entry" in await pilot("hover ul", "snapshot")
+    assert "Entry" not in await pilot("fill #f tea", "snapshot")
+
+
 async def test_type_appends_to_every_kind_of_field(pilot, show):
     await show("""<textarea id=a cols=4>one\ntwo</textarea><input id=b type=email value=a@b>
         <input id=c type=number value=1><div id=d contenteditable><p>one</p><p>two</p></div>""")

@@ -20,6 +20,13 @@ KINDS = {
         "<td><img alt=Late></table>",
         [{"Who": "Ann, Bo", "Paid": "yes", "Count": "007", "Note": "one\ntwo", "Pin": "••••••••", "State": "Late"}],
     ),
+    "fonts": (
+        "<style>#fonts b::before{content:'Due'}</style><table><tr><th>A<th>B<th>C<th>D<tr>"
+        "<td><i style='font-family:Material Icons'>delete</i>1<b style='font-family:icomoon'></b>"
+        "<td style='font-family:FontAwesome'>Paid<td style='font-family:Arial,Material Icons'>2 <b></b>"
+        "<td><b style='font-family:Lexicon'></b></table>",
+        [{"A": "1", "B": "Paid", "C": "2 Due", "D": "Due"}],
+    ),
     "split": (
         "<div><table><tr><th>A<th>B</table></div><div><table><tr><td>1<td><table><tr><td>2<td>3</table></table></div>",
         [{"A": "1", "B": "2 3"}],

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from agentcore.browser.reading import snapshot
+from agentcore.browser.reading.shadow import count_all_nodes
 from tests.support.site import Answer
 
 
@@ -174,6 +175,15 @@ async def test_a_closed_root_that_replaces_another_is_read(pilot, visit):
         }
         draw("First")</script>""")
     assert "Second" in await pilot("click {Next}", "snapshot")
+
+
+async def test_markup_in_text_is_not_taken_for_a_closed_root_and_hides_none(pilot, visit):
+    await visit("""<!-- <p></p> --><script>"</b>"</script><noscript><b></b></noscript><style>/* </ */</style>
+        <pre>&lt;/p></pre><iframe srcdoc="&amp;lt;/i>"></iframe><div id=late></div>
+        <button onclick="late.attachShadow({mode: 'closed'}).innerHTML = '<b>Inside</b>'">Add</button>""")
+    world = await pilot.session.browser.tabs.current.main()
+    assert await world.call("countNodes") == await count_all_nodes(world)
+    assert "Inside" in await pilot("snapshot", "click {Add}", "snapshot")
 
 
 INNER = """<div><template shadowrootmode=closed><input aria-label=Code>

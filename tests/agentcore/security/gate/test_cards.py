@@ -1,8 +1,11 @@
+import asyncio
 import io
+import time
 
 import pytest
 from PIL import Image
 
+from agentcore import evidence
 from agentcore.security.gate.masking import MASK, mask_card_numbers, names_a_secret
 from tests.agentcore.security.pages import NOTE, button, changes_on, serve, shown
 from tests.agentcore.security.ways import SOCKET
@@ -142,3 +145,25 @@ async def test_an_autosave_shows_the_new_text_and_no_old_one_as_unchanged(guarde
     await guarded.fails("fill {Title} New", 3)
     [question] = guarded.host.questions
     assert (changes_on(question), shown(question.action.unchanged_fields)) == ({"Title": ("Old", "New")}, {"Slug": "a"})
+
+
+@pytest.mark.parametrize(("meanwhile", "is_reused"), [("0", True), ("document.body.append('News')", False)])
+async def test_an_old_picture_serves_a_click_only_if_the_page_is_unchanged(
+    guarded, site, monkeypatch, meanwhile, is_reused
+):
+    asked = asyncio.Event()
+
+    def pause_and_click(prompt):
+        guarded.session.controls.pause("For the page to change.")
+        asked.set()
+        return act("click", ref="Keep")(prompt)
+
+    opening = act("navigate", url=site.page("<input autofocus><button>Keep</button>"))
+    await guarded.start(f"Keep it at {site.url}.", opening, pause_and_click, act("done", output="Kept."))
+    await asked.wait()
+    monkeypatch.setattr(evidence, "monotonic", lambda: time.monotonic() + 60)
+    await guarded.session.browser.tabs.current.page.evaluate(meanwhile)
+    await guarded.session.resume()
+    await guarded.finished()
+    opened, clicked, _ = guarded.host.of_type("step")
+    assert (clicked.picture_before == opened.picture) is is_reused

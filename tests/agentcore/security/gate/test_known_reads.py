@@ -1,7 +1,10 @@
 """Applications whose reads and writes look alike, and the controls that tell them apart."""
 
+import asyncio
+
 import pytest
 
+from agentcore.browser.world import World
 from tests.agentcore.security.pages import NOTE, READ, button, changes_on, serve
 from tests.support import stock
 from tests.support.waiting import until
@@ -62,8 +65,19 @@ async def test_a_denied_tick_does_not_travel_with_the_next_read(make_pilot, taug
     assert {each.code for each in pilot.host.of_type("verdict")} >= {"known_read"}
 
 
-@pytest.mark.parametrize("delay", [1800, 4500])
-async def test_a_late_write_does_not_ride_on_a_known_read(guarded, site, delay):
+@pytest.mark.parametrize(("delay", "slow"), [(1800, ""), (4500, ""), (1800, "question"), (1800, "answer")])
+async def test_a_late_write_does_not_ride_on_a_known_read(guarded, site, delay, slow, monkeypatch):
+    """Also on a busy machine, where the question about who sent it, or the page's answer, is a while on its way."""
+    ask = World.ask_afterwards
+
+    async def ask_slowly(world, name, *arguments):
+        about_it = name == "sendingState" and "gold" in arguments[0]["text"]
+        await asyncio.sleep(0.7 if about_it and slow == "question" else 0)
+        answer = await ask(world, name, *arguments)
+        await asyncio.sleep(0.7 if about_it and slow == "answer" else 0)
+        return answer
+
+    monkeypatch.setattr(World, "ask_afterwards", ask_slowly)
     search = "<input id=s aria-label=Search oninput=\"post('/api',{value:value})\">"
     guarded.host.answer = READ
     await guarded(
@@ -74,6 +88,7 @@ async def test_a_late_write_does_not_ride_on_a_known_read(guarded, site, delay):
 
     async def searched_until_asked():
         await guarded.run("fill #s bolt")
+        assert not any(b"gold" in each.body for each in site.writes)
         return any("gold" in each.request.model_dump_json() for each in guarded.host.questions)
 
     await until(searched_until_asked, 60)

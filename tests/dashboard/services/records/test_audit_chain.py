@@ -1,5 +1,6 @@
 import json
 from functools import partial
+from importlib import import_module
 
 import pytest
 from django.apps import apps
@@ -12,6 +13,7 @@ from dashboard.services import audit
 from dashboard.services.records import audit_chain, audit_check, log
 
 TABLE = "dashboard_auditentry"
+begin_chain = import_module("dashboard.migrations.0012_audit_chain").begin_chain
 
 
 def run(script):
@@ -25,7 +27,7 @@ def record(session):
     """Five entries with the ids 1 to 5. The first is from before the chain, and 2 and 4 are writes with answers."""
     run(f"DELETE FROM {TABLE}; DELETE FROM dashboard_audithead; DELETE FROM sqlite_sequence WHERE name = '{TABLE}'")
     AuditEntry.objects.create(kind="write", actor="ann", summary="POST /old\0", answer="200")
-    audit_chain.begin(apps)
+    begin_chain(apps)
     log.append(session.pk, events.WriteReleased(method="POST", url="/a", released_by="ann", write_id="a").model_dump())
     audit.record("bob\0", "secret", "Stored 灯\ud800", site="s" * 400)
     log.append(session.pk, events.WriteReleased(method="POST", url="/b", released_by="ann", write_id="b").model_dump())
@@ -103,7 +105,7 @@ def test_running_the_migration_again_vouches_for_no_edit(record, django_capture_
     run(f"UPDATE {TABLE} SET actor = 'eve', answer_link = NULL, answer_hash = ''; DELETE FROM dashboard_audithead")
     assert audit_check.was_begun()
     with django_capture_on_commit_callbacks(execute=True):
-        audit_chain.begin(apps)
+        begin_chain(apps)
     assert "was begun anew" in audit_check.verify().problem
 
 

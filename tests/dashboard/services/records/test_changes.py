@@ -11,6 +11,7 @@ from dashboard.cli.card import card_lines, plain_text
 from dashboard.models import Approval, AuditEntry, Session
 from dashboard.models.fields import new_id
 from dashboard.presenters import documents, timeline
+from dashboard.presenters.whole_trace import WholeTrace
 from dashboard.services import approvals
 from dashboard.services.queue import interruptions
 from dashboard.services.records import changes, log, search
@@ -86,7 +87,7 @@ def test_changes_are_listed_exported_and_found(session, append, admin_client):
 
     listed = [(each.step, each.outcome, each.status) for each in changes.writes(session.pk)]
     assert listed == [(1, "answered", 200), (1, "unknown", None), (2, "not sent", None)]
-    assert [len(step["gate"]) for step in documents.trace(session)["steps"]] == [2, 1]
+    assert [len(step["gate"]) for step in WholeTrace(session).document()["steps"]] == [2, 1]
     assert (
         admin_client.get(f"/sessions/{session.pk}/trace/1", headers={"HX-Request": "true"}).text.count("Released by")
         == 2
@@ -121,5 +122,5 @@ def test_an_interruption_tells_of_each_write_and_gives_its_step_a_place(session,
     assert "POST https://crm.example/a (Credit limit: =250). The site answered 200." in session.reason
     assert "POST https://crm.example/b. No answer came" in session.reason
     assert "not sent" not in session.reason
-    [step] = documents.trace(session)["steps"]
+    [step] = WholeTrace(session).document()["steps"]
     assert (step["summary"], step["cut_short"], len(step["gate"])) == ("Click Save", True, 2)

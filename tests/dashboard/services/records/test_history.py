@@ -5,8 +5,6 @@ from datetime import datetime, timedelta
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from PIL import Image
 
@@ -56,6 +54,7 @@ def test_history_searches_and_filters(admin_client, make, session, ask, who, mon
         created_at=datetime.fromisoformat("2024-03-05T23:30Z"),
     )
     Session.objects.filter(pk=train.pk).update(started_by="ann")
+    Session.objects.filter(pk=lamp.pk).update(started_by="Zoë Groß")
     answer(ask().pk, who, decision="deny")
     for query, found in [
         ("q=order", [lamp, train]),
@@ -72,6 +71,10 @@ def test_history_searches_and_filters(admin_client, make, session, ask, who, mon
         ("site=hop.example", []),
         ("state=completed&q=order", [lamp]),
         ("person=ann&site=&since=", [train]),
+        ("person=ANN", [train]),
+        ("person=ZOË+GROSS", [lamp]),
+        ("person=zoe\u0308+groß", [lamp]),
+        ("person=an", []),
         ("since=2024-03-05&until=2024-03-05", [train]),
         ("since=2024-03-06&until=2024-03-06&utc_offset=60", [train]),
         ("had=injection", [train]),
@@ -81,6 +84,46 @@ def test_history_searches_and_filters(admin_client, make, session, ask, who, mon
         assert admin_client.get(f"/history?{query}").context["sessions"] == found, query
     refused = admin_client.get("/history?since=soon&q=kept")
     assert (refused.status_code, "From:" in refused.text, 'value="kept"' in refused.text) == (400, True, True)
+
+
+def test_a_demonstration_is_named_after_its_site_and_then_its_skill(admin_client, make):
+    opening = {"actions": [{"tool": "navigate", "url": "https://shop.example/a"}], "url": "https://shop.example/a"}
+    lesson = [
+        events.Lesson(state="started", by="ann"),
+        events.Step(step=1, source="operator", operator="ann", url="https://earlier.example/"),  # a late hand-back
+        events.Step(step=2, source="operator", url_before="https://earlier.example/", **opening),
+        events.Lesson(state="finished", by="ann"),
+    ]
+    begun, taught = make(lesson[0]), make(*lesson)
+    others = make(events.Message(text="Teaching by rote", author="a"), *lesson), make(*lesson, title="Nightly")
+
+    def titles():
+        return [Session.objects.get(pk=each.pk).title for each in (begun, taught, *others)]
+
+    assert titles() == ["Teaching by ann", "Teaching on shop.example, by ann", "Teaching by rote", "Nightly"]
+    for each in (taught, *others):
+        admin_client.post(f"/sessions/{each.pk}/skill", {"key": "restock", "description": ""}, headers=HTMX)
+    assert titles() == ["Teaching by ann", "Teaching: restock", "Teaching by rote", "Nightly"]
+    assert admin_client.get("/history?q=restock").context["sessions"] == [taught]
+
+
+def test_a_run_with_no_page_step_offers_no_skill_and_says_why(admin_client, make):
+    answered = events.Message(text="Hi", author="a", starts_task=True), events.Result(output="Hello")
+    talked = make(*answered, events.StateChanged(state="completed"))
+    idle = make(events.Lesson(state="started", by="ann"), events.Lesson(state="finished", by="ann"))
+    for path in ("", "/trace"):
+        assert "Save as skill" not in admin_client.get(f"/sessions/{talked.pk}{path}").text
+    for each in (talked, idle):
+        page = admin_client.get(f"/sessions/{each.pk}/skill")
+        assert (page.status_code, "nothing to replay" in page.text) == (200, True)
+        assert f'href="/sessions/{each.pk}"' in page.text
+        assert "?seq=" not in page.text
+
+    opening = {"actions": [{"tool": "navigate", "url": "https://shop.example/a"}], "url": "https://shop.example/a"}
+    task = events.Message(text="Open the shop", author="a", starts_task=True)
+    thanked = make(task, events.Step(step=1, source="agent", **opening), events.Result(output="Open"), *answered)
+    assert '<a href="?seq=3">Open the shop</a>' in admin_client.get(f"/sessions/{thanked.pk}/skill").text
+    assert "Save the draft" in admin_client.get(f"/sessions/{thanked.pk}/skill?seq=3").text
 
 
 def test_each_step_has_its_own_link_in_a_long_trace(admin_client, make):
@@ -143,24 +186,3 @@ def test_retention_prunes_old_pictures_and_sessions(admin_client, make):
     assert set(Session.objects.all()) == {old, new, at_work}
     assert (is_stored(gone), is_stored(kept), pictures.read(old.pk, "earlier.jpeg")) == (False, True, None)
     assert "past the time" in admin_client.get(f"/sessions/{old.pk}/trace").text
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_session_of_the_first_schema_is_found_and_opens_whole(admin_client):
-    executor, first = MigrationExecutor(connection), [("dashboard", "0001_initial")]
-    step = {"step": 1, "source": "agent", "actions": [], "summary": "Open it", "result": "At", "exit_code": 0}
-    step |= {"url": "https://shop.example/", "picture": "old.jpeg", "model_ms": 1, "browser_ms": 2, "usage": None}
-    write = {"method": "POST", "url": "https://shop.example/buy", "released_by": "ann", "approval_id": None}
-    try:
-        model = executor.migrate(first).apps.get_model
-        old = model("dashboard", "Session").objects.create(id="old", title="Order a lamp", policy="guarded")
-        old.events.create(seq=1, type="write", data=write)
-        old.steps.create(number=1, event=old.events.create(seq=2, type="step", data=step))
-    finally:
-        MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
-    default_storage.save("old/old.jpeg", ContentFile(picture("red")))
-    assert [each.pk for each in admin_client.get("/history?q=lamp&site=shop.example").context["sessions"]] == ["old"]
-    assert all(
-        part in admin_client.get("/sessions/old/trace").text for part in ("pictures/old.jpeg", "Released by ann")
-    )
-    assert "data:image/jpeg" in admin_client.get("/sessions/old/trace.html").text

@@ -25,6 +25,8 @@ SKILL = Definition(
 )
 PAGE = 'Page: Shop\nURL: https://shop.example/\n# Thanks\n@eabc123 [link] "Home"\nOrder for {}\nZeppelin'
 
+PLAN = b"a plan " * 400_000  # three rows while it waits
+
 
 @pytest.fixture
 def upload(admin_client, who):
@@ -83,12 +85,12 @@ def test_lines_that_are_no_records_are_pointed_out(lines, held):
 
 
 def test_checking_makes_no_session_and_sends_nothing(admin_client, upload, play, client_of, member):
-    job = upload(b"item,colour\nchair,red\n", attachments=SimpleUploadedFile("a.txt", b"plan"))
+    job = upload(b"item,colour\nchair,red\n", attachments=SimpleUploadedFile("a.txt", PLAN))
     assert (Session.objects.count(), states(job)) == (0, ["ready"])
     assert "not used: colour" in admin_client.get(f"/skill-jobs/{job.pk}").text
     assert client_of(member("operator")).post(f"/skill-jobs/{job.pk}/resume").status_code == 403
     play(job, "succeeded")
-    assert workspaces.read(Session.objects.get().pk, "attachments/a.txt") == ("a.txt", b"plan")
+    assert workspaces.workspace_of(Session.objects.get().pk).existing("attachments/a.txt").read_bytes() == PLAN
     assert admin_client.post(f"/skill-jobs/{job.pk}/discard").status_code == 409
     admin_client.post(f"/skill-jobs/{upload(b'item' + bytes([10]) + b'desk').pk}/discard")
     assert SkillJob.objects.get() == job

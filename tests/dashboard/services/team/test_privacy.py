@@ -17,7 +17,7 @@ from dashboard.services.notifications import attention, outbox, webhooks
 from dashboard.services.queue import without_worker
 from dashboard.services.records import drafts, log, visibility
 from dashboard.services.schedules import editing, firing, outcomes
-from dashboard.services.sessions import commands, lifecycle, retention
+from dashboard.services.sessions import lifecycle, retention
 from dashboard.services.skills import jobs, versions
 from dashboard.services.team import people, privacy, sharing
 from tests.support.private import MARKER, OPTIONS, ask, definition, make_private, start
@@ -108,7 +108,7 @@ def test_old_rows_and_deleted_sandboxes_become_private_too(ann, bob):
     make_private(ann)
     assert [sees(bob, old), sees(bob, erased)] == [False, False]
     assert refusal(editing.get, schedule.pk, bob)[0] == 404
-    assert refusal(commands._submit, erased.pk, bob, {}) == (404, visibility.NO_SESSION)
+    assert refusal(lifecycle.instruct, erased.pk, bob, "commands") == (404, visibility.NO_SESSION)
 
 
 def test_sessions_stay_private_when_the_profile_goes_and_so_does_its_name(ann, bob, profile):
