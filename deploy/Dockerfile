@@ -6,8 +6,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
-COPY scripts/requirements.txt scripts/requirements-cluster.txt /source/
-RUN pip install -r /source/requirements.txt -r /source/requirements-cluster.txt
+COPY scripts/requirements.txt scripts/requirements-cluster.txt scripts/requirements-s3.txt /source/
+RUN pip install -r /source/requirements.txt -r /source/requirements-cluster.txt -r /source/requirements-s3.txt
 
 COPY pyproject.toml README.md /source/
 COPY agentcore /source/agentcore

@@ -14,6 +14,8 @@ x-pilothouse: &pilothouse
     BROWSER_AGENT_SECRET_KEY: ${BROWSER_AGENT_SECRET_KEY:?Set it in .env}
     BROWSER_AGENT_PUBLIC_URL: https://${DOMAIN:?Set it in .env}
     BROWSER_AGENT_BEHIND_PROXY: "true"
+    BROWSER_AGENT_LOCAL_MODEL_HOST: ${BROWSER_AGENT_LOCAL_MODEL_HOST:-host.docker.internal}
+  extra_hosts: ["host.docker.internal:host-gateway"] # only Docker Desktop knows the name by itself
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -52,6 +54,8 @@ services:
   postgres:
     image: postgres:15
     restart: unless-stopped
+    # A server takes up to 20 connections and a worker 21, so this holds two servers and twelve workers.
+    command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: pilothouse
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
