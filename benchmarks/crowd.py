@@ -11,7 +11,6 @@ from typing import Any
 
 from tests.support.pilot import act
 
-MODEL_SECONDS = 1
 OPERATOR_SECONDS = 1  # by then the session has lost its turn, and the click meets the work of others
 PAGE = (Path(__file__).parent / "pages/notes.html").read_text()
 
@@ -37,7 +36,7 @@ class Viewer:
 
 
 class Crowd:
-    def __init__(self, servers: list[Any], model: Any, site: Any, steps: int) -> None:
+    def __init__(self, servers: list[Any], model: Any, site: Any, steps: int, model_seconds: float = 1) -> None:
         self.url = f"{site.url}/notes.html"
         self.to_card: list[float] = []
         self.to_release: list[float] = []
@@ -45,6 +44,7 @@ class Crowd:
         self.errors: list[str] = []
         self.lost_events = 0
         self._servers, self._model, self._site = servers, model, site
+        self._model_seconds = model_seconds
         self._plan = plan(self.url, steps)
         self._steps_taken: Counter[str] = Counter()
         self._clicked: dict[str, float] = {}
@@ -54,7 +54,7 @@ class Crowd:
         site.pages |= {"/notes.html": PAGE, "/batches": self._write_arrived}
 
     def _answer(self, prompt: str) -> str:
-        time.sleep(MODEL_SECONDS)
+        time.sleep(self._model_seconds)
         job = re.findall(r"Job \w+", prompt)[0]
         self._steps_taken[job] += 1
         return str(act(**self._plan[min(self._steps_taken[job], len(self._plan)) - 1])(prompt))

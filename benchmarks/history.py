@@ -1,4 +1,4 @@
-"""How History and a trace slow down as the database grows tenfold.
+"""How History, a trace and Fleet slow down as the database grows tenfold.
 
 Usage: python -m benchmarks.history [--sessions 100000] [--database-url URL]
 
@@ -11,8 +11,9 @@ import json
 import os
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import accumulate
 from statistics import median
 from time import perf_counter
@@ -21,6 +22,7 @@ from typing import Any
 STEPS = 10
 RUNS = 15
 LIMIT = 2
+_PRIVATE_PROFILE = 10**9  # of one session in four. The operator does not see those
 _BATCH = 500
 _VALUES_A_STATEMENT = 30_000
 _START = datetime(2025, 1, 1, tzinfo=UTC)
@@ -60,6 +62,8 @@ def _session(number: int, blank_step: dict[str, Any]) -> Iterator[tuple[str, dic
     task = " ".join(["order", *chance.choices(_WORDS, cum_weights=_ZIPF, k=6), f"n{number}x"])
     url, state = f"https://shop{chance.randrange(50)}.example/orders", "failed" if number % 20 == 0 else "completed"
     about = {"title": task, "url": url, "state": state, "started_by": f"person{number % 25}", "step_count": STEPS}
+    about["source_profile"] = _PRIVATE_PROFILE if number % 4 == 0 else None
+    yield "Profile", {"key": f"session:{key}", "label": "this session only", "updated_at": at}
     yield "Session", {"id": key, "policy": "guarded", "created_at": at, "updated_at": at, **about}
     for step in range(1, STEPS + 1):
         data = blank_step | {"step": step, "summary": f'Click button "{chance.choice(_WORDS)}"', "url": url}
@@ -88,12 +92,17 @@ def fill(start: int, end: int) -> None:
         with transaction.atomic():
             for name, of_one_model in rows.items():
                 _insert(apps.get_model("dashboard", name), of_one_model)
+    lately = apps.get_model("dashboard", "Session").objects.filter(created_at__gte=_START + end * 0.9 * _APART)
+    lately.update(updated_at=datetime.now(UTC) - timedelta(hours=1))
+    lately.filter(created_at__gte=_START + (end - 20) * _APART).update(state="waiting")
     with connection.cursor() as cursor:  # what each database does by itself in time
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def measure(client: Any, sessions: int, smallest: int) -> dict[str, float]:
+def measure(admin: Any, operator: Any, sessions: int, smallest: int) -> dict[str, float]:
     """Each search finds as much at either size, so that the pages are alike."""
+    from dashboard.services.notifications import attention
+
     middle, day = _START + sessions // 2 * _APART, (_START + smallest // 2 * _APART).date()
     pages = {
         "History": "/history",
@@ -110,13 +119,21 @@ def measure(client: Any, sessions: int, smallest: int) -> dict[str, float]:
         "A step of it": f"/sessions/{_id(sessions // 2)}/trace/7",
     }
 
-    def once(path: str) -> float:
-        started = perf_counter()
+    def get(client: Any, path: str) -> None:
         if (status := client.get(path, headers={"Host": "localhost"}).status_code) != 200:
             raise SystemExit(f"{path} answered {status}")
+
+    def once(work: Callable[[], object]) -> float:
+        started = perf_counter()
+        work()
         return (perf_counter() - started) * 1000
 
-    return {name: median([once(path) for _ in range(RUNS + 1)][1:]) for name, path in pages.items()}
+    works: dict[str, Callable[[], object]] = {name: partial(get, admin, path) for name, path in pages.items()}
+    for name, path in (("Fleet", "/"), ("Fleet's refresh", "/tiles")):
+        works[name] = partial(get, admin, path)
+        works[f"{name}, with private sessions hidden"] = partial(get, operator, path)
+    works["The header's counts"] = attention.parts
+    return {name: median([once(work) for _ in range(RUNS + 1)][1:]) for name, work in works.items()}
 
 
 def main() -> None:
@@ -154,15 +171,20 @@ def _compare(sessions: int, database_url: str | None) -> tuple[dict[str, float],
     from django.test import Client
 
     from dashboard.models import Session
+    from dashboard.models.privacy import Audience
+    from dashboard.services.team import people
 
     call_command("migrate", verbosity=0)
     if Session.objects.exists():
         raise SystemExit("That database has sessions in it. Give an empty one.")
-    (client := Client()).force_login(User.objects.create_superuser("benchmark"))
+    (admin := Client()).force_login(user := User.objects.create_superuser("benchmark"))
+    Audience.objects.create(profile_id=_PRIVATE_PROFILE, keys=f" user-{user.pk} ")
+    people.assign(user := User.objects.create_user("operator"), "operator")
+    (operator := Client()).force_login(user)
     fill(0, tenth := sessions // 10)
-    small = measure(client, tenth, tenth)
+    small = measure(admin, operator, tenth, tenth)
     fill(tenth, sessions)
-    return small, measure(client, sessions, tenth)
+    return small, measure(admin, operator, sessions, tenth)
 
 
 if __name__ == "__main__":

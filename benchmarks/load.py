@@ -1,6 +1,6 @@
 """Many sessions and viewers at once, their memory, and what is left of closed ones. Linux only.
 
-Usage: python -m benchmarks.load embedded|cluster
+Usage: python -m benchmarks.load embedded|cluster [--sessions N] [--no-memory] ... (see --help)
 """
 
 import argparse
@@ -23,6 +23,7 @@ from agentcore.browser.chromium.pool import BrowserPool
 from agentcore.config import Config
 from benchmarks.crowd import PAGE, Crowd, plan
 from benchmarks.growth import megabytes
+from benchmarks.processor_time import milliseconds_by_part
 from benchmarks.tools import CHROMIUM
 from tests.support.browsers import FULL_BROWSER
 from tests.support.cluster import Cluster
@@ -93,8 +94,8 @@ async def bare_contexts(count: int, steps: int) -> dict[str, float]:
 
 
 @contextlib.asynccontextmanager
-async def service(mode: str, model: Any, seats: int) -> AsyncIterator[tuple[list[Any], list[Any]]]:
-    """Its servers, and all of its processes."""
+async def service(mode: str, model: Any, seats: int, workers: int = 2) -> AsyncIterator[tuple[list[Any], list[Any]]]:
+    """Its servers, and all of its processes. A cluster's `workers` share the `seats`."""
     with tempfile.TemporaryDirectory() as folder:
         if mode == "embedded":
             async with Server(
@@ -102,9 +103,9 @@ async def service(mode: str, model: Any, seats: int) -> AsyncIterator[tuple[list
             ) as server:
                 yield [server], [server]
         else:
-            each = str(math.ceil(seats / 2))
+            each = str(math.ceil(seats / workers))
             async with Cluster(
-                Path(folder), model, durable=True, BROWSER_AGENT_MAX_SESSIONS=each, **FULL_BROWSER
+                Path(folder), model, durable=True, workers=workers, BROWSER_AGENT_MAX_SESSIONS=each, **FULL_BROWSER
             ) as cluster:
                 yield cluster.servers, cluster.processes
 
@@ -129,33 +130,41 @@ def footprint(process_ids: list[int], total: float) -> str:
     return f"Python {python:.0f} MB, browser {total - python:.0f} MB, {descriptors} descriptors, {processes} processes"
 
 
+async def run_crowd(crowd: Crowd, process_ids: list[int], options: argparse.Namespace) -> None:
+    used, started = milliseconds_by_part(process_ids), time.monotonic()
+    await crowd.run(options.sessions, max(options.viewers, options.sessions))
+    row(f"{options.sessions} sessions of {options.steps} steps, s", f"{time.monotonic() - started:.0f}")
+    for part, milliseconds in (milliseconds_by_part(process_ids) - used).most_common():
+        row(f"Processor time of a step, ms: {part}", f"{milliseconds / options.sessions / options.steps:.0f}")
+    row("Request held to card shown, ms", spread(crowd.to_card))
+    row("Click to request released, ms", spread(crowd.to_release))
+
+
 async def measure(options: argparse.Namespace) -> list[str]:
     """Returns the errors."""
-    sessions = options.sessions
-    bare = await bare_contexts(sessions, options.steps)
+    sessions, browsers = options.sessions, options.workers if options.mode == "cluster" else 1
+    bare = await bare_contexts(sessions, options.steps) if options.memory else {}
     print(f"| {options.mode.capitalize()} | |\n|---|---|")
     with ModelServer() as model, Site() as site:
-        async with service(options.mode, model, sessions) as (servers, processes):
-            ids, crowd = [each.process.pid for each in processes], Crowd(servers, model, site, options.steps)
-            while sum(len(family(each)) > 1 for each in ids) < (2 if options.mode == "cluster" else 1):
+        async with service(options.mode, model, options.seats or sessions, options.workers) as (servers, processes):
+            ids = [each.process.pid for each in processes]
+            crowd = Crowd(servers, model, site, options.steps, options.model_seconds)
+            while sum(len(family(each)) > 1 for each in ids) < browsers:
                 await open_and_close(servers, crowd.url, AT_A_TIME)  # until each worker has started its browser
-            before, started = await memory(*ids), time.monotonic()
-            await crowd.run(sessions, max(options.viewers, sessions))
-            row(f"{sessions} sessions of {options.steps} steps, s", f"{time.monotonic() - started:.0f}")
+            before = await memory(*ids)
+            await run_crowd(crowd, ids, options)
             each_session = (await memory(*ids) - before) / sessions
             await crowd.check_and_leave()
             seen = sum(len(each.seqs) for each in crowd.viewers), sum(each.frames for each in crowd.viewers)
             row(f"Sent to {len(crowd.viewers)} viewers", "{:,} events, {:,} frames".format(*seen))
             row("Events lost", crowd.lost_events)
-            row("Request held to card shown, ms", spread(crowd.to_card))
-            row("Click to request released, ms", spread(crowd.to_release))
             row("Memory for each session, MB", f"{each_session:.0f}")
             for flags, size in bare.items():
                 row(
                     f"A bare context with {flags}, MB",
                     f"{size:.0f} (a session is {each_session / size:.2f} times that)",
                 )
-            for quarter in range(5):
+            for quarter in range(5 if options.memory else 0):
                 await open_and_close(servers, crowd.url, options.churn // 4 if quarter else 0)
                 row(f"After {options.churn // 4 * quarter} more opened and closed", footprint(ids, await memory(*ids)))
             logs = [line for each in processes for line in each.log.read_text().splitlines()]
@@ -167,8 +176,11 @@ async def measure(options: argparse.Namespace) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mode", choices=["embedded", "cluster"])
-    for name, default in {"sessions": 20, "steps": 30, "viewers": 50, "churn": 200}.items():
+    for name, default in {"sessions": 20, "steps": 30, "viewers": 50, "churn": 200, "workers": 2}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--seats", type=int, help="how many sessions run at once; by default all")
+    parser.add_argument("--model-seconds", type=float, default=1)
+    parser.add_argument("--no-memory", dest="memory", action="store_false", help="skip the bare contexts and the churn")
     sys.exit("\n".join(asyncio.run(measure(parser.parse_args()))) or 0)
 
 

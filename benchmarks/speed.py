@@ -41,6 +41,19 @@ def _refs(snapshot: str) -> dict[str, str]:
     return {found[2]: f"@{found[1]}" for found in lines if found}
 
 
+def work_form(tool: Tool, address: str) -> dict[str, float]:
+    tool.run(f"open {address}")
+    ref = _refs(tool.run("snapshot -i")[1])
+    filling = [f"fill {ref[name]} {text}" for name, text in FORM.items()]
+    filling += [f"select {ref['Speed']} Express", f"check {ref['Gift wrap']}", f"click {ref['Preview']}"]
+    cases = (
+        ("Form of 7 actions", filling, "Got Ada|Quill|4 Mill Lane|Leeds|Express|on"),
+        ("Click", [f"click {ref['Step up']}"], "Counter at 1"),
+        ("Click with a 300 ms fetch", [f"click {ref['Look up']}"], "Answer number 1"),
+    )
+    return {row: timed(tool, *commands, "snapshot", expect=expect)[0] for row, commands, expect in cases}
+
+
 def measure(tool: Tool, docs: str, form: str) -> dict[str, float]:
     samples = defaultdict(list)
     for run in range(RUNS):
@@ -50,16 +63,10 @@ def measure(tool: Tool, docs: str, form: str) -> dict[str, float]:
             samples[f"Snapshot, {size}, ms"].append(reading)
             samples[f"Snapshot, {size}, characters"].append(len(text))
             samples[f"Open and snapshot, {size}, ms"].append(opening + reading)
-        tool.run(f"open {form}?{run}")
-        ref = _refs(tool.run("snapshot -i")[1])
-        filling = [f"fill {ref[name]} {text}" for name, text in FORM.items()]
-        filling += [f"select {ref['Speed']} Express", f"check {ref['Gift wrap']}", f"click {ref['Preview']}"]
-        for row, commands, expect in (
-            ("Form of 7 actions", filling, "Got Ada|Quill|4 Mill Lane|Leeds|Express|on"),
-            ("Click", [f"click {ref['Step up']}"], "Counter at 1"),
-            ("Click with a 300 ms fetch", [f"click {ref['Look up']}"], "Answer number 1"),
-        ):
-            samples[f"{row}, then snapshot, ms"].append(timed(tool, *commands, "snapshot", expect=expect)[0])
+        for row, milliseconds in work_form(tool, f"{form}?{run}").items():
+            samples[f"{row}, then snapshot, ms"].append(milliseconds)
+        listening = work_form(tool, f"{form}?{run}&listening")["Form of 7 actions"]
+        samples["That form on a page that listens to every click, ms"].append(listening)
     return {row: median(values) for row, values in samples.items()}
 
 

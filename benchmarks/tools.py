@@ -60,8 +60,8 @@ class Pilothouse:
         reply = self.call(f"/v1/sandboxes/{session_id or self._sandbox}/browser/exec", {"cmd": command})
         return reply["exit_code"], reply["stdout"] + reply["stderr"]
 
-    def watch(self) -> ClientConnection:
-        address = f"ws://127.0.0.1:{self._port}/ws/sessions/{self._sandbox}/view"
+    def watch(self, frames: str = "whole") -> ClientConnection:
+        address = f"ws://127.0.0.1:{self._port}/ws/sessions/{self._sandbox}/view?format={frames}"
         return connect(
             address, additional_headers={"Authorization": f"Bearer {self._token}"}, max_size=None
         ).__enter__()
