@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from agentcore.browser.chromium.commits import send_after_commit
+from agentcore.browser.network import ABORTED
 from agentcore.browser.tab import Tab, Unresponsive
 from agentcore.errors import ActionError, DialogOpen
 from agentcore.text import shorten
 
 _HUNG_SECONDS = 2
 _ERROR_PAGE_SECONDS = 5
-_ABORTED = "net::ERR_ABORTED"  # the only failure that leaves the old page in place
 _EMPTY_ERROR_PAGE = "net::ERR_HTTP_RESPONSE_CODE_FAILURE"  # an error status with no body is still an answer
 
 
@@ -32,7 +32,7 @@ async def open_address(tab: Tab, url: str, seconds: float, *, by_hand: bool = Fa
         last = tab.network.last_document(tab.page.main_frame)
         failed = last.url if last and last is not earlier else url  # a redirect may have led to another server
         cause = tab.network.explain(failed, code)
-        if code != _ABORTED:  # the error page comes after the report, and must not arrive during the next action
+        if code != ABORTED:  # the error page comes after the report, and must not arrive during the next action
             with contextlib.suppress(ActionError):
                 await _until_committed(tab, lambda: tab.documents != documents, _ERROR_PAGE_SECONDS)
         raise LoadFailed(url if cause == code else failed, code, cause)
@@ -45,7 +45,7 @@ async def reload(tab: Tab, seconds: float, *, by_hand: bool = False) -> None:
 
 
 def check_loaded(tab: Tab) -> None:
-    """Raise if the action's page did not load. A move through the history learns that only as it settles."""
+    """Raise if the action's page did not load. A move through the history may learn that only as it settles."""
     for page in tab.network.failed_pages[-1:]:
         if page.failure and page.failure != _EMPTY_ERROR_PAGE:
             raise LoadFailed(page.url, page.failure, page.failure)
@@ -78,9 +78,8 @@ async def _move(tab: Tab, method: str, params: dict[str, Any], seconds: float, b
         await _until_committed(tab, lambda: tab.network.progress != progress and not tab.loading_document(), seconds)
     finally:
         tab.revisiting = False
-    failed = None if by_hand or not tab.network.failed_pages else tab.network.failed_pages[-1]
-    if failed and failed.failure and failed.failure != _EMPTY_ERROR_PAGE:
-        raise LoadFailed(failed.url, failed.failure, failed.failure)
+    if not by_hand:
+        check_loaded(tab)
 
 
 async def _until_committed(tab: Tab, committed: Callable[[], bool], seconds: float) -> None:

@@ -14,10 +14,10 @@ from agentcore.userinfo import without_userinfo
 
 PATIENCE_SECONDS = 3.0
 PDF_PICTURES = "https://pdf-pages.invalid"  # answered by pdf/viewer.py, and no request of the site's
+ABORTED = "net::ERR_ABORTED"  # the only failure that leaves the old page in place
 _AWAITED = frozenset({"document", "fetch", "xhr", "script", "stylesheet"})
 _LOG_LENGTH = 500
 _MOST_REPEATS = 3
-_ABORTED = "net::ERR_ABORTED"
 
 
 @dataclass(eq=False)
@@ -75,7 +75,7 @@ class Network:
 
     def explain(self, url: str, code: str) -> str:
         """The cause of a failed request, in place of the browser's code if that only blames the session's proxy."""
-        if code == _ABORTED:
+        if code == ABORTED:
             return code
         return self._why_unreachable(url) or ("the connection failed" if "ERR_SOCKS" in code else code)
 
@@ -202,7 +202,7 @@ class Network:
             if exchange.resource == "document" and exchange.failure:
                 self.arrived("navigation")
                 self.arrived("popup")
-                if exchange.failure != _ABORTED and not (exchange.frame and exchange.frame.parent_frame):
+                if exchange.failure != ABORTED and not (exchange.frame and exchange.frame.parent_frame):
                     self.failed_pages.append(exchange)
                 elif exchange.status == 200:
                     self.expect("download", 1)

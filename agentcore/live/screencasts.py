@@ -22,8 +22,12 @@ Show = Callable[[Frame, Tab, list[Viewer]], None]
 class _Running:
     screencast: Screencast | TileScreencast
     task: asyncio.Task[None]
-    full: Screencast | None  # the same screencast, unless it is for tiles
     viewers: list[Viewer] = field(default_factory=list)
+
+    @property
+    def full(self) -> Screencast | None:
+        """The screencast, unless it is for tiles."""
+        return self.screencast if isinstance(self.screencast, Screencast) else None
 
 
 def _take_changes(viewers: list[Viewer]) -> bool:
@@ -80,7 +84,9 @@ class Screencasts:
             with contextlib.suppress(KeyError):
                 self._show(frame, tab, self._running[tab, tile].viewers)
 
-        full = None if tile else Screencast(tab, show, self._quality, self._is_busy, self._covers)
-        screencast = full or TileScreencast(tab, show, self._covers)
-        self._running[tab, tile] = _Running(screencast, self._background.spawn(screencast.run()), full)
+        covers = self._covers
+        screencast = (
+            TileScreencast(tab, show, covers) if tile else Screencast(tab, show, self._quality, self._is_busy, covers)
+        )
+        self._running[tab, tile] = _Running(screencast, self._background.spawn(screencast.run()))
         return self._running[tab, tile]

@@ -11,7 +11,7 @@ from agentcore.security.gate.activity import Activity, GatedAction
 from agentcore.security.gate.calls import Call
 from agentcore.security.gate.pending import PendingCall
 from agentcore.security.gate.protocols.body import LARGEST_PARSED_BODY, MOST_FIELDS
-from agentcore.security.gate.protocols.outline import multipart_spans
+from agentcore.security.gate.protocols.outline import boundary_of, multipart_spans
 from agentcore.security.gate.questions import edits_in
 from agentcore.workspace import Workspace
 
@@ -67,8 +67,8 @@ def of_call(pending: PendingCall, activity: Activity, workspace: Workspace) -> s
 
 def _parts_of(data: bytes) -> list[_Part] | None:
     """Split a multipart body, whose boundary differs each time. Returns None for any other body."""
-    boundary = data[:80].partition(b"\r\n")[0]
-    if not (boundary.startswith(b"--") and data[-200:].rstrip().endswith(b"\r\n" + boundary + b"--")):
+    boundary = boundary_of(data)
+    if not (data.startswith(b"--") and data[-200:].rstrip().endswith(boundary + b"--")):
         return None
     spans, parts = list(islice(multipart_spans(data), MOST_FIELDS + 1))[:-1], []  # the last is the closing "--"
     if len(spans) == MOST_FIELDS or sum(end - start for (start, end), _ in spans) > LARGEST_PARSED_BODY:

@@ -32,9 +32,14 @@ def _replaced(data: bytes, values: Iterable[Span], *, quoted: bool = False) -> b
     return b"".join(parts) if at and sum(map(len, parts)) <= LARGEST_PARSED_BODY else None
 
 
+def boundary_of(data: bytes) -> bytes:
+    """What parts a multipart body: a line break, and then its first line."""
+    return b"\r\n" + data[:80].partition(b"\r\n")[0]
+
+
 def multipart_spans(data: bytes) -> Iterator[tuple[Span, Span]]:
-    """Where the headers and the content of each part lie. The body's first line is taken as its boundary."""
-    boundary = b"\r\n" + data[:80].partition(b"\r\n")[0]
+    """Where the headers and the content of each part lie."""
+    boundary = boundary_of(data)
     start = len(boundary) - 2 if boundary.startswith(b"\r\n--") else len(data)
     while start < len(data):
         end = found if (found := data.find(boundary, start)) >= 0 else len(data)

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from agentcore.security.gate.protocols.body import MOST_FIELDS, Body, TooLarge, WrittenNumber, limited
+from agentcore.security.gate.protocols.outline import boundary_of
 
 _MOST_PARTS = MOST_FIELDS // 4  # a part takes much longer to read than a field
 
@@ -28,7 +29,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def read_multipart(data: bytes, content_type: str) -> Body | None:
     if not content_type.lower().startswith("multipart/form-data"):
         return None
-    if data.count(b"\r\n" + data[:80].partition(b"\r\n")[0]) > _MOST_PARTS:
+    if data.count(boundary_of(data)) > _MOST_PARTS:
         raise TooLarge
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data)
     if not message.is_multipart():
