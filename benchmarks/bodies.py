@@ -4,11 +4,11 @@ import argparse
 import asyncio
 import os
 import random
-import re
 import tempfile
 from pathlib import Path
 from time import monotonic
 
+from benchmarks.resident_memory import peak_mb, reset_peak
 from tests.support.pilot import find_ref
 from tests.support.processes import family
 from tests.support.server import Server
@@ -33,15 +33,6 @@ def _processor_seconds(process_id: int) -> float:
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def _megabytes(process_id: int, name: str) -> int:
-    return int(re.findall(rf"{name}:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0]) // 1024
-
-
-def _start_peak(process_id: int) -> int:
-    Path(f"/proc/{process_id}/clear_refs").write_text("5")
-    return _megabytes(process_id, "VmRSS")
-
-
 async def _measure(server: Server, site: Site, body: str) -> list[object]:
     box, send = await server.sandbox(policy="strict"), f"fetch('/effect', {{method: 'POST', body: {body}}})"
     await box("open " + site.page(f'<form><input type=file name=f></form><button onclick="{send}">Send</button>'))
@@ -51,7 +42,7 @@ async def _measure(server: Server, site: Site, body: str) -> list[object]:
         await box("upload input /workspace/a")
     button, processes = find_ref(await box("snapshot -i"), "Send"), family(server.process.pid)
     watched = [server.process.pid, *(pid for pid, command in processes.items() if "run-driver" in command)]
-    memory, spent, started = list(map(_start_peak, watched)), sum(map(_processor_seconds, processes)), monotonic()
+    memory, spent, started = list(map(reset_peak, watched)), sum(map(_processor_seconds, processes)), monotonic()
 
     async def cards() -> list[dict[str, str]]:
         await asyncio.wait([click], timeout=0.2)
@@ -67,7 +58,7 @@ async def _measure(server: Server, site: Site, body: str) -> list[object]:
     result = await click
     assert (result["exit_code"], result["stderr"].count("over the limit")) == ((0, 0) if asked else (3, 1)), result
     times.append(sum(map(_processor_seconds, processes)) - spent)
-    rises = [_megabytes(pid, "VmHWM") - before for pid, before in zip(watched, memory, strict=True)]
+    rises = [peak_mb(pid) - before for pid, before in zip(watched, memory, strict=True)]
     return ["Card" if asked else "Refusal", *(f"{each:.1f}" for each in times), *rises]
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from PIL import Image, ImageChops, ImageStat
 from websockets.sync.client import ClientConnection, connect
 
+from benchmarks.resident_memory import resident_mb
 from benchmarks.sites import serve
 from benchmarks.tools import AgentBrowser, Pilothouse
 from tests.support.changes import redraw, split
@@ -157,13 +158,10 @@ def measure(tool: Pilothouse | AgentBrowser, frames: str, pages: str) -> dict[st
 
 
 def beside_a_stalled_viewer(tool: Pilothouse, view: View) -> dict[str, float]:
-    def resident_mb() -> float:
-        return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{tool.process.pid}/status").read_text())[0]) / 1024
-
-    before, sizes = resident_mb(), sizes_during(view, STALLED_SECONDS)
+    before, sizes = resident_mb(tool.process.pid), sizes_during(view, STALLED_SECONDS)
     return {
         "Frames a second beside a stalled viewer": len(sizes) / STALLED_SECONDS,
-        f"The server's growth in those {STALLED_SECONDS} s, MB": resident_mb() - before,
+        f"The server's growth in those {STALLED_SECONDS} s, MB": resident_mb(tool.process.pid) - before,
     }
 
 

@@ -21,6 +21,7 @@ from typing import Any
 import httpx2
 from PIL import Image
 
+from benchmarks.resident_memory import peak_mb, reset_peak
 from tests.support.server import Server
 from tests.support.site import Site
 
@@ -79,16 +80,11 @@ def _queries(path: str) -> int:
         return len(queries)
 
 
-def _megabytes(server: Server, name: str) -> int:
-    return int(re.findall(rf"{name}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[0]) // 1024
-
-
 async def growth(server: Server, work: Callable[[], Awaitable[object]]) -> tuple[int, int]:
     """The peak during the work, and how far that is above the memory before it."""
-    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # noqa: ASYNC240  # resets the peak
-    before = _megabytes(server, "VmRSS")
+    before = reset_peak(server.process.pid)
     await work()
-    return (peak := _megabytes(server, "VmHWM")), peak - before
+    return (peak := peak_mb(server.process.pid)), peak - before
 
 
 async def _download(client: httpx2.AsyncClient, path: str) -> None:
