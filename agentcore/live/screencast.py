@@ -25,7 +25,7 @@ _PUT_OFF_SECONDS = 10
 _CHECK_SECONDS = 0.2
 _SHARPEN_SECONDS = 2
 _LOSSLESS = {"format": "png", "optimizeForSpeed": True}
-_TILE = {"quality": 60, "maxWidth": 480, "maxFramesInFlight": 1}
+_TILE = {"quality": 60, "maxWidth": 480}
 _TILE_SECONDS = 1.0
 
 
@@ -132,7 +132,7 @@ class Screencast:
             await self._sharpen()
 
     def _received(self, event: dict[str, Any]) -> None:
-        # At once: Chromium stops after three unacknowledged frames, and never sends those it skipped.
+        # At once, since Chromium encodes the next frame only then.
         self._tab.in_background(self._tab.cdp.send("Page.screencastFrameAck", {"sessionId": event["sessionId"]}))
         if self._capture.is_paused or not self._filter.passes(event):
             return

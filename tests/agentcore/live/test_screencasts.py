@@ -59,7 +59,7 @@ async def test_a_resized_picture_that_came_with_the_old_size_is_sent_again(pilot
 
 
 async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visit, filmed, monkeypatch):
-    """Chromium holds frames back while three are unacknowledged, as happens on a busy machine."""
+    """Chromium holds frames back while one is unacknowledged, and a busy machine is slow to answer."""
     await visit("<body>")
     tab, raw, caught_up = pilot.session.browser.tabs.current, [], asyncio.Event()
     send = tab.cdp.send
@@ -69,19 +69,35 @@ async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visi
             await caught_up.wait()
         return await send(method, params)
 
-    async def three_are_unacknowledged():
-        await tab.page.evaluate("document.body.append('.')")
-        return len(raw) >= 3
-
     monkeypatch.setattr(tab.cdp, "send", acknowledge_late)
     tab.cdp.on("Page.screencastFrame", raw.append)
     pilot.session.live_view.admit(Viewer("a"))
-    await until(three_are_unacknowledged)
+    await until(lambda: raw)
     await tab.page.set_viewport_size({"width": 800, "height": 500})
     await until(lambda: filmed[-1].sharp)
     await tab.page.evaluate("async () => { for (let n = 0; n < 90; n++) await new Promise(requestAnimationFrame) }")
     caught_up.set()
     await until(lambda: (filmed[-1].width, filmed[-1].height) == (800, 500), 10)
+
+
+async def test_frames_come_in_the_order_in_which_they_were_drawn(pilot, visit, filmed):
+    """Noise takes much longer to encode than the plain frame after it, which must not overtake it."""
+    await visit("""<canvas width=1280 height=900></canvas><script>
+        const pen = document.querySelector("canvas").getContext("2d"), noise = pen.createImageData(1280, 900);
+        noise.data.forEach((_, at) => (noise.data[at] = Math.random() * 255));
+        let drawn = 0;
+        (function draw() {
+            drawn++ % 2 ? pen.putImageData(noise, 0, 0) : pen.reset();
+            requestAnimationFrame(draw);
+        })();
+    </script>""")
+    drawn_at = []
+    pilot.session.browser.tabs.current.cdp.on(
+        "Page.screencastFrame", lambda event: drawn_at.append(event["metadata"]["timestamp"])
+    )
+    pilot.session.live_view.admit(Viewer("a"))
+    await until(lambda: len(drawn_at) >= 30)
+    assert drawn_at == sorted(drawn_at)
 
 
 async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
