@@ -72,15 +72,18 @@ class OurView:
 
 
 class TheirView:
-    """A frame's size is that of its JPEG, although it travels as base64."""
+    """A frame's size is that of its JPEG, although it travels as base64. One that was overtaken does not count."""
 
     def __init__(self, tool: AgentBrowser) -> None:
         self.socket = connect(re.findall(r"ws://\S+", tool.run("stream status")[1])[0], max_size=None).__enter__()
+        self._drawn_at = 0
 
     def frame(self, timeout: float) -> Frame:
-        while (message := json.loads(self.socket.recv(timeout)))["type"] != "frame":
-            pass
-        return Frame({}, image := base64.b64decode(message["data"]), len(image))
+        while True:
+            message = json.loads(self.socket.recv(timeout))
+            if message["type"] == "frame" and message["metadata"]["timestamp"] >= self._drawn_at:
+                self._drawn_at = message["metadata"]["timestamp"]
+                return Frame({}, image := base64.b64decode(message["data"]), len(image))
 
     def click(self) -> None:
         for event in ("mousePressed", "mouseReleased"):

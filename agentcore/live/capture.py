@@ -12,9 +12,9 @@ from agentcore.browser.tab import Tab
 _PAUSE_SECONDS = 5  # after each screenshot that is shown in place of the stream
 _REDUCED, _REDUCED_SECONDS = 0.8, 1  # of the page's width, and for how long after a viewer has asked
 _SMALL_WIDTH = 1024
-# Frames that are in flight together are encoded in parallel, and overtake each other. Of those that Chromium skips
-# meanwhile it must send the last, or a still page would never show its last change.
-_IN_ORDER = {"maxFramesInFlight": 1, "sendLastFrame": True}
+# Frames that are in flight together overtake each other, and the late ones were encoded for nothing. Of those that
+# Chromium skips meanwhile it must send the last, or a still page would never show its last change.
+_ONE_AT_A_TIME = {"maxFramesInFlight": 1, "sendLastFrame": True}
 
 
 class Capture:
@@ -23,7 +23,7 @@ class Capture:
     def __init__(self, tab: Tab, cdp: CDPSession, options: dict[str, Any]) -> None:
         self._tab = tab
         self._cdp = cdp
-        self._options = _IN_ORDER | {"format": "jpeg"} | options
+        self._options = _ONE_AT_A_TIME | {"format": "jpeg"} | options
         self._restarting: asyncio.Task[Any] | None = None
         self._until = 0.0
         self.is_paused = self.is_reduced = False

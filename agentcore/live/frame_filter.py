@@ -1,4 +1,4 @@
-"""Keeps from viewers every frame that was drawn before the page's secrets were covered."""
+"""Keeps from viewers each frame that was drawn before the last one, or before the page's secrets were covered."""
 
 import asyncio
 import io
@@ -13,6 +13,7 @@ from agentcore.security.covers import Covers
 
 _RETRY_SECONDS = 0.05
 _PATIENCE_SECONDS = 3
+_MOST_LATE_SECONDS = 2  # a frame that seems later than this means that the clock was set back
 _NOTICE = "This page is hidden until it can be checked for secrets."
 
 
@@ -34,11 +35,12 @@ class FrameFilter:
         self._show_instead = show_instead
         self._dropped = asyncio.Event()
         self._size = 0, 0
+        self._drawn_at = 0.0
 
     def passes(self, event: dict[str, Any]) -> bool:
         since, about = self._covers.since(self._tab), event["metadata"]
         if since is not None and about.get("timestamp", since) >= since:
-            return True
+            return self._is_newest(about.get("timestamp", self._drawn_at))
         self._size = round(about["deviceWidth"]), round(about["deviceHeight"])
         self._dropped.set()
         return False
@@ -55,6 +57,13 @@ class FrameFilter:
             self._dropped.clear()
             restart()
             await asyncio.sleep(_RETRY_SECONDS)
+
+    def _is_newest(self, drawn_at: float) -> bool:
+        """Whether no later frame has passed. After a restart Chromium can have two in flight, whatever its limit."""
+        if 0 < self._drawn_at - drawn_at < _MOST_LATE_SECONDS:
+            return False
+        self._drawn_at = drawn_at
+        return True
 
     def _show_notice(self) -> None:
         self._show_instead(_notice(*self._size), *self._size)

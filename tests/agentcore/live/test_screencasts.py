@@ -8,6 +8,7 @@ from PIL import Image
 
 from agentcore.browser.chromium.pacing import CpuSlots
 from agentcore.live import capture, screencast
+from agentcore.live.frame_filter import FrameFilter
 from agentcore.live.viewer import Viewer
 from tests.support.waiting import until
 
@@ -80,7 +81,7 @@ async def test_a_resize_shows_although_frames_were_acknowledged_late(pilot, visi
     await until(lambda: (filmed[-1].width, filmed[-1].height) == (800, 500), 10)
 
 
-async def test_frames_come_in_the_order_in_which_they_were_drawn(pilot, visit, filmed):
+async def test_frames_are_shown_in_the_order_in_which_they_were_drawn(pilot, visit, filmed, monkeypatch):
     """Noise takes much longer to encode than the plain frame after it, which must not overtake it."""
     await visit("""<canvas width=1280 height=900></canvas><script>
         const pen = document.querySelector("canvas").getContext("2d"), noise = pen.createImageData(1280, 900);
@@ -91,13 +92,31 @@ async def test_frames_come_in_the_order_in_which_they_were_drawn(pilot, visit, f
             requestAnimationFrame(draw);
         })();
     </script>""")
-    drawn_at = []
-    pilot.session.browser.tabs.current.cdp.on(
-        "Page.screencastFrame", lambda event: drawn_at.append(event["metadata"]["timestamp"])
-    )
+    drawn_at, frame_of = [], screencast._frame_of
+
+    def noting_its_time(event, scene):
+        drawn_at.append(event["metadata"]["timestamp"])
+        return frame_of(event, scene)
+
+    monkeypatch.setattr(screencast, "_frame_of", noting_its_time)
+    monkeypatch.setitem(capture._ONE_AT_A_TIME, "maxFramesInFlight", 3)  # as restarts can leave it
     pilot.session.live_view.admit(Viewer("a"))
     await until(lambda: len(drawn_at) >= 30)
     assert drawn_at == sorted(drawn_at)
+
+
+@pytest.mark.parametrize(
+    ("drawn_at", "shown"),
+    [
+        ([50.0, 50.2, 50.1, 50.15, 50.3], [50.0, 50.2, 50.3]),
+        ([50.0, 50.0], [50.0, 50.0]),  # the same moment again, at another size
+        ([50.0, 20.0, 20.2, 20.1], [50.0, 20.0, 20.2]),  # the clock was set back
+    ],
+)
+async def test_a_frame_that_was_overtaken_is_dropped(pilot, visit, drawn_at, shown):
+    await visit("<body>")
+    frames = FrameFilter(pilot.session.browser.tabs.current, pilot.session.gate_state.screenshots.covers, print)
+    assert [at for at in drawn_at if frames.passes({"metadata": {"timestamp": at}})] == shown
 
 
 async def test_no_screencast_runs_while_nobody_can_see_it(pilot, visit, filmed):
