@@ -1,6 +1,7 @@
 """The server's settings, on top of the browser's and the agent's."""
 
 import os
+import shlex
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -165,12 +166,17 @@ def refuse(variable: str, problem: object) -> NoReturn:
     sys.exit(f"Pilothouse cannot start. {variable}: {problem}")
 
 
+def how_to_install(extra: str) -> str:
+    """The advice for a missing extra. It names this Python, since any other pip would look the name up on PyPI."""
+    return f"Install them with `{shlex.quote(sys.executable)} -m pip install 'pilothouse[{extra}]'`."
+
+
 def _check_cluster(config: ServerConfig) -> None:
     if bool(config.database_url) != bool(config.redis_url):
         given, missing = ("DATABASE_URL", "REDIS_URL") if config.database_url else ("REDIS_URL", "DATABASE_URL")
         refuse(given, f"a cluster needs {missing} too. Set both, or neither to run on one machine with SQLite.")
     if config.clustered and not all(map(find_spec, CLUSTER_MODULES)):
-        refuse("DATABASE_URL", "a cluster needs more packages. Install them with `pip install 'pilothouse[cluster]'`.")
+        refuse("DATABASE_URL", f"a cluster needs more packages. {how_to_install('cluster')}")
 
 
 def _check_single_sign_on(config: ServerConfig) -> None:

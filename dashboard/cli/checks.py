@@ -13,7 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.db import connections
 
-from dashboard.config import load_config
+from dashboard.config import how_to_install, load_config
 
 _OLDEST_SQLITE = (3, 35)  # for RETURNING. Django accepts 3.31
 _STORAGE_SECONDS = 20  # boto3 would try a silent address for five minutes
@@ -109,8 +109,7 @@ def storage_problem() -> StorageProblem | None:
     """Try the storage of pictures, and the folder of workspaces. Django must be set up, and a cluster migrated."""
     config = load_config()
     if "s3" in config.extras and not all(map(find_spec, ("storages", "boto3"))):
-        install = "Install them with `pip install 'pilothouse[s3]'`."
-        return StorageProblem(f"S3, which BROWSER_AGENT_STORAGE asks for, needs more packages. {install}")
+        return StorageProblem(f"S3, which BROWSER_AGENT_STORAGE asks for, needs more packages. {how_to_install('s3')}")
     if "s3" in config.extras and "bucket_name" not in str(config.storage):
         return StorageProblem('BROWSER_AGENT_STORAGE names no bucket. Add "OPTIONS": {"bucket_name": "…"}.')
     found: list[StorageProblem | None] = []

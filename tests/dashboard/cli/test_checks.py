@@ -3,6 +3,7 @@
 import errno
 import json
 import runpy
+import shlex
 import sqlite3
 import sys
 from pathlib import Path
@@ -71,7 +72,10 @@ def test_a_server_starts_only_if_it_is_still_of_use(configure, monkeypatch, meth
 
 @pytest.mark.parametrize(
     ("backend", "said"),
-    [("storages.backends.s3.S3Storage", "pip install 'pilothouse[s3]'"), ("no.such.Storage", "No module named 'no'")],
+    [
+        ("storages.backends.s3.S3Storage", f"{shlex.quote(sys.executable)} -m pip install 'pilothouse[s3]'"),
+        ("no.such.Storage", "No module named 'no'"),
+    ],
 )
 def test_a_missing_backend_is_named(configure, monkeypatch, backend, said):
     monkeypatch.setitem(sys.modules, "boto3", None)
